@@ -1,0 +1,18 @@
+"""The errors that users are meant to read. Each message names a cause and a remedy."""
+
+from collections.abc import Iterable
+
+
+class CrewlabelError(Exception):
+    """Something that the user can put right. The command prints it without a traceback."""
+
+
+class InputError(CrewlabelError, ValueError):
+    """An argument or a file is not what it has to be."""
+
+
+def listing(values: Iterable[object], most: int = 5) -> str:
+    """Quote the first few offending values for a message, and count the rest."""
+    quoted = [repr(value) for value in values]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
