@@ -1,0 +1,176 @@
+"""Decode any ordinary photo to upright 8-bit RGB, so that labeler and encoder see the same picture."""
+
+import io
+import math
+import stat
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageCms, ImageOps, ImageStat, UnidentifiedImageError
+
+from crewlabel.errors import InputError
+
+# Pillow knows many more formats, and hands some (EPS) to an outside program.
+_FORMATS = {
+    "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif"),
+    "PNG": (".png",),
+    "WEBP": (".webp",),
+    "GIF": (".gif",),
+    "BMP": (".bmp",),
+    "TIFF": (".tif", ".tiff"),
+    "AVIF": (".avif",),
+}
+_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
+
+# HEIC counts as a photo, so that it is refused by name and not passed over.
+PHOTO_SUFFIXES = frozenset({".heic", ".heif"}.union(*_FORMATS.values()))
+MAX_PIXELS = 175_000_000
+
+_TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels; save a smaller copy"
+
+# Pillow warns about photos that we accept on purpose: 108-megapixel ones, and those with damaged EXIF.
+# The filters are set once, because `catch_warnings` is not thread-safe.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg)ImagePlugin")
+
+
+class UnreadablePhoto(InputError):
+    """A file cannot be shown as a photo. `reason` gives cause and remedy without the path."""
+
+    def __init__(self, path: Path, reason: str) -> None:
+        super().__init__(path, reason)
+        self.path = path
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"Cannot read the photo {self.path}: {self.reason}."
+
+
+def open_photo(path: Path, at_least: int | None = None) -> Image.Image:
+    """Decode a photo to upright 8-bit RGB. A JPEG may shrink while its short side stays `at_least`."""
+    with _opened(path) as image:
+        if at_least is not None:
+            image.draft(None, (at_least, at_least))
+        return _decode(image)
+
+
+def render_photo(path: Path, longest: int = 1280) -> bytes:
+    """The JPEG that a labeler sees: upright, at most `longest` pixels a side, and without metadata."""
+    with _opened(path) as image:
+        scale = longest / max(image.size)
+        image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
+        photo = _decode(image)
+    photo.thumbnail((longest, longest), Image.Resampling.LANCZOS)
+    jpeg = io.BytesIO()
+    photo.save(jpeg, "JPEG", quality=88)
+    return jpeg.getvalue()
+
+
+def describe_os_error(error: OSError) -> str:
+    """The cause and remedy when the system will not let us read a file or folder."""
+    if isinstance(error, FileNotFoundError):
+        return "it is missing; put it back, or correct the link or path to it"
+    return f"it cannot be opened ({error.strerror}); check its permissions and its disk"
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    """Open a photo lazily, and explain whatever goes wrong while the caller decodes it."""
+    header = _read_header(path)
+    try:
+        with path.open("rb") as file, Image.open(file, formats=list(_FORMATS)) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
+    except Exception as error:  # Decoders raise nearly every kind of error on damaged bytes.
+        raise UnreadablePhoto(path, _diagnose(error, header)) from error
+
+
+def _read_header(path: Path) -> bytes:
+    try:
+        # Opening a named pipe would wait for ever.
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise UnreadablePhoto(path, "it is not a regular file; give the photo itself")
+        with path.open("rb") as file:
+            return file.read(64)
+    except OSError as error:
+        raise UnreadablePhoto(path, describe_os_error(error)) from error
+
+
+def _diagnose(error: Exception, header: bytes) -> str:
+    if not header:
+        return "the file is empty; copy it again from the original"
+    if header[4:8] == b"ftyp" and any(brand in header for brand in _HEIC_BRANDS):
+        return "HEIC is not supported; convert it to JPEG, for example with heif-convert"
+    if isinstance(error, Image.DecompressionBombError | MemoryError):
+        return _TOO_LARGE
+    if isinstance(error, UnidentifiedImageError):
+        return f"it is not a photo in a readable format ({', '.join(_FORMATS)}); convert or remove it"
+    return "the file is cut off or damaged; copy it again from the original"
+
+
+def _decode(image: Image.Image) -> Image.Image:
+    image.load()
+    # Damaged EXIF is no reason to lose a photo. In place, the pixels turn before the tags are rewritten.
+    with suppress(Exception):
+        ImageOps.exif_transpose(image, in_place=True)
+    photo = _to_rgb(image)
+    # Pillow would copy some of this, such as a comment, into a file saved from the photo.
+    photo.info = {}
+    return photo
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith(("I", "F")):
+        image = _to_eight_bits(image)
+    elif image.has_transparency_data:
+        image = _flatten(image.convert("RGBA"))
+    elif image.mode == "P":
+        image = image.convert("RGB")
+    if isinstance(profile, bytes) and (transform := _srgb_transform(profile, image.mode)):
+        image = transform.apply(image)
+    return image.convert("RGB")
+
+
+def _to_eight_bits(image: Image.Image) -> Image.Image:
+    """Rescale deep grey values. Pillow's own conversion clips at 255, which turns such photos white."""
+    values = np.nan_to_num(np.array(image, dtype=np.float32), copy=False, posinf=0, neginf=0)
+    low, high = min(float(values.min()), 0.0), float(values.max())
+    # Files rarely say which range they use (12-bit cameras write 16-bit files), so take the first usual
+    # one that holds the values without leaving them nearly black.
+    usual = (white for white in (1, 255, 4095, 65535) if white // 16 <= high <= white)
+    white = next(usual, high) if low == 0 else high
+    values -= low
+    values *= 255 / ((white - low) or 1)
+    return Image.fromarray(values.round().astype(np.uint8))
+
+
+def _flatten(image: Image.Image) -> Image.Image:
+    """Lay a transparent picture on white, or on dark grey if it would vanish on white."""
+    alpha = image.getchannel("A")
+    visible = ImageStat.Stat(image.convert("L"), alpha)
+    is_white = visible.count[0] > 0 and visible.mean[0] > 240
+    backdrop = Image.new("RGB", image.size, (64, 64, 64) if is_white else (255, 255, 255))
+    backdrop.paste(image, mask=alpha)
+    return backdrop
+
+
+@lru_cache(maxsize=16)
+def _srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """How to reach sRGB, which a browser assumes once the profile is gone; None if no way or no need."""
+    if mode not in ("RGB", "CMYK"):
+        return None
+    try:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        if ImageCms.getProfileDescription(source).startswith("sRGB IEC"):
+            return None
+        target = ImageCms.createProfile("sRGB")
+        # Without its cache a transform has no state, so threads can share it.
+        return ImageCms.buildTransform(source, target, mode, "RGB", flags=ImageCms.Flags.NOCACHE)
+    except (OSError, ImageCms.PyCMSError):
+        return None
