@@ -1,0 +1,32 @@
+"""Photos to vectors. ONNX and the hub's client are imported only when an encoder is loaded."""
+
+from crewlabel.encoders.interface import EncoderSpec, PhotoEncoder
+from crewlabel.errors import InputError, listing
+
+__all__ = ["ENCODERS", "PRECISIONS", "EncoderSpec", "PhotoEncoder", "load_encoder"]
+
+ENCODERS = ("dinov2",)
+PRECISIONS = ("float32", "int8")
+
+
+def load_encoder(
+    name: str = "dinov2",
+    precision: str = "float32",
+    revision: str | None = None,
+    threads: int | None = None,
+) -> PhotoEncoder:
+    """Load an encoder, downloading and building it on first use.
+
+    `revision` is the one that a project recorded, or None for the pinned one. `threads` defaults to the
+    number of cores that this process may use.
+    """
+    if name not in ENCODERS:
+        raise InputError(f"There is no encoder {name!r}. Choose from {listing(ENCODERS)}.")
+    if precision not in PRECISIONS:
+        raise InputError(f"There is no precision {precision!r}. Choose from {listing(PRECISIONS)}.")
+    if threads is not None and threads < 1:
+        raise InputError(f"The encoder needs at least 1 thread, not {threads}. Leave it out for all cores.")
+
+    from crewlabel.encoders.dinov2 import Dinov2
+
+    return Dinov2(precision, revision, threads)

@@ -1,0 +1,88 @@
+"""The photo encoder: facebook/dinov2-small on ONNX Runtime."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from crewlabel.encoders.cache import cached_file
+from crewlabel.encoders.interface import EncoderSpec
+from crewlabel.encoders.runtime import open_session
+from crewlabel.errors import InputError
+
+REPOSITORY = "facebook/dinov2-small"
+REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+_WEIGHTS_SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
+# Raise this when the graph changes, so that cached ones are built again.
+_GRAPH_VERSION = 1
+
+_WIDTH = 384
+_SHORT_SIDE = 256
+_CROP = 224
+_MEAN = np.array([0.485, 0.456, 0.406], dtype=np.float32)
+_DEVIATION = np.array([0.229, 0.224, 0.225], dtype=np.float32)
+
+
+class Dinov2:
+    """Encodes one photo on each thread, so a vector depends on neither the batch nor the thread count."""
+
+    side = _SHORT_SIDE
+
+    def __init__(self, precision: str, revision: str | None, threads: int | None) -> None:
+        if revision not in (None, REVISION):
+            raise InputError(
+                f"This crewlabel has revision {REVISION} of {REPOSITORY}, not {revision!r}, and vectors of "
+                "the two do not mix. Use the crewlabel version that made the project, or start a new project."
+            )
+        self.spec = EncoderSpec("dinov2", precision, REVISION, _WIDTH)
+        self._threads = threads or _usable_cores()
+        name = f"dinov2-{REVISION[:12]}-{precision}-v{_GRAPH_VERSION}.onnx"
+        self._session = open_session(cached_file(name, lambda: _build(precision)))
+
+    def encode(self, photos: Sequence[Image.Image]) -> NDArray[np.float32]:
+        """One row of unit length for each photo, shape (n, 384)."""
+        for photo in photos:
+            # Lazy decoding is not thread-safe, and the same photo may be given twice.
+            photo.load()
+        with ThreadPoolExecutor(self._threads) as pool:
+            rows = list(pool.map(self._encode_one, photos))
+        return np.array(rows, dtype=np.float32).reshape(len(photos), _WIDTH)
+
+    def _encode_one(self, photo: Image.Image) -> NDArray[np.float32]:
+        token: NDArray[np.float32] = self._session.run(None, {"pixels": to_pixels(photo)})[0].ravel()
+        return token / np.linalg.norm(token)
+
+
+def to_pixels(photo: Image.Image) -> NDArray[np.float32]:
+    """The model's input, (1, 3, 224, 224): short side to 256, the centre cut out, channels standardised."""
+    short = min(photo.size)
+    left, right = _centre(photo.width, short)
+    top, bottom = _centre(photo.height, short)
+    rgb = photo if photo.mode == "RGB" else photo.convert("RGB")
+    # Only the centre is resized: the whole of a 1 × 60,000 strip would become four gigapixels.
+    crop = rgb.resize((_CROP, _CROP), Image.Resampling.BICUBIC, box=(left, top, right, bottom))
+    pixels = (np.asarray(crop, dtype=np.float32) / 255 - _MEAN) / _DEVIATION
+    return np.ascontiguousarray(pixels.transpose(2, 0, 1)[np.newaxis], dtype=np.float32)
+
+
+def _centre(length: int, short: int) -> tuple[float, float]:
+    """Where the crop starts and ends along one side of the original, rounded as transformers rounds."""
+    resized = _SHORT_SIDE * length // short
+    start = (resized - _CROP) // 2
+    return start * length / resized, (start + _CROP) * length / resized
+
+
+def _build(precision: str) -> bytes:
+    # Imported here, because a cached graph needs neither onnx nor the hub's client.
+    from crewlabel.encoders.hub import fetch_weights
+    from crewlabel.encoders.vit import build_graph
+
+    weights = fetch_weights(REPOSITORY, REVISION, _WEIGHTS_SHA256)
+    return build_graph(weights, _CROP, quantized=precision == "int8")
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

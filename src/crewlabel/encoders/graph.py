@@ -1,0 +1,62 @@
+"""A small vocabulary for writing ONNX graphs, in float32 or with int8 weights."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+Floats = NDArray[np.float32]
+
+# x86 processors without VNNI add pairs of uint8 × int8 products in 16 bits. Weights of 7 bits cannot
+# overflow that sum, so all processors compute the same integers.
+_LARGEST_WEIGHT = 63
+
+
+class Graph:
+    """Collects nodes and constants. A value in the graph is known by its name."""
+
+    def __init__(self, quantized: bool) -> None:
+        self._quantized = quantized
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def op(self, kind: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
+        """Add a node with one output. Arrays among its inputs become constants."""
+        output = f"{kind}_{len(self._nodes)}"
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
+        return output
+
+    def reshape(self, x: str, *shape: int) -> str:
+        return self.op("Reshape", x, np.array(shape, dtype=np.int64))
+
+    def linear(self, x: str, weight: Floats, bias: Floats) -> str:
+        """x Wᵀ + b, with W of shape (outputs, inputs)."""
+        product = self._int8_product(x, weight.T) if self._quantized else self.op("MatMul", x, weight.T)
+        return self.op("Add", product, bias)
+
+    def serialize(self, inputs: dict[str, list[int]], outputs: dict[str, list[int]]) -> bytes:
+        """The model file, given the names and shapes of its float32 inputs and outputs."""
+        ends = [
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in end.items()]
+            for end in (inputs, outputs)
+        ]
+        graph = helper.make_graph(self._nodes, "encoder", ends[0], ends[1], self._constants)
+        # Fixed versions, since the newest that onnx writes is often ahead of what the runtime reads.
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
+        return bytes(model.SerializeToString())
+
+    def _constant(self, value: NDArray[Any]) -> str:
+        name = f"constant_{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(value, name))
+        return name
+
+    def _int8_product(self, x: str, matrix: Floats) -> str:
+        """x M in integers: M has one scale for each column, and x one that is found at run time."""
+        scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / _LARGEST_WEIGHT
+        integers = np.round(matrix / scales).astype(np.int8)
+        x_integers, x_scale, x_zero = (f"{part}_{len(self._nodes)}" for part in ("uint8", "scale", "zero"))
+        self._nodes.append(helper.make_node("DynamicQuantizeLinear", [x], [x_integers, x_scale, x_zero]))
+        product = self.op("MatMulInteger", x_integers, integers, x_zero)
+        return self.op("Mul", self.op("Cast", product, to=TensorProto.FLOAT), self.op("Mul", x_scale, scales))

@@ -1,0 +1,58 @@
+"""Fetches a model's weights from the Hugging Face Hub."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import huggingface_hub
+from huggingface_hub.utils import logging as hub_logging
+from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
+
+from crewlabel.encoders.cache import file_digest
+from crewlabel.errors import CrewlabelError
+
+_WITHOUT_ENCODER = "or pass vectors of your own with --features"
+
+
+def fetch_weights(repository: str, revision: str, digest: str) -> Path:
+    """The path of the model's safetensors file, verified against its SHA-256."""
+    # The second round replaces a copy that was damaged in the hub client's own cache.
+    for afresh in (False, True):
+        path = _download(repository, revision, afresh)
+        if file_digest(path) == digest:
+            return path
+    raise CrewlabelError(
+        f"The downloaded weights of {repository} have the wrong checksum. "
+        f"Check any proxy or mirror (HF_ENDPOINT) and try again, {_WITHOUT_ENCODER}."
+    )
+
+
+def _download(repository: str, revision: str, afresh: bool) -> Path:
+    try:
+        with _quiet():
+            path = huggingface_hub.hf_hub_download(
+                repository, "model.safetensors", revision=revision, force_download=afresh
+            )
+    except Exception as error:  # The client's errors share no base, and change with its HTTP library.
+        cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".") or type(error).__name__
+        raise CrewlabelError(
+            f"Cannot download the encoder {repository} ({cause}). It is needed only once: check the "
+            f"connection to huggingface.co and the free disk space and try again, {_WITHOUT_ENCODER}."
+        ) from error
+    return Path(path)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Keep the client's bars and retry notices off the terminal, which belongs to our caller."""
+    had_bars, verbosity = not are_progress_bars_disabled(), hub_logging.get_verbosity()
+    hub_logging.set_verbosity(logging.ERROR)
+    if had_bars:
+        disable_progress_bars()
+    try:
+        yield
+    finally:
+        hub_logging.set_verbosity(verbosity)
+        if had_bars:
+            enable_progress_bars()

@@ -1,0 +1,90 @@
+"""DINOv2's vision transformer as an ONNX graph, from weights named as in transformers."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from crewlabel.encoders.graph import Floats, Graph
+
+_HEAD_WIDTH = 64
+
+
+def build_graph(weights: Path, side: int, quantized: bool) -> bytes:
+    """A graph from `pixels` (1, 3, side, side) to the class token after the last layer norm (1, 1, width).
+
+    It takes one photo, because int8 scales are found per input: in a batch they would tie photos together.
+    """
+    return _Transformer(load_file(weights), Graph(quantized)).build(side)
+
+
+class _Transformer:
+    def __init__(self, weights: dict[str, Floats], graph: Graph) -> None:
+        self.weights = weights
+        self.graph = graph
+        self.width = weights["embeddings.cls_token"].shape[-1]
+
+    def build(self, side: int) -> bytes:
+        depth = sum(name.endswith("norm1.weight") for name in self.weights)
+        x = self._embed("pixels", side)
+        for layer in range(depth):
+            x = self._block(x, f"encoder.layer.{layer}", is_last=layer == depth - 1)
+        output = self._norm(x, "layernorm")
+        return self.graph.serialize({"pixels": [1, 3, side, side]}, {output: [1, 1, self.width]})
+
+    def _embed(self, pixels: str, side: int) -> str:
+        """The class token, then one token for each patch, with their positions added."""
+        graph = self.graph
+        kernel, bias = self._parameters("embeddings.patch_embeddings.projection")
+        patch = kernel.shape[-1]
+        positions = self.weights["embeddings.position_embeddings"]
+        grid = graph.op("Conv", pixels, kernel, bias, strides=[patch, patch])
+        grid = graph.op("Add", grid, self._resize_positions(positions[0, 1:], side // patch))
+        patches = graph.op("Transpose", graph.reshape(grid, 1, self.width, -1), perm=[0, 2, 1])
+        return graph.op("Concat", self.weights["embeddings.cls_token"] + positions[:, :1], patches, axis=1)
+
+    def _resize_positions(self, positions: Floats, cells: int) -> str:
+        """The model was trained on a finer grid. ONNX's cubic defaults are those of PyTorch's bicubic."""
+        trained = math.isqrt(len(positions))
+        grid = positions.T.reshape(1, self.width, trained, trained)
+        size = np.array([1, self.width, cells, cells], dtype=np.int64)
+        return self.graph.op("Resize", grid, "", "", size, mode="cubic")
+
+    def _block(self, x: str, name: str, is_last: bool) -> str:
+        """x ← x + λ₁ attention(norm(x)), then x ← x + λ₂ mlp(norm(x))."""
+        graph = self.graph
+        asking = context = self._norm(x, f"{name}.norm1")
+        if is_last:
+            # Only the class token is read afterwards, so the patches need no update.
+            x, asking = (graph.op("Gather", y, np.zeros(1, dtype=np.int64), axis=1) for y in (x, context))
+        first, second = (self.weights[f"{name}.layer_scale{i}.lambda1"] for i in (1, 2))
+        attended = self._attend(asking, context, f"{name}.attention.attention")
+        x = graph.op("Add", x, self._linear(attended, f"{name}.attention.output.dense", first))
+        hidden = graph.op("Gelu", self._linear(self._norm(x, f"{name}.norm2"), f"{name}.mlp.fc1"))
+        return graph.op("Add", x, self._linear(hidden, f"{name}.mlp.fc2", second))
+
+    def _attend(self, asking: str, context: str, name: str) -> str:
+        """softmax(Q Kᵀ / √d) V for each head."""
+        graph = self.graph
+        queries = self._heads(self._linear(asking, f"{name}.query", _HEAD_WIDTH**-0.5), [0, 2, 1, 3])
+        keys = self._heads(self._linear(context, f"{name}.key"), [0, 2, 3, 1])
+        values = self._heads(self._linear(context, f"{name}.value"), [0, 2, 1, 3])
+        mixed = graph.op("MatMul", graph.op("Softmax", graph.op("MatMul", queries, keys)), values)
+        return graph.reshape(graph.op("Transpose", mixed, perm=[0, 2, 1, 3]), 1, -1, self.width)
+
+    def _heads(self, x: str, order: list[int]) -> str:
+        split = self.graph.reshape(x, 1, -1, self.width // _HEAD_WIDTH, _HEAD_WIDTH)
+        return self.graph.op("Transpose", split, perm=order)
+
+    def _linear(self, x: str, name: str, scale: Floats | float = 1.0) -> str:
+        """A linear layer, with a constant scale of its outputs folded into the weights."""
+        weight, bias = self._parameters(name)
+        factors = np.asarray(scale, dtype=np.float32)
+        return self.graph.linear(x, weight * factors.reshape(-1, 1), bias * factors)
+
+    def _norm(self, x: str, name: str) -> str:
+        return self.graph.op("LayerNormalization", x, *self._parameters(name), epsilon=1e-6)
+
+    def _parameters(self, name: str) -> tuple[Floats, Floats]:
+        return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
