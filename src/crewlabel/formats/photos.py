@@ -30,8 +30,6 @@ _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
 PHOTO_SUFFIXES = frozenset({".heic", ".heif"}.union(*_FORMATS.values()))
 MAX_PIXELS = 175_000_000
 
-_TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels; save a smaller copy"
-
 # Pillow warns about photos that we accept on purpose: 108-megapixel ones, and those with damaged EXIF.
 # The filters are set once, because `catch_warnings` is not thread-safe.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -107,10 +105,15 @@ def _diagnose(error: Exception, header: bytes) -> str:
     if header[4:8] == b"ftyp" and any(brand in header for brand in _HEIC_BRANDS):
         return "HEIC is not supported; convert it to JPEG, for example with heif-convert"
     if isinstance(error, Image.DecompressionBombError | MemoryError):
-        return _TOO_LARGE
-    if isinstance(error, UnidentifiedImageError):
+        return f"it is too large (the limit is {MAX_PIXELS // 10**6} megapixels); save a smaller copy"
+    if isinstance(error, UnidentifiedImageError) and not _starts_like_a_photo(header):
         return f"it is not a photo in a readable format ({', '.join(_FORMATS)}); convert or remove it"
     return "the file is cut off or damaged; copy it again from the original"
+
+
+def _starts_like_a_photo(header: bytes) -> bool:
+    """Pillow also calls a file unidentified when it knows the format and finds it damaged early on."""
+    return any(accepts(header) for name, (_, accepts) in Image.OPEN.items() if accepts and name in _FORMATS)
 
 
 def _decode(image: Image.Image) -> Image.Image:
