@@ -11,6 +11,14 @@ class InputError(CrewlabelError, ValueError):
     """An argument or a file is not what it has to be."""
 
 
+class NotFound(InputError):
+    """The thing does not exist, or is not the caller's to see."""
+
+
+class Unavailable(CrewlabelError):
+    """The database or the disk failed. Nothing was changed, and trying again later may work."""
+
+
 def listing(values: Iterable[object], most: int = 5) -> str:
     """Quote the first few offending values for a message, and count the rest."""
     quoted = [repr(value) for value in values]

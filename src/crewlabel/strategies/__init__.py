@@ -1,0 +1,29 @@
+"""Who is asked about what. Strategies do no I/O, and use neither a clock nor global randomness."""
+
+import inspect
+from collections.abc import Callable
+
+from crewlabel.errors import InputError, listing
+from crewlabel.models.arrays import Floats
+from crewlabel.strategies.base import Fit, Strategy
+from crewlabel.strategies.cal import Cal
+from crewlabel.strategies.dealer import Dealer
+
+__all__ = ["DEFAULT_STRATEGY", "STRATEGIES", "Dealer", "Fit", "Strategy", "make_strategy"]
+
+STRATEGIES: dict[str, Callable[..., Strategy]] = {"cal": Cal}
+DEFAULT_STRATEGY = "cal"
+
+
+def make_strategy(name: str, features: Floats, n_classes: int, seed: int, **options: object) -> Strategy:
+    if name not in STRATEGIES:
+        raise InputError(f"There is no strategy {name!r}. Choose one of: {', '.join(STRATEGIES)}.")
+    parameters = inspect.signature(STRATEGIES[name]).parameters.values()
+    known = [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
+    if unknown := [option for option in options if option not in known]:
+        raise InputError(
+            f"Strategy {name!r} has no option {listing(unknown)}. Its options are: {', '.join(known) or 'none'}."
+        )
+    if seed < 0:
+        raise InputError(f"The seed must be 0 or more, but it is {seed}.")
+    return STRATEGIES[name](features, n_classes, seed, **options)

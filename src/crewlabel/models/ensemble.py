@@ -1,0 +1,82 @@
+"""The collaborative ensemble of Hua, Long, Yang and Gao: one kernel machine per labeler.
+
+No term of Eq. 3 joins two labelers' coefficients, so each machine is a problem of its own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.machine import Machine
+from crewlabel.models.margins import margin
+from crewlabel.models.votes import Votes
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """`machines[i]` belongs to labeler i. `blank` is the machine that a newcomer starts from."""
+
+    blank: Machine
+    machines: tuple[Machine, ...]
+    votes: Votes
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.blank.alpha.shape[1])
+
+    def refitted(self, votes: Votes, shares: Sequence[Ints]) -> "Ensemble":
+        """Only machines whose share gained or lost a vote are solved again."""
+        rows, counts = votes.tally(self.n_classes)
+        by_share: dict[bytes, Machine] = {}  # with m or fewer labelers, all shares are the same
+        machines = []
+        for labeler, share in enumerate(shares):
+            key = share.tobytes()
+            if key not in by_share:
+                before = self.machines[labeler] if labeler < len(self.machines) else self.blank
+                inside = np.isin(rows, share)
+                by_share[key] = before.refitted(share, rows[inside], counts[inside])
+            machines.append(by_share[key])
+        return Ensemble(self.blank, tuple(machines), votes)
+
+    @cached_property
+    def pool_scores(self) -> Floats:
+        """For each pool item, the mean score of the machines that hold it."""
+        n_items = len(self.blank.space.features)
+        total, holders = np.zeros((n_items, self.n_classes)), np.zeros((n_items, 1))
+        for machine in self.machines:
+            total[machine.share] += machine.scores
+            holders[machine.share] += 1
+        return total / np.maximum(holders, 1)
+
+    def score(self, features: Floats, *, nearest: bool) -> Floats:
+        """The mean score of the machines that hold the nearest pool item (Eq. 5), or of all machines."""
+        neighbours = self.blank.space.nearest(features) if nearest else None
+        total, members = np.zeros((len(features), self.n_classes)), np.zeros((len(features), 1))
+        for machine in self.machines:
+            rows = np.arange(len(features))
+            if neighbours is not None:
+                rows = rows[np.isin(neighbours, machine.share)]
+            total[rows] += machine.score(features, rows)
+            members[rows] += 1
+        return total / np.maximum(members, 1)
+
+    def quality(self) -> Floats:
+        """Q_i = mean of y·f_i over labeler i's own votes (Eq. 9); NaN without votes."""
+        margins = np.zeros(len(self.votes))
+        for labeler, machine in enumerate(self.machines):
+            own = self.votes.labeler == labeler
+            margins[own] = margin(machine.scores_at(self.votes.item[own]), self.votes.label[own])
+        return self.votes.mean_by_labeler(margins, len(self.machines))
+
+    def held_out_scores(self) -> Floats:
+        """For each vote, the mean score that the holders would give its item without that vote."""
+        total, holders = np.zeros((len(self.votes), self.n_classes)), np.zeros((len(self.votes), 1))
+        for machine in self.machines:
+            seen = np.isin(self.votes.item, machine.rows)
+            if seen.any():
+                total[seen] += machine.scores_without(self.votes.item[seen], self.votes.label[seen])
+                holders[seen] += 1
+        return total / np.maximum(holders, 1)

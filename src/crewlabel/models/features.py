@@ -1,0 +1,38 @@
+"""What counts as a feature matrix."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from crewlabel.errors import InputError, listing
+from crewlabel.models.arrays import Floats
+
+_BLOCK = 8192
+_LARGEST = np.finfo(np.float32).max  # projects store features at this precision
+
+
+def checked_features(values: ArrayLike, name: str = "The features") -> Floats:
+    """`values` as a float matrix with a row per item. A float array is not copied."""
+    try:
+        features = np.asarray(values)
+        if features.dtype.kind == "c":
+            raise TypeError("complex numbers")
+        if features.dtype.kind != "f":
+            features = features.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must all be real numbers ({error}). Leave out the other columns.") from None
+    if features.ndim != 2 or 0 in features.shape:
+        raise InputError(
+            f"{name} must have a row per item and at least one column, but the shape is {features.shape}. "
+            "Give an array of shape (items, features)."
+        )
+    bad = [
+        start + int(row)
+        for start in range(0, len(features), _BLOCK)
+        for row in np.flatnonzero(~(np.abs(features[start : start + _BLOCK]) <= _LARGEST).all(axis=1))
+    ]
+    if bad:
+        raise InputError(
+            f"{name} hold NaN, infinite or huge values in rows {listing(bad)} (counted from 0). "
+            "Fill them in, or leave those items out."
+        )
+    return features

@@ -1,0 +1,117 @@
+"""Kernels, and the scaling of features that lets one set of defaults serve any data."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from crewlabel.errors import InputError
+from crewlabel.models.arrays import Floats, Ints
+
+KERNELS = ("rbf", "linear")
+_SAMPLE = 1000  # rows that are enough to estimate a median distance
+_BLOCK = 4096
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """(x - centre) / spread. Embeddings of unit length keep their shape; other columns are standardised."""
+
+    centre: Floats
+    spread: Floats
+
+    @classmethod
+    def fit(cls, features: Floats) -> Self:
+        blocks = [features[start : start + _BLOCK] for start in range(0, len(features), _BLOCK)]
+        centre = sum((block.sum(axis=0, dtype=np.float64) for block in blocks), np.zeros(1)) / len(features)
+        if all(
+            np.allclose(np.linalg.norm(block.astype(np.float64), axis=1), 1, atol=0.01) for block in blocks
+        ):
+            return cls(centre, np.ones_like(centre))
+        squares = sum((((block - centre) ** 2).sum(axis=0) for block in blocks), np.zeros(1))
+        spread = np.sqrt(squares / len(features))
+        constant = spread <= 1e-12 * np.abs(centre)
+        return cls(centre, np.where(constant, 1.0, spread))
+
+    def __call__(self, features: Floats) -> Floats:
+        return (features - self.centre) / self.spread
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    """‖a_i - b_j‖², shape (len(a), len(b))."""
+    distances = a @ b.T
+    distances *= -2
+    distances += np.einsum("ij,ij->i", a, a)[:, None]
+    distances += np.einsum("ij,ij->i", b, b)
+    return np.maximum(distances, 0, out=distances)
+
+
+@dataclass(frozen=True)
+class Rbf:
+    """k(a, b) = exp(-‖a - b‖² / width²)"""
+
+    width: float
+
+    def __call__(self, a: Floats, b: Floats) -> Floats:
+        values = squared_distances(a, b)
+        values *= -1 / self.width**2
+        return np.exp(values, out=values)
+
+
+@dataclass(frozen=True)
+class Linear:
+    """k(a, b) = 1 + 2·a·b / width². The 1 stands in for the bias term that the paper's classifiers lack."""
+
+    width: float
+
+    def __call__(self, a: Floats, b: Floats) -> Floats:
+        return 1 + (a @ b.T) * (2 / self.width**2)
+
+
+Kernel = Rbf | Linear
+
+
+def median_distance(points: Floats) -> float:
+    """The median distance between points that differ; 1 if none do."""
+    distances = squared_distances(points, points)[np.triu_indices(len(points), 1)]
+    apart = distances[distances > 1e-12]
+    return float(np.sqrt(np.median(apart))) if len(apart) else 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The pool's features, as a kernel sees them."""
+
+    features: Floats
+    scaling: Scaling
+    kernel: Kernel
+
+    @classmethod
+    def automatic(cls, features: Floats, kernel: str, rng: np.random.Generator) -> Self:
+        """With the named kernel as wide as the median distance between the scaled features."""
+        if kernel not in KERNELS:
+            raise InputError(f"There is no kernel {kernel!r}. Choose one of: {', '.join(KERNELS)}.")
+        scaling = Scaling.fit(features)
+        rows = np.sort(rng.choice(len(features), min(len(features), _SAMPLE), replace=False))
+        width = median_distance(scaling(features[rows]))
+        return cls(features, scaling, Rbf(width) if kernel == "rbf" else Linear(width))
+
+    def points(self, rows: Ints | slice) -> Floats:
+        return self.scaling(self.features[rows])
+
+    def gram(self, rows: Ints) -> Floats:
+        points = self.points(rows)
+        return self.kernel(points, points)
+
+    def nearest(self, features: Floats) -> Ints:
+        """For each row of `features`, the row of the closest pool item."""
+        found = np.zeros(len(features), dtype=np.intp)
+        for first in range(0, len(features), _BLOCK):
+            points = self.scaling(features[first : first + _BLOCK])
+            least = np.full(len(points), np.inf)
+            for start in range(0, len(self.features), _BLOCK):
+                distances = squared_distances(points, self.points(slice(start, start + _BLOCK)))
+                closer = np.flatnonzero(distances.min(axis=1) < least)
+                least[closer] = distances[closer].min(axis=1)
+                found[first + closer] = start + distances[closer].argmin(axis=1)
+        return found

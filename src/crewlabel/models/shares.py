@@ -1,0 +1,36 @@
+"""Shares: which m labelers hold each item.
+
+Every labeler draws a seeded number for every item, and the m highest draws hold it. So shares follow from
+the seed and the list of labelers alone, and joining or leaving moves no item between two other people.
+"""
+
+import numpy as np
+
+from crewlabel.models.arrays import Ints
+from crewlabel.models.votes import Votes
+
+
+def deal(n_items: int, labelers: Ints, overlap: int, seed: int) -> Ints:
+    """Each item's holders, highest draw first: shape (items, min(overlap, labelers))."""
+    width = min(overlap, len(labelers))
+    holders = np.zeros((n_items, width), dtype=np.intp)
+    draws = np.full((n_items, width), -1.0)
+    rows = np.arange(n_items)
+    for labeler in labelers:
+        draw = np.random.default_rng([seed, int(labeler)]).random(n_items)
+        weakest = draws.argmin(axis=1)
+        wins = draw > draws[rows, weakest]
+        holders[wins, weakest[wins]], draws[wins, weakest[wins]] = labeler, draw[wins]
+    return np.take_along_axis(holders, np.argsort(-draws, axis=1), axis=1)
+
+
+def settle(dealt: Ints, votes: Votes, overlap: int, n_labelers: int) -> list[Ints]:
+    """Each labeler's share, ascending. Whoever voted on an item holds it; dealt holders fill the rest."""
+    n_items = len(dealt)
+    voted = votes.labeler * n_items + votes.item
+    offered = dealt * n_items + np.arange(n_items)[:, None]
+    waiting = ~np.isin(offered, voted)
+    places = overlap - np.bincount(votes.item, minlength=n_items)
+    pairs = np.union1d(voted, offered[waiting & (waiting.cumsum(axis=1) <= places[:, None])])
+    ends = np.searchsorted(pairs, np.arange(n_labelers + 1) * n_items)
+    return [pairs[ends[i] : ends[i + 1]] % n_items for i in range(n_labelers)]

@@ -1,0 +1,41 @@
+"""The live votes on one question, one entry per vote."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from crewlabel.models.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True)
+class Votes:
+    """Three arrays of equal length: the item's row, the labeler's number and the class's number."""
+
+    item: Ints
+    labeler: Ints
+    label: Ints
+
+    @classmethod
+    def of(cls, triples: Iterable[tuple[int, int, int]]) -> Self:
+        item, labeler, label = np.array(list(triples), dtype=np.intp).reshape(-1, 3).T
+        return cls(item, labeler, label)
+
+    def __len__(self) -> int:
+        return len(self.item)
+
+    def where(self, keep: Mask | Ints) -> "Votes":
+        return Votes(self.item[keep], self.labeler[keep], self.label[keep])
+
+    def tally(self, n_classes: int) -> tuple[Ints, Floats]:
+        """The rows that have votes, ascending, and their votes per class: (voted,), (voted, classes)."""
+        rows, position = np.unique(self.item, return_inverse=True)
+        counts = np.bincount(position * n_classes + self.label, minlength=len(rows) * n_classes)
+        return rows, counts.reshape(len(rows), n_classes).astype(np.float64)
+
+    def mean_by_labeler(self, values: Floats | Mask, n_labelers: int) -> Floats:
+        """Average one value per vote over each labeler's votes; NaN for someone without any."""
+        counts = np.bincount(self.labeler, minlength=n_labelers)
+        sums = np.bincount(self.labeler, weights=values, minlength=n_labelers)
+        return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)

@@ -1,0 +1,39 @@
+"""The interface of a strategy. Items, labelers and classes are all numbered from 0."""
+
+from typing import Protocol
+
+from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.votes import Votes
+
+
+class Fit(Protocol):
+    """What one refit concluded. Later refits do not change it."""
+
+    def probabilities(self) -> Floats:
+        """Of each class, for each item of the pool: (items, classes)."""
+
+    def predict(self, features: Floats) -> Floats:
+        """Class probabilities for new items."""
+
+    def accuracy(self) -> Floats:
+        """Each labeler's estimated share of right votes; NaN without votes."""
+
+    def quality(self) -> Floats:
+        """Each labeler's Q (Eq. 9); NaN without votes."""
+
+    def candidates(self, labeler: int) -> Ints:
+        """The items that the strategy would ask this labeler about, whether they have voted on them or not."""
+
+    def rank(self, labeler: int, rows: Ints) -> Ints:
+        """`rows`, with the one that this labeler should see next first."""
+
+
+class Strategy(Protocol):
+    """Built as `Strategy(features, n_classes, seed, **options)`. It may keep state to refit faster."""
+
+    @property
+    def cap(self) -> int:
+        """The most votes that one item should get, unless the owner says otherwise."""
+
+    def refit(self, votes: Votes, present: Mask) -> Fit:
+        """Learn from all live votes. `present[i]` says whether labeler i still takes work."""

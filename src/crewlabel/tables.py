@@ -1,0 +1,51 @@
+"""The labels and labelers tables, which the library and a project deliver alike."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from crewlabel.errors import InputError, listing
+from crewlabel.models.arrays import Floats, Ints
+
+DEFAULT_QUESTION = "label"
+
+
+def check_classes(classes: Sequence[Hashable]) -> None:
+    """Refuse classes that a labeler could not tell apart."""
+    names = [str(name).strip().casefold() for name in classes]
+    if "" in names:
+        raise InputError("One of the classes has an empty name. Name it, or remove the extra comma.")
+    if repeated := [name for name, key in zip(classes, names, strict=True) if names.count(key) > 1]:
+        raise InputError(f"The classes {listing(repeated)} are the same. Give each class once.")
+    if len(names) < 2:
+        raise InputError(f"A question needs at least two classes, such as cat,dog, but got {list(classes)}.")
+
+
+def labels_table(
+    items: Sequence[Hashable],
+    classes: Sequence[Hashable],
+    label: Ints,
+    confidence: Floats,
+    votes: Ints,
+    question: str = DEFAULT_QUESTION,
+) -> pd.DataFrame:
+    """`label` holds class numbers."""
+    return pd.DataFrame(
+        {
+            "item": items,
+            "label": pd.Series(classes).take(label).reset_index(drop=True),
+            "confidence": confidence,
+            "votes": votes,
+            "source": np.where(votes > 0, "crowd", "model"),
+            "question": question,
+        }
+    )
+
+
+def labelers_table(
+    names: Sequence[Hashable], votes: Ints, accuracy: Floats, status: Sequence[str], quality: Floats
+) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"labeler": names, "votes": votes, "accuracy": accuracy, "status": status, "quality": quality}
+    )
