@@ -1,0 +1,5 @@
+"""All SQL, and the migrations. Functions take an open transaction, `tx`, and never commit.
+
+Writers lock rows in one order, so that they cannot deadlock on PostgreSQL:
+a labeler, then that labeler's leases, then the project row, then items.
+"""

@@ -1,0 +1,67 @@
+"""What must hold in any project's database, beyond its constraints."""
+
+from collections import defaultdict
+
+from sqlalchemy import func, select
+
+from crewlabel.errors import listing
+from crewlabel.store.database import Transaction
+from crewlabel.store.schema import history, items, labelers, leases, project, votes
+
+
+def problems(tx: Transaction) -> list[str]:
+    return [*_file_problems(tx), *_numbering_problems(tx), *_place_problems(tx), *_vote_problems(tx)]
+
+
+def _file_problems(tx: Transaction) -> list[str]:
+    if tx.dialect.name != "sqlite":
+        return []
+    damage = [line for line in tx.exec_driver_sql("PRAGMA integrity_check").scalars() if line != "ok"]
+    orphans = sorted(set(tx.exec_driver_sql("PRAGMA foreign_key_check").scalars()))
+    return [f"SQLite reports: {line}." for line in damage] + [
+        f"Rows of the table {name} refer to rows that are gone." for name in orphans
+    ]
+
+
+def _numbering_problems(tx: Transaction) -> list[str]:
+    found = []
+    for table in (items, labelers):
+        count, last = tx.execute(select(func.count(), func.coalesce(func.max(table.c.id), -1))).one()
+        if count != last + 1:
+            found.append(f"{last + 1 - count} {table.name} are missing from the database.")
+    return found
+
+
+def _place_problems(tx: Transaction) -> list[str]:
+    found = []
+    held = (
+        select(leases.c.item, func.count().label("n"))
+        .where(leases.c.holds)
+        .group_by(leases.c.item)
+        .subquery()
+    )
+    miscounted = select(items.c.name).outerjoin(held).where(items.c.taken != func.coalesce(held.c.n, 0))
+    if names := tx.scalars(miscounted).all():
+        found.append(f"The items {listing(names)} do not have as many votes and leases as they count.")
+    counted, actual = (
+        tx.scalar(select(project.c.taken)),
+        tx.scalar(select(func.count()).where(leases.c.holds)),
+    )
+    if counted != actual:
+        found.append(f"The budget counts {counted} votes and open leases, but there are {actual}.")
+    return found
+
+
+def _vote_problems(tx: Transaction) -> list[str]:
+    """Each live vote must be the last thing that was sent for its lease."""
+    sent = select(history.c["lease", "answers"]).order_by(history.c.seq, history.c.id)
+    last_sent = {row.lease: row.answers for row in tx.execute(sent)}
+    live = defaultdict(list)
+    for vote in tx.execute(select(votes).order_by(votes.c.question, votes.c.label)):
+        live[vote.lease].append([vote.question, vote.label])
+    wrong = [
+        name
+        for lease, state, name in tx.execute(select(leases.c["id", "state"], items.c.name).join(items))
+        if live[lease] != last_sent.get(lease, []) or bool(live[lease]) != (state == "voted")
+    ]
+    return [f"Votes on the items {listing(wrong)} differ from their history."] if wrong else []

@@ -1,0 +1,92 @@
+"""Labelers, and the tokens that let people in. Only a token's digest is stored."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+
+from sqlalchemy import delete, func, insert, select, update
+
+from crewlabel.store import settings
+from crewlabel.store.database import Transaction
+from crewlabel.store.schema import labelers, tokens
+
+
+@dataclass(frozen=True)
+class Labeler:
+    id: int
+    name: str
+    status: str
+
+    @property
+    def present(self) -> bool:
+        return self.status in ("active", "flagged")
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Whoever holds an owner's token."""
+
+
+_COLUMNS = labelers.c["id", "name", "status"]
+
+
+def read_all(tx: Transaction) -> list[Labeler]:
+    return [Labeler(*row) for row in tx.execute(select(_COLUMNS).order_by(labelers.c.id))]
+
+
+def lock(tx: Transaction, labeler: int) -> Labeler:
+    """Make this labeler's other requests wait until the transaction ends."""
+    query = select(_COLUMNS).where(labelers.c.id == labeler).with_for_update(key_share=True)
+    return Labeler(*tx.execute(query).one())
+
+
+def advance(tx: Transaction, labeler: int) -> None:
+    """Note a change that the next refit should hear of."""
+    tx.execute(update(labelers).where(labelers.c.id == labeler).values(revision=labelers.c.revision + 1))
+
+
+def set_status(tx: Transaction, labeler: int, status: str) -> None:
+    tx.execute(update(labelers).where(labelers.c.id == labeler).values(status=status))
+    advance(tx, labeler)
+
+
+def enrol(tx: Transaction, names: list[str]) -> list[Labeler]:
+    """The labelers with these names, locked; those who are new are added."""
+    query = select(_COLUMNS).where(labelers.c.name.in_(names)).order_by(labelers.c.id)
+    tx.execute(query.with_for_update(key_share=True))
+    settings.advance(tx)  # the project row's lock keeps two callers from giving out one number
+    found = {labeler.name: labeler for labeler in read_all(tx)}
+    for name in names:
+        if name not in found:
+            number = tx.execute(select(func.count()).select_from(labelers)).scalar_one()
+            tx.execute(insert(labelers).values(id=number, name=name, status="active", revision=0))
+            found[name] = Labeler(number, name, "active")
+    return [found[name] for name in names]
+
+
+def issue_token(tx: Transaction, labeler: int | None) -> str:
+    """A new token for a labeler, which ends their last, or one more for the owner."""
+    if labeler is not None:
+        end_tokens(tx, labeler)
+    token = secrets.token_hex(20)
+    role = "owner" if labeler is None else "labeler"
+    tx.execute(insert(tokens).values(digest=_digest(token), role=role, labeler=labeler))
+    return token
+
+
+def end_tokens(tx: Transaction, labeler: int | None) -> None:
+    """End a labeler's token, or all of the owner's."""
+    tx.execute(delete(tokens).where(tokens.c.labeler.is_not_distinct_from(labeler)))
+
+
+def identify(tx: Transaction, token: str) -> Labeler | Owner | None:
+    query = select(tokens.c.role, _COLUMNS).outerjoin(labelers).where(tokens.c.digest == _digest(token))
+    row = tx.execute(query).first()
+    if row is None:
+        return None
+    return Owner() if row.role == "owner" else Labeler(*row[1:])
+
+
+def _digest(token: str) -> str:
+    # Tokens are random and long, so a slow hash would add nothing.
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

@@ -1,0 +1,152 @@
+"""The tables as they stand after the last migration. A test holds the two to each other."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData()
+
+# SQLite numbers rows by itself only in a column declared INTEGER.
+Serial = BigInteger().with_variant(Integer, "sqlite")
+
+project = Table(
+    "project",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("uid", Text, nullable=False),
+    Column("settings", JSON, nullable=False),
+    Column("cap", Integer, nullable=False),
+    Column("budget", BigInteger),
+    Column("taken", BigInteger, nullable=False),  # leases that hold a place
+    Column("revision", BigInteger, nullable=False),
+    Column("published", BigInteger, nullable=False),  # the newest snapshot's number
+    CheckConstraint("id = 1", name="project_is_single"),
+    CheckConstraint("cap >= 1", name="project_cap_positive"),
+    CheckConstraint("taken >= 0 AND (budget IS NULL OR taken <= budget)", name="project_within_budget"),
+)
+
+questions = Table(
+    "questions",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("name", Text, nullable=False, unique=True),
+)
+
+classes = Table(
+    "classes",
+    metadata,
+    Column("question", ForeignKey("questions.id"), primary_key=True),
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("name", Text, nullable=False),
+    UniqueConstraint("question", "name"),
+)
+
+items = Table(
+    "items",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),  # the row in the features
+    Column("name", Text, nullable=False, unique=True),  # the user's own id
+    Column("key", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),
+    Column("content", Text, nullable=False),  # a photo's path, or the text
+    Column("digest", Text, nullable=False),
+    Column("taken", Integer, nullable=False),  # leases that hold a place
+    CheckConstraint("kind IN ('photo', 'text', 'row')", name="items_kind"),
+    CheckConstraint("taken >= 0", name="items_taken"),
+    Index("items_by_taken", "taken", "key"),
+)
+
+labelers = Table(
+    "labelers",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("name", Text, nullable=False, unique=True),
+    Column("status", Text, nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    CheckConstraint("status IN ('active', 'flagged', 'paused', 'revoked')", name="labelers_status"),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("labeler", ForeignKey("labelers.id"), unique=True),
+    CheckConstraint(
+        "(role = 'owner' AND labeler IS NULL) OR (role = 'labeler' AND labeler IS NOT NULL)",
+        name="tokens_role",
+    ),
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),  # the id that the labeler sees
+    Column("labeler", ForeignKey("labelers.id"), nullable=False),
+    Column("item", ForeignKey("items.id"), nullable=False),
+    Column("state", Text, nullable=False),
+    Column("holds", Boolean, nullable=False),  # a place under the cap and the budget; a vote then counts
+    Column("seq", BigInteger, nullable=False),
+    Column("leased_at", Double, nullable=False),
+    Column("expires_at", Double, nullable=False),
+    UniqueConstraint("labeler", "item"),
+    CheckConstraint(
+        "(state = 'open' AND holds) OR state = 'voted' OR (state IN ('skipped', 'expired') AND NOT holds)",
+        name="leases_state",
+    ),
+    Index("leases_by_state", "state", "expires_at"),
+    Index("leases_by_labeler", "labeler", "state"),
+)
+
+votes = Table(
+    "votes",
+    metadata,
+    Column("lease", ForeignKey("leases.id"), primary_key=True),
+    Column("question", Integer, primary_key=True),
+    Column("label", Integer, primary_key=True),
+    Column("cast_at", Double, nullable=False),
+    ForeignKeyConstraint(["question", "label"], ["classes.question", "classes.id"]),
+)
+
+history = Table(
+    "history",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("lease", ForeignKey("leases.id"), nullable=False, index=True),
+    Column("seq", BigInteger, nullable=False),
+    Column("answers", JSON, nullable=False),  # [[question, class], ...]
+    Column("skip", Text),
+    Column("received_at", Double, nullable=False),
+)
+
+snapshots = Table(
+    "snapshots",
+    metadata,
+    Column("question", ForeignKey("questions.id"), primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("file", Text, nullable=False),
+    Column("summary", JSON, nullable=False),
+)
+
+rankings = Table(
+    "rankings",
+    metadata,
+    Column("labeler", ForeignKey("labelers.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("item", ForeignKey("items.id"), nullable=False),
+    Column("votes", Integer, nullable=False),  # on the item, as the refit saw them
+)

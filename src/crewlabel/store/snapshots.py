@@ -1,0 +1,45 @@
+"""Publishing a refit's results, and finding the newest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import delete, insert, select, update
+
+from crewlabel.store.database import Transaction
+from crewlabel.store.schema import project, rankings, snapshots
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """`number` is the revision that the refit read. The labels themselves are in `file`."""
+
+    question: int
+    number: int
+    file: str
+    summary: dict[str, Any]
+
+
+class Ranked(NamedTuple):
+    labeler: int
+    position: int
+    item: int
+    votes: int
+
+
+def publish(tx: Transaction, number: int, new: Sequence[Snapshot], lists: Sequence[Ranked]) -> bool:
+    """Replace the snapshots and lists, unless newer ones are there. An equal number replaces a damaged one."""
+    if not tx.execute(update(project).where(project.c.published <= number).values(published=number)).rowcount:
+        return False
+    tx.execute(delete(snapshots))
+    tx.execute(insert(snapshots), [vars(snapshot) for snapshot in new])
+    tx.execute(delete(rankings))
+    if lists:
+        tx.execute(insert(rankings), [entry._asdict() for entry in lists])
+    return True
+
+
+def newest(tx: Transaction, question: int) -> Snapshot | None:
+    query = select(snapshots).where(snapshots.c.question == question).order_by(snapshots.c.number.desc())
+    row = tx.execute(query).first()
+    return None if row is None else Snapshot(*row)

@@ -1,0 +1,57 @@
+"""The format version of a database, and bringing it up to date."""
+
+from pathlib import Path
+
+from sqlalchemy import column, inspect, select, table, text
+
+from crewlabel.errors import CrewlabelError, InputError, listing
+from crewlabel.store.database import Database, Transaction
+from crewlabel.store.schema import metadata
+
+VERSION = 1  # the last migration's revision
+_MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+def create_tables(tx: Transaction) -> None:
+    if clashes := sorted({"alembic_version", *metadata.tables} & set(inspect(tx).get_table_names())):
+        raise InputError(
+            f"The database already has the tables {listing(clashes)}. "
+            "Each project needs a database of its own: create an empty one and give its URL."
+        )
+    _migrate(tx)
+
+
+def upgrade(database: Database) -> None:
+    """Run the migrations that an older database lacks, and refuse a newer one."""
+    with database.reading() as tx:
+        found = _stored_version(tx)
+    if found is None:
+        raise CrewlabelError(
+            f"The database {database.name} holds no project. Restore it, or correct its address in crewlabel.json."
+        )
+    if not found.isdigit() or int(found) > VERSION:
+        raise CrewlabelError(
+            f"The database {database.name} has format {found}, and this crewlabel reads up to format {VERSION}. "
+            "Upgrade crewlabel."
+        )
+    if int(found) < VERSION:
+        with database.writing() as tx:
+            if tx.dialect.name == "postgresql":  # several servers may start at once
+                tx.execute(text("LOCK TABLE alembic_version"))
+            _migrate(tx)
+
+
+def _stored_version(tx: Transaction) -> str | None:
+    if not inspect(tx).has_table("alembic_version"):
+        return None
+    found: str | None = tx.scalar(select(column("version_num")).select_from(table("alembic_version")))
+    return found
+
+
+def _migrate(tx: Transaction) -> None:
+    from alembic import command  # slow to import, and rarely needed
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": tx})
+    config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, "head")

@@ -1,0 +1,65 @@
+"""Storing what a labeler sent for a lease: a vote, a correction, an undo or a skip."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import delete, insert, select, update
+
+from crewlabel.errors import NotFound
+from crewlabel.store import people, places, settings
+from crewlabel.store.database import Transaction
+from crewlabel.store.schema import history, leases, votes
+
+
+@dataclass(frozen=True)
+class Submission:
+    """`answers` holds sorted [question, class] pairs. Without any it is an undo, or with `skip` a skip."""
+
+    seq: int
+    answers: list[list[int]]
+    skip: str | None = None
+
+
+def submit(
+    tx: Transaction, labeler: int, lease_name: str, sent: Submission, now: float, until: float
+) -> bool:
+    """Store `sent`, and return whether the lease now has a vote that counts."""
+    people.lock(tx, labeler)
+    own = select(leases).where(leases.c.name == lease_name, leases.c.labeler == labeler)
+    lease = tx.execute(own.with_for_update(key_share=True)).first()
+    if lease is None:
+        raise NotFound("You have no lease with this id. Ask for one with POST /api/v1/leases.")
+    stale = sent.seq < lease.seq
+    earlier = _received(tx, lease.id, sent.seq) if sent.seq <= lease.seq else []
+    repeated = sent in (earlier if stale else earlier[-1:])
+    if not repeated:
+        tx.execute(insert(history).values(lease=lease.id, received_at=now, **vars(sent)))
+    if stale or repeated:
+        return bool(lease.state == "voted" and lease.holds)
+
+    holds = _settle_place(tx, lease.item, lease.holds, wanted=sent.skip is None, now=now)
+    state = "voted" if sent.answers else "skipped" if sent.skip else "open" if holds else "expired"
+    changes = {"state": state, "holds": holds, "seq": sent.seq, "expires_at": until}
+    tx.execute(update(leases).where(leases.c.id == lease.id).values(changes))
+    if lease.state == "voted":
+        tx.execute(delete(votes).where(votes.c.lease == lease.id))
+    for question, label in sent.answers:
+        tx.execute(insert(votes).values(lease=lease.id, question=question, label=label, cast_at=now))
+    people.advance(tx, labeler)
+    return state == "voted" and holds
+
+
+def _received(tx: Transaction, lease: int, seq: int) -> list[Submission]:
+    query = select(history.c["seq", "answers", "skip"]).where(history.c.lease == lease, history.c.seq == seq)
+    return [Submission(*row) for row in tx.execute(query.order_by(history.c.id))]
+
+
+def _settle_place(tx: Transaction, item: int, holds: bool, *, wanted: bool, now: float) -> bool:
+    """Take or give back the lease's place, and return whether it holds one afterwards."""
+    if holds and not wanted:
+        places.give_back(tx, [item])
+        return False
+    if wanted and not holds:
+        settings.read(tx, lock=True)
+        places.expire_overdue(tx, now)
+        return places.take(tx, item)
+    return holds
