@@ -36,9 +36,7 @@ class Learner:
         if careless != "off":
             raise InputError(f"careless={careless!r} is not available. Use 'off', and judge by labelers().")
         self._features = checked_features(features)
-        self._items = list(
-            features.index if isinstance(features, pd.DataFrame) else range(len(self._features))
-        )
+        self._items = list(features.index if isinstance(features, pd.DataFrame) else range(len(self._features)))
         self._classes = _as_list(classes, "classes")
         check_classes(self._classes)
         self._numbers: dict[Hashable, int] = {}
@@ -150,9 +148,7 @@ class Learner:
         except TypeError as error:
             raise InputError(f"Rows must be whole numbers, as ask() returns them ({error}).") from None
         if outside := rows[(rows < 0) | (rows >= len(self._items))].tolist():
-            raise InputError(
-                f"There is no row {listing(outside)}. Rows run from 0 to {len(self._items) - 1}."
-            )
+            raise InputError(f"There is no row {listing(outside)}. Rows run from 0 to {len(self._items) - 1}.")
         return rows
 
     def _numbered_shares(self, shares: Mapping[Hashable, Iterable[int]]) -> list[Ints]:

@@ -34,7 +34,7 @@ def labels_table(
     return pd.DataFrame(
         {
             "item": items,
-            "label": pd.Series(classes).take(label).reset_index(drop=True),
+            "label": pd.Series(list(classes)).take(label).reset_index(drop=True),
             "confidence": confidence,
             "votes": votes,
             "source": np.where(votes > 0, "crowd", "model"),
@@ -46,6 +46,4 @@ def labels_table(
 def labelers_table(
     names: Sequence[Hashable], votes: Ints, accuracy: Floats, status: Sequence[str], quality: Floats
 ) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"labeler": names, "votes": votes, "accuracy": accuracy, "status": status, "quality": quality}
-    )
+    return pd.DataFrame({"labeler": names, "votes": votes, "accuracy": accuracy, "status": status, "quality": quality})

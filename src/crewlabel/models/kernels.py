@@ -24,9 +24,7 @@ class Scaling:
     def fit(cls, features: Floats) -> Self:
         blocks = [features[start : start + _BLOCK] for start in range(0, len(features), _BLOCK)]
         centre = sum((block.sum(axis=0, dtype=np.float64) for block in blocks), np.zeros(1)) / len(features)
-        if all(
-            np.allclose(np.linalg.norm(block.astype(np.float64), axis=1), 1, atol=0.01) for block in blocks
-        ):
+        if all(np.allclose(np.linalg.norm(block.astype(np.float64), axis=1), 1, atol=0.01) for block in blocks):
             return cls(centre, np.ones_like(centre))
         squares = sum((((block - centre) ** 2).sum(axis=0) for block in blocks), np.zeros(1))
         spread = np.sqrt(squares / len(features))

@@ -23,7 +23,5 @@ def objective(alpha: Floats, gram: Floats, rows: Ints, signs: Floats, ridge: flo
 def solve(gram: Floats, rows: Ints, signs: Floats, ridge: float, start: Floats | None = None) -> Floats:
     """Minimise Eq. 3 by L-BFGS-B at SciPy's default tolerances, and return α."""
     alpha = np.zeros(len(gram)) if start is None else start
-    result = minimize(
-        lambda point: objective(point, gram, rows, signs, ridge), alpha, jac=True, method="L-BFGS-B"
-    )
+    result = minimize(lambda point: objective(point, gram, rows, signs, ridge), alpha, jac=True, method="L-BFGS-B")
     return result.x

@@ -23,9 +23,7 @@ def objective(alpha: Floats, scores: Floats, positive: Floats, negative: Floats,
     return total
 
 
-def solve(
-    gram: Floats, positive: Floats, negative: Floats, ridge: float, start: Floats | None = None
-) -> Floats:
+def solve(gram: Floats, positive: Floats, negative: Floats, ridge: float, start: Floats | None = None) -> Floats:
     """Minimise `objective` by damped Newton steps from `start`, and return α."""
     alpha = np.zeros(positive.shape) if start is None else start
     if not len(gram):
@@ -105,9 +103,7 @@ def _newton_step(gram: Floats, weights: Floats, residual: Floats, gradient: Floa
     return step
 
 
-def _conjugate_gradients(
-    gram: Floats, weights: Floats, residual: Floats, gradient: Floats, ridge: float
-) -> Floats:
+def _conjugate_gradients(gram: Floats, weights: Floats, residual: Floats, gradient: Floats, ridge: float) -> Floats:
     """An inexact Newton step: conjugate gradients in the inner product of K, one product with K a round.
 
     A kernel matrix has few large eigenvalues, so this needs far fewer rounds than there are items.

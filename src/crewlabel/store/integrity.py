@@ -34,12 +34,7 @@ def _numbering_problems(tx: Transaction) -> list[str]:
 
 def _place_problems(tx: Transaction) -> list[str]:
     found = []
-    held = (
-        select(leases.c.item, func.count().label("n"))
-        .where(leases.c.holds)
-        .group_by(leases.c.item)
-        .subquery()
-    )
+    held = select(leases.c.item, func.count().label("n")).where(leases.c.holds).group_by(leases.c.item).subquery()
     miscounted = select(items.c.name).outerjoin(held).where(items.c.taken != func.coalesce(held.c.n, 0))
     if names := tx.scalars(miscounted).all():
         found.append(f"The items {listing(names)} do not have as many votes and leases as they count.")
@@ -54,14 +49,14 @@ def _place_problems(tx: Transaction) -> list[str]:
 
 def _vote_problems(tx: Transaction) -> list[str]:
     """Each live vote must be the last thing that was sent for its lease."""
-    sent = select(history.c["lease", "answers"]).order_by(history.c.seq, history.c.id)
+    sent = select(*history.c["lease", "answers"]).order_by(history.c.seq, history.c.id)
     last_sent = {row.lease: row.answers for row in tx.execute(sent)}
     live = defaultdict(list)
     for vote in tx.execute(select(votes).order_by(votes.c.question, votes.c.label)):
         live[vote.lease].append([vote.question, vote.label])
     wrong = [
         name
-        for lease, state, name in tx.execute(select(leases.c["id", "state"], items.c.name).join(items))
+        for lease, state, name in tx.execute(select(leases.c.id, leases.c.state, items.c.name).join(items))
         if live[lease] != last_sent.get(lease, []) or bool(live[lease]) != (state == "voted")
     ]
     return [f"Votes on the items {listing(wrong)} differ from their history."] if wrong else []

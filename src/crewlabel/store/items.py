@@ -44,12 +44,12 @@ def relocate(tx: Transaction, paths: Mapping[int, str]) -> None:
 
 
 def read_all(tx: Transaction) -> list[Item]:
-    query = select(items.c["name", "kind", "content", "digest"]).order_by(items.c.id)
+    query = select(*items.c["name", "kind", "content", "digest"]).order_by(items.c.id)
     return [Item(*row) for row in tx.execute(query)]
 
 
 def names_and_keys(tx: Transaction) -> tuple[list[str], list[str]]:
-    rows = tx.execute(select(items.c["name", "key"]).order_by(items.c.id)).all()
+    rows = tx.execute(select(*items.c["name", "key"]).order_by(items.c.id)).all()
     return [row.name for row in rows], [row.key for row in rows]
 
 
@@ -60,6 +60,6 @@ def taken(tx: Transaction, at_least: int = 1) -> list[int]:
 
 def leased_to(tx: Transaction, labeler: int, key: str) -> tuple[int, Item] | None:
     """The item with this key and its number, if the labeler has ever had a lease on it."""
-    query = select(items.c["id", "name", "kind", "content", "digest"]).join(leases)
+    query = select(*items.c["id", "name", "kind", "content", "digest"]).join(leases)
     row = tx.execute(query.where(items.c.key == key, leases.c.labeler == labeler)).first()
     return None if row is None else (row.id, Item(*row[1:]))

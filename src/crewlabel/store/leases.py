@@ -42,7 +42,7 @@ def claim(tx: Transaction, labeler: int, count: int, now: float, until: float) -
             if not places.take(tx, item):
                 break
             _open(tx, labeler, item, now, until)
-    query = select(leases.c.name, items.c["key", "kind"], leases.c["seq", "expires_at"]).join(items)
+    query = select(leases.c.name, *items.c["key", "kind"], *leases.c["seq", "expires_at"]).join(items)
     found = [Lease(*row) for row in tx.execute(query.where(mine).order_by(*in_order).limit(count))]
     if found:
         return Claim("working", found)
@@ -67,7 +67,7 @@ def _wanted(tx: Transaction, labeler: int, count: int) -> Iterator[int]:
     listed = select(items.c.id).join(rankings).where(rankings.c.labeler == labeler, eligible)
     yield from tx.scalars(listed.order_by(overtaken, rankings.c.position).limit(count)).all()
     # Keys are random, so the next key after a fresh one is a random item, found through the index.
-    least_taken = select(items.c["id", "taken"]).where(eligible).order_by(items.c.taken, items.c.key).limit(1)
+    least_taken = select(*items.c["id", "taken"]).where(eligible).order_by(items.c.taken, items.c.key).limit(1)
     while first := tx.execute(least_taken).first():
         drawn = tx.execute(least_taken.where(items.c.taken == first.taken, items.c.key >= new_key())).first()
         yield (drawn or first).id

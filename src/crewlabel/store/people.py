@@ -31,12 +31,12 @@ _COLUMNS = labelers.c["id", "name", "status"]
 
 
 def read_all(tx: Transaction) -> list[Labeler]:
-    return [Labeler(*row) for row in tx.execute(select(_COLUMNS).order_by(labelers.c.id))]
+    return [Labeler(*row) for row in tx.execute(select(*_COLUMNS).order_by(labelers.c.id))]
 
 
 def lock(tx: Transaction, labeler: int) -> Labeler:
     """Make this labeler's other requests wait until the transaction ends."""
-    query = select(_COLUMNS).where(labelers.c.id == labeler).with_for_update(key_share=True)
+    query = select(*_COLUMNS).where(labelers.c.id == labeler).with_for_update(key_share=True)
     return Labeler(*tx.execute(query).one())
 
 
@@ -52,7 +52,7 @@ def set_status(tx: Transaction, labeler: int, status: str) -> None:
 
 def enrol(tx: Transaction, names: list[str]) -> list[Labeler]:
     """The labelers with these names, locked; those who are new are added."""
-    query = select(_COLUMNS).where(labelers.c.name.in_(names)).order_by(labelers.c.id)
+    query = select(*_COLUMNS).where(labelers.c.name.in_(names)).order_by(labelers.c.id)
     tx.execute(query.with_for_update(key_share=True))
     settings.advance(tx)  # the project row's lock keeps two callers from giving out one number
     found = {labeler.name: labeler for labeler in read_all(tx)}
@@ -80,7 +80,7 @@ def end_tokens(tx: Transaction, labeler: int | None) -> None:
 
 
 def identify(tx: Transaction, token: str) -> Labeler | Owner | None:
-    query = select(tokens.c.role, _COLUMNS).outerjoin(labelers).where(tokens.c.digest == _digest(token))
+    query = select(tokens.c.role, *_COLUMNS).outerjoin(labelers).where(tokens.c.digest == _digest(token))
     row = tx.execute(query).first()
     if row is None:
         return None

@@ -28,6 +28,8 @@ project = Table(
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("uid", Text, nullable=False),
     Column("settings", JSON, nullable=False),
+    Column("local_url", Text),
+    Column("public_url", Text),
     Column("cap", Integer, nullable=False),
     Column("budget", BigInteger),
     Column("taken", BigInteger, nullable=False),  # leases that hold a place

@@ -16,6 +16,8 @@ class ProjectRow:
     cap: int
     budget: int | None
     taken: int
+    local_url: str | None
+    public_url: str | None
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,13 @@ def create(tx: Transaction, uid: str, settings: dict[str, Any], cap: int, budget
 
 
 def read(tx: Transaction, *, lock: bool = False) -> ProjectRow:
-    query = select(project.c["uid", "settings", "cap", "budget", "taken"])
+    query = select(*project.c["uid", "settings", "cap", "budget", "taken", "local_url", "public_url"])
     return ProjectRow(*tx.execute(query.with_for_update(key_share=True) if lock else query).one())
+
+
+def set_addresses(tx: Transaction, local: str, public: str | None) -> None:
+    """None keeps the public address as it is."""
+    tx.execute(update(project).values(local_url=local, public_url=func.coalesce(public, project.c.public_url)))
 
 
 def revision(tx: Transaction) -> int:
@@ -59,7 +66,7 @@ def add_question(tx: Transaction, name: str, class_names: list[str]) -> None:
 
 
 def read_questions(tx: Transaction) -> list[Question]:
-    names = tx.execute(select(classes.c["question", "name"]).order_by(classes.c.id)).all()
+    names = tx.execute(select(*classes.c["question", "name"]).order_by(classes.c.id)).all()
     return [
         Question(number, name, tuple(row.name for row in names if row.question == number))
         for number, name in tx.execute(select(questions).order_by(questions.c.id))

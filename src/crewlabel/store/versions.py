@@ -12,12 +12,16 @@ VERSION = 1  # the last migration's revision
 _MIGRATIONS = Path(__file__).with_name("migrations")
 
 
-def create_tables(tx: Transaction) -> None:
+def check_unused(tx: Transaction) -> None:
     if clashes := sorted({"alembic_version", *metadata.tables} & set(inspect(tx).get_table_names())):
         raise InputError(
             f"The database already has the tables {listing(clashes)}. "
             "Each project needs a database of its own: create an empty one and give its URL."
         )
+
+
+def create_tables(tx: Transaction) -> None:
+    check_unused(tx)
     _migrate(tx)
 
 

@@ -13,7 +13,7 @@ class NamedVote(NamedTuple):
     labeler: str
     label: str
     question: str
-    cast_at: float
+    time: float
     counted: bool
 
 
@@ -29,7 +29,7 @@ _COUNTED = and_(leases.c.state == "voted", leases.c.holds)
 
 def counted(tx: Transaction, question: int) -> list[tuple[int, int, int]]:
     """(item, labeler, class) of each vote that counts."""
-    query = select(leases.c["item", "labeler"], votes.c.label).join(votes)
+    query = select(leases.c.item, leases.c.labeler, votes.c.label).join(votes)
     query = query.where(leases.c.holds, votes.c.question == question).order_by(leases.c.id)
     return [(item, labeler, label) for item, labeler, label in tx.execute(query)]
 
@@ -37,9 +37,7 @@ def counted(tx: Transaction, question: int) -> list[tuple[int, int, int]]:
 def named(tx: Transaction) -> list[NamedVote]:
     """Every live vote, counted or not, oldest first."""
     query = (
-        select(
-            items.c.name, labelers.c.name, classes.c.name, questions.c.name, votes.c.cast_at, leases.c.holds
-        )
+        select(items.c.name, labelers.c.name, classes.c.name, questions.c.name, votes.c.cast_at, leases.c.holds)
         .select_from(votes.join(leases).join(items).join(labelers).join(classes).join(questions))
         .order_by(votes.c.cast_at, votes.c.lease, votes.c.question)
     )
@@ -61,5 +59,5 @@ def count_voted_items(tx: Transaction) -> int:
 
 def involvements(tx: Transaction) -> list[Involvement]:
     """Who holds, has voted on or has skipped what."""
-    query = select(leases.c["labeler", "item", "state", "expires_at"]).where(leases.c.state != "expired")
+    query = select(*leases.c["labeler", "item", "state", "expires_at"]).where(leases.c.state != "expired")
     return [Involvement(*row) for row in tx.execute(query)]

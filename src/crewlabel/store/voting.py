@@ -19,9 +19,7 @@ class Submission:
     skip: str | None = None
 
 
-def submit(
-    tx: Transaction, labeler: int, lease_name: str, sent: Submission, now: float, until: float
-) -> bool:
+def submit(tx: Transaction, labeler: int, lease_name: str, sent: Submission, now: float, until: float) -> bool:
     """Store `sent`, and return whether the lease now has a vote that counts."""
     people.lock(tx, labeler)
     own = select(leases).where(leases.c.name == lease_name, leases.c.labeler == labeler)
@@ -49,7 +47,7 @@ def submit(
 
 
 def _received(tx: Transaction, lease: int, seq: int) -> list[Submission]:
-    query = select(history.c["seq", "answers", "skip"]).where(history.c.lease == lease, history.c.seq == seq)
+    query = select(*history.c["seq", "answers", "skip"]).where(history.c.lease == lease, history.c.seq == seq)
     return [Submission(*row) for row in tx.execute(query.order_by(history.c.id))]
 
 

@@ -39,6 +39,8 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("uid", sa.Text(), nullable=False),
         sa.Column("settings", sa.JSON(), nullable=False),
+        sa.Column("local_url", sa.Text(), nullable=True),
+        sa.Column("public_url", sa.Text(), nullable=True),
         sa.Column("cap", sa.Integer(), nullable=False),
         sa.Column("budget", sa.BigInteger(), nullable=True),
         sa.Column("taken", sa.BigInteger(), nullable=False),
@@ -46,9 +48,7 @@ def upgrade() -> None:
         sa.Column("published", sa.BigInteger(), nullable=False),
         sa.CheckConstraint("cap >= 1", name="project_cap_positive"),
         sa.CheckConstraint("id = 1", name="project_is_single"),
-        sa.CheckConstraint(
-            "taken >= 0 AND (budget IS NULL OR taken <= budget)", name="project_within_budget"
-        ),
+        sa.CheckConstraint("taken >= 0 AND (budget IS NULL OR taken <= budget)", name="project_within_budget"),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(

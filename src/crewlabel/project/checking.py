@@ -1,0 +1,67 @@
+"""Looking a project over for damage. Nothing is changed."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from crewlabel.errors import InputError, listing
+from crewlabel.formats.folders import check_photos
+from crewlabel.models.features import checked_features
+from crewlabel.project.folder import Project
+from crewlabel.project.progress import Progress, silent
+from crewlabel.project.results import Results
+from crewlabel.store import integrity, items, snapshots
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Problems need the owner. Notes are about things that mend themselves."""
+
+    problems: list[str]
+    notes: list[str]
+
+
+def check(project: Project, progress: Progress = silent) -> Findings:
+    with project.database.reading() as tx:
+        problems = [f"{problem} Restore the database from a copy." for problem in integrity.problems(tx)]
+        stored = items.read_all(tx)
+        newest = [snapshots.newest(tx, question.id) for question in project.questions]
+    findings = Findings(problems, [])
+    if any(snapshot and not Results.load(project.folder / "snapshots" / snapshot.file) for snapshot in newest):
+        findings.notes.append("The newest snapshot cannot be read. `serve` or `export` will make it again.")
+    _check_features(project, stored, findings)
+    _check_photos(stored, findings, progress)
+    return findings
+
+
+def _check_features(project: Project, stored: list[items.Item], findings: Findings) -> None:
+    ready = project.vectors.ready(len(stored))
+    again = "`crewlabel export`" if project.settings.encoder else "`crewlabel add` with the items and --features"
+    if waiting := [stored[row].name for row in np.flatnonzero(~ready)]:
+        if project.settings.encoder:
+            findings.notes.append(f"{len(waiting)} photos are not encoded yet. `serve` or `export` will do it.")
+        else:
+            findings.problems.append(f"The features of {listing(waiting)} are missing. Run {again}.")
+    try:
+        if ready.any():
+            checked_features(project.vectors.read(np.flatnonzero(ready)))
+    except InputError:
+        findings.problems.append(f"The features are damaged. Delete {project.vectors.folder}, and run {again}.")
+
+
+def _check_photos(stored: list[items.Item], findings: Findings, progress: Progress) -> None:
+    photos = {item.name: item for item in stored if item.kind == "photo"}
+    paths = {name: Path(item.content) for name, item in photos.items()}
+    scan = check_photos(paths, partial(progress, "Checking photos"))
+    if scan.unreadable:
+        name, reason = next(iter(scan.unreadable.items()))
+        findings.problems.append(
+            f"Cannot read the photos {listing(scan.unreadable)} ({paths[name]}: {reason}). "
+            "Put them back, or if the folder has moved, run `crewlabel add` on its new place."
+        )
+    if changed := [photo.id for photo in scan.photos if photo.digest != photos[photo.id].digest]:
+        findings.problems.append(
+            f"The photos {listing(changed)} have changed since they were added. Put the originals back."
+        )

@@ -1,0 +1,116 @@
+"""Making a project. It is there whole, or not at all."""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from crewlabel.encoders import load_encoder
+from crewlabel.errors import InputError, Unavailable
+from crewlabel.project.adding import Added, store_source
+from crewlabel.project.folder import FORMAT, MANIFEST, SQLITE_FILE, Settings, vector_file
+from crewlabel.project.people import checked_name
+from crewlabel.project.progress import Progress, silent
+from crewlabel.project.sources import read_source
+from crewlabel.store import settings as stored_settings
+from crewlabel.store import versions
+from crewlabel.store.database import Database
+from crewlabel.strategies import DEFAULT_STRATEGY, make_strategy
+from crewlabel.tables import DEFAULT_QUESTION, check_classes
+
+_LARGEST = 2**31 - 1
+_LOADING = "Loading the encoder (88 MB to download, once)"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the owner decides at the start. `cap` defaults to the strategy's; `options` go to the strategy."""
+
+    items: Path
+    classes: list[str]
+    features: Path | None = None
+    strategy: str = DEFAULT_STRATEGY
+    options: dict[str, Any] = field(default_factory=dict)
+    budget: int | None = None
+    cap: int | None = None
+    database: str | None = None
+    precision: str = "float32"
+    lease_seconds: float = Settings.lease_seconds
+    seed: int = 0
+
+
+def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Added:
+    """Everything that is quick to check is checked before the photos are read. They are encoded afterwards."""
+    _check_numbers(plan)
+    check_classes(plan.classes)
+    classes = [checked_name(name, "class") for name in plan.classes]
+    strategy = make_strategy(plan.strategy, np.zeros((1, 1)), len(classes), plan.seed, **plan.options)
+    _check_empty(folder)
+    with closing(Database(plan.database or folder.absolute() / SQLITE_FILE)) as database:
+        if plan.database:
+            with database.reading() as tx:
+                versions.check_unused(tx)
+        source = read_source(plan.items, plan.features, progress)
+        if source.vectors is None:
+            progress(_LOADING, 0, 1)
+            encoder = load_encoder(precision=plan.precision).spec
+            progress(_LOADING, 1, 1)
+            width = encoder.width
+        else:
+            encoder, width = None, source.vectors.shape[1]
+        settings = Settings(plan.strategy, width, encoder, plan.options, plan.seed, plan.lease_seconds)
+        manifest = {"format": FORMAT, "id": secrets.token_hex(8), "database": plan.database}
+        with _building(folder, manifest), closing(database), database.writing() as tx:
+            versions.create_tables(tx)
+            cap = plan.cap or strategy.cap
+            stored_settings.create(tx, str(manifest["id"]), asdict(settings), cap, plan.budget)
+            stored_settings.add_question(tx, DEFAULT_QUESTION, classes)
+            return store_source(tx, vector_file(folder, settings), source)
+
+
+def _check_numbers(plan: Plan) -> None:
+    for name, value in (("budget", plan.budget), ("cap", plan.cap), ("lease time", plan.lease_seconds)):
+        if value is not None and not 0 < value <= _LARGEST:
+            raise InputError(f"The {name} must be above 0 and at most {_LARGEST:,}, but it is {value}.")
+
+
+def _check_empty(folder: Path) -> None:
+    if (folder / MANIFEST).exists():
+        raise InputError(f"{folder} is a project already. Use `crewlabel add` for more items, or name a new folder.")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not an empty folder. Name a new folder for the project.")
+
+
+@contextmanager
+def _building(folder: Path, manifest: dict[str, Any]) -> Iterator[None]:
+    """The manifest gets its name last, since it makes the folder a project. A failure removes everything."""
+    missing = [path for path in (folder, *folder.parents) if not path.exists()]
+    draft = folder / f"{MANIFEST}.part"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        _check_empty(folder)
+        # Exclusive, so that only one of two inits goes on; private, since the URL may hold a password.
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    except OSError as error:
+        raise Unavailable(f"Cannot make {folder}: {error.strerror}. Name a folder that you can write to.") from None
+    try:
+        with os.fdopen(descriptor, "w") as file:
+            json.dump(manifest, file, indent=2)
+            file.flush()
+            os.fsync(file.fileno())
+        yield
+    except BaseException:
+        for path in folder.iterdir():
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        for path in missing:
+            with suppress(OSError):
+                path.rmdir()
+        raise
+    draft.rename(folder / MANIFEST)

@@ -1,0 +1,76 @@
+"""What a labeler's requests do. Each is one small transaction, without linear algebra."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from crewlabel.errors import InputError, NotFound, listing
+from crewlabel.formats.photos import UnreadablePhoto, render_photo
+from crewlabel.project.folder import Project
+from crewlabel.store import items, leases, votes, voting
+from crewlabel.store.leases import Claim
+
+_VALUES_SHOWN = 64
+
+
+def claim(project: Project, labeler: int, count: int) -> Claim:
+    with project.database.writing() as tx:
+        now = time.time()
+        return leases.claim(tx, labeler, count, now, now + project.settings.lease_seconds)
+
+
+def vote(
+    project: Project,
+    labeler: int,
+    lease: str,
+    answers: Mapping[str, object],
+    seq: int = 1,
+    skip: str | None = None,
+) -> bool:
+    """Return whether the lease now has a vote that counts. No answers withdraw the vote."""
+    if answers and skip:
+        raise InputError("A skip cannot have answers. Send one or the other.")
+    sent = voting.Submission(seq, _numbered(project, answers), skip)
+    with project.database.writing() as tx:
+        now = time.time()
+        return voting.submit(tx, labeler, lease, sent, now, now + project.settings.lease_seconds)
+
+
+def count_votes(project: Project, labeler: int) -> int:
+    with project.database.reading() as tx:
+        return votes.count_of(tx, labeler)
+
+
+def content(project: Project, labeler: int, key: str) -> bytes | str:
+    """A leased item as its labeler sees it: a JPEG, or text."""
+    with project.database.reading() as tx:
+        found = items.leased_to(tx, labeler, key)
+    if found is None:
+        raise NotFound("You have no lease on an item with this key. Use the url that came with the lease.")
+    number, item = found
+    if item.kind == "text":
+        return item.content
+    if item.kind == "photo":
+        try:
+            return render_photo(Path(item.content))
+        except UnreadablePhoto:  # its message would give away the file's name
+            pass
+    elif project.vectors.ready(number + 1)[number]:
+        values = project.vectors.read(np.array([number]))[0]
+        return "  ".join(f"{value:.4g}" for value in values[:_VALUES_SHOWN]) + " …" * (len(values) > _VALUES_SHOWN)
+    raise NotFound("This item cannot be shown. Skip it as broken; the owner can find out why with `crewlabel check`.")
+
+
+def _numbered(project: Project, answers: Mapping[str, object]) -> list[list[int]]:
+    questions = {question.name: question for question in project.questions}
+    pairs = []
+    for name, answer in answers.items():
+        if name not in questions:
+            raise InputError(f"There is no question {name!r}. The questions are {listing(questions)}.")
+        classes = questions[name].classes
+        if not isinstance(answer, str) or answer not in classes:
+            raise InputError(f"{answer!r} is no answer to {name!r}. Give one of {listing(classes, 20)}.")
+        pairs.append([questions[name].id, classes.index(answer)])
+    return sorted(pairs)

@@ -1,0 +1,82 @@
+"""Letting people in, and out."""
+
+import unicodedata
+from dataclasses import dataclass
+
+from crewlabel.errors import InputError, NotFound, listing
+from crewlabel.project.folder import Project
+from crewlabel.store import people, places, settings
+from crewlabel.store.people import Labeler, Owner
+
+DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+_LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class Invitation:
+    labeler: str
+    token: str
+    link: str
+
+
+def checked_name(name: str, kind: str) -> str:
+    """The name of a labeler or class, without outer spaces."""
+    name = name.strip()
+    if not 0 < len(name) <= _LONGEST_NAME or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
+        raise InputError(
+            f"{name[:50]!r} cannot name a {kind}. Use 1 to {_LONGEST_NAME} characters of ordinary text on one line."
+        )
+    return name
+
+
+def invite(project: Project, names: list[str]) -> list[Invitation]:
+    """A known name gets a new link, which ends the old one and lets a revoked labeler back in."""
+    names = list(dict.fromkeys(checked_name(name, "labeler") for name in names))
+    with project.database.writing() as tx:
+        invitations = []
+        for labeler in people.enrol(tx, names):
+            if labeler.status == "revoked":
+                people.set_status(tx, labeler.id, "active")
+            token = people.issue_token(tx, labeler.id)
+            invitations.append(Invitation(labeler.name, token, _link(settings.read(tx), token)))
+        return invitations
+
+
+def revoke(project: Project, names: list[str]) -> None:
+    """End these labelers' links and leases. Their votes stay and go on counting."""
+    with project.database.writing() as tx:
+        known = {labeler.name: labeler.id for labeler in people.read_all(tx)}
+        if unknown := [name for name in names if name not in known]:
+            raise NotFound(f"There is no labeler {listing(unknown)}. `crewlabel status` lists the labelers.")
+        numbers = sorted(known[name] for name in names)
+        for number in numbers:
+            people.set_status(tx, number, "revoked")
+        for number in numbers:
+            people.end_tokens(tx, number)
+            places.expire_held_by(tx, number)
+
+
+def owner_link(project: Project) -> str:
+    """A new link for the owner. Earlier ones cannot be shown again, since only digests are stored."""
+    with project.database.writing() as tx:
+        return _link(settings.read(tx), people.issue_token(tx, None))
+
+
+def revoke_owner_links(project: Project) -> None:
+    with project.database.writing() as tx:
+        people.end_tokens(tx, None)
+
+
+def identify(project: Project, token: str) -> Labeler | Owner | None:
+    with project.database.reading() as tx:
+        return people.identify(tx, token)
+
+
+def record_address(project: Project, local: str, public: str | None) -> None:
+    """Links use the public address once it is set (or "" to unset it), and else where the server listened last."""
+    with project.database.writing() as tx:
+        settings.set_addresses(tx, local, public)
+
+
+def _link(row: settings.ProjectRow, token: str) -> str:
+    return f"{row.public_url or row.local_url or DEFAULT_ADDRESS}/join/{token}"

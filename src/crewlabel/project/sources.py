@@ -1,0 +1,89 @@
+"""Reading the items that a user names: a folder of photos, one photo or a table, with or without features."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from crewlabel.errors import InputError
+from crewlabel.formats.folders import Scan, check_photos, scan_folder
+from crewlabel.formats.item_tables import read_items
+from crewlabel.formats.photos import PHOTO_SUFFIXES
+from crewlabel.formats.vectors import read_array
+from crewlabel.models.arrays import Floats
+from crewlabel.models.features import checked_features
+from crewlabel.project.folder import Settings
+from crewlabel.project.progress import Progress
+from crewlabel.store.items import Item
+
+
+@dataclass(frozen=True)
+class Source:
+    """`listed` names the items in the user's order, those that are `left_out` included."""
+
+    items: list[Item]
+    listed: list[str]
+    left_out: dict[str, str] = field(default_factory=dict)  # the reason, by name
+    other_files: list[str] = field(default_factory=list)
+    vectors: Floats | None = None
+
+
+def read_source(path: Path, features: Path | None, progress: Progress) -> Source:
+    vectors = None if features is None else checked_features(read_array(features), f"The features in {features}")
+    source = _read_items(path, progress)
+    if not source.items:
+        reasons = "".join(f" {name}: {reason}." for name, reason in list(source.left_out.items())[:3])
+        raise InputError(f"{path} holds no readable photo.{reasons} Give a folder of photos, or a table of items.")
+    if vectors is None:
+        if any(item.kind != "photo" for item in source.items):
+            raise InputError(f"The items of {path} are not photos, so they need features. Give --features F.npy.")
+        return source
+    if len(vectors) == len(source.items):
+        return replace(source, vectors=vectors)
+    if len(vectors) == len(source.listed):
+        return replace(source, vectors=vectors[[name not in source.left_out for name in source.listed]])
+    raise InputError(
+        f"{features} has {len(vectors)} rows, but {path} has {len(source.listed)} items. "
+        "Give a row per item, in the order of a table's rows or of a folder's sorted relative paths."
+    )
+
+
+def check_comparable(source: Source, settings: Settings) -> None:
+    """Refuse new items whose vectors would not be of the project's kind."""
+    if settings.encoder and source.vectors is not None:
+        raise InputError(
+            f"This project's features come from the encoder {settings.encoder.name}, and others cannot be "
+            "mixed in. Give the photos without --features."
+        )
+    if not settings.encoder and source.vectors is None:
+        raise InputError("This project was made with --features, so new items need --features of the same kind.")
+    if source.vectors is not None and source.vectors.shape[1] != settings.width:
+        raise InputError(
+            f"These features have {source.vectors.shape[1]} columns, but the project's have {settings.width}. "
+            "Compute both in the same way."
+        )
+
+
+def _read_items(path: Path, progress: Progress) -> Source:
+    checking = partial(progress, "Checking photos")
+    if not path.exists():
+        raise InputError(f"There is no {path}. Give a folder of photos, or a table of items.")
+    if path.is_dir():
+        scan = scan_folder(path, checking)
+        return _of_photos(scan, sorted([*(photo.id for photo in scan.photos), *scan.unreadable]))
+    if path.suffix.lower() in PHOTO_SUFFIXES:
+        return _of_photos(check_photos({path.name: path}), [path.name])
+    texts = read_items(path)
+    photos = {name: path.parent / name for name in texts}
+    if any(photo.suffix.lower() in PHOTO_SUFFIXES and photo.is_file() for photo in photos.values()):
+        return _of_photos(check_photos(photos, checking), list(texts))
+    items = [
+        Item(name, "text" if text else "row", text, hashlib.sha256(text.encode()).hexdigest())
+        for name, text in texts.items()
+    ]
+    return Source(items, list(texts))
+
+
+def _of_photos(scan: Scan, listed: list[str]) -> Source:
+    items = [Item(photo.id, "photo", str(photo.path), photo.digest) for photo in scan.photos]
+    return Source(items, listed, scan.unreadable, scan.others)

@@ -1,0 +1,84 @@
+"""The trainer's process: `python -m crewlabel.project.trainer DIR`. It ends when its standard input does."""
+
+import logging
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+from threadpoolctl import threadpool_limits
+
+from crewlabel.errors import CrewlabelError
+from crewlabel.project.encoding import encode_waiting
+from crewlabel.project.folder import Project
+from crewlabel.project.refitting import Refitter
+from crewlabel.project.state import read_state
+from crewlabel.store import items, settings
+
+_log = logging.getLogger("crewlabel.trainer")
+_CORES = max(1, (os.cpu_count() or 1) - 1)  # one is left for the requests
+_RETRY_SECONDS = 5
+
+
+def _follow(read_mark: Callable[[], int], work: Callable[[], object], pause: float) -> None:
+    """Do the work whenever the mark has moved. Faults that can pass are reported once, and tried again."""
+    done, complaint = None, None
+    while True:
+        try:
+            if (mark := read_mark()) != done:
+                work()
+                done = mark
+            complaint = None
+            time.sleep(pause)
+        except (CrewlabelError, OSError) as error:
+            if str(error) != complaint:
+                _log.warning("%s", error)
+            complaint = str(error)
+            time.sleep(_RETRY_SECONDS)
+
+
+def _encode(project: Project) -> None:
+    def count() -> int:
+        with project.database.reading() as tx:
+            return items.count(tx)
+
+    def encode() -> None:
+        for name, reason in encode_waiting(project, threads=_CORES).items():
+            _log.warning("Cannot encode %s: %s.", name, reason)
+
+    _follow(count, encode, pause=1)
+
+
+def _train(project: Project) -> None:
+    def revision() -> int:
+        with project.database.reading() as tx:
+            return settings.revision(tx)
+
+    refitter = Refitter(project)
+    with threadpool_limits(_CORES):
+        _follow(revision, lambda: refitter.refit(read_state(project)), pause=0.1)
+
+
+def _end_with_parent() -> None:
+    while os.read(sys.stdin.fileno(), 1):
+        pass
+    os._exit(0)  # every write is atomic, so there is nothing to wait for
+
+
+def main(folder: Path) -> None:
+    logging.basicConfig(format="Trainer: %(message)s")
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        project = Project(folder)
+    except CrewlabelError as error:
+        sys.exit(f"Trainer: {error}")
+    with FileLock(folder / "trainer.lock"):  # a second server's trainer waits here to take over
+        threading.Thread(target=_encode, args=(project,), daemon=True).start()
+        _train(project)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,69 @@
+"""A project's features on disk: a float32 row per item, and a byte per item that says it is written."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from crewlabel.errors import Unavailable
+from crewlabel.models.arrays import Floats, Ints, Mask
+
+_FLOAT = np.dtype("<f4")
+_BLOCK = 4096
+
+
+class VectorFile:
+    def __init__(self, folder: Path, width: int) -> None:
+        self.folder, self.width = folder, width
+        self._values, self._marks = folder / "vectors.f32", folder / "ready.u8"
+        self._row_bytes = width * _FLOAT.itemsize
+
+    def ready(self, n_items: int) -> Mask:
+        """Which of the items have their vector."""
+        ready = np.zeros(n_items, dtype=bool)
+        if self._values.exists() and self._marks.exists():
+            marks = np.fromfile(self._marks, dtype=np.uint8)[: min(n_items, self._length())]
+            ready[: len(marks)] = marks == 1
+        return ready
+
+    def read(self, rows: Ints) -> Floats:
+        """The vectors of `rows`, which ascend. The leading rows of the file are mapped, not copied."""
+        if not len(rows):
+            return np.zeros((0, self.width), dtype=_FLOAT)
+        mapped = np.asarray(np.memmap(self._values, _FLOAT, "r", shape=(int(rows[-1]) + 1, self.width)))
+        return mapped if len(rows) == len(mapped) else mapped[rows]
+
+    def write(self, rows: Ints, vectors: Floats) -> None:
+        """Marks follow the vectors to disk, so a crash never leaves a half-written row marked."""
+        try:
+            self.folder.mkdir(exist_ok=True)
+            self._values.touch()
+            self._marks.touch()
+            with self._values.open("r+b") as values, self._marks.open("r+b") as marks:
+                if marks.seek(0, os.SEEK_END) > self._length():  # the vectors were cut off or deleted
+                    marks.truncate(self._length())
+                runs = _runs(rows)
+                for run in runs:
+                    values.seek(int(rows[run.start]) * self._row_bytes)
+                    values.write(vectors[run].astype(_FLOAT).tobytes())
+                values.flush()
+                os.fsync(values.fileno())
+                for run in runs:
+                    marks.seek(int(rows[run.start]))
+                    marks.write(b"\1" * (run.stop - run.start))
+                marks.flush()
+                os.fsync(marks.fileno())
+        except OSError as error:
+            raise Unavailable(
+                f"Cannot write to {self.folder}: {error.strerror}. Make room or allow writing, then try again."
+            ) from error
+
+    def _length(self) -> int:
+        return self._values.stat().st_size // self._row_bytes
+
+
+def _runs(rows: Ints) -> list[slice]:
+    """Stretches of `rows` that are consecutive, and so can be written at once."""
+    breaks = np.flatnonzero(np.diff(rows) != 1) + 1
+    starts = sorted({*breaks.tolist(), *range(0, len(rows), _BLOCK)})
+    return [slice(start, stop) for start, stop in zip(starts, [*starts[1:], len(rows)], strict=False)]
