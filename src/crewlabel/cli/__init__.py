@@ -1,0 +1,62 @@
+"""The command: parse, call, print. Each command imports what it needs, so that --help is quick."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from crewlabel.cli import demo, items, people, results, serve
+from crewlabel.cli.terminal import say
+from crewlabel.errors import CrewlabelError
+
+app = typer.Typer(
+    help="Get a large pile of photos labelled by many people, for a fraction of the usual votes.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+for command in (
+    demo.demo,
+    items.init,
+    items.add,
+    people.invite,
+    people.revoke,
+    serve.serve,
+    results.status,
+    results.export,
+    results.predict,
+    results.check,
+):
+    app.command()(command)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"crewlabel {version('crewlabel')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: bool = typer.Option(False, "--version", callback=_version, is_eager=True, help="Print the version."),
+) -> None:
+    pass
+
+
+def main() -> None:
+    # Ending as on Ctrl-C cleans up after init, and lets the server finish its requests.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="crewlabel")
+    except CrewlabelError as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        say(f"Error: Cannot use {os.fsdecode(error.filename)}: {error.strerror}. Check the path and its rights.")
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Simulated and replayed crowds. Only here are true labels known."""

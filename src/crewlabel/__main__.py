@@ -1,0 +1,5 @@
+"""`python -m crewlabel` is the command."""
+
+from crewlabel.cli import main
+
+main()

@@ -1,0 +1,64 @@
+"""`demo`."""
+
+import itertools
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from crewlabel.cli.terminal import print_labelers, progress_bars, say
+
+if TYPE_CHECKING:
+    from crewlabel.project.folder import Project
+
+_VOTES_EACH = 70
+
+
+def demo(port: Annotated[int, Option(help="0 takes any free port.")] = 0) -> None:
+    """Watch a simulated crowd label handwritten digits, and join in."""
+    from crewlabel.project.folder import Project
+    from crewlabel.project.people import invite, owner_link
+    from crewlabel.study.digits import create_digits_project
+    from crewlabel.web.server import serving
+
+    watched = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+    with tempfile.TemporaryDirectory(prefix="crewlabel-demo-") as scratch:
+        say("Making a project of scikit-learn's handwritten digits.")
+        folder, truth = create_digits_project(Path(scratch))
+        with Project(folder) as project, serving(project, port=port) as server:
+            if watched:
+                print(f"Watch:   {owner_link(project)}\nJoin in: {invite(project, ['you'])[0].link}")
+            _run_crowd(project, server.url, truth, pause=0.4 if watched else 0.15)
+            _print_outcome(project, truth)
+            if watched:
+                with suppress(KeyboardInterrupt):
+                    say("\nThe links above still work. Press Ctrl-C to stop, which deletes the demo's project.")
+                    server.wait()
+
+
+def _run_crowd(project: "Project", url: str, truth: dict[str, str], pause: float) -> None:
+    from crewlabel.study.clients import invited_crowd
+    from crewlabel.study.digits import CROWD
+
+    careless = sum(member.careless for member in CROWD)
+    say(f"{len(CROWD)} simulated labelers are voting; {careless} of them click at random.")
+    crowd = invited_crowd(project, url, CROWD, truth, pause, _VOTES_EACH)
+    votes, total = itertools.count(1), _VOTES_EACH * len(CROWD)
+    with progress_bars() as progress:
+        progress("Votes", 0, total)
+        crowd.work(on_vote=lambda: progress("Votes", next(votes), total))
+
+
+def _print_outcome(project: "Project", truth: dict[str, str]) -> None:
+    from crewlabel.project.exporting import labels
+    from crewlabel.project.status import read_status
+    from crewlabel.study.scoring import accuracy
+
+    right = accuracy(labels(project), truth)
+    now = read_status(project)
+    print(f"\nVotes spent: {now.votes:,} on {now.items:,} items ({now.votes / now.items:.2f} per item)")
+    print(f"True accuracy of the labels: {right:.1%}\n\nLabelers, best first:")
+    print_labelers(sorted(now.labelers, key=lambda person: (person.quality is None, -(person.quality or 0))))

@@ -1,0 +1,89 @@
+"""`init` and `add`."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from crewlabel.cli.options import ITEMS_HELP, Encode, Features, Folder, Items
+from crewlabel.cli.terminal import counted, progress_bars, say, say_left_out
+
+if TYPE_CHECKING:
+    from crewlabel.project.folder import Project
+
+_CAL = "Options of the strategy cal"
+
+
+def init(
+    folder: Folder,
+    items: Annotated[Path, Option(help=ITEMS_HELP)],
+    classes: Annotated[str, Option(help="The possible answers, separated by commas.")],
+    features: Features = None,
+    strategy: Annotated[str | None, Option(help="Who is asked about what.", show_default="cal")] = None,
+    budget: Annotated[int | None, Option(help="The most votes to spend.")] = None,
+    cap: Annotated[int | None, Option(help="The most votes on one item.", show_default="the strategy's")] = None,
+    database: Annotated[str | None, Option(help="An empty PostgreSQL database's URL, instead of SQLite.")] = None,
+    encode: Encode = True,
+    precision: Annotated[str, Option(help="The encoder's weights: float32, or the faster int8.")] = "float32",
+    lease_seconds: Annotated[float, Option(help="How long an item is held for a silent labeler.")] = 300,
+    seed: Annotated[int, Option(help="Decides the strategy's random choices.")] = 0,
+    overlap: Annotated[int | None, Option(help="Shares per item.", show_default="5", rich_help_panel=_CAL)] = None,
+    kernel: Annotated[str | None, Option(help="rbf or linear.", show_default="rbf", rich_help_panel=_CAL)] = None,
+    ensemble: Annotated[
+        str | None,
+        Option(help="For new items: nearest or sum.", show_default="nearest", rich_help_panel=_CAL),
+    ] = None,
+) -> None:
+    """Make a project."""
+    from crewlabel.project.creating import Plan, create_project
+    from crewlabel.project.folder import Project
+    from crewlabel.strategies import DEFAULT_STRATEGY
+
+    options = {"overlap": overlap, "kernel": kernel, "ensemble": ensemble}
+    plan = Plan(
+        items,
+        classes.split(","),
+        features,
+        strategy or DEFAULT_STRATEGY,
+        {name: value for name, value in options.items() if value is not None},
+        budget=budget,
+        cap=cap,
+        database=database,
+        precision=precision,
+        lease_seconds=lease_seconds,
+        seed=seed,
+    )
+    with progress_bars() as progress:
+        added = create_project(folder, plan, progress)
+    say_left_out(added.left_out, added.other_files)
+    where = shlex.quote(str(folder))
+    say(f"Made {folder} with {counted(added.new, 'item')}. Next:")
+    say(f"  crewlabel invite {where} NAME...\n  crewlabel serve {where}")
+    if encode and features is None:
+        say("You need not wait for the encoder: run these in another terminal, or press Ctrl-C first.")
+        with Project(folder) as project:
+            finish_encoding(project)
+
+
+def add(folder: Folder, items: Items, features: Features = None, encode: Encode = True) -> None:
+    """Append items. Those that the project has already are not added again."""
+    from crewlabel.project.adding import add_items
+    from crewlabel.project.folder import Project
+
+    with Project(folder) as project:
+        with progress_bars() as progress:
+            added = add_items(project, items, features, progress)
+        say_left_out(added.left_out, added.other_files)
+        say(f"Added {counted(added.new, 'item')}; the project had {added.known:,} of these already.")
+        if encode:
+            finish_encoding(project)
+
+
+def finish_encoding(project: "Project") -> None:
+    from crewlabel.project.encoding import encode_waiting
+
+    with progress_bars() as progress:
+        failures = encode_waiting(project, progress)
+    for name, reason in failures.items():
+        say(f"Cannot encode {name}: {reason}. Until then, only its own votes label it.")

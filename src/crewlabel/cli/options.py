@@ -1,0 +1,16 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+ITEMS_HELP = "A folder of photos, or a table with an `item` column."
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="The project's folder.")]
+Items = Annotated[Path, Argument(metavar="ITEMS", help=ITEMS_HELP)]
+Features = Annotated[Path | None, Option(help="A .npy file with a row per item, instead of the encoder.")]
+Output = Annotated[Path | None, Option("--output", "-o", help="The file to write; else standard output.")]
+Format = Annotated[str | None, Option("--format", help="csv or jsonl; else by the file's suffix.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Encode = Annotated[bool, Option(help="Encode the photos now. Otherwise `serve` does it while people label.")]

@@ -1,0 +1,30 @@
+"""`serve`."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from typer import Option
+
+from crewlabel.cli.options import Folder
+from crewlabel.cli.terminal import say
+
+
+def serve(
+    folder: Folder,
+    host: Annotated[str, Option(help="The address to listen on; 0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[int, Option(help="0 takes any free port.")] = 8000,
+    public_url: Annotated[str | None, Option(help="The address in links, from now on; '' unsets it.")] = None,
+) -> None:
+    """Run the server and the trainer, and print the owner's link."""
+    from crewlabel.project.folder import Project
+    from crewlabel.project.people import owner_link
+    from crewlabel.web.server import serving
+
+    with (
+        suppress(KeyboardInterrupt),
+        Project(folder) as project,
+        serving(project, host, port, public_url) as server,
+    ):
+        print(f"Owner's link: {owner_link(project)}", flush=True)
+        say(f"Serving {project.name} at {server.url}. Press Ctrl-C to stop.")
+        server.wait()

@@ -1,0 +1,65 @@
+"""Talking to the person at the terminal. Results go to standard output, all else to standard error."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, TaskID, TimeRemainingColumn
+from rich.progress import Progress as Bars
+from rich.table import Table
+from rich.text import Text
+
+from crewlabel.errors import listing
+from crewlabel.project.progress import Progress
+
+if TYPE_CHECKING:
+    from crewlabel.project.status import LabelerStatus
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A bar per task. Nothing is drawn until a task reports."""
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    bars = Bars(*columns, console=Console(stderr=True), redirect_stdout=False)
+    tasks: dict[str, TaskID] = {}
+
+    def report(task: str, done: int, total: int) -> None:
+        if task not in tasks:
+            bars.start()
+            tasks[task] = bars.add_task(task, total=total, completed=done)
+        bars.update(tasks[task], completed=done, total=total)
+
+    try:
+        yield report
+    finally:
+        if tasks:
+            bars.stop()
+
+
+def say_left_out(reasons: Mapping[str, str], other_files: Sequence[str] = ()) -> None:
+    for name, reason in reasons.items():
+        say(f"Left out {name}: {reason}.")
+    if other_files:
+        say(f"Passed over {counted(len(other_files), 'file')} without a photo's suffix: {listing(other_files)}.")
+
+
+def print_labelers(labelers: Sequence["LabelerStatus"]) -> None:
+    table = Table("labeler", box=None, pad_edge=False)
+    for heading in ("votes", "est. accuracy", "quality Q"):
+        table.add_column(heading, justify="right")
+    table.add_column("status")
+    for person in labelers:
+        accuracy = "no evidence" if person.accuracy is None else f"{person.accuracy:.0%}"
+        quality = "" if person.quality is None else f"{person.quality:.2f}"
+        table.add_row(Text(person.labeler), f"{person.votes:,}", accuracy, quality, person.status)
+    Console().print(table)

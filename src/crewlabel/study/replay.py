@@ -1,0 +1,53 @@
+"""Letting a method spend a recorded crowd's votes in the order that it would have chosen."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+REFITS_PER_VOTE_PER_ITEM = 40
+
+
+class Method(Protocol):
+    """What a study needs of `Learner`, or of a method that is compared with it."""
+
+    def ask(self, labeler: Hashable, among: Iterable[int] | None = None) -> int | None: ...
+
+    def tell(self, labeler: Hashable, row: int, label: Hashable) -> None: ...
+
+    def refit(self) -> None: ...
+
+    def labels(self) -> pd.DataFrame: ...
+
+
+def recorded_answers(votes: pd.DataFrame, items: pd.Index) -> dict[str, dict[int, str]]:
+    """Each labeler's answer by row of `items`."""
+    answers: dict[str, dict[int, str]] = defaultdict(dict)
+    for row, labeler, label in zip(items.get_indexer(votes["item"]), votes["labeler"], votes["label"], strict=True):
+        answers[labeler][int(row)] = label
+    return dict(answers)
+
+
+def replay(
+    method: Method, answers: dict[str, dict[int, str]], n_items: int, budgets: Sequence[int], seed: int
+) -> Iterator[pd.DataFrame]:
+    """Yield the method's labels table as each of the rising `budgets` is spent.
+
+    People arrive in the order of the shuffled votes. The method picks among the items that this person
+    really voted on, and gets the recorded answer.
+    """
+    left = {labeler: dict(own) for labeler, own in answers.items()}
+    turns = [labeler for labeler, own in answers.items() for _ in own]
+    arrivals = (turns[i] for i in np.random.default_rng(seed).permutation(len(turns)))
+    period, spent = max(1, n_items // REFITS_PER_VOTE_PER_ITEM), 0
+    for budget in budgets:
+        while spent < budget and (labeler := next(arrivals, None)) is not None:
+            row = method.ask(labeler, among=left[labeler])
+            if row is not None:
+                method.tell(labeler, row, left[labeler].pop(row))
+                spent += 1
+                if spent % period == 0:
+                    method.refit()
+        yield method.labels()

@@ -1,0 +1,54 @@
+"""Who is asking: by bearer token, or by the cookie that a link set."""
+
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from crewlabel.project.folder import Project
+from crewlabel.project.people import identify
+from crewlabel.store.people import Labeler, Owner
+
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+async def _project(request: Request) -> Project:
+    project: Project = request.app.state.project
+    return project
+
+
+OpenProject = Annotated[Project, Depends(_project)]
+
+
+def cookie_name(project: Project, role: type[Labeler | Owner]) -> str:
+    """One per role, so that an owner can label too; and per project, since cookies ignore the port."""
+    return f"crewlabel_{project.uid}_{role.__name__.lower()}"
+
+
+def no_entry() -> HTTPException:
+    message = "This link or token is missing or no longer valid. Open your invitation link, or ask for a new one."
+    return HTTPException(401, message, headers={"WWW-Authenticate": "Bearer"})
+
+
+def caller(project: Project, request: Request, bearer: Bearer, prefer: type[Labeler | Owner]) -> Labeler | Owner:
+    roles = (prefer, Owner if prefer is Labeler else Labeler)
+    tokens = [bearer.credentials] if bearer else [request.cookies.get(cookie_name(project, r)) for r in roles]
+    if (token := next(filter(None, tokens), None)) and (person := identify(project, token)):
+        return person
+    raise no_entry()
+
+
+def _labeler(project: OpenProject, request: Request, bearer: Bearer) -> Labeler:
+    person = caller(project, request, bearer, prefer=Labeler)
+    if not isinstance(person, Labeler):
+        raise HTTPException(403, "This is for labelers. To label, invite yourself with `crewlabel invite`.")
+    return person
+
+
+def _owner(project: OpenProject, request: Request, bearer: Bearer) -> None:
+    if not isinstance(caller(project, request, bearer, prefer=Owner), Owner):
+        raise HTTPException(403, "This is for the project's owner. `crewlabel serve` prints the owner's link.")
+
+
+AsLabeler = Annotated[Labeler, Depends(_labeler)]
+OWNER_ONLY = [Depends(_owner)]

@@ -1,0 +1,115 @@
+"""The HTTP interface."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from pydantic import BaseModel, ConfigDict, Field
+
+from crewlabel.errors import InputError
+from crewlabel.project import labeling
+from crewlabel.project.status import Status, read_status
+from crewlabel.web.access import OWNER_ONLY, AsLabeler, OpenProject
+
+router = APIRouter(prefix="/api/v1")
+
+MOST_LEASES = 50
+
+
+class LeaseRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    count: Annotated[int, Field(ge=1, le=MOST_LEASES, description="Open leases to hold in all")] = 1
+
+
+class Lease(BaseModel):
+    id: str
+    key: str
+    url: str
+    expires_at: datetime
+    kind: Annotated[str, Field(description="photo, text or row")]
+    seq: Annotated[int, Field(description="The highest seq stored for this lease, or 0")]
+
+
+class Leases(BaseModel):
+    state: Annotated[str, Field(description="working, wait, done or paused")]
+    leases: list[Lease]
+
+
+class Vote(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    seq: Annotated[int, Field(ge=0, lt=2**53)] = 1
+    answers: dict[str, str | list[str]] = {}
+    skip: Literal["unsure", "broken"] | None = None
+
+
+class Receipt(BaseModel):
+    counted: bool
+
+
+class Question(BaseModel):
+    name: str
+    classes: list[str]
+
+
+class Job(BaseModel):
+    labeler: str
+    votes: int
+    questions: list[Question]
+
+
+@router.get("/me")
+def job(project: OpenProject, labeler: AsLabeler) -> Job:
+    """Who the labeler is, how many of their votes count, and what is asked."""
+    questions = [Question(name=q.name, classes=list(q.classes)) for q in project.questions]
+    return Job(labeler=labeler.name, votes=labeling.count_votes(project, labeler.id), questions=questions)
+
+
+@router.post("/leases")
+def claim(project: OpenProject, labeler: AsLabeler, body: LeaseRequest | None = None) -> Leases:
+    """Hold items to vote on. Leases that are held already come back first, renewed."""
+    claimed = labeling.claim(project, labeler.id, (body or LeaseRequest()).count)
+    leases = [
+        Lease(
+            id=lease.name,
+            key=lease.key,
+            url=f"{router.prefix}/items/{lease.key}",
+            expires_at=datetime.fromtimestamp(lease.expires_at, UTC),
+            kind=lease.kind,
+            seq=lease.seq,
+        )
+        for lease in claimed.leases
+    ]
+    return Leases(state=claimed.state, leases=leases)
+
+
+@router.put("/leases/{lease}/vote")
+def vote(project: OpenProject, labeler: AsLabeler, lease: str, body: Vote) -> Receipt:
+    """Vote, correct, undo or skip. Of the requests for one lease, the highest `seq` wins."""
+    if not body.skip and "answers" not in body.model_fields_set:
+        raise InputError('Send "answers", such as {"label": "cat"}. To undo, send empty answers.')
+    return Receipt(counted=labeling.vote(project, labeler.id, _opaque(lease), body.answers, body.seq, body.skip))
+
+
+@router.get("/items/{key}", response_class=Response)
+def item(project: OpenProject, labeler: AsLabeler, key: str) -> Response:
+    """A leased item: a JPEG, or plain text."""
+    content = labeling.content(project, labeler.id, _opaque(key))
+    headers = {"Cache-Control": "private, max-age=3600"}
+    if isinstance(content, str):
+        return PlainTextResponse(content, headers=headers)
+    return Response(content, media_type="image/jpeg", headers=headers)
+
+
+@router.get("/status", dependencies=OWNER_ONLY)
+def status(project: OpenProject) -> Status:
+    """For the owner: what `crewlabel status --json` prints."""
+    return read_status(project)
+
+
+def _opaque(name: str) -> str:
+    """Anything but one of our own names matches nothing, and may not be text that a database accepts."""
+    return name if re.fullmatch("[0-9a-f]+", name) else ""

@@ -1,0 +1,80 @@
+"""The application: routes, and what every reply has in common."""
+
+import logging
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from crewlabel.errors import InputError, NotFound, Unavailable
+from crewlabel.project.folder import Project
+from crewlabel.web import api, pages
+
+_log = logging.getLogger("crewlabel.web")
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "private, no-cache",
+}
+
+
+def create_app(project: Project) -> FastAPI:
+    # The interactive docs would load their scripts from a CDN.
+    app = FastAPI(title="crewlabel", version=version("crewlabel"), docs_url=None, redoc_url=None)
+    app.state.project = project
+    app.include_router(api.router)
+    app.include_router(pages.router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.add_middleware(_DefaultHeaders)
+    for kind in (HTTPException, RequestValidationError, InputError, Unavailable):
+        app.add_exception_handler(kind, _refuse)
+
+    @app.get("/healthz")
+    def health() -> dict[str, str]:
+        """Answers 200 while the database does."""
+        project.ping()
+        return {"status": "ok"}
+
+    return app
+
+
+def _refuse(request: Request, error: Exception) -> Response:
+    """One shape for every refusal: {"detail": cause and remedy} to programs, a page to people."""
+    code, headers = 422, None
+    if isinstance(error, HTTPException):
+        code, message, headers = error.status_code, error.detail, error.headers
+    elif isinstance(error, RequestValidationError):
+        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
+        message = f"{'; '.join(faults)}. Send JSON, with Content-Type: application/json, as /openapi.json says."
+    elif isinstance(error, Unavailable):
+        _log.warning("%s", error)
+        code, message = 503, "The database is not answering. Send this again in a moment."
+    else:
+        code, message = 404 if isinstance(error, NotFound) else 422, str(error)
+    message = message.encode(errors="replace").decode()  # it may quote a lone surrogate
+    if request.url.path.startswith(("/api/", "/healthz")):
+        return JSONResponse({"detail": message}, code, headers)
+    return pages.render(request, "refusal.html", code, message=message)
+
+
+class _DefaultHeaders:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await self._app(scope, receive, send_with_headers)

@@ -1,0 +1,87 @@
+"""Running the web server and the trainer together."""
+
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import uvicorn
+
+from crewlabel.errors import CrewlabelError, InputError
+from crewlabel.project.folder import Project
+from crewlabel.project.people import record_address
+from crewlabel.project.supervising import running_trainer
+from crewlabel.web.app import create_app
+
+
+@dataclass(frozen=True)
+class Server:
+    """`url` reaches the server from this machine."""
+
+    url: str
+    thread: threading.Thread
+
+    def wait(self) -> None:
+        while self.thread.is_alive():
+            time.sleep(0.2)  # unlike join(), this can be interrupted on every platform
+        raise CrewlabelError("The server has stopped by itself. Start it again; no vote is lost.")
+
+
+@contextmanager
+def serving(
+    project: Project,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    public_url: str | None = None,
+    *,
+    trainer: bool = True,
+) -> Iterator[Server]:
+    """Serve until the block ends. Port 0 takes any free port."""
+    public_url = public_url and _checked_url(public_url)
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(host, port))
+        url = _local_url(host, listener.getsockname()[1])
+        record_address(project, url, public_url)
+        if trainer:
+            stack.enter_context(running_trainer(project.folder))
+        # No access log: invitation links hold tokens.
+        config = uvicorn.Config(create_app(project), log_config=None, access_log=False, timeout_graceful_shutdown=5)
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            while thread.is_alive() and not server.started:
+                time.sleep(0.01)
+            yield Server(url, thread)
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError, TypeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (")[0].rstrip(".")
+        raise InputError(f"Cannot listen on {host} port {port}: {cause}. Choose another --port or --host.") from None
+    # Connections inherit this. Without it, each reply waits 40 ms for a delayed acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _local_url(host: str, port: int) -> str:
+    host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _checked_url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and not (parts.path.strip("/") or parts.query):
+            return f"{parts.scheme}://{parts.netloc}"
+    except ValueError:
+        pass
+    raise InputError(f"{url!r} cannot be the public address. Give one without a path, like https://label.example.org.")

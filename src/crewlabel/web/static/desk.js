@@ -1,0 +1,119 @@
+// The labeler's work: the leases ahead, those just answered, and what the server last said.
+
+import { request } from "./http.js";
+import { loadItem } from "./items.js";
+import { Outbox } from "./outbox.js";
+
+const AHEAD = 4; // more would outlast a longer gap in the network, but be chosen by an older model
+const UNDOABLE = 20;
+const POLL_MILLISECONDS = { wait: 3000, done: 15000, paused: 15000 };
+
+export class Desk {
+  ahead = []; // a lease's `element` is undefined while it loads, and null if it cannot be shown
+  answered = []; // a lease's `answer` is null for a skip
+  state = "working"; // or wait, done, paused, refused
+  warning = "";
+  #asking = false;
+  #askAgain = false;
+  #timer;
+  #countIsOld; // the page was drawn before the last visit's votes were in
+
+  constructor({ question, storage, votes }, onChange) {
+    Object.assign(this, { question, storage, votes: Number(votes), onChange });
+    this.outbox = new Outbox(storage, (id, vote, reply) => this.#heard(id, vote, reply));
+    this.#countIsOld = this.outbox.size > 0;
+    try {
+      this.answered = JSON.parse(sessionStorage.getItem(storage)) ?? [];
+    } catch {
+      // Without storage, undo does not reach back past a reload.
+    }
+    this.#refill();
+  }
+
+  // A class name, or null to skip.
+  answer(answer) {
+    const lease = this.ahead.shift();
+    lease.answer = answer;
+    this.answered = [...this.answered.slice(1 - UNDOABLE), lease];
+    if (answer === null) return this.#send(lease, { answers: {}, skip: lease.element ? "unsure" : "broken" });
+    this.#count(lease, true);
+    this.#send(lease, { answers: { [this.question]: answer } });
+  }
+
+  undo() {
+    const lease = this.answered.pop();
+    this.ahead.unshift(lease);
+    if (!lease.element) this.#load(lease);
+    this.#count(lease, false);
+    this.#send(lease, { answers: {} });
+  }
+
+  #count(lease, counted) {
+    this.votes += Number(counted) - Number(lease.counted ?? false);
+    lease.counted = counted;
+  }
+
+  #send(lease, vote) {
+    lease.seq += 1;
+    this.warning = "";
+    this.outbox.put(lease.id, { seq: lease.seq, ...vote });
+    try {
+      sessionStorage.setItem(this.storage, JSON.stringify(this.answered.map(({ element, ...rest }) => rest)));
+    } catch {
+      // As above.
+    }
+    this.onChange();
+  }
+
+  #heard(id, vote, { status, body }) {
+    if (status === 401 || status === 403) this.state = "refused";
+    else if (status !== 200) this.warning = "A vote was refused. Open your own link again to resend it.";
+    else if (this.question in vote.answers && !body.counted) {
+      this.warning = "Saved, but too late to count.";
+      const lease = this.answered.find((each) => each.id === id && each.seq === vote.seq);
+      if (lease) this.#count(lease, false);
+    }
+    this.onChange();
+    this.#refill();
+    if (this.#countIsOld && !this.outbox.size) this.#recount();
+  }
+
+  async #recount() {
+    const before = this.votes;
+    const { body } = await request("GET", "/api/v1/me");
+    if (!body || this.votes !== before) return;
+    this.votes = body.votes;
+    this.#countIsOld = false;
+    this.onChange();
+  }
+
+  async #refill() {
+    this.#askAgain = this.#asking;
+    if (this.#asking || this.state === "refused") return;
+    this.#asking = true;
+    clearTimeout(this.#timer);
+    // Leases whose answers are still on their way look open to the server.
+    const count = Math.min(AHEAD + this.outbox.size, 2 * AHEAD);
+    const { body } = await request("POST", "/api/v1/leases", { count });
+    this.state = body?.state ?? "refused";
+    for (const lease of body?.leases ?? []) this.#accept(lease);
+    this.#asking = false;
+    this.onChange();
+    if (this.#askAgain) this.#refill();
+    else if (this.state in POLL_MILLISECONDS) this.#timer = setTimeout(() => this.#refill(), POLL_MILLISECONDS[this.state]);
+  }
+
+  #accept(lease) {
+    const same = (each) => each.id === lease.id;
+    const answeredSince = this.outbox.has(lease.id) || this.answered.some((each) => same(each) && each.seq > lease.seq);
+    if (answeredSince || this.ahead.some(same)) return;
+    this.answered = this.answered.filter((each) => !same(each));
+    this.ahead.push(lease);
+    this.#load(lease);
+  }
+
+  async #load(lease) {
+    lease.element = await loadItem(lease);
+    this.onChange();
+  }
+}
