@@ -1,0 +1,62 @@
+import os
+
+import pytest
+from support.data import CLASSES, write_items, write_photos
+from support.postgres import throwaway_postgres
+from threadpoolctl import threadpool_limits
+
+from crewlabel.project.creating import Plan, create_project
+from crewlabel.project.folder import Project
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CREWLABEL_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped, which CREWLABEL_NO_SKIPS forbids: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_blas_thread():
+    # The arrays are small, and two workers share the cores.
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with throwaway_postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """A new, empty database of each kind. None stands for SQLite."""
+    return request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
+
+
+@pytest.fixture
+def project_maker(tmp_path):
+    """Makes and opens a project whose item i, named i000 and so on, truly is CLASSES[i % 3]."""
+    opened = []
+
+    def make(n_items=30, photos=False, **plan):
+        folder = tmp_path / f"project{len(opened)}"
+        items, features = write_items(tmp_path / f"input{len(opened)}", n_items)
+        if photos:
+            items = write_photos(tmp_path / "photos", n_items)
+        create_project(folder, Plan(items, CLASSES, features, **plan))
+        opened.append(Project(folder))
+        return opened[-1]
+
+    yield make
+    for project in opened:
+        project.close()
+
+
+@pytest.fixture
+def make_project(project_maker, database_url):
+    """`project_maker`, on each kind of database."""
+    return lambda *args, **plan: project_maker(*args, database=database_url, **plan)

@@ -1,0 +1,43 @@
+import pytest
+
+from crewlabel import InputError
+from crewlabel.formats.item_tables import read_items
+
+CLEAN = 'item,text\n007,café\nNA,"a, ""b""\nc"\n1e3,\n'
+EXPECTED = {"007": "café", "NA": 'a, "b"\nc', "1e3": ""}
+
+
+def read(tmp_path, data):
+    (tmp_path / "items.csv").write_bytes(data)
+    return read_items(tmp_path / "items.csv")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        *(f'Item ID{s}TEXT\r\n007{s}café\r\nNA{s}"a, ""b""\nc"\r\n1e3'.encode() for s in ";\t|"),
+        f"Our items, March\n\n{CLEAN},\n\n".encode(),
+    ],
+)
+def test_ways_of_saving_give_the_same_items(tmp_path, data):
+    assert read(tmp_path, data) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "it is empty"),
+        (b"a.jpg\nb.jpg\n", "no column of item ids: its first line is 'a.jpg'"),
+        (b"item\n", "no items"),
+        (b"item\na\nb\na\n", "'a' more than once"),
+        (b"item,text\na,x\n,y\n", "lines 3 have no id"),
+        (b"item,text\na,x,y\n", "lines 2 have more cells"),
+        (b'item,text\na,"x\nb,y\n', "quote that is never closed"),
+        (b'item\ttext\na\t"x\nb\ty\n', "quote that is never closed"),
+        (b"item,Item\na,b\n", "two columns"),
+    ],
+)
+def test_a_table_that_cannot_be_trusted_is_refused(tmp_path, data, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, data)

@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+from support.crew import names_by_key
+from support.data import CLASSES, write_items, write_photos
+from support.postgres import free_port
+
+from crewlabel import CrewlabelError
+from crewlabel.project.adding import add_items
+from crewlabel.project.checking import check
+from crewlabel.project.creating import Plan, create_project
+from crewlabel.project.folder import Project
+from crewlabel.project.vectors import VectorFile
+
+
+@pytest.fixture
+def plan(tmp_path):
+    items, features = write_items(tmp_path / "input", 6)
+    return {"items": items, "classes": CLASSES, "features": features}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"classes": ["cat"]}, "at least two"),
+        ({"classes": ["cat", "dog", ""]}, "empty name"),
+        ({"budget": 0}, "budget must be above 0"),
+        ({"strategy": "best"}, "no strategy 'best'"),
+        ({"features": None}, "need features"),
+        ({"features": "input/items.csv"}, "not a whole .npy"),
+        ({"features": "missing.npy"}, "Cannot read the features"),
+        ({"features": "short.npy"}, "has 2 rows, but .* 6 items"),
+        ({"features": "nan.npy"}, "NaN.* rows 0"),
+        ({"features": "objects.npy"}, "not a whole .npy"),
+        ({"items": "missing"}, "There is no"),
+        ({"items": "input"}, "no readable photo"),
+        ({"items": "short.npy"}, "not a text table"),
+        ({"database": "mysql://somewhere/db"}, "Give postgresql://"),
+        ({"database": "words"}, "not a URL"),
+    ],
+)
+def test_a_mistake_leaves_nothing_behind(tmp_path, plan, change, message):
+    np.save(tmp_path / "short.npy", np.ones((2, 3)))
+    np.save(tmp_path / "nan.npy", np.full((6, 3), np.nan))
+    np.save(tmp_path / "objects.npy", np.array([{}], dtype=object))
+    change = {key: tmp_path / v if v and key in ("items", "features") else v for key, v in change.items()}
+    with pytest.raises(CrewlabelError, match=message):
+        create_project(tmp_path / "new" / "project", Plan(**plan | change))
+    assert not (tmp_path / "new").exists()
+
+
+def test_an_interruption_leaves_folder_and_database_free(tmp_path, plan, database_url, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(VectorFile, "write", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            create_project(tmp_path / "new" / "project", Plan(**plan, database=database_url))
+    assert not (tmp_path / "new").exists()
+    assert create_project(tmp_path / "new" / "project", Plan(**plan, database=database_url)).new == 6
+
+
+def test_a_database_that_is_down_is_named_without_its_password(tmp_path, plan):
+    with pytest.raises(CrewlabelError, match="Check that it is running") as caught:
+        create_project(tmp_path / "p", Plan(**plan, database=f"postgresql://me:secret@127.0.0.1:{free_port()}/db"))
+    assert "secret" not in str(caught.value)
+
+
+def test_what_exists_is_left_alone(tmp_path, plan, postgres):
+    url = postgres.new_database()
+    create_project(tmp_path / "first", Plan(**plan, database=url))
+    for folder, message in [("first", "a project already"), ("input", "not an empty folder"), ("second", "of its own")]:
+        with pytest.raises(CrewlabelError, match=message):
+            create_project(tmp_path / folder, Plan(**plan, database=url))
+    with Project(tmp_path / "first") as project:
+        assert check(project).problems == []
+
+
+@pytest.mark.parametrize("rows", [[0, 1, 2], [0, 2]], ids=["a row for each file", "for each readable one"])
+def test_features_stay_with_their_photos_when_one_is_unreadable(tmp_path, rows):
+    photos = write_photos(tmp_path / "photos", 3)
+    (photos / "i001.jpg").write_text("words")
+    np.save(tmp_path / "f.npy", np.array(rows)[:, None])
+    added = create_project(tmp_path / "p", Plan(photos, CLASSES, tmp_path / "f.npy"))
+    assert (added.new, list(added.left_out)) == (2, ["i001.jpg"])
+    with Project(tmp_path / "p") as project:
+        assert project.vectors.read(np.arange(2)).tolist() == [[0], [2]]
+
+
+def test_add_appends_and_never_renumbers(make_project, tmp_path):
+    project = make_project(5)
+    before = list(names_by_key(project).items())
+    items, features = write_items(tmp_path / "more", 8, first=3)
+    assert [(added.new, added.known) for added in (add_items(project, items, features) for _ in "12")] == [
+        (3, 2),
+        (0, 5),
+    ]
+    assert list(names_by_key(project).items())[:5] == before
+    np.testing.assert_allclose(project.vectors.read(np.arange(5, 8)), np.load(features)[2:], rtol=1e-6)
+
+
+def test_add_refuses_features_of_another_kind(project_maker, tmp_path):
+    project, photos = project_maker(5), write_photos(tmp_path / "photos", 2)
+    np.save(tmp_path / "f.npy", np.ones((2, 3)))
+    with pytest.raises(CrewlabelError, match="3 columns, but the project's have 8"):
+        add_items(project, photos, tmp_path / "f.npy")
+    with pytest.raises(CrewlabelError, match="made with --features"):
+        add_items(project, photos)
+    assert len(names_by_key(project)) == 5
+
+
+def test_add_finds_moved_photos_and_names_a_clash(project_maker, tmp_path):
+    project = project_maker(3, photos=True)
+    moved = (tmp_path / "photos").rename(tmp_path / "moved")
+    assert "run `crewlabel add` on its new place" in check(project).problems[0]
+    assert add_items(project, moved, tmp_path / "input0/features.npy").known == 3
+    assert check(project).problems == []
+    (moved / "i000.jpg").write_bytes((moved / "i001.jpg").read_bytes())
+    assert "different item" in add_items(project, moved, tmp_path / "input0/features.npy").left_out["i000.jpg"]
+    assert "'i000.jpg' have changed" in check(project).problems[0]

@@ -1,0 +1,65 @@
+"""Projects on the real encoder."""
+
+import numpy as np
+import pytest
+from support.crew import at_once, eventually, join, vote_rightly
+from support.data import CLASSES, write_photos
+
+from crewlabel.project import encoding, exporting
+from crewlabel.project.adding import add_items
+from crewlabel.project.creating import Plan, create_project
+from crewlabel.project.folder import Project
+from crewlabel.project.status import read_status
+from crewlabel.project.supervising import running_trainer
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.setattr(encoding, "_CHUNK", 3)
+    create_project(tmp_path / "project", Plan(write_photos(tmp_path / "photos", 9), CLASSES))
+    with Project(tmp_path / "project") as project:
+        yield project
+
+
+def stop_after_a_chunk(task, done, total):
+    if done:
+        raise KeyboardInterrupt
+
+
+def test_people_label_before_it_is_done_and_it_resumes(project):
+    vote_rightly(project, *join(project, "ann"), 3)
+    by_votes_alone = exporting.labels(project).query("votes > 0")
+    assert by_votes_alone["label"].tolist() == [CLASSES[row % 3] for row in by_votes_alone.index]
+    with pytest.raises(KeyboardInterrupt):
+        encoding.encode_waiting(project, stop_after_a_chunk)
+    assert np.flatnonzero(project.vectors.ready(9)).tolist() == by_votes_alone.index.tolist()
+    assert exporting.labels(project).query("votes > 0")["label"].equals(by_votes_alone["label"])
+
+    reports = []
+    encoding.encode_waiting(project, lambda task, done, total: reports.append(done))
+    encoding.encode_waiting(project, lambda task, done, total: reports.append("again"))
+    assert reports == [3, 6, 9]
+    encoder = encoding.open_encoder(project.settings.encoder)
+    direct, _ = encoding.encode_files(encoder, sorted((project.folder.parent / "photos").iterdir()))
+    np.testing.assert_array_equal(project.vectors.read(np.arange(9)), direct)
+
+
+def test_two_at_once_encode_each_photo_once(project, monkeypatch):
+    seen, encode = [], encoding.encode_files
+    monkeypatch.setattr(encoding, "encode_files", lambda encoder, paths: seen.extend(paths) or encode(encoder, paths))
+    at_once(lambda _: encoding.encode_waiting(project), range(2))
+    assert len(seen) == len(set(seen)) == 9
+
+
+def test_a_photo_that_went_missing_is_named_and_the_rest_go_in(project, tmp_path):
+    (tmp_path / "photos/i004.jpg").unlink()
+    assert list(encoding.encode_waiting(project)) == ["i004.jpg"]
+    assert read_status(project).encoded == 8
+    assert len(exporting.labels(project)) == 9
+
+
+def test_the_trainer_encodes_what_waits_and_what_is_added(project, tmp_path):
+    with running_trainer(project.folder):
+        eventually(lambda: read_status(project).encoded == 9)
+        add_items(project, write_photos(tmp_path / "photos", 11))
+        eventually(lambda: (now := read_status(project)).encoded == 11 and now.up_to_date)

@@ -1,0 +1,76 @@
+import shutil
+
+import pytest
+from sqlalchemy import text
+from support.crew import join, vote_rightly
+from support.data import true_class
+
+from crewlabel.project import exporting
+from crewlabel.project.adding import add_items
+from crewlabel.project.checking import check
+from crewlabel.project.refitting import Refitter
+from crewlabel.project.state import read_state
+from crewlabel.project.status import read_status
+
+
+@pytest.fixture
+def project(make_project):
+    project = make_project()
+    vote_rightly(project, *join(project, "ann"), 20)
+    return project
+
+
+def test_export_refits_only_when_the_snapshot_is_behind(project):
+    assert not read_status(project).up_to_date
+    labels = exporting.labels(project)
+    assert (labels["label"] == labels["item"].map(true_class)).mean() > 0.9
+    files = list((project.folder / "snapshots").iterdir())
+    assert exporting.labels(project).equals(labels)
+    assert list((project.folder / "snapshots").iterdir()) == files
+    vote_rightly(project, 0, 1)
+    assert exporting.labels(project)["votes"].sum() == 21
+    assert len(list((project.folder / "snapshots").iterdir())) == 1
+
+
+def test_a_stale_refit_cannot_replace_a_newer_snapshot(project):
+    stale = read_state(project)
+    vote_rightly(project, 0, 5)
+    exporting.labels(project)
+    newer = read_status(project)
+    Refitter(project).refit(stale)
+    assert read_status(project) == newer
+    assert check(project).notes == []
+
+
+def test_a_damaged_snapshot_is_made_again(project):
+    labels = exporting.labels(project)
+    (file,) = (project.folder / "snapshots").iterdir()
+    file.write_bytes(file.read_bytes()[:200])
+    assert "snapshot cannot be read" in check(project).notes[0]
+    assert exporting.labels(project).equals(labels)
+    assert check(project).notes == []
+
+
+def test_lost_features_are_noticed_and_can_be_put_back(project, tmp_path):
+    labels = exporting.labels(project)
+    shutil.rmtree(project.folder / "features")
+    assert "features of 'i000'" in check(project).problems[0]
+    add_items(project, tmp_path / "input0/items.csv", tmp_path / "input0/features.npy")
+    assert exporting.labels(project).equals(labels)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ("DELETE FROM votes WHERE lease = 1", "differ from their history"),
+        ("UPDATE votes SET label = 0", "differ from their history"),
+        ("UPDATE items SET taken = 4 WHERE id = 3", "'i003' do not have as many"),
+        ("UPDATE project SET taken = 7", "counts 7 votes and open leases, but there are 20"),
+    ],
+)
+def test_check_finds_damage(project, damage, message):
+    assert check(project).problems == []
+    with project.database.writing() as tx:
+        tx.execute(text(damage))
+    (problem,) = check(project).problems
+    assert message in problem

@@ -1,0 +1,88 @@
+"""Many connections at once. Each thread opens the project for itself, as a process would."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from support.crew import at_once, join, live_votes
+from support.data import CLASSES, write_items
+
+from crewlabel.project import exporting, labeling
+from crewlabel.project.adding import add_items
+from crewlabel.project.folder import Project
+from crewlabel.project.people import invite
+from crewlabel.store import people, places, settings, voting
+
+
+def restless_labeler(folder, labeler):
+    """Votes, skips, undoes and abandons at random. Returns the last acknowledged vote per lease."""
+    rng, acknowledged = np.random.default_rng(labeler), {}
+    with Project(folder) as project:
+        for _ in range(12):
+            for lease in labeling.claim(project, labeler, 2).leases:
+                for seq in range(lease.seq + 1, lease.seq + 1 + rng.choice([0, 1, 1, 1, 2])):
+                    answer = rng.choice([*CLASSES, *CLASSES, "undo", "skip"]).item()
+                    answers = {"label": answer} if answer in CLASSES else {}
+                    counted = labeling.vote(
+                        project, labeler, lease.name, answers, seq, "unsure" if answer == "skip" else None
+                    )
+                    acknowledged[lease.name] = (f"p{labeler}", answer, counted)
+    return [vote for vote in acknowledged.values() if vote[1] in CLASSES]
+
+
+@pytest.mark.parametrize("budget", [None, 50])
+def test_no_vote_is_lost_and_no_limit_broken(make_project, budget):
+    project = make_project(25, cap=3, budget=budget, lease_seconds=0.02)
+    crowd = join(project, *(f"p{i}" for i in range(12)))
+    acknowledged = at_once(lambda labeler: restless_labeler(project.folder, labeler), crowd)
+    assert Counter(live_votes(project)) == Counter(vote for votes in acknowledged for vote in votes)
+    votes = exporting.live_votes(project).query("counted")
+    assert votes["item"].value_counts().max() <= 3
+    assert 30 < len(votes) <= (budget or 75)
+
+
+def test_the_guarded_update_alone_holds_the_cap(make_project):
+    project = make_project(5, cap=3)
+
+    def take_each(_):
+        with Project(project.folder) as own:
+            taken = 0
+            for item in range(5):
+                with own.database.writing() as tx:
+                    taken += places.take(tx, item)
+            return taken
+
+    assert sum(at_once(take_each, range(16))) == 15
+
+
+def test_people_vote_during_refits_invitations_and_an_add(make_project, tmp_path):
+    project = make_project(60)
+    crowd = join(project, *(f"p{i}" for i in range(8)))
+    more = write_items(tmp_path / "more", 500, first=60)
+    jobs = [lambda labeler=labeler: restless_labeler(project.folder, labeler) for labeler in crowd]
+    jobs += [lambda: add_items(project, *more)] * 2 + [lambda: [exporting.labels(project) for _ in range(3)]] * 2
+    jobs += [lambda: invite(project, ["p3", "new", "p1"]), lambda: invite(project, ["p1", "other", "new"])]
+    results = at_once(lambda job: job(), jobs)
+    labels = exporting.labels(project)
+    assert labels["votes"].sum() == len(live_votes(project)) == sum(map(len, results[:8]))
+    assert len(labels) == 500
+    assert len(exporting.labelers(project)) == 10
+
+
+def test_a_vote_that_commits_after_a_later_one_still_moves_the_revision(project_maker, postgres):
+    project = project_maker(database=postgres.new_database())
+    ann, bob = join(project, "ann", "bob")
+    anns, bobs = (labeling.claim(project, labeler, 1).leases[0].name for labeler in (ann, bob))
+    with project.database.writing() as slow:
+        voting.submit(slow, ann, anns, voting.Submission(1, [[0, 0]]), 0, 10)
+        labeling.vote(project, bob, bobs, {"label": "dog"})
+        assert exporting.labels(project)["votes"].sum() == 1
+    assert exporting.labels(project)["votes"].sum() == 2
+
+
+def test_a_reader_sees_one_moment(make_project):
+    project = make_project()
+    with project.database.reading() as tx:
+        before = settings.revision(tx)
+        join(project, "ann")
+        assert (settings.revision(tx), people.read_all(tx)) == (before, [])

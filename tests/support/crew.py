@@ -1,0 +1,54 @@
+"""Acting on a project as its labelers would."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+from crewlabel.project import labeling
+from crewlabel.project.people import identify, invite
+from crewlabel.store import integrity, items, votes
+from support.data import true_class
+
+
+def join(project, *names):
+    """Invite, and return the labelers' numbers."""
+    return [identify(project, invitation.token).id for invitation in invite(project, list(names))]
+
+
+def names_by_key(project):
+    with project.database.reading() as tx:
+        names, keys = items.names_and_keys(tx)
+    return dict(zip(keys, names, strict=True))
+
+
+def vote_rightly(project, labeler, count):
+    names = names_by_key(project)
+    for lease in labeling.claim(project, labeler, count).leases:
+        labeling.vote(project, labeler, lease.name, {"label": true_class(names[lease.key])})
+
+
+def live_votes(project):
+    """(labeler, class, counted) of each vote, once the database has passed its check."""
+    with project.database.reading() as tx:
+        assert integrity.problems(tx) == []
+        return [(vote.labeler, vote.label, vote.counted) for vote in votes.named(tx)]
+
+
+def at_once(work, arguments):
+    arguments = list(arguments)
+    start = Barrier(len(arguments))
+
+    def run(argument):
+        start.wait()
+        return work(argument)
+
+    with ThreadPoolExecutor(len(arguments)) as pool:
+        return list(pool.map(run, arguments))
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
