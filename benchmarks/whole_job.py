@@ -63,9 +63,7 @@ def recorded_crowd(data: Dataset, seeds: int) -> None:
             [accuracy(table, data.truth) for table in replay(learner, answers, len(data.features), budgets, seed)]
         )
     for budget, right in zip(budgets, np.mean(found, axis=0), strict=True):
-        print(
-            f"{len(answers)} recorded labelers through Learner, {budget} votes: {right:.1%} right (mean of {seeds} seeds)"
-        )
+        print(f"{len(answers)} recorded labelers through Learner, {budget} votes: {right:.1%} right ({seeds} seeds)")
 
 
 def main() -> None:

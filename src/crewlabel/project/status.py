@@ -2,9 +2,12 @@
 
 import time
 from dataclasses import dataclass
+from statistics import median
 
 from crewlabel.project.folder import Project
 from crewlabel.store import items, leases, people, settings, snapshots, votes
+
+ENOUGH_VOTES = 20
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,15 @@ def read_status(project: Project) -> Status:
             questions=[_question(*pair) for pair in zip(project.questions, newest, strict=True)],
             labelers=[_labeler(person, counts.get(person.id, 0), newest[0]) for person in people.read_all(tx)],
         )
+
+
+def doubtful(status: Status) -> list[str]:
+    """Active labelers whose estimated accuracy is nearer to guessing than to the median labeler's."""
+    judged = [(p, p.accuracy) for p in status.labelers if p.accuracy is not None and p.votes >= ENOUGH_VOTES]
+    if not judged:
+        return []
+    chance, usual = 1 / len(status.questions[0].classes), median(accuracy for _, accuracy in judged)
+    return [p.labeler for p, accuracy in judged if p.status == "active" and accuracy - chance < usual - accuracy]
 
 
 def _question(question: settings.Question, snapshot: snapshots.Snapshot | None) -> QuestionStatus:

@@ -25,7 +25,9 @@ class Method(Protocol):
 def recorded_answers(votes: pd.DataFrame, items: pd.Index) -> dict[str, dict[int, str]]:
     """Each labeler's answer by row of `items`."""
     answers: dict[str, dict[int, str]] = defaultdict(dict)
-    for row, labeler, label in zip(items.get_indexer(votes["item"]), votes["labeler"], votes["label"], strict=True):
+    for row, labeler, label in zip(
+        items.get_indexer(pd.Index(votes["item"])), votes["labeler"], votes["label"], strict=True
+    ):
         answers[labeler][int(row)] = label
     return dict(answers)
 

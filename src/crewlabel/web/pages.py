@@ -9,7 +9,7 @@ from fastapi.templating import Jinja2Templates
 
 from crewlabel.project import labeling
 from crewlabel.project.people import identify
-from crewlabel.project.status import read_status
+from crewlabel.project.status import ENOUGH_VOTES, doubtful, read_status
 from crewlabel.store.people import Labeler
 from crewlabel.web.access import OWNER_ONLY, AsLabeler, Bearer, OpenProject, caller, cookie_name, no_entry
 
@@ -17,7 +17,6 @@ router = APIRouter(include_in_schema=False)
 
 _templates = Jinja2Templates(Path(__file__).with_name("templates"))
 _COOKIE_SECONDS = 180 * 24 * 3600
-_ENOUGH_VOTES = 20
 _KEYS = "1234567890abcdefghijklmnopqrtvwxyz"  # without s and u, which skip and undo
 
 
@@ -68,9 +67,4 @@ def label(project: OpenProject, request: Request, labeler: AsLabeler) -> Respons
 @router.get("/owner", dependencies=OWNER_ONLY)
 def owner(project: OpenProject, request: Request) -> Response:
     status = read_status(project)
-    doubtful = [
-        person.labeler
-        for person in status.labelers
-        if person.status == "active" and person.votes >= _ENOUGH_VOTES and (person.quality or 0) < 0
-    ]
-    return render(request, "owner.html", status=status, doubtful=doubtful, enough_votes=_ENOUGH_VOTES)
+    return render(request, "owner.html", status=status, doubtful=doubtful(status), enough_votes=ENOUGH_VOTES)
