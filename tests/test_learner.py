@@ -74,6 +74,16 @@ def test_the_share_of_someone_who_leaves_goes_to_the_others():
     assert learner.labelers()["status"].tolist() == ["active", "revoked"]
 
 
+def test_named_columns_are_matched_by_name():
+    features = pd.DataFrame(FEATURES, columns=list("abcdefgh"))
+    learner = Learner(features, CLASSES)
+    for row in range(9):
+        learner.tell("ann", row, CLASSES[row % 3])
+    assert learner.probabilities(features.iloc[:, ::-1]).equals(learner.probabilities(features))
+    with pytest.raises(InputError, match="lack the columns 'a'"):
+        learner.probabilities(features.rename(columns={"a": "z"}))
+
+
 def test_shares_can_be_given():
     learner = Learner(FEATURES, CLASSES, ["ann", "bob"], strategy="cal", shares={"bob": [5], "ann": [1, 2]})
     assert sorted(everything_for(learner, "ann")) == [1, 2]
@@ -87,13 +97,16 @@ def test_shares_can_be_given():
         (lambda: Learner(FEATURES[0], CLASSES), "a row per item"),
         (lambda: Learner([["a", "b"]], CLASSES), "real numbers"),
         (lambda: Learner(FEATURES, "cat,dog"), "must be a list"),
+        (lambda: Learner(FEATURES, 3), "must be a list"),
+        (lambda: Learner(FEATURES, CLASSES, seed=None), "whole number"),
+        (lambda: Learner(FEATURES, CLASSES).tell("ann", 0, pd.NA), "no class"),
         (lambda: Learner(FEATURES, ["cat"]), "at least two"),
         (lambda: Learner(FEATURES, ["cat", "Cat "]), "are the same"),
         (lambda: Learner(FEATURES, CLASSES, ["ann", "ann"]), "named twice"),
         (lambda: Learner(FEATURES, CLASSES, strategy="best"), "Choose one of: .*cal"),
         (lambda: Learner(FEATURES, CLASSES, careless="sometimes"), "careless"),
         (lambda: Learner(FEATURES, CLASSES, strategy="cal", m=3), "Its options are: overlap"),
-        (lambda: Learner(FEATURES, CLASSES, strategy="cal", overlap=0), "1 or more"),
+        (lambda: Learner(FEATURES, CLASSES, strategy="cal", overlap=0), "from 1 to"),
         (lambda: Learner(FEATURES, CLASSES, strategy="cal", kernel="poly"), "rbf, linear"),
         (lambda: Learner(FEATURES, CLASSES).tell("ann", -1, "cat"), "0 to 29"),
         (lambda: Learner(FEATURES, CLASSES).tell("ann", None, "cat"), "whole numbers"),

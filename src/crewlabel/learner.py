@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from crewlabel.errors import InputError, listing
 from crewlabel.models.arrays import Ints
-from crewlabel.models.features import checked_features
+from crewlabel.models.features import aligned_features, checked_features
 from crewlabel.models.votes import Votes
 from crewlabel.strategies import DEFAULT_STRATEGY, Dealer, Fit, make_strategy
 from crewlabel.tables import check_classes, labelers_table, labels_table
@@ -27,7 +27,7 @@ class Learner:
         self,
         features: ArrayLike | pd.DataFrame,
         classes: Iterable[Hashable],
-        labelers: Iterable[Hashable] = (),
+        labelers: Iterable[Hashable] | None = None,
         strategy: str = DEFAULT_STRATEGY,
         seed: int = 0,
         careless: str = "off",
@@ -37,13 +37,14 @@ class Learner:
             raise InputError(f"careless={careless!r} is not available. Use 'off', and judge by labelers().")
         self._features = checked_features(features)
         self._items = list(features.index if isinstance(features, pd.DataFrame) else range(len(self._features)))
+        self._columns = list(features.columns) if isinstance(features, pd.DataFrame) else None
         self._classes = _as_list(classes, "classes")
         check_classes(self._classes)
         self._numbers: dict[Hashable, int] = {}
         self._present: list[bool] = []
         self._votes: list[dict[int, int]] = []  # per labeler: row -> class number
         self._fit: Fit | None = None  # None when somebody has joined or left since
-        for name in _as_list(labelers, "labelers"):
+        for name in [] if labelers is None else _as_list(labelers, "labelers"):
             if name in self._numbers:
                 raise InputError(f"The labeler {name!r} is named twice. Give each name once.")
             self._number(name)
@@ -70,7 +71,7 @@ class Learner:
     def tell(self, labeler: Hashable, row: int, label: Hashable | None) -> None:
         """Record a vote. It replaces the labeler's earlier vote on that row; None withdraws it."""
         row = int(self._rows([row])[0])
-        if label is not None and label not in self._classes:
+        if label is pd.NA or (label is not None and label not in self._classes):
             raise InputError(f"There is no class {label!r}. The classes are {listing(self._classes, 20)}.")
         votes = self._votes[self._number(labeler)]
         if label is None:
@@ -110,12 +111,7 @@ class Learner:
         """A column of probabilities per class: for the pool, or for new items with these `features`."""
         if features is None:
             return pd.DataFrame(self._current().probabilities(), index=self._items, columns=self._classes)
-        new = checked_features(features)
-        if new.shape[1] != self._features.shape[1]:
-            raise InputError(
-                f"The new features have {new.shape[1]} columns, but the pool's have {self._features.shape[1]}. "
-                "Compute both in the same way."
-            )
+        new = aligned_features(features, self._features.shape[1], self._columns)
         index = features.index if isinstance(features, pd.DataFrame) else None
         return pd.DataFrame(self._current().predict(new), index=index, columns=self._classes)
 
@@ -160,6 +156,6 @@ class Learner:
 
 
 def _as_list(values: Iterable[Hashable], name: str) -> list[Hashable]:
-    if isinstance(values, str):
-        raise InputError(f"`{name}` must be a list, but it is the text {values!r}. Split it into names.")
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"`{name}` must be a list of names, but it is {values!r}.")
     return [value.item() if isinstance(value, np.generic) else value for value in values]

@@ -132,3 +132,34 @@ def test_the_page_fits_a_phone(visit, project):
     for button in page.get_by_role("button").all():
         expect(button).to_be_in_viewport(ratio=1)
         assert button.bounding_box()["height"] >= 44
+
+
+def test_two_links_in_one_browser_keep_their_votes_apart(visit, project):
+    ann = visit(link(project, "ann"))
+    bob = ann.context.new_page()
+    bob.goto(link(project, "bob"))
+    anns, bobs = {press(ann, "1"): "cat" for _ in range(6)}, {press(bob, "2"): "dog"}
+    eventually(lambda: (labels_by_key(project, "ann"), labels_by_key(project, "bob")) == (anns, bobs))
+
+
+def test_the_later_of_two_tabs_wins(visit, project):
+    first = visit(address := link(project, "ann"))
+    second = first.context.new_page()
+    second.goto(address)
+    item = shown(second)
+    assert shown(first) == item
+    for key in "1u1":
+        press(first, key)
+    eventually(lambda: labels_by_key(project, "ann") == {item: "cat"})
+    press(second, "3")
+    eventually(lambda: labels_by_key(project, "ann") == {item: "bird"})
+
+
+def test_a_double_click_and_a_held_enter_answer_once(visit, project):
+    page = visit(link(project, "ann"))
+    page.wait_for_load_state("networkidle")
+    page.clock.set_fixed_time(page.evaluate("Date.now()") / 1000)  # however slow this machine's clicks are
+    page.get_by_role("button", name="cat").dblclick()
+    for _ in range(3):
+        page.keyboard.down("Enter")
+    expect(page.locator("#count")).to_have_text("2 votes")

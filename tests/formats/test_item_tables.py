@@ -9,7 +9,7 @@ EXPECTED = {"007": "café", "NA": 'a, "b"\nc', "1e3": ""}
 
 def read(tmp_path, data):
     (tmp_path / "items.csv").write_bytes(data)
-    return read_items(tmp_path / "items.csv")
+    return {name: row.text for name, row in read_items(tmp_path / "items.csv").items()}
 
 
 @pytest.mark.parametrize(
@@ -17,6 +17,8 @@ def read(tmp_path, data):
     [
         *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
         *(f'Item ID{s}TEXT\r\n007{s}café\r\nNA{s}"a, ""b""\nc"\r\n1e3'.encode() for s in ";\t|"),
+        f"Task,Spring batch\n{CLEAN}".encode(),
+        'item, text\n007, café\nNA, "a, ""b""\nc"\n1e3, \n'.encode(),
         f"Our items, March\n\n{CLEAN},\n\n".encode(),
     ],
 )
@@ -29,6 +31,7 @@ def test_ways_of_saving_give_the_same_items(tmp_path, data):
     [
         (b"", "it is empty"),
         (b"a.jpg\nb.jpg\n", "no column of item ids: its first line is 'a.jpg'"),
+        (b"name,kind\nx,photo\ny,image\nz,video\n", "no column of item ids"),
         (b"item\n", "no items"),
         (b"item\na\nb\na\n", "'a' more than once"),
         (b"item,text\na,x\n,y\n", "lines 3 have no id"),

@@ -118,3 +118,18 @@ def test_add_finds_moved_photos_and_names_a_clash(project_maker, tmp_path):
     (moved / "i000.jpg").write_bytes((moved / "i001.jpg").read_bytes())
     assert "different item" in add_items(project, moved, tmp_path / "input0/features.npy").left_out["i000.jpg"]
     assert "'i000.jpg' have changed" in check(project).problems[0]
+
+
+def test_add_takes_no_file_twice_and_no_other_row_under_a_known_name(project_maker, tmp_path):
+    project = project_maker(3, photos=True)
+    (tmp_path / "table.csv").write_text("id,file_name\nother,photos/i000.jpg\n")
+    np.save(tmp_path / "f.npy", np.ones((1, 8)))
+    assert "already, as i000.jpg" in add_items(project, tmp_path / "table.csv", tmp_path / "f.npy").left_out["other"]
+    (tmp_path / "table.csv").write_text("item\ni000\n")
+    assert "different" in add_items(project_maker(3), tmp_path / "table.csv", tmp_path / "f.npy").left_out["i000"]
+
+
+def test_a_table_of_photos_that_are_not_there_says_where_it_looked(tmp_path):
+    (tmp_path / "table.csv").write_text("item\na.jpg\n")
+    with pytest.raises(CrewlabelError, match=f"there is no {tmp_path}/a.jpg"):
+        create_project(tmp_path / "p", Plan(tmp_path / "table.csv", CLASSES))

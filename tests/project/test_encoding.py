@@ -58,8 +58,11 @@ def test_a_photo_that_went_missing_is_named_and_the_rest_go_in(project, tmp_path
     assert len(exporting.labels(project)) == 9
 
 
-def test_the_trainer_encodes_what_waits_and_what_is_added(project, tmp_path):
+def test_the_trainer_encodes_what_waits_returns_or_is_added(project, tmp_path):
+    (tmp_path / "photos/i004.jpg").rename(tmp_path / "away.jpg")
     with running_trainer(project.folder):
+        eventually(lambda: read_status(project).encoded == 8)
+        (tmp_path / "away.jpg").rename(tmp_path / "photos/i004.jpg")
         eventually(lambda: read_status(project).encoded == 9)
         add_items(project, write_photos(tmp_path / "photos", 11))
         eventually(lambda: (now := read_status(project)).encoded == 11 and now.up_to_date)

@@ -89,3 +89,15 @@ def test_a_withdrawn_vote_leaves_no_trace(name):
 def test_without_votes_it_spreads_over_the_pool(name):
     learner = crewlabel.Learner(np.sort(blobs(300)[0], axis=0), CLASSES, ["ann"], strategy=name)
     assert {learner.ask("ann") // 100 for _ in range(20)} == {0, 1, 2}
+
+
+@pytest.mark.parametrize("present", [[False] * 3, [True] * 40], ids=["all have left", "many never came"])
+def test_labels_do_not_depend_on_who_is_idle_or_gone(name, present):
+    features, truth = blobs(90)
+    votes = [(row, row // 10, truth[row]) for row in range(30)]
+    fit, usual = (
+        make_strategy(name, features, 3, 0).refit(Votes.of(votes), np.array(present)),
+        fitted(name, features, votes),
+    )
+    np.testing.assert_allclose(fit.probabilities(), usual.probabilities(), atol=1e-3)
+    np.testing.assert_allclose(fit.predict(features + 0.1), usual.predict(features + 0.1), atol=1e-3)

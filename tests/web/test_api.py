@@ -81,7 +81,7 @@ def test_a_link_sets_a_cookie_and_a_new_link_ends_it(serve, project_maker):
     site = serve(project_maker())
     (invitation,), browser = invite(site.project, ["ann"]), site.client()
     reply = browser.get(invitation.link)
-    assert reply.headers["location"] == "/label"
+    assert reply.headers["location"] == "/label?as=0"
     assert "HttpOnly" in reply.headers["set-cookie"]
     lease = lease_for(browser)
     again = site.labeler("ann")

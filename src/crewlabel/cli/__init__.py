@@ -1,6 +1,5 @@
 """The command: parse, call, print. Each command imports what it needs, so that --help is quick."""
 
-import os
 import signal
 import sys
 
@@ -56,7 +55,6 @@ def main() -> None:
         say(f"Error: {error}")
         sys.exit(1)
     except OSError as error:
-        if error.filename is None:
-            raise
-        say(f"Error: Cannot use {os.fsdecode(error.filename)}: {error.strerror}. Check the path and its rights.")
+        place = "" if error.filename is None else f" ({error.filename})"
+        say(f"Error: {error.strerror or error}{place}. Check the path, its rights, and the room on its disk.")
         sys.exit(1)

@@ -56,7 +56,7 @@ def init(
     )
     with progress_bars() as progress:
         added = create_project(folder, plan, progress)
-    say_left_out(added.left_out, added.other_files)
+    say_left_out(added.left_out, added.warnings)
     where = shlex.quote(str(folder))
     say(f"Made {folder} with {counted(added.new, 'item')}. Next:")
     say(f"  crewlabel invite {where} NAME...\n  crewlabel serve {where}")
@@ -74,7 +74,7 @@ def add(folder: Folder, items: Items, features: Features = None, encode: Encode 
     with Project(folder) as project:
         with progress_bars() as progress:
             added = add_items(project, items, features, progress)
-        say_left_out(added.left_out, added.other_files)
+        say_left_out(added.left_out, added.warnings)
         say(f"Added {counted(added.new, 'item')}; the project had {added.known:,} of these already.")
         if encode:
             finish_encoding(project)

@@ -20,6 +20,9 @@ def invite(
     from crewlabel.project import people
     from crewlabel.project.folder import Project
 
+    for name in names:
+        if "," in name:
+            say(f"{name!r} is one labeler. To invite several, put spaces between their names.")
     with Project(folder) as project:
         invitations = people.invite(project, names)
     if as_json:

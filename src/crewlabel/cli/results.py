@@ -82,7 +82,7 @@ def predict(
         finish_encoding(project)
         with progress_bars() as progress:
             table, source = predicting.predict(project, items, features, progress)
-    say_left_out(source.left_out, source.other_files)
+    say_left_out(source.left_out, source.warnings)
     _deliver(table, output, chosen)
 
 
@@ -108,6 +108,7 @@ def _deliver(table: "pd.DataFrame", output: Path | None, format_name: str) -> No
 
     if output is None or output == Path("-"):
         write_table(table, sys.stdout.buffer, format_name)
+        sys.stdout.buffer.flush()
         return
     with replacing(output) as file:
         write_table(table, file, format_name)

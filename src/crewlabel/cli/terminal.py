@@ -11,7 +11,6 @@ from rich.progress import Progress as Bars
 from rich.table import Table
 from rich.text import Text
 
-from crewlabel.errors import listing
 from crewlabel.project.progress import Progress
 
 if TYPE_CHECKING:
@@ -46,11 +45,11 @@ def progress_bars() -> Iterator[Progress]:
             bars.stop()
 
 
-def say_left_out(reasons: Mapping[str, str], other_files: Sequence[str] = ()) -> None:
+def say_left_out(reasons: Mapping[str, str], warnings: Sequence[str] = ()) -> None:
     for name, reason in reasons.items():
         say(f"Left out {name}: {reason}.")
-    if other_files:
-        say(f"Passed over {counted(len(other_files), 'file')} without a photo's suffix: {listing(other_files)}.")
+    for warning in warnings:
+        say(warning)
 
 
 def print_labelers(labelers: Sequence["LabelerStatus"]) -> None:

@@ -4,8 +4,9 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from crewlabel.errors import InputError, listing
@@ -41,11 +42,14 @@ def plain_name(cell: str) -> str:
     return re.sub(r"[\s_-]+", "_", cell.strip().casefold())
 
 
-def read_table(path: Path, key_names: Collection[str]) -> Table:
-    """Read the table whose header has one of `key_names`, which is also how its separator is found."""
+def read_table(path: Path, names: Sequence[str]) -> Table:
+    """The header and the separator are found by the column `names` that are expected, the likeliest first."""
     text = _read_text(path)
-    separator, header_line = _find_header(path, text, key_names)
-    records = [record for record in _records(path, text, separator) if record[0] >= header_line]
+    separator, header_line = _find_header(path, text, names)
+    # Spaces belong to a cell, unless the header shows that this file puts one after every separator.
+    header = next(row for line, row in _records(path, text, separator, strict=False) if line == header_line)
+    spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    records = [record for record in _records(path, text, separator, spaced=spaced) if record[0] >= header_line]
     (_, header), *body = records
     while not header[-1].strip():
         header.pop()
@@ -75,10 +79,12 @@ def _read_text(path: Path) -> str:
     raise InputError(f"{path} is not a text table. Save it as CSV in UTF-8.")
 
 
-def _records(path: Path, text: str, separator: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+def _records(
+    path: Path, text: str, separator: str, *, strict: bool = True, spaced: bool = False
+) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not empty, with their line numbers."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict, skipinitialspace=spaced)
     try:
         for row in reader:
             if any(cell.strip() for cell in row):
@@ -89,19 +95,21 @@ def _records(path: Path, text: str, separator: str, *, strict: bool = True) -> I
         ) from None
 
 
-def _find_header(path: Path, text: str, key_names: Collection[str]) -> tuple[str, int]:
+def _find_header(path: Path, text: str, names: Sequence[str]) -> tuple[str, int]:
+    """The separator, and the line of the early row that holds the most of `names`."""
     found = []
     for separator in _SEPARATORS:
-        rows = _records(path, text, separator, strict=False)
-        for _, (line, row) in zip(range(_HEADER_WITHIN), rows, strict=False):
-            if any(plain_name(cell) in key_names for cell in row):
-                found.append((line, -len(row), _SEPARATORS.index(separator)))
-                break
+        widest_above = 0
+        for line, row in islice(_records(path, text, separator, strict=False), _HEADER_WITHIN):
+            cells = [plain_name(cell) for cell in row if cell.strip()]
+            known = sum(cell in names for cell in cells)
+            # One familiar word below rows as full as its own is more likely data than a header.
+            if known > 1 or names[0] in cells or (known and len(cells) > widest_above):
+                found.append((-known, line, -len(row), _SEPARATORS.index(separator)))
+            widest_above = max(widest_above, len(cells))
     if not found:
         first = text.strip().partition("\n")[0].strip()[:100]
         seen = f"its first line is {first!r}" if first else "it is empty"
-        raise InputError(
-            f"{path} has no column of item ids: {seen}. Add a header that calls one column {next(iter(key_names))!r}."
-        )
-    line, _, separator_number = min(found)
+        raise InputError(f"{path} has no column of item ids: {seen}. Add a header that calls one column {names[0]!r}.")
+    _, line, _, separator_number = min(found)
     return _SEPARATORS[separator_number], line

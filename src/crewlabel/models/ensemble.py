@@ -6,10 +6,11 @@ No term of Eq. 3 joins two labelers' coefficients, so each machine is a problem 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
-from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.machine import Machine
 from crewlabel.models.margins import margin
 from crewlabel.models.votes import Votes
@@ -17,17 +18,22 @@ from crewlabel.models.votes import Votes
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """`machines[i]` belongs to labeler i. `blank` is the machine that a newcomer starts from."""
+    """`machines[i]` belongs to labeler i. Only `members` have a say in labels; a newcomer starts from `blank`."""
 
     blank: Machine
     machines: tuple[Machine, ...]
+    members: Mask
     votes: Votes
+
+    @property
+    def _voices(self) -> list[Machine]:
+        return list(compress(self.machines, self.members))
 
     @property
     def n_classes(self) -> int:
         return int(self.blank.alpha.shape[1])
 
-    def refitted(self, votes: Votes, shares: Sequence[Ints]) -> "Ensemble":
+    def refitted(self, votes: Votes, shares: Sequence[Ints], members: Mask) -> "Ensemble":
         """Only machines whose share gained or lost a vote are solved again."""
         rows, counts = votes.tally(self.n_classes)
         by_share: dict[bytes, Machine] = {}  # with m or fewer labelers, all shares are the same
@@ -39,28 +45,32 @@ class Ensemble:
                 inside = np.isin(rows, share)
                 by_share[key] = before.refitted(share, rows[inside], counts[inside])
             machines.append(by_share[key])
-        return Ensemble(self.blank, tuple(machines), votes)
+        return Ensemble(self.blank, tuple(machines), members, votes)
 
     @cached_property
     def pool_scores(self) -> Floats:
         """For each pool item, the mean score of the machines that hold it."""
         n_items = len(self.blank.space.features)
         total, holders = np.zeros((n_items, self.n_classes)), np.zeros((n_items, 1))
-        for machine in self.machines:
+        for machine in self._voices:
             total[machine.share] += machine.scores
             holders[machine.share] += 1
+        unheld = holders[:, 0] == 0  # only where shares were fixed by hand
+        total[unheld] = self.score(self.blank.space.features[unheld], nearest=False)
         return total / np.maximum(holders, 1)
 
     def score(self, features: Floats, *, nearest: bool) -> Floats:
         """The mean score of the machines that hold the nearest pool item (Eq. 5), or of all machines."""
         neighbours = self.blank.space.nearest(features) if nearest else None
         total, members = np.zeros((len(features), self.n_classes)), np.zeros((len(features), 1))
-        for machine in self.machines:
+        for machine in self._voices:
             rows = np.arange(len(features))
             if neighbours is not None:
                 rows = rows[np.isin(neighbours, machine.share)]
             total[rows] += machine.score(features, rows)
             members[rows] += 1
+        if nearest and (unheld := members[:, 0] == 0).any():
+            total[unheld] = self.score(features[unheld], nearest=False)
         return total / np.maximum(members, 1)
 
     def quality(self) -> Floats:
@@ -74,7 +84,7 @@ class Ensemble:
     def held_out_scores(self) -> Floats:
         """For each vote, the mean score that the holders would give its item without that vote."""
         total, holders = np.zeros((len(self.votes), self.n_classes)), np.zeros((len(self.votes), 1))
-        for machine in self.machines:
+        for machine in self._voices:
             seen = np.isin(self.votes.item, machine.rows)
             if seen.any():
                 total[seen] += machine.scores_without(self.votes.item[seen], self.votes.label[seen])

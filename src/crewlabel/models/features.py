@@ -1,6 +1,9 @@
 """What counts as a feature matrix."""
 
+from collections.abc import Hashable, Sequence
+
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from crewlabel.errors import InputError, listing
@@ -8,6 +11,21 @@ from crewlabel.models.arrays import Floats
 
 _BLOCK = 8192
 _LARGEST = np.finfo(np.float32).max  # projects store features at this precision
+
+
+def aligned_features(values: ArrayLike, width: int, columns: Sequence[Hashable] | None = None) -> Floats:
+    """New items' features, checked against the pool's. Named columns are put in the pool's order."""
+    if columns is not None and isinstance(values, pd.DataFrame) and list(values.columns) != list(columns):
+        if missing := [name for name in columns if name not in values.columns]:
+            raise InputError(f"The new features lack the columns {listing(missing)}. Give those of the pool.")
+        values = values[list(columns)]
+    features = checked_features(values)
+    if features.shape[1] != width:
+        raise InputError(
+            f"The new features have {features.shape[1]} columns, but the pool's have {width}. "
+            "Compute both in the same way."
+        )
+    return features
 
 
 def checked_features(values: ArrayLike, name: str = "The features") -> Floats:

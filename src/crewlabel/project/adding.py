@@ -1,10 +1,12 @@
 """Appending items to a project."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from crewlabel.models.arrays import Mask
 from crewlabel.project.folder import Project
 from crewlabel.project.progress import Progress, silent
 from crewlabel.project.sources import Source, check_comparable, read_source
@@ -12,15 +14,13 @@ from crewlabel.project.vectors import VectorFile
 from crewlabel.store import items, settings
 from crewlabel.store.database import Transaction
 
-_NAME_TAKEN = "the project has a different item of this name; rename this one"
-
 
 @dataclass(frozen=True)
 class Added:
     new: int
     known: int  # were in the project already
     left_out: dict[str, str]  # the reason, by name
-    other_files: list[str]
+    warnings: list[str]
 
 
 def add_items(project: Project, path: Path, features: Path | None = None, progress: Progress = silent) -> Added:
@@ -34,22 +34,37 @@ def add_items(project: Project, path: Path, features: Path | None = None, progre
 def store_source(tx: Transaction, vectors: VectorFile, source: Source) -> Added:
     settings.advance(tx)
     stored = items.read_all(tx)
-    numbers = {item.name: number for number, item in enumerate(stored)}
-    new: list[int] = []  # positions in the source
-    known: dict[int, int] = {}  # item number by position
-    clashes = {}
-    for position, item in enumerate(source.items):
-        if item.name not in numbers:
-            new.append(position)
-        elif item.digest == stored[numbers[item.name]].digest:
-            known[position] = numbers[item.name]
-        else:
-            clashes[item.name] = _NAME_TAKEN
+    ready = vectors.ready(len(stored))
+    new, known, clashes = _sort_out(source, stored, vectors, ready)
     items.relocate(tx, {n: source.items[p].content for p, n in known.items() if source.items[p] != stored[n]})
     first = items.append(tx, [source.items[position] for position in new])
     if source.vectors is not None:
-        ready = vectors.ready(first)
         wanted = {p: n for p, n in known.items() if not ready[n]} | {p: first + i for i, p in enumerate(new)}
         # Before the commit: an item must never be there without the features that only its owner has.
         vectors.write(np.array(list(wanted.values()), dtype=np.intp), source.vectors[list(wanted)])
-    return Added(len(new), len(known), source.left_out | clashes, source.other_files)
+    return Added(len(new), len(known), source.left_out | clashes, source.warnings)
+
+
+def _sort_out(
+    source: Source, stored: list[items.Item], vectors: VectorFile, ready: Mask
+) -> tuple[list[int], dict[int, int], dict[str, str]]:
+    """The new items' positions in the source, the known ones' numbers by position, and why others cannot go in."""
+    numbers = {item.name: number for number, item in enumerate(stored)}
+    names_by_file = {os.path.normpath(item.content): item.name for item in stored if item.kind == "photo"}
+
+    def is_same(position: int, number: int) -> bool:
+        if stored[number].kind == "row" and source.vectors is not None and ready[number]:
+            return np.allclose(source.vectors[position], vectors.read(np.array([number]))[0], rtol=1e-3)
+        return source.items[position].digest == stored[number].digest
+
+    new, known, clashes = [], {}, {}
+    for position, item in enumerate(source.items):
+        if item.name in numbers and is_same(position, numbers[item.name]):
+            known[position] = numbers[item.name]
+        elif item.name in numbers:
+            clashes[item.name] = "the project has a different item of this name; rename this one"
+        elif item.kind == "photo" and (name := names_by_file.get(os.path.normpath(item.content))):
+            clashes[item.name] = f"the project has this file already, as {name}"
+        else:
+            new.append(position)
+    return new, known, clashes

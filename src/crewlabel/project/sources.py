@@ -1,11 +1,12 @@
 """Reading the items that a user names: a folder of photos, one photo or a table, with or without features."""
 
 import hashlib
+import os
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from crewlabel.errors import InputError
+from crewlabel.errors import InputError, listing
 from crewlabel.formats.folders import Scan, check_photos, scan_folder
 from crewlabel.formats.item_tables import read_items
 from crewlabel.formats.photos import PHOTO_SUFFIXES
@@ -24,7 +25,7 @@ class Source:
     items: list[Item]
     listed: list[str]
     left_out: dict[str, str] = field(default_factory=dict)  # the reason, by name
-    other_files: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     vectors: Floats | None = None
 
 
@@ -36,7 +37,8 @@ def read_source(path: Path, features: Path | None, progress: Progress) -> Source
         raise InputError(f"{path} holds no readable photo.{reasons} Give a folder of photos, or a table of items.")
     if vectors is None:
         if any(item.kind != "photo" for item in source.items):
-            raise InputError(f"The items of {path} are not photos, so they need features. Give --features F.npy.")
+            usual = f"The items of {path} are not photos, so they need features. Give --features F.npy."
+            raise InputError(" ".join(source.warnings) or usual)
         return source
     if len(vectors) == len(source.items):
         return replace(source, vectors=vectors)
@@ -73,17 +75,20 @@ def _read_items(path: Path, progress: Progress) -> Source:
         return _of_photos(scan, sorted([*(photo.id for photo in scan.photos), *scan.unreadable]))
     if path.suffix.lower() in PHOTO_SUFFIXES:
         return _of_photos(check_photos({path.name: path}), [path.name])
-    texts = read_items(path)
-    photos = {name: path.parent / name for name in texts}
-    if any(photo.suffix.lower() in PHOTO_SUFFIXES and photo.is_file() for photo in photos.values()):
-        return _of_photos(check_photos(photos, checking), list(texts))
+    rows = read_items(path)
+    files = {name: path.parent / row.file for name, row in rows.items()}
+    photos = [file for file in files.values() if file.suffix.lower() in PHOTO_SUFFIXES]
+    if any(os.path.isfile(photo) for photo in photos):  # noqa: PTH113 (Path's raises on a long name)
+        return _of_photos(check_photos(files, checking), list(rows))
     items = [
-        Item(name, "text" if text else "row", text, hashlib.sha256(text.encode()).hexdigest())
-        for name, text in texts.items()
+        Item(name, "text" if row.text else "row", row.text, hashlib.sha256(row.text.encode()).hexdigest())
+        for name, row in rows.items()
     ]
-    return Source(items, list(texts))
+    warning = "The table names photos, but there is no {}, so nobody can see them. Paths start from the table's folder."
+    return Source(items, list(rows), warnings=[warning.format(photo) for photo in photos[:1]])
 
 
 def _of_photos(scan: Scan, listed: list[str]) -> Source:
     items = [Item(photo.id, "photo", str(photo.path), photo.digest) for photo in scan.photos]
-    return Source(items, listed, scan.unreadable, scan.others)
+    others = [f"Passed over files without a photo's suffix: {listing(scan.others)}."] if scan.others else []
+    return Source(items, listed, scan.unreadable, others)

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
-from crewlabel.errors import CrewlabelError
+from crewlabel.errors import CrewlabelError, listing
 from crewlabel.project.encoding import encode_waiting
 from crewlabel.project.folder import Project
 from crewlabel.project.refitting import Refitter
@@ -46,8 +46,8 @@ def _encode(project: Project) -> None:
             return items.count(tx)
 
     def encode() -> None:
-        for name, reason in encode_waiting(project, threads=_CORES).items():
-            _log.warning("Cannot encode %s: %s.", name, reason)
+        if failures := encode_waiting(project, threads=_CORES):  # they may come back, so this is tried again
+            raise CrewlabelError(f"Cannot encode {listing(failures)}. `crewlabel check` says why.")
 
     _follow(count, encode, pause=1)
 

@@ -51,6 +51,8 @@ class Database:
             raise
         except (exc.DBAPIError, exc.TimeoutError) as error:
             cause = str(getattr(error, "orig", error)).strip().splitlines()[0]
+            if type(getattr(error, "orig", None)) is sqlite3.DatabaseError:  # its subclasses are other faults
+                raise Unavailable(f"The database {self.name} is damaged: {cause}. Restore it from a copy.") from error
             raise Unavailable(
                 f"The database {self.name} failed: {cause}. "
                 "Check that it is running, reachable and writable and that its disk has room, then try again."

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from numbers import Integral
 
 from crewlabel.errors import InputError, listing
 from crewlabel.models.arrays import Floats
@@ -24,6 +25,6 @@ def make_strategy(name: str, features: Floats, n_classes: int, seed: int, **opti
         raise InputError(
             f"Strategy {name!r} has no option {listing(unknown)}. Its options are: {', '.join(known) or 'none'}."
         )
-    if seed < 0:
-        raise InputError(f"The seed must be 0 or more, but it is {seed}.")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"The seed must be a whole number of 0 or more, but it is {seed!r}.")
     return STRATEGIES[name](features, n_classes, seed, **options)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from numbers import Integral, Real
 
 import numpy as np
@@ -38,22 +39,26 @@ class Cal:
         space = Space.automatic(features, kernel, np.random.default_rng(seed))
         self.cap = overlap
         self._seed, self._nearest, self._fixed_shares = seed, ensemble == "nearest", shares
-        self._ensemble = Ensemble(untrained(space, ridge, n_classes), (), Votes.of([]))
-        self._present = np.zeros(0, dtype=np.intp)
-        self._dealt = deal(len(features), self._present, overlap, seed)
+        self._ensemble = Ensemble(untrained(space, ridge, n_classes), (), np.zeros(0, dtype=bool), Votes.of([]))
+        self._deal = lru_cache(2)(lambda labelers: deal(len(features), np.array(labelers), overlap, seed))
 
     def refit(self, votes: Votes, present: Mask) -> "CalFit":
-        self._ensemble = self._ensemble.refitted(votes, self._shares(votes, present))
+        """Items are dealt among those at work, so that neither idle invitations nor departures thin the votes out.
+
+        Someone who has yet to vote is asked from the share that they would have if everybody came.
+        """
+        members = np.bincount(votes.labeler, minlength=len(present)) > 0
+        shares = self._shares(votes, members & present if (members & present).any() else members)
+        if (present & ~members).any():
+            offered = self._shares(votes, present)
+            shares = [share if members[labeler] else offered[labeler] for labeler, share in enumerate(shares)]
+        for labeler, fixed in enumerate(self._fixed_shares or ()):
+            shares[labeler], members[labeler] = np.union1d(fixed, votes.item[votes.labeler == labeler]), True
+        self._ensemble = self._ensemble.refitted(votes, shares, members)
         return CalFit(self._ensemble, self._nearest, self._seed)
 
-    def _shares(self, votes: Votes, present: Mask) -> list[Ints]:
-        if not np.array_equal(self._present, np.flatnonzero(present)):
-            self._present = np.flatnonzero(present)
-            self._dealt = deal(len(self._dealt), self._present, self.cap, self._seed)
-        shares = settle(self._dealt, votes, self.cap, len(present))
-        for labeler, fixed in enumerate(self._fixed_shares or ()):
-            shares[labeler] = np.union1d(fixed, votes.item[votes.labeler == labeler])
-        return shares
+    def _shares(self, votes: Votes, among: Mask) -> list[Ints]:
+        return settle(self._deal(tuple(np.flatnonzero(among))), votes, self.cap, len(among))
 
 
 @dataclass(frozen=True)
@@ -92,8 +97,8 @@ class CalFit:
 
 
 def _check_options(overlap: object, ridge: object, ensemble: object) -> None:
-    if not isinstance(overlap, Integral) or int(overlap) < 1:
-        raise InputError(f"The overlap must be a whole number of 1 or more, but it is {overlap!r}.")
+    if not isinstance(overlap, Integral) or not 1 <= int(overlap) <= 10_000:
+        raise InputError(f"The overlap must be a whole number from 1 to 10,000, but it is {overlap!r}.")
     if not isinstance(ridge, Real) or not 0 < float(ridge) < np.inf:
         raise InputError(f"The ridge must be a number above 0, but it is {ridge!r}.")
     if ensemble not in ENSEMBLES:

@@ -20,9 +20,9 @@ async def _project(request: Request) -> Project:
 OpenProject = Annotated[Project, Depends(_project)]
 
 
-def cookie_name(project: Project, role: type[Labeler | Owner]) -> str:
-    """One per role, so that an owner can label too; and per project, since cookies ignore the port."""
-    return f"crewlabel_{project.uid}_{role.__name__.lower()}"
+def cookie_name(project: Project, role: type[Labeler | Owner], number: str = "") -> str:
+    """Per project, since cookies ignore the port; per role and labeler, so that one browser can hold several links."""
+    return f"crewlabel_{project.uid}_{role.__name__.lower()}{number}"
 
 
 def no_entry() -> HTTPException:
@@ -31,8 +31,10 @@ def no_entry() -> HTTPException:
 
 
 def caller(project: Project, request: Request, bearer: Bearer, prefer: type[Labeler | Owner]) -> Labeler | Owner:
-    roles = (prefer, Owner if prefer is Labeler else Labeler)
-    tokens = [bearer.credentials] if bearer else [request.cookies.get(cookie_name(project, r)) for r in roles]
+    names = [cookie_name(project, role) for role in (prefer, Owner if prefer is Labeler else Labeler)]
+    if number := request.query_params.get("as"):  # a labeling page names its own labeler
+        names = [cookie_name(project, Labeler, number)]
+    tokens = [bearer.credentials] if bearer else [request.cookies.get(name) for name in names]
     if (token := next(filter(None, tokens), None)) and (person := identify(project, token)):
         return person
     raise no_entry()

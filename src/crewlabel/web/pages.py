@@ -43,10 +43,13 @@ def join(project: OpenProject, request: Request, token: str) -> Response:
     person = identify(project, token)
     if person is None:
         raise no_entry()
-    response = RedirectResponse("/label" if isinstance(person, Labeler) else "/owner", 303)
-    secure = request.url.scheme == "https"
-    name = cookie_name(project, type(person))
-    response.set_cookie(name, token, _COOKIE_SECONDS, httponly=True, samesite="lax", secure=secure)
+    response, names = RedirectResponse("/owner", 303), [cookie_name(project, type(person))]
+    if isinstance(person, Labeler):
+        response = RedirectResponse(f"/label?as={person.id}", 303)
+        names.append(cookie_name(project, Labeler, str(person.id)))
+    for name in names:
+        secure = request.url.scheme == "https"
+        response.set_cookie(name, token, _COOKIE_SECONDS, httponly=True, samesite="lax", secure=secure)
     return response
 
 

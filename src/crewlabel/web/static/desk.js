@@ -54,7 +54,7 @@ export class Desk {
   }
 
   #send(lease, vote) {
-    lease.seq += 1;
+    lease.seq = Math.max(lease.seq + 1, Date.now()); // the clock orders answers from two tabs
     this.warning = "";
     this.outbox.put(lease.id, { seq: lease.seq, ...vote });
     try {

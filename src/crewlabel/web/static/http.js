@@ -19,7 +19,7 @@ export async function request(method, url, json, read = (reply) => reply.json())
 }
 
 async function attempt(method, url, json, read) {
-  const reply = await fetch(url, {
+  const reply = await fetch(`${url}?as=${document.body.dataset.labeler}`, {
     method,
     headers: json ? { "Content-Type": "application/json" } : {},
     body: json && JSON.stringify(json),

@@ -4,6 +4,7 @@ import { Desk } from "./desk.js";
 import { offline, trouble } from "./http.js";
 import { paragraph } from "./items.js";
 
+const DOUBLE_CLICK_MILLISECONDS = 250;
 const MESSAGES = {
   working: "Loading…",
   wait: "Others are holding what is left. Keep this page open, and more may come.",
@@ -18,6 +19,7 @@ const [stage, count, notice, last, undo, skip] = ["stage", "count", "notice", "l
   document.getElementById(id),
 );
 const classButtons = document.querySelectorAll("[data-answer]");
+let answeredAt = 0;
 const desk = new Desk(document.body.dataset, draw);
 
 function draw() {
@@ -51,6 +53,7 @@ function votes(number) {
 
 function press(event) {
   // A held key must not answer item after item.
+  if (event.repeat && event.key === "Enter") event.preventDefault();
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key === "Backspace" ? "u" : event.key.toLowerCase();
   const button = document.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
@@ -60,8 +63,14 @@ function press(event) {
   }
 }
 
-for (const button of classButtons) button.addEventListener("click", () => desk.answer(button.dataset.answer));
-skip.addEventListener("click", () => desk.answer(null));
+// The second half of a double click would answer an item that nobody has seen yet.
+function answer(event) {
+  if (event.detail > 1 && Date.now() - answeredAt < DOUBLE_CLICK_MILLISECONDS) return;
+  answeredAt = Date.now();
+  desk.answer(event.currentTarget.dataset.answer ?? null);
+}
+
+for (const button of [...classButtons, skip]) button.addEventListener("click", answer);
 undo.addEventListener("click", () => desk.undo());
 addEventListener("keydown", press);
 trouble.addEventListener("change", draw);
