@@ -1,0 +1,1 @@
+"""Other libraries' methods, behind the interface that the replay asks of `Learner`."""
