@@ -23,7 +23,8 @@ def draw(found: Standings, path: Path) -> None:
     handles, labels = figure.axes[0].get_legend_handles_labels()
     legend = dict(zip(labels, handles, strict=True))
     figure.legend(legend.values(), legend, loc="outside upper center", ncols=len(legend), frameon=False)
-    figure.supxlabel("Votes per item. Bands are two standard errors over the seeds.", fontsize="medium")
+    caption = "Votes per item\nBands are two standard errors over the seeds. Methods far behind start below the panels."
+    figure.supxlabel(caption, fontsize="medium")
     figure.supylabel("Labels right, on the whole pool", fontsize="medium")
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=110)
@@ -37,13 +38,21 @@ def _panel(axes: Axes, name: str, cells: list[Cell]) -> None:
         _curve(axes, [best_peer(cell) for cell in cells], "best peer at each budget", *BEST_PEER)
     for method in peers:
         axes.plot([cell[method].mean for cell in cells], color=EACH_PEER, linewidth=1, zorder=1, label="each peer")
+    _zoom(axes, cells[0])
     axes.set_title(name)
     axes.set_xticks(range(len(COLUMNS)), [*COLUMNS[:-1], "all recorded"])
-    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.grid(axis="y", color="#eeeeee")
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def _zoom(axes: Axes, first: Cell) -> None:
+    """Keep the weakest methods from squeezing the contest into a corner."""
+    if contenders := [score for score in (first.get("pooled"), first.get("random"), best_peer(first)) if score]:
+        low = min(score.mean - 2 * standard_error(score.accuracy) for score in contenders)
+        axes.set_ylim(low - 0.03, axes.dataLim.ymax + 0.01)
 
 
 def _curve(axes: Axes, scores: list[Score], label: str, colour: str, marker: str, above: bool = False) -> None:
