@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint
+JOBS ?= 2
+
+.PHONY: demo test lint bench
 
 demo: .venv/has-product
 	@$(BIN)/crewlabel demo
@@ -16,6 +18,10 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: .venv-bench/has-peers
+	@failed=0; for script in "accuracy.py --jobs $(JOBS)" votes_only.py simulated.py speed.py; do \
+		.venv-bench/bin/python benchmarks/$$script || failed=1; done; exit $$failed
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "crewlabel needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
@@ -27,3 +33,9 @@ $(BIN)/python:
 .venv/has-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/has-product
+
+.venv-bench/has-peers: pyproject.toml constraints.txt benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt \
+		--requirement benchmarks/requirements.txt --editable .
+	@touch $@

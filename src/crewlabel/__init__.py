@@ -6,18 +6,39 @@ from typing import TYPE_CHECKING
 from crewlabel.errors import CrewlabelError, InputError
 
 if TYPE_CHECKING:
+    from crewlabel.aggregation import Aggregation, aggregate
+    from crewlabel.estimators import CalClassifier, PooledClassifier
     from crewlabel.learner import Learner
+    from crewlabel.model import Model, load_model
 
-__all__ = ["CrewlabelError", "InputError", "Learner"]
+__all__ = [
+    "Aggregation",
+    "CalClassifier",
+    "CrewlabelError",
+    "InputError",
+    "Learner",
+    "Model",
+    "PooledClassifier",
+    "aggregate",
+    "load_model",
+]
 
 # Loaded on first use, so that the command starts without NumPy.
-_HOMES = {"Learner": "crewlabel.learner"}
+_HOMES = {
+    "Aggregation": "aggregation",
+    "aggregate": "aggregation",
+    "CalClassifier": "estimators",
+    "PooledClassifier": "estimators",
+    "Learner": "learner",
+    "Model": "model",
+    "load_model": "model",
+}
 
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'crewlabel' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(f"crewlabel.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

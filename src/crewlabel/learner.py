@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from crewlabel.errors import InputError, listing
+from crewlabel.model import Model
 from crewlabel.models.arrays import Ints
-from crewlabel.models.features import aligned_features, checked_features
+from crewlabel.models.features import checked_features
 from crewlabel.models.votes import Votes
 from crewlabel.strategies import DEFAULT_STRATEGY, Dealer, Fit, make_strategy
 from crewlabel.tables import check_classes, labelers_table, labels_table
@@ -35,7 +36,7 @@ class Learner:
     ) -> None:
         if careless != "off":
             raise InputError(f"careless={careless!r} is not available. Use 'off', and judge by labelers().")
-        self._features = checked_features(features)
+        self._features = checked_features(features, allow_none=True)
         self._items = list(features.index if isinstance(features, pd.DataFrame) else range(len(self._features)))
         self._columns = list(features.columns) if isinstance(features, pd.DataFrame) else None
         self._classes = _as_list(classes, "classes")
@@ -52,6 +53,8 @@ class Learner:
             options["shares"] = self._numbered_shares(options["shares"])
         self._strategy = make_strategy(strategy, self._features, len(self._classes), seed, **options)
         self._asked: dict[int, set[int]] = {}  # since the last refit, per labeler
+        self._dealer: Dealer | None = None  # made on the first ask, since labels alone need none
+        self._out: list[int] = []  # rows that the dealer has yet to hear of
         self._behind = True
 
     def ask(self, labeler: Hashable, among: Iterable[int] | None = None) -> int | None:
@@ -63,6 +66,9 @@ class Learner:
         fit = self._fit or self._current()
         rows = fit.candidates(number) if allowed is None else allowed
         seen = self._asked.setdefault(number, set())
+        self._dealer = self._dealer or fit.dealer()
+        while self._out:
+            self._dealer.mark_out(self._out.pop())
         row = next(self._dealer.offers(number, rows[~np.isin(rows, [*self._votes[number], *seen])]), None)
         if row is not None:
             seen.add(row)
@@ -78,8 +84,7 @@ class Learner:
             votes.pop(row, None)
         else:
             votes[row] = self._classes.index(label)
-        if self._fit is not None:
-            self._dealer.mark_out(row)
+        self._out.append(row)
         self._behind = True
 
     def leave(self, labeler: Hashable) -> None:
@@ -111,14 +116,17 @@ class Learner:
         """A column of probabilities per class: for the pool, or for new items with these `features`."""
         if features is None:
             return pd.DataFrame(self._current().probabilities(), index=self._items, columns=self._classes)
-        new = aligned_features(features, self._features.shape[1], self._columns)
         index = features.index if isinstance(features, pd.DataFrame) else None
-        return pd.DataFrame(self._current().predict(new), index=index, columns=self._classes)
+        return pd.DataFrame(self.model().predict_proba(features), index=index, columns=self._classes)
+
+    def model(self) -> Model:
+        """The classifier for new items, as it is now."""
+        return Model(self._current().classifier(), self._classes, columns=self._columns)
 
     def _current(self) -> Fit:
         if self._fit is None or self._behind:
             self._fit = self._strategy.refit(self._all_votes(), np.array(self._present, dtype=bool))
-            self._dealer = Dealer(self._fit, out=set().union(*self._asked.values()))
+            self._dealer, self._out = None, [row for rows in self._asked.values() for row in rows]
             self._behind = False
         return self._fit
 

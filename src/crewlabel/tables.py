@@ -1,6 +1,7 @@
 """The labels and labelers tables, which the library and a project deliver alike."""
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ def check_classes(classes: Sequence[Hashable]) -> None:
 
 
 def labels_table(
-    items: Sequence[Hashable],
+    items: "Sequence[Hashable] | pd.Index[Any]",
     classes: Sequence[Hashable],
     label: Ints,
     confidence: Floats,
@@ -44,6 +45,6 @@ def labels_table(
 
 
 def labelers_table(
-    names: Sequence[Hashable], votes: Ints, accuracy: Floats, status: Sequence[str], quality: Floats
+    names: "Sequence[Hashable] | pd.Index[Any]", votes: Ints, accuracy: Floats, status: Sequence[str], quality: Floats
 ) -> pd.DataFrame:
     return pd.DataFrame({"labeler": names, "votes": votes, "accuracy": accuracy, "status": status, "quality": quality})

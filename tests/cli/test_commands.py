@@ -82,6 +82,8 @@ def test_the_owners_whole_job(crewlabel, start, tmp_path, database_url):
     assert [row["item"] for row in labels][10:13] == ["i010.jpg", "i011 café #50%25.jpg", "i012.jpg"]
     predicted = rows(crewlabel("predict", "job", write_photos(tmp_path / "new", 23, 20)).stdout)
     assert [row["label"] == true_class(row["item"]) for row in labels + predicted] == [True] * 17
+    crewlabel("export", "job", "--what", "model", "-o", "model.npz")
+    assert rows(crewlabel("predict", "model.npz", "new").stdout) == predicted
     votes = rows(crewlabel("export", "job", "--what", "votes").stdout)
     assert (len(votes), list(votes[0])[:4]) == (9, ["item", "labeler", "label", "question"])
     labeler = json.loads(crewlabel("export", "job", "--what", "labelers", "--format", "jsonl").stdout)
@@ -99,6 +101,10 @@ def test_the_owners_whole_job(crewlabel, start, tmp_path, database_url):
         ("export project0 -o labels.xlsx", "End the name in .csv"),
         ("export project0 -o project0/project.sqlite", "part of the project"),
         ("predict project0 input0/items.csv --features input0/features.npy", "no votes to learn from"),
+        ("export project0 --what model", "Give it a file"),
+        ("predict input0/features.npy input0/items.csv", "not a whole model file"),
+        ("aggregate input0/items.csv", "no column 'labeler', 'label'"),
+        ("aggregate input0/items.csv -o input0/items.csv", "one of the inputs"),
         ("revoke project0 nobody", "no labeler 'nobody'"),
         ("serve project0 --public-url label.example", "like https://"),
         ("serve project0 --port {busy}", "Choose another --port"),
@@ -110,6 +116,31 @@ def test_a_mistake_gets_one_message(crewlabel, project_maker, arguments, message
         result = crewlabel(*arguments.format(busy=busy.getsockname()[1]).split(), code=1)
     assert message in result.stderr.splitlines()[-1]
     assert result.stdout == ""
+
+
+def test_aggregate_and_import_agree(crewlabel, project_maker, tmp_path):
+    project_maker()
+    lines = [f"i{i:03};{name};{true_class(f'i{i:03}')}" for i in range(20) for name in ("ann", "bob")]
+    (tmp_path / "votes.csv").write_text("\n".join(["task;worker;label", *lines]))
+    alone = rows(crewlabel("aggregate", "votes.csv").stdout)
+    assert [row["label"] for row in alone] == [true_class(row["item"]) for row in alone]
+    pool = ["--items", "input0/items.csv", "--features", "input0/features.npy"]
+    aggregated = rows(crewlabel("aggregate", "votes.csv", *pool).stdout)
+    assert [row["source"] for row in aggregated] == ["crowd"] * 20 + ["model"] * 10
+    assert "Imported 40 votes" in crewlabel("import", "project0", "votes.csv").stderr
+    assert [row["label"] for row in rows(crewlabel("export", "project0").stdout)] == [r["label"] for r in aggregated]
+
+
+def test_aggregate_encodes_photos(crewlabel, tmp_path):
+    write_photos(tmp_path / "photos", 9)
+    lines = [f"i{i:03}.jpg,ann,{true_class(f'i{i:03}')}" for i in range(6)]
+    (tmp_path / "votes.csv").write_text("\n".join(["item,labeler,label", *lines]))
+    crewlabel("aggregate", "votes.csv", "--items", "photos", "--what", "model", "-o", "model.npz")
+    assert [row["label"] for row in rows(crewlabel("predict", "model.npz", "photos").stdout)] == [
+        "cat",
+        "dog",
+        "bird",
+    ] * 3
 
 
 def test_status_and_check_in_words(crewlabel, project_maker):

@@ -102,9 +102,9 @@ def test_add_appends_and_never_renumbers(make_project, tmp_path):
 def test_add_refuses_features_of_another_kind(project_maker, tmp_path):
     project, photos = project_maker(5), write_photos(tmp_path / "photos", 2)
     np.save(tmp_path / "f.npy", np.ones((2, 3)))
-    with pytest.raises(CrewlabelError, match="3 columns, but the project's have 8"):
+    with pytest.raises(CrewlabelError, match="3 columns, but those so far have 8"):
         add_items(project, photos, tmp_path / "f.npy")
-    with pytest.raises(CrewlabelError, match="made with --features"):
+    with pytest.raises(CrewlabelError, match="given with --features"):
         add_items(project, photos)
     assert len(names_by_key(project)) == 5
 

@@ -67,12 +67,14 @@ def test_a_new_item_is_scored_by_equation_5(paper):
     points, new = paper.space.points(slice(None)), paper.space.scaling(paper.new)
     nearest = np.linalg.norm(new[:, None] - points, axis=2).argmin(axis=1)
     mean = (paper.f[:, N:] * paper.holds[:, nearest]).sum(axis=0) / M
-    np.testing.assert_allclose(paper.fit.predict(paper.new), chances(mean), atol=2e-3)
+    np.testing.assert_allclose(paper.fit.classifier().probabilities(paper.new), chances(mean), atol=2e-3)
 
 
 def test_the_plain_sum_is_an_option():
     paper = Paper(ensemble="sum")
-    np.testing.assert_allclose(paper.fit.predict(paper.new), chances(paper.f[:, N:].mean(axis=0)), atol=2e-3)
+    np.testing.assert_allclose(
+        paper.fit.classifier().probabilities(paper.new), chances(paper.f[:, N:].mean(axis=0)), atol=2e-3
+    )
 
 
 def test_quality_is_equation_9(paper):
@@ -94,14 +96,11 @@ def test_a_vote_refits_only_the_m_classifiers_that_hold_its_item(monkeypatch):
     assert len(calls) == M
 
 
-def test_held_out_scores_are_close_to_those_of_refits_without_the_vote():
+def test_held_out_scores_are_close_to_those_of_refits_without_the_items_votes():
     features, truth = blobs(N)
-    strategy = make_strategy("cal", features, 3, 0, overlap=M)
+    strategy = make_strategy("cal", features, 3, 0, overlap=K)
     votes = Votes.of(crowd_votes(strategy, truth))
-    ensemble = strategy.refit(votes, PRESENT).ensemble
-    everyone = np.arange(len(votes))
-    exact = [strategy.refit(votes.where(everyone != v), PRESENT).ensemble.pool_scores[votes.item[v]] for v in everyone]
-    error, of_fitted = (
-        np.abs(s - exact).mean() for s in (ensemble.held_out_scores(), ensemble.pool_scores[votes.item])
-    )
+    ensemble, voted = strategy.refit(votes, PRESENT).ensemble, np.unique(votes.item)
+    exact = [strategy.refit(votes.where(votes.item != row), PRESENT).ensemble.pool_scores[row] for row in voted]
+    error, of_fitted = (np.abs(s - exact).mean() for s in (ensemble.held_out_scores(), ensemble.pool_scores[voted]))
     assert error < 0.15 * of_fitted

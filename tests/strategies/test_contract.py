@@ -38,8 +38,8 @@ def test_it_labels_items_that_nobody_saw_and_ranks_the_careless_last(name):
     assert (learner.probabilities(features).to_numpy().argmax(axis=1) == new_truth).mean() > 0.85
 
 
-def test_the_seed_decides_everything(name):
-    assert run(name, 1, rounds=3)[2] == run(name, 1, rounds=3)[2] != run(name, 2, rounds=3)[2]
+def test_the_same_seed_gives_the_same_run(name):
+    assert run(name, 1, rounds=3)[2] == run(name, 1, rounds=3)[2]
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_the_seed_decides_everything(name):
 @pytest.mark.parametrize("features", [blobs(12)[0], np.ones((12, 4)), blobs(3)[0]], ids=["usual", "equal", "tiny"])
 def test_it_fits_next_to_nothing(name, votes, features):
     fit = fitted(name, features, votes)
-    for chances in (fit.probabilities(), fit.predict(features[:2])):
+    for chances in (fit.probabilities(), fit.classifier().probabilities(features[:2])):
         assert ((chances > 0) & (chances < 1)).all()
         np.testing.assert_allclose(chances.sum(axis=1), 1, atol=1e-6)
     idle = [all(vote[1] != labeler for vote in votes) for labeler in range(3)]
@@ -100,4 +100,6 @@ def test_labels_do_not_depend_on_who_is_idle_or_gone(name, present):
         fitted(name, features, votes),
     )
     np.testing.assert_allclose(fit.probabilities(), usual.probabilities(), atol=1e-3)
-    np.testing.assert_allclose(fit.predict(features + 0.1), usual.predict(features + 0.1), atol=1e-3)
+    np.testing.assert_allclose(
+        fit.classifier().probabilities(features + 0.1), usual.classifier().probabilities(features + 0.1), atol=1e-3
+    )

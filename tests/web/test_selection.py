@@ -1,6 +1,7 @@
 """The server and its real trainer process together."""
 
 import subprocess
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -11,7 +12,6 @@ from crewlabel.project import supervising
 from crewlabel.project.refitting import Refitter
 from crewlabel.project.state import read_state
 from crewlabel.project.status import read_status
-from crewlabel.strategies import STRATEGIES
 
 
 def vote_once(client, names):
@@ -21,7 +21,7 @@ def vote_once(client, names):
     return int(names[lease["key"]][1:])
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("strategy", ["cal", "random"])
 def test_items_served_to_many_labelers_come_from_the_top_of_their_rankings(serve, make_project, strategy):
     project = make_project(900, strategy=strategy)
     site, names = serve(project, trainer=True), names_by_key(project)
@@ -37,8 +37,22 @@ def test_items_served_to_many_labelers_come_from_the_top_of_their_rankings(serve
         for labeler, row in enumerate(served):
             # Of all that went to nobody else, a labeler gets what the strategy wants most from them.
             gone = [*votes.item[votes.labeler == labeler], *state.full, *(set(served) - {row})]
-            assert row in fit.rank(labeler, np.setdiff1d(fit.candidates(labeler), gone))[:2]
+            top = islice(fit.dealer().offers(labeler, np.setdiff1d(fit.candidates(labeler), gone)), 2)
+            assert row in top
         at_once(lambda client: vote_once(client, names), clients)
+
+
+def test_the_server_hands_out_what_the_pooled_dealer_would(serve, make_project):
+    project = make_project(900)
+    site, names = serve(project, trainer=True), names_by_key(project)
+    clients = [site.labeler(f"p{i}") for i in range(20)]
+    at_once(lambda client: [vote_once(client, names) for _ in range(3)], clients)
+    eventually(lambda: read_status(project).up_to_date)
+    state = read_state(project)
+    dealer, votes = Refitter(project).fit(state, project.questions[0]).dealer(), state.votes[0]
+    best = [next(dealer.offers(i, np.setdiff1d(np.arange(900), votes.item[votes.labeler == i]))) for i in range(20)]
+    leases = at_once(lambda client: client.post("/api/v1/leases").json()["leases"][0], clients)
+    assert [int(names[lease["key"]][1:]) for lease in leases] == best
 
 
 def test_labeling_outlasts_a_dead_trainer_and_a_new_one_takes_over(serve, project_maker, monkeypatch):

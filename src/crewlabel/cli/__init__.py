@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from crewlabel.cli import demo, items, people, results, serve
+from crewlabel.cli import demo, items, people, results, serve, votes
 from crewlabel.cli.terminal import say
 from crewlabel.errors import CrewlabelError
 
@@ -23,12 +23,14 @@ for command in (
     people.invite,
     people.revoke,
     serve.serve,
+    votes.import_,
     results.status,
     results.export,
     results.predict,
+    votes.aggregate,
     results.check,
 ):
-    app.command()(command)
+    app.command(command.__name__.rstrip("_"))(command)
 
 
 def _version(wanted: bool) -> None:

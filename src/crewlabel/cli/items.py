@@ -20,7 +20,7 @@ def init(
     items: Annotated[Path, Option(help=ITEMS_HELP)],
     classes: Annotated[str, Option(help="The possible answers, separated by commas.")],
     features: Features = None,
-    strategy: Annotated[str | None, Option(help="Who is asked about what.", show_default="cal")] = None,
+    strategy: Annotated[str | None, Option(help="pooled, random or cal.", show_default="pooled")] = None,
     budget: Annotated[int | None, Option(help="The most votes to spend.")] = None,
     cap: Annotated[int | None, Option(help="The most votes on one item.", show_default="the strategy's")] = None,
     database: Annotated[str | None, Option(help="An empty PostgreSQL database's URL, instead of SQLite.")] = None,

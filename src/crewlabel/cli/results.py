@@ -1,20 +1,16 @@
 """`status`, `export`, `predict` and `check`."""
 
 import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
+from crewlabel.cli.delivery import check_request, deliver_model, deliver_table
 from crewlabel.cli.items import finish_encoding
 from crewlabel.cli.options import Features, Folder, Format, Items, Json, Output
 from crewlabel.cli.terminal import counted, print_labelers, progress_bars, say, say_left_out
-from crewlabel.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def status(folder: Folder, as_json: Json = False) -> None:
@@ -32,6 +28,8 @@ def status(folder: Folder, as_json: Json = False) -> None:
     print(
         f"{counted(now.votes, 'vote')} with {budget}; {counted(now.open_leases, 'open lease')}; strategy {now.strategy}"
     )
+    if now.imported:
+        print(f"{now.imported:,} of the votes were imported, and use none of the budget")
     for question in now.questions:
         if question.labels:
             print(f"{question.question}: " + ", ".join(f"{name} {n:,}" for name, n in question.labels.items()))
@@ -46,44 +44,53 @@ def status(folder: Folder, as_json: Json = False) -> None:
 
 def export(
     folder: Folder,
-    what: Annotated[str, Option(help="labels, votes or labelers.")] = "labels",
+    what: Annotated[str, Option(help="labels, votes, labelers or model.")] = "labels",
     format_name: Format = None,
     output: Output = None,
 ) -> None:
-    """Write a table that reflects every stored vote."""
-    from crewlabel.formats.output import choose_format
+    """Write a table, or the classifier. Each reflects every stored vote."""
     from crewlabel.project.exporting import TABLES
     from crewlabel.project.folder import Project
+    from crewlabel.project.predicting import project_model
 
-    if what not in TABLES:
-        raise InputError(f"Cannot export {what!r}. Choose one of: {', '.join(TABLES)}.")
-    chosen = choose_format(format_name, output)
+    chosen = check_request(what, list(TABLES), format_name, output)
     with Project(folder) as project:
         project.check_outside(output)
         if what != "votes":
             finish_encoding(project)
+        if what == "model":
+            deliver_model(project_model(project), output)
+            return
         table = TABLES[what](project)
     if what == "labels" and not table["votes"].any():
         say("Nobody has voted yet, so these labels mean nothing.")
-    _deliver(table, output, chosen)
+    deliver_table(table, output, chosen)
 
 
 def predict(
-    folder: Folder, items: Items, features: Features = None, format_name: Format = None, output: Output = None
+    source: Annotated[Path, Argument(metavar="DIR|MODEL", help="A project's folder, or a model file.")],
+    items: Items,
+    features: Features = None,
+    format_name: Format = None,
+    output: Output = None,
 ) -> None:
-    """Label new items with the project's classifier, without adding them."""
-    from crewlabel.formats.output import choose_format
+    """Label new items, without adding them."""
+    from crewlabel.model import load_model
     from crewlabel.project import predicting
     from crewlabel.project.folder import Project
 
-    chosen = choose_format(format_name, output)
-    with Project(folder) as project:
-        project.check_outside(output)
-        finish_encoding(project)
-        with progress_bars() as progress:
-            table, source = predicting.predict(project, items, features, progress)
-    say_left_out(source.left_out, source.warnings)
-    _deliver(table, output, chosen)
+    chosen = check_request("labels", ["labels"], format_name, output, inputs=[source, items, features])
+    if source.is_dir():
+        with Project(source) as project:
+            project.check_outside(output)
+            finish_encoding(project)
+            model = predicting.project_model(project)
+    else:
+        model = load_model(source)
+    with progress_bars() as progress:
+        table, read = predicting.predict(model, items, features, progress)
+    say_left_out(read.left_out, read.warnings)
+    deliver_table(table, output, chosen)
 
 
 def check(folder: Folder) -> None:
@@ -100,16 +107,3 @@ def check(folder: Folder) -> None:
     if findings.problems:
         raise Exit(1)
     print("No problems found.")
-
-
-def _deliver(table: "pd.DataFrame", output: Path | None, format_name: str) -> None:
-    from crewlabel.formats.files import replacing
-    from crewlabel.formats.output import write_table
-
-    if output is None or output == Path("-"):
-        write_table(table, sys.stdout.buffer, format_name)
-        sys.stdout.buffer.flush()
-        return
-    with replacing(output) as file:
-        write_table(table, file, format_name)
-    say(f"Wrote {counted(len(table), 'row')} to {output}.")

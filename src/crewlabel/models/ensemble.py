@@ -11,6 +11,7 @@ from itertools import compress
 import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.classifiers import EnsembleClassifier, Member
 from crewlabel.models.machine import Machine
 from crewlabel.models.margins import margin
 from crewlabel.models.votes import Votes
@@ -56,22 +57,12 @@ class Ensemble:
             total[machine.share] += machine.scores
             holders[machine.share] += 1
         unheld = holders[:, 0] == 0  # only where shares were fixed by hand
-        total[unheld] = self.score(self.blank.space.features[unheld], nearest=False)
+        total[unheld] = self.classifier(nearest=False).scores(self.blank.space.features[unheld])
         return total / np.maximum(holders, 1)
 
-    def score(self, features: Floats, *, nearest: bool) -> Floats:
-        """The mean score of the machines that hold the nearest pool item (Eq. 5), or of all machines."""
-        neighbours = self.blank.space.nearest(features) if nearest else None
-        total, members = np.zeros((len(features), self.n_classes)), np.zeros((len(features), 1))
-        for machine in self._voices:
-            rows = np.arange(len(features))
-            if neighbours is not None:
-                rows = rows[np.isin(neighbours, machine.share)]
-            total[rows] += machine.score(features, rows)
-            members[rows] += 1
-        if nearest and (unheld := members[:, 0] == 0).any():
-            total[unheld] = self.score(features[unheld], nearest=False)
-        return total / np.maximum(members, 1)
+    def classifier(self, *, nearest: bool) -> EnsembleClassifier:
+        members = tuple(Member(machine.share, machine.rows, machine.alpha) for machine in self._voices)
+        return EnsembleClassifier(self.blank.space, members, self.n_classes, nearest)
 
     def quality(self) -> Floats:
         """Q_i = mean of y·f_i over labeler i's own votes (Eq. 9); NaN without votes."""
@@ -82,11 +73,11 @@ class Ensemble:
         return self.votes.mean_by_labeler(margins, len(self.machines))
 
     def held_out_scores(self) -> Floats:
-        """For each vote, the mean score that the holders would give its item without that vote."""
-        total, holders = np.zeros((len(self.votes), self.n_classes)), np.zeros((len(self.votes), 1))
+        """For each voted item in order, the mean score that its holders would give it without its votes."""
+        voted = np.unique(self.votes.item)
+        total, holders = np.zeros((len(voted), self.n_classes)), np.zeros((len(voted), 1))
         for machine in self._voices:
-            seen = np.isin(self.votes.item, machine.rows)
-            if seen.any():
-                total[seen] += machine.scores_without(self.votes.item[seen], self.votes.label[seen])
-                holders[seen] += 1
-        return total / np.maximum(holders, 1)
+            if len(machine.rows):
+                total[np.searchsorted(voted, machine.rows)] += machine.held_out
+                holders[np.searchsorted(voted, machine.rows)] += 1
+        return total / holders

@@ -28,8 +28,11 @@ def aligned_features(values: ArrayLike, width: int, columns: Sequence[Hashable] 
     return features
 
 
-def checked_features(values: ArrayLike, name: str = "The features") -> Floats:
-    """`values` as a float matrix with a row per item. A float array is not copied."""
+def checked_features(values: ArrayLike, name: str = "The features", *, allow_none: bool = False) -> Floats:
+    """`values` as a float matrix with a row per item. A float array is not copied.
+
+    With `allow_none` it may have no columns, which stands for items without features.
+    """
     try:
         features = np.asarray(values)
         if features.dtype.kind == "c":
@@ -38,7 +41,7 @@ def checked_features(values: ArrayLike, name: str = "The features") -> Floats:
             features = features.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must all be real numbers ({error}). Leave out the other columns.") from None
-    if features.ndim != 2 or 0 in features.shape:
+    if features.ndim != 2 or not len(features) or not (features.shape[1] or allow_none):
         raise InputError(
             f"{name} must have a row per item and at least one column, but the shape is {features.shape}. "
             "Give an array of shape (items, features)."

@@ -101,6 +101,14 @@ class Space:
         points = self.points(rows)
         return self.kernel(points, points)
 
+    def expand(self, support: Ints, alpha: Floats, features: Floats, rows: Ints) -> Floats:
+        """f(x) = Σ_j α_j k(x_j, x) over the pool's `support` items (Eq. 2), for these rows of `features`."""
+        points, scores = self.points(support), np.zeros((len(rows), alpha.shape[1]))
+        for start in range(0, len(rows) if len(support) else 0, _BLOCK):
+            block = self.scaling(features[rows[start : start + _BLOCK]])
+            scores[start : start + _BLOCK] = self.kernel(block, points) @ alpha
+        return scores
+
     def nearest(self, features: Floats) -> Ints:
         """For each row of `features`, the row of the closest pool item."""
         found = np.zeros(len(features), dtype=np.intp)

@@ -11,8 +11,6 @@ from crewlabel.models import solver
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.kernels import Space
 
-_BLOCK = 2048
-
 
 @dataclass(frozen=True, eq=False)
 class Machine:
@@ -25,45 +23,30 @@ class Machine:
     counts: Floats
     alpha: Floats
 
-    def score(self, features: Floats, rows: Ints | None = None) -> Floats:
-        """f(x) = Σ_j α_j k(x_j, x), for the given rows of `features`, one column per class."""
-        rows = np.arange(len(features)) if rows is None else rows
-        support = self.space.points(self.rows)
-        scores = np.zeros((len(rows), self.alpha.shape[1]))
-        for start in range(0, len(rows) if len(support) else 0, _BLOCK):
-            block = self.space.scaling(features[rows[start : start + _BLOCK]])
-            scores[start : start + _BLOCK] = self.space.kernel(block, support) @ self.alpha
-        return scores
+    def score(self, rows: Ints) -> Floats:
+        """f on these items of the pool, one column per class."""
+        return self.space.expand(self.rows, self.alpha, self.space.features, rows)
 
     @cached_property
     def scores(self) -> Floats:
         """f on the share."""
-        return self.score(self.space.features, self.share)
+        return self.score(self.share)
 
     def scores_at(self, items: Ints) -> Floats:
         return self.scores[np.searchsorted(self.share, items)]
 
-    def scores_without(self, items: Ints, labels: Ints) -> Floats:
-        """f on each voted item had that one vote not been cast, by one Newton step back from the optimum."""
-        position = np.searchsorted(self.rows, items)
-        scores = self.scores_at(items)
-        chance = expit(scores)
-        other_votes = self.counts[position].sum(axis=1, keepdims=True) - 1
-        free = self._free_variance[position, None]
-        variance = free / (1 + free * other_votes * chance * (1 - chance))
-        held_out: Floats = scores - variance * (np.eye(scores.shape[1])[labels] - chance)
-        return held_out
-
     @cached_property
-    def _free_variance(self) -> Floats:
-        """How far each voted item's score could move without its own votes. One factor serves all classes."""
-        chance = expit(self.scores_at(self.rows))
+    def held_out(self) -> Floats:
+        """f on each voted item had it no votes: one Newton step back, with one factor for all classes."""
+        scores = self.scores_at(self.rows)
+        chance = expit(scores)
         weights = np.maximum(self.counts.sum(axis=1) * (chance * (1 - chance)).mean(axis=1), 1e-9)
         system = solver.newton_system(self.space.gram(self.rows), np.sqrt(weights), self.ridge)
         factor, _ = lapack.dpotrf(system.T, lower=1, overwrite_a=1)
         inverse, _ = lapack.dtrtri(factor, lower=1, overwrite_c=1)
-        variance: Floats = (1 / (2 * self.ridge * np.einsum("ij,ij->j", inverse, inverse)) - 1) / weights
-        return variance
+        freedom = (1 / np.einsum("ij,ij->j", inverse, inverse) - 2 * self.ridge) / weights
+        held_out: Floats = scores - freedom[:, None] * self.alpha
+        return held_out
 
     def refitted(self, share: Ints, rows: Ints, counts: Floats) -> "Machine":
         """The machine for this share and these votes: itself where nothing changed, else warm-started."""

@@ -26,7 +26,7 @@ class Added:
 def add_items(project: Project, path: Path, features: Path | None = None, progress: Progress = silent) -> Added:
     """A photo that is known already is looked for in its new place from now on."""
     source = read_source(path, features, progress)
-    check_comparable(source, project.settings)
+    check_comparable(source, project.settings.encoder, project.settings.width)
     with project.database.writing() as tx:
         return store_source(tx, project.vectors, source)
 

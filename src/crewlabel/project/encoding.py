@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from crewlabel.formats.photos import UnreadablePhoto, open_photo
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.project.folder import Project
 from crewlabel.project.progress import Progress, silent
+from crewlabel.project.sources import Source
 from crewlabel.store import items, settings
 
 _CHUNK = 16  # photos between two writes
@@ -46,6 +48,20 @@ def encode_files(encoder: PhotoEncoder, paths: Sequence[str]) -> tuple[Floats, d
         except UnreadablePhoto as error:
             failures[position] = error.reason
     return encoder.encode(photos), failures
+
+
+def encode_source(source: Source, encoder: PhotoEncoder, progress: Progress) -> Source:
+    """The source with vectors for its photos, which are not kept anywhere."""
+    blocks = []
+    failed: dict[str, str] = {}
+    for start in range(0, len(source.items), _CHUNK):
+        chunk = source.items[start : start + _CHUNK]
+        vectors, failures = encode_files(encoder, [item.content for item in chunk])
+        blocks.append(vectors)
+        failed |= {chunk[position].name: reason for position, reason in failures.items()}
+        progress(_TASK, start + len(chunk), len(source.items))
+    kept = [item for item in source.items if item.name not in failed]
+    return replace(source, items=kept, left_out=source.left_out | failed, vectors=np.concatenate(blocks))
 
 
 def _encode_all(project: Project, encoder: PhotoEncoder, progress: Progress) -> dict[str, str]:

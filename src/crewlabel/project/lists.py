@@ -7,7 +7,7 @@ import numpy as np
 
 from crewlabel.project.state import State
 from crewlabel.store.snapshots import Ranked
-from crewlabel.strategies import Dealer, Fit
+from crewlabel.strategies import Fit
 
 LENGTH = 40
 _AT_WORK_SECONDS = 60  # after their last lease would have run out
@@ -29,7 +29,9 @@ def ranked_lists(fit: Fit, state: State, now: float) -> list[Ranked]:
 
     lists = []
     for group in (present & at_work, present - at_work):
-        dealer = Dealer(fit, out=(position[item] for item in out if item in position))
+        dealer = fit.dealer()
+        for item in position.keys() & out:
+            dealer.mark_out(position[item])
         offers: dict[int, Iterator[int]] = {}
         for labeler in sorted(group):
             rows = fit.candidates(labeler)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.folders import Scan, check_photos, scan_folder
 from crewlabel.formats.item_tables import read_items
@@ -13,7 +14,6 @@ from crewlabel.formats.photos import PHOTO_SUFFIXES
 from crewlabel.formats.vectors import read_array
 from crewlabel.models.arrays import Floats
 from crewlabel.models.features import checked_features
-from crewlabel.project.folder import Settings
 from crewlabel.project.progress import Progress
 from crewlabel.store.items import Item
 
@@ -29,14 +29,14 @@ class Source:
     vectors: Floats | None = None
 
 
-def read_source(path: Path, features: Path | None, progress: Progress) -> Source:
+def read_source(path: Path, features: Path | None, progress: Progress, *, need_vectors: bool = True) -> Source:
     vectors = None if features is None else checked_features(read_array(features), f"The features in {features}")
     source = _read_items(path, progress)
     if not source.items:
         reasons = "".join(f" {name}: {reason}." for name, reason in list(source.left_out.items())[:3])
         raise InputError(f"{path} holds no readable photo.{reasons} Give a folder of photos, or a table of items.")
     if vectors is None:
-        if any(item.kind != "photo" for item in source.items):
+        if need_vectors and any(item.kind != "photo" for item in source.items):
             usual = f"The items of {path} are not photos, so they need features. Give --features F.npy."
             raise InputError(" ".join(source.warnings) or usual)
         return source
@@ -50,18 +50,20 @@ def read_source(path: Path, features: Path | None, progress: Progress) -> Source
     )
 
 
-def check_comparable(source: Source, settings: Settings) -> None:
-    """Refuse new items whose vectors would not be of the project's kind."""
-    if settings.encoder and source.vectors is not None:
+def check_comparable(source: Source, encoder: EncoderSpec | None, width: int) -> None:
+    """Refuse new items whose vectors would not be of the kind that a project or model knows."""
+    if encoder and source.vectors is not None:
         raise InputError(
-            f"This project's features come from the encoder {settings.encoder.name}, and others cannot be "
+            f"The features so far come from the encoder {encoder.name}, and others cannot be "
             "mixed in. Give the photos without --features."
         )
-    if not settings.encoder and source.vectors is None:
-        raise InputError("This project was made with --features, so new items need --features of the same kind.")
-    if source.vectors is not None and source.vectors.shape[1] != settings.width:
+    if not encoder and source.vectors is None:
         raise InputError(
-            f"These features have {source.vectors.shape[1]} columns, but the project's have {settings.width}. "
+            "The features so far were given with --features, so new items need --features of the same kind."
+        )
+    if source.vectors is not None and source.vectors.shape[1] != width:
+        raise InputError(
+            f"These features have {source.vectors.shape[1]} columns, but those so far have {width}. "
             "Compute both in the same way."
         )
 

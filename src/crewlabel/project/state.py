@@ -24,11 +24,11 @@ class State:
 
 def read_state(project: Project) -> State:
     with project.database.reading() as tx:
-        revision, n_items = settings.revision(tx), items.count(tx)
+        revision, n_items, invited = settings.revision(tx), items.count(tx), people.invited(tx)
         return State(
             revision,
             n_items,
-            np.array([labeler.present for labeler in people.read_all(tx)], dtype=bool),
+            np.array([labeler.present and labeler.id in invited for labeler in people.read_all(tx)], dtype=bool),
             {question.id: Votes.of(votes.counted(tx, question.id)) for question in project.questions},
             votes.involvements(tx),
             np.array(items.taken(tx, at_least=settings.read(tx).cap), dtype=np.intp),

@@ -37,6 +37,7 @@ class Status:
     encoded: int
     voted_items: int
     votes: int
+    imported: int  # of the votes; these use none of the budget
     budget: int | None
     cap: int
     open_leases: int
@@ -56,6 +57,7 @@ def read_status(project: Project) -> Status:
             encoded=int(project.vectors.ready(n_items).sum()),
             voted_items=votes.count_voted_items(tx),
             votes=sum(counts.values()),
+            imported=votes.count_imported(tx),
             budget=row.budget,
             cap=row.cap,
             open_leases=leases.count_open(tx, time.time()),

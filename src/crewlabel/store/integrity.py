@@ -40,7 +40,7 @@ def _place_problems(tx: Transaction) -> list[str]:
         found.append(f"The items {listing(names)} do not have as many votes and leases as they count.")
     counted, actual = (
         tx.scalar(select(project.c.taken)),
-        tx.scalar(select(func.count()).where(leases.c.holds)),
+        tx.scalar(select(func.count()).where(leases.c.holds, ~leases.c.imported)),
     )
     if counted != actual:
         found.append(f"The budget counts {counted} votes and open leases, but there are {actual}.")

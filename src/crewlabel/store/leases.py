@@ -77,7 +77,7 @@ def _open(tx: Transaction, labeler: int, item: int, now: float, until: float) ->
     values = {"state": "open", "holds": True, "leased_at": now, "expires_at": until}
     reopen = update(leases).where(leases.c.labeler == labeler, leases.c.item == item).values(values)
     if not tx.execute(reopen).rowcount:
-        tx.execute(insert(leases).values(name=new_key(), labeler=labeler, item=item, seq=0, **values))
+        tx.execute(insert(leases).values(name=new_key(), labeler=labeler, item=item, seq=0, imported=False, **values))
 
 
 def _may_get_more(tx: Transaction, labeler: int) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from dataclasses import dataclass
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import delete, insert, select, update
 
 from crewlabel.store import settings
 from crewlabel.store.database import Transaction
@@ -34,6 +34,11 @@ def read_all(tx: Transaction) -> list[Labeler]:
     return [Labeler(*row) for row in tx.execute(select(*_COLUMNS).order_by(labelers.c.id))]
 
 
+def invited(tx: Transaction) -> set[int]:
+    """The labelers who have a link. Those who came with an import have none at first."""
+    return set(tx.scalars(select(tokens.c.labeler).where(tokens.c.role == "labeler")))
+
+
 def lock(tx: Transaction, labeler: int) -> Labeler:
     """Make this labeler's other requests wait until the transaction ends."""
     query = select(*_COLUMNS).where(labelers.c.id == labeler).with_for_update(key_share=True)
@@ -58,7 +63,7 @@ def enrol(tx: Transaction, names: list[str]) -> list[Labeler]:
     found = {labeler.name: labeler for labeler in read_all(tx)}
     for name in names:
         if name not in found:
-            number = tx.execute(select(func.count()).select_from(labelers)).scalar_one()
+            number = len(found)
             tx.execute(insert(labelers).values(id=number, name=name, status="active", revision=0))
             found[name] = Labeler(number, name, "active")
     return [found[name] for name in names]

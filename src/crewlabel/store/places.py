@@ -23,9 +23,9 @@ def take(tx: Transaction, item: int) -> bool:
     return False
 
 
-def give_back(tx: Transaction, item_numbers: Sequence[int]) -> None:
-    if item_numbers:
-        tx.execute(update(project).values(taken=project.c.taken - len(item_numbers)))
+def give_back(tx: Transaction, item_numbers: Sequence[int], *, paid: bool = True) -> None:
+    if item_numbers:  # even if not paid for, since the project row is locked before any item
+        tx.execute(update(project).values(taken=project.c.taken - paid * len(item_numbers)))
     for item, places in Counter(item_numbers).items():
         tx.execute(update(items).where(items.c.id == item).values(taken=items.c.taken - places))
 

@@ -32,7 +32,7 @@ project = Table(
     Column("public_url", Text),
     Column("cap", Integer, nullable=False),
     Column("budget", BigInteger),
-    Column("taken", BigInteger, nullable=False),  # leases that hold a place
+    Column("taken", BigInteger, nullable=False),  # leases that hold a place, less the imported
     Column("revision", BigInteger, nullable=False),
     Column("published", BigInteger, nullable=False),  # the newest snapshot's number
     CheckConstraint("id = 1", name="project_is_single"),
@@ -102,6 +102,7 @@ leases = Table(
     Column("item", ForeignKey("items.id"), nullable=False),
     Column("state", Text, nullable=False),
     Column("holds", Boolean, nullable=False),  # a place under the cap and the budget; a vote then counts
+    Column("imported", Boolean, nullable=False),  # its vote was cast elsewhere, and uses none of the budget
     Column("seq", BigInteger, nullable=False),
     Column("leased_at", Double, nullable=False),
     Column("expires_at", Double, nullable=False),

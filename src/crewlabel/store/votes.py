@@ -53,6 +53,10 @@ def count_of(tx: Transaction, labeler: int) -> int:
     return tx.execute(select(func.count()).where(_COUNTED, leases.c.labeler == labeler)).scalar_one()
 
 
+def count_imported(tx: Transaction) -> int:
+    return tx.execute(select(func.count()).where(_COUNTED, leases.c.imported)).scalar_one()
+
+
 def count_voted_items(tx: Transaction) -> int:
     return tx.execute(select(func.count(leases.c.item.distinct())).where(_COUNTED)).scalar_one()
 

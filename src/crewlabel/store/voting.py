@@ -34,9 +34,11 @@ def submit(tx: Transaction, labeler: int, lease_name: str, sent: Submission, now
     if stale or repeated:
         return bool(lease.state == "voted" and lease.holds)
 
-    holds = _settle_place(tx, lease.item, lease.holds, wanted=sent.skip is None, now=now)
+    if lease.imported and lease.holds:  # an import filled the lease after it had expired; this takes its place
+        places.give_back(tx, [lease.item], paid=False)
+    holds = _settle_place(tx, lease.item, lease.holds and not lease.imported, wanted=sent.skip is None, now=now)
     state = "voted" if sent.answers else "skipped" if sent.skip else "open" if holds else "expired"
-    changes = {"state": state, "holds": holds, "seq": sent.seq, "expires_at": until}
+    changes = {"state": state, "holds": holds, "imported": False, "seq": sent.seq, "expires_at": until}
     tx.execute(update(leases).where(leases.c.id == lease.id).values(changes))
     if lease.state == "voted":
         tx.execute(delete(votes).where(votes.c.lease == lease.id))

@@ -9,11 +9,12 @@ from crewlabel.models.arrays import Floats
 from crewlabel.strategies.base import Fit, Strategy
 from crewlabel.strategies.cal import Cal
 from crewlabel.strategies.dealer import Dealer
+from crewlabel.strategies.pooled import Pooled, Random
 
 __all__ = ["DEFAULT_STRATEGY", "STRATEGIES", "Dealer", "Fit", "Strategy", "make_strategy"]
 
-STRATEGIES: dict[str, Callable[..., Strategy]] = {"cal": Cal}
-DEFAULT_STRATEGY = "cal"
+STRATEGIES: dict[str, Callable[..., Strategy]] = {"pooled": Pooled, "random": Random, "cal": Cal}
+DEFAULT_STRATEGY = "pooled"
 
 
 def make_strategy(name: str, features: Floats, n_classes: int, seed: int, **options: object) -> Strategy:

@@ -3,7 +3,9 @@
 from typing import Protocol
 
 from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.classifiers import Classifier
 from crewlabel.models.votes import Votes
+from crewlabel.strategies.dealer import Dealer
 
 
 class Fit(Protocol):
@@ -12,8 +14,8 @@ class Fit(Protocol):
     def probabilities(self) -> Floats:
         """Of each class, for each item of the pool: (items, classes)."""
 
-    def predict(self, features: Floats) -> Floats:
-        """Class probabilities for new items."""
+    def classifier(self) -> Classifier:
+        """For new items."""
 
     def accuracy(self) -> Floats:
         """Each labeler's estimated share of right votes; NaN without votes."""
@@ -24,8 +26,8 @@ class Fit(Protocol):
     def candidates(self, labeler: int) -> Ints:
         """The items that the strategy would ask this labeler about, whether they have voted on them or not."""
 
-    def rank(self, labeler: int, rows: Ints) -> Ints:
-        """`rows`, with the one that this labeler should see next first."""
+    def dealer(self) -> Dealer:
+        """A new dealer, with nothing out yet."""
 
 
 class Strategy(Protocol):

@@ -10,12 +10,15 @@ from scipy.special import softmax
 
 from crewlabel.errors import InputError
 from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.classifiers import EnsembleClassifier
 from crewlabel.models.ensemble import Ensemble
 from crewlabel.models.kernels import Space
 from crewlabel.models.machine import untrained
-from crewlabel.models.margins import gap, margin
+from crewlabel.models.margins import gap
 from crewlabel.models.shares import deal, settle
 from crewlabel.models.votes import Votes
+from crewlabel.models.weighing import Weighing
+from crewlabel.strategies.dealer import Dealer, RankDealer
 
 ENSEMBLES = ("nearest", "sum")
 
@@ -36,6 +39,8 @@ class Cal:
         shares: Sequence[Ints] | None = None,
     ) -> None:
         _check_options(overlap, ridge, ensemble)
+        if not features.shape[1]:
+            raise InputError("Strategy 'cal' needs features. Give some, or use 'pooled'.")
         space = Space.automatic(features, kernel, np.random.default_rng(seed))
         self.cap = overlap
         self._seed, self._nearest, self._fixed_shares = seed, ensemble == "nearest", shares
@@ -70,14 +75,15 @@ class CalFit:
     def probabilities(self) -> Floats:
         return softmax(self.ensemble.pool_scores, axis=1)
 
-    def predict(self, features: Floats) -> Floats:
-        return softmax(self.ensemble.score(features, nearest=self.nearest), axis=1)
+    def classifier(self) -> EnsembleClassifier:
+        return self.ensemble.classifier(nearest=self.nearest)
 
     def accuracy(self) -> Floats:
-        """The share of a labeler's votes that name the label which the item would get without them."""
-        votes = self.ensemble.votes
-        agrees = margin(self.ensemble.held_out_scores(), votes.label) > 0
-        return votes.mean_by_labeler(agrees, len(self.ensemble.machines))
+        """The paper has no such estimate, so the pooled model's is used, on this ensemble's scores."""
+        weighing = Weighing(self.ensemble.votes, len(self.ensemble.machines), self.ensemble.n_classes, slope=2.0)
+        weighing.use(self.ensemble.held_out_scores())
+        weighing.settle()
+        return weighing.accuracy()
 
     def quality(self) -> Floats:
         return self.ensemble.quality()
@@ -85,13 +91,16 @@ class CalFit:
     def candidates(self, labeler: int) -> Ints:
         return self.ensemble.machines[labeler].share
 
+    def dealer(self) -> Dealer:
+        return RankDealer(self.rank)
+
     def rank(self, labeler: int, rows: Ints) -> Ints:
         """Smallest |f_i| first (Eq. 8), ties at random. Rows outside the share come after it."""
         machine = self.ensemble.machines[labeler]
         outside = ~np.isin(rows, machine.share)
         gaps = np.empty(len(rows))
         gaps[~outside] = gap(machine.scores_at(rows[~outside]))
-        gaps[outside] = gap(machine.score(machine.space.features, rows[outside]))
+        gaps[outside] = gap(machine.score(rows[outside]))
         luck = np.random.default_rng([self.seed, labeler, 1]).random(len(machine.space.features))
         return rows[np.lexsort((luck[rows], gaps, outside))]
 

@@ -1,23 +1,41 @@
 """Simulated labelers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 
 @dataclass(frozen=True)
 class SimulatedLabeler:
-    """Names one of the wrong classes with probability `error`. A `careless` one clicks at random."""
+    """Names a wrong class with probability `error`: one of the true class's `lookalikes`, or else any.
+
+    A `careless` one clicks at random.
+    """
 
     name: str
     error: float = 0.0
     careless: bool = False
+    lookalikes: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
 
     def answer(self, truth: str, classes: Sequence[str], rng: np.random.Generator) -> str:
         if self.careless:
             return classes[int(rng.integers(len(classes)))]
         if rng.random() >= self.error:
             return truth
-        wrong = [name for name in classes if name != truth]
-        return wrong[rng.integers(len(wrong))]
+        wrong = self.lookalikes.get(truth) or [name for name in classes if name != truth]
+        return wrong[int(rng.integers(len(wrong)))]
+
+
+def careful_crowd(size: int, least_error: float, most_error: float) -> list[SimulatedLabeler]:
+    errors = np.linspace(least_error, most_error, size).tolist()
+    return [SimulatedLabeler(f"careful-{number}", error) for number, error in enumerate(errors, 1)]
+
+
+def most_similar(features: pd.DataFrame, truth: Mapping[str, str], count: int) -> dict[str, list[str]]:
+    """For each class, the others whose mean features are closest in angle."""
+    means = features.groupby(features.index.map(truth.__getitem__)).mean()
+    unit = means.to_numpy() / np.linalg.norm(means, axis=1, keepdims=True)
+    closest = np.argsort(-unit @ unit.T, axis=1)[:, 1 : count + 1]
+    return {name: means.index[others].tolist() for name, others in zip(means.index, closest, strict=True)}

@@ -7,8 +7,6 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-REFITS_PER_VOTE_PER_ITEM = 40
-
 
 class Method(Protocol):
     """What a study needs of `Learner`, or of a method that is compared with it."""
@@ -20,6 +18,11 @@ class Method(Protocol):
     def refit(self) -> None: ...
 
     def labels(self) -> pd.DataFrame: ...
+
+
+def refit_period(n_items: int) -> int:
+    """Votes between two refits."""
+    return max(1, n_items // 40)
 
 
 def recorded_answers(votes: pd.DataFrame, items: pd.Index) -> dict[str, dict[int, str]]:
@@ -43,7 +46,7 @@ def replay(
     left = {labeler: dict(own) for labeler, own in answers.items()}
     turns = [labeler for labeler, own in answers.items() for _ in own]
     arrivals = (turns[i] for i in np.random.default_rng(seed).permutation(len(turns)))
-    period, spent = max(1, n_items // REFITS_PER_VOTE_PER_ITEM), 0
+    period, spent = refit_period(n_items), 0
     for budget in budgets:
         while spent < budget and (labeler := next(arrivals, None)) is not None:
             row = method.ask(labeler, among=left[labeler])

@@ -75,6 +75,7 @@ def upgrade() -> None:
         sa.Column("item", sa.Integer(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("holds", sa.Boolean(), nullable=False),
+        sa.Column("imported", sa.Boolean(), nullable=False),
         sa.Column("seq", sa.BigInteger(), nullable=False),
         sa.Column("leased_at", sa.Double(), nullable=False),
         sa.Column("expires_at", sa.Double(), nullable=False),
@@ -115,8 +116,7 @@ def upgrade() -> None:
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("labeler", sa.Integer(), nullable=True),
         sa.CheckConstraint(
-            "(role = 'owner' AND labeler IS NULL) OR (role = 'labeler' AND labeler IS NOT NULL)",
-            name="tokens_role",
+            "(role = 'owner' AND labeler IS NULL) OR (role = 'labeler' AND labeler IS NOT NULL)", name="tokens_role"
         ),
         sa.ForeignKeyConstraint(["labeler"], ["labelers.id"]),
         sa.PrimaryKeyConstraint("digest"),

@@ -1,0 +1,110 @@
+"""Labels from votes that are already there."""
+
+import warnings
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crewlabel.errors import InputError, listing
+from crewlabel.model import Model
+from crewlabel.models.arrays import Ints
+from crewlabel.models.features import checked_features
+from crewlabel.models.votes import Votes
+from crewlabel.strategies import Fit, make_strategy
+from crewlabel.tables import labelers_table, labels_table
+
+# crowd-kit and cleanlab call the first two by the other names.
+_COLUMNS = (("item", "task"), ("labeler", "worker", "annotator"), ("label",))
+
+
+@dataclass(frozen=True, eq=False)
+class Aggregation:
+    """The labels and labelers tables, and each item's probabilities with a column per class."""
+
+    labels: pd.DataFrame
+    labelers: pd.DataFrame
+    probabilities: pd.DataFrame
+    _fit: Fit = field(repr=False)
+    _columns: Sequence[Hashable] | None = field(repr=False)
+
+    def model(self) -> Model:
+        """The classifier for new items. It needs features to have been given."""
+        return Model(self._fit.classifier(), self.probabilities.columns.tolist(), columns=self._columns)
+
+
+def aggregate(votes: pd.DataFrame, features: pd.DataFrame | None = None, *, seed: int = 0) -> Aggregation:
+    """Weigh `votes`, a row each with item, labeler and label, by the pooled model.
+
+    `features`, indexed by item, makes the labels better and gives one to items without votes too. Items keep
+    its order, or else the order in which they first get a vote.
+    """
+    item_names, labeler_names, label_names = _columns(votes)
+    rows, items = pd.factorize(item_names) if features is None else (_rows(item_names, features), features.index)
+    numbers, labelers = pd.factorize(labeler_names)
+    labels, classes = _classes(label_names)
+    live = _last_votes(Votes(rows, numbers, labels), len(labelers))
+
+    values = np.zeros((len(items), 0)) if features is None else checked_features(features, allow_none=True)
+    fit = make_strategy("pooled", values, max(2, len(classes)), seed).refit(live, np.ones(len(labelers), dtype=bool))
+    chances = fit.probabilities()[:, : len(classes)]
+    per_item, per_labeler = np.bincount(live.item, minlength=len(items)), np.bincount(live.labeler)
+    return Aggregation(
+        labels_table(items, classes.tolist(), chances.argmax(axis=1), chances.max(axis=1), per_item),
+        labelers_table(labelers, per_labeler, fit.accuracy(), ["active"] * len(labelers), fit.quality()),
+        pd.DataFrame(chances, index=items, columns=classes),
+        fit,
+        None if features is None else features.columns.tolist(),
+    )
+
+
+def _columns(votes: pd.DataFrame) -> list["pd.Series[Any]"]:
+    wanted = "a DataFrame with a row per vote and the columns item, labeler and label"
+    if not isinstance(votes, pd.DataFrame):
+        raise InputError(f"`votes` must be {wanted}, but it is a {type(votes).__name__}.")
+    if "counted" in votes.columns:  # as a project exports them
+        votes = votes[votes["counted"].astype(bool)]
+    names = [next((name for name in aliases if name in votes.columns), None) for aliases in _COLUMNS]
+    if None in names or votes.empty or not votes.columns.is_unique:
+        raise InputError(f"`votes` must be {wanted}, but it has {len(votes)} rows of {listing(votes.columns, 8)}.")
+    if "question" in votes.columns and votes["question"].nunique() > 1:
+        raise InputError(f"The votes are on the questions {listing(votes['question'].unique())}. Give one at a time.")
+    columns = [votes[name] for name in names]
+    for column in columns:
+        if column.hasnans:
+            rows = listing(column.index[column.isna()].tolist())
+            raise InputError(f"The votes in rows {rows} have no {column.name}. Fill it in, or drop those rows.")
+    return columns
+
+
+def _rows(item_names: "pd.Series[Any]", features: pd.DataFrame) -> Ints:
+    if not isinstance(features, pd.DataFrame):
+        raise InputError("`features` must be a DataFrame indexed by item: pandas.DataFrame(array, index=items).")
+    if not features.index.is_unique:
+        repeated = features.index[features.index.duplicated()].tolist()
+        raise InputError(f"The features list the items {listing(repeated)} more than once. Keep one row of each.")
+    rows = features.index.get_indexer(pd.Index(item_names))
+    if (rows < 0).any():
+        raise InputError(
+            f"There are votes on the items {listing(item_names[rows < 0].unique().tolist())}, but the known items are "
+            f"{listing(features.index.tolist(), 3)}. Use the same ids in both, and add what is missing."
+        )
+    return rows
+
+
+def _classes(label_names: "pd.Series[Any]") -> tuple[Ints, "pd.Index[Any]"]:
+    """Sorted, so that the order of the votes does not decide ties."""
+    labels, classes = pd.factorize(label_names, sort=True)
+    if len(classes) > 1000:
+        raise InputError(f"The votes name {len(classes):,} classes; the limit is 1,000. Is `label` the right column?")
+    return labels, classes
+
+
+def _last_votes(votes: Votes, n_labelers: int) -> Votes:
+    repeated = pd.Index(votes.item * n_labelers + votes.labeler).duplicated(keep="last")
+    if not repeated.any():
+        return votes
+    warnings.warn(f"{repeated.sum()} votes give way to a later one by the same labeler on the item.", stacklevel=3)
+    return votes.where(~repeated)

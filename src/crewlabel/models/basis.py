@@ -1,0 +1,102 @@
+"""A few hundred coordinates per item, in which the pooled model is linear. Made once per pool.
+
+There are three blocks of columns: a constant; the leading eigenfunctions of an RBF kernel, through inducing
+points (Nyström); and the same averaged over nearest neighbours, which makes clusters stand out.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.kernels import Rbf, Scaling, median_distance
+
+_ANCHORS = 4096  # items that stand in for a larger pool; up to four times as many for many classes
+_NEIGHBOURS = 10
+_WIDTH = 0.84  # of the kernel, in median distances
+_BLOCK = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """(x - centre) @ axes"""
+
+    centre: Floats
+    axes: Floats
+
+    @classmethod
+    def principal(cls, sample: Floats, rank: int, level: int, power: float = 1.0) -> Self:
+        """Onto the leading principal axes, scaled to variances that sum to 1.
+
+        The first `level` variances are made equal, since many classes need many directions and no one of them
+        matters most. Then all are raised to `power`.
+        """
+        centre = sample.mean(axis=0)
+        centred = sample - centre
+        variances, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64) / len(sample))
+        keep = np.flatnonzero(variances > max(1e-6 * variances.max(initial=0.0), 1e-9))[::-1][:rank]
+        wanted = np.minimum(variances[keep], variances[keep[:level]].min(initial=np.inf)) ** power
+        return cls(centre, (axes[:, keep] * np.sqrt(wanted / wanted.sum() / variances[keep])).astype(np.float32))
+
+    def __call__(self, rows: Floats) -> Floats:
+        return (rows - self.centre) @ self.axes
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    scaling: Scaling
+    kernel: Rbf
+    landmarks: Floats  # the inducing points, scaled
+    spectrum: Projection  # from kernel values to eigenfunctions
+    anchors: Floats  # eigenfunction rows of unit length
+    smoothed_anchors: Floats
+    clusters: Projection  # from twice smoothed rows to the last block
+
+    @classmethod
+    def fit(cls, features: Floats, n_classes: int, rng: np.random.Generator) -> Self:
+        rank = int(np.clip(4 * n_classes, 256, 768))
+        scaling = Scaling.fit(features)
+        sample = scaling(
+            features[np.sort(rng.permutation(len(features))[: int(np.clip(128 * n_classes, _ANCHORS, 4 * _ANCHORS))])]
+        ).astype(np.float32)
+        landmarks = sample[rng.permutation(len(sample))[: max(1024, 3 * rank)]]
+        kernel = Rbf(_WIDTH * median_distance(landmarks))
+        values, vectors = np.linalg.eigh(kernel(landmarks.astype(np.float64), landmarks.astype(np.float64)))
+        keep = values > 1e-6 * values[-1]
+        whiten = (vectors[:, keep] / np.sqrt(values[keep])).astype(np.float32)
+        similarities = kernel(sample, landmarks)
+        # A power above 1 favours the broad directions of the pool, which few votes can already tell apart.
+        leading = Projection.principal(similarities @ whiten, rank, n_classes // 2, power=1.25)
+        spectrum = Projection(similarities.mean(axis=0), whiten @ leading.axes)
+        anchors = _unit(spectrum(similarities))
+        once = _smooth(anchors, anchors, anchors)
+        clusters = Projection.principal(_smooth(anchors, anchors, once), max(rank // 4, 2 * n_classes), n_classes // 2)
+        return cls(scaling, kernel, landmarks, spectrum, anchors, once, clusters)
+
+    @property
+    def blocks(self) -> Ints:
+        """Each column's block: 0, 1 or 2."""
+        return np.repeat([0, 1, 2], [1, self.spectrum.axes.shape[1], self.clusters.axes.shape[1]])
+
+    def __call__(self, features: Floats, dtype: type[np.floating[Any]] = np.float32) -> Floats:
+        rows = np.ones((len(features), len(self.blocks)), dtype=dtype)
+        for start in range(0, len(features), _BLOCK):
+            points = self.scaling(features[start : start + _BLOCK]).astype(dtype)
+            own = self.spectrum(self.kernel(points, self.landmarks))
+            around = self.clusters(_smooth(own, self.anchors, self.smoothed_anchors))
+            rows[start : start + _BLOCK, 1:] = np.hstack([own, around])
+        return rows
+
+
+def _unit(rows: Floats) -> Floats:
+    unit: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+    return unit
+
+
+def _smooth(rows: Floats, anchors: Floats, values: Floats) -> Floats:
+    """The mean of `values` over each row's nearest anchors, at unit length."""
+    count = min(_NEIGHBOURS, len(anchors) // 10) + 1
+    blocks = np.split(rows, range(_BLOCK, len(rows), _BLOCK))
+    nearest = (np.argpartition(-block @ anchors.T, count - 1, axis=1)[:, :count] for block in blocks)
+    return _unit(np.concatenate([values[block].sum(axis=1) for block in nearest]))

@@ -1,0 +1,71 @@
+"""What a fit leaves behind to label new items with. These hold arrays only, so they can be saved as such."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.basis import Basis
+from crewlabel.models.kernels import Space
+from crewlabel.models.pooled import link, never_certain
+
+
+@dataclass(frozen=True, eq=False)
+class BasisClassifier:
+    """The pooled model's: softmax(slope · link(basis(x) @ weights) + bias)."""
+
+    basis: Basis
+    weights: Floats
+    slope: float
+    bias: Floats
+
+    @property
+    def width(self) -> int:
+        return len(self.basis.scaling.centre)
+
+    def probabilities(self, features: Floats) -> Floats:
+        # In double precision, so that an item's result does not depend on its place in the batch.
+        logits = self.slope * link(self.basis(features, np.float64) @ self.weights) + self.bias
+        return never_certain(softmax(logits, axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A labeler's classifier: coefficients `alpha` on the pool's `rows`."""
+
+    share: Ints
+    rows: Ints
+    alpha: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class EnsembleClassifier:
+    """The paper's: the mean score of the members that hold the `nearest` pool item (Eq. 5), or of all."""
+
+    space: Space
+    members: tuple[Member, ...]
+    n_classes: int
+    nearest: bool
+
+    @property
+    def width(self) -> int:
+        return len(self.space.scaling.centre)
+
+    def probabilities(self, features: Floats) -> Floats:
+        return never_certain(softmax(self.scores(features), axis=1))
+
+    def scores(self, features: Floats) -> Floats:
+        asked = np.ones((len(self.members), len(features)), dtype=bool)
+        if self.nearest and self.members:
+            neighbours = self.space.nearest(features)
+            asked = np.array([np.isin(neighbours, member.share) for member in self.members])
+            asked |= ~asked.any(axis=0)  # shares that were fixed by hand may leave items out
+        total = np.zeros((len(features), self.n_classes))
+        for member, rows in zip(self.members, map(np.flatnonzero, asked), strict=True):
+            total[rows] += self.space.expand(member.rows, member.alpha, features, rows)
+        mean: Floats = total / np.maximum(asked.sum(axis=0), 1)[:, None]
+        return mean
+
+
+Classifier = BasisClassifier | EnsembleClassifier

@@ -1,0 +1,52 @@
+"""`aggregate` on files. It needs no project."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from crewlabel.aggregation import Aggregation, aggregate
+from crewlabel.encoders import EncoderSpec, load_encoder
+from crewlabel.errors import InputError
+from crewlabel.formats.vote_tables import read_votes, unify_spellings
+from crewlabel.model import Model
+from crewlabel.project.encoding import encode_source
+from crewlabel.project.progress import Progress, silent
+from crewlabel.project.sources import Source, read_source
+
+
+@dataclass(frozen=True)
+class Aggregated:
+    result: Aggregation
+    encoder: EncoderSpec | None
+    left_out: dict[str, str]
+    warnings: list[str]
+
+    def model(self) -> Model:
+        return replace(self.result.model(), encoder=asdict(self.encoder) if self.encoder else None)
+
+
+def aggregate_files(
+    votes_path: Path, items: Path | None = None, features: Path | None = None, progress: Progress = silent
+) -> Aggregated:
+    if features and not items:
+        raise InputError("--features needs --items, which says whose features its rows are.")
+    table = read_votes(votes_path)
+    labels, respelled = unify_spellings(table.votes["label"], [])
+    votes, warnings = table.votes.assign(label=labels), table.warnings + respelled
+    if items is None:
+        return Aggregated(aggregate(votes), None, {}, warnings)
+    source, encoder = read_source(items, features, progress, need_vectors=False), None
+    if source.vectors is None and source.items[0].kind == "photo":
+        loaded = load_encoder()
+        source, encoder = encode_source(source, loaded, progress), loaded.spec
+    elif source.vectors is None:
+        warnings.append("Without --features, an item that has no votes just gets the commonest class.")
+    votes = votes[~votes["item"].isin(list(source.left_out))]
+    return Aggregated(aggregate(votes, _frame(source)), encoder, source.left_out, warnings + source.warnings)
+
+
+def _frame(source: Source) -> pd.DataFrame:
+    values = np.zeros((len(source.items), 0)) if source.vectors is None else source.vectors
+    return pd.DataFrame(values, index=[item.name for item in source.items], copy=False)

@@ -1,0 +1,77 @@
+"""Storing votes that were cast elsewhere. They count toward an item's cap, but not toward the budget."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Executable, bindparam, delete, insert, select, update
+
+from crewlabel.store.database import Transaction
+from crewlabel.store.items import new_key
+from crewlabel.store.schema import history, items, leases, votes
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """One labeler's answers on one item, as sorted [question, class] pairs."""
+
+    labeler: int
+    item: int
+    answers: list[list[int]]
+    counted: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    stored: int
+    known: int
+    replaced: int  # of those stored, how many took an earlier import's place
+    refused: list[Ballot]  # the labeler holds the item, or has answered it in this project
+
+
+def store_ballots(tx: Transaction, ballots: Sequence[Ballot], now: float) -> Outcome:
+    """The caller has locked these labelers, and the project row."""
+    existing = {(lease.labeler, lease.item): lease for lease in tx.execute(select(leases))}
+    live = defaultdict(list)
+    for vote in tx.execute(select(votes).order_by(votes.c.question, votes.c.label)):
+        live[vote.lease].append([vote.question, vote.label])
+
+    wanted, refused, replaced = [], [], 0
+    taken: Counter[int] = Counter()
+    for ballot in ballots:
+        lease = existing.get((ballot.labeler, ballot.item))
+        if lease and live[lease.id] == ballot.answers and (lease.holds == ballot.counted or not lease.imported):
+            continue
+        if lease and lease.state in ("open", "voted") and not lease.imported:
+            refused.append(ballot)
+            continue
+        wanted.append(ballot)
+        replaced += bool(lease and lease.imported)
+        taken[ballot.item] += ballot.counted - bool(lease and lease.holds)
+
+    fresh = {"state": "expired", "holds": False, "imported": False, "seq": 0, "leased_at": now, "expires_at": 0}
+    new = [ballot for ballot in wanted if (ballot.labeler, ballot.item) not in existing]
+    _many(tx, insert(leases), [{"name": new_key(), "labeler": b.labeler, "item": b.item, **fresh} for b in new])
+    _write_votes(tx, wanted, now)
+    adjust = update(items).where(items.c.id == bindparam("number")).values(taken=items.c.taken + bindparam("more"))
+    _many(tx, adjust, [{"number": item, "more": more} for item, more in taken.items() if more])
+    return Outcome(len(wanted), len(ballots) - len(wanted) - len(refused), replaced, refused)
+
+
+def _write_votes(tx: Transaction, ballots: Sequence[Ballot], now: float) -> None:
+    found = {(row.labeler, row.item): row for row in tx.execute(select(*leases.c["id", "labeler", "item", "seq"]))}
+    pairs = [(found[ballot.labeler, ballot.item], ballot) for ballot in ballots]
+    numbers = [{"number": lease.id, "counts": ballot.counted} for lease, ballot in pairs]
+    change = update(leases).where(leases.c.id == bindparam("number"))
+    _many(tx, change.values(state="voted", imported=True, holds=bindparam("counts")), numbers)
+    _many(tx, delete(votes).where(votes.c.lease == bindparam("number")), numbers)
+    cast = [{"lease": lease.id, "question": q, "label": c, "cast_at": now} for lease, b in pairs for q, c in b.answers]
+    _many(tx, insert(votes), cast)
+    sent = [{"lease": lease.id, "seq": lease.seq, "answers": b.answers, "received_at": now} for lease, b in pairs]
+    _many(tx, insert(history), sent)
+
+
+def _many(tx: Transaction, statement: Executable, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        tx.execute(statement, rows)

@@ -1,0 +1,82 @@
+"""`pooled`, which asks where a vote gains most, and `random`, the same model without that choice."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from crewlabel.errors import InputError
+from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.basis import Basis
+from crewlabel.models.classifiers import BasisClassifier
+from crewlabel.models.gain import Influence
+from crewlabel.models.pooled import PooledModel, fit_pooled, fit_votes_alone
+from crewlabel.models.votes import Votes
+from crewlabel.strategies.dealer import Dealer, RankDealer
+from crewlabel.strategies.selection import GainDealer, Gains
+
+
+@dataclass(frozen=True)
+class PooledFit:
+    model: PooledModel
+    basis: Basis | None
+    votes: Ints  # per item
+    seed: int
+
+    def probabilities(self) -> Floats:
+        return self.model.probabilities()
+
+    def classifier(self) -> BasisClassifier:
+        if self.basis is None or self.model.regression is None:
+            raise InputError("A model of votes alone cannot label new items. Give the items' features.")
+        weighing = self.model.weighing
+        return BasisClassifier(self.basis, self.model.regression.weights, weighing.slope, weighing.bias)
+
+    def accuracy(self) -> Floats:
+        return self.model.weighing.accuracy()
+
+    def quality(self) -> Floats:
+        return self.model.weighing.quality()
+
+    def candidates(self, labeler: int) -> Ints:
+        return np.arange(self.model.n_items)
+
+    def dealer(self) -> Dealer:
+        return GainDealer(self._gains)
+
+    @cached_property
+    def _gains(self) -> Gains:
+        model, chances, influence = self.model, self.probabilities(), None
+        if model.coordinates is not None and model.regression is not None:
+            influence = Influence.of(model.coordinates, model.regression, model.weighing.slope, chances)
+        return Gains(chances, model.weighing.crowd.confusions(), self.votes, influence, self.seed)
+
+
+class RandomFit(PooledFit):
+    def dealer(self) -> Dealer:
+        """Items with the fewest votes first, as a tool without a model would."""
+        order = self.votes + np.random.default_rng([self.seed, 1]).random(self.model.n_items)
+        return RankDealer(lambda _, rows: rows[np.argsort(order[rows])])
+
+
+class Pooled:
+    """Features without columns stand for none: the votes alone then decide."""
+
+    cap = 10
+    _fit_type = PooledFit
+
+    def __init__(self, features: Floats, n_classes: int, seed: int) -> None:
+        self._n_items, self._n_classes, self._seed = len(features), n_classes, seed
+        self._basis = Basis.fit(features, n_classes, np.random.default_rng(seed)) if features.shape[1] else None
+        self._coordinates = self._basis(features) if self._basis else None
+
+    def refit(self, votes: Votes, present: Mask) -> PooledFit:
+        if self._basis is None or self._coordinates is None:
+            model = fit_votes_alone(self._n_items, votes, len(present), self._n_classes)
+        else:
+            model = fit_pooled(self._coordinates, self._basis.blocks, votes, len(present), self._n_classes)
+        return self._fit_type(model, self._basis, np.bincount(votes.item, minlength=self._n_items), self._seed)
+
+
+class Random(Pooled):
+    _fit_type = RandomFit

@@ -1,0 +1,96 @@
+"""Dealing by expected gain: a new item or another vote on a doubtful one, whichever helps more."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.gain import Influence, own_gain, patience
+
+_SURPRISE = 1e-3  # the gain of a vote on an item that the model is sure of, for it may be wrong
+_EXACT = 256  # items that are dealt one by one
+_SHORTLIST = 6000  # items whose gains are kept up to date as others go out
+
+
+class Gains:
+    """What a fit expects of one more vote. `influence` is None without features."""
+
+    def __init__(
+        self, chances: Floats, confusions: Floats, votes: Ints, influence: Influence | None, seed: int
+    ) -> None:
+        rng = np.random.default_rng(seed)
+        self.n_items = len(chances)
+        self._chances, self._confusions = chances.astype(np.float32), confusions
+        self._patience = patience(votes) * (1 + 1e-3 * rng.random(self.n_items))  # luck breaks the ties
+        # A further vote on an item tells the regression less than the first did.
+        self._reach = np.zeros(self.n_items) if influence is None else influence.reach / (1 + votes)
+        self.shortlist: Ints = np.arange(self.n_items)
+        if self.n_items > _SHORTLIST:
+            # The best half may all be alike, so the other half is drawn from everywhere.
+            own, spread = self._of(confusions.mean(axis=0), self.shortlist)
+            best = np.argpartition(own + spread, -_SHORTLIST // 2)[-_SHORTLIST // 2 :]
+            self.shortlist = np.union1d(best, rng.integers(self.n_items, size=_SHORTLIST // 2))
+        self.influence = influence
+        self.directions = None if influence is None else influence.directions(self.shortlist)
+        self.place = np.full(self.n_items, -1)  # in the shortlist
+        self.place[self.shortlist] = np.arange(len(self.shortlist))
+        self._known: dict[int, Floats] = {}
+
+    def of(self, labeler: int, rows: Ints) -> tuple[Floats, Floats]:
+        """The gain on each item itself, and on the rest of the pool."""
+        places = self.place[rows]
+        if len(rows) < len(self.shortlist) / 4 or (places < 0).any():
+            return self._of(self._confusions[labeler], rows)
+        if labeler not in self._known:
+            self._known[labeler] = np.array(self._of(self._confusions[labeler], self.shortlist))
+        own, spread = self._known[labeler][:, places]
+        return own, spread
+
+    def _of(self, confusion: Floats, rows: Ints) -> tuple[Floats, Floats]:
+        own, change = own_gain(self._chances[rows], confusion)
+        return (own + _SURPRISE) * self._patience[rows], change * self._reach[rows] * self._patience[rows]
+
+
+class GainDealer:
+    """An item that is out will answer for those that resemble it, so their gain shrinks by the resemblance."""
+
+    def __init__(self, gains: Gains) -> None:
+        self._gains = gains
+        self._out = np.zeros(gains.n_items, dtype=bool)
+        self._unapplied: list[int] = []
+        self._dealt = 0
+        self._own_left, self._spread_left = np.ones(gains.n_items), np.ones(gains.n_items)
+
+    def mark_out(self, row: int) -> None:
+        if not self._out[row]:
+            self._out[row] = True
+            self._unapplied.append(row)
+
+    def offers(self, labeler: int, rows: Ints) -> Iterator[int]:
+        listed = (self._gains.place[rows] >= 0) | (len(rows) <= _SHORTLIST)
+        passed_over: list[int] = []
+        for group in (rows[listed], rows[~listed]):
+            own, spread = self._gains.of(labeler, group)
+            waiting = np.ones(len(group), dtype=bool)
+            while (free := waiting & ~self._out[group]).any():
+                # Deep in a long deal, a few items at once cost a fraction, and the order matters little.
+                if len(self._unapplied) > self._dealt // _EXACT:
+                    self._apply()
+                self._dealt += 1
+                gains = own * self._own_left[group] + spread * self._spread_left[group]
+                best = int(np.argmax(np.where(free, gains, -1)))
+                waiting[best] = False
+                self.mark_out(int(group[best]))
+                yield int(group[best])
+            passed_over += group[waiting][np.argsort(-(own + spread)[waiting])].tolist()
+        yield from passed_over
+
+    def _apply(self) -> None:
+        gains, rows, self._unapplied = self._gains, self._unapplied, []
+        if gains.influence is None or gains.directions is None:
+            return
+        for start in range(0, len(rows), 512):
+            correlations = gains.influence.directions(np.array(rows[start : start + 512])) @ gains.directions.T
+            unexplained = np.maximum(1 - correlations.astype(np.float64) ** 2, 1e-9)
+            self._own_left[gains.shortlist] = np.minimum(self._own_left[gains.shortlist], unexplained.min(axis=0))
+            self._spread_left[gains.shortlist] *= unexplained.prod(axis=0)

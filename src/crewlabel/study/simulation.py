@@ -1,0 +1,37 @@
+"""Letting a method question a simulated crowd."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from crewlabel.study.crowds import SimulatedLabeler
+from crewlabel.study.replay import Method, refit_period
+
+
+def simulate(
+    method: Method,
+    crowd: Sequence[SimulatedLabeler],
+    truth: Sequence[str],
+    budgets: Sequence[int],
+    seed: int,
+    period: int | None = None,
+) -> Iterator[pd.DataFrame]:
+    """Yield the method's labels table as each of the rising `budgets` is spent. `truth` has a class per row.
+
+    People arrive at random. The method is refitted after every `period` votes, by default as in a replay.
+    """
+    rng, classes, at_work = np.random.default_rng(seed), sorted(set(truth)), list(crowd)
+    period, spent = period or refit_period(len(truth)), 0
+    for budget in budgets:
+        while spent < budget and at_work:
+            labeler = at_work[int(rng.integers(len(at_work)))]
+            row = method.ask(labeler.name)
+            if row is None:
+                at_work.remove(labeler)
+                continue
+            method.tell(labeler.name, row, labeler.answer(truth[row], classes, rng))
+            spent += 1
+            if spent % period == 0:
+                method.refit()
+        yield method.labels()
