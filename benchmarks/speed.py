@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 import crewlabel
 from crewlabel.study.datasets import Dataset, load_dataset
-from crewlabel.study.replay import REFITS_PER_VOTE_PER_ITEM, Method
+from crewlabel.study.replay import Method, refit_period
 
 DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared/data"
 DATASETS = ("labelme", "sentiment_polarity")
@@ -47,9 +47,9 @@ def rounds(data: Dataset, repeats: int) -> Iterator[tuple[float, float]]:
     shuffled = data.votes.sample(frac=1, random_state=0)
     rows = data.features.index.get_indexer(shuffled["item"]).tolist()
     votes = list(zip(shuffled["labeler"], rows, shuffled["label"], strict=True))
-    told, period = len(data.features), len(data.features) // REFITS_PER_VOTE_PER_ITEM
+    told, period = len(data.features), refit_period(len(data.features))
     for method in methods:
-        one_round(method, votes[:told])  # the first fit has nothing to start from, so it does not count
+        one_round(method, votes[:told])  # warms up
     for start in range(told, told + repeats * period, period):
         theirs, ours = (one_round(method, votes[start : start + period]) for method in methods)
         yield theirs, ours

@@ -6,7 +6,7 @@ from support.data import CLASSES, blobs
 from crewlabel import InputError, aggregate
 
 ITEMS = [f"{i:03}" for i in range(30)]
-FEATURES = pd.DataFrame(blobs(30, noise=0.15)[0], index=ITEMS)
+FEATURES = pd.DataFrame(blobs(30, noise=0.15)[0][:, :4], index=ITEMS)
 TRUTH = [CLASSES[i % 3] for i in range(30)]
 
 

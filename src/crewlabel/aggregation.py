@@ -42,8 +42,10 @@ def aggregate(votes: pd.DataFrame, features: pd.DataFrame | None = None, *, seed
     its order, or else the order in which they first get a vote.
     """
     item_names, labeler_names, label_names = _columns(votes)
-    rows, items = pd.factorize(item_names) if features is None else (_rows(item_names, features), features.index)
-    numbers, labelers = pd.factorize(labeler_names)
+    rows, items = _numbered(item_names)
+    if features is not None:
+        rows, items = _rows(items, features)[rows], features.index
+    numbers, labelers = _numbered(labeler_names)
     labels, classes = _classes(label_names)
     live = _last_votes(Votes(rows, numbers, labels), len(labelers))
 
@@ -71,24 +73,29 @@ def _columns(votes: pd.DataFrame) -> list["pd.Series[Any]"]:
         raise InputError(f"`votes` must be {wanted}, but it has {len(votes)} rows of {listing(votes.columns, 8)}.")
     if "question" in votes.columns and votes["question"].nunique() > 1:
         raise InputError(f"The votes are on the questions {listing(votes['question'].unique())}. Give one at a time.")
-    columns = [votes[name] for name in names]
-    for column in columns:
-        if column.hasnans:
-            rows = listing(column.index[column.isna()].tolist())
-            raise InputError(f"The votes in rows {rows} have no {column.name}. Fill it in, or drop those rows.")
-    return columns
+    return [votes[name] for name in names]
 
 
-def _rows(item_names: "pd.Series[Any]", features: pd.DataFrame) -> Ints:
+def _numbered(column: "pd.Series[Any]", *, sort: bool = False) -> tuple[Ints, "pd.Index[Any]"]:
+    # pandas numbers text that it keeps in Python objects twice as fast when it is handed them bare.
+    bare = getattr(column.dtype, "storage", None) == "python"
+    numbers, names = pd.factorize(np.asarray(column) if bare else column, sort=sort)
+    if (numbers < 0).any():
+        rows = listing(column.index[numbers < 0].tolist())
+        raise InputError(f"The votes in rows {rows} have no {column.name}. Fill it in, or drop those rows.")
+    return numbers, pd.Index(names)
+
+
+def _rows(item_names: "pd.Index[Any]", features: pd.DataFrame) -> Ints:
     if not isinstance(features, pd.DataFrame):
         raise InputError("`features` must be a DataFrame indexed by item: pandas.DataFrame(array, index=items).")
     if not features.index.is_unique:
         repeated = features.index[features.index.duplicated()].tolist()
         raise InputError(f"The features list the items {listing(repeated)} more than once. Keep one row of each.")
-    rows = features.index.get_indexer(pd.Index(item_names))
+    rows = features.index.get_indexer(item_names)
     if (rows < 0).any():
         raise InputError(
-            f"There are votes on the items {listing(item_names[rows < 0].unique().tolist())}, but the known items are "
+            f"There are votes on the items {listing(item_names[rows < 0].tolist())}, but the known items are "
             f"{listing(features.index.tolist(), 3)}. Use the same ids in both, and add what is missing."
         )
     return rows
@@ -96,7 +103,7 @@ def _rows(item_names: "pd.Series[Any]", features: pd.DataFrame) -> Ints:
 
 def _classes(label_names: "pd.Series[Any]") -> tuple[Ints, "pd.Index[Any]"]:
     """Sorted, so that the order of the votes does not decide ties."""
-    labels, classes = pd.factorize(label_names, sort=True)
+    labels, classes = _numbered(label_names, sort=True)
     if len(classes) > 1000:
         raise InputError(f"The votes name {len(classes):,} classes; the limit is 1,000. Is `label` the right column?")
     return labels, classes

@@ -38,7 +38,7 @@ def labels_table(
             "label": pd.Series(list(classes)).take(label).reset_index(drop=True),
             "confidence": confidence,
             "votes": votes,
-            "source": np.where(votes > 0, "crowd", "model"),
+            "source": pd.Index(["model", "crowd"]).take((votes > 0).astype(np.intp)),
             "question": question,
         }
     )

@@ -27,4 +27,5 @@ def balancing_factors(chances: Floats, error: float) -> Floats:
     softness = _PULL * error / (1 + _PULL * error)
     for _ in range(_ROUNDS):  # Sinkhorn's iteration, softened so that items which are clear stay as they are
         factors = (wanted * len(chances) / (chances.T @ (1 / (chances @ factors)))) ** softness
-    return factors / np.exp(np.log(factors).mean())
+    factors /= np.exp(np.log(factors).mean())
+    return factors

@@ -24,9 +24,22 @@ _CONCENTRATION = 16.0
 _SAMPLE = 4000  # votes that are enough to choose the concentration
 
 
-def _sum_by(groups: Ints, values: Floats, n_groups: int) -> Floats:
-    """(rows, votes) to (rows, groups)."""
-    return np.array([np.bincount(groups, row, n_groups) for row in values], dtype=np.float32)
+class _Runs:
+    """Groups of votes that lie next to each other, which makes their sums several times as fast."""
+
+    def __init__(self, sizes: Ints) -> None:
+        self.sizes, self._used = sizes, np.flatnonzero(sizes)
+        self._starts = (np.cumsum(sizes) - sizes)[self._used]
+
+    def sums(self, values: Floats) -> Floats:
+        """(rows, votes) to (rows, groups)."""
+        sums = np.zeros((len(values), len(self.sizes)), dtype=np.float32)
+        sums[:, self._used] = np.add.reduceat(values, self._starts, axis=1)
+        return sums
+
+    def spread(self, values: Floats) -> Floats:
+        """(rows, groups) to (rows, votes)."""
+        return np.repeat(values, self.sizes, axis=-1)
 
 
 def normalised(logs: Floats) -> Floats:
@@ -37,15 +50,21 @@ def normalised(logs: Floats) -> Floats:
 
 
 class Crowd:
-    """`votes.item` runs from 0 to `n_items`. Alternate `evidence` with the two `learn` steps."""
+    """`votes.item` runs from 0 to `n_items`. Alternate `evidence` with the two `learn` steps.
+
+    The attribute `votes` is sorted by labeler and class; `order` gives their places among the votes given.
+    """
 
     def __init__(self, votes: Votes, n_items: int, n_labelers: int, n_classes: int) -> None:
-        self.votes, self._n_items, self._n_labelers, self._n_classes = votes, n_items, n_labelers, n_classes
-        self._cell = votes.labeler * n_classes + votes.label
-        answers = np.bincount(self._cell, minlength=n_labelers * n_classes).reshape(n_labelers, n_classes)
+        cells = votes.labeler * n_classes + votes.label
+        self.order = np.argsort(cells.astype(np.min_scalar_type(n_labelers * n_classes)), kind="stable")
+        self.votes = votes = votes.where(self.order)
+        self._n_items, self._n_classes = n_items, n_classes
+        answers = np.bincount(cells, minlength=n_labelers * n_classes).reshape(n_labelers, n_classes)
+        self._cells, self._labelers = _Runs(answers.ravel()), _Runs(answers.sum(axis=1))
         total = answers.sum(axis=1, keepdims=True) + _HABIT_DOUBT * n_classes
         self._habits = (answers + _HABIT_DOUBT) / total
-        self._habit = ((answers + _HABIT_DOUBT - 1) / (total - 1)).astype(np.float32).take(self._cell)
+        self._habit = self._cells.spread(((answers + _HABIT_DOUBT - 1) / (total - 1)).astype(np.float32).ravel())
         self._crowd_prior = (_ATTENTIVE * np.eye(n_classes) + (1 - _ATTENTIVE) / n_classes).astype(np.float32)
         self._crowd, self._skill_prior = self._crowd_prior, _SKILL_PRIOR
         usual = _SKILL_PRIOR @ _SKILLS
@@ -57,7 +76,8 @@ class Crowd:
 
     def evidence(self) -> Floats:
         """The log likelihood of each item's votes: (classes, items)."""
-        return _sum_by(self.votes.item, np.log(self._likelihood), self._n_items)
+        logs = np.log(self._likelihood)
+        return np.array([np.bincount(self.votes.item, row, self._n_items) for row in logs], dtype=np.float32)
 
     def without_own_vote(self, posterior: Floats) -> Floats:
         """For each vote, its item's class probabilities had it not been cast: (classes, votes)."""
@@ -72,7 +92,7 @@ class Crowd:
         guessed = (1 - skill) * self._habit
         attentive *= skill
         credit = posterior.take(self.votes.item, axis=1) * attentive / (attentive + guessed)
-        counts = _sum_by(self.votes.label, credit, self._n_classes)
+        counts = self._cells.sums(credit).reshape(self._counts.shape).sum(axis=1)
         # Classes that look alike are mistaken both ways. Votes alone hardly show which way more often, and
         # guessing lets one class swallow another.
         counts = (counts + counts.T) / 2 + np.float32(_CROWD_DOUBT) * self._crowd_prior
@@ -83,10 +103,10 @@ class Crowd:
     def learn_confusions(self, posterior: Floats, others: Floats | None = None) -> None:
         """Count each labeler's answers per class. With `others`, also choose the concentration."""
         own = posterior.take(self.votes.item, axis=1)
-        counts = _sum_by(self._cell, own, self._n_labelers * self._n_classes)
+        counts = self._cells.sums(own)
         self._counts = counts.reshape(self._counts.shape)
-        same = np.maximum(counts.take(self._cell, axis=1) - own, 0)
-        every = np.maximum(self._counts.sum(axis=2).take(self.votes.labeler, axis=1) - own, 0)
+        same = np.maximum(self._cells.spread(counts) - own, 0)
+        every = np.maximum(self._labelers.spread(self._counts.sum(axis=2)) - own, 0)
         if others is not None:
             self._learn_concentration(others, same, every)
         self._likelihood = (same + self._concentration * self._expected) / (every + self._concentration)
@@ -102,12 +122,12 @@ class Crowd:
     def _learn_skills(self, if_attentive: Floats) -> Floats:
         """From each vote's probability were it attentive, its labeler's skill judged without it."""
         likelihood = self._habit + _SKILLS[:, None] * (if_attentive - self._habit)
-        logs = _sum_by(self.votes.labeler, np.log(likelihood), self._n_labelers)
+        logs = self._labelers.sums(np.log(likelihood))
         posterior = normalised(logs + np.log(self._skill_prior, dtype=np.float32)[:, None])
         self._skills = _SKILLS @ posterior
-        at_work = posterior[:, np.bincount(self.votes.labeler, minlength=self._n_labelers) > 0]
+        at_work = posterior[:, self._labelers.sizes > 0]
         self._skill_prior = (at_work.sum(axis=1) + _SKILL_DOUBT * _SKILL_PRIOR) / (at_work.shape[1] + _SKILL_DOUBT)
-        weights = posterior.take(self.votes.labeler, axis=1) / likelihood
+        weights = self._labelers.spread(posterior) / likelihood
         skill: Floats = (_SKILLS @ weights) / weights.sum(axis=0)
         return skill
 

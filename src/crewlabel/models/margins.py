@@ -14,7 +14,7 @@ def gap(scores: Floats) -> Floats:
 def margin(scores: Floats, labels: Ints) -> Floats:
     """Half of the given class's score minus the best other's: the term of Eq. 9."""
     rows = np.arange(len(labels))
-    others = scores.copy()
+    others = scores.copy(order="K")
     others[rows, labels] = -np.inf
     margins: Floats = (scores[rows, labels] - others.max(axis=1)) / 2
     return margins
