@@ -19,7 +19,7 @@ lint: .venv/has-dev
 	$(BIN)/lint-imports
 
 bench: .venv-bench/has-peers
-	@failed=0; for script in "accuracy.py --jobs $(JOBS)" votes_only.py simulated.py speed.py; do \
+	@failed=0; for script in "accuracy.py --jobs $(JOBS)" votes_only.py simulated.py speed.py "careless.py --jobs $(JOBS)"; do \
 		.venv-bench/bin/python benchmarks/$$script || failed=1; done; exit $$failed
 
 $(BIN)/python:

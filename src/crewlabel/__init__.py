@@ -8,6 +8,7 @@ from crewlabel.errors import CrewlabelError, InputError
 if TYPE_CHECKING:
     from crewlabel.aggregation import Aggregation, aggregate
     from crewlabel.estimators import CalClassifier, PooledClassifier
+    from crewlabel.evidence import Evidence
     from crewlabel.learner import Learner
     from crewlabel.model import Model, load_model
 
@@ -15,6 +16,7 @@ __all__ = [
     "Aggregation",
     "CalClassifier",
     "CrewlabelError",
+    "Evidence",
     "InputError",
     "Learner",
     "Model",
@@ -29,6 +31,7 @@ _HOMES = {
     "aggregate": "aggregation",
     "CalClassifier": "estimators",
     "PooledClassifier": "estimators",
+    "Evidence": "evidence",
     "Learner": "learner",
     "Model": "model",
     "load_model": "model",

@@ -9,11 +9,15 @@ import numpy as np
 import pandas as pd
 
 from crewlabel.errors import InputError, listing
+from crewlabel.evidence import Evidence, evidence_on
 from crewlabel.model import Model
 from crewlabel.models.arrays import Ints
 from crewlabel.models.features import checked_features
-from crewlabel.models.votes import Votes
-from crewlabel.strategies import Fit, make_strategy
+from crewlabel.models.votes import NO_GOLD, Votes
+from crewlabel.strategies import make_strategy
+from crewlabel.strategies.policy import Policy
+from crewlabel.strategies.record import Record
+from crewlabel.strategies.review import Review
 from crewlabel.tables import labelers_table, labels_table
 
 # crowd-kit and cleanlab call the first two by the other names.
@@ -22,24 +26,44 @@ _COLUMNS = (("item", "task"), ("labeler", "worker", "annotator"), ("label",))
 
 @dataclass(frozen=True, eq=False)
 class Aggregation:
-    """The labels and labelers tables, and each item's probabilities with a column per class."""
+    """The labels and labelers tables, and each item's probabilities with a column per class.
+
+    `caveat` says why the labelers cannot be judged by each other, if they cannot.
+    """
 
     labels: pd.DataFrame
     labelers: pd.DataFrame
     probabilities: pd.DataFrame
-    _fit: Fit = field(repr=False)
+    caveat: str | None
+    _review: Review = field(repr=False)
     _columns: Sequence[Hashable] | None = field(repr=False)
 
     def model(self) -> Model:
         """The classifier for new items. It needs features to have been given."""
-        return Model(self._fit.classifier(), self.probabilities.columns.tolist(), columns=self._columns)
+        return Model(self._review.fit.classifier(), self.probabilities.columns.tolist(), columns=self._columns)
+
+    def evidence(self, labeler: Hashable) -> Evidence:
+        """What speaks for and against one labeler."""
+        names = self.labelers["labeler"].tolist()
+        if labeler not in names:
+            raise InputError(f"There is no labeler {labeler!r}. The labelers are {listing(names)}.")
+        chances = self.probabilities
+        return evidence_on(names.index(labeler), self._review.findings(), chances.index, chances.columns.tolist())
 
 
-def aggregate(votes: pd.DataFrame, features: pd.DataFrame | None = None, *, seed: int = 0) -> Aggregation:
+def aggregate(
+    votes: pd.DataFrame,
+    features: pd.DataFrame | None = None,
+    *,
+    seed: int = 0,
+    false_alarm: float = 0.01,
+    min_accuracy: float | None = None,
+) -> Aggregation:
     """Weigh `votes`, a row each with item, labeler and label, by the pooled model.
 
     `features`, indexed by item, makes the labels better and gives one to items without votes too. Items keep
-    its order, or else the order in which they first get a vote.
+    its order, or else the order in which they first get a vote. Careless labelers get the status `flagged`; the
+    rows' order is taken as that of time, to find those who got worse.
     """
     item_names, labeler_names, label_names = _columns(votes)
     rows, items = _numbered(item_names)
@@ -49,15 +73,20 @@ def aggregate(votes: pd.DataFrame, features: pd.DataFrame | None = None, *, seed
     labels, classes = _classes(label_names)
     live = _last_votes(Votes(rows, numbers, labels), len(labelers))
 
+    policy = Policy("flag", false_alarm, min_accuracy)
+    policy.check(max(2, len(classes)))
     values = np.zeros((len(items), 0)) if features is None else checked_features(features, allow_none=True)
     fit = make_strategy("pooled", values, max(2, len(classes)), seed).refit(live, np.ones(len(labelers), dtype=bool))
     chances = fit.probabilities()[:, : len(classes)]
-    per_item, per_labeler = np.bincount(live.item, minlength=len(items)), np.bincount(live.labeler)
+    review = Review(fit, Record(live, np.ones(len(live), bool), np.zeros(len(labelers), bool), NO_GOLD), policy)
+    status = ["flagged" if review.fails(number) else "active" for number in range(len(labelers))]
+    per_item = np.bincount(live.item, minlength=len(items))
     return Aggregation(
         labels_table(items, classes.tolist(), chances.argmax(axis=1), chances.max(axis=1), per_item),
-        labelers_table(labelers, per_labeler, fit.accuracy(), ["active"] * len(labelers), fit.quality()),
+        labelers_table(labelers, review.n_votes, status, review),
         pd.DataFrame(chances, index=items, columns=classes),
-        fit,
+        review.caveat,
+        review,
         None if features is None else features.columns.tolist(),
     )
 

@@ -9,11 +9,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from crewlabel.errors import InputError, listing
+from crewlabel.evidence import Evidence, evidence_on
 from crewlabel.model import Model
 from crewlabel.models.arrays import Ints
 from crewlabel.models.features import checked_features
-from crewlabel.models.votes import Votes
-from crewlabel.strategies import DEFAULT_STRATEGY, Dealer, Fit, make_strategy
+from crewlabel.models.votes import Gold
+from crewlabel.roster import Member, Roster
+from crewlabel.strategies import DEFAULT_STRATEGY, Dealer, make_strategy
+from crewlabel.strategies.checks import Checks
+from crewlabel.strategies.policy import Policy
+from crewlabel.strategies.review import Review
 from crewlabel.tables import check_classes, labelers_table, labels_table
 
 
@@ -31,117 +36,145 @@ class Learner:
         labelers: Iterable[Hashable] | None = None,
         strategy: str = DEFAULT_STRATEGY,
         seed: int = 0,
-        careless: str = "off",
+        careless: str = "pause",
+        *,
+        false_alarm: float = 0.01,
+        min_accuracy: float | None = None,
         **options: Any,
     ) -> None:
-        if careless != "off":
-            raise InputError(f"careless={careless!r} is not available. Use 'off', and judge by labelers().")
         self._features = checked_features(features, allow_none=True)
         self._items = list(features.index if isinstance(features, pd.DataFrame) else range(len(self._features)))
         self._columns = list(features.columns) if isinstance(features, pd.DataFrame) else None
         self._classes = _as_list(classes, "classes")
         check_classes(self._classes)
-        self._numbers: dict[Hashable, int] = {}
-        self._present: list[bool] = []
-        self._votes: list[dict[int, int]] = []  # per labeler: row -> class number
-        self._fit: Fit | None = None  # None when somebody has joined or left since
+        self._policy = Policy(careless, false_alarm, min_accuracy)
+        self._policy.check(len(self._classes))
+        self._roster, self._seed = Roster(), seed
+        self._gold: dict[int, int] = {}  # row -> class number
+        self._review: Review | None = None  # None when the labelers or the owner's labels have changed since
         for name in [] if labelers is None else _as_list(labelers, "labelers"):
-            if name in self._numbers:
+            if name in self._roster:
                 raise InputError(f"The labeler {name!r} is named twice. Give each name once.")
-            self._number(name)
+            self._roster.add(name)
         if options.get("shares") is not None:
             options["shares"] = self._numbered_shares(options["shares"])
         self._strategy = make_strategy(strategy, self._features, len(self._classes), seed, **options)
-        self._asked: dict[int, set[int]] = {}  # since the last refit, per labeler
-        self._dealer: Dealer | None = None  # made on the first ask, since labels alone need none
+        self._dealing: tuple[Dealer, Checks] | None = None  # made on the first ask, since labels alone need neither
         self._out: list[int] = []  # rows that the dealer has yet to hear of
         self._behind = True
 
     def ask(self, labeler: Hashable, among: Iterable[int] | None = None) -> int | None:
-        """The row that `labeler` should vote on next, or None when nothing is left for them."""
+        """The row that `labeler` should vote on next, or None when they are paused or nothing is left for them."""
         allowed = None if among is None else self._rows(among)
-        number = self._number(labeler)
-        if not self._present[number]:
+        member = self._member(labeler)
+        review = self._review or self._current()
+        if not member.present:
             return None
-        fit = self._fit or self._current()
-        rows = fit.candidates(number) if allowed is None else allowed
-        seen = self._asked.setdefault(number, set())
-        self._dealer = self._dealer or fit.dealer()
+        dealer, checks = self._dealing = self._dealing or (review.fit.dealer(), Checks(review, self._seed))
         while self._out:
-            self._dealer.mark_out(self._out.pop())
-        row = next(self._dealer.offers(number, rows[~np.isin(rows, [*self._votes[number], *seen])]), None)
-        if row is not None:
-            seen.add(row)
+            dealer.mark_out(self._out.pop())
+        rows = review.fit.candidates(member.number) if allowed is None else allowed
+        rows = rows[np.isin(rows, member.seen(), invert=True, kind="table")]
+        undecided = rows[np.isin(rows, review.record.gold.item, invert=True)]
+        if not len(undecided):
+            return None
+        check = checks.choose(member.number, member.checks, rows)
+        row = next(dealer.offers(member.number, undecided)) if check is None else check
+        member.asked.add(row)
+        member.checks.append(check is not None)
         return row
 
     def tell(self, labeler: Hashable, row: int, label: Hashable | None) -> None:
         """Record a vote. It replaces the labeler's earlier vote on that row; None withdraws it."""
-        row = int(self._rows([row])[0])
-        if label is pd.NA or (label is not None and label not in self._classes):
-            raise InputError(f"There is no class {label!r}. The classes are {listing(self._classes, 20)}.")
-        votes = self._votes[self._number(labeler)]
-        if label is None:
-            votes.pop(row, None)
-        else:
-            votes[row] = self._classes.index(label)
+        row, number = int(self._rows([row])[0]), self._class_number(label)
+        self._member(labeler).record_vote(row, number)
         self._out.append(row)
         self._behind = True
 
+    def decide(self, row: int, label: Hashable | None) -> None:
+        """Give the owner's own label, which is final and serves as gold. None takes it back."""
+        row, number = int(self._rows([row])[0]), self._class_number(label)
+        if number is None:
+            self._gold.pop(row, None)
+        else:
+            self._gold[row] = number
+        self._review = None
+
+    def pause(self, labeler: Hashable) -> None:
+        """Ask `labeler` nothing more, and set their votes aside."""
+        self._roster[labeler].standing, self._review = "paused", None
+
+    def resume(self, labeler: Hashable) -> None:
+        """End a pause or a flag. The votes count again, and the test starts anew with the next."""
+        member = self._roster[labeler]
+        if member.standing != "active":
+            member.standing, member.excused, self._review = "active", set(member.votes), None
+
     def leave(self, labeler: Hashable) -> None:
         """Ask `labeler` nothing more. Their votes stay, and the rest of their share goes to the others."""
-        if labeler not in self._numbers:
-            raise InputError(f"There is no labeler {labeler!r}. The labelers are {listing(self._numbers)}.")
-        self._present[self._numbers[labeler]] = False
-        self._fit = None
+        self._roster[labeler].left, self._review = True, None
 
     def refit(self) -> None:
         """Learn from all votes so far. Rows that were handed out but got no vote can be asked again."""
-        self._asked, self._behind = {}, True
+        for member in self._roster:
+            member.asked.clear()
+        self._behind = True
         self._current()
 
     def labels(self) -> pd.DataFrame:
         """The labels table, in item order. Like the other results, it refits first if votes are waiting."""
-        chances = self._current().probabilities()
-        votes = np.bincount(self._all_votes().item, minlength=len(self._items))
-        return labels_table(self._items, self._classes, chances.argmax(axis=1), chances.max(axis=1), votes)
+        review = self._current()
+        chances, record = review.fit.probabilities(), review.record
+        votes = np.bincount(record.counted.item, minlength=len(self._items))
+        label, confidence = chances.argmax(axis=1), chances.max(axis=1)
+        return labels_table(self._items, self._classes, label, confidence, votes, decided=record.gold.item)
 
     def labelers(self) -> pd.DataFrame:
         """The labelers table, in order of joining."""
-        fit = self._current()
-        votes = np.array([len(votes) for votes in self._votes], dtype=np.intp)
-        status = ["active" if present else "revoked" for present in self._present]
-        return labelers_table(list(self._numbers), votes, fit.accuracy(), status, fit.quality())
+        review = self._current()
+        return labelers_table(self._roster.names, review.n_votes, [member.status for member in self._roster], review)
+
+    def evidence(self, labeler: Hashable) -> Evidence:
+        """What speaks for and against one labeler."""
+        return evidence_on(self._roster[labeler].number, self._current().findings(), self._items, self._classes)
+
+    def caveat(self) -> str | None:
+        """Why the labelers cannot be judged by each other, if they cannot."""
+        return self._current().caveat
 
     def probabilities(self, features: ArrayLike | pd.DataFrame | None = None) -> pd.DataFrame:
         """A column of probabilities per class: for the pool, or for new items with these `features`."""
         if features is None:
-            return pd.DataFrame(self._current().probabilities(), index=self._items, columns=self._classes)
+            return pd.DataFrame(self._current().fit.probabilities(), index=self._items, columns=self._classes)
         index = features.index if isinstance(features, pd.DataFrame) else None
         return pd.DataFrame(self.model().predict_proba(features), index=index, columns=self._classes)
 
     def model(self) -> Model:
         """The classifier for new items, as it is now."""
-        return Model(self._current().classifier(), self._classes, columns=self._columns)
+        return Model(self._current().fit.classifier(), self._classes, columns=self._columns)
 
-    def _current(self) -> Fit:
-        if self._fit is None or self._behind:
-            self._fit = self._strategy.refit(self._all_votes(), np.array(self._present, dtype=bool))
-            self._dealer, self._out = None, [row for rows in self._asked.values() for row in rows]
+    def _current(self) -> Review:
+        while self._review is None or self._behind:
+            record = self._roster.record(Gold.of(self._gold))
+            fit = self._strategy.refit(record.counted, self._roster.present(), record.gold)
+            self._review, self._dealing = Review(fit, record, self._policy), None
+            self._out = [row for member in self._roster if member.present for row in member.asked]
             self._behind = False
-        return self._fit
+            for member in self._roster:
+                if standing := self._review.verdict(member.number, member.standing):
+                    member.standing, self._behind = standing, standing == "paused"
+        return self._review
 
-    def _all_votes(self) -> Votes:
-        return Votes.of(
-            (row, labeler, label) for labeler, votes in enumerate(self._votes) for row, label in votes.items()
-        )
+    def _member(self, name: Hashable) -> Member:
+        if name not in self._roster:
+            self._roster.add(name)
+            self._review = None
+        return self._roster[name]
 
-    def _number(self, name: Hashable) -> int:
-        if name not in self._numbers:
-            self._numbers[name] = len(self._numbers)
-            self._present.append(True)
-            self._votes.append({})
-            self._fit = None
-        return self._numbers[name]
+    def _class_number(self, label: Hashable | None) -> int | None:
+        if label is pd.NA or (label is not None and label not in self._classes):
+            raise InputError(f"There is no class {label!r}. The classes are {listing(self._classes, 20)}.")
+        return None if label is None else self._classes.index(label)
 
     def _rows(self, values: Iterable[int]) -> Ints:
         try:
@@ -157,10 +190,10 @@ class Learner:
 
     def _numbered_shares(self, shares: Mapping[Hashable, Iterable[int]]) -> list[Ints]:
         for name in shares:
-            self._number(name)
-        if missing := [name for name in self._numbers if name not in shares]:
+            self._member(name)
+        if missing := [name for name in self._roster.names if name not in shares]:
             raise InputError(f"`shares` lacks the labelers {listing(missing)}. Give every labeler a share.")
-        return [self._rows(shares[name]) for name in self._numbers]
+        return [self._rows(shares[name]) for name in self._roster.names]
 
 
 def _as_list(values: Iterable[Hashable], name: str) -> list[Hashable]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from crewlabel.errors import InputError, listing
 from crewlabel.models.arrays import Floats, Ints
+from crewlabel.strategies.review import Findings, Review
 
 DEFAULT_QUESTION = "label"
 
@@ -30,21 +31,36 @@ def labels_table(
     confidence: Floats,
     votes: Ints,
     question: str = DEFAULT_QUESTION,
+    decided: Ints | None = None,
 ) -> pd.DataFrame:
-    """`label` holds class numbers."""
+    """`label` holds class numbers, and `decided` the rows whose label is the owner's."""
+    source = (votes > 0).astype(np.intp)
+    if decided is not None:
+        source[decided] = 2
     return pd.DataFrame(
         {
             "item": items,
             "label": pd.Series(list(classes)).take(label).reset_index(drop=True),
             "confidence": confidence,
             "votes": votes,
-            "source": pd.Index(["model", "crowd"]).take((votes > 0).astype(np.intp)),
+            "source": pd.Index(["model", "crowd", "owner"]).take(source),
             "question": question,
         }
     )
 
 
 def labelers_table(
-    names: "Sequence[Hashable] | pd.Index[Any]", votes: Ints, accuracy: Floats, status: Sequence[str], quality: Floats
+    names: "Sequence[Hashable] | pd.Index[Any]", votes: Ints, status: Sequence[str], found: Review | Findings
 ) -> pd.DataFrame:
-    return pd.DataFrame({"labeler": names, "votes": votes, "accuracy": accuracy, "status": status, "quality": quality})
+    return pd.DataFrame(
+        {
+            "labeler": names,
+            "votes": votes,
+            "accuracy": found.accuracy,
+            "status": status,
+            "quality": found.quality,
+            "accuracy_low": found.low,
+            "accuracy_high": found.high,
+            "statistic": found.statistic,
+        }
+    )

@@ -15,7 +15,7 @@ from pathlib import Path
 import httpx
 import pytest
 from filelock import FileLock
-from support.crew import eventually
+from support.crew import crowd_with_a_contrarian, eventually
 from support.data import true_class, write_photos
 
 from crewlabel.project.status import read_status
@@ -106,6 +106,8 @@ def test_the_owners_whole_job(crewlabel, start, tmp_path, database_url):
         ("aggregate input0/items.csv", "no column 'labeler', 'label'"),
         ("aggregate input0/items.csv -o input0/items.csv", "one of the inputs"),
         ("revoke project0 nobody", "no labeler 'nobody'"),
+        ("pause project0 nobody", "no labeler 'nobody'"),
+        ("settings project0 --min-accuracy 0.2", "between guessing"),
         ("serve project0 --public-url label.example", "like https://"),
         ("serve project0 --port {busy}", "Choose another --port"),
     ],
@@ -162,9 +164,9 @@ def test_the_trainer_ends_with_a_killed_server(start, project_maker):
 
 def test_the_demo_exits_by_itself_outside_a_terminal(crewlabel):
     printed = crewlabel("demo").stdout
-    assert "Votes spent: 700 on 1,797 items" in printed
+    assert 560 < int(re.search(r"Votes spent: (\d+) on 1,797 items", printed)[1]) < 700
     assert float(re.search(r"True accuracy of the labels: ([\d.]+)%", printed)[1]) > 88
-    assert all(line.startswith("careless") for line in printed.splitlines()[-2:])
+    assert all(re.fullmatch(r"careless.* paused *", line) for line in printed.splitlines()[-2:])
 
 
 def test_the_demo_lets_someone_at_a_terminal_join_in(start):
@@ -177,3 +179,15 @@ def test_the_demo_lets_someone_at_a_terminal_join_in(start):
         demo.send_signal(signal.SIGINT)
         assert browser.cookies
         assert demo.wait(30) == 130
+
+
+def test_a_careless_labeler_is_shown_and_resumed(crewlabel, project_maker, tmp_path):
+    crowd_with_a_contrarian(project_maker(90))
+    shown = crewlabel("evidence", "project0", "bad").stdout
+    assert "bad is paused" in shown
+    assert "Paused by the test after 20 votes: answers against the others" in shown
+    assert re.search(r"i0\d\d: said bird, expected cat", shown)
+    crewlabel("export", "project0", "--what", "votes", "-o", "votes.csv")
+    flagged = crewlabel("aggregate", "votes.csv", "--items", "input0/items.csv", "--features", "input0/features.npy")
+    assert "Flagged as careless: 'bad'" in flagged.stderr
+    assert crewlabel("resume", "project0", "bad", "ann").stderr == "Resumed bad.\nann is neither paused nor flagged.\n"

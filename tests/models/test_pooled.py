@@ -6,7 +6,7 @@ from crewlabel.models import regression
 from crewlabel.models.basis import Basis
 from crewlabel.models.gain import own_gain
 from crewlabel.models.pooled import fit_pooled, fit_votes_alone
-from crewlabel.models.votes import Votes
+from crewlabel.models.votes import NO_GOLD, Votes
 
 
 def crowd_votes(truth, confusions, per_item, seed=0):
@@ -24,7 +24,7 @@ def right(accuracy):
 
 def fit(features, votes, n_labelers):
     basis = Basis.fit(features, 3, np.random.default_rng(0))
-    return fit_pooled(basis(features), basis.blocks, votes, n_labelers, 3)
+    return fit_pooled(basis(features), basis.blocks, votes, NO_GOLD, n_labelers, 3)
 
 
 def score(model, truth):
@@ -54,7 +54,7 @@ def test_confusions_are_recovered_from_votes_alone():
     truth = np.arange(900) % 3
     swaps_two, always_first = right(0.9)[[1, 0, 2]], np.eye(3)[[0, 0, 0]]
     confusions = [right(0.9), right(0.8), right(0.7), right(0.85), right(1 / 3), swaps_two, always_first]
-    model = fit_votes_alone(900, crowd_votes(truth, confusions, 5), 7, 3)
+    model = fit_votes_alone(900, crowd_votes(truth, confusions, 5), NO_GOLD, 7, 3)
     np.testing.assert_allclose(model.weighing.crowd.confusions(), confusions, atol=0.1)
     np.testing.assert_allclose(model.weighing.accuracy(), [np.trace(c) / 3 for c in confusions], atol=0.05)
     assert score(model, truth) > 0.93
@@ -64,7 +64,7 @@ def test_three_votes_make_no_reputation():
     truth = np.arange(90) % 3
     votes = crowd_votes(truth, [right(0.8)] * 4, 4)
     lucky = Votes.of([*zip(votes.item, votes.labeler, votes.label, strict=True), (0, 4, 0), (1, 4, 1), (2, 4, 2)])
-    assert np.diag(fit_votes_alone(90, lucky, 5, 3).weighing.crowd.confusions()[4]).max() < 0.9
+    assert np.diag(fit_votes_alone(90, lucky, NO_GOLD, 5, 3).weighing.crowd.confusions()[4]).max() < 0.9
 
 
 @pytest.mark.parametrize("per_item", [1, 3])
@@ -73,7 +73,7 @@ def test_useless_features_overrule_nothing(per_item):
     votes = crowd_votes(truth, [right(0.8)] * 10, per_item)
     noise = np.random.default_rng(1).normal(size=(600, 50))
     assert score(fit(noise, votes, 10), truth) == pytest.approx(
-        score(fit_votes_alone(600, votes, 10, 3), truth), abs=0.01
+        score(fit_votes_alone(600, votes, NO_GOLD, 10, 3), truth), abs=0.01
     )
 
 

@@ -5,12 +5,12 @@ from sqlalchemy import text
 from support.crew import join, vote_rightly
 from support.data import true_class
 
-from crewlabel.project import exporting, labeling
+from crewlabel.project import exporting
 from crewlabel.project.adding import add_items
 from crewlabel.project.checking import check
 from crewlabel.project.refitting import Refitter
 from crewlabel.project.state import read_state
-from crewlabel.project.status import doubtful, read_status
+from crewlabel.project.status import read_status
 
 
 @pytest.fixture
@@ -74,14 +74,3 @@ def test_check_finds_damage(project, damage, message):
         tx.execute(text(damage))
     (problem,) = check(project).problems
     assert message in problem
-
-
-def test_the_owner_is_pointed_to_someone_who_always_says_the_same(project_maker):
-    project = project_maker(90)
-    *careful, lazy = join(project, "ann", "bob", "lazy")
-    for labeler in careful:
-        vote_rightly(project, labeler, 30)
-    for lease in labeling.claim(project, lazy, 30).leases:
-        labeling.vote(project, lazy, lease.name, {"label": "cat"})
-    exporting.labels(project)
-    assert doubtful(read_status(project)) == ["lazy"]

@@ -7,7 +7,7 @@ from threading import Barrier
 from crewlabel.project import labeling
 from crewlabel.project.people import identify, invite
 from crewlabel.store import integrity, items, votes
-from support.data import true_class
+from support.data import CLASSES, true_class
 
 
 def join(project, *names):
@@ -25,6 +25,22 @@ def vote_rightly(project, labeler, count):
     names = names_by_key(project)
     for lease in labeling.claim(project, labeler, count).leases:
         labeling.vote(project, labeler, lease.name, {"label": true_class(names[lease.key])})
+
+
+def vote_wrongly(project, labeler, count):
+    names = names_by_key(project)
+    for lease in labeling.claim(project, labeler, count).leases:
+        wrong = CLASSES[CLASSES.index(true_class(names[lease.key])) - 1]
+        labeling.vote(project, labeler, lease.name, {"label": wrong})
+
+
+def crowd_with_a_contrarian(project):
+    """Three who answer rightly, and `bad`, who never does. Returns their numbers; nothing is refitted."""
+    *careful, bad = join(project, "ann", "bob", "cy", "bad")
+    for labeler in careful:
+        vote_rightly(project, labeler, 25)
+    vote_wrongly(project, bad, 20)
+    return *careful, bad
 
 
 def live_votes(project):

@@ -128,3 +128,22 @@ def test_a_failing_database_asks_for_a_retry(serve, make_project):
 )
 def test_class_keys(classes, keys):
     assert "".join(class_keys(tuple(classes.split()))) == keys
+
+
+def test_only_the_owner_pauses_and_sees_evidence(serve, project_maker):
+    site = serve(project_maker())
+    name = "a/b &c"
+    labeler, owner, body = site.labeler(name), site.owner(), {"labelers": [name]}
+    for path in (
+        "/api/v1/evidence?labeler=x",
+        "/owner/labeler?name=x",
+        "/owner/labeler/quality.svg?name=x",
+        "/owner/items/0",
+    ):
+        assert (labeler.get(path).status_code, owner.get(path).status_code) == (403, 404)
+    assert owner.post("/api/v1/pause", json=body).json() == {"changed": [name]}
+    assert labeler.post("/api/v1/resume", json=body).status_code == 403
+    assert labeler.post("/api/v1/leases").json() == {"state": "paused", "leases": []}
+    case = owner.get("/api/v1/evidence", params={"labeler": name}).json()
+    assert (case["status"], case["evidence"], case["changes"][0]["by"]) == ("paused", None, "owner")
+    assert "no votes to judge" in owner.get("/owner/labeler", params={"name": name}).text

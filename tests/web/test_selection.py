@@ -12,6 +12,7 @@ from crewlabel.project import supervising
 from crewlabel.project.refitting import Refitter
 from crewlabel.project.state import read_state
 from crewlabel.project.status import read_status
+from crewlabel.strategies.policy import Policy
 
 
 def vote_once(client, names):
@@ -23,14 +24,14 @@ def vote_once(client, names):
 
 @pytest.mark.parametrize("strategy", ["cal", "random"])
 def test_items_served_to_many_labelers_come_from_the_top_of_their_rankings(serve, make_project, strategy):
-    project = make_project(900, strategy=strategy)
+    project = make_project(900, strategy=strategy, policy=Policy("off"))
     site, names = serve(project, trainer=True), names_by_key(project)
     clients = [site.labeler(f"p{i}") for i in range(20)]
     at_once(lambda client: [vote_once(client, names) for _ in range(5)], clients)
     for _ in range(3):
         eventually(lambda: read_status(project).up_to_date)
         state = read_state(project)
-        fit, votes = Refitter(project).fit(state, project.questions[0]), state.votes[0]
+        fit, votes = Refitter(project).settle(state)[1][0].fit, state.records[0].votes
         leases = at_once(lambda client: client.post("/api/v1/leases").json()["leases"][0], clients)
         served = [int(names[lease["key"]][1:]) for lease in leases]
         assert len(set(served)) == 20
@@ -43,13 +44,13 @@ def test_items_served_to_many_labelers_come_from_the_top_of_their_rankings(serve
 
 
 def test_the_server_hands_out_what_the_pooled_dealer_would(serve, make_project):
-    project = make_project(900)
+    project = make_project(900, policy=Policy("off"))
     site, names = serve(project, trainer=True), names_by_key(project)
     clients = [site.labeler(f"p{i}") for i in range(20)]
     at_once(lambda client: [vote_once(client, names) for _ in range(3)], clients)
     eventually(lambda: read_status(project).up_to_date)
     state = read_state(project)
-    dealer, votes = Refitter(project).fit(state, project.questions[0]).dealer(), state.votes[0]
+    dealer, votes = Refitter(project).settle(state)[1][0].fit.dealer(), state.records[0].votes
     best = [next(dealer.offers(i, np.setdiff1d(np.arange(900), votes.item[votes.labeler == i]))) for i in range(20)]
     leases = at_once(lambda client: client.post("/api/v1/leases").json()["leases"][0], clients)
     assert [int(names[lease["key"]][1:]) for lease in leases] == best

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from crewlabel.cli import demo, items, people, results, serve, votes
+from crewlabel.cli import demo, items, pausing, people, results, serve, settings, votes
 from crewlabel.cli.terminal import say
 from crewlabel.errors import CrewlabelError
 
@@ -25,6 +25,10 @@ for command in (
     serve.serve,
     votes.import_,
     results.status,
+    settings.settings,
+    pausing.evidence,
+    pausing.pause,
+    pausing.resume,
     results.export,
     results.predict,
     votes.aggregate,

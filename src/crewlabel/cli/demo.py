@@ -43,13 +43,15 @@ def _run_crowd(project: "Project", url: str, truth: dict[str, str], pause: float
     from crewlabel.study.clients import invited_crowd
     from crewlabel.study.digits import CROWD
 
-    careless = sum(member.careless for member in CROWD)
+    careless = sum(bool(member.careless) for member in CROWD)
     say(f"{len(CROWD)} simulated labelers are voting; {careless} of them click at random.")
     crowd = invited_crowd(project, url, CROWD, truth, pause, _VOTES_EACH)
     votes, total = itertools.count(1), _VOTES_EACH * len(CROWD)
     with progress_bars() as progress:
         progress("Votes", 0, total)
         crowd.work(on_vote=lambda: progress("Votes", next(votes), total))
+        cast = next(votes) - 1  # fewer, if somebody was paused
+        progress("Votes", cast, cast)
 
 
 def _print_outcome(project: "Project", truth: dict[str, str]) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from crewlabel.cli.options import ITEMS_HELP, Encode, Features, Folder, Items
+from crewlabel.cli.options import ITEMS_HELP, Careless, Encode, FalseAlarm, Features, Folder, Items, MinAccuracy, given
 from crewlabel.cli.terminal import counted, progress_bars, say, say_left_out
 
 if TYPE_CHECKING:
@@ -28,6 +28,9 @@ def init(
     precision: Annotated[str, Option(help="The encoder's weights: float32, or the faster int8.")] = "float32",
     lease_seconds: Annotated[float, Option(help="How long an item is held for a silent labeler.")] = 300,
     seed: Annotated[int, Option(help="Decides the strategy's random choices.")] = 0,
+    careless: Careless = None,
+    false_alarm: FalseAlarm = None,
+    min_accuracy: MinAccuracy = None,
     overlap: Annotated[int | None, Option(help="Shares per item.", show_default="5", rich_help_panel=_CAL)] = None,
     kernel: Annotated[str | None, Option(help="rbf or linear.", show_default="rbf", rich_help_panel=_CAL)] = None,
     ensemble: Annotated[
@@ -39,20 +42,21 @@ def init(
     from crewlabel.project.creating import Plan, create_project
     from crewlabel.project.folder import Project
     from crewlabel.strategies import DEFAULT_STRATEGY
+    from crewlabel.strategies.policy import Policy
 
-    options = {"overlap": overlap, "kernel": kernel, "ensemble": ensemble}
     plan = Plan(
         items,
         classes.split(","),
         features,
         strategy or DEFAULT_STRATEGY,
-        {name: value for name, value in options.items() if value is not None},
+        given(overlap=overlap, kernel=kernel, ensemble=ensemble),
         budget=budget,
         cap=cap,
         database=database,
         precision=precision,
         lease_seconds=lease_seconds,
         seed=seed,
+        policy=Policy(**given(careless=careless, false_alarm=false_alarm, min_accuracy=min_accuracy)),
     )
     with progress_bars() as progress:
         added = create_project(folder, plan, progress)

@@ -1,7 +1,7 @@
 """Arguments that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -14,3 +14,21 @@ Output = Annotated[Path | None, Option("--output", "-o", help="The file to write
 Format = Annotated[str | None, Option("--format", help="csv or jsonl; else by the file's suffix.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Encode = Annotated[bool, Option(help="Encode the photos now. Otherwise `serve` does it while people label.")]
+Names = Annotated[list[str], Argument(metavar="NAME...", help="A name per labeler.")]
+
+_TEST = "Careless labelers"
+Careless = Annotated[str | None, Option(help="pause, flag or off.", show_default="pause", rich_help_panel=_TEST)]
+FalseAlarm = Annotated[
+    float | None,
+    Option(
+        help="The most that an acceptable labeler risks failing the test.", show_default="0.01", rich_help_panel=_TEST
+    ),
+]
+MinAccuracy = Annotated[
+    float | None,
+    Option(help="The weakest acceptable accuracy.", show_default="by the number of classes", rich_help_panel=_TEST),
+]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

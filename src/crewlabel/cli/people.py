@@ -6,16 +6,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from crewlabel.cli.options import Folder, Json
+from crewlabel.cli.options import Folder, Json, Names
 from crewlabel.cli.terminal import say
 from crewlabel.errors import InputError
 
 
-def invite(
-    folder: Folder,
-    names: Annotated[list[str], Argument(metavar="NAME...", help="A name per labeler.")],
-    as_json: Json = False,
-) -> None:
+def invite(folder: Folder, names: Names, as_json: Json = False) -> None:
     """Print a link per labeler. A known name gets a new link, which ends the old one."""
     from crewlabel.project import people
     from crewlabel.project.folder import Project

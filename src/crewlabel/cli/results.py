@@ -38,6 +38,8 @@ def status(folder: Folder, as_json: Json = False) -> None:
         print_labelers(now.labelers)
     else:
         print("No labelers yet. Add some with `crewlabel invite`.")
+    if now.caveat:
+        print(f"\n{now.caveat}")
     if now.votes and not now.up_to_date:
         say("The estimates are behind the votes. `serve` or `export` brings them up to date.")
 
@@ -62,7 +64,7 @@ def export(
             deliver_model(project_model(project), output)
             return
         table = TABLES[what](project)
-    if what == "labels" and not table["votes"].any():
+    if what == "labels" and (table["source"] == "model").all():
         say("Nobody has voted yet, so these labels mean nothing.")
     deliver_table(table, output, chosen)
 

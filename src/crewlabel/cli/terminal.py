@@ -54,11 +54,12 @@ def say_left_out(reasons: Mapping[str, str], warnings: Sequence[str] = ()) -> No
 
 def print_labelers(labelers: Sequence["LabelerStatus"]) -> None:
     table = Table("labeler", box=None, pad_edge=False)
-    for heading in ("votes", "est. accuracy", "quality Q"):
+    for heading in ("votes", "est. accuracy", "95% interval", "quality Q"):
         table.add_column(heading, justify="right")
     table.add_column("status")
     for person in labelers:
         accuracy = "no evidence" if person.accuracy is None else f"{person.accuracy:.0%}"
+        interval = "" if person.accuracy is None else f"{person.accuracy_low:.0%} to {person.accuracy_high:.0%}"
         quality = "" if person.quality is None else f"{person.quality:.2f}"
-        table.add_row(Text(person.labeler), f"{person.votes:,}", accuracy, quality, person.status)
+        table.add_row(Text(person.labeler), f"{person.votes:,}", accuracy, interval, quality, person.status)
     Console().print(table)

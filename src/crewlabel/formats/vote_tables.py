@@ -1,4 +1,4 @@
-"""A table of votes: a row per vote, with its item, labeler and label."""
+"""A table of votes, with a row for each, or of the owner's labels, which has no labelers."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,19 +27,8 @@ class VoteTable:
 
 def read_votes(path: Path) -> VoteTable:
     """Of a labeler's votes on one item, the last one stands."""
-    table = read_table(path, [name for names in _COLUMNS.values() for name in names])
-    columns = {column: table.column(names) for column, names in _COLUMNS.items()}
-    if missing := [column for column, cells in columns.items() if cells is None]:
-        raise InputError(
-            f"{path} has no column {listing(missing)}; its header is {listing(table.header, 8)}. "
-            "Give a row per vote, with the columns item, labeler and label."
-        )
-    for column in ("question", "counted"):
-        columns[column] = table.column([column]) or [""] * len(table.rows)
-    votes = pd.DataFrame(columns, index=table.lines, dtype=str)
-    for column in ("labeler", "label", "question"):
-        votes[column] = votes[column].str.strip()
-    counted = votes["counted"].str.strip().str.lower().map(_TRUTHS)
+    votes = _read(path, ["item", "labeler", "label"], "Give a row per vote, with the columns item, labeler and label.")
+    counted = votes["counted"].str.lower().map(_TRUTHS)
     _refuse(path, counted.isna(), "have a `counted` that is neither true nor false. Correct it.")
     votes["counted"] = counted.astype(bool)
 
@@ -53,6 +42,16 @@ def read_votes(path: Path) -> VoteTable:
     return VoteTable(votes, warnings)
 
 
+def read_labels(path: Path) -> pd.DataFrame:
+    """The columns item, label and question, indexed by line. An empty label stands for none."""
+    labels = _read(path, ["item", "label"], "Give a row per item, with the columns item and label.")
+    labels = labels.drop(columns="counted").drop_duplicates()
+    _refuse(path, labels.duplicated(["item", "question"], keep=False), "give one item different labels. Keep one.")
+    if labels.empty:
+        raise InputError(f"{path} holds no labels. Give a row per item, with the columns item and label.")
+    return labels
+
+
 def unify_spellings(labels: "pd.Series[str]", known: list[str]) -> tuple["pd.Series[str]", list[str]]:
     """Labels that differ only in case are one class: the known one, or else the commonest spelling."""
     spelling: dict[str, str] = {}
@@ -60,6 +59,17 @@ def unify_spellings(labels: "pd.Series[str]", known: list[str]) -> tuple["pd.Ser
         spelling.setdefault(name.casefold(), name)
     changes = {name: spelling[name.casefold()] for name in labels.unique()}
     return labels.map(changes), [f"Read the label {old!r} as {new!r}." for old, new in changes.items() if old != new]
+
+
+def _read(path: Path, needed: list[str], remedy: str) -> pd.DataFrame:
+    table = read_table(path, [name for column in needed for name in _COLUMNS[column]])
+    columns = {column: table.column(_COLUMNS[column]) for column in needed}
+    if missing := [column for column, cells in columns.items() if cells is None]:
+        raise InputError(f"{path} has no column {listing(missing)}; its header is {listing(table.header, 8)}. {remedy}")
+    for column in ("question", "counted"):
+        columns[column] = table.column([column]) or [""] * len(table.rows)
+    cells = pd.DataFrame(columns, index=table.lines, dtype=str)
+    return cells.assign(**{column: cells[column].str.strip() for column in cells.columns.drop("item")})
 
 
 def _refuse(path: Path, faulty: "pd.Series[bool]", complaint: str) -> None:

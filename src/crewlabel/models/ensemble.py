@@ -14,7 +14,9 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import EnsembleClassifier, Member
 from crewlabel.models.machine import Machine
 from crewlabel.models.margins import margin
-from crewlabel.models.votes import Votes
+from crewlabel.models.votes import NO_GOLD, Gold, Votes
+
+_GOLD_VOTES = 3  # what an owner's label is worth to a machine
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,7 @@ class Ensemble:
     machines: tuple[Machine, ...]
     members: Mask
     votes: Votes
+    gold: Gold = NO_GOLD
 
     @property
     def _voices(self) -> list[Machine]:
@@ -34,9 +37,13 @@ class Ensemble:
     def n_classes(self) -> int:
         return int(self.blank.alpha.shape[1])
 
-    def refitted(self, votes: Votes, shares: Sequence[Ints], members: Mask) -> "Ensemble":
+    def refitted(self, votes: Votes, shares: Sequence[Ints], members: Mask, gold: Gold = NO_GOLD) -> "Ensemble":
         """Only machines whose share gained or lost a vote are solved again."""
-        rows, counts = votes.tally(self.n_classes)
+        kept = votes.where(~np.isin(votes.item, gold.item))
+        item, label = (
+            np.concatenate([a, b.repeat(_GOLD_VOTES)]) for a, b in [(kept.item, gold.item), (kept.label, gold.label)]
+        )
+        rows, counts = Votes(item, np.zeros_like(item), label).tally(self.n_classes)
         by_share: dict[bytes, Machine] = {}  # with m or fewer labelers, all shares are the same
         machines = []
         for labeler, share in enumerate(shares):
@@ -46,7 +53,7 @@ class Ensemble:
                 inside = np.isin(rows, share)
                 by_share[key] = before.refitted(share, rows[inside], counts[inside])
             machines.append(by_share[key])
-        return Ensemble(self.blank, tuple(machines), members, votes)
+        return Ensemble(self.blank, tuple(machines), members, votes, gold)
 
     @cached_property
     def pool_scores(self) -> Floats:
@@ -64,20 +71,20 @@ class Ensemble:
         members = tuple(Member(machine.share, machine.rows, machine.alpha) for machine in self._voices)
         return EnsembleClassifier(self.blank.space, members, self.n_classes, nearest)
 
-    def quality(self) -> Floats:
-        """Q_i = mean of y·f_i over labeler i's own votes (Eq. 9); NaN without votes."""
+    def margins(self) -> Floats:
+        """y·f_i for each vote. Their mean over labeler i's votes is Q_i (Eq. 9)."""
         margins = np.zeros(len(self.votes))
         for labeler, machine in enumerate(self.machines):
             own = self.votes.labeler == labeler
             margins[own] = margin(machine.scores_at(self.votes.item[own]), self.votes.label[own])
-        return self.votes.mean_by_labeler(margins, len(self.machines))
+        return margins
 
     def held_out_scores(self) -> Floats:
-        """For each voted item in order, the mean score that its holders would give it without its votes."""
-        voted = np.unique(self.votes.item)
+        """For each item with votes or gold, in order, its holders' mean score had it no votes."""
+        voted = np.union1d(self.votes.item, self.gold.item)
         total, holders = np.zeros((len(voted), self.n_classes)), np.zeros((len(voted), 1))
         for machine in self._voices:
             if len(machine.rows):
                 total[np.searchsorted(voted, machine.rows)] += machine.held_out
                 holders[np.searchsorted(voted, machine.rows)] += 1
-        return total / holders
+        return total / np.maximum(holders, 1)

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.balance import balancing_factors
 from crewlabel.models.regression import Prior, Regression, regress
-from crewlabel.models.votes import Votes
+from crewlabel.models.votes import Gold, Votes
 from crewlabel.models.weighing import Weighing
 
 _REGRESSIONS = 3
@@ -55,16 +55,18 @@ def never_certain(chances: Floats) -> Floats:
     return padded
 
 
-def fit_votes_alone(n_items: int, votes: Votes, n_labelers: int, n_classes: int) -> PooledModel:
-    weighing = Weighing(votes, n_labelers, n_classes)
+def fit_votes_alone(n_items: int, votes: Votes, gold: Gold, n_labelers: int, n_classes: int) -> PooledModel:
+    weighing = Weighing(votes, n_labelers, n_classes, gold=gold)
     weighing.settle()
     _balance(weighing, never_certain(weighing.posterior()))
     return PooledModel(n_items, weighing)
 
 
-def fit_pooled(coordinates: Floats, blocks: Ints, votes: Votes, n_labelers: int, n_classes: int) -> PooledModel:
+def fit_pooled(
+    coordinates: Floats, blocks: Ints, votes: Votes, gold: Gold, n_labelers: int, n_classes: int
+) -> PooledModel:
     """Alternate between scores from what the votes say, and weighing the votes by those scores."""
-    weighing = Weighing(votes, n_labelers, n_classes, _SLOPE)
+    weighing = Weighing(votes, n_labelers, n_classes, _SLOPE, gold)
     rows, prior = coordinates[weighing.rows], Prior.default(blocks)
     for _ in range(2):
         weighing.step()

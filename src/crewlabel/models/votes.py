@@ -1,6 +1,6 @@
-"""The live votes on one question, one entry per vote."""
+"""What people have said about one question: the live votes, and the owner's labels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -39,3 +39,27 @@ class Votes:
         counts = np.bincount(self.labeler, minlength=n_labelers)
         sums = np.bincount(self.labeler, weights=values, minlength=n_labelers)
         return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
+
+
+@dataclass(frozen=True)
+class Gold:
+    """The owner's own labels, which are final: rows, and their classes' numbers."""
+
+    item: Ints
+    label: Ints
+
+    @classmethod
+    def of(cls, labels: Mapping[int, int]) -> Self:
+        return cls(np.fromiter(labels, np.intp, len(labels)), np.fromiter(labels.values(), np.intp, len(labels)))
+
+    def __len__(self) -> int:
+        return len(self.item)
+
+    def imposed(self, chances: Floats) -> Floats:
+        """`chances`, (items, classes), changed in place."""
+        chances[self.item] = 0
+        chances[self.item, self.label] = 1
+        return chances
+
+
+NO_GOLD = Gold.of({})

@@ -11,28 +11,31 @@ from scipy.optimize import minimize_scalar
 
 from crewlabel.models.arrays import Floats
 from crewlabel.models.crowd import Crowd, normalised
-from crewlabel.models.margins import margin
-from crewlabel.models.votes import Votes
+from crewlabel.models.votes import NO_GOLD, Gold, Votes
 
 _BIAS_DOUBT = 3.0  # per class: the precision of the prior that classes are equally common
 _SLOPE_DOUBT = 4.0
 _SETTLED = 2e-4  # mean change of an item's probabilities in a round
 _MOST_ROUNDS = 40
+_RULED_OUT = -1e4  # the log likelihood of a class other than the owner's
 
 
 class Weighing:
-    """Works on the items that have votes, `rows`. `slope` is the slope's prior mean."""
+    """Works on the items that have votes or gold, `rows`. `slope` is the slope's prior mean."""
 
-    def __init__(self, votes: Votes, n_labelers: int, n_classes: int, slope: float = 1.0) -> None:
-        has_votes = np.bincount(votes.item) > 0
-        self.rows = np.flatnonzero(has_votes)
-        votes = Votes((np.cumsum(has_votes) - 1)[votes.item], votes.labeler, votes.label)
+    def __init__(self, votes: Votes, n_labelers: int, n_classes: int, slope: float = 1.0, gold: Gold = NO_GOLD) -> None:
+        known = np.bincount(np.concatenate([votes.item, gold.item])) > 0
+        self.rows, place = np.flatnonzero(known), np.cumsum(known) - 1
+        votes = Votes(place[votes.item], votes.labeler, votes.label)
+        self._gold = np.zeros((n_classes, len(self.rows)), dtype=np.float32)
+        self._gold[:, place[gold.item]] = _RULED_OUT
+        self._gold[gold.label, place[gold.item]] = 0
         self.crowd = Crowd(votes, len(self.rows), n_labelers, n_classes)
         self.slope = self._usual_slope = slope
         self.bias = np.zeros(n_classes, dtype=np.float32)
         self._n_labelers = n_labelers
         self._scores = np.zeros((n_classes, len(self.rows)), dtype=np.float32)
-        self._evidence = self.crowd.evidence()
+        self._evidence = self.crowd.evidence() + self._gold
 
     def use(self, scores: Floats) -> None:
         """Take new scores, (rows, classes), and find their slope.
@@ -60,7 +63,7 @@ class Weighing:
             self.crowd.learn_crowd(posterior)
         else:
             self.crowd.learn_confusions(posterior)
-        self._evidence = self.crowd.evidence()
+        self._evidence = self.crowd.evidence() + self._gold
         return posterior
 
     def settle(self) -> None:
@@ -83,10 +86,11 @@ class Weighing:
         votes = self.crowd.votes
         return votes.mean_by_labeler(self.posterior()[votes.item, votes.label], self._n_labelers)
 
-    def quality(self) -> Floats:
-        """Eq. 9, scored by the probabilities that each item would have without the vote."""
-        others = self.crowd.without_own_vote(self.posterior().T).T
-        return self.crowd.votes.mean_by_labeler(margin(others, self.crowd.votes.label), self._n_labelers)
+    def held_out(self) -> Floats:
+        """For each vote as given, its item's class probabilities had it not been cast: (classes, votes)."""
+        places = np.empty_like(self.crowd.order)
+        places[self.crowd.order] = np.arange(len(places))
+        return self.crowd.without_own_vote(self.posterior().T).take(places, axis=1)
 
     def _logits(self) -> Floats:
         return self.slope * self._scores + self.bias[:, None]

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,15 +29,16 @@ class Aggregated:
 
 
 def aggregate_files(
-    votes_path: Path, items: Path | None = None, features: Path | None = None, progress: Progress = silent
+    votes_path: Path, items: Path | None = None, features: Path | None = None, progress: Progress = silent, **test: Any
 ) -> Aggregated:
+    """`test` holds `aggregate`'s settings for careless labelers."""
     if features and not items:
         raise InputError("--features needs --items, which says whose features its rows are.")
     table = read_votes(votes_path)
     labels, respelled = unify_spellings(table.votes["label"], [])
     votes, warnings = table.votes.assign(label=labels), table.warnings + respelled
     if items is None:
-        return Aggregated(aggregate(votes), None, {}, warnings)
+        return Aggregated(aggregate(votes, **test), None, {}, warnings)
     source, encoder = read_source(items, features, progress, need_vectors=False), None
     if source.vectors is None and source.items[0].kind == "photo":
         loaded = load_encoder()
@@ -44,7 +46,7 @@ def aggregate_files(
     elif source.vectors is None:
         warnings.append("Without --features, an item that has no votes just gets the commonest class.")
     votes = votes[~votes["item"].isin(list(source.left_out))]
-    return Aggregated(aggregate(votes, _frame(source)), encoder, source.left_out, warnings + source.warnings)
+    return Aggregated(aggregate(votes, _frame(source), **test), encoder, source.left_out, warnings + source.warnings)
 
 
 def _frame(source: Source) -> pd.DataFrame:

@@ -23,6 +23,7 @@ from crewlabel.store import settings as stored_settings
 from crewlabel.store import versions
 from crewlabel.store.database import Database
 from crewlabel.strategies import DEFAULT_STRATEGY, make_strategy
+from crewlabel.strategies.policy import Policy
 from crewlabel.tables import DEFAULT_QUESTION, check_classes
 
 _LARGEST = 2**31 - 1
@@ -44,6 +45,7 @@ class Plan:
     precision: str = "float32"
     lease_seconds: float = Settings.lease_seconds
     seed: int = 0
+    policy: Policy = field(default_factory=Policy)
 
 
 def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Added:
@@ -51,6 +53,7 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
     _check_numbers(plan)
     check_classes(plan.classes)
     classes = [checked_name(name, "class") for name in plan.classes]
+    plan.policy.check(len(classes))
     strategy = make_strategy(plan.strategy, np.zeros((1, 1)), len(classes), plan.seed, **plan.options)
     _check_empty(folder)
     with closing(Database(plan.database or folder.absolute() / SQLITE_FILE)) as database:
@@ -70,7 +73,7 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
         with _building(folder, manifest), closing(database), database.writing() as tx:
             versions.create_tables(tx)
             cap = plan.cap or strategy.cap
-            stored_settings.create(tx, str(manifest["id"]), asdict(settings), cap, plan.budget)
+            stored_settings.create(tx, str(manifest["id"]), asdict(settings), cap, plan.budget, asdict(plan.policy))
             stored_settings.add_question(tx, DEFAULT_QUESTION, classes)
             return store_source(tx, vector_file(folder, settings), source)
 

@@ -20,7 +20,7 @@ def labels(project: Project) -> pd.DataFrame:
         found = results[question.id]
         n_items = len(found.label)  # more may have been added since
         table = labels_table(
-            names[:n_items], question.classes, found.label, found.confidence, found.votes, question.name
+            names[:n_items], question.classes, found.label, found.confidence, found.votes, question.name, found.decided
         )
         tables.append(table.assign(key=keys[:n_items]))
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
@@ -36,10 +36,10 @@ def live_votes(project: Project) -> pd.DataFrame:
 def labelers(project: Project) -> pd.DataFrame:
     found = Refitter(project).current()[project.questions[0].id]
     with project.database.reading() as tx:
-        crowd, counts = people.read_all(tx)[: len(found.accuracy)], votes.count_by_labeler(tx)
+        crowd, counts = people.read_all(tx)[: len(found.pace)], votes.count_by_labeler(tx)
     names, status = [person.name for person in crowd], [person.status for person in crowd]
     n_votes = np.array([counts.get(person.id, 0) for person in crowd], dtype=np.intp)
-    return labelers_table(names, n_votes, found.accuracy, status, found.quality)
+    return labelers_table(names, n_votes, status, found.findings).assign(seconds_per_vote=found.pace)
 
 
 TABLES: dict[str, Callable[[Project], pd.DataFrame]] = {

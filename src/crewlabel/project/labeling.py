@@ -12,6 +12,7 @@ from crewlabel.project.folder import Project
 from crewlabel.store import items, leases, votes, voting
 from crewlabel.store.leases import Claim
 
+FULL_SIZE = 1280  # pixels
 _VALUES_SHOWN = 64
 
 
@@ -43,18 +44,18 @@ def count_votes(project: Project, labeler: int) -> int:
         return votes.count_of(tx, labeler)
 
 
-def content(project: Project, labeler: int, key: str) -> bytes | str:
-    """A leased item as its labeler sees it: a JPEG, or text."""
+def content(project: Project, labeler: int | None, key: str, longest: int = FULL_SIZE) -> bytes | str:
+    """An item as a JPEG, or text. A labeler sees those leased to them, and the owner (None) sees all."""
     with project.database.reading() as tx:
-        found = items.leased_to(tx, labeler, key)
-    if found is None:
-        raise NotFound("You have no lease on an item with this key. Use the url that came with the lease.")
+        found = items.by_key(tx, key)
+        if found is None or not (labeler is None or items.was_leased(tx, labeler, found[0])):
+            raise NotFound("You have no lease on an item with this key. Use the url that came with the lease.")
     number, item = found
     if item.kind == "text":
         return item.content
     if item.kind == "photo":
         try:
-            return render_photo(Path(item.content))
+            return render_photo(Path(item.content), longest)
         except UnreadablePhoto:  # its message would give away the file's name
             pass
     elif project.vectors.ready(number + 1)[number]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from crewlabel.errors import InputError, NotFound, listing
 from crewlabel.project.folder import Project
 from crewlabel.store import people, places, settings
+from crewlabel.store.database import Transaction
 from crewlabel.store.people import Labeler, Owner
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
@@ -29,14 +30,22 @@ def checked_name(name: str, kind: str) -> str:
     return name
 
 
+def named(tx: Transaction, names: list[str]) -> list[Labeler]:
+    """Each once, and in the order in which their rows must be locked."""
+    crowd = people.read_all(tx)
+    if unknown := sorted(set(names) - {person.name for person in crowd}):
+        raise NotFound(f"There is no labeler {listing(unknown)}. `crewlabel status` lists the labelers.")
+    return [person for person in crowd if person.name in names]
+
+
 def invite(project: Project, names: list[str]) -> list[Invitation]:
     """A known name gets a new link, which ends the old one and lets a revoked labeler back in."""
     names = list(dict.fromkeys(checked_name(name, "labeler") for name in names))
     with project.database.writing() as tx:
         invitations = []
         for labeler in people.enrol(tx, names):
-            if labeler.status == "revoked":
-                people.set_status(tx, labeler.id, "active")
+            if labeler.revoked:
+                people.set_revoked(tx, labeler.id, False)
             token = people.issue_token(tx, labeler.id)
             invitations.append(Invitation(labeler.name, token, _link(settings.read(tx), token)))
         return invitations
@@ -45,12 +54,9 @@ def invite(project: Project, names: list[str]) -> list[Invitation]:
 def revoke(project: Project, names: list[str]) -> None:
     """End these labelers' links and leases. Their votes stay and go on counting."""
     with project.database.writing() as tx:
-        known = {labeler.name: labeler.id for labeler in people.read_all(tx)}
-        if unknown := [name for name in names if name not in known]:
-            raise NotFound(f"There is no labeler {listing(unknown)}. `crewlabel status` lists the labelers.")
-        numbers = sorted(known[name] for name in names)
+        numbers = [person.id for person in named(tx, names)]
         for number in numbers:
-            people.set_status(tx, number, "revoked")
+            people.set_revoked(tx, number, True)
         for number in numbers:
             people.end_tokens(tx, number)
             places.expire_held_by(tx, number)

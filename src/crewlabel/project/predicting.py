@@ -20,11 +20,11 @@ from crewlabel.tables import labels_table
 
 def project_model(project: Project) -> Model:
     """From all votes so far."""
-    state, question, encoder = read_state(project), project.questions[0], project.settings.encoder
-    fit = Refitter(project).fit(state, question)
-    if fit is None or not np.isin(state.votes[question.id].item, state.encoded).any():
+    question, encoder = project.questions[0], project.settings.encoder
+    review = Refitter(project).settle(read_state(project))[1].get(question.id)
+    if review is None or not (len(review.record.counted) or len(review.record.gold)):
         raise InputError("The project has no votes to learn from yet. Run `crewlabel serve`, and label some items.")
-    return Model(fit.classifier(), list(question.classes), question.name, asdict(encoder) if encoder else None)
+    return Model(review.fit.classifier(), list(question.classes), question.name, asdict(encoder) if encoder else None)
 
 
 def predict(

@@ -1,18 +1,19 @@
 """From stored votes to a published snapshot."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
 
 from crewlabel.models.arrays import Ints
 from crewlabel.project.folder import Project
-from crewlabel.project.lists import ranked_lists
+from crewlabel.project.lists import planned_checks, ranked_lists
+from crewlabel.project.pausing import apply_policy
 from crewlabel.project.results import Results, remove_older
 from crewlabel.project.state import State, read_state
 from crewlabel.store import items, settings, snapshots
 from crewlabel.store.settings import Question
-from crewlabel.strategies import Fit, Strategy, make_strategy
+from crewlabel.strategies import Strategy, make_strategy
+from crewlabel.strategies.review import Review
 
 
 class Refitter:
@@ -24,36 +25,30 @@ class Refitter:
         self._strategies: dict[int, Strategy] = {}
         self._encoded: Ints = np.zeros(0, dtype=np.intp)
 
-    def fit(self, state: State, question: Question) -> Fit | None:
-        """None while no item has its vector."""
-        if not len(state.encoded):
-            return None
-        if not np.array_equal(state.encoded, self._encoded):
-            self._strategies, self._encoded = {}, state.encoded
-        if question.id not in self._strategies:
-            chosen, features = self._project.settings, self._project.vectors.read(state.encoded)
-            self._strategies[question.id] = make_strategy(
-                chosen.strategy, features, len(question.classes), chosen.seed, **chosen.options
-            )
-        votes = state.votes[question.id]
-        votes = votes.where(np.isin(votes.item, state.encoded))
-        votes = replace(votes, item=np.searchsorted(state.encoded, votes.item))
-        return self._strategies[question.id].refit(votes, state.present)
+    def settle(self, state: State) -> tuple[State, dict[int, Review]]:
+        """Fit, and fit again while that pauses or flags somebody. There is no review while no item has its vector."""
+        while len(state.encoded):
+            reviews = {question.id: self._review(state, question) for question in self._project.questions}
+            if not any(apply_policy(self._project, state, q, reviews[q.id]) for q in self._project.questions):
+                return state, reviews
+            state = read_state(self._project)
+        return state, {}
 
     def refit(self, state: State) -> dict[int, Results]:
         """Publish the results by question, unless somebody has published newer ones meanwhile."""
-        fits = [self.fit(state, question) for question in self._project.questions]
+        state, reviews = self.settle(state)
         results, new = {}, []
-        for question, fit in zip(self._project.questions, fits, strict=True):
-            n_classes = len(question.classes)
-            found = results[question.id] = Results.of(fit, state, state.votes[question.id], n_classes)
+        for question in self._project.questions:
+            review, n_classes = reviews.get(question.id), len(question.classes)
+            found = results[question.id] = Results.of(review, state, question.id, n_classes)
             file = found.save(self._folder, state.revision)
-            new.append(
-                snapshots.Snapshot(question.id, state.revision, file, found.summary(n_classes, len(state.encoded)))
-            )
-        lists = [] if fits[0] is None else ranked_lists(fits[0], state, time.time())
+            summary = found.summary(n_classes, state, review.caveat if review else None)
+            new.append(snapshots.Snapshot(question.id, state.revision, file, summary))
+        first = reviews.get(self._project.questions[0].id)
+        lists = ranked_lists(first, state, time.time()) if first else []
+        checks = planned_checks(first, state, self._project.settings.seed) if first else []
         with self._project.database.writing() as tx:
-            snapshots.publish(tx, state.revision, new, lists)
+            snapshots.publish(tx, state.revision, new, lists, checks)
         remove_older(self._folder, state.revision)
         return results
 
@@ -70,3 +65,16 @@ class Refitter:
                 return self.refit(read_state(self._project))
             results[snapshot.question] = found
         return results
+
+    def _review(self, state: State, question: Question) -> Review:
+        if not np.array_equal(state.encoded, self._encoded):
+            self._strategies, self._encoded = {}, state.encoded
+        if question.id not in self._strategies:
+            chosen, features = self._project.settings, self._project.vectors.read(state.encoded)
+            self._strategies[question.id] = make_strategy(
+                chosen.strategy, features, len(question.classes), chosen.seed, **chosen.options
+            )
+        record = state.encoded_record(question.id)
+        return Review(
+            self._strategies[question.id].refit(record.counted, state.present, record.gold), record, state.policy
+        )

@@ -2,21 +2,26 @@
 
 import time
 from dataclasses import dataclass
-from statistics import median
 
 from crewlabel.project.folder import Project
 from crewlabel.store import items, leases, people, settings, snapshots, votes
-
-ENOUGH_VOTES = 20
+from crewlabel.strategies.policy import Policy
 
 
 @dataclass(frozen=True)
 class LabelerStatus:
+    """`votes` are those to pay for, whether the labeler is paused or not. Estimates are None without evidence."""
+
     labeler: str
     votes: int
-    accuracy: float | None
     status: str
-    quality: float | None
+    standing: str  # the status, were they not revoked
+    accuracy: float | None = None
+    quality: float | None = None
+    accuracy_low: float | None = None
+    accuracy_high: float | None = None
+    statistic: float | None = None
+    seconds_per_vote: float | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,8 @@ class Status:
     cap: int
     open_leases: int
     up_to_date: bool  # whether the estimates reflect every vote
+    policy: Policy
+    caveat: str | None  # why the labelers cannot be judged by each other, if they cannot
     questions: list[QuestionStatus]
     labelers: list[LabelerStatus]
 
@@ -62,30 +69,23 @@ def read_status(project: Project) -> Status:
             cap=row.cap,
             open_leases=leases.count_open(tx, time.time()),
             up_to_date=newest[0] is not None and newest[0].number == settings.revision(tx),
+            policy=Policy(**row.policy),
+            caveat=newest[0].summary["caveat"] if newest[0] else None,
             questions=[_question(*pair) for pair in zip(project.questions, newest, strict=True)],
             labelers=[_labeler(person, counts.get(person.id, 0), newest[0]) for person in people.read_all(tx)],
         )
 
 
-def doubtful(status: Status) -> list[str]:
-    """Active labelers whose estimated accuracy is nearer to guessing than to the median labeler's."""
-    judged = [(p, p.accuracy) for p in status.labelers if p.accuracy is not None and p.votes >= ENOUGH_VOTES]
-    if not judged:
-        return []
-    chance, usual = 1 / len(status.questions[0].classes), median(accuracy for _, accuracy in judged)
-    return [p.labeler for p, accuracy in judged if p.status == "active" and accuracy - chance < usual - accuracy]
-
-
 def _question(question: settings.Question, snapshot: snapshots.Snapshot | None) -> QuestionStatus:
     classes = list(question.classes)
-    if snapshot is None or not snapshot.summary["votes"]:
+    if snapshot is None or not snapshot.summary["informed"]:
         return QuestionStatus(question.name, classes, None, None)
     labels = dict(zip(classes, snapshot.summary["labels"], strict=True))
     return QuestionStatus(question.name, classes, labels, snapshot.summary["confidence"])
 
 
 def _labeler(person: people.Labeler, n_votes: int, snapshot: snapshots.Snapshot | None) -> LabelerStatus:
-    if snapshot is None or person.id >= len(snapshot.summary["accuracy"]):
-        return LabelerStatus(person.name, n_votes, None, person.status, None)
-    accuracy, quality = (snapshot.summary[name][person.id] for name in ("accuracy", "quality"))
-    return LabelerStatus(person.name, n_votes, accuracy, person.status, quality)
+    known = snapshot.summary["labelers"] if snapshot else []
+    return LabelerStatus(
+        person.name, n_votes, person.status, person.standing, **(known[person.id] if person.id < len(known) else {})
+    )

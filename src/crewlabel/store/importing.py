@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Executable, bindparam, delete, insert, select, update
 
+from crewlabel.store import people
 from crewlabel.store.database import Transaction
 from crewlabel.store.items import new_key
 from crewlabel.store.schema import history, items, leases, votes
@@ -37,6 +38,7 @@ def store_ballots(tx: Transaction, ballots: Sequence[Ballot], now: float) -> Out
     for vote in tx.execute(select(votes).order_by(votes.c.question, votes.c.label)):
         live[vote.lease].append([vote.question, vote.label])
 
+    paused = {person.id for person in people.read_all(tx) if person.paused}
     wanted, refused, replaced = [], [], 0
     taken: Counter[int] = Counter()
     for ballot in ballots:
@@ -48,9 +50,11 @@ def store_ballots(tx: Transaction, ballots: Sequence[Ballot], now: float) -> Out
             continue
         wanted.append(ballot)
         replaced += bool(lease and lease.imported)
-        taken[ballot.item] += ballot.counted - bool(lease and lease.holds)
+        if ballot.labeler not in paused:
+            taken[ballot.item] += ballot.counted - bool(lease and lease.holds)
 
-    fresh = {"state": "expired", "holds": False, "imported": False, "seq": 0, "leased_at": now, "expires_at": 0}
+    fresh = {"state": "expired", "seq": 0, "leased_at": now, "expires_at": 0}
+    fresh |= dict.fromkeys(("holds", "imported", "excused"), False)
     new = [ballot for ballot in wanted if (ballot.labeler, ballot.item) not in existing]
     _many(tx, insert(leases), [{"name": new_key(), "labeler": b.labeler, "item": b.item, **fresh} for b in new])
     _write_votes(tx, wanted, now)
@@ -64,7 +68,8 @@ def _write_votes(tx: Transaction, ballots: Sequence[Ballot], now: float) -> None
     pairs = [(found[ballot.labeler, ballot.item], ballot) for ballot in ballots]
     numbers = [{"number": lease.id, "counts": ballot.counted} for lease, ballot in pairs]
     change = update(leases).where(leases.c.id == bindparam("number"))
-    _many(tx, change.values(state="voted", imported=True, holds=bindparam("counts")), numbers)
+    change = change.values(state="voted", imported=True, excused=False, check_turn=None, holds=bindparam("counts"))
+    _many(tx, change, numbers)
     _many(tx, delete(votes).where(votes.c.lease == bindparam("number")), numbers)
     cast = [{"lease": lease.id, "question": q, "label": c, "cast_at": now} for lease, b in pairs for q, c in b.answers]
     _many(tx, insert(votes), cast)

@@ -6,6 +6,7 @@ from sqlalchemy import func, select
 
 from crewlabel.errors import listing
 from crewlabel.store.database import Transaction
+from crewlabel.store.places import FILLS_CAP
 from crewlabel.store.schema import history, items, labelers, leases, project, votes
 
 
@@ -34,7 +35,8 @@ def _numbering_problems(tx: Transaction) -> list[str]:
 
 def _place_problems(tx: Transaction) -> list[str]:
     found = []
-    held = select(leases.c.item, func.count().label("n")).where(leases.c.holds).group_by(leases.c.item).subquery()
+    filling = select(leases.c.item, func.count().label("n")).join(labelers).where(FILLS_CAP)
+    held = filling.group_by(leases.c.item).subquery()
     miscounted = select(items.c.name).outerjoin(held).where(items.c.taken != func.coalesce(held.c.n, 0))
     if names := tx.scalars(miscounted).all():
         found.append(f"The items {listing(names)} do not have as many votes and leases as they count.")

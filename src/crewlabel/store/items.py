@@ -1,10 +1,10 @@
 """Items. An item's number is its row in the features, and never changes."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import bindparam, func, insert, select, update
+from sqlalchemy import bindparam, exists, func, insert, select, update
 
 from crewlabel.store.database import Transaction
 from crewlabel.store.schema import items, leases
@@ -18,6 +18,16 @@ class Item:
     kind: str
     content: str
     digest: str
+
+
+@dataclass(frozen=True)
+class Description:
+    """What the owner's pages show of an item."""
+
+    name: str
+    key: str
+    kind: str
+    text: str
 
 
 def new_key() -> str:
@@ -54,12 +64,19 @@ def names_and_keys(tx: Transaction) -> tuple[list[str], list[str]]:
 
 
 def taken(tx: Transaction, at_least: int = 1) -> list[int]:
-    """The items with at least that many open leases and counted votes."""
+    """The items with at least that many places filled."""
     return list(tx.scalars(select(items.c.id).where(items.c.taken >= at_least)))
 
 
-def leased_to(tx: Transaction, labeler: int, key: str) -> tuple[int, Item] | None:
-    """The item with this key and its number, if the labeler has ever had a lease on it."""
-    query = select(*items.c["id", "name", "kind", "content", "digest"]).join(leases)
-    row = tx.execute(query.where(items.c.key == key, leases.c.labeler == labeler)).first()
+def by_key(tx: Transaction, key: str) -> tuple[int, Item] | None:
+    row = tx.execute(select(*items.c["id", "name", "kind", "content", "digest"]).where(items.c.key == key)).first()
     return None if row is None else (row.id, Item(*row[1:]))
+
+
+def described(tx: Transaction, numbers: Iterable[int]) -> dict[int, Description]:
+    query = select(*items.c["id", "name", "key", "kind", "content"]).where(items.c.id.in_(list(numbers)))
+    return {r.id: Description(r.name, r.key, r.kind, r.content * (r.kind == "text")) for r in tx.execute(query)}
+
+
+def was_leased(tx: Transaction, labeler: int, item: int) -> bool:
+    return bool(tx.scalar(select(exists().where(leases.c.labeler == labeler, leases.c.item == item))))

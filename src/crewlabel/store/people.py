@@ -15,11 +15,22 @@ from crewlabel.store.schema import labelers, tokens
 class Labeler:
     id: int
     name: str
-    status: str
+    standing: str = "active"  # or flagged, or paused
+    revoked: bool = False
+    resumed: int = 0
+    turns: int = 0
+
+    @property
+    def paused(self) -> bool:
+        return self.standing == "paused"
 
     @property
     def present(self) -> bool:
-        return self.status in ("active", "flagged")
+        return not (self.paused or self.revoked)
+
+    @property
+    def status(self) -> str:
+        return "revoked" if self.revoked else self.standing
 
 
 @dataclass(frozen=True)
@@ -27,7 +38,7 @@ class Owner:
     """Whoever holds an owner's token."""
 
 
-_COLUMNS = labelers.c["id", "name", "status"]
+_COLUMNS = labelers.c["id", "name", "standing", "revoked", "resumed", "turns"]
 
 
 def read_all(tx: Transaction) -> list[Labeler]:
@@ -50,9 +61,13 @@ def advance(tx: Transaction, labeler: int) -> None:
     tx.execute(update(labelers).where(labelers.c.id == labeler).values(revision=labelers.c.revision + 1))
 
 
-def set_status(tx: Transaction, labeler: int, status: str) -> None:
-    tx.execute(update(labelers).where(labelers.c.id == labeler).values(status=status))
+def set_revoked(tx: Transaction, labeler: int, revoked: bool) -> None:
+    tx.execute(update(labelers).where(labelers.c.id == labeler).values(revoked=revoked))
     advance(tx, labeler)
+
+
+def set_turns(tx: Transaction, labeler: int, turns: int) -> None:
+    tx.execute(update(labelers).where(labelers.c.id == labeler).values(turns=turns))
 
 
 def enrol(tx: Transaction, names: list[str]) -> list[Labeler]:
@@ -63,9 +78,8 @@ def enrol(tx: Transaction, names: list[str]) -> list[Labeler]:
     found = {labeler.name: labeler for labeler in read_all(tx)}
     for name in names:
         if name not in found:
-            number = len(found)
-            tx.execute(insert(labelers).values(id=number, name=name, status="active", revision=0))
-            found[name] = Labeler(number, name, "active")
+            found[name] = Labeler(len(found), name)
+            tx.execute(insert(labelers).values(revision=0, **vars(found[name])))
     return [found[name] for name in names]
 
 

@@ -1,40 +1,54 @@
-"""Places under the budget and an item's cap. An open lease holds one, and so does a counted vote."""
+"""Places under the budget and an item's cap.
+
+An open lease holds one, and so does a vote that came in time. A check item and a paused labeler's vote are paid
+for, but leave the cap free. The project row is locked before any item.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, or_, select, update
+from sqlalchemy import ColumnElement, and_, or_, select, update
 
 from crewlabel.store.database import Transaction
-from crewlabel.store.schema import items, leases, project
+from crewlabel.store.schema import items, labelers, leases, project
 
 CAP = select(project.c.cap).scalar_subquery()
+# For a query that joins leases to labelers.
+FILLS_CAP = and_(leases.c.holds, leases.c.check_turn.is_(None), labelers.c.standing != "paused")
 
 
-def take(tx: Transaction, item: int) -> bool:
+def take(tx: Transaction, item: int, *, capped: bool = True) -> bool:
     """Take a place if there is one. Counting first would race on PostgreSQL; a guarded update cannot."""
     has_room = or_(project.c.budget.is_(None), project.c.taken < project.c.budget)
     if not tx.execute(update(project).where(has_room).values(taken=project.c.taken + 1)).rowcount:
         return False
     claim = update(items).where(items.c.id == item, items.c.taken < CAP).values(taken=items.c.taken + 1)
-    if tx.execute(claim).rowcount:
+    if not capped or tx.execute(claim).rowcount:
         return True
     tx.execute(update(project).values(taken=project.c.taken - 1))
     return False
 
 
-def give_back(tx: Transaction, item_numbers: Sequence[int], *, paid: bool = True) -> None:
-    if item_numbers:  # even if not paid for, since the project row is locked before any item
-        tx.execute(update(project).values(taken=project.c.taken - paid * len(item_numbers)))
-    for item, places in Counter(item_numbers).items():
+def give_back(tx: Transaction, paid: int, capped: Sequence[int]) -> None:
+    """Free `paid` places under the budget, and one under the cap of each of the items `capped`."""
+    if paid or capped:
+        tx.execute(update(project).values(taken=project.c.taken - paid))
+    for item, places in Counter(capped).items():
         tx.execute(update(items).where(items.c.id == item).values(taken=items.c.taken - places))
+
+
+def shift_votes(tx: Transaction, labeler: int, by: int) -> None:
+    """Take (1) or free (-1) the places of a labeler's votes under the caps, which taking may exceed."""
+    own = select(leases.c.item).where(leases.c.labeler == labeler, leases.c.holds, leases.c.check_turn.is_(None))
+    tx.execute(update(items).where(items.c.id.in_(own)).values(taken=items.c.taken + by))
 
 
 def expire(tx: Transaction, which: ColumnElement[bool]) -> None:
     """End open leases and free their places. One that is locked is being voted on, and is left alone."""
     due = select(leases.c.id).where(leases.c.state == "open", which).with_for_update(skip_locked=True)
     ending = update(leases).where(leases.c.id.in_(due)).values(state="expired", holds=False)
-    give_back(tx, tx.scalars(ending.returning(leases.c.item)).all())
+    ended = tx.execute(ending.returning(leases.c.item, leases.c.check_turn)).all()
+    give_back(tx, len(ended), [item for item, check_turn in ended if check_turn is None])
 
 
 def expire_overdue(tx: Transaction, now: float) -> None:

@@ -32,6 +32,7 @@ project = Table(
     Column("public_url", Text),
     Column("cap", Integer, nullable=False),
     Column("budget", BigInteger),
+    Column("policy", JSON, nullable=False),  # for careless labelers
     Column("taken", BigInteger, nullable=False),  # leases that hold a place, less the imported
     Column("revision", BigInteger, nullable=False),
     Column("published", BigInteger, nullable=False),  # the newest snapshot's number
@@ -65,7 +66,7 @@ items = Table(
     Column("kind", Text, nullable=False),
     Column("content", Text, nullable=False),  # a photo's path, or the text
     Column("digest", Text, nullable=False),
-    Column("taken", Integer, nullable=False),  # leases that hold a place
+    Column("taken", Integer, nullable=False),  # leases that fill a place under the cap
     CheckConstraint("kind IN ('photo', 'text', 'row')", name="items_kind"),
     CheckConstraint("taken >= 0", name="items_taken"),
     Index("items_by_taken", "taken", "key"),
@@ -76,9 +77,23 @@ labelers = Table(
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("name", Text, nullable=False, unique=True),
-    Column("status", Text, nullable=False),
+    Column("standing", Text, nullable=False),
+    Column("revoked", Boolean, nullable=False),  # apart from the standing, so that a new link ends no pause
+    Column("resumed", Integer, nullable=False),  # how often
+    Column("turns", BigInteger, nullable=False),  # leases that they were given
     Column("revision", BigInteger, nullable=False),
-    CheckConstraint("status IN ('active', 'flagged', 'paused', 'revoked')", name="labelers_status"),
+    CheckConstraint("standing IN ('active', 'flagged', 'paused')", name="labelers_standing"),
+)
+
+rulings = Table(
+    "rulings",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("labeler", ForeignKey("labelers.id"), nullable=False, index=True),
+    Column("standing", Text, nullable=False),
+    Column("by_owner", Boolean, nullable=False),  # or else by the test
+    Column("made_at", Double, nullable=False),
+    Column("evidence", JSON),
 )
 
 tokens = Table(
@@ -101,8 +116,10 @@ leases = Table(
     Column("labeler", ForeignKey("labelers.id"), nullable=False),
     Column("item", ForeignKey("items.id"), nullable=False),
     Column("state", Text, nullable=False),
-    Column("holds", Boolean, nullable=False),  # a place under the cap and the budget; a vote then counts
+    Column("holds", Boolean, nullable=False),  # a place; without one, a vote came too late to count
     Column("imported", Boolean, nullable=False),  # its vote was cast elsewhere, and uses none of the budget
+    Column("check_turn", BigInteger),  # for a check item, how many leases the labeler had been given before
+    Column("excused", Boolean, nullable=False),  # its vote is older than the labeler's last resume
     Column("seq", BigInteger, nullable=False),
     Column("leased_at", Double, nullable=False),
     Column("expires_at", Double, nullable=False),
@@ -122,6 +139,16 @@ votes = Table(
     Column("question", Integer, primary_key=True),
     Column("label", Integer, primary_key=True),
     Column("cast_at", Double, nullable=False),
+    ForeignKeyConstraint(["question", "label"], ["classes.question", "classes.id"]),
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("item", ForeignKey("items.id"), primary_key=True),
+    Column("question", Integer, primary_key=True),
+    Column("label", Integer, primary_key=True),
+    Column("decided_at", Double, nullable=False),
     ForeignKeyConstraint(["question", "label"], ["classes.question", "classes.id"]),
 )
 
@@ -152,4 +179,12 @@ rankings = Table(
     Column("position", Integer, primary_key=True),
     Column("item", ForeignKey("items.id"), nullable=False),
     Column("votes", Integer, nullable=False),  # on the item, as the refit saw them
+)
+
+checks = Table(
+    "checks",
+    metadata,
+    Column("labeler", ForeignKey("labelers.id"), primary_key=True),
+    Column("turn", BigInteger, primary_key=True),
+    Column("item", ForeignKey("items.id"), nullable=False),
 )

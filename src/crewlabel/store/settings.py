@@ -15,6 +15,7 @@ class ProjectRow:
     settings: dict[str, Any]
     cap: int
     budget: int | None
+    policy: dict[str, Any]
     taken: int
     local_url: str | None
     public_url: str | None
@@ -29,19 +30,25 @@ class Question:
     classes: tuple[str, ...]
 
 
-def create(tx: Transaction, uid: str, settings: dict[str, Any], cap: int, budget: int | None) -> None:
-    values = {"uid": uid, "settings": settings, "cap": cap, "budget": budget}
+def create(
+    tx: Transaction, uid: str, settings: dict[str, Any], cap: int, budget: int | None, policy: dict[str, Any]
+) -> None:
+    values = {"uid": uid, "settings": settings, "cap": cap, "budget": budget, "policy": policy}
     tx.execute(insert(project).values(id=1, taken=0, revision=0, published=-1, **values))
 
 
 def read(tx: Transaction, *, lock: bool = False) -> ProjectRow:
-    query = select(*project.c["uid", "settings", "cap", "budget", "taken", "local_url", "public_url"])
+    query = select(*project.c["uid", "settings", "cap", "budget", "policy", "taken", "local_url", "public_url"])
     return ProjectRow(*tx.execute(query.with_for_update(key_share=True) if lock else query).one())
 
 
 def set_addresses(tx: Transaction, local: str, public: str | None) -> None:
     """None keeps the public address as it is."""
     tx.execute(update(project).values(local_url=local, public_url=func.coalesce(public, project.c.public_url)))
+
+
+def change(tx: Transaction, **values: object) -> None:
+    tx.execute(update(project).values(revision=project.c.revision + 1, **values))
 
 
 def revision(tx: Transaction) -> int:

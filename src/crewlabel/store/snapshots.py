@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import delete, insert, select, update
 
 from crewlabel.store.database import Transaction
-from crewlabel.store.schema import project, rankings, snapshots
+from crewlabel.store.schema import checks, project, rankings, snapshots
 
 
 @dataclass(frozen=True)
@@ -27,15 +27,26 @@ class Ranked(NamedTuple):
     votes: int
 
 
-def publish(tx: Transaction, number: int, new: Sequence[Snapshot], lists: Sequence[Ranked]) -> bool:
+class Check(NamedTuple):
+    """A check item, for the lease that the labeler is given after `turn` others."""
+
+    labeler: int
+    turn: int
+    item: int
+
+
+def publish(
+    tx: Transaction, number: int, new: Sequence[Snapshot], lists: Sequence[Ranked], planned: Sequence[Check] = ()
+) -> bool:
     """Replace the snapshots and lists, unless newer ones are there. An equal number replaces a damaged one."""
     if not tx.execute(update(project).where(project.c.published <= number).values(published=number)).rowcount:
         return False
     tx.execute(delete(snapshots))
     tx.execute(insert(snapshots), [vars(snapshot) for snapshot in new])
-    tx.execute(delete(rankings))
-    if lists:
-        tx.execute(insert(rankings), [entry._asdict() for entry in lists])
+    for table, entries in ((rankings, lists), (checks, planned)):
+        tx.execute(delete(table))
+        if entries:
+            tx.execute(insert(table), [entry._asdict() for entry in entries])
     return True
 
 

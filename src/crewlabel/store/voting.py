@@ -20,8 +20,8 @@ class Submission:
 
 
 def submit(tx: Transaction, labeler: int, lease_name: str, sent: Submission, now: float, until: float) -> bool:
-    """Store `sent`, and return whether the lease now has a vote that counts."""
-    people.lock(tx, labeler)
+    """Store `sent`, and return whether the lease now has a vote that holds a place."""
+    paused = people.lock(tx, labeler).paused
     own = select(leases).where(leases.c.name == lease_name, leases.c.labeler == labeler)
     lease = tx.execute(own.with_for_update(key_share=True)).first()
     if lease is None:
@@ -34,11 +34,20 @@ def submit(tx: Transaction, labeler: int, lease_name: str, sent: Submission, now
     if stale or repeated:
         return bool(lease.state == "voted" and lease.holds)
 
+    capped = not paused and lease.check_turn is None
     if lease.imported and lease.holds:  # an import filled the lease after it had expired; this takes its place
-        places.give_back(tx, [lease.item], paid=False)
-    holds = _settle_place(tx, lease.item, lease.holds and not lease.imported, wanted=sent.skip is None, now=now)
+        places.give_back(tx, 0, [lease.item] * capped)
+    wanted = bool(sent.answers) or not (sent.skip or paused)  # someone who is paused holds no open lease
+    holds = _settle_place(tx, lease.item, lease.holds and not lease.imported, wanted=wanted, capped=capped, now=now)
     state = "voted" if sent.answers else "skipped" if sent.skip else "open" if holds else "expired"
-    changes = {"state": state, "holds": holds, "imported": False, "seq": sent.seq, "expires_at": until}
+    changes = {
+        "state": state,
+        "holds": holds,
+        "imported": False,
+        "excused": False,
+        "seq": sent.seq,
+        "expires_at": until,
+    }
     tx.execute(update(leases).where(leases.c.id == lease.id).values(changes))
     if lease.state == "voted":
         tx.execute(delete(votes).where(votes.c.lease == lease.id))
@@ -53,13 +62,13 @@ def _received(tx: Transaction, lease: int, seq: int) -> list[Submission]:
     return [Submission(*row) for row in tx.execute(query.order_by(history.c.id))]
 
 
-def _settle_place(tx: Transaction, item: int, holds: bool, *, wanted: bool, now: float) -> bool:
+def _settle_place(tx: Transaction, item: int, holds: bool, *, wanted: bool, capped: bool, now: float) -> bool:
     """Take or give back the lease's place, and return whether it holds one afterwards."""
     if holds and not wanted:
-        places.give_back(tx, [item])
+        places.give_back(tx, 1, [item] * capped)
         return False
     if wanted and not holds:
         settings.read(tx, lock=True)
         places.expire_overdue(tx, now)
-        return places.take(tx, item)
+        return places.take(tx, item, capped=capped)
     return holds

@@ -4,7 +4,8 @@ from typing import Protocol
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import Classifier
-from crewlabel.models.votes import Votes
+from crewlabel.models.predictions import Predictions
+from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.dealer import Dealer
 
 
@@ -23,6 +24,9 @@ class Fit(Protocol):
     def quality(self) -> Floats:
         """Each labeler's Q (Eq. 9); NaN without votes."""
 
+    @property
+    def predictions(self) -> Predictions: ...
+
     def candidates(self, labeler: int) -> Ints:
         """The items that the strategy would ask this labeler about, whether they have voted on them or not."""
 
@@ -37,5 +41,5 @@ class Strategy(Protocol):
     def cap(self) -> int:
         """The most votes that one item should get, unless the owner says otherwise."""
 
-    def refit(self, votes: Votes, present: Mask) -> Fit:
-        """Learn from all live votes. `present[i]` says whether labeler i still takes work."""
+    def refit(self, votes: Votes, present: Mask, gold: Gold = NO_GOLD) -> Fit:
+        """Learn from the votes that count. `present[i]` says whether labeler i still takes work."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from numbers import Integral, Real
 
 import numpy as np
@@ -15,8 +15,9 @@ from crewlabel.models.ensemble import Ensemble
 from crewlabel.models.kernels import Space
 from crewlabel.models.machine import untrained
 from crewlabel.models.margins import gap
+from crewlabel.models.predictions import Predictions
 from crewlabel.models.shares import deal, settle
-from crewlabel.models.votes import Votes
+from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.models.weighing import Weighing
 from crewlabel.strategies.dealer import Dealer, RankDealer
 
@@ -47,7 +48,7 @@ class Cal:
         self._ensemble = Ensemble(untrained(space, ridge, n_classes), (), np.zeros(0, dtype=bool), Votes.of([]))
         self._deal = lru_cache(2)(lambda labelers: deal(len(features), np.array(labelers), overlap, seed))
 
-    def refit(self, votes: Votes, present: Mask) -> "CalFit":
+    def refit(self, votes: Votes, present: Mask, gold: Gold = NO_GOLD) -> "CalFit":
         """Items are dealt among those at work, so that neither idle invitations nor departures thin the votes out.
 
         Someone who has yet to vote is asked from the share that they would have if everybody came.
@@ -59,7 +60,7 @@ class Cal:
             shares = [share if members[labeler] else offered[labeler] for labeler, share in enumerate(shares)]
         for labeler, fixed in enumerate(self._fixed_shares or ()):
             shares[labeler], members[labeler] = np.union1d(fixed, votes.item[votes.labeler == labeler]), True
-        self._ensemble = self._ensemble.refitted(votes, shares, members)
+        self._ensemble = self._ensemble.refitted(votes, shares, members, gold)
         return CalFit(self._ensemble, self._nearest, self._seed)
 
     def _shares(self, votes: Votes, among: Mask) -> list[Ints]:
@@ -73,20 +74,32 @@ class CalFit:
     seed: int
 
     def probabilities(self) -> Floats:
-        return softmax(self.ensemble.pool_scores, axis=1)
+        return self.ensemble.gold.imposed(softmax(self.ensemble.pool_scores, axis=1))
 
     def classifier(self) -> EnsembleClassifier:
         return self.ensemble.classifier(nearest=self.nearest)
 
     def accuracy(self) -> Floats:
-        """The paper has no such estimate, so the pooled model's is used, on this ensemble's scores."""
-        weighing = Weighing(self.ensemble.votes, len(self.ensemble.machines), self.ensemble.n_classes, slope=2.0)
-        weighing.use(self.ensemble.held_out_scores())
-        weighing.settle()
-        return weighing.accuracy()
+        return self._weighing.accuracy()
 
     def quality(self) -> Floats:
-        return self.ensemble.quality()
+        return self.ensemble.votes.mean_by_labeler(self.ensemble.margins(), len(self.ensemble.machines))
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        weighing, scores = self._weighing, self.ensemble.pool_scores
+        pool = softmax(weighing.slope * scores + weighing.bias, axis=1)
+        pool[weighing.rows] = weighing.posterior()
+        return Predictions(pool, scores, weighing.held_out(), self.ensemble.margins())
+
+    @cached_property
+    def _weighing(self) -> Weighing:
+        """The paper has no model of labelers, so the pooled one is used, on this ensemble's scores."""
+        ensemble = self.ensemble
+        weighing = Weighing(ensemble.votes, len(ensemble.machines), ensemble.n_classes, 2.0, ensemble.gold)
+        weighing.use(ensemble.held_out_scores())
+        weighing.settle()
+        return weighing
 
     def candidates(self, labeler: int) -> Ints:
         return self.ensemble.machines[labeler].share

@@ -10,8 +10,10 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.basis import Basis
 from crewlabel.models.classifiers import BasisClassifier
 from crewlabel.models.gain import Influence
+from crewlabel.models.margins import margin
 from crewlabel.models.pooled import PooledModel, fit_pooled, fit_votes_alone
-from crewlabel.models.votes import Votes
+from crewlabel.models.predictions import Predictions
+from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.dealer import Dealer, RankDealer
 from crewlabel.strategies.selection import GainDealer, Gains
 
@@ -20,11 +22,12 @@ from crewlabel.strategies.selection import GainDealer, Gains
 class PooledFit:
     model: PooledModel
     basis: Basis | None
-    votes: Ints  # per item
+    votes: Votes
+    gold: Gold
     seed: int
 
     def probabilities(self) -> Floats:
-        return self.model.probabilities()
+        return self.gold.imposed(self.model.probabilities())
 
     def classifier(self) -> BasisClassifier:
         if self.basis is None or self.model.regression is None:
@@ -36,7 +39,13 @@ class PooledFit:
         return self.model.weighing.accuracy()
 
     def quality(self) -> Floats:
-        return self.model.weighing.quality()
+        return self.votes.mean_by_labeler(self.predictions.margins, len(self.accuracy()))
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        """Q is scored by the probabilities that each item would have without the vote."""
+        pool, held_out = self.model.probabilities(), self.model.weighing.held_out()
+        return Predictions(pool, pool, held_out, margin(held_out.T, self.votes.label))
 
     def candidates(self, labeler: int) -> Ints:
         return np.arange(self.model.n_items)
@@ -44,18 +53,21 @@ class PooledFit:
     def dealer(self) -> Dealer:
         return GainDealer(self._gains)
 
+    def _votes_per_item(self) -> Ints:
+        return np.bincount(self.votes.item, minlength=self.model.n_items)
+
     @cached_property
     def _gains(self) -> Gains:
         model, chances, influence = self.model, self.probabilities(), None
         if model.coordinates is not None and model.regression is not None:
             influence = Influence.of(model.coordinates, model.regression, model.weighing.slope, chances)
-        return Gains(chances, model.weighing.crowd.confusions(), self.votes, influence, self.seed)
+        return Gains(chances, model.weighing.crowd.confusions(), self._votes_per_item(), influence, self.seed)
 
 
 class RandomFit(PooledFit):
     def dealer(self) -> Dealer:
         """Items with the fewest votes first, as a tool without a model would."""
-        order = self.votes + np.random.default_rng([self.seed, 1]).random(self.model.n_items)
+        order = self._votes_per_item() + np.random.default_rng([self.seed, 1]).random(self.model.n_items)
         return RankDealer(lambda _, rows: rows[np.argsort(order[rows])])
 
 
@@ -70,12 +82,12 @@ class Pooled:
         self._basis = Basis.fit(features, n_classes, np.random.default_rng(seed)) if features.shape[1] else None
         self._coordinates = self._basis(features) if self._basis else None
 
-    def refit(self, votes: Votes, present: Mask) -> PooledFit:
+    def refit(self, votes: Votes, present: Mask, gold: Gold = NO_GOLD) -> PooledFit:
         if self._basis is None or self._coordinates is None:
-            model = fit_votes_alone(self._n_items, votes, len(present), self._n_classes)
+            model = fit_votes_alone(self._n_items, votes, gold, len(present), self._n_classes)
         else:
-            model = fit_pooled(self._coordinates, self._basis.blocks, votes, len(present), self._n_classes)
-        return self._fit_type(model, self._basis, np.bincount(votes.item, minlength=self._n_items), self._seed)
+            model = fit_pooled(self._coordinates, self._basis.blocks, votes, gold, len(present), self._n_classes)
+        return self._fit_type(model, self._basis, votes, gold, self._seed)
 
 
 class Random(Pooled):

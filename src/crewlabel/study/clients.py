@@ -52,7 +52,7 @@ class HttpCrowd:
                 if reply["state"] in ("done", "paused"):
                     return
                 for lease in reply["leases"]:
-                    answers = {question["name"]: who.answer(self.truth[lease["key"]], question["classes"], rng)}
+                    answers = {question["name"]: who.answer(self.truth[lease["key"]], question["classes"], rng, cast)}
                     client.put(f"/api/v1/leases/{lease['id']}/vote", json={"answers": answers}).raise_for_status()
                     cast += 1
                     on_vote()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,18 +12,25 @@ import pandas as pd
 class SimulatedLabeler:
     """Names a wrong class with probability `error`: one of the true class's `lookalikes`, or else any.
 
-    A `careless` one clicks at random.
+    After `careful_for` votes, a `careless` one clicks at `random`, gives a `constant` answer (`favourite`, or else
+    the first class), or is always `wrong`.
     """
 
     name: str
     error: float = 0.0
-    careless: bool = False
+    careless: Literal["random", "constant", "wrong"] | None = None
+    careful_for: int = 0
+    favourite: str | None = None
     lookalikes: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
 
-    def answer(self, truth: str, classes: Sequence[str], rng: np.random.Generator) -> str:
-        if self.careless:
+    def answer(self, truth: str, classes: Sequence[str], rng: np.random.Generator, cast: int = 0) -> str:
+        """`cast` counts their earlier votes."""
+        kind = self.careless if cast >= self.careful_for else None
+        if kind == "random":
             return classes[int(rng.integers(len(classes)))]
-        if rng.random() >= self.error:
+        if kind == "constant":
+            return self.favourite or classes[0]
+        if kind is None and rng.random() >= self.error:
             return truth
         wrong = self.lookalikes.get(truth) or [name for name in classes if name != truth]
         return wrong[int(rng.integers(len(wrong)))]

@@ -9,7 +9,7 @@ from sklearn.datasets import load_digits
 from crewlabel.project.creating import Plan, create_project
 from crewlabel.study.crowds import SimulatedLabeler, careful_crowd
 
-CROWD = [*careful_crowd(8, 0.03, 0.15), *(SimulatedLabeler(f"careless-{n}", careless=True) for n in (1, 2))]
+CROWD = [*careful_crowd(8, 0.03, 0.15), *(SimulatedLabeler(f"careless-{n}", careless="random") for n in (1, 2))]
 
 
 def create_digits_project(folder: Path) -> tuple[Path, dict[str, str]]:

@@ -1,5 +1,6 @@
 """Letting a method question a simulated crowd."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -23,6 +24,7 @@ def simulate(
     """
     rng, classes, at_work = np.random.default_rng(seed), sorted(set(truth)), list(crowd)
     period, spent = period or refit_period(len(truth)), 0
+    cast: Counter[str] = Counter()
     for budget in budgets:
         while spent < budget and at_work:
             labeler = at_work[int(rng.integers(len(at_work)))]
@@ -30,7 +32,8 @@ def simulate(
             if row is None:
                 at_work.remove(labeler)
                 continue
-            method.tell(labeler.name, row, labeler.answer(truth[row], classes, rng))
+            method.tell(labeler.name, row, labeler.answer(truth[row], classes, rng, cast[labeler.name]))
+            cast[labeler.name] += 1
             spent += 1
             if spent % period == 0:
                 method.refit()

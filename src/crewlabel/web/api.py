@@ -1,4 +1,4 @@
-"""The HTTP interface."""
+"""The labelers' HTTP interface."""
 
 import re
 from datetime import UTC, datetime
@@ -10,8 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from crewlabel.errors import InputError
 from crewlabel.project import labeling
-from crewlabel.project.status import Status, read_status
-from crewlabel.web.access import OWNER_ONLY, AsLabeler, OpenProject
+from crewlabel.web.access import AsLabeler, OpenProject
 
 router = APIRouter(prefix="/api/v1")
 
@@ -63,7 +62,7 @@ class Job(BaseModel):
 
 @router.get("/me")
 def job(project: OpenProject, labeler: AsLabeler) -> Job:
-    """Who the labeler is, how many of their votes count, and what is asked."""
+    """Who the labeler is, how many votes they are paid for, and what is asked."""
     questions = [Question(name=q.name, classes=list(q.classes)) for q in project.questions]
     return Job(labeler=labeler.name, votes=labeling.count_votes(project, labeler.id), questions=questions)
 
@@ -91,25 +90,22 @@ def vote(project: OpenProject, labeler: AsLabeler, lease: str, body: Vote) -> Re
     """Vote, correct, undo or skip. Of the requests for one lease, the highest `seq` wins."""
     if not body.skip and "answers" not in body.model_fields_set:
         raise InputError('Send "answers", such as {"label": "cat"}. To undo, send empty answers.')
-    return Receipt(counted=labeling.vote(project, labeler.id, _opaque(lease), body.answers, body.seq, body.skip))
+    return Receipt(counted=labeling.vote(project, labeler.id, opaque(lease), body.answers, body.seq, body.skip))
 
 
 @router.get("/items/{key}", response_class=Response)
 def item(project: OpenProject, labeler: AsLabeler, key: str) -> Response:
     """A leased item: a JPEG, or plain text."""
-    content = labeling.content(project, labeler.id, _opaque(key))
+    return item_response(labeling.content(project, labeler.id, opaque(key)))
+
+
+def item_response(content: bytes | str) -> Response:
     headers = {"Cache-Control": "private, max-age=3600"}
     if isinstance(content, str):
         return PlainTextResponse(content, headers=headers)
     return Response(content, media_type="image/jpeg", headers=headers)
 
 
-@router.get("/status", dependencies=OWNER_ONLY)
-def status(project: OpenProject) -> Status:
-    """For the owner: what `crewlabel status --json` prints."""
-    return read_status(project)
-
-
-def _opaque(name: str) -> str:
+def opaque(name: str) -> str:
     """Anything but one of our own names matches nothing, and may not be text that a database accepts."""
     return name if re.fullmatch("[0-9a-f]+", name) else ""

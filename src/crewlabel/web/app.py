@@ -14,7 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crewlabel.errors import InputError, NotFound, Unavailable
 from crewlabel.project.folder import Project
-from crewlabel.web import api, pages
+from crewlabel.web import api, owner_api, owner_pages, pages
+from crewlabel.web.rendering import render
 
 _log = logging.getLogger("crewlabel.web")
 
@@ -30,8 +31,8 @@ def create_app(project: Project) -> FastAPI:
     # The interactive docs would load their scripts from a CDN.
     app = FastAPI(title="crewlabel", version=version("crewlabel"), docs_url=None, redoc_url=None)
     app.state.project = project
-    app.include_router(api.router)
-    app.include_router(pages.router)
+    for module in (api, owner_api, pages, owner_pages):
+        app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_middleware(_DefaultHeaders)
     for kind in (HTTPException, RequestValidationError, InputError, Unavailable):
@@ -62,7 +63,7 @@ def _refuse(request: Request, error: Exception) -> Response:
     message = message.encode(errors="replace").decode()  # it may quote a lone surrogate
     if request.url.path.startswith(("/api/", "/healthz")):
         return JSONResponse({"detail": message}, code, headers)
-    return pages.render(request, "refusal.html", code, message=message)
+    return render(request, "refusal.html", code, message=message)
 
 
 class _DefaultHeaders:

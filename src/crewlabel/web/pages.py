@@ -1,27 +1,18 @@
-"""The pages that people open."""
-
-from pathlib import Path
-from typing import Any
+"""The way in, and the labeling page."""
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
-from fastapi.templating import Jinja2Templates
 
 from crewlabel.project import labeling
 from crewlabel.project.people import identify
-from crewlabel.project.status import ENOUGH_VOTES, doubtful, read_status
 from crewlabel.store.people import Labeler
-from crewlabel.web.access import OWNER_ONLY, AsLabeler, Bearer, OpenProject, caller, cookie_name, no_entry
+from crewlabel.web.access import AsLabeler, Bearer, OpenProject, caller, cookie_name, no_entry
+from crewlabel.web.rendering import render
 
 router = APIRouter(include_in_schema=False)
 
-_templates = Jinja2Templates(Path(__file__).with_name("templates"))
 _COOKIE_SECONDS = 180 * 24 * 3600
 _KEYS = "1234567890abcdefghijklmnopqrtvwxyz"  # without s and u, which skip and undo
-
-
-def render(request: Request, template: str, status_code: int = 200, **context: Any) -> Response:
-    return _templates.TemplateResponse(request, template, context, status_code)
 
 
 def class_keys(classes: tuple[str, ...]) -> list[str]:
@@ -65,9 +56,3 @@ def label(project: OpenProject, request: Request, labeler: AsLabeler) -> Respons
         question=question.name,
         classes=list(zip(question.classes, class_keys(question.classes), strict=True)),
     )
-
-
-@router.get("/owner", dependencies=OWNER_ONLY)
-def owner(project: OpenProject, request: Request) -> Response:
-    status = read_status(project)
-    return render(request, "owner.html", status=status, doubtful=doubtful(status), enough_votes=ENOUGH_VOTES)

@@ -96,6 +96,7 @@ export class Desk {
     const count = Math.min(AHEAD + this.outbox.size, 2 * AHEAD);
     const { body } = await request("POST", "/api/v1/leases", { count });
     this.state = body?.state ?? "refused";
+    if (this.state === "paused") this.ahead = []; // the pause has ended these leases
     for (const lease of body?.leases ?? []) this.#accept(lease);
     this.#asking = false;
     this.onChange();

@@ -9,7 +9,7 @@ const MESSAGES = {
   working: "Loading…",
   wait: "Others are holding what is left. Keep this page open, and more may come.",
   done: "All done. Thank you!",
-  paused: "Your work is paused for now. Your votes are saved.",
+  paused: "Thank you for your work. It is paused for now, and all your votes are saved. The project's owner can tell you more.",
   refused: "This link is no longer valid. Ask the project's owner for a new one.",
   offline: "Waiting for the connection. Your votes are kept, and will be sent when it is back.",
   broken: "This item cannot be shown. Please skip it.",

@@ -28,9 +28,12 @@ def upgrade() -> None:
         "labelers",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("standing", sa.Text(), nullable=False),
+        sa.Column("revoked", sa.Boolean(), nullable=False),
+        sa.Column("resumed", sa.Integer(), nullable=False),
+        sa.Column("turns", sa.BigInteger(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
-        sa.CheckConstraint("status IN ('active', 'flagged', 'paused', 'revoked')", name="labelers_status"),
+        sa.CheckConstraint("standing IN ('active', 'flagged', 'paused')", name="labelers_standing"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("name"),
     )
@@ -43,6 +46,7 @@ def upgrade() -> None:
         sa.Column("public_url", sa.Text(), nullable=True),
         sa.Column("cap", sa.Integer(), nullable=False),
         sa.Column("budget", sa.BigInteger(), nullable=True),
+        sa.Column("policy", sa.JSON(), nullable=False),
         sa.Column("taken", sa.BigInteger(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Column("published", sa.BigInteger(), nullable=False),
@@ -76,6 +80,8 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("holds", sa.Boolean(), nullable=False),
         sa.Column("imported", sa.Boolean(), nullable=False),
+        sa.Column("check_turn", sa.BigInteger(), nullable=True),
+        sa.Column("excused", sa.Boolean(), nullable=False),
         sa.Column("seq", sa.BigInteger(), nullable=False),
         sa.Column("leased_at", sa.Double(), nullable=False),
         sa.Column("expires_at", sa.Double(), nullable=False),
@@ -143,4 +149,35 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["lease"], ["leases.id"]),
         sa.ForeignKeyConstraint(["question", "label"], ["classes.question", "classes.id"]),
         sa.PrimaryKeyConstraint("lease", "question", "label"),
+    )
+    op.create_table(
+        "rulings",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("labeler", sa.Integer(), nullable=False),
+        sa.Column("standing", sa.Text(), nullable=False),
+        sa.Column("by_owner", sa.Boolean(), nullable=False),
+        sa.Column("made_at", sa.Double(), nullable=False),
+        sa.Column("evidence", sa.JSON(), nullable=True),
+        sa.ForeignKeyConstraint(["labeler"], ["labelers.id"]),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_rulings_labeler"), "rulings", ["labeler"], unique=False)
+    op.create_table(
+        "decisions",
+        sa.Column("item", sa.Integer(), nullable=False),
+        sa.Column("question", sa.Integer(), nullable=False),
+        sa.Column("label", sa.Integer(), nullable=False),
+        sa.Column("decided_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["item"], ["items.id"]),
+        sa.ForeignKeyConstraint(["question", "label"], ["classes.question", "classes.id"]),
+        sa.PrimaryKeyConstraint("item", "question", "label"),
+    )
+    op.create_table(
+        "checks",
+        sa.Column("labeler", sa.Integer(), nullable=False),
+        sa.Column("turn", sa.BigInteger(), nullable=False),
+        sa.Column("item", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["item"], ["items.id"]),
+        sa.ForeignKeyConstraint(["labeler"], ["labelers.id"]),
+        sa.PrimaryKeyConstraint("labeler", "turn"),
     )

@@ -1,0 +1,73 @@
+"""`evidence`, `pause` and `resume`."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from crewlabel.cli.options import Folder, Json, Names
+from crewlabel.cli.terminal import counted, say
+
+if TYPE_CHECKING:
+    from crewlabel.project.dossier import Dossier
+
+
+def evidence(folder: Folder, name: Annotated[str, Argument(help="The labeler.")], as_json: Json = False) -> None:
+    """Show what speaks for and against one labeler."""
+    from crewlabel.project.folder import Project
+    from crewlabel.project.pausing import read_case
+    from crewlabel.project.refitting import Refitter
+
+    with Project(folder) as project:
+        Refitter(project).current()
+        case = read_case(project, name)
+    if as_json:
+        print(json.dumps(asdict(case), indent=2))
+        return
+    print(f"{case.labeler} is {case.status}.")
+    for change in case.changes:
+        print(f"{change.time}  {change.summary}")
+    if case.evidence:
+        _print_dossier(case.evidence)
+    else:
+        print("There are no votes to judge.")
+
+
+def pause(folder: Folder, names: Names) -> None:
+    """Give these labelers no more work, and set their votes aside."""
+    from crewlabel.project import pausing
+    from crewlabel.project.folder import Project
+
+    with Project(folder) as project:
+        changed = pausing.pause(project, names)
+    for name in names:
+        say(f"Paused {name}. `crewlabel resume` undoes it." if name in changed else f"{name} is paused already.")
+
+
+def resume(folder: Folder, names: Names) -> None:
+    """End a pause or a flag. The votes count again, and only new ones are tested."""
+    from crewlabel.project import pausing
+    from crewlabel.project.folder import Project
+
+    with Project(folder) as project:
+        changed = pausing.resume(project, names)
+    for name in names:
+        say(f"Resumed {name}." if name in changed else f"{name} is neither paused nor flagged.")
+
+
+def _print_dossier(found: "Dossier") -> None:
+    interval = f"{found.accuracy_low:.0%} to {found.accuracy_high:.0%}"
+    print(f"\nEstimated accuracy over {counted(found.votes, 'vote')}: {found.accuracy:.0%} (95% interval: {interval})")
+    if found.seconds_per_vote is not None:
+        print(f"Median time per vote: {found.seconds_per_vote:.1f} s")
+    pattern = f" Best fit: {found.pattern}." if found.pattern else ""
+    print(f"Test statistic: {found.statistic:.1f}; the test fails at {found.threshold:.1f}.{pattern}")
+    if found.confusion:
+        print("\nAnswers, by the class that the item has without them:")
+    for expected, answers in found.confusion.items():
+        print(f"  {expected}: " + ", ".join(f"{label} {count}" for label, count in answers.items()))
+    if found.disagreements:
+        print("\nClearest disagreements:")
+    for each in found.disagreements:
+        print(f"  {each.item}: said {each.label}, expected {each.expected} ({each.confidence:.0%})")

@@ -1,0 +1,13 @@
+"""What a fit expects of votes, by which labelers are judged."""
+
+from dataclasses import dataclass
+
+from crewlabel.models.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Predictions:
+    pool: Floats  # (items, classes): calibrated probabilities
+    scores: Floats  # (items, classes): on the scale of the strategy's Q
+    held_out: Floats  # (classes, votes): each fitted vote's item's probabilities, had it not been cast
+    margins: Floats  # each fitted vote's term of Q

@@ -1,0 +1,79 @@
+"""The sequential test: is a labeler careless, or at least as right as the weakest acceptable one?
+
+Each vote is scored by a prediction made without it, as a likelihood ratio whose mean is at most 1 for any
+acceptable labeler. The statistic is the log of a mixture of their products, over kinds of carelessness and over
+the vote at which it began. The weights sum to 1, so it passes log(1 / α) with a chance of α at most, however
+often it is looked at (Ville's inequality).
+
+Votes are sorted by labeler, and each labeler's by time. `chances` is (classes, votes).
+"""
+
+import numpy as np
+
+from crewlabel.models.arrays import Floats, Ints
+
+KINDS = ("clicks at random", "repeats one answer", "answers against the others")
+CONTRARY = 2
+
+_KIND_WEIGHTS = np.array([0.9, 0.05, 0.05])
+_LATER = 0.15  # the weight of all starts after the first vote
+_HORIZON = 100.0  # votes; that weight thins out slowly beyond
+_LAPSES = 0.1  # how often someone who repeats or contradicts does otherwise
+
+
+def usual_min_accuracy(n_classes: int) -> float:
+    """Two thirds of the way from guessing to always right."""
+    return (2 + 1 / n_classes) / 3
+
+
+def chance_of_vote(of_voted_class: Floats, accuracy: Floats | float, n_classes: int) -> Floats:
+    return accuracy * of_voted_class + (1 - accuracy) * (1 - of_voted_class) / (n_classes - 1)
+
+
+def log_ratios(chances: Floats, labels: Ints, min_accuracy: float) -> Floats:
+    """Careless against acceptable, for each kind and vote: (kinds, votes).
+
+    A flat prediction accuses nobody, whatever the order and the sizes of the classes.
+    """
+    n_classes, places = len(chances), np.arange(len(labels))
+    top, voted = chances.max(axis=0), chances[labels, places]
+    random = 1 / (n_classes * chance_of_vote(voted, min_accuracy, n_classes))
+    # The most that an acceptable labeler departs from the likeliest class, with twice the model's doubt.
+    departures = 1 - min_accuracy * np.maximum(2 * top - 1, 0)
+    departed = np.where(voted < top, 1 / departures, 0)
+    previous = np.roll(labels, 1)
+    repeats = np.where(chances[previous, places] < top, departed * (labels == previous), 1)
+    return np.log([random, _LAPSES + (1 - _LAPSES) * repeats, _LAPSES + (1 - _LAPSES) * departed], dtype=np.float32)
+
+
+def statistics(ratios: Floats, sizes: Ints) -> tuple[Floats, Ints]:
+    """Each labeler's statistic after their last vote, and the kind that fits best. `sizes` counts their votes."""
+    used = np.flatnonzero(sizes)
+    ends = np.cumsum(sizes[used])
+    starts = ends - sizes[used]
+    sums = np.cumsum(ratios, axis=1, dtype=np.float64)
+    from_here = np.repeat(sums[:, ends - 1], sizes[used], axis=1) - sums + ratios
+    from_here += _log_start_weights(sizes.max(initial=0))[np.arange(len(sums[0])) - np.repeat(starts, sizes[used])]
+    peak = np.maximum.reduceat(from_here, starts, axis=1)
+    scaled = np.maximum(from_here - np.repeat(peak, sizes[used], axis=1), -50).astype(np.float32)
+    by_kind = np.full((len(KINDS), len(sizes)), -np.inf)
+    by_kind[:, used] = peak + np.log(np.add.reduceat(np.exp(scaled), starts, axis=1) * _KIND_WEIGHTS[:, None])
+    return np.logaddexp(np.logaddexp.reduce(by_kind), np.log(_not_begun(sizes))), by_kind.argmax(axis=0)
+
+
+def path(ratios: Floats) -> Floats:
+    """One labeler's statistic after each of their votes."""
+    sums, count = np.cumsum(ratios, axis=1, dtype=np.float64), ratios.shape[1]
+    by_kind = sums + np.logaddexp.accumulate(_log_start_weights(count) - sums + ratios, axis=1)
+    begun = np.logaddexp.reduce(by_kind + np.log(_KIND_WEIGHTS)[:, None])
+    values: Floats = np.logaddexp(begun, np.log(_not_begun(np.arange(1, count + 1))))
+    return values
+
+
+def _not_begun(votes: Ints) -> Floats:
+    """The weight of the starts after that many votes."""
+    return np.where(votes > 0, _LATER * np.sqrt(_HORIZON / (_HORIZON + votes - 1)), 1.0)
+
+
+def _log_start_weights(count: int) -> Floats:
+    return np.log(-np.diff(_not_begun(np.arange(count + 1))))

@@ -1,0 +1,24 @@
+"""What people have done about one question."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from crewlabel.models.arrays import Mask
+from crewlabel.models.votes import Gold, Votes
+
+
+@dataclass(frozen=True)
+class Record:
+    votes: Votes  # each labeler's in the order that they were cast
+    fresh: Mask  # per vote: cast since its labeler was last resumed
+    paused: Mask  # per labeler
+    gold: Gold
+
+    @cached_property
+    def counts(self) -> Mask:
+        """Per vote."""
+        return ~self.paused[self.votes.labeler]
+
+    @cached_property
+    def counted(self) -> Votes:
+        return self.votes.where(self.counts) if self.paused.any() else self.votes

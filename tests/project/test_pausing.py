@@ -1,0 +1,164 @@
+import numpy as np
+import pytest
+from support.crew import at_once, crowd_with_a_contrarian, join, live_votes, names_by_key, vote_rightly, vote_wrongly
+from support.data import true_class
+
+from crewlabel.errors import InputError
+from crewlabel.project import exporting, labeling
+from crewlabel.project.configuring import change_policy
+from crewlabel.project.importing import import_labels, import_votes
+from crewlabel.project.pausing import pause, read_case, resume
+from crewlabel.project.people import revoke
+from crewlabel.project.refitting import Refitter
+from crewlabel.project.state import read_state
+from crewlabel.project.status import read_status
+from crewlabel.store import votes
+from crewlabel.strategies.policy import Policy
+
+
+def statuses(project):
+    table = exporting.labelers(project)
+    return dict(zip(table["labeler"], table["status"], strict=True))
+
+
+def test_a_pause_keeps_the_votes_for_pay_and_the_evidence_and_a_resume_holds(make_project):
+    project = make_project(90)
+    *_, bad = crowd_with_a_contrarian(project)
+    assert statuses(project) == {"ann": "active", "bob": "active", "cy": "active", "bad": "paused"}
+    assert labeling.claim(project, bad, 1).state == "paused"
+    assert (labeling.count_votes(project, bad), len(live_votes(project))) == (20, 95)
+    assert exporting.labels(project)["votes"].sum() == 75
+    assert exporting.live_votes(project)["paused"].sum() == 20
+
+    assert resume(project, ["bad", "ann"]) == ["bad"]
+    assert statuses(project)["bad"] == "active"
+    assert exporting.labels(project)["votes"].sum() == 95
+    vote_wrongly(project, bad, 20)
+    assert statuses(project)["bad"] == "paused"
+    changes = read_case(project, "bad").changes
+    assert [(change.status, change.by) for change in changes] == [
+        ("paused", "test"),
+        ("active", "owner"),
+        ("paused", "test"),
+    ]
+    first = changes[0].evidence
+    assert (first["votes"], first["statistic"] > first["threshold"]) == (20, True)
+    assert all(each["expected"] == true_class(each["item"]) for each in first["disagreements"])
+    assert live_votes(project)
+
+
+def test_a_refit_that_began_before_a_resume_does_not_undo_it(make_project):
+    project = make_project(90)
+    crowd_with_a_contrarian(project)
+    before = read_state(project)
+    pause(project, ["bad"])
+    resume(project, ["bad"])
+    Refitter(project).refit(before)
+    assert statuses(project)["bad"] == "active"
+
+
+def test_a_pause_frees_the_cap_but_not_the_budget_and_a_resume_may_exceed_the_cap(make_project):
+    project = make_project(4, cap=1, budget=7)
+    ann, bob, cy = join(project, "ann", "bob", "cy")
+    vote_rightly(project, ann, 3)
+    labeling.claim(project, ann, 1)
+    assert labeling.claim(project, bob, 1).state == "wait"
+    pause(project, ["ann"])
+    vote_rightly(project, bob, 4)
+    resume(project, ["ann"])
+    assert sorted(exporting.labels(project)["votes"]) == [1, 2, 2, 2]
+    pause(project, ["ann", "bob"])
+    assert labeling.claim(project, cy, 1).state == "done"
+    assert len(live_votes(project)) == 7
+
+
+def test_what_a_paused_labeler_still_sends_is_stored_and_the_counts_stay_right(make_project, tmp_path):
+    project = make_project(6, cap=1)
+    (ann,) = join(project, "ann")
+    voted, late, skipped = labeling.claim(project, ann, 3).leases
+    labeling.vote(project, ann, voted.name, {"label": "cat"})
+    pause(project, ["ann"])
+    assert labeling.vote(project, ann, late.name, {"label": "dog"})
+    labeling.vote(project, ann, skipped.name, {}, skip="unsure")
+    labeling.vote(project, ann, voted.name, {}, seq=2)
+    (tmp_path / "votes.csv").write_text(f"item,labeler,label\n{names_by_key(project)[skipped.key]},ann,bird\n")
+    import_votes(project, tmp_path / "votes.csv")
+    assert live_votes(project) == [("ann", "dog", True), ("ann", "bird", True)]
+    assert (read_status(project).open_leases, exporting.labels(project)["votes"].sum()) == (0, 0)
+    resume(project, ["ann"])
+    assert (len(live_votes(project)), exporting.labels(project)["votes"].sum()) == (2, 2)
+
+
+def test_pausing_while_people_vote_loses_nothing(make_project):
+    project = make_project(40, cap=2)
+    names = list("abcd")
+    numbers = join(project, *names)
+
+    def act(role):
+        for _ in range(8):
+            if role in numbers:
+                vote_rightly(project, role, 2)
+            else:
+                pause(project, role)
+                resume(project, role)
+
+    at_once(act, [*numbers, ["a", "b"], ["c", "b"]])
+    assert len(live_votes(project)) >= 16
+
+
+def test_a_new_link_does_not_end_a_pause(project_maker):
+    project = project_maker()
+    (ann,) = join(project, "ann")
+    pause(project, ["ann"])
+    revoke(project, ["ann"])
+    assert statuses(project) == {"ann": "revoked"}
+    join(project, "ann")
+    assert labeling.claim(project, ann, 1).state == "paused"
+
+
+def test_the_policy_can_change_while_the_project_runs(project_maker):
+    project = project_maker(90, policy=Policy("off"))
+    crowd_with_a_contrarian(project)
+    for careless, status in [("off", "active"), ("flag", "flagged"), ("pause", "paused"), ("off", "paused")]:
+        change_policy(project, careless=careless)
+        assert statuses(project)["bad"] == status
+
+
+def test_the_owner_is_told_why_two_people_cannot_be_judged(project_maker):
+    project = project_maker(60)
+    ann, bob = join(project, "ann", "bob")
+    vote_rightly(project, ann, 40)
+    vote_wrongly(project, bob, 40)
+    assert statuses(project) == {"ann": "active", "bob": "active"}
+    assert "fewer than three" in read_status(project).caveat
+
+
+def test_checks_come_between_the_items_and_leave_the_cap_alone(make_project):
+    project = make_project(200, cap=1)
+    ann, bob = join(project, "ann", "bob")
+    vote_rightly(project, ann, 50)
+    for _ in range(25):
+        Refitter(project).current()
+        vote_rightly(project, bob, 4)
+    with project.database.reading() as tx:
+        turns = np.array([turn for labeler, turn in votes.check_turns(tx) if labeler == bob])
+    assert (turns < 24).sum() >= 3
+    assert (turns >= 48).sum() <= 0.12 * 52
+    assert (exporting.labels(project)["votes"] - 1).clip(lower=0).sum() <= len(turns)
+    assert len(live_votes(project)) == 150
+
+
+def test_trusted_labels_are_final_and_their_items_are_not_asked(make_project, tmp_path):
+    project, path = make_project(3), tmp_path / "trusted.csv"
+    (ann,) = join(project, "ann")
+    path.write_text("item,label\ni000,Dog\ni001,dog\ni001,dog\n")
+    assert (import_labels(project, path).new, import_labels(project, path).known) == (2, 2)
+    assert [names_by_key(project)[lease.key] for lease in labeling.claim(project, ann, 3).leases] == ["i002"]
+    path.write_text("item,label\ni001,\n")
+    assert "took back 1" in import_labels(project, path).warnings[0]
+    vote_rightly(project, ann, 3)
+    labels = exporting.labels(project)
+    assert (labels["source"].tolist(), labels["label"][0]) == (["owner", "crowd", "crowd"], "dog")
+    path.write_text("item,label\ni002,cat\ni000,cat\ni000,bird\n")
+    with pytest.raises(InputError, match="lines 3, 4 give one item different labels"):
+        import_labels(project, path)

@@ -1,0 +1,146 @@
+"""The test for careless labelers, through `Learner`, with simulated labelers."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.data import CLASSES, blobs
+
+from crewlabel import InputError, Learner, aggregate
+from crewlabel.models import witnesses
+from crewlabel.study.crowds import SimulatedLabeler, careful_crowd
+
+FEATURES, _NUMBERS = blobs(400)
+TRUTH = np.array(CLASSES)[_NUMBERS]
+CAREFUL = careful_crowd(4, 0.02, 0.15)
+CLICKER = SimulatedLabeler("bad", careless="random")
+
+
+def work(crowd, rounds=40, features=FEATURES, truth=TRUTH, learner=None, **options):
+    learner = learner or Learner(features, CLASSES, [member.name for member in crowd], **options)
+    rng = np.random.default_rng(0)
+    for turn in range(rounds):
+        for member in crowd:
+            if (row := learner.ask(member.name)) is not None:
+                learner.tell(member.name, row, member.answer(str(truth[row]), CLASSES, rng, turn))
+        if turn % 4 == 3:
+            learner.refit()
+    return learner
+
+
+def marked(learner):
+    table = learner.labelers().query("status != 'active'")
+    return dict(zip(table["labeler"], table["status"], strict=True))
+
+
+@pytest.mark.parametrize("strategy", ["pooled", "cal"])
+@pytest.mark.parametrize("kind", ["random", "constant", "wrong"])
+def test_each_kind_is_paused_and_nobody_else(strategy, kind):
+    learner = work([*CAREFUL, replace(CLICKER, careless=kind)], strategy=strategy)
+    assert marked(learner) == {"bad": "paused"}
+    assert learner.ask("bad") is None
+    cast = learner.labelers().set_index("labeler")["votes"]
+    assert 0 < cast["bad"] < 40
+    assert learner.labels()["votes"].sum() == cast.drop("bad").sum()
+
+
+def test_naming_the_commonest_class_of_a_skewed_pool_does_not_pass():
+    features, numbers = blobs(900)
+    keep = (numbers == 0) | (np.arange(900) < 90)
+    lazy = SimulatedLabeler("bad", careless="constant")
+    learner = work([*CAREFUL, lazy], 48, features[keep], np.array(CLASSES)[numbers[keep]])
+    assert marked(learner) == {"bad": "paused"}
+
+
+def test_someone_who_gets_worse_is_paused_after_that():
+    learner = work([*CAREFUL, replace(CLICKER, careful_for=40)], 100)
+    assert marked(learner) == {"bad": "paused"}
+    assert len(learner.evidence("bad").votes) > 40
+
+
+@pytest.mark.parametrize(("policy", "status"), [("flag", {"bad": "flagged"}), ("off", {})])
+def test_the_other_policies_let_them_go_on(policy, status):
+    learner = work([*CAREFUL, CLICKER], careless=policy)
+    assert marked(learner) == status
+    assert learner.labels()["votes"].sum() == 200
+
+
+def test_the_owner_sets_how_weak_is_acceptable_and_how_sure_to_be():
+    crowd = [*CAREFUL, SimulatedLabeler("weak", error=0.45)]
+    assert marked(work(crowd, 60, min_accuracy=0.95, false_alarm=0.05)).get("weak") == "paused"
+    assert marked(work(crowd, 60, min_accuracy=0.4)) == {}
+    assert marked(work([*CAREFUL, CLICKER], false_alarm=1e-30)) == {}
+
+
+def test_resuming_restores_the_votes_and_only_new_ones_are_tested():
+    learner = work([*CAREFUL, CLICKER])
+    learner.resume("bad")
+    assert marked(learner) == {}
+    assert learner.labels()["votes"].sum() == learner.labelers()["votes"].sum()
+    assert marked(work([*CAREFUL, CLICKER], learner=learner)) == {"bad": "paused"}
+
+
+def test_the_evidence_shows_what_they_did():
+    learner = work([*CAREFUL, replace(CLICKER, careless="wrong")], careless="flag")
+    bad, good = learner.evidence("bad"), learner.evidence("careful-1")
+    assert (bad.pattern, good.pattern) == ("answers against the others", None)
+    assert bad.interval[0] <= bad.accuracy < bad.interval[1] < 0.6 < good.interval[0] < good.accuracy
+    assert bad.votes["statistic"].iloc[-1] == pytest.approx(bad.statistic, abs=1e-3)
+    assert np.trace(bad.confusion) == 0 < len(bad.disagreements)
+    assert (bad.disagreements["expected"].astype(str) == TRUTH[bad.disagreements["item"]]).all()
+
+
+def test_checks_are_many_at_first_and_at_most_12_percent_later():
+    roster = work(CAREFUL, 150)._roster
+    checks = np.array([member.checks for member in roster])
+    assert checks[:, :24].mean() > 0.15
+    assert 0 < max(np.convolve(own[48:], np.ones(25), "valid").max() for own in checks) <= 3
+    assert len({tuple(own) for own in checks}) == len(CAREFUL)
+    assert not any(any(member.checks) for member in work(CAREFUL, careless="off")._roster)
+
+
+def test_two_who_disagree_are_not_judged():
+    learner = work([CAREFUL[0], replace(CLICKER, careless="wrong")])
+    assert (marked(learner), learner.caveat()) == ({}, witnesses.TOO_FEW)
+
+
+def test_a_crowd_that_mostly_guesses_is_not_judged():
+    learner = work([CAREFUL[0], *(replace(CLICKER, name=f"bad{n}") for n in range(6))])
+    assert marked(learner) == {}
+    assert learner.caveat() in (witnesses.MOSTLY_CHANCE, witnesses.NOTHING_TO_COMPARE)
+
+
+def test_useless_features_without_overlap_judge_nobody():
+    rng = np.random.default_rng(0)
+    learner = Learner(rng.normal(size=FEATURES.shape), CLASSES)
+    for row, member in enumerate([*CAREFUL, CLICKER] * 80):
+        learner.tell(member.name, row, member.answer(str(TRUTH[row]), CLASSES, rng))
+    assert (marked(learner), learner.caveat()) == ({}, witnesses.NOTHING_TO_COMPARE)
+
+
+def test_the_owners_labels_settle_what_two_people_cannot():
+    crowd = [CAREFUL[0], replace(CLICKER, careless="wrong")]
+    learner = Learner(FEATURES, CLASSES, [member.name for member in crowd])
+    for row in range(30):
+        learner.decide(row, TRUTH[row])
+    assert marked(work(crowd, learner=learner)) == {"bad": "paused"}
+    decided = learner.labels().head(30)
+    assert (decided["label"] == TRUTH[:30]).all()
+    assert (set(decided["source"]), set(decided["confidence"])) == ({"owner"}, {1})
+
+
+def test_aggregate_flags_from_votes_alone():
+    rng, crowd = np.random.default_rng(0), [*CAREFUL, CLICKER]
+    votes = [(row, member.name, member.answer(TRUTH[row], CLASSES, rng)) for row in range(60) for member in crowd]
+    result = aggregate(pd.DataFrame(votes, columns=["item", "labeler", "label"]))
+    assert result.labelers["status"].tolist() == ["active"] * 4 + ["flagged"]
+    assert (result.evidence("bad").pattern, result.caveat) == ("clicks at random", None)
+
+
+@pytest.mark.parametrize(
+    "setting", [{"false_alarm": 0}, {"false_alarm": "1%"}, {"min_accuracy": 80}, {"min_accuracy": 0.3}]
+)
+def test_senseless_settings_are_refused(setting):
+    with pytest.raises(InputError, match=r"such as 0\."):
+        Learner(FEATURES, CLASSES, **setting)
