@@ -42,12 +42,12 @@ def project_maker(tmp_path):
     """Makes and opens a project whose item i, named i000 and so on, truly is CLASSES[i % 3]."""
     opened = []
 
-    def make(n_items=30, photos=False, **plan):
+    def make(n_items=30, photos=False, classes=CLASSES, **plan):
         folder = tmp_path / f"project{len(opened)}"
         items, features = write_items(tmp_path / f"input{len(opened)}", n_items)
         if photos:
             items = write_photos(tmp_path / "photos", n_items)
-        create_project(folder, Plan(items, CLASSES, features, **plan))
+        create_project(folder, Plan(items, classes, features, **plan))
         opened.append(Project(folder))
         return opened[-1]
 

@@ -56,7 +56,7 @@ def test_a_newer_format_is_refused_by_name(path):
         lambda path: path.write_text(""),
         lambda path: rewrite(path, lambda _, arrays: arrays.update(array0=np.array([{}], dtype=object))),
         lambda path: rewrite(path, lambda _, arrays: arrays.update(array2=np.ones((2, 2)))),
-        lambda path: rewrite(path, lambda header, _: header["classifier"].update(part="Popen")),
+        lambda path: rewrite(path, lambda header, _: header["value"].update(part="Popen")),
     ],
     ids=["cut off", "empty", "a pickle", "wrong shape", "unknown part"],
 )

@@ -79,7 +79,7 @@ def aggregate(
     fit = make_strategy("pooled", values, max(2, len(classes)), seed).refit(live, np.ones(len(labelers), dtype=bool))
     chances = fit.probabilities()[:, : len(classes)]
     review = Review(fit, Record(live, np.ones(len(live), bool), np.zeros(len(labelers), bool), NO_GOLD), policy)
-    status = ["flagged" if review.fails(number) else "active" for number in range(len(labelers))]
+    status = [review.verdict(number, "active") or "active" for number in range(len(labelers))]
     per_item = np.bincount(live.item, minlength=len(items))
     return Aggregation(
         labels_table(items, classes.tolist(), chances.argmax(axis=1), chances.max(axis=1), per_item),

@@ -13,14 +13,14 @@ from crewlabel.errors import InputError, listing
 from crewlabel.formats.files import replacing
 from crewlabel.formats.model_files import read_model, write_model
 from crewlabel.models.arrays import Floats
-from crewlabel.models.classifiers import Classifier
+from crewlabel.models.classifiers import Classifier, MultiLabelClassifier, likeliest
 from crewlabel.models.features import aligned_features
-from crewlabel.tables import DEFAULT_QUESTION
+from crewlabel.tables import DEFAULT_QUESTION, named_labels
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`encoder` describes the photo encoder behind the features, and `columns` names them, where there are any."""
+    """`encoder` describes the encoder behind the features, and `columns` names them, where there are any."""
 
     _classifier: Classifier
     classes: Sequence[Hashable]
@@ -36,6 +36,11 @@ class Model:
         return pd.Series(list(self.classes)).to_numpy()
 
     @property
+    def multiple(self) -> bool:
+        """Whether it answers a multi-label question, with a list of classes per item."""
+        return isinstance(self._classifier, MultiLabelClassifier)
+
+    @property
     def n_features_in_(self) -> int:
         return self._classifier.width
 
@@ -45,8 +50,8 @@ class Model:
         return chances[:, : len(self.classes)]  # votes of a single class were fitted beside an unnamed other
 
     def predict(self, features: ArrayLike | pd.DataFrame) -> NDArray[Any]:
-        labels: NDArray[Any] = self.classes_[self.predict_proba(features).argmax(axis=1)]
-        return labels
+        label, _ = likeliest(self.predict_proba(features), multiple=self.multiple)
+        return named_labels(self.classes, label).to_numpy()
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file without pickles, which `load_model` and `crewlabel predict` read."""

@@ -1,27 +1,35 @@
 """The labels and labelers tables, which the library and a project deliver alike."""
 
 from collections.abc import Hashable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from crewlabel.errors import InputError, listing
-from crewlabel.models.arrays import Floats, Ints
-from crewlabel.strategies.review import Findings, Review
+from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.strategies.review import Review
 
 DEFAULT_QUESTION = "label"
 
 
-def check_classes(classes: Sequence[Hashable]) -> None:
+def check_classes(classes: Sequence[Hashable], *, multiple: bool = False) -> None:
     """Refuse classes that a labeler could not tell apart."""
     names = [str(name).strip().casefold() for name in classes]
     if "" in names:
         raise InputError("One of the classes has an empty name. Name it, or remove the extra comma.")
     if repeated := [name for name, key in zip(classes, names, strict=True) if names.count(key) > 1]:
         raise InputError(f"The classes {listing(repeated)} are the same. Give each class once.")
-    if len(names) < 2:
+    if len(names) < 2 - multiple:
         raise InputError(f"A question needs at least two classes, such as cat,dog, but got {list(classes)}.")
+
+
+def named_labels(classes: Sequence[Hashable], label: Ints) -> "pd.Series[Any]":
+    """A class for each number, or a list of classes for each row of 0 and 1."""
+    if label.ndim == 2:
+        return pd.Series([list(compress(classes, row)) for row in label.tolist()], dtype=object)
+    return pd.Series(list(classes)).take(label).reset_index(drop=True)
 
 
 def labels_table(
@@ -31,16 +39,16 @@ def labels_table(
     confidence: Floats,
     votes: Ints,
     question: str = DEFAULT_QUESTION,
-    decided: Ints | None = None,
+    decided: Ints | Mask | None = None,
 ) -> pd.DataFrame:
-    """`label` holds class numbers, and `decided` the rows whose label is the owner's."""
+    """`decided` picks the rows whose label is the owner's."""
     source = (votes > 0).astype(np.intp)
     if decided is not None:
         source[decided] = 2
     return pd.DataFrame(
         {
             "item": items,
-            "label": pd.Series(list(classes)).take(label).reset_index(drop=True),
+            "label": named_labels(classes, label),
             "confidence": confidence,
             "votes": votes,
             "source": pd.Index(["model", "crowd", "owner"]).take(source),
@@ -50,7 +58,7 @@ def labels_table(
 
 
 def labelers_table(
-    names: "Sequence[Hashable] | pd.Index[Any]", votes: Ints, status: Sequence[str], found: Review | Findings
+    names: "Sequence[Hashable] | pd.Index[Any]", votes: Ints, status: Sequence[str], found: Review
 ) -> pd.DataFrame:
     return pd.DataFrame(
         {

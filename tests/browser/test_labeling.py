@@ -2,13 +2,19 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from support.crew import eventually, live_votes, names_by_key
+from support.crew import eventually, live_votes
+from support.pages import PHONE, labels_by_key, link, press, shown
 
 from crewlabel.project import exporting
-from crewlabel.project.people import invite, owner_link, revoke
+from crewlabel.project.classes import add_class
+from crewlabel.project.configuring import change_rules
+from crewlabel.project.creating import Asking
+from crewlabel.project.crowd import open_link
+from crewlabel.project.curating import set_examples
+from crewlabel.project.pausing import pause
+from crewlabel.project.people import owner_link, revoke
+from crewlabel.project.status import read_status
 from crewlabel.web.server import serving
-
-PHONE = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
 
 
 @pytest.fixture
@@ -16,28 +22,6 @@ def project(project_maker):
     project = project_maker(12, photos=True)
     with serving(project, trainer=False):
         yield project
-
-
-def link(project, name):
-    return invite(project, [name])[0].link
-
-
-def shown(page):
-    """The key of the item on the page, once there is one."""
-    expect(page.locator("#stage")).to_have_attribute("data-key", re.compile("."))
-    return page.locator("#stage").get_attribute("data-key")
-
-
-def press(page, key):
-    item = shown(page)
-    page.keyboard.press(key)
-    return item
-
-
-def labels_by_key(project, labeler):
-    keys = {name: key for key, name in names_by_key(project).items()}
-    votes = exporting.live_votes(project).query("labeler == @labeler")
-    return dict(zip(votes["item"].map(keys), votes["label"], strict=True))
 
 
 def test_two_labelers_vote_undo_and_reload_and_the_owner_sees_it(visit, project_maker):
@@ -163,3 +147,128 @@ def test_a_double_click_and_a_held_enter_answer_once(visit, project):
     for _ in range(3):
         page.keyboard.down("Enter")
     expect(page.locator("#count")).to_have_text("2 votes")
+
+
+def test_the_next_photo_appears_at_once_on_a_slow_network(visit, project):
+    page = visit(link(project, "ann"))
+    network = page.context.new_cdp_session(page)
+    network.send("Network.enable")
+    delay = {"offline": False, "latency": 200, "downloadThroughput": -1, "uploadThroughput": -1}
+    network.send("Network.emulateNetworkConditions", delay)
+    # No reply can arrive within one task, so what it finds after the key has not waited for any.
+    step = """() => {
+        document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "1", bubbles: true}));
+        return [stage.dataset.key, stage.querySelector("img")?.naturalWidth];
+    }"""
+    page.wait_for_load_state("networkidle")
+    keys = [shown(page)]
+    for _ in range(6):
+        with page.expect_request_finished(lambda request: "/items/" in request.url):
+            key, width = page.evaluate(step)
+        assert (key not in keys, width) == (True, 160)
+        keys.append(key)
+
+
+def test_the_grid_gives_one_class_to_many_and_undoes_it_at_once(visit, project):
+    page = visit(link(project, "ann"))
+    press(page, "g")
+    expect(page.locator(".grid img")).to_have_count(12)
+    for key in ("ArrowRight", "Space", "ArrowDown", "Space", "2"):
+        page.keyboard.press(key)
+    eventually(lambda: live_votes(project) == [("ann", "dog", True)] * 2)
+    page.keyboard.press("u")
+    eventually(lambda: live_votes(project) == [])
+    expect(page.locator(".grid img")).to_have_count(12)
+    page.keyboard.press("Control+a")
+    page.get_by_role("button", name="Item 3", exact=True).click()
+    page.get_by_role("button", name="bird").click()
+    eventually(lambda: live_votes(project) == [("ann", "bird", True)] * 11)
+    expect(page.locator(".grid img")).to_have_count(1)
+
+
+def test_zoom_and_instructions_take_the_keys_while_they_are_open(visit, project):
+    change_rules(project, {"instructions": "Stripes are <b>dogs</b>."})
+    set_examples(project, ["i001.jpg"], None, "dog", shown=True)
+    page = visit(link(project, "ann"))
+    expect(page.get_by_role("dialog")).to_contain_text("Stripes are <b>dogs</b>.")
+    expect(page.get_by_alt_text("An example of dog")).to_be_visible()
+    item = shown(page)
+    for key in "1hz1":
+        page.keyboard.press(key)
+    assert page.locator("#zoomed canvas").bounding_box()["height"] > 2 * page.viewport_size["height"]
+    page.keyboard.press("Escape")
+    assert press(page, "x") == item
+    eventually(lambda: read_status(project).reported_broken == 1)
+    assert live_votes(project) == []
+
+
+def test_a_hundred_classes_are_typed_and_a_new_one_reaches_an_open_page(visit, project_maker):
+    project = project_maker(
+        12, classes=[*(f"breed {number}" for number in range(117)), "Großer Émeu", "pug", "pug mix"]
+    )
+    with serving(project, trainer=False):
+        page = visit(link(project, "ann"))
+        expect(page.locator("#stage td")).to_have_count(8)
+        cast = {}
+        for typed, keys, label in [
+            ("emeu", [], "Großer Émeu"),
+            ("pug", ["ArrowDown"], "pug mix"),
+            ("d 11", [], "breed 11"),
+        ]:
+            cast[shown(page)] = label
+            page.keyboard.type(typed)
+            for key in [*keys, "Enter"]:
+                page.keyboard.press(key)
+        eventually(lambda: labels_by_key(project, "ann") == cast)
+        add_class(project, None, "wolf")
+        page.keyboard.press("Alt+u")
+        expect(page.get_by_role("button", name="wolf")).to_have_count(1)
+        assert len(live_votes(project)) == 2
+
+
+def test_two_questions_one_of_them_multi_label(visit, project_maker):
+    project = project_maker(12, photos=True, questions=[Asking("traits", ["furry", "barks"], multiple=True)])
+    with serving(project, trainer=False):
+        page = visit(link(project, "ann"))
+        first = press(page, "Enter")  # the first question has no answer yet
+        for key in ("2", "1", "2", "Enter"):
+            assert press(page, key) == first
+        page.get_by_role("button", name="furry").click()
+        page.get_by_role("button", name="furry").click()
+        page.get_by_role("button", name="bird").click()
+        page.get_by_role("button", name="Next").click()
+        eventually(lambda: [label for _, label, _ in live_votes(project)] == ["dog", ["furry", "barks"], "bird", []])
+        expect(page.locator("#count")).to_have_text("2 votes")
+
+        owner = visit(owner_link(project))
+        owner.goto(f"{owner.url}/item?key={first}")
+        expect(owner.locator("#votes")).to_contain_text("ann: furry, barks")
+        owner.get_by_role("button", name="cat").click()
+        owner.keyboard.press("Enter")
+        expect(owner.get_by_text("your label")).to_have_count(2)
+        assert exporting.labels(project).query("source == 'owner'")["label"].tolist()[0] == "cat"
+
+
+def test_a_crowd_worker_reaches_the_completion_code_and_a_paused_one_is_sent_back(visit, project):
+    change_rules(project, {"quota": "3", "completion-code": "C0DE"})
+    address = open_link(project)
+    page = visit(f"{address}?PROLIFIC_PID=p1&STUDY_ID=s")
+    page.get_by_role("button", name="Start as p1").click()
+    press(page, "1")
+    eventually(lambda: live_votes(project))
+    page.goto(f"{address}?PROLIFIC_PID=p1")
+    press(page, "1")
+    expect(page.locator("#count")).to_have_text("2 of 3 votes")
+    press(page, "2")
+    expect(page.locator("#code")).to_have_text("C0DE")
+    assert len(live_votes(project)) == 3
+
+    change_rules(project, {"completion-code": "", "completion-url": (back := address.split("crowd/")[0] + "healthz")})
+    other = visit(address)
+    other.get_by_label("Your participant id").fill("p2")
+    other.keyboard.press("Enter")
+    other.get_by_role("button", name="Start as p2").click()
+    shown(other)
+    pause(project, ["p2"])
+    press(other, "1")
+    other.wait_for_url(back)

@@ -28,7 +28,7 @@ def test_the_owner_weighs_the_evidence_resumes_and_pauses_again(visit, project_m
         expect(owner.locator("#status")).to_have_text("Active")
         bad.reload()
         expect(bad.locator("#stage img")).to_be_visible()
-        owner.get_by_role("link", name=project.name).click()
+        owner.get_by_role("link", name="Overview").click()
         owner.get_by_role("button", name="Pause bad").click()
         expect(owner.locator("#attention")).to_contain_text("bad (paused)")
         bad.keyboard.press("1")

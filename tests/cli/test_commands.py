@@ -107,7 +107,7 @@ def test_the_owners_whole_job(crewlabel, start, tmp_path, database_url):
         ("aggregate input0/items.csv -o input0/items.csv", "one of the inputs"),
         ("revoke project0 nobody", "no labeler 'nobody'"),
         ("pause project0 nobody", "no labeler 'nobody'"),
-        ("settings project0 --min-accuracy 0.2", "between guessing"),
+        ("settings project0 min-accuracy=0.2", "between guessing"),
         ("serve project0 --public-url label.example", "like https://"),
         ("serve project0 --port {busy}", "Choose another --port"),
     ],

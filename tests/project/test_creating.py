@@ -23,7 +23,7 @@ def plan(tmp_path):
     [
         ({"classes": ["cat"]}, "at least two"),
         ({"classes": ["cat", "dog", ""]}, "empty name"),
-        ({"budget": 0}, "budget must be above 0"),
+        ({"budget": 0}, "budget must be a whole number above 0"),
         ({"strategy": "best"}, "no strategy 'best'"),
         ({"features": None}, "need features"),
         ({"features": "input/items.csv"}, "not a whole .npy"),

@@ -15,7 +15,7 @@ from crewlabel.project.supervising import running_trainer
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    monkeypatch.setattr(encoding, "_CHUNK", 3)
+    monkeypatch.setitem(encoding._CHUNKS, "photo", 3)
     create_project(tmp_path / "project", Plan(write_photos(tmp_path / "photos", 9), CLASSES))
     with Project(tmp_path / "project") as project:
         yield project
@@ -40,13 +40,15 @@ def test_people_label_before_it_is_done_and_it_resumes(project):
     encoding.encode_waiting(project, lambda task, done, total: reports.append("again"))
     assert reports == [3, 6, 9]
     encoder = encoding.open_encoder(project.settings.encoder)
-    direct, _ = encoding.encode_files(encoder, sorted((project.folder.parent / "photos").iterdir()))
+    direct, _ = encoding.encode_contents(encoder, sorted((project.folder.parent / "photos").iterdir()))
     np.testing.assert_array_equal(project.vectors.read(np.arange(9)), direct)
 
 
 def test_two_at_once_encode_each_photo_once(project, monkeypatch):
-    seen, encode = [], encoding.encode_files
-    monkeypatch.setattr(encoding, "encode_files", lambda encoder, paths: seen.extend(paths) or encode(encoder, paths))
+    seen, encode = [], encoding.encode_contents
+    monkeypatch.setattr(
+        encoding, "encode_contents", lambda encoder, paths: seen.extend(paths) or encode(encoder, paths)
+    )
     at_once(lambda _: encoding.encode_waiting(project), range(2))
     assert len(seen) == len(set(seen)) == 9
 

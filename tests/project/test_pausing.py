@@ -5,7 +5,7 @@ from support.data import true_class
 
 from crewlabel.errors import InputError
 from crewlabel.project import exporting, labeling
-from crewlabel.project.configuring import change_policy
+from crewlabel.project.configuring import change_rules
 from crewlabel.project.importing import import_labels, import_votes
 from crewlabel.project.pausing import pause, read_case, resume
 from crewlabel.project.people import revoke
@@ -13,7 +13,6 @@ from crewlabel.project.refitting import Refitter
 from crewlabel.project.state import read_state
 from crewlabel.project.status import read_status
 from crewlabel.store import votes
-from crewlabel.strategies.policy import Policy
 
 
 def statuses(project):
@@ -117,10 +116,10 @@ def test_a_new_link_does_not_end_a_pause(project_maker):
 
 
 def test_the_policy_can_change_while_the_project_runs(project_maker):
-    project = project_maker(90, policy=Policy("off"))
+    project = project_maker(90, settings={"careless": "off"})
     crowd_with_a_contrarian(project)
     for careless, status in [("off", "active"), ("flag", "flagged"), ("pause", "paused"), ("off", "paused")]:
-        change_policy(project, careless=careless)
+        change_rules(project, {"careless": careless})
         assert statuses(project)["bad"] == status
 
 

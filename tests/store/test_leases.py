@@ -71,7 +71,7 @@ def test_the_list_comes_first_and_then_any_item(make_project):
     ann, bob = join(project, "ann", "bob")
     lists = [Ranked(labeler, place, item, 0) for labeler in (ann, bob) for place, item in enumerate([5, 2, 7])]
     with project.database.writing() as tx:
-        snapshots.publish(tx, 1, [Snapshot(0, 1, "none", {})], lists)
+        snapshots.publish(tx, Snapshot(1, "none", {}), lists)
     name_of = names_by_key(project)
     assert name_of[labeling.claim(project, bob, 1).leases[0].key] == "i005"
     served = [name_of[lease.key] for lease in labeling.claim(project, ann, 50).leases]

@@ -11,7 +11,7 @@ from support.data import CLASSES
 from crewlabel.project.creating import Plan, create_project
 from crewlabel.project.folder import Project
 from crewlabel.project.people import invite, revoke, revoke_owner_links
-from crewlabel.web.pages import class_keys
+from crewlabel.web.rendering import class_keys
 from crewlabel.web.server import serving
 
 
@@ -137,7 +137,7 @@ def test_only_the_owner_pauses_and_sees_evidence(serve, project_maker):
     for path in (
         "/api/v1/evidence?labeler=x",
         "/owner/labeler?name=x",
-        "/owner/labeler/quality.svg?name=x",
+        "/owner/plots/quality.svg?name=x",
         "/owner/items/0",
     ):
         assert (labeler.get(path).status_code, owner.get(path).status_code) == (403, 404)

@@ -12,7 +12,6 @@ from crewlabel.project import supervising
 from crewlabel.project.refitting import Refitter
 from crewlabel.project.state import read_state
 from crewlabel.project.status import read_status
-from crewlabel.strategies.policy import Policy
 
 
 def vote_once(client, names):
@@ -24,33 +23,37 @@ def vote_once(client, names):
 
 @pytest.mark.parametrize("strategy", ["cal", "random"])
 def test_items_served_to_many_labelers_come_from_the_top_of_their_rankings(serve, make_project, strategy):
-    project = make_project(900, strategy=strategy, policy=Policy("off"))
+    project = make_project(900, strategy=strategy, settings={"careless": "off"})
     site, names = serve(project, trainer=True), names_by_key(project)
     clients = [site.labeler(f"p{i}") for i in range(20)]
     at_once(lambda client: [vote_once(client, names) for _ in range(5)], clients)
     for _ in range(3):
         eventually(lambda: read_status(project).up_to_date)
         state = read_state(project)
-        fit, votes = Refitter(project).settle(state)[1][0].fit, state.records[0].votes
+        fit, votes = Refitter(project).settle(state)[1].reviews[0].fit, state.aspects[0][0].record.votes
         leases = at_once(lambda client: client.post("/api/v1/leases").json()["leases"][0], clients)
         served = [int(names[lease["key"]][1:]) for lease in leases]
         assert len(set(served)) == 20
         for labeler, row in enumerate(served):
             # Of all that went to nobody else, a labeler gets what the strategy wants most from them.
-            gone = [*votes.item[votes.labeler == labeler], *state.full, *(set(served) - {row})]
+            gone = [
+                *votes.item[votes.labeler == labeler],
+                *np.flatnonzero(state.filled("voted") >= state.rules.cap),
+                *(set(served) - {row}),
+            ]
             top = islice(fit.dealer().offers(labeler, np.setdiff1d(fit.candidates(labeler), gone)), 2)
             assert row in top
         at_once(lambda client: vote_once(client, names), clients)
 
 
 def test_the_server_hands_out_what_the_pooled_dealer_would(serve, make_project):
-    project = make_project(900, policy=Policy("off"))
+    project = make_project(900, settings={"careless": "off"})
     site, names = serve(project, trainer=True), names_by_key(project)
     clients = [site.labeler(f"p{i}") for i in range(20)]
     at_once(lambda client: [vote_once(client, names) for _ in range(3)], clients)
     eventually(lambda: read_status(project).up_to_date)
     state = read_state(project)
-    dealer, votes = Refitter(project).settle(state)[1][0].fit.dealer(), state.records[0].votes
+    dealer, votes = Refitter(project).settle(state)[1].reviews[0].fit.dealer(), state.aspects[0][0].record.votes
     best = [next(dealer.offers(i, np.setdiff1d(np.arange(900), votes.item[votes.labeler == i]))) for i in range(20)]
     leases = at_once(lambda client: client.post("/api/v1/leases").json()["leases"][0], clients)
     assert [int(names[lease["key"]][1:]) for lease in leases] == best

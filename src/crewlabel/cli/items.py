@@ -1,12 +1,12 @@
-"""`init` and `add`."""
+"""`init`, `add` and `remove`."""
 
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from crewlabel.cli.options import ITEMS_HELP, Careless, Encode, FalseAlarm, Features, Folder, Items, MinAccuracy, given
+from crewlabel.cli.options import ITEMS_HELP, Encode, Features, Folder, Items, given, pairs
 from crewlabel.cli.terminal import counted, progress_bars, say, say_left_out
 
 if TYPE_CHECKING:
@@ -18,7 +18,11 @@ _CAL = "Options of the strategy cal"
 def init(
     folder: Folder,
     items: Annotated[Path, Option(help=ITEMS_HELP)],
-    classes: Annotated[str, Option(help="The possible answers, separated by commas.")],
+    classes: Annotated[str | None, Option(help="The possible answers, separated by commas.")] = None,
+    question: Annotated[list[str] | None, Option(metavar="NAME=A,B", help="A further single-choice question.")] = None,
+    multi_label: Annotated[
+        list[str] | None, Option(metavar="NAME=A,B", help="A question with any number of answers.")
+    ] = None,
     features: Features = None,
     strategy: Annotated[str | None, Option(help="pooled, random or cal.", show_default="pooled")] = None,
     budget: Annotated[int | None, Option(help="The most votes to spend.")] = None,
@@ -28,9 +32,7 @@ def init(
     precision: Annotated[str, Option(help="The encoder's weights: float32, or the faster int8.")] = "float32",
     lease_seconds: Annotated[float, Option(help="How long an item is held for a silent labeler.")] = 300,
     seed: Annotated[int, Option(help="Decides the strategy's random choices.")] = 0,
-    careless: Careless = None,
-    false_alarm: FalseAlarm = None,
-    min_accuracy: MinAccuracy = None,
+    settings: Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="See `settings`.")] = None,
     overlap: Annotated[int | None, Option(help="Shares per item.", show_default="5", rich_help_panel=_CAL)] = None,
     kernel: Annotated[str | None, Option(help="rbf or linear.", show_default="rbf", rich_help_panel=_CAL)] = None,
     ensemble: Annotated[
@@ -39,14 +41,18 @@ def init(
     ] = None,
 ) -> None:
     """Make a project."""
-    from crewlabel.project.creating import Plan, create_project
+    from crewlabel.project.creating import Asking, Plan, create_project
     from crewlabel.project.folder import Project
     from crewlabel.strategies import DEFAULT_STRATEGY
-    from crewlabel.strategies.policy import Policy
 
+    asked = [
+        Asking(name, answers.split(","), multiple)
+        for texts, multiple in ((question, False), (multi_label, True))
+        for name, answers in pairs(texts, "weather=sun,rain")
+    ]
     plan = Plan(
         items,
-        classes.split(","),
+        [] if classes is None else classes.split(","),
         features,
         strategy or DEFAULT_STRATEGY,
         given(overlap=overlap, kernel=kernel, ensemble=ensemble),
@@ -56,7 +62,8 @@ def init(
         precision=precision,
         lease_seconds=lease_seconds,
         seed=seed,
-        policy=Policy(**given(careless=careless, false_alarm=false_alarm, min_accuracy=min_accuracy)),
+        questions=asked,
+        settings=dict(pairs(settings, "target=0.95")),
     )
     with progress_bars() as progress:
         added = create_project(folder, plan, progress)
@@ -82,6 +89,20 @@ def add(folder: Folder, items: Items, features: Features = None, encode: Encode 
         say(f"Added {counted(added.new, 'item')}; the project had {added.known:,} of these already.")
         if encode:
             finish_encoding(project)
+
+
+def remove(
+    folder: Folder,
+    names: Annotated[list[str], Argument(metavar="ITEM...", help="The items' ids.")],
+    undo: Annotated[bool, Option("--undo", help="Put them back.")] = False,
+) -> None:
+    """Take items out of the work and the labels. Their files and votes stay."""
+    from crewlabel.project.curating import set_removed
+    from crewlabel.project.folder import Project
+
+    with Project(folder) as project:
+        set_removed(project, names, removed=not undo)
+    say(f"{'Put back' if undo else 'Removed'} {counted(len(set(names)), 'item')}.")
 
 
 def finish_encoding(project: "Project") -> None:

@@ -58,7 +58,8 @@ def resume(folder: Folder, names: Names) -> None:
 
 def _print_dossier(found: "Dossier") -> None:
     interval = f"{found.accuracy_low:.0%} to {found.accuracy_high:.0%}"
-    print(f"\nEstimated accuracy over {counted(found.votes, 'vote')}: {found.accuracy:.0%} (95% interval: {interval})")
+    print(f"\nQuestion: {found.about}")
+    print(f"Estimated accuracy over {counted(found.votes, 'vote')}: {found.accuracy:.0%} (95% interval: {interval})")
     if found.seconds_per_vote is not None:
         print(f"Median time per vote: {found.seconds_per_vote:.1f} s")
     pattern = f" Best fit: {found.pattern}." if found.pattern else ""

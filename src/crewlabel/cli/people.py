@@ -1,4 +1,4 @@
-"""`invite` and `revoke`."""
+"""`invite`, `revoke` and `crowd`."""
 
 import json
 from dataclasses import asdict
@@ -49,3 +49,21 @@ def revoke(
         if owner:
             people.revoke_owner_links(project)
             say("Ended the owner's links. `crewlabel serve` prints a new one.")
+
+
+def crowd(folder: Folder, close: Annotated[bool, Option("--close", help="Let nobody else in.")] = False) -> None:
+    """Print an open link for a paid crowd, which ends the last. `settings` has the quota and the completion code."""
+    from crewlabel.project.configuring import read_rules
+    from crewlabel.project.crowd import close_link, open_link
+    from crewlabel.project.folder import Project
+
+    with Project(folder) as project:
+        if close:
+            close_link(project)
+            say("Closed the open link. Those who have started can go on.")
+            return
+        print(open_link(project))
+        rules = read_rules(project)
+    say(f"The crowd site should add ?{rules.id_parameter}= and the participant's id to it.")
+    if not (rules.quota and rules.signups and (rules.completion_code or rules.completion_url)):
+        say("Consider `crewlabel settings DIR quota=100 signups=50 completion-code=CODE`.")

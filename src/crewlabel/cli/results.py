@@ -1,7 +1,5 @@
-"""`status`, `export`, `predict` and `check`."""
+"""`export`, `predict` and `check`."""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -9,61 +7,32 @@ from typer import Argument, Exit, Option
 
 from crewlabel.cli.delivery import check_request, deliver_model, deliver_table
 from crewlabel.cli.items import finish_encoding
-from crewlabel.cli.options import Features, Folder, Format, Items, Json, Output
-from crewlabel.cli.terminal import counted, print_labelers, progress_bars, say, say_left_out
-
-
-def status(folder: Folder, as_json: Json = False) -> None:
-    """Show the progress, and each labeler's quality."""
-    from crewlabel.project.folder import Project
-    from crewlabel.project.status import read_status
-
-    with Project(folder) as project:
-        now = read_status(project)
-    if as_json:
-        print(json.dumps(asdict(now), indent=2))
-        return
-    print(f"{now.project}: {counted(now.items, 'item')}, {now.encoded:,} encoded, {now.voted_items:,} with votes")
-    budget = "no budget" if now.budget is None else f"a budget of {now.budget:,}"
-    print(
-        f"{counted(now.votes, 'vote')} with {budget}; {counted(now.open_leases, 'open lease')}; strategy {now.strategy}"
-    )
-    if now.imported:
-        print(f"{now.imported:,} of the votes were imported, and use none of the budget")
-    for question in now.questions:
-        if question.labels:
-            print(f"{question.question}: " + ", ".join(f"{name} {n:,}" for name, n in question.labels.items()))
-    if now.labelers:
-        print()
-        print_labelers(now.labelers)
-    else:
-        print("No labelers yet. Add some with `crewlabel invite`.")
-    if now.caveat:
-        print(f"\n{now.caveat}")
-    if now.votes and not now.up_to_date:
-        say("The estimates are behind the votes. `serve` or `export` brings them up to date.")
+from crewlabel.cli.options import Features, Folder, Format, Items, Output, Question
+from crewlabel.cli.terminal import progress_bars, say, say_left_out
 
 
 def export(
     folder: Folder,
-    what: Annotated[str, Option(help="labels, votes, labelers or model.")] = "labels",
+    what: Annotated[str, Option(help="labels, votes, labelers, pay or model.")] = "labels",
     format_name: Format = None,
     output: Output = None,
+    question: Question = None,
+    audit: Annotated[int | None, Option(help="The labels as the audit with this number scored them.")] = None,
 ) -> None:
     """Write a table, or the classifier. Each reflects every stored vote."""
-    from crewlabel.project.exporting import TABLES
+    from crewlabel.project.exporting import TABLES, table_of
     from crewlabel.project.folder import Project
     from crewlabel.project.predicting import project_model
 
     chosen = check_request(what, list(TABLES), format_name, output)
     with Project(folder) as project:
         project.check_outside(output)
-        if what != "votes":
+        if what not in ("votes", "pay") and audit is None:
             finish_encoding(project)
-        if what == "model":
-            deliver_model(project_model(project), output)
+        if what == "model" and audit is None:
+            deliver_model(project_model(project, question), output)
             return
-        table = TABLES[what](project)
+        table = table_of(project, what, question, audit)
     if what == "labels" and (table["source"] == "model").all():
         say("Nobody has voted yet, so these labels mean nothing.")
     deliver_table(table, output, chosen)
@@ -86,11 +55,11 @@ def predict(
         with Project(source) as project:
             project.check_outside(output)
             finish_encoding(project)
-            model = predicting.project_model(project)
+            models = predicting.project_models(project)
     else:
-        model = load_model(source)
+        models = [load_model(source)]
     with progress_bars() as progress:
-        table, read = predicting.predict(model, items, features, progress)
+        table, read = predicting.predict(models, items, features, progress)
     say_left_out(read.left_out, read.warnings)
     deliver_table(table, output, chosen)
 

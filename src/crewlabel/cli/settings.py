@@ -1,16 +1,60 @@
-"""`settings`."""
+"""`settings`, `stop` and `reopen`."""
 
-from crewlabel.cli.options import Careless, FalseAlarm, Folder, MinAccuracy, given
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+from typer import Argument, Option
+
+from crewlabel.cli.options import Folder, pairs
+from crewlabel.cli.terminal import say
+from crewlabel.errors import InputError
 
 
 def settings(
-    folder: Folder, careless: Careless = None, false_alarm: FalseAlarm = None, min_accuracy: MinAccuracy = None
+    folder: Folder,
+    changes: Annotated[list[str] | None, Argument(metavar="[NAME=VALUE]...", help="NAME= alone resets one.")] = None,
+    instructions: Annotated[Path | None, Option(help="A text file with the instructions for labelers.")] = None,
 ) -> None:
-    """Change the settings that are given, and show them all. It works while people label."""
-    from crewlabel.project.configuring import change_policy
+    """Change settings, and show them all. It works while people label."""
+    from crewlabel.project.configuring import change_rules, read_rules
+    from crewlabel.project.folder import Project
+    from crewlabel.project.rules import SETTINGS
+
+    texts = dict(pairs(changes, "target=0.95"))
+    if instructions:
+        try:
+            texts["instructions"] = instructions.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError:
+            raise InputError(f"{instructions} is not plain text in UTF-8. Save it as such.") from None
+    with Project(folder) as project:
+        rules = change_rules(project, texts) if texts else read_rules(project)
+    table = Table("setting", "value", "meaning", box=None, pad_edge=False)
+    table.columns[0].no_wrap, table.columns[1].overflow = True, "fold"
+    for name, text in rules.as_text().items():
+        shown = textwrap.shorten(text, 40, placeholder="…") if name == "instructions" else text
+        table.add_row(name, Text(shown), SETTINGS[name].metadata["meaning"])
+    Console().print(table)
+
+
+def stop(folder: Folder) -> None:
+    """Give out no more items. Those that are out can still be answered."""
+    from crewlabel.project import configuring
     from crewlabel.project.folder import Project
 
     with Project(folder) as project:
-        policy = change_policy(project, **given(careless=careless, false_alarm=false_alarm, min_accuracy=min_accuracy))
-        least = policy.least_accuracy(len(project.questions[0].classes))
-    print(f"careless      {policy.careless}\nfalse-alarm   {policy.false_alarm:g}\nmin-accuracy  {least:.3g}")
+        configuring.stop(project)
+    say("Stopped the work. `crewlabel reopen` goes on.")
+
+
+def reopen(folder: Folder) -> None:
+    """Go on after the work has stopped."""
+    from crewlabel.project import configuring
+    from crewlabel.project.folder import Project
+
+    with Project(folder) as project:
+        configuring.reopen(project)
+    say("The work is open.")

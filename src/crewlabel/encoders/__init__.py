@@ -1,11 +1,12 @@
-"""Photos to vectors. ONNX and the hub's client are imported only when an encoder is loaded."""
+"""Photos and texts to vectors. ONNX and the hub's client are imported only when an encoder is loaded."""
 
-from crewlabel.encoders.interface import EncoderSpec, PhotoEncoder
+from crewlabel.encoders.interface import Encoder, EncoderSpec, PhotoEncoder
 from crewlabel.errors import InputError, listing
 
-__all__ = ["ENCODERS", "PRECISIONS", "EncoderSpec", "PhotoEncoder", "load_encoder"]
+__all__ = ["ENCODERS", "PRECISIONS", "USUAL_ENCODER", "Encoder", "EncoderSpec", "PhotoEncoder", "load_encoder"]
 
-ENCODERS = ("dinov2",)
+ENCODERS = {"dinov2": "photo", "minilm": "text"}  # and the kind of item that each takes
+USUAL_ENCODER = {"photo": "dinov2", "text": "minilm"}
 PRECISIONS = ("float32", "int8")
 
 
@@ -14,7 +15,7 @@ def load_encoder(
     precision: str = "float32",
     revision: str | None = None,
     threads: int | None = None,
-) -> PhotoEncoder:
+) -> Encoder:
     """Load an encoder, downloading and building it on first use.
 
     `revision` is the one that a project recorded, or None for the pinned one. `threads` defaults to the
@@ -27,6 +28,10 @@ def load_encoder(
     if threads is not None and threads < 1:
         raise InputError(f"The encoder needs at least 1 thread, not {threads}. Leave it out for all cores.")
 
+    if name == "minilm":
+        from crewlabel.encoders.minilm import MiniLm
+
+        return MiniLm(precision, revision, threads)
     from crewlabel.encoders.dinov2 import Dinov2
 
     return Dinov2(precision, revision, threads)

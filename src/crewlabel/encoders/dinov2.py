@@ -1,6 +1,5 @@
 """The photo encoder: facebook/dinov2-small on ONNX Runtime."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,9 +8,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from crewlabel.encoders.cache import cached_file
-from crewlabel.encoders.interface import EncoderSpec
-from crewlabel.encoders.runtime import open_session
-from crewlabel.errors import InputError
+from crewlabel.encoders.interface import EncoderSpec, check_revision
+from crewlabel.encoders.runtime import open_session, usable_cores
 
 REPOSITORY = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
@@ -32,13 +30,9 @@ class Dinov2:
     side = _SHORT_SIDE
 
     def __init__(self, precision: str, revision: str | None, threads: int | None) -> None:
-        if revision not in (None, REVISION):
-            raise InputError(
-                f"This crewlabel has revision {REVISION} of {REPOSITORY}, not {revision!r}, and vectors of "
-                "the two do not mix. Use the crewlabel version that made the project, or start a new project."
-            )
+        check_revision(REPOSITORY, REVISION, revision)
         self.spec = EncoderSpec("dinov2", precision, REVISION, _WIDTH)
-        self._threads = threads or _usable_cores()
+        self._threads = threads or usable_cores()
         name = f"dinov2-{REVISION[:12]}-{precision}-v{_GRAPH_VERSION}.onnx"
         self._session = open_session(cached_file(name, lambda: _build(precision)))
 
@@ -82,7 +76,3 @@ def _build(precision: str) -> bytes:
 
     weights = fetch_weights(REPOSITORY, REVISION, _WEIGHTS_SHA256)
     return build_graph(weights, _CROP, quantized=precision == "int8")
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

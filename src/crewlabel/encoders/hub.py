@@ -15,11 +15,11 @@ from crewlabel.errors import CrewlabelError
 _WITHOUT_ENCODER = "or pass vectors of your own with --features"
 
 
-def fetch_weights(repository: str, revision: str, digest: str) -> Path:
-    """The path of the model's safetensors file, verified against its SHA-256."""
+def fetch_weights(repository: str, revision: str, digest: str, file: str = "model.safetensors") -> Path:
+    """The path of one of the model's files, verified against its SHA-256."""
     # The second round replaces a copy that was damaged in the hub client's own cache.
     for afresh in (False, True):
-        path = _download(repository, revision, afresh)
+        path = _download(repository, revision, file, afresh)
         if file_digest(path) == digest:
             return path
     raise CrewlabelError(
@@ -28,12 +28,10 @@ def fetch_weights(repository: str, revision: str, digest: str) -> Path:
     )
 
 
-def _download(repository: str, revision: str, afresh: bool) -> Path:
+def _download(repository: str, revision: str, file: str, afresh: bool) -> Path:
     try:
         with _quiet():
-            path = huggingface_hub.hf_hub_download(
-                repository, "model.safetensors", revision=revision, force_download=afresh
-            )
+            path = huggingface_hub.hf_hub_download(repository, file, revision=revision, force_download=afresh)
     except Exception as error:  # The client's errors share no base, and change with its HTTP library.
         cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".") or type(error).__name__
         raise CrewlabelError(

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
+
+from crewlabel.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class EncoderSpec:
     width: int
 
 
+@runtime_checkable
 class PhotoEncoder(Protocol):
     """Turns photos into vectors. Photos may be shrunk beforehand to a short side of `side` pixels."""
 
@@ -28,3 +31,20 @@ class PhotoEncoder(Protocol):
     def encode(self, photos: Sequence[Image]) -> NDArray[np.float32]:
         """One row of unit length for each photo, shape (n, width). No row depends on the other photos."""
         ...
+
+
+class TextEncoder(Protocol):
+    spec: EncoderSpec
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]: ...
+
+
+Encoder = PhotoEncoder | TextEncoder
+
+
+def check_revision(repository: str, ours: str, recorded: str | None) -> None:
+    if recorded not in (None, ours):
+        raise InputError(
+            f"This crewlabel has revision {ours} of {repository}, not {recorded!r}, and vectors of "
+            "the two do not mix. Use the crewlabel version that made the project, or start a new project."
+        )

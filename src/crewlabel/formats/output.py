@@ -1,6 +1,7 @@
 """Writing tables."""
 
 import json
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,10 +24,21 @@ def choose_format(name: str | None, path: Path | None) -> str:
     return chosen
 
 
+def utc(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
 def write_table(table: pd.DataFrame, file: BinaryIO, format_name: str) -> None:
-    """As UTF-8. A missing value is an empty cell, or null."""
+    """As UTF-8. A missing value is an empty cell, or null; a list is JSON in its cell."""
     if format_name == "csv":
-        table.to_csv(file, index=False, encoding="utf-8", lineterminator="\n")
+        lists = {name: column.map(_cell) for name, column in table.items() if column.dtype == object}
+        table.assign(**{str(name): cells for name, cells in lists.items()}).to_csv(
+            file, index=False, encoding="utf-8", lineterminator="\n"
+        )
         return
     for record in table.astype(object).where(table.notna(), None).to_dict("records"):
         file.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+
+
+def _cell(value: object) -> object:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value

@@ -68,4 +68,25 @@ class EnsembleClassifier:
         return mean
 
 
-Classifier = BasisClassifier | EnsembleClassifier
+@dataclass(frozen=True)
+class MultiLabelClassifier:
+    """A classifier of no against yes for each class, so a row of probabilities need not sum to 1."""
+
+    parts: tuple["Classifier", ...]
+
+    @property
+    def width(self) -> int:
+        return self.parts[0].width
+
+    def probabilities(self, features: Floats) -> Floats:
+        return np.column_stack([part.probabilities(features)[:, 1] for part in self.parts])
+
+
+Classifier = BasisClassifier | EnsembleClassifier | MultiLabelClassifier
+
+
+def likeliest(chances: Floats, *, multiple: bool) -> tuple[Ints, Floats]:
+    """Each item's class number, or with `multiple` a row of 0 and 1, and the chance that all of it is right."""
+    if multiple:
+        return (chances > 0.5).astype(np.intp), np.maximum(chances, 1 - chances).prod(axis=1)
+    return chances.argmax(axis=1), chances.max(axis=1)

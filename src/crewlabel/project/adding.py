@@ -25,7 +25,10 @@ class Added:
 
 def add_items(project: Project, path: Path, features: Path | None = None, progress: Progress = silent) -> Added:
     """A photo that is known already is looked for in its new place from now on."""
-    source = read_source(path, features, progress)
+    return add_source(project, read_source(path, features, progress))
+
+
+def add_source(project: Project, source: Source) -> Added:
     check_comparable(source, project.settings.encoder, project.settings.width)
     with project.database.writing() as tx:
         return store_source(tx, project.vectors, source)
@@ -38,6 +41,8 @@ def store_source(tx: Transaction, vectors: VectorFile, source: Source) -> Added:
     new, known, clashes = _sort_out(source, stored, vectors, ready)
     items.relocate(tx, {n: source.items[p].content for p, n in known.items() if source.items[p] != stored[n]})
     first = items.append(tx, [source.items[position] for position in new])
+    if new:
+        settings.note_new_work(tx)
     if source.vectors is not None:
         wanted = {p: n for p, n in known.items() if not ready[n]} | {p: first + i for i, p in enumerate(new)}
         # Before the commit: an item must never be there without the features that only its owner has.

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crewlabel.aggregation import Aggregation, aggregate
-from crewlabel.encoders import EncoderSpec, load_encoder
+from crewlabel.encoders import USUAL_ENCODER, EncoderSpec, load_encoder
 from crewlabel.errors import InputError
 from crewlabel.formats.vote_tables import read_votes, unify_spellings
 from crewlabel.model import Model
@@ -40,8 +40,8 @@ def aggregate_files(
     if items is None:
         return Aggregated(aggregate(votes, **test), None, {}, warnings)
     source, encoder = read_source(items, features, progress, need_vectors=False), None
-    if source.vectors is None and source.items[0].kind == "photo":
-        loaded = load_encoder()
+    if source.vectors is None and source.items[0].kind in USUAL_ENCODER:
+        loaded = load_encoder(USUAL_ENCODER[source.items[0].kind])
         source, encoder = encode_source(source, loaded, progress), loaded.spec
     elif source.vectors is None:
         warnings.append("Without --features, an item that has no votes just gets the commonest class.")

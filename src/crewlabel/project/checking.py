@@ -11,7 +11,7 @@ from crewlabel.formats.folders import check_photos
 from crewlabel.models.features import checked_features
 from crewlabel.project.folder import Project
 from crewlabel.project.progress import Progress, silent
-from crewlabel.project.results import Results
+from crewlabel.project.results import load_results
 from crewlabel.store import integrity, items, snapshots
 
 
@@ -27,12 +27,12 @@ def check(project: Project, progress: Progress = silent) -> Findings:
     with project.database.reading() as tx:
         problems = [f"{problem} Restore the database from a copy." for problem in integrity.problems(tx)]
         stored = items.read_all(tx)
-        newest = [snapshots.newest(tx, question.id) for question in project.questions]
+        newest, removed = snapshots.newest(tx), set(items.removed(tx))
     findings = Findings(problems, [])
-    if any(snapshot and not Results.load(project.folder / "snapshots" / snapshot.file) for snapshot in newest):
+    if newest and not load_results(project, newest.file):
         findings.notes.append("The newest snapshot cannot be read. `serve` or `export` will make it again.")
     _check_features(project, stored, findings)
-    _check_photos(stored, findings, progress)
+    _check_photos([item for number, item in enumerate(stored) if number not in removed], findings, progress)
     return findings
 
 
@@ -41,7 +41,7 @@ def _check_features(project: Project, stored: list[items.Item], findings: Findin
     again = "`crewlabel export`" if project.settings.encoder else "`crewlabel add` with the items and --features"
     if waiting := [stored[row].name for row in np.flatnonzero(~ready)]:
         if project.settings.encoder:
-            findings.notes.append(f"{len(waiting)} photos are not encoded yet. `serve` or `export` will do it.")
+            findings.notes.append(f"{len(waiting)} items are not encoded yet. `serve` or `export` will do it.")
         else:
             findings.problems.append(f"The features of {listing(waiting)} are missing. Run {again}.")
     try:

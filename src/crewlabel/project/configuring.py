@@ -1,18 +1,49 @@
-"""Changing a project's settings while it runs."""
+"""Changing the settings, and stopping and reopening the work."""
 
-from dataclasses import asdict, replace
-from typing import Any
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 
+from crewlabel.errors import InputError
 from crewlabel.project.folder import Project
-from crewlabel.store import settings
-from crewlabel.strategies.policy import Policy
+from crewlabel.project.rules import Rules
+from crewlabel.store import places, questions, settings, votes
+from crewlabel.store.questions import Question
 
 
-def change_policy(project: Project, **changes: Any) -> Policy:
-    """Those who are paused stay so."""
+def read_rules(project: Project) -> Rules:
+    with project.database.reading() as tx:
+        return Rules(**settings.read(tx).rules)
+
+
+def change_rules(project: Project, texts: Mapping[str, str]) -> Rules:
+    """All or nothing."""
     with project.database.writing() as tx:
-        policy = replace(Policy(**settings.read(tx, lock=True).policy), **changes)
-        policy.check(len(project.questions[0].classes))
-        if changes:
-            settings.change(tx, policy=asdict(policy))
-    return policy
+        rules = Rules(**settings.read(tx, lock=True).rules).changed(texts, fewest_classes(questions.read(tx)))
+        places.expire_overdue(tx, time.time())
+        if rules.most_votes is not None and rules.most_votes < (taken := settings.read(tx).taken):
+            raise InputError(
+                f"That budget allows {rules.most_votes:,} votes, but {taken:,} are spent or out with labelers. "
+                "Give a larger one, or stop the work."
+            )
+        settings.change(tx, rules=asdict(rules), cap=rules.cap, budget=rules.most_votes)
+    return rules
+
+
+def fewest_classes(asked: Sequence[Question]) -> int:
+    """A multi-label question is a choice of two for each class."""
+    return min(2 if question.multiple else len(question.classes) for question in asked)
+
+
+def stop(project: Project) -> None:
+    """Items that are out can still be answered."""
+    with project.database.writing() as tx:
+        settings.change(tx, stopped="owner")
+
+
+def reopen(project: Project) -> None:
+    with project.database.writing() as tx:
+        row = settings.read(tx, lock=True)
+        if row.budget is not None and votes.count_spent(tx) >= row.budget:
+            raise InputError(f"The budget of {row.budget:,} votes is spent. Raise it in the settings to go on.")
+        settings.change(tx, stopped=None, stretch=row.stretch + 1)

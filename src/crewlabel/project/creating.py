@@ -12,27 +12,33 @@ from typing import Any
 
 import numpy as np
 
-from crewlabel.encoders import load_encoder
-from crewlabel.errors import InputError, Unavailable
+from crewlabel.encoders import USUAL_ENCODER, load_encoder
+from crewlabel.errors import InputError, Unavailable, listing
 from crewlabel.project.adding import Added, store_source
 from crewlabel.project.folder import FORMAT, MANIFEST, SQLITE_FILE, Settings, vector_file
 from crewlabel.project.people import checked_name
 from crewlabel.project.progress import Progress, silent
+from crewlabel.project.rules import LARGEST, Rules
 from crewlabel.project.sources import read_source
+from crewlabel.store import questions, versions
 from crewlabel.store import settings as stored_settings
-from crewlabel.store import versions
 from crewlabel.store.database import Database
 from crewlabel.strategies import DEFAULT_STRATEGY, make_strategy
-from crewlabel.strategies.policy import Policy
 from crewlabel.tables import DEFAULT_QUESTION, check_classes
 
-_LARGEST = 2**31 - 1
-_LOADING = "Loading the encoder (88 MB to download, once)"
+_LOADING = "Loading the encoder (90 MB to download, once)"
+
+
+@dataclass(frozen=True)
+class Asking:
+    name: str
+    classes: list[str]
+    multiple: bool = False
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What the owner decides at the start. `cap` defaults to the strategy's; `options` go to the strategy."""
+    """What the owner decides at the start. `classes`, if any, make the first question. `options` go to the strategy."""
 
     items: Path
     classes: list[str]
@@ -45,16 +51,14 @@ class Plan:
     precision: str = "float32"
     lease_seconds: float = Settings.lease_seconds
     seed: int = 0
-    policy: Policy = field(default_factory=Policy)
+    questions: list[Asking] = field(default_factory=list)
+    settings: dict[str, str] = field(default_factory=dict)  # as `crewlabel settings` takes them
 
 
 def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Added:
-    """Everything that is quick to check is checked before the photos are read. They are encoded afterwards."""
-    _check_numbers(plan)
-    check_classes(plan.classes)
-    classes = [checked_name(name, "class") for name in plan.classes]
-    plan.policy.check(len(classes))
-    strategy = make_strategy(plan.strategy, np.zeros((1, 1)), len(classes), plan.seed, **plan.options)
+    """Everything that is quick to check is checked before the items are read. They are encoded afterwards."""
+    asked = _checked_questions(plan)
+    rules = _checked_rules(plan, min(2 if question.multiple else len(question.classes) for question in asked))
     _check_empty(folder)
     with closing(Database(plan.database or folder.absolute() / SQLITE_FILE)) as database:
         if plan.database:
@@ -63,7 +67,7 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
         source = read_source(plan.items, plan.features, progress)
         if source.vectors is None:
             progress(_LOADING, 0, 1)
-            encoder = load_encoder(precision=plan.precision).spec
+            encoder = load_encoder(USUAL_ENCODER[source.items[0].kind], plan.precision).spec
             progress(_LOADING, 1, 1)
             width = encoder.width
         else:
@@ -72,16 +76,33 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
         manifest = {"format": FORMAT, "id": secrets.token_hex(8), "database": plan.database}
         with _building(folder, manifest), closing(database), database.writing() as tx:
             versions.create_tables(tx)
-            cap = plan.cap or strategy.cap
-            stored_settings.create(tx, str(manifest["id"]), asdict(settings), cap, plan.budget, asdict(plan.policy))
-            stored_settings.add_question(tx, DEFAULT_QUESTION, classes)
+            stored_settings.create(tx, str(manifest["id"]), asdict(settings), asdict(rules), rules.most_votes)
+            for question in asked:
+                questions.add(tx, question.name, question.classes, multiple=question.multiple)
             return store_source(tx, vector_file(folder, settings), source)
 
 
-def _check_numbers(plan: Plan) -> None:
-    for name, value in (("budget", plan.budget), ("cap", plan.cap), ("lease time", plan.lease_seconds)):
-        if value is not None and not 0 < value <= _LARGEST:
-            raise InputError(f"The {name} must be above 0 and at most {_LARGEST:,}, but it is {value}.")
+def _checked_questions(plan: Plan) -> list[Asking]:
+    asked = [Asking(DEFAULT_QUESTION, plan.classes)] * bool(plan.classes) + plan.questions
+    names = [checked_name(question.name, "question") for question in asked]
+    if not names:
+        raise InputError("Nothing is asked. Give --classes, such as cat,dog, or --question or --multi-label.")
+    if repeated := {name for name in names if names.count(name) > 1}:
+        raise InputError(f"The question {listing(repeated)} is given twice. Give each its own name.")
+    for question in asked:
+        check_classes(question.classes, multiple=question.multiple)
+    return [
+        Asking(name, [checked_name(each, "class") for each in question.classes], question.multiple)
+        for name, question in zip(names, asked, strict=True)
+    ]
+
+
+def _checked_rules(plan: Plan, fewest_classes: int) -> Rules:
+    if not 0 < plan.lease_seconds <= LARGEST:
+        raise InputError(f"The lease time must be above 0 and at most {LARGEST:,}, but it is {plan.lease_seconds}.")
+    strategy = make_strategy(plan.strategy, np.zeros((1, 1)), fewest_classes, plan.seed, **plan.options)
+    given = {name: str(value) for name, value in (("budget", plan.budget), ("cap", plan.cap)) if value is not None}
+    return Rules(cap=strategy.cap).changed(plan.settings | given, fewest_classes)
 
 
 def _check_empty(folder: Path) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crewlabel.evidence import Evidence
+from crewlabel.project.results import ESTIMATES, Results
 from crewlabel.store import items
 from crewlabel.store.database import Transaction
 
@@ -27,8 +27,10 @@ class Disagreement:
 
 @dataclass(frozen=True)
 class Dossier:
-    """`confusion` counts votes by expected class and then by answer; zeros are left out."""
+    """`about` names the question that speaks most against them. `confusion` counts by expected class, then answer."""
 
+    about: str
+    classes: list[str]
     votes: int
     accuracy: float
     accuracy_low: float
@@ -43,10 +45,11 @@ class Dossier:
     statistic_by_vote: Sequence[float | None]
 
 
-def dossier(tx: Transaction, evidence: Evidence, pace: float) -> Dossier | None:
-    """None without votes. `evidence` names items by their numbers."""
-    if evidence.votes.empty:
+def dossier(tx: Transaction, results: Results | None, labeler: int) -> Dossier | None:
+    """None without votes."""
+    if results is None or (found := results.evidence(labeler)) is None:
         return None
+    (about, evidence), pace = found, results.estimates[labeler, ESTIMATES.index("seconds_per_vote")]
     clearest = evidence.disagreements.head(_SHOWN)[["item", "label", "expected", "confidence"]].to_numpy().tolist()
     known = items.described(tx, [row[0] for row in clearest])
     confusion = {
@@ -55,6 +58,8 @@ def dossier(tx: Transaction, evidence: Evidence, pace: float) -> Dossier | None:
         if counts.any()
     }
     return Dossier(
+        about,
+        evidence.confusion.columns.tolist(),
         len(evidence.votes),
         evidence.accuracy,
         *evidence.interval,

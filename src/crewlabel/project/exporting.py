@@ -1,29 +1,32 @@
-"""A project's labels, votes and labelers as tables. Each reflects every stored vote."""
+"""A project's labels, votes, labelers and pay as tables. Each reflects every stored vote."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
+from crewlabel.errors import InputError
+from crewlabel.formats.output import utc
+from crewlabel.project.answers import question_named
+from crewlabel.project.auditing import frozen_labels
 from crewlabel.project.folder import Project
+from crewlabel.project.labels import Labels
 from crewlabel.project.refitting import Refitter
-from crewlabel.store import items, people, votes
-from crewlabel.tables import labelers_table, labels_table
+from crewlabel.project.results import ESTIMATES
+from crewlabel.project.rules import Rules
+from crewlabel.store import items, people, settings, votes
+from crewlabel.tables import labels_table
 
 
 def labels(project: Project) -> pd.DataFrame:
-    results = Refitter(project).current()
+    return _labels_table(project, Refitter(project).current().labels)
+
+
+def audited_labels(project: Project, number: int) -> pd.DataFrame:
+    """As they were when that audit began."""
     with project.database.reading() as tx:
-        names, keys = items.names_and_keys(tx)
-    tables = []
-    for question in project.questions:
-        found = results[question.id]
-        n_items = len(found.label)  # more may have been added since
-        table = labels_table(
-            names[:n_items], question.classes, found.label, found.confidence, found.votes, question.name, found.decided
-        )
-        tables.append(table.assign(key=keys[:n_items]))
-    return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
+        frozen = frozen_labels(tx, number)
+    return _labels_table(project, frozen)
 
 
 def live_votes(project: Project) -> pd.DataFrame:
@@ -34,16 +37,51 @@ def live_votes(project: Project) -> pd.DataFrame:
 
 
 def labelers(project: Project) -> pd.DataFrame:
-    found = Refitter(project).current()[project.questions[0].id]
+    table = pd.DataFrame(Refitter(project).current().estimates, columns=ESTIMATES)
     with project.database.reading() as tx:
-        crowd, counts = people.read_all(tx)[: len(found.pace)], votes.count_by_labeler(tx)
-    names, status = [person.name for person in crowd], [person.status for person in crowd]
-    n_votes = np.array([counts.get(person.id, 0) for person in crowd], dtype=np.intp)
-    return labelers_table(names, n_votes, status, found.findings).assign(seconds_per_vote=found.pace)
+        crowd, counts = people.read_all(tx)[: len(table)], votes.count_by_labeler(tx)
+    table.insert(0, "labeler", [person.name for person in crowd])
+    table.insert(1, "votes", [counts.get(person.id, 0) for person in crowd])
+    table.insert(3, "status", [person.status for person in crowd])
+    return table
+
+
+def pay(project: Project) -> pd.DataFrame:
+    """Everybody who has cast a vote here, paused or not."""
+    with project.database.reading() as tx:
+        rules, work, crowd = Rules(**settings.read(tx).rules), votes.work_by_labeler(tx), people.read_all(tx)
+    rows = [
+        (person.name, own.votes, rules.cost(own.votes), rules.currency, person.status, utc(own.first), utc(own.last))
+        for person in crowd
+        if (own := work.get(person.id))
+    ]
+    return pd.DataFrame(rows, columns=["labeler", "votes", "pay", "currency", "status", "first_vote", "last_vote"])
+
+
+def _labels_table(project: Project, found: Sequence[Labels]) -> pd.DataFrame:
+    with project.database.reading() as tx:
+        names, keys = (np.array(column, dtype=object) for column in items.names_and_keys(tx))
+    tables = [
+        labels_table(
+            names[own.items].tolist(), own.classes, own.label, own.confidence, own.votes, own.question, own.decided
+        ).assign(key=keys[own.items].tolist())
+        for own in found
+    ]
+    return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
 
 
 TABLES: dict[str, Callable[[Project], pd.DataFrame]] = {
     "labels": labels,
     "votes": live_votes,
     "labelers": labelers,
+    "pay": pay,
 }
+
+
+def table_of(project: Project, what: str, question: str | None = None, audit: int | None = None) -> pd.DataFrame:
+    """One of `TABLES`. `question` keeps that one's rows, and `audit` takes that one's frozen labels."""
+    if audit is not None and what != "labels":
+        raise InputError(f"An audit freezes the labels, not the {what}. Leave the audit out.")
+    name = question and question_named(project.questions, question).name
+    table = TABLES[what](project) if audit is None else audited_labels(project, audit)
+    return table[table["question"] == name] if name and "question" in table else table

@@ -8,8 +8,8 @@ from typing import Any, Self
 from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import CrewlabelError, InputError
 from crewlabel.project.vectors import VectorFile
+from crewlabel.store import questions, versions
 from crewlabel.store import settings as stored_settings
-from crewlabel.store import versions
 from crewlabel.store.database import Database
 
 FORMAT = 1  # of the folder; the database has a version of its own
@@ -46,7 +46,7 @@ class Project:
         try:
             versions.upgrade(self.database)
             with self.database.reading() as tx:
-                row, self.questions = stored_settings.read(tx), stored_settings.read_questions(tx)
+                row = stored_settings.read(tx)
             if row.uid != manifest["id"]:
                 raise CrewlabelError(
                     f"The database {self.database.name} belongs to another project. "
@@ -61,6 +61,12 @@ class Project:
     @property
     def name(self) -> str:
         return self.folder.resolve().name
+
+    @property
+    def questions(self) -> list[questions.Question]:
+        """As they are now, since classes can change."""
+        with self.database.reading() as tx:
+            return questions.read(tx)
 
     def check_outside(self, output: Path | None) -> None:
         """Refuse to write an export over the project's own files."""

@@ -1,6 +1,8 @@
-"""Continuing from votes that were cast elsewhere, and from trusted labels. An import is stored whole, or not at all."""
+"""Continuing from tables of votes, trusted labels and audit answers. An import is stored whole, or not at all."""
 
+import json
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +12,10 @@ from crewlabel.errors import InputError, listing
 from crewlabel.formats.vote_tables import read_labels, read_votes, unify_spellings
 from crewlabel.project.folder import Project
 from crewlabel.project.people import checked_name
-from crewlabel.store import decisions, items, people
+from crewlabel.store import decisions, items, people, questions
 from crewlabel.store.database import Transaction
 from crewlabel.store.importing import Ballot, store_ballots
-from crewlabel.store.settings import Question
+from crewlabel.store.questions import Answer, Question
 
 
 @dataclass(frozen=True)
@@ -25,22 +27,21 @@ class Imported:
 
 def import_votes(project: Project, path: Path) -> Imported:
     """Unknown labelers are added, without a link until they are invited."""
-    table, question = read_votes(path), project.questions[0]
-    votes = table.votes
-    labels, respelled = _known_labels(path, votes, question)
+    table = read_votes(path)
+    votes, respelled = _understood(path, table.votes, project.questions)
     names = [checked_name(name, "labeler") for name in votes["labeler"].unique()]
-    class_numbers = {name: number for number, name in enumerate(question.classes)}
-
     with project.database.writing() as tx:
-        labelers = {labeler.name: labeler.id for labeler in people.enrol(tx, names)}
-        rows = _known_items(tx, path, votes)
-        ballots = {
-            (labeler, item): Ballot(labelers[labeler], rows[item], [[question.id, class_numbers[label]]], counted)
-            for item, labeler, label, counted in zip(
-                votes["item"], votes["labeler"], labels, votes["counted"], strict=True
-            )
-        }
-        outcome = store_ballots(tx, list(ballots.values()), time.time())
+        labelers, rows = {person.name: person.id for person in people.enrol(tx, names)}, _known_items(tx, path, votes)
+        answers: dict[tuple[int, int], dict[int, list[int]]] = defaultdict(dict)
+        counted = {}
+        for item, labeler, question, ids, counts in votes[["item", "labeler", "number", "ids", "counted"]].to_numpy():
+            answers[labelers[labeler], rows[item]][question] = ids
+            counted[labelers[labeler], rows[item]] = counts
+        ballots = [
+            Ballot(*pair, sorted([question, id_] for question, ids in own.items() for id_ in ids), counted[pair])
+            for pair, own in answers.items()
+        ]
+        outcome = store_ballots(tx, ballots, time.time())
 
     warnings = table.warnings + respelled
     if outcome.replaced:
@@ -54,33 +55,67 @@ def import_votes(project: Project, path: Path) -> Imported:
 
 def import_labels(project: Project, path: Path) -> Imported:
     """These become the owner's own labels. An empty one takes the owner's label back."""
-    table, question = read_labels(path), project.questions[0]
-    labels, warnings = _known_labels(path, table, question)
-    class_numbers = {name: number for number, name in enumerate(question.classes)}
+    table, warnings = _understood(path, read_labels(path), project.questions)
+    new = known = withdrawn = 0
     with project.database.writing() as tx:
-        rows, before = _known_items(tx, path, table), decisions.read(tx, question.id)
-        given = {rows[item]: class_numbers.get(label) for item, label in zip(table["item"], labels, strict=True)}
-        changes = {row: label for row, label in given.items() if label != before.get(row)}
-        decisions.store(tx, question.id, changes, time.time())
-    withdrawn = sum(label is None for label in changes.values())
+        rows = _known_items(tx, path, table)
+        for question in questions.read(tx):
+            before = {item: decision.ids for item, decision in decisions.read(tx, question.id).items()}
+            given = {rows[item]: ids for item, ids in table[table["number"] == question.id][["item", "ids"]].to_numpy()}
+            changes = {row: ids for row, ids in given.items() if ids != before.get(row, [])}
+            decisions.store(tx, question.id, changes, time.time())
+            new += sum(map(bool, changes.values()))
+            withdrawn += sum(not ids for ids in changes.values())
+            known += sum(bool(ids) for row, ids in given.items() if row not in changes)
     if withdrawn:
         warnings.append(f"Rows with an empty label took back {withdrawn:,} of your earlier labels.")
-    known = sum(label is not None for row, label in given.items() if row not in changes)
-    return Imported(len(changes) - withdrawn, known, warnings)
+    return Imported(new, known, warnings)
 
 
-def _known_labels(path: Path, table: pd.DataFrame, question: Question) -> tuple["pd.Series[str]", list[str]]:
-    labels, respelled = unify_spellings(table["label"], list(question.classes))
-    _require(path, table["question"], ["", question.name], "questions", f"The project asks {question.name!r}.")
-    _require(path, labels, ["", *question.classes], "labels", f"The classes are {listing(question.classes, 20)}.")
-    return labels, respelled
+def read_audit_answers(project: Project, path: Path) -> dict[str, dict[str, Answer]]:
+    """By item and question. `?` stands for "can't tell", and an item with an empty label still waits."""
+    table, asked = read_labels(path), project.questions
+    table = table[~table["item"].isin(table["item"][table["label"] == ""])]
+    answers: dict[str, dict[str, Answer]] = {item: {} for item in table["item"]}
+    unsure = (table["label"] == "?") & all("?" not in question.classes for question in asked)
+    for item, number, ids in _understood(path, table[~unsure], asked)[0][["item", "number", "ids"]].to_numpy():
+        answers[item][asked[number].name] = asked[number].answer(ids)
+    return answers
+
+
+def _understood(path: Path, table: pd.DataFrame, asked: list[Question]) -> tuple[pd.DataFrame, list[str]]:
+    """The table with each row's question `number` and stored class `ids`, and warnings."""
+    numbers = {question.name: question.id for question in asked} | ({"": 0} if len(asked) == 1 else {})
+    remedy = f"The project asks {listing(question.name for question in asked)}; name one in a column `question`."
+    _require(path, table["question"], list(numbers), "questions", remedy)
+    table, warnings = table.assign(number=table["question"].map(numbers)), []
+    ids: dict[object, list[int]] = {line: [] for line in table.index}
+    for question in asked:
+        cells = table["label"][(table["number"] == question.id) & (table["label"] != "")]
+        names = cells.map(_listed).explode().dropna().astype(str) if question.multiple else cells
+        names, respelled = unify_spellings(names, [*question.classes, *question.ids])
+        _require(path, names, list(question.ids), "labels", f"The classes are {listing(question.classes, 20)}.")
+        given: dict[object, list[str]] = {line: [] for line in cells.index}
+        for line, name in names.items():
+            given[line].append(name)
+        ids |= {line: question.stored(own) for line, own in given.items()}
+        warnings += respelled
+    return table.assign(ids=pd.Series(list(ids.values()), table.index, dtype=object)), warnings
+
+
+def _listed(cell: str) -> list[object]:
+    """A multi-label cell is a JSON list, or one class."""
+    try:
+        value = json.loads(cell) if cell.startswith("[") else None
+    except (ValueError, RecursionError):
+        value = None
+    return [str(name).strip() for name in value] if isinstance(value, list) else [cell]
 
 
 def _known_items(tx: Transaction, path: Path, table: pd.DataFrame) -> dict[str, int]:
     names, _ = items.names_and_keys(tx)
-    _require(
-        path, table["item"], names, "items", f"The project's ids are like {names[0]!r}; `crewlabel add` adds more."
-    )
+    remedy = f"The project's ids are like {names[0]!r}; `crewlabel add` adds more."
+    _require(path, table["item"], names, "items", remedy)
     return {name: row for row, name in enumerate(names)}
 
 
@@ -88,6 +123,6 @@ def _require(path: Path, cells: "pd.Series[str]", known: list[str], what: str, r
     unknown = cells[~cells.isin(known)]
     if len(unknown):
         raise InputError(
-            f"In {path}, lines {listing(unknown.index.tolist())} have the unknown {what} "
+            f"In {path}, lines {listing(unknown.index.unique().tolist())} have the unknown {what} "
             f"{listing(unknown.unique().tolist())}. {remedy} Nothing was imported."
         )

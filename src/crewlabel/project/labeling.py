@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from crewlabel.errors import InputError, NotFound, listing
+from crewlabel.errors import InputError, NotFound
 from crewlabel.formats.photos import UnreadablePhoto, render_photo
+from crewlabel.project.answers import stored_answers
 from crewlabel.project.folder import Project
-from crewlabel.store import items, leases, votes, voting
+from crewlabel.store import decisions, items, leases, questions, votes, voting
 from crewlabel.store.leases import Claim
 
 FULL_SIZE = 1280  # pixels
@@ -33,9 +34,8 @@ def vote(
     """Return whether the lease now has a vote that counts. No answers withdraw the vote."""
     if answers and skip:
         raise InputError("A skip cannot have answers. Send one or the other.")
-    sent = voting.Submission(seq, _numbered(project, answers), skip)
     with project.database.writing() as tx:
-        now = time.time()
+        sent, now = voting.Submission(seq, stored_answers(questions.read(tx), answers), skip), time.time()
         return voting.submit(tx, labeler, lease, sent, now, now + project.settings.lease_seconds)
 
 
@@ -45,10 +45,14 @@ def count_votes(project: Project, labeler: int) -> int:
 
 
 def content(project: Project, labeler: int | None, key: str, longest: int = FULL_SIZE) -> bytes | str:
-    """An item as a JPEG, or text. A labeler sees those leased to them, and the owner (None) sees all."""
+    """An item as a JPEG, or text. A labeler sees their leases and the examples, and the owner (None) sees all."""
     with project.database.reading() as tx:
         found = items.by_key(tx, key)
-        if found is None or not (labeler is None or items.was_leased(tx, labeler, found[0])):
+        if found is None or not (
+            labeler is None
+            or items.was_leased(tx, labeler, found[0])
+            or any(example.item == found[0] for example in decisions.read_examples(tx))
+        ):
             raise NotFound("You have no lease on an item with this key. Use the url that came with the lease.")
     number, item = found
     if item.kind == "text":
@@ -59,19 +63,6 @@ def content(project: Project, labeler: int | None, key: str, longest: int = FULL
         except UnreadablePhoto:  # its message would give away the file's name
             pass
     elif project.vectors.ready(number + 1)[number]:
-        values = project.vectors.read(np.array([number]))[0]
-        return "  ".join(f"{value:.4g}" for value in values[:_VALUES_SHOWN]) + " …" * (len(values) > _VALUES_SHOWN)
+        values = project.vectors.read(np.array([number]))[0][:_VALUES_SHOWN]
+        return "".join(f"{column}\t{value:.4g}\n" for column, value in enumerate(values, 1))
     raise NotFound("This item cannot be shown. Skip it as broken; the owner can find out why with `crewlabel check`.")
-
-
-def _numbered(project: Project, answers: Mapping[str, object]) -> list[list[int]]:
-    questions = {question.name: question for question in project.questions}
-    pairs = []
-    for name, answer in answers.items():
-        if name not in questions:
-            raise InputError(f"There is no question {name!r}. The questions are {listing(questions)}.")
-        classes = questions[name].classes
-        if not isinstance(answer, str) or answer not in classes:
-            raise InputError(f"{answer!r} is no answer to {name!r}. Give one of {listing(classes, 20)}.")
-        pairs.append([questions[name].id, classes.index(answer)])
-    return sorted(pairs)

@@ -2,20 +2,17 @@
 
 import time
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
 from typing import Any
 
-from crewlabel.evidence import evidence_on
+from crewlabel.formats.output import utc
 from crewlabel.project.dossier import Dossier, dossier
 from crewlabel.project.folder import Project
 from crewlabel.project.people import named
 from crewlabel.project.results import Results, newest_results
 from crewlabel.project.state import State
 from crewlabel.store import people, rulings
-from crewlabel.store.database import Transaction
 from crewlabel.store.rulings import Ruling
-from crewlabel.store.settings import Question
-from crewlabel.strategies.review import Review
+from crewlabel.strategies.panel import Panel
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,8 @@ class Change:
         said = f"{'Resumed' if self.status == 'active' else self.status.capitalize()} by the {self.by}"
         if self.by == "owner" or not self.evidence:
             return f"{said}."
-        return f"{said} after {self.evidence['votes']:,} votes: {self.evidence['pattern']}."
+        votes, pattern, statistic = (self.evidence[name] for name in ("votes", "pattern", "statistic"))
+        return f"{said} after {votes:,} votes: {pattern} (statistic {statistic:.1f})."
 
 
 @dataclass(frozen=True)
@@ -44,16 +42,16 @@ class Case:
     changes: list[Change]
 
 
-def apply_policy(project: Project, state: State, question: Question, review: Review) -> bool:
+def apply_policy(project: Project, state: State, panel: Panel) -> bool:
     """Rule on those who fail the test. Return whether there were any, in which case `state` is out of date."""
-    failed = [(person, new) for person in state.labelers if (new := review.verdict(person.id, person.standing))]
+    failed = [(person, new) for person in state.labelers if (new := panel.verdict(person.id, person.standing))]
+    results = Results.of(state, panel) if failed else None
     for person, standing in failed:
-        evidence = evidence_on(person.id, review.findings(), state.encoded.tolist(), question.classes)
         with project.database.writing() as tx:
             now = people.lock(tx, person.id)
             # The owner, or another refit, may have ruled while this one ran.
             if (now.standing, now.resumed) == (person.standing, person.resumed):
-                rulings.rule(tx, now, _ruling(standing, False, dossier(tx, evidence, state.pace[person.id])))
+                rulings.rule(tx, now, _ruling(standing, False, dossier(tx, results, person.id)))
     return bool(failed)
 
 
@@ -68,36 +66,25 @@ def resume(project: Project, names: list[str]) -> list[str]:
 
 
 def read_case(project: Project, name: str) -> Case:
-    results = newest_results(project, project.questions[0].id)
+    results = newest_results(project)
     with project.database.reading() as tx:
         (person,) = named(tx, [name])
         changes = [
-            Change(r.standing, "owner" if r.by_owner else "test", _utc(r.made_at), r.evidence)
+            Change(r.standing, "owner" if r.by_owner else "test", utc(r.made_at), r.evidence)
             for r in rulings.on(tx, person.id)
         ]
-        return Case(person.name, person.status, person.standing, _dossier(tx, project, results, person.id), changes)
+        return Case(person.name, person.status, person.standing, dossier(tx, results, person.id), changes)
 
 
 def _rule_by_hand(project: Project, names: list[str], standing: str) -> list[str]:
-    results = newest_results(project, project.questions[0].id)
+    results = newest_results(project)
     with project.database.writing() as tx:
         locked = [people.lock(tx, person.id) for person in named(tx, names)]
         changed = [person for person in locked if person.standing != standing]
         for person in changed:
-            rulings.rule(tx, person, _ruling(standing, True, _dossier(tx, project, results, person.id)))
+            rulings.rule(tx, person, _ruling(standing, True, dossier(tx, results, person.id)))
     return [person.name for person in changed]
-
-
-def _dossier(tx: Transaction, project: Project, results: Results | None, labeler: int) -> Dossier | None:
-    if results is None or labeler >= len(results.findings.accuracy):
-        return None
-    evidence = evidence_on(labeler, results.findings, range(len(results.label)), project.questions[0].classes)
-    return dossier(tx, evidence, results.pace[labeler])
 
 
 def _ruling(standing: str, by_owner: bool, evidence: Dossier | None) -> Ruling:
     return Ruling(standing, by_owner, time.time(), asdict(evidence) if evidence else None)
-
-
-def _utc(moment: float) -> str:
-    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

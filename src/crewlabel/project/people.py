@@ -46,7 +46,7 @@ def invite(project: Project, names: list[str]) -> list[Invitation]:
         for labeler in people.enrol(tx, names):
             if labeler.revoked:
                 people.set_revoked(tx, labeler.id, False)
-            token = people.issue_token(tx, labeler.id)
+            token = people.issue_token(tx, "labeler", labeler.id)
             invitations.append(Invitation(labeler.name, token, _link(settings.read(tx), token)))
         return invitations
 
@@ -58,19 +58,19 @@ def revoke(project: Project, names: list[str]) -> None:
         for number in numbers:
             people.set_revoked(tx, number, True)
         for number in numbers:
-            people.end_tokens(tx, number)
+            people.end_tokens(tx, "labeler", number)
             places.expire_held_by(tx, number)
 
 
 def owner_link(project: Project) -> str:
     """A new link for the owner. Earlier ones cannot be shown again, since only digests are stored."""
     with project.database.writing() as tx:
-        return _link(settings.read(tx), people.issue_token(tx, None))
+        return _link(settings.read(tx), people.issue_token(tx, "owner"))
 
 
 def revoke_owner_links(project: Project) -> None:
     with project.database.writing() as tx:
-        people.end_tokens(tx, None)
+        people.end_tokens(tx, "owner")
 
 
 def identify(project: Project, token: str) -> Labeler | Owner | None:
@@ -84,5 +84,9 @@ def record_address(project: Project, local: str, public: str | None) -> None:
         settings.set_addresses(tx, local, public)
 
 
+def address(row: settings.ProjectRow) -> str:
+    return row.public_url or row.local_url or DEFAULT_ADDRESS
+
+
 def _link(row: settings.ProjectRow, token: str) -> str:
-    return f"{row.public_url or row.local_url or DEFAULT_ADDRESS}/join/{token}"
+    return f"{address(row)}/join/{token}"

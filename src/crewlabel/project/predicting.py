@@ -1,6 +1,8 @@
 """A project's classifier, and labels for items that are not in the project."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,8 @@ import pandas as pd
 from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import InputError
 from crewlabel.model import Model
+from crewlabel.models.classifiers import MultiLabelClassifier, likeliest
+from crewlabel.project.answers import question_named
 from crewlabel.project.encoding import encode_source, open_encoder
 from crewlabel.project.folder import Project
 from crewlabel.project.progress import Progress, silent
@@ -18,24 +22,36 @@ from crewlabel.project.state import read_state
 from crewlabel.tables import labels_table
 
 
-def project_model(project: Project) -> Model:
-    """From all votes so far."""
-    question, encoder = project.questions[0], project.settings.encoder
-    review = Refitter(project).settle(read_state(project))[1].get(question.id)
-    if review is None or not (len(review.record.counted) or len(review.record.gold)):
+def project_models(project: Project) -> list[Model]:
+    """One per question, from all votes so far."""
+    state, panel = Refitter(project).settle(read_state(project))
+    if panel is None or not any(len(review.record.counted) or len(review.record.gold) for review in panel.reviews):
         raise InputError("The project has no votes to learn from yet. Run `crewlabel serve`, and label some items.")
-    return Model(review.fit.classifier(), list(question.classes), question.name, asdict(encoder) if encoder else None)
+    classifiers, models = (review.fit.classifier() for review in panel.reviews), []
+    encoder = asdict(project.settings.encoder) if project.settings.encoder else None
+    for question, aspects in zip(state.questions, state.aspects, strict=True):
+        parts = tuple(islice(classifiers, len(aspects)))
+        classifier = MultiLabelClassifier(parts) if question.multiple else parts[0]
+        models.append(Model(classifier, list(question.classes), question.name, encoder))
+    return models
+
+
+def project_model(project: Project, question: str | None = None) -> Model:
+    number = question_named(project.questions, question).id
+    return project_models(project)[number]
 
 
 def predict(
-    model: Model, path: Path, features: Path | None = None, progress: Progress = silent
+    models: Sequence[Model], path: Path, features: Path | None = None, progress: Progress = silent
 ) -> tuple[pd.DataFrame, Source]:
-    """The labels table of the new items, and what was read."""
-    encoder = EncoderSpec(**model.encoder) if model.encoder else None
+    """The labels table of the new items, and what was read. The models are those of one project."""
+    encoder = EncoderSpec(**models[0].encoder) if models[0].encoder else None
     source = read_source(path, features, progress)
-    check_comparable(source, encoder, model.n_features_in_)
+    check_comparable(source, encoder, models[0].n_features_in_)
     if encoder:
         source = encode_source(source, open_encoder(encoder), progress)
-    chances, names = model.predict_proba(np.asarray(source.vectors)), [item.name for item in source.items]
-    label, confidence, no_votes = chances.argmax(axis=1), chances.max(axis=1), np.zeros(len(names), dtype=int)
-    return labels_table(names, model.classes, label, confidence, no_votes, model.question), source
+    names, tables = [item.name for item in source.items], []
+    for model in models:
+        label, confidence = likeliest(model.predict_proba(np.asarray(source.vectors)), multiple=model.multiple)
+        tables.append(labels_table(names, model.classes, label, confidence, np.zeros(len(names), int), model.question))
+    return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True), source

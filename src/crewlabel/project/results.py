@@ -1,72 +1,90 @@
-"""What a snapshot holds for one question: a file with every item's label, and a summary in the store."""
+"""What a snapshot holds: a file with every label and the evidence, and a summary in the store."""
 
 import secrets
-import zipfile
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from crewlabel.evidence import Evidence, evidence_on
+from crewlabel.formats.archives import DAMAGE, Archive
 from crewlabel.formats.files import replacing
-from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.agreement import alpha
+from crewlabel.models.arrays import Floats
 from crewlabel.project.folder import Project
+from crewlabel.project.labels import Labels
 from crewlabel.project.state import State
 from crewlabel.store import snapshots
-from crewlabel.strategies.review import Findings, Review
+from crewlabel.strategies.panel import Panel
+from crewlabel.strategies.review import Findings
 
-_FORMAT = 1
+ESTIMATES = ("accuracy", "quality", "accuracy_low", "accuracy_high", "statistic", "seconds_per_vote")
+_HEADER = {"format": 1}
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """The findings on the labelers in one aspect."""
+
+    title: str
+    classes: tuple[str, ...]
+    findings: Findings
 
 
 @dataclass(frozen=True)
 class Results:
-    """`label`, `confidence` and `votes` have an entry per item. `decided` lists those whose label is the owner's."""
-
-    label: Ints
-    confidence: Floats
-    votes: Ints
-    decided: Ints
-    pace: Floats
-    findings: Findings
+    labels: tuple[Labels, ...]  # per question
+    hearings: tuple[Hearing, ...]  # none while no item has its vector
+    estimates: Floats  # (labelers, ESTIMATES)
 
     @classmethod
-    def of(cls, review: Review | None, state: State, question: int, n_classes: int) -> Self:
-        """An item without a vector is labelled by its votes alone."""
-        record = state.records[question]
-        voted, counts = record.counted.tally(n_classes)
-        chances = np.full((state.n_items, n_classes), 1 / n_classes)
-        chances[voted] = (counts + 1 / n_classes) / (counts.sum(axis=1, keepdims=True) + 1)
-        if review is None:
-            findings = Findings.none(len(state.labelers), state.policy)
-        else:
-            chances[state.encoded], findings = review.fit.probabilities(), review.findings()
-            findings = replace(findings, item=state.encoded[findings.item])
-        chances, per_item = record.gold.imposed(chances), np.bincount(record.counted.item, minlength=state.n_items)
-        return cls(chances.argmax(axis=1), chances.max(axis=1), per_item, record.gold.item, state.pace, findings)
+    def of(cls, state: State, panel: Panel | None) -> Self:
+        reviews = panel.reviews if panel else []
+        rest = iter(reviews)
+        labels = [Labels.of(state, q, list(islice(rest, len(state.aspects[q.id])))) for q in state.questions]
+        hearings = []
+        for aspect, review in zip(chain(*state.aspects), reviews, strict=False):
+            findings = review.findings()
+            hearings.append(Hearing(aspect.title, aspect.classes, replace(findings, item=state.encoded[findings.item])))
+        known = (panel.estimates() if panel else {}) | {"seconds_per_vote": state.pace}
+        estimates = np.column_stack([known.get(name, np.full(len(state.labelers), np.nan)) for name in ESTIMATES])
+        return cls(tuple(labels), tuple(hearings), estimates)
 
-    def summary(self, n_classes: int, state: State, caveat: str | None) -> dict[str, Any]:
-        """What the owner's page needs, so that it never reads the file."""
-        found = self.findings
-        estimates = {
-            "accuracy": found.accuracy,
-            "quality": found.quality,
-            "accuracy_low": found.low,
-            "accuracy_high": found.high,
-            "statistic": found.statistic,
-            "seconds_per_vote": self.pace,
-        }
+    @property
+    def informed(self) -> bool:
+        return any(labels.votes.any() or labels.decided.any() for labels in self.labels)
+
+    def evidence(self, labeler: int) -> tuple[str, Evidence] | None:
+        """The title of the aspect that speaks most against them, and the evidence there, with items by number."""
+        heard = [hearing for hearing in self.hearings if labeler in hearing.findings.labeler]
+        if not heard:
+            return None
+        worst = max(heard, key=lambda hearing: float(hearing.findings.statistic[labeler]))
+        return worst.title, evidence_on(labeler, worst.findings, range(worst.findings.item.max() + 1), worst.classes)
+
+    def summary(self, state: State, caveat: str | None) -> dict[str, Any]:
+        """What the owner's first page needs, so that it never reads the file."""
+        votes = state.filled("voted")[state.wanted]
         return {
-            "encoded": len(state.encoded),
-            "informed": bool(self.votes.any() or len(self.decided)),
-            "labels": np.bincount(self.label, minlength=n_classes).tolist(),
-            "confidence": float(self.confidence.mean()),
+            "encoded": int(state.ready.sum()),
+            "informed": self.informed,
             "caveat": caveat,
-            "labelers": [
+            "below_floor": int(np.maximum((state.rules.floor or 0) - votes, 0).sum()),
+            "below_cap": int((votes < state.rules.cap).sum()),
+            "questions": [
                 {
-                    name: None if np.isnan(values[person.id]) else float(values[person.id])
-                    for name, values in estimates.items()
+                    "labels": {name: int(labels.has(number).sum()) for number, name in enumerate(labels.classes)},
+                    "estimated_accuracy": float(labels.confidence.mean()),
+                    "agreement": alpha(aspect.record.counted.tally(len(aspect.classes))[1] for aspect in aspects),
                 }
-                for person in state.labelers
+                for labels, aspects in zip(self.labels, state.aspects, strict=True)
+            ],
+            "labelers": [
+                {name: None if np.isnan(value) else value for name, value in zip(ESTIMATES, own, strict=True)}
+                for own in self.estimates.tolist()
             ],
         }
 
@@ -75,33 +93,39 @@ class Results:
         name = f"{number}-{secrets.token_hex(4)}.npz"
         folder.mkdir(exist_ok=True)
         with replacing(folder / name) as file:
-            own = {name: values for name, values in vars(self).items() if name != "findings"}
-            np.savez(file, format=_FORMAT, **own, **{f"found_{k}": v for k, v in vars(self.findings).items()})
+            _ARCHIVE.write(file, _HEADER, self)
         return name
 
-    @classmethod
-    def load(cls, path: Path) -> Self | None:
-        """None if the file is gone, damaged or of another format: a refit can always make it again."""
-        try:
-            with path.open("rb") as file, np.load(file) as arrays:
-                if arrays["format"] != _FORMAT:
-                    return None
-                findings = Findings(**{name: arrays[f"found_{name}"] for name in Findings.__dataclass_fields__})
-                own = {name: arrays[name] for name in cls.__dataclass_fields__ if name != "findings"}
-                return cls(**own, findings=findings)
-        except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
-            return None
+
+_ARCHIVE = Archive({"results": Results, "labels": Labels, "hearing": Hearing, "findings": Findings})
 
 
-def newest_results(project: Project, question: int) -> Results | None:
+def load_results(project: Project, file: str) -> Results | None:
+    """None if the file is gone, damaged or of another format: a refit can always make it again."""
+    path = project.folder / "snapshots" / file
+    try:
+        status = path.stat()
+        return _load(path, status.st_mtime_ns, status.st_size)
+    except (OSError, *DAMAGE):
+        return None
+
+
+@lru_cache(1)
+def _load(path: Path, *_version: int) -> Results | None:
+    with path.open("rb") as file:
+        results: Results | None = _ARCHIVE.read(file, _HEADER)[1]
+    return results
+
+
+def newest_results(project: Project) -> Results | None:
     """Without a refit, so they may be behind the votes."""
     tried = None
     while True:
         with project.database.reading() as tx:
-            snapshot = snapshots.newest(tx, question)
+            snapshot = snapshots.newest(tx)
         if snapshot is None or snapshot.file == tried:
             return None
-        if found := Results.load(project.folder / "snapshots" / snapshot.file):
+        if found := load_results(project, snapshot.file):
             return found
         tried = snapshot.file  # the trainer may just have replaced it
 

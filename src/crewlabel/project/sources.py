@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from crewlabel.encoders import EncoderSpec
+from crewlabel.encoders import ENCODERS, EncoderSpec
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.folders import Scan, check_photos, scan_folder
 from crewlabel.formats.item_tables import read_items
@@ -36,10 +36,12 @@ def read_source(path: Path, features: Path | None, progress: Progress, *, need_v
         reasons = "".join(f" {name}: {reason}." for name, reason in list(source.left_out.items())[:3])
         raise InputError(f"{path} holds no readable photo.{reasons} Give a folder of photos, or a table of items.")
     if vectors is None:
-        if need_vectors and any(item.kind != "photo" for item in source.items):
-            usual = f"The items of {path} are not photos, so they need features. Give --features F.npy."
+        encodable = [item for item in source.items if item.kind != "row"]
+        if need_vectors and not encodable:
+            usual = f"The items of {path} are neither photos nor texts, so they need features. Give --features F.npy."
             raise InputError(" ".join(source.warnings) or usual)
-        return source
+        empty = {item.name: "its text is empty" for item in source.items if item.kind == "row"}
+        return replace(source, items=encodable, left_out=source.left_out | empty) if encodable else source
     if len(vectors) == len(source.items):
         return replace(source, vectors=vectors)
     if len(vectors) == len(source.listed):
@@ -55,7 +57,11 @@ def check_comparable(source: Source, encoder: EncoderSpec | None, width: int) ->
     if encoder and source.vectors is not None:
         raise InputError(
             f"The features so far come from the encoder {encoder.name}, and others cannot be "
-            "mixed in. Give the photos without --features."
+            "mixed in. Give the items without --features."
+        )
+    if encoder and (kind := source.items[0].kind) != ENCODERS[encoder.name]:
+        raise InputError(
+            f"These items are {kind}s, but those so far are {ENCODERS[encoder.name]}s. Give the same kind."
         )
     if not encoder and source.vectors is None:
         raise InputError(

@@ -1,70 +1,87 @@
 """Everything that a refit reads from the store, as of one moment."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from crewlabel.models.arrays import Floats, Ints, Mask
-from crewlabel.models.votes import Gold, Votes
+from crewlabel.project.aspects import Aspect, aspects_of
 from crewlabel.project.folder import Project
-from crewlabel.store import decisions, items, people, settings, votes
+from crewlabel.project.rules import Rules
+from crewlabel.store import decisions, items, people, questions, settings, votes
+from crewlabel.store.decisions import Decision
 from crewlabel.store.people import Labeler
+from crewlabel.store.questions import Question
 from crewlabel.store.votes import CountedVote, Involvement
-from crewlabel.strategies.policy import Policy
-from crewlabel.strategies.record import Record
 
 
 @dataclass(frozen=True)
 class State:
     revision: int
-    n_items: int
-    policy: Policy
+    stretch: int
+    rules: Rules
+    questions: list[Question]
+    aspects: list[list[Aspect]]  # per question
+    decided: list[dict[int, Decision]]  # per question
+    examples: list[int]
     labelers: list[Labeler]
     present: Mask  # per labeler
     pace: Floats  # per labeler: the median seconds from one vote to the next
-    records: dict[int, Record]  # by question
+    n_votes: int
+    spent: int
     involvements: list[Involvement]
     check_turns: set[tuple[int, int]]
-    full: Ints  # items that have reached their cap
-    encoded: Ints  # items that have their vector; a strategy numbers these alone
+    kept: Mask  # per item: not removed
+    ready: Mask  # per item: has its vector
 
-    def encoded_record(self, question: int) -> Record:
-        """The record as a strategy sees it."""
-        record = self.records[question]
-        kept, decided = np.isin(record.votes.item, self.encoded), np.isin(record.gold.item, self.encoded)
-        cast = record.votes.where(kept)
-        gold = Gold(np.searchsorted(self.encoded, record.gold.item[decided]), record.gold.label[decided])
-        cast = replace(cast, item=np.searchsorted(self.encoded, cast.item))
-        return Record(cast, record.fresh[kept], record.paused, gold)
+    @cached_property
+    def encoded(self) -> Ints:
+        """The items that a strategy knows, and numbers from 0."""
+        return np.flatnonzero(self.kept & self.ready)
+
+    @cached_property
+    def wanted(self) -> Mask:
+        """Per item: kept, and not settled by the owner."""
+        answered = np.bincount(
+            np.array([item for own in self.decided for item in own], dtype=np.intp), minlength=len(self.kept)
+        )
+        return self.kept & (answered < len(self.questions))
+
+    def filled(self, *states: str) -> Ints:
+        """Per item: the places under its cap that leases in these states fill."""
+        filling = [entry.item for entry in self.involvements if entry.fills_cap and entry.state in states]
+        return np.bincount(np.array(filling, dtype=np.intp), minlength=len(self.kept))
 
 
 def read_state(project: Project) -> State:
     with project.database.reading() as tx:
-        row, n_items, crowd, invited = settings.read(tx), items.count(tx), people.read_all(tx), people.invited(tx)
-        counted = {question.id: votes.counted(tx, question.id) for question in project.questions}
+        row, crowd, invited, asked = settings.read(tx), people.read_all(tx), people.invited(tx), questions.read(tx)
+        cast, decided = [votes.counted(tx, q.id) for q in asked], [decisions.read(tx, q.id) for q in asked]
+        paused, kept = np.array([person.paused for person in crowd], dtype=bool), np.ones(items.count(tx), dtype=bool)
+        kept[items.removed(tx)] = False
         return State(
-            settings.revision(tx),
-            n_items,
-            Policy(**row.policy),
-            crowd,
-            np.array([labeler.present and labeler.id in invited for labeler in crowd], dtype=bool),
-            _pace(counted[project.questions[0].id], len(crowd)),
-            {number: _record(cast, crowd, decisions.read(tx, number)) for number, cast in counted.items()},
-            votes.involvements(tx),
-            votes.check_turns(tx),
-            np.array(items.taken(tx, at_least=row.cap), dtype=np.intp),
-            np.flatnonzero(project.vectors.ready(n_items)),
+            revision=settings.revision(tx),
+            stretch=row.stretch,
+            rules=Rules(**row.rules),
+            questions=asked,
+            aspects=[aspects_of(*own, paused) for own in zip(asked, cast, decided, strict=True)],
+            decided=decided,
+            examples=[example.item for example in decisions.read_examples(tx)],
+            labelers=crowd,
+            present=np.array([person.present and person.id in invited for person in crowd], dtype=bool),
+            pace=_pace(cast[0], len(crowd)),
+            n_votes=sum(votes.count_by_labeler(tx).values()),
+            spent=votes.count_spent(tx),
+            involvements=votes.involvements(tx),
+            check_turns=votes.check_turns(tx),
+            kept=kept,
+            ready=project.vectors.ready(len(kept)),
         )
 
 
-def _record(cast: list[CountedVote], crowd: list[Labeler], decided: dict[int, int]) -> Record:
-    fresh = np.array([not vote.excused for vote in cast], dtype=bool)
-    paused = np.array([labeler.paused for labeler in crowd], dtype=bool)
-    return Record(Votes.of(vote[:3] for vote in cast), fresh, paused, Gold.of(decided))
-
-
 def _pace(cast: list[CountedVote], n_labelers: int) -> Floats:
-    here = [vote for vote in cast if not vote.imported]
-    times = pd.Series([vote.time for vote in here], index=[vote.labeler for vote in here], dtype=float)
+    here = {(vote.labeler, vote.item): vote.time for vote in cast if not vote.imported}
+    times = pd.Series(list(here.values()), index=[labeler for labeler, _ in here], dtype=float)
     return times.groupby(level=0).diff().groupby(level=0).median().reindex(range(n_labelers)).to_numpy(dtype=float)

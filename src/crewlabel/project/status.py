@@ -2,15 +2,26 @@
 
 import time
 from dataclasses import dataclass
+from typing import Any
 
+from crewlabel.project.audit_scores import Audit, audits_so_far, certifying
 from crewlabel.project.folder import Project
-from crewlabel.store import items, leases, people, settings, snapshots, votes
-from crewlabel.strategies.policy import Policy
+from crewlabel.project.outlook import Forecast, forecast
+from crewlabel.project.rules import Rules
+from crewlabel.store import course, items, leases, people, questions, settings, snapshots, votes
+
+REASONS = {
+    "owner": "You stopped the work.",
+    "budget": "The budget is spent.",
+    "cap": "Every item has reached the cap, or has your own label.",
+    "settled": "More votes no longer help.",
+    "target": "An audit has confirmed the target.",
+}
 
 
 @dataclass(frozen=True)
 class LabelerStatus:
-    """`votes` are those to pay for, whether the labeler is paused or not. Estimates are None without evidence."""
+    """`votes` includes those that a pause has set aside. Estimates are None without evidence."""
 
     labeler: str
     votes: int
@@ -26,12 +37,14 @@ class LabelerStatus:
 
 @dataclass(frozen=True)
 class QuestionStatus:
-    """`labels` counts the items per class, and `confidence` is their mean. Both are None before any vote."""
+    """`labels` counts the items per class. `agreement` is Krippendorff's alpha. All three are None before any vote."""
 
     question: str
     classes: list[str]
-    labels: dict[str, int] | None
-    confidence: float | None
+    multiple: bool
+    labels: dict[str, int] | None = None
+    estimated_accuracy: float | None = None
+    agreement: float | None = None
 
 
 @dataclass(frozen=True)
@@ -43,49 +56,75 @@ class Status:
     voted_items: int
     votes: int
     imported: int  # of the votes; these use none of the budget
-    budget: int | None
-    cap: int
+    budget: int | None  # in votes
+    money_spent: float | None
     open_leases: int
     up_to_date: bool  # whether the estimates reflect every vote
-    policy: Policy
+    stopped: str | None  # a key of REASONS
+    target: str | None  # `open`, `audit` once the estimate has reached it, or `met`
+    forecast: Forecast | None
     caveat: str | None  # why the labelers cannot be judged by each other, if they cannot
+    reported_broken: int
+    settings: Rules
+    audits: list[Audit]
     questions: list[QuestionStatus]
     labelers: list[LabelerStatus]
 
 
 def read_status(project: Project) -> Status:
     with project.database.reading() as tx:
-        row, n_items, counts = settings.read(tx), items.count(tx), votes.count_by_labeler(tx)
-        newest = [snapshots.newest(tx, question.id) for question in project.questions]
+        row, snapshot, now = settings.read(tx), snapshots.newest(tx), time.time()
+        counts, spent, removed = votes.count_by_labeler(tx), votes.count_spent(tx), items.removed(tx)
+        rules, summary, audits = Rules(**row.rules), snapshot.summary if snapshot else {}, audits_so_far(tx)
+        ready, asked = project.vectors.ready(items.count(tx)), [_question(q, summary) for q in questions.read(tx)]
+        stopped = _stopped(row, spent, summary)
+        ahead = None if stopped else forecast(rules, course.read(tx), spent, summary.get("below_floor", 0), now)
         return Status(
             project=project.name,
             strategy=project.settings.strategy,
-            items=n_items,
-            encoded=int(project.vectors.ready(n_items).sum()),
+            items=len(ready) - len(removed),
+            encoded=int(ready.sum() - ready[removed].sum()),
             voted_items=votes.count_voted_items(tx),
             votes=sum(counts.values()),
-            imported=votes.count_imported(tx),
+            imported=sum(counts.values()) - spent,
             budget=row.budget,
-            cap=row.cap,
-            open_leases=leases.count_open(tx, time.time()),
-            up_to_date=newest[0] is not None and newest[0].number == settings.revision(tx),
-            policy=Policy(**row.policy),
-            caveat=newest[0].summary["caveat"] if newest[0] else None,
-            questions=[_question(*pair) for pair in zip(project.questions, newest, strict=True)],
-            labelers=[_labeler(person, counts.get(person.id, 0), newest[0]) for person in people.read_all(tx)],
+            money_spent=rules.cost(spent),
+            open_leases=leases.count_open(tx, now),
+            up_to_date=snapshot is not None and snapshot.number == settings.revision(tx),
+            stopped=stopped,
+            target=_target(rules.target, audits, asked),
+            forecast=ahead,
+            caveat=summary.get("caveat"),
+            reported_broken=len(votes.reported_broken(tx)),
+            settings=rules,
+            audits=audits,
+            questions=asked,
+            labelers=[_labeler(person, counts.get(person.id, 0), summary) for person in people.read_all(tx)],
         )
 
 
-def _question(question: settings.Question, snapshot: snapshots.Snapshot | None) -> QuestionStatus:
-    classes = list(question.classes)
-    if snapshot is None or not snapshot.summary["informed"]:
-        return QuestionStatus(question.name, classes, None, None)
-    labels = dict(zip(classes, snapshot.summary["labels"], strict=True))
-    return QuestionStatus(question.name, classes, labels, snapshot.summary["confidence"])
+def _stopped(row: settings.ProjectRow, spent: int, summary: dict[str, Any]) -> str | None:
+    if row.stopped:
+        return row.stopped
+    if row.budget is not None and spent >= row.budget:
+        return "budget"
+    return "cap" if summary.get("below_cap") == 0 else None
 
 
-def _labeler(person: people.Labeler, n_votes: int, snapshot: snapshots.Snapshot | None) -> LabelerStatus:
-    known = snapshot.summary["labelers"] if snapshot else []
-    return LabelerStatus(
-        person.name, n_votes, person.status, person.standing, **(known[person.id] if person.id < len(known) else {})
-    )
+def _target(target: float | None, audits: list[Audit], asked: list[QuestionStatus]) -> str | None:
+    if target is None:
+        return None
+    if certifying(audits, target):
+        return "met"
+    return "audit" if all((question.estimated_accuracy or 0) >= target for question in asked) else "open"
+
+
+def _question(question: questions.Question, summary: dict[str, Any]) -> QuestionStatus:
+    known = summary["questions"][question.id] if summary.get("informed") else {}
+    return QuestionStatus(question.name, list(question.classes), question.multiple, **known)
+
+
+def _labeler(person: people.Labeler, n_votes: int, summary: dict[str, Any]) -> LabelerStatus:
+    known = summary.get("labelers", [])
+    estimates = known[person.id] if person.id < len(known) else {}
+    return LabelerStatus(person.name, n_votes, person.status, person.standing, **estimates)

@@ -23,7 +23,7 @@ _CORES = max(1, (os.cpu_count() or 1) - 1)  # one is left for the requests
 _RETRY_SECONDS = 5
 
 
-def _follow(read_mark: Callable[[], int], work: Callable[[], object], pause: float) -> None:
+def _follow(read_mark: Callable[[], object], work: Callable[[], object], pause: float) -> None:
     """Do the work whenever the mark has moved. Faults that can pass are reported once, and tried again."""
     done, complaint = None, None
     while True:
@@ -41,9 +41,9 @@ def _follow(read_mark: Callable[[], int], work: Callable[[], object], pause: flo
 
 
 def _encode(project: Project) -> None:
-    def count() -> int:
+    def count() -> tuple[int, int]:
         with project.database.reading() as tx:
-            return items.count(tx)
+            return items.count(tx), len(items.removed(tx))
 
     def encode() -> None:
         if failures := encode_waiting(project, threads=_CORES):  # they may come back, so this is tried again

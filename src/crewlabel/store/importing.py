@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Executable, bindparam, delete, insert, select, update
@@ -43,6 +43,10 @@ def store_ballots(tx: Transaction, ballots: Sequence[Ballot], now: float) -> Out
     taken: Counter[int] = Counter()
     for ballot in ballots:
         lease = existing.get((ballot.labeler, ballot.item))
+        if lease:  # answers to other questions stay
+            asked = {question for question, _ in ballot.answers}
+            others = [pair for pair in live[lease.id] if pair[0] not in asked]
+            ballot = replace(ballot, answers=sorted(ballot.answers + others))
         if lease and live[lease.id] == ballot.answers and (lease.holds == ballot.counted or not lease.imported):
             continue
         if lease and lease.state in ("open", "voted") and not lease.imported:

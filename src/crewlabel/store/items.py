@@ -1,5 +1,6 @@
 """Items. An item's number is its row in the features, and never changes."""
 
+import re
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -8,6 +9,8 @@ from sqlalchemy import bindparam, exists, func, insert, select, update
 
 from crewlabel.store.database import Transaction
 from crewlabel.store.schema import items, leases
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Description:
     key: str
     kind: str
     text: str
+    removed: bool
 
 
 def new_key() -> str:
@@ -41,7 +45,9 @@ def count(tx: Transaction) -> int:
 def append(tx: Transaction, new: Sequence[Item]) -> int:
     """Return the first new item's number. The caller holds the project row."""
     first = count(tx)
-    rows = [{"id": first + i, "key": new_key(), "taken": 0, **asdict(item)} for i, item in enumerate(new)]
+    rows = [
+        {"id": first + i, "key": new_key(), "taken": 0, "removed": False, **asdict(item)} for i, item in enumerate(new)
+    ]
     if rows:
         tx.execute(insert(items), rows)
     return first
@@ -68,14 +74,35 @@ def taken(tx: Transaction, at_least: int = 1) -> list[int]:
     return list(tx.scalars(select(items.c.id).where(items.c.taken >= at_least)))
 
 
+def removed(tx: Transaction) -> list[int]:
+    return list(tx.scalars(select(items.c.id).where(items.c.removed).order_by(items.c.id)))
+
+
+def set_removed(tx: Transaction, numbers: Iterable[int], removed: bool) -> None:
+    """The caller holds the project row."""
+    for number in numbers:
+        tx.execute(update(items).where(items.c.id == number).values(removed=removed))
+
+
+def numbers(tx: Transaction, names: Sequence[str]) -> dict[str, int]:
+    """Of those that exist."""
+    found: dict[str, int] = {}
+    for start in range(0, len(names), 1000):
+        some = [name for name in names[start : start + 1000] if not _UNSTORABLE.search(name)]
+        found |= {row.name: row.id for row in tx.execute(select(*items.c["name", "id"]).where(items.c.name.in_(some)))}
+    return found
+
+
 def by_key(tx: Transaction, key: str) -> tuple[int, Item] | None:
     row = tx.execute(select(*items.c["id", "name", "kind", "content", "digest"]).where(items.c.key == key)).first()
     return None if row is None else (row.id, Item(*row[1:]))
 
 
 def described(tx: Transaction, numbers: Iterable[int]) -> dict[int, Description]:
-    query = select(*items.c["id", "name", "key", "kind", "content"]).where(items.c.id.in_(list(numbers)))
-    return {r.id: Description(r.name, r.key, r.kind, r.content * (r.kind == "text")) for r in tx.execute(query)}
+    query = select(*items.c["id", "name", "key", "kind", "content", "removed"]).where(items.c.id.in_(list(numbers)))
+    return {
+        r.id: Description(r.name, r.key, r.kind, r.content * (r.kind == "text"), r.removed) for r in tx.execute(query)
+    }
 
 
 def was_leased(tx: Transaction, labeler: int, item: int) -> bool:

@@ -6,10 +6,11 @@ from sqlalchemy import ColumnElement, and_, exists, func, insert, select, update
 
 from crewlabel.store import people, places, settings
 from crewlabel.store.database import Transaction
+from crewlabel.store.decisions import UNDECIDED
 from crewlabel.store.items import new_key
-from crewlabel.store.schema import checks, decisions, items, leases, rankings
+from crewlabel.store.schema import checks, items, leases, rankings
 
-_UNDECIDED = ~exists().where(decisions.c.item == items.c.id)
+_WANTED = and_(~items.c.removed, UNDECIDED)
 
 
 @dataclass(frozen=True)
@@ -36,15 +37,17 @@ def claim(tx: Transaction, labeler: int, count: int, now: float, until: float) -
     in_order = (leases.c.leased_at, leases.c.id)
     first = select(leases.c.id).where(mine).order_by(*in_order).limit(count)
     held = tx.execute(update(leases).where(mine, leases.c.id.in_(first)).values(expires_at=until)).rowcount
-    if held < count:
-        settings.read(tx, lock=True)
+    allowed = count - held
+    if allowed:
+        row = settings.read(tx, lock=True)
         places.expire_overdue(tx, now)
-        people.set_turns(tx, labeler, person.turns + _deal(tx, person, count - held, now, until))
+        allowed = 0 if row.stopped else places.within_quota(tx, row, person, allowed)
+        people.set_turns(tx, labeler, person.turns + _deal(tx, person, allowed, now, until))
     query = select(leases.c.name, *items.c["key", "kind"], *leases.c["seq", "expires_at"]).join(items)
     found = [Lease(*row) for row in tx.execute(query.where(mine).order_by(*in_order).limit(count))]
     if found:
         return Claim("working", found)
-    return Claim("wait" if _may_get_more(tx, labeler) else "done", [])
+    return Claim("wait" if allowed and _may_get_more(tx, labeler) else "done", [])
 
 
 def count_open(tx: Transaction, now: float) -> int:
@@ -54,7 +57,7 @@ def count_open(tx: Transaction, now: float) -> int:
 
 def _deal(tx: Transaction, person: people.Labeler, count: int, now: float, until: float) -> int:
     """Open up to `count` leases, and return how many. A check comes only while there is real work as well."""
-    planned = select(items.c.id).join(checks).where(checks.c.labeler == person.id, _unseen(person.id))
+    planned = select(items.c.id).join(checks).where(checks.c.labeler == person.id, ~items.c.removed, _unseen(person.id))
     for dealt in range(count):
         if (ordinary := _next_item(tx, person.id)) is None:
             return dealt
@@ -68,7 +71,7 @@ def _deal(tx: Transaction, person: people.Labeler, count: int, now: float, until
 
 
 def _eligible(labeler: int) -> ColumnElement[bool]:
-    return and_(items.c.taken < places.CAP, _unseen(labeler), _UNDECIDED)
+    return and_(items.c.taken < places.CAP, _unseen(labeler), _WANTED)
 
 
 def _unseen(labeler: int) -> ColumnElement[bool]:
@@ -101,7 +104,7 @@ def _open(tx: Transaction, labeler: int, item: int, check_turn: int | None, now:
 def _may_get_more(tx: Transaction, labeler: int) -> bool:
     """Whether someone else's lease, by ending without a vote, would leave something for this labeler."""
     held = select(leases.c.id).join(items).where(leases.c.state == "open")
-    if tx.scalar(select(held.where(leases.c.check_turn.is_(None), _unseen(labeler), _UNDECIDED).exists())):
+    if tx.scalar(select(held.where(leases.c.check_turn.is_(None), _unseen(labeler), _WANTED).exists())):
         return True
     lacks_only_budget = exists().where(_eligible(labeler))
     return bool(tx.scalar(select(held.exists())) and tx.scalar(select(lacks_only_budget)))

@@ -17,6 +17,7 @@ class Labeler:
     name: str
     standing: str = "active"  # or flagged, or paused
     revoked: bool = False
+    crowd: bool = False
     resumed: int = 0
     turns: int = 0
 
@@ -38,7 +39,7 @@ class Owner:
     """Whoever holds an owner's token."""
 
 
-_COLUMNS = labelers.c["id", "name", "standing", "revoked", "resumed", "turns"]
+_COLUMNS = labelers.c["id", "name", "standing", "revoked", "crowd", "resumed", "turns"]
 
 
 def read_all(tx: Transaction) -> list[Labeler]:
@@ -70,7 +71,7 @@ def set_turns(tx: Transaction, labeler: int, turns: int) -> None:
     tx.execute(update(labelers).where(labelers.c.id == labeler).values(turns=turns))
 
 
-def enrol(tx: Transaction, names: list[str]) -> list[Labeler]:
+def enrol(tx: Transaction, names: list[str], *, crowd: bool = False) -> list[Labeler]:
     """The labelers with these names, locked; those who are new are added."""
     query = select(*_COLUMNS).where(labelers.c.name.in_(names)).order_by(labelers.c.id)
     tx.execute(query.with_for_update(key_share=True))
@@ -78,30 +79,34 @@ def enrol(tx: Transaction, names: list[str]) -> list[Labeler]:
     found = {labeler.name: labeler for labeler in read_all(tx)}
     for name in names:
         if name not in found:
-            found[name] = Labeler(len(found), name)
+            found[name] = Labeler(len(found), name, crowd=crowd)
             tx.execute(insert(labelers).values(revision=0, **vars(found[name])))
     return [found[name] for name in names]
 
 
-def issue_token(tx: Transaction, labeler: int | None) -> str:
-    """A new token for a labeler, which ends their last, or one more for the owner."""
-    if labeler is not None:
-        end_tokens(tx, labeler)
+def issue_token(tx: Transaction, role: str, labeler: int | None = None) -> str:
+    """A new token for a labeler or for the open link, which ends the last, or one more for the owner."""
+    if role != "owner":
+        end_tokens(tx, role, labeler)
     token = secrets.token_hex(20)
-    role = "owner" if labeler is None else "labeler"
     tx.execute(insert(tokens).values(digest=_digest(token), role=role, labeler=labeler))
     return token
 
 
-def end_tokens(tx: Transaction, labeler: int | None) -> None:
-    """End a labeler's token, or all of the owner's."""
-    tx.execute(delete(tokens).where(tokens.c.labeler.is_not_distinct_from(labeler)))
+def end_tokens(tx: Transaction, role: str, labeler: int | None = None) -> None:
+    tx.execute(delete(tokens).where(tokens.c.role == role, tokens.c.labeler.is_not_distinct_from(labeler)))
+
+
+def has_open_link(tx: Transaction, token: str | None = None) -> bool:
+    """Whether there is one, or whether this token is its."""
+    query = select(tokens).where(tokens.c.role == "crowd")
+    return tx.execute(query if token is None else query.where(tokens.c.digest == _digest(token))).first() is not None
 
 
 def identify(tx: Transaction, token: str) -> Labeler | Owner | None:
     query = select(tokens.c.role, *_COLUMNS).outerjoin(labelers).where(tokens.c.digest == _digest(token))
     row = tx.execute(query).first()
-    if row is None:
+    if row is None or row.role == "crowd":
         return None
     return Owner() if row.role == "owner" else Labeler(*row[1:])
 

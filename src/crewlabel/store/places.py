@@ -7,10 +7,12 @@ for, but leave the cap free. The project row is locked before any item.
 from collections import Counter
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, and_, or_, select, update
+from sqlalchemy import ColumnElement, and_, func, or_, select, update
 
 from crewlabel.store.database import Transaction
+from crewlabel.store.people import Labeler
 from crewlabel.store.schema import items, labelers, leases, project
+from crewlabel.store.settings import ProjectRow
 
 CAP = select(project.c.cap).scalar_subquery()
 # For a query that joins leases to labelers.
@@ -27,6 +29,14 @@ def take(tx: Transaction, item: int, *, capped: bool = True) -> bool:
         return True
     tx.execute(update(project).values(taken=project.c.taken - 1))
     return False
+
+
+def within_quota(tx: Transaction, row: ProjectRow, person: Labeler, wanted: int) -> int:
+    """How many of the `wanted` places this labeler, whose row is locked, may take."""
+    if not person.crowd or row.rules["quota"] is None:
+        return wanted
+    held = tx.execute(select(func.count()).where(leases.c.labeler == person.id, leases.c.holds)).scalar_one()
+    return int(max(0, min(wanted, row.rules["quota"] - held)))
 
 
 def give_back(tx: Transaction, paid: int, capped: Sequence[int]) -> None:

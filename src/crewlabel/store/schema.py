@@ -11,6 +11,7 @@ from sqlalchemy import (
     ForeignKeyConstraint,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -32,7 +33,9 @@ project = Table(
     Column("public_url", Text),
     Column("cap", Integer, nullable=False),
     Column("budget", BigInteger),
-    Column("policy", JSON, nullable=False),  # for careless labelers
+    Column("rules", JSON, nullable=False),  # the settings that can change; the cap and budget follow from them
+    Column("stopped", Text),  # why
+    Column("stretch", Integer, nullable=False),  # rises when the work is reopened, or gets new items or classes
     Column("taken", BigInteger, nullable=False),  # leases that hold a place, less the imported
     Column("revision", BigInteger, nullable=False),
     Column("published", BigInteger, nullable=False),  # the newest snapshot's number
@@ -46,6 +49,7 @@ questions = Table(
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("name", Text, nullable=False, unique=True),
+    Column("multiple", Boolean, nullable=False),
 )
 
 classes = Table(
@@ -54,6 +58,9 @@ classes = Table(
     Column("question", ForeignKey("questions.id"), primary_key=True),
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("name", Text, nullable=False),
+    Column("former_names", JSON, nullable=False),
+    Column("merged_into", Integer),  # votes keep the class that they were cast for
+    Column("added_at", Double, nullable=False),
     UniqueConstraint("question", "name"),
 )
 
@@ -67,6 +74,7 @@ items = Table(
     Column("content", Text, nullable=False),  # a photo's path, or the text
     Column("digest", Text, nullable=False),
     Column("taken", Integer, nullable=False),  # leases that fill a place under the cap
+    Column("removed", Boolean, nullable=False),
     CheckConstraint("kind IN ('photo', 'text', 'row')", name="items_kind"),
     CheckConstraint("taken >= 0", name="items_taken"),
     Index("items_by_taken", "taken", "key"),
@@ -79,6 +87,7 @@ labelers = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("standing", Text, nullable=False),
     Column("revoked", Boolean, nullable=False),  # apart from the standing, so that a new link ends no pause
+    Column("crowd", Boolean, nullable=False),  # came by the open link
     Column("resumed", Integer, nullable=False),  # how often
     Column("turns", BigInteger, nullable=False),  # leases that they were given
     Column("revision", BigInteger, nullable=False),
@@ -103,7 +112,7 @@ tokens = Table(
     Column("role", Text, nullable=False),
     Column("labeler", ForeignKey("labelers.id"), unique=True),
     CheckConstraint(
-        "(role = 'owner' AND labeler IS NULL) OR (role = 'labeler' AND labeler IS NOT NULL)",
+        "(role IN ('owner', 'crowd') AND labeler IS NULL) OR (role = 'labeler' AND labeler IS NOT NULL)",
         name="tokens_role",
     ),
 )
@@ -152,6 +161,47 @@ decisions = Table(
     ForeignKeyConstraint(["question", "label"], ["classes.question", "classes.id"]),
 )
 
+examples = Table(
+    "examples",
+    metadata,
+    Column("item", ForeignKey("items.id"), primary_key=True),
+    Column("question", Integer, primary_key=True),
+    Column("label", Integer, primary_key=True),
+    ForeignKeyConstraint(["question", "label"], ["classes.question", "classes.id"]),
+)
+
+audits = Table(
+    "audits",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("state", Text, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("votes", BigInteger, nullable=False),  # behind the frozen labels
+    Column("frozen", LargeBinary, nullable=False),
+    Column("scores", JSON),
+    CheckConstraint("state IN ('open', 'finished', 'abandoned')", name="audits_state"),
+)
+
+samples = Table(
+    "samples",
+    metadata,
+    Column("audit", ForeignKey("audits.number"), primary_key=True),
+    Column("item", ForeignKey("items.id"), primary_key=True),
+    Column("position", Integer, nullable=False),
+    Column("answers", JSON(none_as_null=True)),  # by name, as the frozen labels have them
+)
+
+course = Table(
+    "course",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("stretch", Integer, nullable=False),
+    Column("time", Double, nullable=False),
+    Column("votes", BigInteger, nullable=False),
+    Column("spent", BigInteger, nullable=False),
+    Column("estimates", JSON, nullable=False),  # of the accuracy, per question
+)
+
 history = Table(
     "history",
     metadata,
@@ -166,8 +216,7 @@ history = Table(
 snapshots = Table(
     "snapshots",
     metadata,
-    Column("question", ForeignKey("questions.id"), primary_key=True),
-    Column("number", BigInteger, primary_key=True),
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
     Column("file", Text, nullable=False),
     Column("summary", JSON, nullable=False),
 )

@@ -1,4 +1,4 @@
-"""The project's own row, and its questions."""
+"""The project's own row."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import func, insert, select, update
 
 from crewlabel.store.database import Transaction
-from crewlabel.store.schema import classes, labelers, project, questions
+from crewlabel.store.schema import labelers, project
 
 
 @dataclass(frozen=True)
@@ -15,30 +15,21 @@ class ProjectRow:
     settings: dict[str, Any]
     cap: int
     budget: int | None
-    policy: dict[str, Any]
+    rules: dict[str, Any]
+    stopped: str | None
+    stretch: int
     taken: int
     local_url: str | None
     public_url: str | None
 
 
-@dataclass(frozen=True)
-class Question:
-    """A class's number is its place in `classes`."""
-
-    id: int
-    name: str
-    classes: tuple[str, ...]
-
-
-def create(
-    tx: Transaction, uid: str, settings: dict[str, Any], cap: int, budget: int | None, policy: dict[str, Any]
-) -> None:
-    values = {"uid": uid, "settings": settings, "cap": cap, "budget": budget, "policy": policy}
-    tx.execute(insert(project).values(id=1, taken=0, revision=0, published=-1, **values))
+def create(tx: Transaction, uid: str, settings: dict[str, Any], rules: dict[str, Any], budget: int | None) -> None:
+    values = {"uid": uid, "settings": settings, "rules": rules, "cap": rules["cap"], "budget": budget}
+    tx.execute(insert(project).values(id=1, taken=0, revision=0, published=-1, stretch=0, **values))
 
 
 def read(tx: Transaction, *, lock: bool = False) -> ProjectRow:
-    query = select(*project.c["uid", "settings", "cap", "budget", "policy", "taken", "local_url", "public_url"])
+    query = select(*(project.c[name] for name in ProjectRow.__dataclass_fields__))
     return ProjectRow(*tx.execute(query.with_for_update(key_share=True) if lock else query).one())
 
 
@@ -66,15 +57,6 @@ def advance(tx: Transaction) -> None:
     tx.execute(update(project).values(revision=project.c.revision + 1))
 
 
-def add_question(tx: Transaction, name: str, class_names: list[str]) -> None:
-    number = tx.execute(select(func.count()).select_from(questions)).scalar_one()
-    tx.execute(insert(questions).values(id=number, name=name))
-    tx.execute(insert(classes), [{"question": number, "id": i, "name": n} for i, n in enumerate(class_names)])
-
-
-def read_questions(tx: Transaction) -> list[Question]:
-    names = tx.execute(select(*classes.c["question", "name"]).order_by(classes.c.id)).all()
-    return [
-        Question(number, name, tuple(row.name for row in names if row.question == number))
-        for number, name in tx.execute(select(questions).order_by(questions.c.id))
-    ]
+def note_new_work(tx: Transaction) -> None:
+    """After new items or classes, it is open again whether more votes help."""
+    change(tx, stretch=project.c.stretch + 1, stopped=func.nullif(project.c.stopped, "settled"))

@@ -14,7 +14,6 @@ from crewlabel.store.schema import checks, project, rankings, snapshots
 class Snapshot:
     """`number` is the revision that the refit read. The labels themselves are in `file`."""
 
-    question: int
     number: int
     file: str
     summary: dict[str, Any]
@@ -35,14 +34,12 @@ class Check(NamedTuple):
     item: int
 
 
-def publish(
-    tx: Transaction, number: int, new: Sequence[Snapshot], lists: Sequence[Ranked], planned: Sequence[Check] = ()
-) -> bool:
-    """Replace the snapshots and lists, unless newer ones are there. An equal number replaces a damaged one."""
-    if not tx.execute(update(project).where(project.c.published <= number).values(published=number)).rowcount:
+def publish(tx: Transaction, new: Snapshot, lists: Sequence[Ranked], planned: Sequence[Check] = ()) -> bool:
+    """Replace the snapshot and lists, unless newer ones are there. An equal number replaces a damaged one."""
+    if not tx.execute(update(project).where(project.c.published <= new.number).values(published=new.number)).rowcount:
         return False
     tx.execute(delete(snapshots))
-    tx.execute(insert(snapshots), [vars(snapshot) for snapshot in new])
+    tx.execute(insert(snapshots).values(vars(new)))
     for table, entries in ((rankings, lists), (checks, planned)):
         tx.execute(delete(table))
         if entries:
@@ -50,7 +47,6 @@ def publish(
     return True
 
 
-def newest(tx: Transaction, question: int) -> Snapshot | None:
-    query = select(snapshots).where(snapshots.c.question == question).order_by(snapshots.c.number.desc())
-    row = tx.execute(query).first()
+def newest(tx: Transaction) -> Snapshot | None:
+    row = tx.execute(select(snapshots).order_by(snapshots.c.number.desc())).first()
     return None if row is None else Snapshot(*row)

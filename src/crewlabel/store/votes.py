@@ -1,18 +1,21 @@
 """Reading the live votes."""
 
+from itertools import groupby
 from typing import NamedTuple
 
 from sqlalchemy import and_, func, select
 
+from crewlabel.store import questions
 from crewlabel.store.database import Transaction
 from crewlabel.store.places import FILLS_CAP
-from crewlabel.store.schema import classes, items, labelers, leases, questions, votes
+from crewlabel.store.questions import Answer
+from crewlabel.store.schema import history, items, labelers, leases, votes
 
 
 class NamedVote(NamedTuple):
     item: str
     labeler: str
-    label: str
+    label: Answer
     question: str
     time: float
     counted: bool
@@ -22,10 +25,16 @@ class NamedVote(NamedTuple):
 class CountedVote(NamedTuple):
     item: int
     labeler: int
-    label: int
+    label: int  # a stored id; a multi-label answer has a row for each
     excused: bool
     imported: bool
     time: float
+
+
+class Work(NamedTuple):
+    votes: int
+    first: float
+    last: float
 
 
 class Involvement(NamedTuple):
@@ -46,15 +55,39 @@ def counted(tx: Transaction, question: int) -> list[CountedVote]:
     return [CountedVote._make(row) for row in tx.execute(query.order_by(votes.c.cast_at, leases.c.id))]
 
 
-def named(tx: Transaction) -> list[NamedVote]:
-    """Every live vote, counted or not, oldest first."""
+def named(tx: Transaction, item: int | None = None) -> list[NamedVote]:
+    """Every live vote, or those on one item, counted or not, oldest first."""
+    asked = questions.read(tx)
     query = (
-        select(items.c.name, labelers.c.name, classes.c.name, questions.c.name, votes.c.cast_at, leases.c.holds)
-        .add_columns(labelers.c.standing == "paused")
-        .select_from(votes.join(leases).join(items).join(labelers).join(classes).join(questions))
+        select(items.c.name, labelers.c.name, votes.c.question, votes.c.cast_at, leases.c.holds, labelers.c.standing)
+        .add_columns(votes.c.label)
+        .select_from(votes.join(leases).join(items).join(labelers))
         .order_by(votes.c.cast_at, votes.c.lease, votes.c.question)
     )
-    return [NamedVote(*row) for row in tx.execute(query)]
+    found, rows = [], tx.execute(query if item is None else query.where(leases.c.item == item))
+    for (name, labeler, number, time, holds, standing), own in groupby(rows, lambda row: tuple(row[:-1])):
+        question: questions.Question = asked[number]
+        answer = question.answer(row.label for row in own)
+        found.append(NamedVote(name, labeler, answer, question.name, time, holds, standing == "paused"))
+    return found
+
+
+def items_of(tx: Transaction, labeler: int) -> list[int]:
+    return list(tx.scalars(select(leases.c.item).where(leases.c.labeler == labeler, leases.c.state == "voted")))
+
+
+def reported_broken(tx: Transaction) -> list[int]:
+    """Items that are still in the project, and that somebody gave up as broken."""
+    query = select(leases.c.item).distinct().join(history).join(items).order_by(leases.c.item)
+    last_word = and_(leases.c.state == "skipped", history.c.seq == leases.c.seq, history.c.skip == "broken")
+    return list(tx.scalars(query.where(last_word, ~items.c.removed)))
+
+
+def work_by_labeler(tx: Transaction) -> dict[int, Work]:
+    """What is to be paid for: votes that were cast here, and in time."""
+    done = (func.count(leases.c.id.distinct()), func.min(votes.c.cast_at), func.max(votes.c.cast_at))
+    query = select(leases.c.labeler, *done).join(votes).where(_COUNTED, ~leases.c.imported)
+    return {row[0]: Work._make(row[1:]) for row in tx.execute(query.group_by(leases.c.labeler))}
 
 
 def count_by_labeler(tx: Transaction) -> dict[int, int]:
@@ -66,13 +99,13 @@ def count_of(tx: Transaction, labeler: int) -> int:
     return tx.execute(select(func.count()).where(_COUNTED, leases.c.labeler == labeler)).scalar_one()
 
 
-def count_imported(tx: Transaction) -> int:
-    return tx.execute(select(func.count()).where(_COUNTED, leases.c.imported)).scalar_one()
+def count_spent(tx: Transaction) -> int:
+    return tx.execute(select(func.count()).where(_COUNTED, ~leases.c.imported)).scalar_one()
 
 
 def count_voted_items(tx: Transaction) -> int:
-    query = select(func.count(leases.c.item.distinct())).join(labelers)
-    return tx.execute(query.where(_COUNTED, labelers.c.standing != "paused")).scalar_one()
+    query = select(func.count(leases.c.item.distinct())).join(labelers).join(items)
+    return tx.execute(query.where(_COUNTED, labelers.c.standing != "paused", ~items.c.removed)).scalar_one()
 
 
 def involvements(tx: Transaction) -> list[Involvement]:

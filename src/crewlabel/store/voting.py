@@ -21,7 +21,7 @@ class Submission:
 
 def submit(tx: Transaction, labeler: int, lease_name: str, sent: Submission, now: float, until: float) -> bool:
     """Store `sent`, and return whether the lease now has a vote that holds a place."""
-    paused = people.lock(tx, labeler).paused
+    person = people.lock(tx, labeler)
     own = select(leases).where(leases.c.name == lease_name, leases.c.labeler == labeler)
     lease = tx.execute(own.with_for_update(key_share=True)).first()
     if lease is None:
@@ -34,11 +34,13 @@ def submit(tx: Transaction, labeler: int, lease_name: str, sent: Submission, now
     if stale or repeated:
         return bool(lease.state == "voted" and lease.holds)
 
-    capped = not paused and lease.check_turn is None
+    capped = not person.paused and lease.check_turn is None
     if lease.imported and lease.holds:  # an import filled the lease after it had expired; this takes its place
         places.give_back(tx, 0, [lease.item] * capped)
-    wanted = bool(sent.answers) or not (sent.skip or paused)  # someone who is paused holds no open lease
-    holds = _settle_place(tx, lease.item, lease.holds and not lease.imported, wanted=wanted, capped=capped, now=now)
+    wanted = bool(sent.answers) or not (sent.skip or person.paused)  # someone who is paused holds no open lease
+    holds = lease.holds and not lease.imported
+    if holds != wanted:
+        holds = _settle_place(tx, person, lease.item, wanted=wanted, capped=capped, now=now)
     state = "voted" if sent.answers else "skipped" if sent.skip else "open" if holds else "expired"
     changes = {
         "state": state,
@@ -62,13 +64,13 @@ def _received(tx: Transaction, lease: int, seq: int) -> list[Submission]:
     return [Submission(*row) for row in tx.execute(query.order_by(history.c.id))]
 
 
-def _settle_place(tx: Transaction, item: int, holds: bool, *, wanted: bool, capped: bool, now: float) -> bool:
+def _settle_place(
+    tx: Transaction, person: people.Labeler, item: int, *, wanted: bool, capped: bool, now: float
+) -> bool:
     """Take or give back the lease's place, and return whether it holds one afterwards."""
-    if holds and not wanted:
+    if not wanted:
         places.give_back(tx, 1, [item] * capped)
         return False
-    if wanted and not holds:
-        settings.read(tx, lock=True)
-        places.expire_overdue(tx, now)
-        return places.take(tx, item, capped=capped)
-    return holds
+    row = settings.read(tx, lock=True)
+    places.expire_overdue(tx, now)
+    return places.within_quota(tx, row, person, 1) > 0 and places.take(tx, item, capped=capped)

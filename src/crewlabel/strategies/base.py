@@ -38,6 +38,10 @@ class Strategy(Protocol):
     """Built as `Strategy(features, n_classes, seed, **options)`. It may keep state to refit faster."""
 
     @property
+    def keeps_state(self) -> bool:
+        """If not, one object can serve all questions that have as many classes."""
+
+    @property
     def cap(self) -> int:
         """The most votes that one item should get, unless the owner says otherwise."""
 

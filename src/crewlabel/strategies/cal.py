@@ -27,6 +27,8 @@ ENSEMBLES = ("nearest", "sum")
 class Cal:
     """`overlap` is the paper's m and `ridge` its λ. `shares` fixes the first labelers' shares by hand."""
 
+    keeps_state = True
+
     def __init__(
         self,
         features: Floats,

@@ -1,6 +1,6 @@
 """Handing out items between two refits, so that one doubt does not draw everybody's vote at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 from crewlabel.models.arrays import Ints
@@ -34,3 +34,24 @@ class RankDealer:
                 self.mark_out(row)
                 yield row
         yield from passed_over
+
+
+class JointDealer:
+    """Lets several dealers choose in turn, each as often as its `share` says."""
+
+    def __init__(self, dealers: Sequence[Dealer], shares: Sequence[float]) -> None:
+        self._dealers, self._shares, self._chosen = dealers, shares, [0] * len(dealers)
+
+    def mark_out(self, row: int) -> None:
+        for dealer in self._dealers:
+            dealer.mark_out(row)
+
+    def offers(self, labeler: int, rows: Ints) -> Iterator[int]:
+        offers = [dealer.offers(labeler, rows) for dealer in self._dealers]
+        given: set[int] = set()
+        while len(given) < len(rows):
+            turn = min(range(len(offers)), key=lambda n: (self._chosen[n] + 0.5) / self._shares[n])
+            self._chosen[turn] += 1
+            given.add(row := next(row for row in offers[turn] if row not in given))
+            self.mark_out(row)
+            yield row

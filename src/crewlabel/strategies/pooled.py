@@ -75,6 +75,7 @@ class Pooled:
     """Features without columns stand for none: the votes alone then decide."""
 
     cap = 10
+    keeps_state = False
     _fit_type = PooledFit
 
     def __init__(self, features: Floats, n_classes: int, seed: int) -> None:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.margins import margin
 from crewlabel.models.votes import Votes
 from crewlabel.strategies.base import Fit
-from crewlabel.strategies.policy import POLICIES, Policy
+from crewlabel.strategies.policy import Policy
 from crewlabel.strategies.record import Record
 
 _Z = 1.96
@@ -40,14 +39,6 @@ class Findings:
     tested: Mask  # whether the statistic rests on it
     ratios: Floats  # (kinds, votes)
 
-    @classmethod
-    def none(cls, n_labelers: int, policy: Policy) -> Self:
-        unknown, numbers, values = np.full(n_labelers, np.nan), np.zeros(0, np.intp), np.zeros(0)
-        kinds = np.zeros(n_labelers, np.intp)
-        per_labeler = (unknown, unknown, unknown, unknown, unknown, kinds)
-        per_vote = (numbers, numbers, numbers, numbers, values, values)
-        return cls(policy.threshold, *per_labeler, *per_vote, np.zeros(0, bool), np.zeros((len(sequential.KINDS), 0)))
-
 
 class Review:
     """Arrays have an entry per labeler. `caveat` says why the crowd cannot judge anybody, if it cannot."""
@@ -73,17 +64,12 @@ class Review:
         if self._caveat and len(record.gold):  # the owner's labels need no witnesses
             tested = fresh & np.isin(votes.item, record.gold.item)
             self.statistic, self.kind = self._test(ratios, votes, tested)
-        self._judges = policy.careless != "off" and (not self._caveat or len(record.gold) > 0)
+        self.judges = not self._caveat or len(record.gold) > 0
         self._votes, self._chances, self._margins = votes, chances, margins[order]
         self._tested, self._ratios = tested, ratios
 
-    def fails(self, labeler: int) -> bool:
-        return self._judges and bool(self.statistic[labeler] >= self.policy.threshold)
-
     def verdict(self, labeler: int, standing: str) -> str | None:
-        """The standing that the policy gives this labeler, if it is a new one."""
-        new = POLICIES[self.policy.careless]
-        return new if standing not in (new, "paused") and self.fails(labeler) else None
+        return self.policy.verdict(self.statistic[labeler], standing) if self.judges else None
 
     @property
     def caveat(self) -> str | None:

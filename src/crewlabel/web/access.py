@@ -2,12 +2,15 @@
 
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from crewlabel.project.folder import Project
 from crewlabel.project.people import identify
 from crewlabel.store.people import Labeler, Owner
+
+_COOKIE_SECONDS = 180 * 24 * 3600
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -25,12 +28,27 @@ def cookie_name(project: Project, role: type[Labeler | Owner], number: str = "")
     return f"crewlabel_{project.uid}_{role.__name__.lower()}{number}"
 
 
+def let_in(project: Project, request: Request, person: Labeler | Owner, token: str) -> Response:
+    """Put the token into a cookie, and send the browser on to this person's page."""
+    response, names = RedirectResponse("/owner", 303), [cookie_name(project, type(person))]
+    if isinstance(person, Labeler):
+        response = RedirectResponse(f"/label?as={person.id}", 303)
+        names.append(cookie_name(project, Labeler, str(person.id)))
+    for name in names:
+        secure = request.url.scheme == "https"
+        response.set_cookie(name, token, _COOKIE_SECONDS, httponly=True, samesite="lax", secure=secure)
+    return response
+
+
 def no_entry() -> HTTPException:
     message = "This link or token is missing or no longer valid. Open your invitation link, or ask for a new one."
     return HTTPException(401, message, headers={"WWW-Authenticate": "Bearer"})
 
 
 def caller(project: Project, request: Request, bearer: Bearer, prefer: type[Labeler | Owner]) -> Labeler | Owner:
+    # SameSite does not keep the cookie from a page on another port of this host.
+    if not bearer and request.method != "GET" and request.headers.get("Sec-Fetch-Site", "").endswith("-site"):
+        raise HTTPException(403, "This request came from another site's page. Use the project's own pages.")
     names = [cookie_name(project, role) for role in (prefer, Owner if prefer is Labeler else Labeler)]
     if number := request.query_params.get("as"):  # a labeling page names its own labeler
         names = [cookie_name(project, Labeler, number)]

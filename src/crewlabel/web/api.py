@@ -1,6 +1,8 @@
 """The labelers' HTTP interface."""
 
 import re
+import zlib
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
@@ -10,6 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from crewlabel.errors import InputError
 from crewlabel.project import labeling
+from crewlabel.project.configuring import read_rules
+from crewlabel.project.curating import read_examples
+from crewlabel.store import questions
 from crewlabel.web.access import AsLabeler, OpenProject
 
 router = APIRouter(prefix="/api/v1")
@@ -32,9 +37,17 @@ class Lease(BaseModel):
     seq: Annotated[int, Field(description="The highest seq stored for this lease, or 0")]
 
 
+class Completion(BaseModel):
+    code: str | None
+    url: str | None
+
+
 class Leases(BaseModel):
     state: Annotated[str, Field(description="working, wait, done or paused")]
     leases: list[Lease]
+    completion: Annotated[Completion | None, Field(description="At the end, for those who came by the open link")] = (
+        None
+    )
 
 
 class Vote(BaseModel):
@@ -52,6 +65,19 @@ class Receipt(BaseModel):
 class Question(BaseModel):
     name: str
     classes: list[str]
+    multiple: bool
+
+
+class Example(BaseModel):
+    question: str
+    label: str
+    url: str
+    kind: str
+
+
+class Instructions(BaseModel):
+    text: str
+    examples: list[Example]
 
 
 class Job(BaseModel):
@@ -63,12 +89,22 @@ class Job(BaseModel):
 @router.get("/me")
 def job(project: OpenProject, labeler: AsLabeler) -> Job:
     """Who the labeler is, how many votes they are paid for, and what is asked."""
-    questions = [Question(name=q.name, classes=list(q.classes)) for q in project.questions]
-    return Job(labeler=labeler.name, votes=labeling.count_votes(project, labeler.id), questions=questions)
+    asked = [Question(name=q.name, classes=list(q.classes), multiple=q.multiple) for q in project.questions]
+    return Job(labeler=labeler.name, votes=labeling.count_votes(project, labeler.id), questions=asked)
 
 
-@router.post("/leases")
-def claim(project: OpenProject, labeler: AsLabeler, body: LeaseRequest | None = None) -> Leases:
+@router.get("/instructions")
+def instructions(project: OpenProject, _: AsLabeler) -> Instructions:
+    """The owner's instructions, and example items per class."""
+    examples = [
+        Example(question=e.question, label=e.label, url=f"{router.prefix}/items/{e.item.key}", kind=e.item.kind)
+        for e in read_examples(project)
+    ]
+    return Instructions(text=read_rules(project).instructions or "", examples=examples)
+
+
+@router.post("/leases", response_model_exclude_none=True)
+def claim(project: OpenProject, labeler: AsLabeler, response: Response, body: LeaseRequest | None = None) -> Leases:
     """Hold items to vote on. Leases that are held already come back first, renewed."""
     claimed = labeling.claim(project, labeler.id, (body or LeaseRequest()).count)
     leases = [
@@ -82,6 +118,12 @@ def claim(project: OpenProject, labeler: AsLabeler, body: LeaseRequest | None = 
         )
         for lease in claimed.leases
     ]
+    response.headers["Crewlabel-Edition"] = edition(project.questions)
+    if labeler.crowd and claimed.state in ("done", "paused"):
+        rules = read_rules(project)
+        return Leases(
+            state=claimed.state, leases=[], completion=Completion(code=rules.completion_code, url=rules.completion_url)
+        )
     return Leases(state=claimed.state, leases=leases)
 
 
@@ -95,7 +137,7 @@ def vote(project: OpenProject, labeler: AsLabeler, lease: str, body: Vote) -> Re
 
 @router.get("/items/{key}", response_class=Response)
 def item(project: OpenProject, labeler: AsLabeler, key: str) -> Response:
-    """A leased item: a JPEG, or plain text."""
+    """A leased item or an example: a JPEG, or plain text."""
     return item_response(labeling.content(project, labeler.id, opaque(key)))
 
 
@@ -104,6 +146,11 @@ def item_response(content: bytes | str) -> Response:
     if isinstance(content, str):
         return PlainTextResponse(content, headers=headers)
     return Response(content, media_type="image/jpeg", headers=headers)
+
+
+def edition(asked: Sequence[questions.Question]) -> str:
+    """Changes with the classes, so that an open page knows when to load again."""
+    return f"{zlib.crc32(repr([question.classes for question in asked]).encode()):08x}"
 
 
 def opaque(name: str) -> str:

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crewlabel.errors import InputError, NotFound, Unavailable
 from crewlabel.project.folder import Project
-from crewlabel.web import api, owner_api, owner_pages, pages
+from crewlabel.web import api, owner, pages
 from crewlabel.web.rendering import render
 
 _log = logging.getLogger("crewlabel.web")
@@ -31,8 +31,8 @@ def create_app(project: Project) -> FastAPI:
     # The interactive docs would load their scripts from a CDN.
     app = FastAPI(title="crewlabel", version=version("crewlabel"), docs_url=None, redoc_url=None)
     app.state.project = project
-    for module in (api, owner_api, pages, owner_pages):
-        app.include_router(module.router)
+    for router in (api.router, pages.router, *owner.ROUTERS):
+        app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_middleware(_DefaultHeaders)
     for kind in (HTTPException, RequestValidationError, InputError, Unavailable):

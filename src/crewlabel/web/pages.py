@@ -1,25 +1,18 @@
-"""The way in, and the labeling page."""
+"""The ways in, and the labeling page."""
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from crewlabel.project import labeling
+from crewlabel.project import crowd, labeling
+from crewlabel.project.configuring import read_rules
+from crewlabel.project.curating import read_examples
 from crewlabel.project.people import identify
 from crewlabel.store.people import Labeler
-from crewlabel.web.access import AsLabeler, Bearer, OpenProject, caller, cookie_name, no_entry
+from crewlabel.web.access import AsLabeler, Bearer, OpenProject, caller, cookie_name, let_in, no_entry
+from crewlabel.web.api import edition
 from crewlabel.web.rendering import render
 
 router = APIRouter(include_in_schema=False)
-
-_COOKIE_SECONDS = 180 * 24 * 3600
-_KEYS = "1234567890abcdefghijklmnopqrtvwxyz"  # without s and u, which skip and undo
-
-
-def class_keys(classes: tuple[str, ...]) -> list[str]:
-    """A key for each class while keys last. A class named by one character gets that character."""
-    own = {name: name.lower() for name in classes if len(name) == 1 and name.lower() in _KEYS}
-    free = (key for key in _KEYS if key not in own.values())
-    return [own.get(name) or next(free, "") for name in classes]
 
 
 @router.get("/")
@@ -30,29 +23,36 @@ def home(project: OpenProject, request: Request, bearer: Bearer) -> Response:
 
 @router.get("/join/{token}")
 def join(project: OpenProject, request: Request, token: str) -> Response:
-    """Move the token from the address bar into a cookie. The link works any number of times."""
+    """The link works any number of times."""
     person = identify(project, token)
     if person is None:
         raise no_entry()
-    response, names = RedirectResponse("/owner", 303), [cookie_name(project, type(person))]
-    if isinstance(person, Labeler):
-        response = RedirectResponse(f"/label?as={person.id}", 303)
-        names.append(cookie_name(project, Labeler, str(person.id)))
-    for name in names:
-        secure = request.url.scheme == "https"
-        response.set_cookie(name, token, _COOKIE_SECONDS, httponly=True, samesite="lax", secure=secure)
-    return response
+    return let_in(project, request, person, token)
+
+
+@router.api_route("/crowd/{token}", methods=["GET", "POST"])
+def open_link(project: OpenProject, request: Request, token: str) -> Response:
+    """Only a POST signs up, so a link preview cannot use up somebody's id."""
+    participant, door = crowd.at_the_door(project, token, dict(request.query_params))
+    own = request.cookies.get(cookie_name(project, Labeler, str(door.known.id))) if door.known else None
+    if own and isinstance(person := identify(project, own), Labeler) and person.name == participant:
+        return let_in(project, request, person, own)
+    if request.method == "POST":
+        return let_in(project, request, *crowd.sign_up(project, token, participant))
+    return render(request, "welcome.html", participant=participant, rules=door.rules)
 
 
 @router.get("/label")
 def label(project: OpenProject, request: Request, labeler: AsLabeler) -> Response:
-    question = project.questions[0]
+    asked, rules = project.questions, read_rules(project)
     return render(
         request,
         "label.html",
         labeler=labeler,
         storage=f"crewlabel/{project.uid}/{labeler.id}",
         votes=labeling.count_votes(project, labeler.id),
-        question=question.name,
-        classes=list(zip(question.classes, class_keys(question.classes), strict=True)),
+        quota=rules.quota if labeler.crowd else None,
+        guided=bool(rules.instructions or read_examples(project)),
+        questions=asked,
+        edition=edition(asked),
     )

@@ -1,13 +1,47 @@
 """Filling the templates."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from fastapi import Request, Response
 from fastapi.templating import Jinja2Templates
 
+_KEYS = "1234567890abcdefijklmnopqrtvwy"  # the other letters are commands
+_MOST_WITH_KEYS = 26
+
+
+def class_keys(classes: Sequence[str]) -> list[str]:
+    """A key for each class, or none if there are so many that they are typed. One character is its own key."""
+    if len(classes) > _MOST_WITH_KEYS:
+        return []
+    own = {name: name.lower() for name in classes if len(name) == 1 and name.lower() in _KEYS}
+    free = (key for key in _KEYS if key not in own.values())
+    return [own.get(name) or next(free) for name in classes]
+
+
+def _answer(label: str | list[str]) -> str:
+    return label if isinstance(label, str) else ", ".join(label) or "none"
+
+
+def _duration(seconds: float) -> str:
+    unit, length = next(
+        (u, n) for u, n in (("day", 86400), ("hour", 3600), ("minute", 60)) if seconds >= 2 * n or n == 60
+    )
+    count = max(1, round(seconds / length))
+    return f"{count:,} {unit}{'s' * (count != 1)}"
+
+
 _templates = Jinja2Templates(Path(__file__).with_name("templates"))
-_templates.env.filters |= {"number": "{:,}".format, "percent": "{:.0%}".format}
+_templates.env.filters |= {
+    "number": "{:,}".format,
+    "percent": "{:.0%}".format,
+    "fine_percent": "{:.1%}".format,
+    "amount": "{:,.2f}".format,
+    "answer": _answer,
+    "duration": _duration,
+    "class_keys": class_keys,
+}
 
 
 def render(request: Request, template: str, status_code: int = 200, **context: Any) -> Response:

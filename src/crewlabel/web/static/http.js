@@ -5,7 +5,7 @@ let failing = 0;
 
 export const offline = () => failing > 0;
 
-// Resolves to {status, body} once the server has given a verdict. All our requests are safe to repeat.
+// Resolves to {status, headers, body} once the server has given a verdict. All our requests are safe to repeat.
 export async function request(method, url, json, read = (reply) => reply.json()) {
   for (let tries = 0; ; tries += 1) {
     const verdict = await attempt(method, url, json, read).catch(() => null);
@@ -27,7 +27,7 @@ async function attempt(method, url, json, read) {
     signal: AbortSignal.timeout(30000),
   });
   if (reply.status >= 500 || reply.status === 408 || reply.status === 429) return null;
-  return { status: reply.status, body: reply.ok ? await read(reply) : null };
+  return { status: reply.status, headers: reply.headers, body: reply.ok ? await read(reply) : null };
 }
 
 function pause(milliseconds) {

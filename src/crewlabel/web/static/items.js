@@ -6,7 +6,8 @@ import { request } from "./http.js";
 export async function loadItem(lease) {
   const { body } = await request("GET", lease.url, undefined, (reply) => reply.blob());
   if (!body) return null;
-  if (lease.kind !== "photo") return paragraph(await body.text(), "text");
+  if (lease.kind === "text") return paragraph(await body.text(), "text");
+  if (lease.kind === "row") return valuesTable(await body.text());
   const photo = new Image();
   photo.alt = "The photo to label";
   photo.draggable = false;
@@ -19,6 +20,20 @@ export async function loadItem(lease) {
   return loaded ? photo : null;
 }
 
-export function paragraph(text, className) {
-  return Object.assign(document.createElement("p"), { textContent: text, className });
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export const paragraph = (text, className) => element("p", { className }, text);
+
+function valuesTable(text) {
+  const pairs = text.trim().split("\n").map((line) => line.split("\t"));
+  const table = element("table", { className: "values", ariaLabel: "The item's features, by number" });
+  while (pairs.length) {
+    const some = pairs.splice(0, 8);
+    table.append(...["th", "td"].map((tag, at) => element("tr", {}, ...some.map((pair) => element(tag, {}, pair[at])))));
+  }
+  return table;
 }

@@ -1,10 +1,13 @@
-// The labeling page: draws the desk, and turns keys and taps into answers.
+// The labeling page: draws the desk, and gives the answers to the item that is shown, or to those selected.
 
+import { AnswerPanel, listenToKeys } from "./answers.js";
 import { Desk } from "./desk.js";
+import { showInstructions, zoom } from "./dialogs.js";
+import { Grid, PLACES } from "./grid.js";
 import { offline, trouble } from "./http.js";
-import { paragraph } from "./items.js";
+import { element, paragraph } from "./items.js";
 
-const DOUBLE_CLICK_MILLISECONDS = 250;
+const REDIRECT_MILLISECONDS = 4000;
 const MESSAGES = {
   working: "Loading…",
   wait: "Others are holding what is left. Keep this page open, and more may come.",
@@ -12,66 +15,120 @@ const MESSAGES = {
   paused: "Thank you for your work. It is paused for now, and all your votes are saved. The project's owner can tell you more.",
   refused: "This link is no longer valid. Ask the project's owner for a new one.",
   offline: "Waiting for the connection. Your votes are kept, and will be sent when it is back.",
-  broken: "This item cannot be shown. Please skip it.",
+  broken: "This item cannot be shown. Please report it as broken.",
 };
 
-const [stage, count, notice, last, undo, skip] = ["stage", "count", "notice", "last", "undo", "skip"].map((id) =>
-  document.getElementById(id),
-);
-const classButtons = document.querySelectorAll("[data-answer]");
-let answeredAt = 0;
-const desk = new Desk(document.body.dataset, draw);
+const page = document.body.dataset;
+const $ = (id) => document.getElementById(id);
+const stage = $("stage");
+let grid = null;
+let leaving;
+const desk = new Desk(page, draw);
+const panel = new AnswerPanel((answers) => desk.answer(chosen(), answers));
 
-function draw() {
-  const stopped = desk.state === "refused" || desk.state === "paused";
-  const lease = stopped ? undefined : desk.ahead[0];
-  const previous = desk.answered.at(-1);
-  show(lease, stopped);
-  for (const button of classButtons) button.disabled = !lease?.element;
-  skip.disabled = lease?.element === undefined;
-  undo.disabled = stopped || !previous;
-  count.textContent = votes(desk.votes);
-  last.textContent = previous ? `Last: ${previous.answer ?? "skipped"}` : "";
-  const unsent = desk.outbox.size ? `: ${votes(desk.outbox.size)} to send` : "";
-  notice.textContent = offline() ? `No connection${unsent}` : desk.warning;
+function isStopped() {
+  return desk.state === "refused" || desk.state === "paused";
 }
 
-function show(lease, stopped) {
-  stage.dataset.key = lease?.element ? lease.key : "";
-  if (lease?.element) {
-    if (stage.firstChild !== lease.element) stage.replaceChildren(lease.element);
+function chosen() {
+  if (isStopped()) return [];
+  return grid ? grid.selected : desk.ahead.slice(0, 1).filter((lease) => lease.element !== undefined);
+}
+
+function draw() {
+  grid?.draw(desk.ahead);
+  const [leases, previous] = [chosen(), desk.answered.at(-1)];
+  show(isStopped() ? undefined : desk.ahead[0]);
+  panel.enabled = leases.length > 0 && leases.every((lease) => lease.element);
+  $("skip").disabled = $("broken").disabled = !leases.length;
+  $("undo").disabled = isStopped() || !previous || Boolean(desk.completion);
+  $("zoom").disabled = !grid && !(leases[0]?.element instanceof Image);
+  say($("count"), page.quota ? `${desk.votes} of ${page.quota} votes` : votes(desk.votes));
+  say($("last"), grid && !leases.length ? "Select items, then answer" : previous ? `Last: ${previous.said}` : "");
+  const unsent = desk.outbox.size ? `: ${votes(desk.outbox.size)} to send` : "";
+  say($("notice"), offline() ? `No connection${unsent}` : desk.warning);
+}
+
+// Screen readers would repeat a text that is merely set again.
+function say(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+function show(lease) {
+  const shown = lease && (grid ? grid.element : lease.element);
+  stage.dataset.key = shown && !grid ? lease.key : "";
+  if (shown) {
+    if (stage.firstChild !== shown) stage.replaceChildren(shown);
     return;
   }
-  const busy = !stopped && (lease || desk.outbox.size);
+  if (desk.completion && !desk.outbox.size) return showCompletion(desk.completion);
+  const busy = !isStopped() && (lease || desk.outbox.size);
   const state = lease?.element === null ? "broken" : offline() ? "offline" : busy ? "working" : desk.state;
   if (stage.textContent !== MESSAGES[state]) stage.replaceChildren(paragraph(MESSAGES[state], "message"));
+}
+
+function showCompletion({ code, url }) {
+  if ($("completion")) return;
+  const lines = [paragraph("Thank you! Your part is done, and all your votes are saved.", "message")];
+  if (code) lines.push(element("p", {}, "Your completion code: ", element("strong", { id: "code" }, code)));
+  if (url) lines.push(element("p", {}, element("a", { href: url }, "Return to the site that sent you")));
+  stage.replaceChildren(element("div", { id: "completion" }, ...lines));
+  if (url && !code) leaving ??= setTimeout(() => location.assign(url), REDIRECT_MILLISECONDS);
 }
 
 function votes(number) {
   return `${number.toLocaleString("en")} vote${number === 1 ? "" : "s"}`;
 }
 
-function press(event) {
-  // A held key must not answer item after item.
-  if (event.repeat && event.key === "Enter") event.preventDefault();
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const key = event.key === "Backspace" ? "u" : event.key.toLowerCase();
-  const button = document.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
-  if (button) {
-    event.preventDefault();
-    button.click();
+function setGrid(on) {
+  grid = on ? new Grid(draw) : null;
+  $("grid").ariaPressed = on;
+  $("all").hidden = !on;
+  stage.ariaLive = on ? "off" : "polite";
+  desk.showAtOnce(on ? PLACES : 1);
+  remember("grid", on ? "yes" : "");
+  draw();
+}
+
+function remember(name, value) {
+  try {
+    if (value !== undefined) localStorage.setItem(`${page.storage}/${name}`, value);
+    return localStorage.getItem(`${page.storage}/${name}`);
+  } catch {
+    return null; // storage is off
   }
 }
 
-// The second half of a double click would answer an item that nobody has seen yet.
-function answer(event) {
-  if (event.detail > 1 && Date.now() - answeredAt < DOUBLE_CLICK_MILLISECONDS) return;
-  answeredAt = Date.now();
-  desk.answer(event.currentTarget.dataset.answer ?? null);
+function enlarge(...point) {
+  const photo = (grid ? grid.focused : chosen()[0])?.element;
+  if (photo instanceof Image) zoom(photo, ...point);
 }
 
-for (const button of [...classButtons, skip]) button.addEventListener("click", answer);
-undo.addEventListener("click", () => desk.undo());
-addEventListener("keydown", press);
+function giveUp(reason) {
+  return (event) => {
+    if (event.detail > 1) return; // a double click would give up the next item too
+    panel.reset();
+    desk.skip(chosen(), reason);
+  };
+}
+
+const actions = {
+  undo: () => (panel.reset(), desk.undo()),
+  skip: giveUp("unsure"),
+  broken: giveUp("broken"),
+  zoom: () => enlarge(),
+  grid: () => setGrid(!grid),
+  all: () => grid.toggleAll(),
+  help: showInstructions,
+};
+for (const [id, action] of Object.entries(actions)) $(id).addEventListener("click", action);
+stage.addEventListener("click", ({ target, offsetX, offsetY }) => {
+  if (!grid && target instanceof Image) enlarge(offsetX / target.clientWidth, offsetY / target.clientHeight);
+});
+listenToKeys(panel, (event) => grid?.press(event));
 trouble.addEventListener("change", draw);
-draw();
+setGrid(Boolean(remember("grid")));
+if ("guided" in page && !remember("guided")) {
+  remember("guided", "yes");
+  showInstructions();
+}

@@ -17,6 +17,7 @@ def upgrade() -> None:
         sa.Column("content", sa.Text(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("taken", sa.Integer(), nullable=False),
+        sa.Column("removed", sa.Boolean(), nullable=False),
         sa.CheckConstraint("kind IN ('photo', 'text', 'row')", name="items_kind"),
         sa.CheckConstraint("taken >= 0", name="items_taken"),
         sa.PrimaryKeyConstraint("id"),
@@ -30,6 +31,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("standing", sa.Text(), nullable=False),
         sa.Column("revoked", sa.Boolean(), nullable=False),
+        sa.Column("crowd", sa.Boolean(), nullable=False),
         sa.Column("resumed", sa.Integer(), nullable=False),
         sa.Column("turns", sa.BigInteger(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
@@ -46,7 +48,9 @@ def upgrade() -> None:
         sa.Column("public_url", sa.Text(), nullable=True),
         sa.Column("cap", sa.Integer(), nullable=False),
         sa.Column("budget", sa.BigInteger(), nullable=True),
-        sa.Column("policy", sa.JSON(), nullable=False),
+        sa.Column("rules", sa.JSON(), nullable=False),
+        sa.Column("stopped", sa.Text(), nullable=True),
+        sa.Column("stretch", sa.Integer(), nullable=False),
         sa.Column("taken", sa.BigInteger(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Column("published", sa.BigInteger(), nullable=False),
@@ -59,6 +63,7 @@ def upgrade() -> None:
         "questions",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("multiple", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("name"),
     )
@@ -67,6 +72,9 @@ def upgrade() -> None:
         sa.Column("question", sa.Integer(), nullable=False),
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("former_names", sa.JSON(), nullable=False),
+        sa.Column("merged_into", sa.Integer(), nullable=True),
+        sa.Column("added_at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["question"], ["questions.id"]),
         sa.PrimaryKeyConstraint("question", "id"),
         sa.UniqueConstraint("question", "name"),
@@ -109,12 +117,10 @@ def upgrade() -> None:
     )
     op.create_table(
         "snapshots",
-        sa.Column("question", sa.Integer(), nullable=False),
-        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("file", sa.Text(), nullable=False),
         sa.Column("summary", sa.JSON(), nullable=False),
-        sa.ForeignKeyConstraint(["question"], ["questions.id"]),
-        sa.PrimaryKeyConstraint("question", "number"),
+        sa.PrimaryKeyConstraint("number"),
     )
     op.create_table(
         "tokens",
@@ -122,7 +128,8 @@ def upgrade() -> None:
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("labeler", sa.Integer(), nullable=True),
         sa.CheckConstraint(
-            "(role = 'owner' AND labeler IS NULL) OR (role = 'labeler' AND labeler IS NOT NULL)", name="tokens_role"
+            "(role IN ('owner', 'crowd') AND labeler IS NULL) OR (role = 'labeler' AND labeler IS NOT NULL)",
+            name="tokens_role",
         ),
         sa.ForeignKeyConstraint(["labeler"], ["labelers.id"]),
         sa.PrimaryKeyConstraint("digest"),
@@ -180,4 +187,44 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["item"], ["items.id"]),
         sa.ForeignKeyConstraint(["labeler"], ["labelers.id"]),
         sa.PrimaryKeyConstraint("labeler", "turn"),
+    )
+    op.create_table(
+        "examples",
+        sa.Column("item", sa.Integer(), nullable=False),
+        sa.Column("question", sa.Integer(), nullable=False),
+        sa.Column("label", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["item"], ["items.id"]),
+        sa.ForeignKeyConstraint(["question", "label"], ["classes.question", "classes.id"]),
+        sa.PrimaryKeyConstraint("item", "question", "label"),
+    )
+    op.create_table(
+        "audits",
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.Double(), nullable=False),
+        sa.Column("votes", sa.BigInteger(), nullable=False),
+        sa.Column("frozen", sa.LargeBinary(), nullable=False),
+        sa.Column("scores", sa.JSON(), nullable=True),
+        sa.CheckConstraint("state IN ('open', 'finished', 'abandoned')", name="audits_state"),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_table(
+        "samples",
+        sa.Column("audit", sa.Integer(), nullable=False),
+        sa.Column("item", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("answers", sa.JSON(), nullable=True),
+        sa.ForeignKeyConstraint(["audit"], ["audits.number"]),
+        sa.ForeignKeyConstraint(["item"], ["items.id"]),
+        sa.PrimaryKeyConstraint("audit", "item"),
+    )
+    op.create_table(
+        "course",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("stretch", sa.Integer(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("votes", sa.BigInteger(), nullable=False),
+        sa.Column("spent", sa.BigInteger(), nullable=False),
+        sa.Column("estimates", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
     )

@@ -1,0 +1,97 @@
+"""`audit`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from crewlabel.cli.delivery import check_request, deliver_table
+from crewlabel.cli.options import Folder, Json
+from crewlabel.cli.terminal import counted, say
+from crewlabel.errors import InputError
+
+if TYPE_CHECKING:
+    from crewlabel.project.audit_scores import Audit, Score
+    from crewlabel.project.auditing import Advice
+    from crewlabel.project.folder import Project
+
+
+def audit(
+    folder: Folder,
+    start: Annotated[int | None, Option(metavar="SIZE", help="Freeze the labels, and draw a sample.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Write the waiting items, to fill in.")] = None,
+    answers: Annotated[Path | None, Option(help="That table, filled in; ? stands for can't tell.")] = None,
+    abandon: Annotated[bool, Option("--abandon", help="Give up the open audit.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Measure the labels' accuracy by labeling a random sample blind. Without options: results and advice."""
+    from crewlabel.project import auditing
+    from crewlabel.project.folder import Project
+    from crewlabel.project.importing import read_audit_answers
+    from crewlabel.project.status import read_status
+
+    chosen = check_request("labels", ["labels"], None, output, inputs=[answers])
+    with Project(folder) as project:
+        project.check_outside(output)
+        if abandon:
+            auditing.abandon_audit(project)
+        if start is not None:
+            auditing.start_audit(project, start)
+        if answers:
+            auditing.answer_audit(project, read_audit_answers(project, answers))
+        if output:
+            _write_sample(project, output, chosen)
+        so_far = read_status(project).audits
+        waits = bool(so_far) and so_far[-1].state == "open"
+        advice = None if waits else auditing.advise(project)
+    if as_json:
+        print(json.dumps({"audits": [asdict(each) for each in so_far], "advice": advice and asdict(advice)}, indent=2))
+        return
+    for each in so_far:
+        _print_audit(each)
+    if waits:
+        say("Answer it on the owner's page, or write the items with -o, fill in the labels, and give --answers.")
+    else:
+        say(_advice_text(advice))
+
+
+def _write_sample(project: "Project", output: Path, format_name: str) -> None:
+    import pandas as pd
+
+    from crewlabel.project.auditing import open_sample
+
+    sample, asked = open_sample(project), project.questions
+    if not sample:
+        raise InputError("No audit is open. Start one with --start SIZE.")
+    rows = [(item.name, "", question.name) for item, answered in sample if not answered for question in asked]
+    deliver_table(pd.DataFrame(rows, columns=["item", "label", "question"]), output, format_name)
+
+
+def _print_audit(found: "Audit") -> None:
+    print(f"Audit {found.number}, {found.state}: {found.answered:,} of {counted(found.size, 'item')} answered")
+    for score in found.scores:
+        print(f"  {score.question}: {_score_text(score.overall)}")
+        if found.number > 1:
+            print(f"  At least {score.bound:.1%}, allowing for the earlier tries")
+        for name, own in score.classes.items():
+            print(f"    {name}: {_score_text(own)}")
+
+
+def _score_text(score: "Score") -> str:
+    if score.accuracy is None:
+        return "not in the sample"
+    return (
+        f"{score.accuracy:.1%} right, 95% interval {score.low:.1%} to {score.high:.1%} ({score.right} of {score.size})"
+    )
+
+
+def _advice_text(advice: "Advice | None") -> str:
+    if advice is None:
+        return "There are no labels to audit yet. Collect some votes first."
+    lines = [f"For a new audit, --start {advice.size} is a good size. At about {advice.assumed_accuracy:.0%} accuracy:"]
+    lines += [f"  {size:,} items give ±{100 * margin:.1f} points" for size, margin in advice.margins.items()]
+    if advice.for_target:
+        lines.append(f"  {advice.for_target:,} items would confirm the target four times in five")
+    return "\n".join(lines)

@@ -1,0 +1,53 @@
+"""`classes` and `examples`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from crewlabel.cli.options import Folder, Question
+from crewlabel.errors import InputError
+
+
+def classes(
+    folder: Folder,
+    add: Annotated[str | None, Option(metavar="NAME", help="A new class, or a merged one to part off again.")] = None,
+    rename: Annotated[tuple[str, str] | None, Option(metavar="OLD NEW", help="Give a class another name.")] = None,
+    merge: Annotated[tuple[str, str] | None, Option(metavar="NAME INTO", help="Count one class as another.")] = None,
+    question: Question = None,
+) -> None:
+    """Add, rename or merge a class, and show them all. No vote is lost."""
+    from crewlabel.project.classes import add_class, merge_class, rename_class
+    from crewlabel.project.folder import Project
+
+    if sum(change is not None for change in (add, rename, merge)) > 1:
+        raise InputError("That is several changes. Give one of --add, --rename and --merge at a time.")
+    with Project(folder) as project:
+        if add is not None:
+            add_class(project, question, add)
+        if rename:
+            rename_class(project, question, *rename)
+        if merge:
+            merge_class(project, question, *merge)
+        for asked in project.questions:
+            print(f"{asked.name}{' (multi-label)' * asked.multiple}: {', '.join(asked.classes)}")
+
+
+def examples(
+    folder: Folder,
+    label: Annotated[str | None, Argument(metavar="[CLASS]", help="The class that the items show.")] = None,
+    names: Annotated[list[str] | None, Argument(metavar="[ITEM]...", help="The items' ids.")] = None,
+    undo: Annotated[bool, Option("--undo", help="Stop showing them.")] = False,
+    question: Question = None,
+) -> None:
+    """Show labelers these items as examples of a class, and list all examples."""
+    from crewlabel.project.curating import read_examples, set_examples
+    from crewlabel.project.folder import Project
+
+    if label is not None and not names:
+        raise InputError(f"No items were named for {label!r}. Give their ids after the class.")
+    with Project(folder) as project:
+        if label is not None and names:
+            set_examples(project, names, question, label, shown=not undo)
+        found = read_examples(project)
+    lines = [f"{example.question}: {example.label}: {example.item.name}" for example in found]
+    print("\n".join(lines) or "No examples yet. Give a class, and the ids of items that show it.")

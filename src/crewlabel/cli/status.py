@@ -1,0 +1,68 @@
+"""`status`."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from crewlabel.cli.options import Folder, Json
+from crewlabel.cli.terminal import counted, print_labelers, say
+
+if TYPE_CHECKING:
+    from crewlabel.project.status import Status
+
+
+def status(folder: Folder, as_json: Json = False) -> None:
+    """Show the progress, and each labeler's quality."""
+    from crewlabel.project.folder import Project
+    from crewlabel.project.status import read_status
+
+    with Project(folder) as project:
+        now = read_status(project)
+    if as_json:
+        print(json.dumps(asdict(now), indent=2))
+        return
+    print(*_progress(now), *_quality(now), sep="\n")
+    if now.labelers:
+        print()
+        print_labelers(now.labelers)
+    else:
+        print("No labelers yet. Add some with `crewlabel invite`.")
+    if now.caveat:
+        print(f"\n{now.caveat}")
+    if now.votes and not now.up_to_date:
+        say("The estimates are behind the votes. `serve` or `export` brings them up to date.")
+
+
+def _progress(now: "Status") -> Iterator[str]:
+    from crewlabel.project.status import REASONS
+
+    yield f"{now.project}: {counted(now.items, 'item')}, {now.encoded:,} encoded, {now.voted_items:,} with votes"
+    budget = "no budget" if now.budget is None else f"a budget of {now.budget:,}"
+    leases = counted(now.open_leases, "open lease")
+    yield f"{counted(now.votes, 'vote')} with {budget}; {leases}; strategy {now.strategy}"
+    if now.imported:
+        yield f"{now.imported:,} of the votes were imported, and use none of the budget"
+    if now.money_spent is not None:
+        yield f"Money spent: {now.money_spent:,.2f} {now.settings.currency or ''}".strip()
+    if now.stopped:
+        yield f"Stopped. {REASONS[now.stopped]}"
+    if now.forecast:
+        yield f"Forecast: {counted(now.forecast.votes, 'more vote')} until the {now.forecast.until}"
+    if now.reported_broken:
+        yield f"{counted(now.reported_broken, 'item')} reported as broken; the gallery shows which"
+
+
+def _quality(now: "Status") -> Iterator[str]:
+    for question in now.questions:
+        if question.labels:
+            yield f"{question.question}: " + ", ".join(f"{name} {n:,}" for name, n in question.labels.items())
+            agreement = "undefined" if question.agreement is None else f"{question.agreement:.2f}"
+            yield f"  estimated accuracy {question.estimated_accuracy:.1%}, agreement {agreement}"
+    if now.target:
+        outcome = {
+            "open": "is not reached yet",
+            "audit": "is reached by the model's estimate. Confirm it with `crewlabel audit`",
+            "met": "is met, as an audit shows",
+        }
+        yield f"The target of {now.settings.target:.1%} {outcome[now.target]}."

@@ -1,0 +1,94 @@
+"""What an audit found."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from crewlabel.formats.output import utc
+from crewlabel.models.arrays import Mask
+from crewlabel.models.auditing import Sample, risk_of_try
+from crewlabel.project.labels import Labels
+from crewlabel.store import audits
+from crewlabel.store.database import Transaction
+
+
+@dataclass(frozen=True)
+class Score:
+    """`right` of `size` sampled labels stand for `items`. `low` to `high` is the exact 95% interval."""
+
+    items: int
+    size: int
+    right: int
+    accuracy: float | None
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class QuestionScore:
+    """`bound` is the lower bound that allows for earlier tries. A class's score is on the items labelled with it."""
+
+    question: str
+    overall: Score
+    bound: float
+    classes: dict[str, Score]
+
+
+@dataclass(frozen=True)
+class Audit:
+    number: int
+    state: str  # open, finished or abandoned
+    started: str
+    votes: int
+    size: int
+    answered: int
+    scores: list[QuestionScore]  # none until it is finished
+
+
+def audits_so_far(tx: Transaction) -> list[Audit]:
+    found = []
+    for row in audits.read_all(tx):
+        answers = audits.sample(tx, row.number).values()
+        scores = [_restored(**score) for score in row.scores or []]
+        answered = sum(answer is not None for answer in answers)
+        found.append(Audit(row.number, row.state, utc(row.started_at), row.votes, len(answers), answered, scores))
+    return found
+
+
+def certifying(so_far: Sequence[Audit], target: float) -> Audit | None:
+    """The last audit that shows the target for every question."""
+    return next((a for a in reversed(so_far) if a.scores and all(s.bound >= target for s in a.scores)), None)
+
+
+def auditable(frozen: Sequence[Labels]) -> Mask:
+    """An item that the owner has settled is not asked again, so no snapshot has seen its audit's answers."""
+    return np.asarray(~np.all([labels.decided for labels in frozen], axis=0))
+
+
+def scored(frozen: Sequence[Labels], answers: Mapping[int, Mapping[str, Any]], number: int) -> list[QuestionScore]:
+    """No answer to a question stands for "can't tell", and counts against the label."""
+    unknown, rows, scores = auditable(frozen), np.searchsorted(frozen[0].items, list(answers)), []
+    for labels in frozen:
+        given = [own.get(labels.question) for own in answers.values()]
+        right = np.array([answer == labels.answer(row) for row, answer in zip(rows, given, strict=True)])
+        whole = Sample(int(right.sum()), len(rows), int(unknown.sum()), int((~unknown).sum()))
+        classes = {}
+        for place, name in enumerate(labels.classes):
+            if (has := labels.has(place)).any():
+                agrees = np.array([name in (answer or []) if labels.multiple else name == answer for answer in given])
+                counts = (agrees & has[rows], has[rows], has & unknown, has & ~unknown)
+                classes[name] = _score(Sample(*(int(mask.sum()) for mask in counts)))
+        scores.append(QuestionScore(labels.question, _score(whole), whole.lower(risk_of_try(number)), classes))
+    return scores
+
+
+def _score(sample: Sample) -> Score:
+    return Score(
+        sample.unknown + sample.known, sample.size, sample.right, sample.accuracy, sample.lower(), sample.upper()
+    )
+
+
+def _restored(question: str, overall: dict[str, Any], bound: float, classes: dict[str, Any]) -> QuestionScore:
+    return QuestionScore(question, Score(**overall), bound, {name: Score(**own) for name, own in classes.items()})

@@ -1,0 +1,63 @@
+"""Where the work is heading: stopping when votes no longer help, and the forecast."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from crewlabel.project.folder import Project
+from crewlabel.project.rules import Rules
+from crewlabel.project.state import State
+from crewlabel.store import course, settings
+from crewlabel.store.course import Point
+from crewlabel.store.database import Transaction
+from crewlabel.strategies import stopping
+
+_PACE_SECONDS = 900
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """`votes` more until the `budget`, `target` or `floor`. `seconds` is None unless people are voting."""
+
+    until: str
+    votes: int
+    seconds: float | None
+
+
+def note_course(tx: Transaction, state: State, summary: dict[str, Any], now: float) -> None:
+    """The caller holds the project row."""
+    estimates = [question["estimated_accuracy"] for question in summary["questions"]]
+    course.note(tx, Point(state.stretch, now, state.n_votes, state.spent, estimates))
+    row = settings.read(tx)
+    if row.stopped or row.stretch != state.stretch or Rules(**row.rules) != state.rules:
+        return
+    if state.rules.auto_stop == "off" or summary["below_floor"] or len(state.encoded) < state.kept.sum():
+        return
+    points = [point for point in course.read(tx) if point.stretch == state.stretch]
+    votes, by_question = np.array([point.spent for point in points]), np.array([point.estimates for point in points]).T
+    if all(stopping.settled(votes, estimate, len(state.encoded)) for estimate in by_question):
+        settings.change(tx, stopped="settled")
+
+
+def read_course(project: Project) -> list[Point]:
+    with project.database.reading() as tx:
+        return course.read(tx)
+
+
+def forecast(rules: Rules, points: list[Point], spent: int, below_floor: int, now: float) -> Forecast | None:
+    """The target and the floor both have to be reached, unless the budget ends first."""
+    goals: dict[str, int | None] = {"floor": below_floor} if below_floor else {}
+    if rules.target:
+        votes, worst = np.array([p.votes for p in points], dtype=int), np.array([min(p.estimates) for p in points])
+        goals["target"] = stopping.votes_to_reach(rules.target, votes, worst)
+    known = [(votes_left, name) for name, votes_left in goals.items() if votes_left]
+    ends = [max(known)] if known else []
+    if rules.most_votes is not None:
+        ends.append((rules.most_votes - spent, "budget"))
+    if not ends:
+        return None
+    left, until = min(ends)
+    recent = [point for point in points if point.time > now - _PACE_SECONDS and point.spent]
+    rate = (spent - recent[0].spent) / max(now - recent[0].time, 1) if recent else 0
+    return Forecast(until, left, left / rate if rate > 0 else None)

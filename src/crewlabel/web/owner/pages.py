@@ -1,0 +1,142 @@
+"""The owner's pages."""
+
+import zlib
+from typing import Annotated, Any, Literal
+
+from fastapi import Query, Request, Response
+from fastapi.responses import RedirectResponse
+
+from crewlabel.errors import NotFound
+from crewlabel.project import auditing, crowd, gallery, labeling
+from crewlabel.project.audit_scores import certifying
+from crewlabel.project.curating import read_examples
+from crewlabel.project.folder import Project
+from crewlabel.project.outlook import read_course
+from crewlabel.project.pausing import read_case
+from crewlabel.project.rules import GROUPS, SETTINGS
+from crewlabel.project.status import REASONS, read_status
+from crewlabel.store.items import Description
+from crewlabel.web.access import OpenProject
+from crewlabel.web.api import item_response, opaque
+from crewlabel.web.owner.routing import page_router
+from crewlabel.web.rendering import render
+
+router = page_router()
+
+_THUMBNAIL = 320
+Place = Annotated[int, Query(ge=0, lt=2**31)]
+Percent = Annotated[float, Query(ge=0, le=100)]
+
+
+@router.get("")
+def overview(project: OpenProject, request: Request) -> Response:
+    status, points = read_status(project), read_course(project)
+    plotted = (len(points), status.settings, [audit.state for audit in status.audits])
+    certified = certifying(status.audits, status.settings.target) if status.settings.target else None
+    plots = zlib.crc32(repr((project.uid, plotted)).encode()) if len(points) > 1 else None
+    return _page(project, request, "overview", status=status, reasons=REASONS, certified=certified, plots=plots)
+
+
+@router.get("/people")
+def people(project: OpenProject, request: Request) -> Response:
+    is_open, signups = crowd.signups(project)
+    return _page(project, request, "people", status=read_status(project), is_open=is_open, signups=signups)
+
+
+@router.get("/labeler")
+def labeler(project: OpenProject, request: Request, name: str) -> Response:
+    return _page(project, request, "labeler", case=read_case(project, name), status=read_status(project))
+
+
+@router.get("/settings")
+def settings(project: OpenProject, request: Request) -> Response:
+    groups = {group: {n: s.metadata for n, s in SETTINGS.items() if s.metadata["group"] == group} for group in GROUPS}
+    return _page(
+        project, request, "settings", status=read_status(project), groups=groups, examples=read_examples(project)
+    )
+
+
+@router.get("/data")
+def data(project: OpenProject, request: Request) -> Response:
+    return _page(project, request, "data", status=read_status(project), encoder=project.settings.encoder)
+
+
+@router.get("/gallery")
+def browse(
+    project: OpenProject,
+    request: Request,
+    question: str = "",
+    label: str = "",
+    labeler: str = "",
+    least: Percent = 0,
+    most: Percent = 100,
+    show: Literal["all", "crowd", "model", "owner", "broken", "removed"] = "all",
+    order: Literal["doubtful", "sure"] = "doubtful",
+    page: Place = 0,
+) -> Response:
+    status = read_status(project)
+    asked = next((own for own in status.questions if own.question == question), status.questions[0])
+    label = label if label in asked.classes else ""  # it may be another question's
+    wanted = gallery.Filter(asked.question, label, labeler, least / 100, most / 100, show, order == "sure")
+    count, tiles = gallery.browse(project, wanted, page)
+    paging = {"count": count, "page": page, "size": gallery.PAGE}
+    return _page(project, request, "gallery", status=status, asked=asked, wanted=wanted, tiles=tiles, **paging)
+
+
+@router.get("/review")
+def review(project: OpenProject, request: Request, skip: Place = 0) -> Response:
+    count, tiles = gallery.review_queue(project, skip, 2)
+    if not tiles or not (status := read_status(project)).questions[0].labels:
+        return _page(project, request, "reviewed", skipped=min(skip, count), informed=not tiles or bool(status.votes))
+    upcoming = [tile.item for tile in tiles[1:]]
+    return _item_page(project, request, tiles[0].item.key, queue=count, skip=skip, upcoming=upcoming)
+
+
+@router.get("/item")
+def item(project: OpenProject, request: Request, key: str) -> Response:
+    return _item_page(project, request, opaque(key))
+
+
+@router.get("/audit")
+def audits(project: OpenProject, request: Request) -> Response:
+    status = read_status(project)
+    running = next((audit for audit in status.audits if audit.state == "open"), None)
+    return _page(
+        project, request, "audits", status=status, running=running, advice=None if running else auditing.advise(project)
+    )
+
+
+@router.get("/audit/item")
+def audit_item(project: OpenProject, request: Request, at: Place | None = None) -> Response:
+    sample = auditing.open_sample(project)
+    waiting = [place for place, (_, answered) in enumerate(sample) if not answered]
+    if not waiting:
+        return RedirectResponse("/owner/audit", 303)
+    place = waiting[0] if at is None else min(at, waiting[0])
+    shown, upcoming = sample[place][0], [each for each, _ in sample[place + 1 :][:1]]
+    context = {"item": shown, "values": _values(project, shown), "upcoming": upcoming, "questions": project.questions}
+    return _page(project, request, "audit_item", place=place, size=len(sample), **context)
+
+
+@router.get("/items/{key}")
+def content(project: OpenProject, key: str, small: bool = False) -> Response:
+    return item_response(labeling.content(project, None, opaque(key), _THUMBNAIL if small else labeling.FULL_SIZE))
+
+
+def _item_page(project: Project, request: Request, key: str, **context: Any) -> Response:
+    tile, votes = gallery.look_at(project, key)
+    examples = [example for example in read_examples(project) if example.item.key == key]
+    context |= {"item": tile.item, "labels": tile.labels, "votes": votes, "values": _values(project, tile.item)}
+    return _page(project, request, "item", examples=examples, questions=project.questions, **context)
+
+
+def _values(project: Project, shown: Description) -> list[list[str]]:
+    try:
+        text = labeling.content(project, None, shown.key) if shown.kind == "row" else ""
+    except NotFound:
+        return []
+    return [line.split("\t") for line in str(text).splitlines()]
+
+
+def _page(project: Project, request: Request, template: str, **context: Any) -> Response:
+    return render(request, f"owner/{template}.html", project=project.name, **context)

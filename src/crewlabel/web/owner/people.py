@@ -1,0 +1,61 @@
+"""Routes for letting labelers in and out, and for judging them."""
+
+from pydantic import BaseModel
+
+from crewlabel.project import crowd, pausing, people
+from crewlabel.web.access import OpenProject
+from crewlabel.web.owner.routing import Body, Names, api_router
+
+router = api_router()
+
+
+class Labelers(Body):
+    labelers: Names
+
+
+class Changed(BaseModel):
+    changed: list[str]
+
+
+class Link(BaseModel):
+    link: str
+
+
+@router.post("/invite")
+def invite(project: OpenProject, body: Labelers) -> list[people.Invitation]:
+    """A known name gets a new link, which ends the old one."""
+    return people.invite(project, body.labelers)
+
+
+@router.post("/revoke", status_code=204)
+def revoke(project: OpenProject, body: Labelers) -> None:
+    people.revoke(project, body.labelers)
+
+
+@router.post("/crowd/open")
+def open_link(project: OpenProject) -> Link:
+    """A new open link, which ends the last."""
+    return Link(link=crowd.open_link(project))
+
+
+@router.post("/crowd/close", status_code=204)
+def close_link(project: OpenProject) -> None:
+    crowd.close_link(project)
+
+
+@router.get("/evidence")
+def evidence(project: OpenProject, labeler: str) -> pausing.Case:
+    """What speaks for and against one labeler, as of the last refit."""
+    return pausing.read_case(project, labeler)
+
+
+@router.post("/pause")
+def pause(project: OpenProject, body: Labelers) -> Changed:
+    """Give these labelers no more work, and set their votes aside."""
+    return Changed(changed=pausing.pause(project, body.labelers))
+
+
+@router.post("/resume")
+def resume(project: OpenProject, body: Labelers) -> Changed:
+    """End a pause or a flag. The votes count again, and only new ones are tested."""
+    return Changed(changed=pausing.resume(project, body.labelers))

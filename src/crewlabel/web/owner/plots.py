@@ -1,0 +1,133 @@
+"""Plots for the owner's pages, as SVG in colours that work on light and dark."""
+
+import io
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from fastapi import Response
+
+from crewlabel.errors import NotFound
+from crewlabel.project.dossier import Dossier
+from crewlabel.project.folder import Project
+from crewlabel.project.outlook import read_course
+from crewlabel.project.pausing import read_case
+from crewlabel.project.status import read_status
+from crewlabel.web.access import OpenProject
+from crewlabel.web.owner.routing import page_router
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+router = page_router()
+
+_INK, _LINE, _WARNING = "#7b8594", "#3f7fe0", "#d9661f"
+_LINES = (_LINE, "#2a9d78", "#a569d6", "#c59a16")
+_UNITS = (("Days", 86400), ("Hours", 3600), ("Minutes", 60), ("Seconds", 1))
+_drawing = threading.Lock()  # Matplotlib's fonts and settings are shared
+
+
+@router.get("/plots/spending.svg")
+def spending(project: OpenProject) -> Response:
+    points, status = read_course(project), read_status(project)
+    points = points[max(0, sum(not point.spent for point in points) - 1) :]
+    seconds = [point.time - points[min(1, len(points) - 1)].time for point in points]
+    unit, length = next((pair for pair in _UNITS if max(seconds, default=0) >= 3 * pair[1]), _UNITS[-1])
+    with _axes(f"{unit} since the first votes") as (axes, svg):
+        axes.plot([max(0, each) / length for each in seconds], [point.spent for point in points], color=_LINE)
+        _limit(axes, status.budget, "budget")
+        axes.set_ylim(bottom=0)
+        axes.set_ylabel("Votes", color=_INK)
+        if price := status.settings.price:
+            money = axes.twinx()
+            money.set_ylim(0, axes.get_ylim()[1] * price)
+            money.set_ylabel(status.settings.currency or "Money", color=_INK, parse_math=False)
+            money.tick_params(colors=_INK)
+            money.spines[:].set_visible(False)
+    return _response(svg)
+
+
+@router.get("/plots/accuracy.svg")
+def accuracy(project: OpenProject) -> Response:
+    points, status = [point for point in read_course(project) if point.votes], read_status(project)
+    with _axes("Votes") as (axes, svg):
+        for number, question in enumerate(status.questions):
+            colour, name = _LINES[number % len(_LINES)], question.question if len(status.questions) > 1 else "estimate"
+            estimates = [100 * point.estimates[number] for point in points]
+            axes.plot([point.votes for point in points], estimates, color=colour, label=" " + name.replace("$", r"\$"))
+            for audit in filter(lambda audit: audit.scores, status.audits):
+                score = audit.scores[number].overall
+                axes.plot([audit.votes] * 2, [100 * score.low, 100 * score.high], "_-", color=colour)
+                axes.annotate(
+                    "audit",
+                    (audit.votes, 100 * score.low),
+                    (0, -11),
+                    textcoords="offset points",
+                    ha="center",
+                    color=_INK,
+                )
+        _limit(axes, status.settings.target and 100 * status.settings.target, "target")
+        axes.set_ylim(top=min(100.5, axes.get_ylim()[1]))
+        axes.yaxis.set_major_formatter("{x:g}%")
+        axes.legend(frameon=False, labelcolor=_INK, loc="lower right")
+    return _response(svg)
+
+
+@router.get("/plots/statistic.svg")
+def statistic(project: OpenProject, name: str) -> Response:
+    evidence = _evidence(project, name)
+    with _axes("Vote") as (axes, svg):
+        values = [float("nan") if value is None else value for value in evidence.statistic_by_vote]
+        axes.plot(range(1, len(values) + 1), values, color=_LINE)
+        _limit(axes, evidence.threshold, "fails")
+    return _response(svg)
+
+
+@router.get("/plots/quality.svg")
+def quality(project: OpenProject, name: str) -> Response:
+    evidence = _evidence(project, name)
+    with _axes("Vote") as (axes, svg):
+        axes.plot(range(1, evidence.votes + 1), evidence.quality_by_vote, color=_LINE)
+        axes.axhline(0, color=_INK, linewidth=0.6)
+    return _response(svg)
+
+
+def _evidence(project: Project, name: str) -> Dossier:
+    if (evidence := read_case(project, name).evidence) is None:
+        raise NotFound("This labeler has no votes to plot yet.")
+    return evidence
+
+
+def _limit(axes: "Axes", level: float | None, name: str) -> None:
+    if level:
+        axes.axhline(level, color=_WARNING, linestyle="--", linewidth=1)
+        axes.annotate(name, (0.01, level), (0, -11), axes.get_yaxis_transform(), "offset points", color=_WARNING)
+
+
+@contextmanager
+def _axes(across: str) -> Iterator[tuple["Axes", io.BytesIO]]:
+    # Imported here, so that a server whose owner looks at no plot starts without it.
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import MaxNLocator
+
+    with _drawing, rc_context({"svg.hashsalt": "crewlabel"}):
+        figure, svg = Figure((4.8, 2.4), layout="constrained"), io.BytesIO()
+        axes = figure.subplots()
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.spines[["left", "bottom"]].set_color(_INK)
+        axes.tick_params(colors=_INK)
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.set_xlabel(across, color=_INK)
+        yield axes, svg
+        figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None, "Creator": None})
+
+
+def _response(svg: io.BytesIO) -> Response:
+    # The pages put a mark of the data into a plot's address, so it can be kept.
+    headers = {
+        "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'",
+        "Cache-Control": "private, max-age=60",
+    }
+    return Response(svg.getvalue(), media_type="image/svg+xml", headers=headers)

@@ -1,0 +1,57 @@
+"""Routes for the work as a whole: its status, settings and classes."""
+
+from crewlabel.project import classes, configuring
+from crewlabel.project.rules import Rules
+from crewlabel.project.status import Status, read_status
+from crewlabel.web.access import OpenProject
+from crewlabel.web.owner.routing import Body, api_router
+
+router = api_router()
+
+
+class NamedClass(Body):
+    question: str | None = None
+    name: str
+
+
+class ClassChange(NamedClass):
+    to: str
+
+
+@router.get("/status")
+def status(project: OpenProject) -> Status:
+    """What `crewlabel status --json` prints."""
+    return read_status(project)
+
+
+@router.post("/settings")
+def change_settings(project: OpenProject, body: dict[str, str | int | float | None]) -> Rules:
+    """Change the settings that are named. null or "" resets one."""
+    return configuring.change_rules(
+        project, {name: "" if value is None else str(value) for name, value in body.items()}
+    )
+
+
+@router.post("/stop", status_code=204)
+def stop(project: OpenProject) -> None:
+    configuring.stop(project)
+
+
+@router.post("/reopen", status_code=204)
+def reopen(project: OpenProject) -> None:
+    configuring.reopen(project)
+
+
+@router.post("/classes/add", status_code=204)
+def add_class(project: OpenProject, body: NamedClass) -> None:
+    classes.add_class(project, body.question, body.name)
+
+
+@router.post("/classes/rename", status_code=204)
+def rename_class(project: OpenProject, body: ClassChange) -> None:
+    classes.rename_class(project, body.question, body.name, body.to)
+
+
+@router.post("/classes/merge", status_code=204)
+def merge_class(project: OpenProject, body: ClassChange) -> None:
+    classes.merge_class(project, body.question, body.name, body.to)

@@ -1,0 +1,61 @@
+// Type-ahead over a question's class buttons, for when there are too many for keys.
+
+const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").replace(/[_-]/g, " ").toLowerCase().trim();
+
+export class Finder {
+  #input;
+  #buttons;
+  #matches = [];
+  #at = 0;
+
+  constructor(group) {
+    this.#input = group.querySelector("input");
+    this.#buttons = [...group.querySelectorAll("[data-answer]")];
+    this.#input.addEventListener("input", () => this.#filter());
+  }
+
+  // On a phone, the keyboard would cover the item.
+  focus() {
+    if (matchMedia("(hover: hover)").matches) this.#input.focus({ preventScroll: true });
+  }
+
+  clear() {
+    this.#input.value = "";
+    this.#filter();
+  }
+
+  // Returns whether the key was ours.
+  press({ key, target }) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[key];
+    if (target !== this.#input) {
+      if (key.length === 1 && key !== " ") this.#input.focus(); // and the character goes in
+      return false;
+    }
+    if (key === "Escape") this.#input.blur();
+    if (step && this.#matches.length) this.#mark((this.#at + step + this.#matches.length) % this.#matches.length);
+    if (key !== "Enter" || !this.#input.value) return Boolean(step);
+    this.#matches[this.#at]?.click();
+    return true;
+  }
+
+  #filter() {
+    const typed = plain(this.#input.value);
+    const rank = (button) => {
+      const name = plain(button.dataset.answer);
+      return [name === typed, name.startsWith(typed), name.includes(` ${typed}`), name.includes(typed)].indexOf(true);
+    };
+    for (const button of this.#buttons) {
+      button.hidden = rank(button) < 0;
+      button.style.order = typed ? rank(button) : "";
+    }
+    this.#matches = typed ? this.#buttons.filter((button) => !button.hidden).sort((a, b) => rank(a) - rank(b)) : [];
+    this.#mark(0);
+  }
+
+  #mark(at) {
+    const best = this.#matches[(this.#at = at)];
+    for (const button of this.#buttons) button.classList.toggle("best", button === best);
+    best?.scrollIntoView({ block: "nearest" });
+    document.getElementById("match").textContent = this.#input.value ? (best?.dataset.answer ?? "No class matches") : "";
+  }
+}

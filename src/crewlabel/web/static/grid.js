@@ -1,0 +1,63 @@
+// Many items at once. Each keeps its place until it is answered, and the next one takes that place.
+
+import { element, paragraph } from "./items.js";
+
+export const PLACES = 12;
+
+export class Grid {
+  element = element("div", { className: "grid", role: "group", ariaLabel: "Items. Select some, then answer." });
+  #leases = Array(PLACES).fill(null);
+  #tiles;
+
+  constructor(onChange) {
+    this.#tiles = this.#leases.map((_, at) => element("button", { type: "button", ariaLabel: `Item ${at + 1}`, ariaPressed: false }));
+    this.element.append(...this.#tiles);
+    this.onChange = onChange;
+    for (const tile of this.#tiles) tile.addEventListener("click", () => this.#select([tile], tile.ariaPressed !== "true"));
+  }
+
+  get selected() {
+    return this.#leases.filter((lease, at) => lease && this.#tiles[at].ariaPressed === "true");
+  }
+
+  get focused() {
+    return this.#leases[this.#tiles.indexOf(document.activeElement)] ?? this.selected.at(-1);
+  }
+
+  toggleAll() {
+    const filled = this.#tiles.filter((_, at) => this.#leases[at]);
+    this.#select(filled, this.selected.length < filled.length);
+  }
+
+  // `ahead` has the oldest first, so an undone item is always among those shown.
+  draw(ahead) {
+    const shown = ahead.filter((lease) => lease.element !== undefined).slice(0, PLACES);
+    const waiting = shown.filter((lease) => !this.#leases.includes(lease));
+    this.#tiles.forEach((tile, at) => {
+      if (!shown.includes(this.#leases[at])) {
+        this.#leases[at] = waiting.shift() ?? null;
+        tile.ariaPressed = false;
+        tile.replaceChildren();
+      }
+      const lease = this.#leases[at];
+      tile.disabled = !lease;
+      if (lease && !tile.firstChild) tile.append(lease.element ?? paragraph("Cannot be shown", "message"));
+    });
+  }
+
+  // Returns whether the key was ours.
+  press(event) {
+    const columns = getComputedStyle(this.element).gridTemplateColumns.split(" ").length;
+    const step = { ArrowRight: 1, ArrowLeft: -1, ArrowDown: columns, ArrowUp: -columns }[event.key];
+    const at = this.#tiles.indexOf(document.activeElement);
+    if (step) this.#tiles[at < 0 ? 0 : at + step]?.focus();
+    const all = event.key.toLowerCase() === "a" && (event.ctrlKey || event.metaKey);
+    if (all) this.toggleAll();
+    return Boolean(step) || all;
+  }
+
+  #select(tiles, selected) {
+    for (const tile of tiles) tile.ariaPressed = selected;
+    this.onChange();
+  }
+}

@@ -1,0 +1,66 @@
+// What the owner's forms send, and how their replies read.
+
+import { element } from "../items.js";
+import { Refusal, send, tell } from "./server.js";
+
+const line = (...parts) => element("p", {}, ...parts);
+const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+// A form marked data-changes sends only what was changed, so it cannot undo a change made elsewhere.
+export function fields(form) {
+  const isChanged = (field) => (field.options ? !field.selectedOptions[0].defaultSelected : field.value !== field.defaultValue);
+  const named = [...form.elements].filter((field) => field.name && (!("changes" in form.dataset) || isChanged(field)));
+  return Object.fromEntries(named.map((field) => [field.name, valueOf(field)]));
+}
+
+function valueOf(field) {
+  if ("lines" in field.dataset) return field.value.split("\n").filter((text) => text.trim());
+  return field.type === "number" ? field.valueAsNumber : field.value;
+}
+
+export function outcomeOf(path, reply) {
+  if (path === "invite") return links("Send each person their link. It is shown only now.", reply.map((each) => `${each.labeler}\t${each.link}`));
+  if (path === "crowd/open") return links("Give this link to the crowd site. It is shown only now.", [reply.link]);
+  return path === "settings" || path.startsWith("classes/") ? [line("Saved.")] : [];
+}
+
+function links(title, lines) {
+  const box = element("textarea", { id: "links", readOnly: true, rows: Math.min(lines.length, 8) + 1, value: lines.join("\n"), ariaLabel: "Links" });
+  const local = lines[0].includes("//127.0.0.1:") ? " It works on this machine only, until you run `serve` with --host and --public-url." : "";
+  return [line(title + local), box];
+}
+
+async function upload(form) {
+  const files = [...form.querySelectorAll("[type=file]")].flatMap((input) => [...input.files]);
+  if (!files.length) throw new Refusal("Choose some files, or a folder.");
+  const batch = [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  for (const [done, file] of files.entries()) {
+    tell(line(`Sending file ${done + 1} of ${files.length}…`));
+    const name = file.webkitRelativePath.split("/").slice(1).join("/") || file.name;
+    await send(`uploads/${batch}?${new URLSearchParams({ name })}`, file, "PUT");
+  }
+  const added = await send(`uploads/${batch}`);
+  const leftOut = Object.entries(added.left_out).map(([name, reason]) => `Left out ${name}: ${reason}.`);
+  tell(...[`Added ${counted(added.new, "item")}; the project had ${added.known} of these already.`, ...leftOut, ...added.warnings].map((text) => line(text)));
+}
+
+async function importTable(form) {
+  const done = await send(`import?trusted=${form.trusted.value}`, form.table.files[0]);
+  const what = counted(done.new, form.trusted.value === "true" ? "trusted label" : "vote");
+  tell(...[`Imported ${what}; the project had ${done.known} of these already.`, ...done.warnings].map((text) => line(text)));
+}
+
+async function actOnChosen(form, { value: action }) {
+  const [items, { question }, label] = [new FormData(form).getAll("items"), form.dataset, form.to?.value];
+  if (!items.length) throw new Refusal("Select some items first.");
+  const [path, body, done] = {
+    decide: ["decisions", { answers: { [question]: label } }, `now labelled ${label}`],
+    example: ["examples", { question, label }, `now shown as examples of ${label}`],
+    remove: ["remove", {}, "removed; “Show: removed” can put them back"],
+    restore: ["remove", { undo: true }, "put back"],
+  }[action];
+  await send(path, { items, ...body });
+  tell(line(`${counted(items.length, "item")} ${done}.`));
+}
+
+export const FORMS = { upload, import: importTable, chosen: actOnChosen };

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from scipy.stats import beta, hypergeom
+
+from crewlabel.models.agreement import alpha
+from crewlabel.models.auditing import Sample, risk_of_try, size_to_show
+
+
+def test_the_interval_covers_the_truth_and_is_narrow_enough():
+    draws = np.random.default_rng(0).hypergeometric(42_500, 7_500, 400, size=200)
+    bounds = {right: (Sample(right, 400, 50_000).lower(), Sample(right, 400, 50_000).upper()) for right in set(draws)}
+    low, high = np.array([bounds[right] for right in draws]).T
+    assert ((low <= 0.85) & (high >= 0.85)).mean() >= 0.93
+    assert (high - low).max() <= 0.08
+
+
+def test_it_is_exact_for_every_truth_in_a_small_pool():
+    bounds = np.array([(Sample(right, 15, 40).lower(), Sample(right, 15, 40).upper()) for right in range(16)])
+    for truth in range(41):
+        covers = (bounds[:, 0] <= truth / 40) & (truth / 40 <= bounds[:, 1])
+        assert hypergeom.pmf(np.arange(16), 40, truth, 15)[covers].sum() >= 0.95
+
+
+def test_a_large_pool_gives_clopper_and_pearsons_interval_and_a_whole_one_gives_the_truth():
+    large, whole = Sample(340, 400, 10**6), Sample(17, 20, 20, known=10)
+    assert (large.lower(), large.upper()) == pytest.approx(
+        (beta.ppf(0.025, 340, 61), beta.ppf(0.975, 341, 60)), abs=1e-4
+    )
+    assert whole.lower() == whole.accuracy == whole.upper() == 0.9
+
+
+def test_trying_until_it_passes_certifies_a_missed_target_at_most_5_percent_of_the_time():
+    draws = np.random.default_rng(1).hypergeometric(44_990, 5_010, 400, size=(4000, 20))
+
+    def passed(risks):
+        needed = [next(r for r in range(370, 401) if Sample(r, 400, 50_000).lower(risk) >= 0.9) for risk in risks]
+        return (draws >= needed).any(axis=1).mean()
+
+    assert 0 < passed([risk_of_try(number) for number in range(1, 21)]) <= 0.05
+    assert passed([risk_of_try(1)]) > 0.2  # what the same bound every time would give
+
+
+def test_the_advised_size_grows_as_the_target_comes_near_and_with_each_try():
+    sizes = [size_to_show(0.9, 50_000, 0, accuracy, number) for accuracy, number in [(0.98, 1), (0.93, 1), (0.93, 3)]]
+    assert sizes[0] < sizes[1] < sizes[2]
+    assert size_to_show(0.9, 50_000, 0, 0.89, 1) is None
+
+
+def test_agreement_by_hand():
+    # 8 paired votes, 3 and 5 of a class; one of the four pairs disagrees: 1 - (2/8) / (2·3·5 / (8·7)).
+    assert alpha([np.array([[2.0, 0], [1, 1], [0, 2], [0, 2], [1, 0]])]) == pytest.approx(8 / 15)
+    assert alpha([np.array([[1.0, 0], [0, 1]])]) is None
+    assert alpha([np.array([[3.0, 0]])]) is None

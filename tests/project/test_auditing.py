@@ -1,0 +1,86 @@
+import pytest
+from support.crew import join, vote_rightly
+from support.data import true_class
+
+from crewlabel.errors import InputError
+from crewlabel.project import auditing, exporting, gallery
+from crewlabel.project.classes import add_class
+from crewlabel.project.importing import read_audit_answers
+from crewlabel.project.status import read_status
+
+
+def voted(project):
+    vote_rightly(project, join(project, "ann")[0], 40)
+    return project
+
+
+def sampled(project):
+    return [item.name for item, _ in auditing.open_sample(project)]
+
+
+def answer(project, names, label=true_class):
+    return auditing.answer_audit(project, {name: {"label": label(name)} for name in names})
+
+
+def test_an_audit_scores_frozen_labels_and_only_it_meets_the_target(make_project):
+    project = voted(make_project(300, settings={"target": "0.8"}))
+    before = exporting.labels(project)
+    assert read_status(project).target == "audit"
+    auditing.start_audit(project, 100)
+    names = sampled(project)
+    assert answer(project, names[:-1]).scores == []
+    assert exporting.labels(project).equals(before)
+    vote_rightly(project, join(project, "bob")[0], 20)
+
+    (score,) = answer(project, names[-1:]).scores
+    right = before["label"] == before["item"].map(true_class)
+    assert (score.overall.right, score.overall.size) == (right[before["item"].isin(names)].sum(), 100)
+    assert 0.8 < score.bound == score.overall.low < score.overall.high
+    assert {name: own.items for name, own in score.classes.items()} == before["label"].value_counts().to_dict()
+    assert sum(own.right for own in score.classes.values()) == score.overall.right
+    assert (read_status(project).target, read_status(project).stopped) == ("met", "target")
+    assert exporting.audited_labels(project, 1).equals(before)
+    assert set(exporting.labels(project).query("source == 'owner'")["item"]) == set(names)
+
+
+def test_a_repeat_has_a_fresh_sample_and_a_stricter_bound_even_after_giving_up(project_maker):
+    project = voted(project_maker(300, settings={"target": "0.99"}))
+    auditing.start_audit(project, 50)
+    auditing.abandon_audit(project)  # without an answer, it was no try
+    assert auditing.start_audit(project, 50).number == 1
+    first = sampled(project)[:40]
+    answer(project, first)
+    auditing.abandon_audit(project)
+    auditing.start_audit(project, 200)
+    assert not set(first) & set(sampled(project))
+    second = answer(project, sampled(project), lambda name: "cat")
+    assert (second.number, second.scores[0].bound < second.scores[0].overall.low) == (2, True)
+    assert (read_status(project).target != "met", read_status(project).stopped) == (True, None)
+
+
+def test_an_open_audit_is_blind_and_guarded(project_maker):
+    project = project_maker(60)
+    with pytest.raises(InputError, match="Nobody has voted"):
+        auditing.start_audit(project, 5)
+    auditing.start_audit(voted(project), 20)
+    shown = {tile.item.name for tile in gallery.browse(project, gallery.Filter())[1]}
+    assert (len(shown), shown & set(sampled(project)), gallery.review_queue(project, 0, 1)[0]) == (40, set(), 40)
+    for refused, message in [
+        (lambda: auditing.start_audit(project, 5), "still open"),
+        (lambda: auditing.start_audit(project, 61), "1 or more of the 60"),
+        (lambda: add_class(project, None, "fish"), "needs the classes as they are"),
+        (lambda: answer(project, shown), "not in audit 1's sample"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            refused()
+
+
+def test_answers_from_a_table_and_cant_tell_counts_against_the_label(project_maker, tmp_path):
+    project, path = voted(project_maker(45)), tmp_path / "sample.csv"
+    labels = exporting.labels(project).set_index("item")["label"]
+    auditing.start_audit(project, 3)
+    first, second, third = sampled(project)
+    path.write_text(f"item,label\n{first},{labels[first].upper()}\n{second},?\n{third},\n")
+    assert auditing.answer_audit(project, read_audit_answers(project, path)).answered == 2
+    assert answer(project, [third], labels.get).scores[0].overall.right == 2
+    assert (exporting.labels(project)["source"] == "owner").sum() == 2

@@ -1,0 +1,140 @@
+"""Several questions, multi-label ones, and changing classes."""
+
+import io
+
+import numpy as np
+import pytest
+from support.crew import join, live_votes, names_by_key, vote_rightly
+from support.data import CLASSES, blobs, true_class
+
+from crewlabel import load_model
+from crewlabel.errors import InputError
+from crewlabel.formats.output import write_table
+from crewlabel.project import auditing, exporting, labeling
+from crewlabel.project.classes import add_class, merge_class, rename_class
+from crewlabel.project.creating import Asking
+from crewlabel.project.curating import decide, read_examples, set_examples
+from crewlabel.project.importing import import_votes
+from crewlabel.project.pausing import read_case
+from crewlabel.project.predicting import project_model
+from crewlabel.project.state import read_state
+
+TRAITS = Asking("traits", ["furry", "barks"], multiple=True)
+TRUE_TRAITS = {"cat": ["furry"], "dog": ["furry", "barks"], "bird": []}
+
+
+def truth(name):
+    return {"label": true_class(name), "traits": TRUE_TRAITS[true_class(name)]}
+
+
+def vote(project, labeler, count, answers=truth):
+    names = names_by_key(project)
+    for lease in labeling.claim(project, labeler, count).leases:
+        labeling.vote(project, labeler, lease.name, answers(names[lease.key]))
+
+
+@pytest.mark.parametrize("strategy", ["pooled", "cal"])
+def test_two_questions_in_one_pass_give_labels_and_models(project_maker, strategy, tmp_path):
+    project = project_maker(90, questions=[TRAITS], strategy=strategy)
+    for labeler in join(project, "ann", "bob", "cy"):
+        vote(project, labeler, 15)
+        labels = exporting.labels(project)
+    assert labels["question"].tolist() == ["label", "traits"] * 90
+    assert np.mean([row.label == truth(row.item)[row.question] for row in labels.itertuples()]) > 0.9
+    assert exporting.pay(project)["votes"].tolist() == [15] * 3
+    with pytest.raises(InputError, match="Name one"):
+        project_model(project)
+    project_model(project, "traits").save(tmp_path / "model.npz")
+    assert load_model(tmp_path / "model.npz").predict(np.eye(3, 8)).tolist() == [TRUE_TRAITS[name] for name in CLASSES]
+
+
+def test_votes_with_lists_come_back_from_their_export(make_project, project_maker, tmp_path):
+    first, second = make_project(9, questions=[TRAITS]), project_maker(9, questions=[TRAITS])
+    vote(first, join(first, "ann")[0], 9)
+    write_table(exporting.live_votes(first), file := io.BytesIO(), "csv")
+    assert b'"[""furry"", ""barks""]"' in file.getvalue()
+    (tmp_path / "votes.csv").write_bytes(file.getvalue())
+    assert import_votes(second, tmp_path / "votes.csv").new == 9
+    assert live_votes(second) == live_votes(first)
+    (tmp_path / "votes.csv").write_text("item,labeler,label,question\ni000,ann,Barks,traits\n")
+    import_votes(second, tmp_path / "votes.csv")
+    assert exporting.live_votes(second).query("item == 'i000'")["label"].tolist() == ["cat", ["barks"]]
+
+
+def test_carelessness_in_one_question_costs_the_one_reputation(project_maker):
+    project = project_maker(90, questions=[TRAITS])
+    *careful, lazy = join(project, "ann", "bob", "cy", "lazy")
+    for labeler in careful:
+        vote(project, labeler, 30)
+    vote(project, lazy, 40, lambda name: truth(name) | {"traits": []})
+    assert exporting.labelers(project)["status"].tolist() == ["active"] * 3 + ["paused"]
+    assert read_case(project, "lazy").evidence.about.startswith("traits: ")
+
+
+def test_selection_follows_the_question_that_is_in_doubt(project_maker):
+    project = project_maker(150, questions=[Asking("side", ["left", "right"])], settings={"careless": "off"})
+    side = blobs(150)[0][:, 5]
+    for row in range(150):  # the first question is settled; the second only far from its border
+        answers = {"label": CLASSES[row % 3]}
+        if abs(side[row]) > 0.2 or (row % 2 and abs(side[row]) > 0.1):
+            answers["side"] = "left" if side[row] < 0 else "right"
+        decide(project, [f"i{row:03}"], answers)
+    (ann,) = join(project, "ann")
+    doubt = exporting.labels(project).query("question == 'side' and source != 'owner'").set_index("key")["confidence"]
+    asked = [lease.key for lease in labeling.claim(project, ann, 10).leases]
+    assert doubt[asked].mean() < doubt.mean()
+
+
+def test_an_audit_scores_each_question(project_maker):
+    project = project_maker(60, questions=[TRAITS])
+    vote(project, join(project, "ann")[0], 40)
+    labels = exporting.labels(project).set_index(["item", "question"])["label"]
+    auditing.start_audit(project, 20)
+    names = [item.name for item, _ in auditing.open_sample(project)]
+    answers = {name: {"label": labels[name, "label"], "traits": ["barks", "furry"]} for name in names}
+    label, traits = auditing.answer_audit(project, answers).scores
+    assert (label.overall.right, traits.overall.right) == (20, sum(len(labels[name, "traits"]) == 2 for name in names))
+    assert traits.classes["furry"].right == traits.classes["furry"].size
+
+
+def test_renaming_and_merging_lose_no_vote_and_a_merge_can_be_undone(make_project):
+    project = make_project(9)
+    (ann,) = join(project, "ann")
+    vote_rightly(project, ann, 8)
+    set_examples(project, ["i002"], None, "bird", shown=True)
+    rename_class(project, None, "cat", "kitten")
+    merge_class(project, None, "bird", "dog")
+    vote_rightly(project, ann, 1)  # as a page that was open before would, by the old names
+    assert project.questions[0].classes == ("kitten", "dog")
+    assert exporting.labels(project)["label"].tolist() == ["kitten", "dog", "dog"] * 3
+    assert [example.label for example in read_examples(project)] == ["dog"]
+    add_class(project, None, "bird")
+    add_class(project, None, "cat")
+    assert exporting.labels(project)["label"].tolist() == ["kitten", "dog", "bird"] * 3
+    assert {label for _, label, _ in live_votes(project)} == {"kitten", "dog", "bird"}
+
+
+def test_earlier_votes_say_nothing_of_a_class_added_to_a_multi_label_question(project_maker):
+    project = project_maker(9, classes=[], questions=[TRAITS])
+    (ann,) = join(project, "ann")
+    vote(project, ann, 4, lambda name: {"traits": []})
+    add_class(project, None, "flies")
+    vote(project, ann, 2, lambda name: {"traits": []})
+    assert [len(aspect.record.votes) for aspect in read_state(project).aspects[0]] == [6, 6, 2]
+
+
+@pytest.mark.parametrize(
+    ("change", "names", "message"),
+    [
+        (add_class, ["Cat"], "are the same"),
+        (rename_class, ["cat", "dog"], "are the same"),
+        (rename_class, ["cow", "ox"], "no class 'cow'"),
+        (merge_class, ["cat", "cat"], "into itself"),
+        (merge_class, ["cat", "dog"], "at least two classes"),
+    ],
+)
+def test_senseless_changes_are_refused(project_maker, change, names, message):
+    project = project_maker(3, classes=["cat", "dog"])
+    with pytest.raises(InputError, match=message):
+        change(project, None, *names)
+    assert project.questions[0].classes == ("cat", "dog")

@@ -1,0 +1,80 @@
+import re
+
+import pytest
+from support.crew import join, names_by_key, vote_rightly
+from support.data import write_items
+
+from crewlabel.project import exporting, labeling
+from crewlabel.project.creating import Asking
+from crewlabel.project.people import owner_link
+from crewlabel.web import owner
+
+PAGES = ["", "/people", "/gallery", "/gallery?show=removed", "/review", "/audit", "/settings", "/data"]
+BATCH = "/api/v1/uploads/0123456789abcdef"
+
+
+def test_every_route_is_the_owners_alone(serve, project_maker):
+    site = serve(project_maker(3))
+    labeler, nobody = site.labeler("ann"), site.client()
+    routes = [(method, route.path) for router in owner.ROUTERS for route in router.routes for method in route.methods]
+    assert len(routes) > 30
+    for method, path in routes:
+        codes = [client.request(method, re.sub("{.*}", "0", path)).status_code for client in (labeler, nobody)]
+        assert codes == [403, 401], path
+
+
+def test_another_sites_page_cannot_act_with_the_owners_cookie(serve, project_maker):
+    site = serve(project_maker(3))
+    (browser := site.client()).get(owner_link(site.project))
+    assert browser.post("/api/v1/stop", headers={"Sec-Fetch-Site": "same-site"}).status_code == 403
+    assert browser.post("/api/v1/stop", headers={"Sec-Fetch-Site": "same-origin"}).status_code == 204
+
+
+def test_pages_open_before_and_after_votes_and_keep_text_as_text(serve, project_maker):
+    asked = [Asking("<i>$x", ["<i>a", "b"], multiple=True)]
+    project = project_maker(30, questions=asked, settings={"target": "0.9", "price": "1", "currency": "<i>$"})
+    client, (ann,) = serve(project).owner(), join(project, "<i>ann")
+    for _ in range(3):
+        for page in PAGES:
+            reply = client.get(f"/owner{page}")
+            assert (reply.status_code, "<i>" in reply.text) == (200, False), page
+        vote_rightly(project, ann, 6)
+        exporting.labels(project)
+    for plot in ("spending", "accuracy"):
+        assert "</svg>" in client.get(f"/owner/plots/{plot}.svg").text
+
+
+def test_the_gallery_filters_by_class_confidence_labeler_and_reports(serve, project_maker):
+    project = project_maker(30)
+    client, (ann, bob), names = serve(project).owner(), join(project, "ann", "bob"), names_by_key(project)
+    vote_rightly(project, ann, 12)
+    (broken,) = labeling.claim(project, bob, 1).leases
+    labeling.vote(project, bob, broken.name, {}, skip="broken")
+    labels = exporting.labels(project).sort_values("confidence", kind="stable")
+    middle = labels["confidence"].median()
+
+    def shown(**wanted):
+        return re.findall(r'name="items" value="(\w+)"', client.get("/owner/gallery", params=wanted).text)
+
+    assert shown(label="dog") == labels.query("label == 'dog'")["item"].tolist()
+    assert shown(most=100 * middle) == labels["item"][labels["confidence"] <= middle].tolist()
+    assert set(shown(labeler="ann")) == set(exporting.live_votes(project)["item"]) == set(shown(show="crowd"))
+    assert shown(show="broken") == [names[broken.key]]
+    assert f">{labels['item'].iloc[0]}</h2>" in client.get("/owner/review").text
+
+
+def test_a_table_and_its_features_are_added_from_the_page(serve, project_maker, tmp_path):
+    project = project_maker(3)
+    client = serve(project).owner()
+    for path in write_items(tmp_path / "more", 5, first=2):
+        client.put(BATCH, params={"name": path.name}, content=path.read_bytes()).raise_for_status()
+    assert client.post(BATCH).json() == {"new": 2, "known": 1, "left_out": {}, "warnings": []}
+    assert [path for path in (project.folder / "uploads").rglob("*") if path.is_file()] == []
+    refused = client.post("/api/v1/import?trusted=true", content=b"item,label\ni004,cow\n").json()["detail"]
+    assert refused.startswith("In the table, lines 2 have the unknown labels 'cow'")
+
+
+@pytest.mark.parametrize("name", ["../crewlabel.json", "/x.jpg", "a/../../x.jpg", "a\\..\\x.jpg", "", "x\0.jpg"])
+def test_an_upload_stays_in_its_folder(serve, project_maker, name):
+    client = serve(project_maker(3)).owner()
+    assert "cannot name an uploaded file" in client.put(BATCH, params={"name": name}, content=b"x").json()["detail"]
