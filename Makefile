@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 
 JOBS ?= 2
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench screenshots
 
 demo: .venv/has-product
 	@$(BIN)/crewlabel demo
@@ -18,8 +18,12 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+screenshots: .venv/has-dev
+	$(BIN)/python scripts/screenshots.py
+
 bench: .venv-bench/has-peers
-	@failed=0; for script in "accuracy.py --jobs $(JOBS)" votes_only.py simulated.py speed.py "careless.py --jobs $(JOBS)"; do \
+	@failed=0; for script in "accuracy.py --jobs $(JOBS)" votes_only.py simulated.py speed.py "careless.py --jobs $(JOBS)" \
+		audits.py stopping.py; do \
 		.venv-bench/bin/python benchmarks/$$script || failed=1; done; exit $$failed
 
 $(BIN)/python:

@@ -5,6 +5,7 @@ import pytest
 import typer
 
 from crewlabel.cli import app
+from crewlabel.project.rules import SETTINGS
 from crewlabel.web.app import create_app
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -20,6 +21,10 @@ def test_every_option_is_documented(name):
     section = page("commands.md").split(f"## `crewlabel {name}")[1].split("\n## ")[0]
     options = [option for parameter in COMMANDS[name].params for option in parameter.opts if option.startswith("-")]
     assert [option for option in options if f"`{option}" not in section] == []
+
+
+def test_every_setting_is_documented():
+    assert [name for name in SETTINGS if f"`{name}`" not in page("commands.md")] == []
 
 
 def test_every_route_is_documented():

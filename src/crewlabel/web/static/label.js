@@ -44,7 +44,7 @@ function draw() {
   $("undo").disabled = isStopped() || !previous || Boolean(desk.completion);
   $("zoom").disabled = !grid && !(leases[0]?.element instanceof Image);
   say($("count"), page.quota ? `${desk.votes} of ${page.quota} votes` : votes(desk.votes));
-  say($("last"), grid && !leases.length ? "Select items, then answer" : previous ? `Last: ${previous.said}` : "");
+  say($("last"), grid && !leases.length ? "Select items" : previous ? `Last: ${previous.said}` : "");
   const unsent = desk.outbox.size ? `: ${votes(desk.outbox.size)} to send` : "";
   say($("notice"), offline() ? `No connection${unsent}` : desk.warning);
 }
