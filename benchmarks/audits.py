@@ -18,7 +18,7 @@ from crewlabel.project.creating import Plan, create_project
 from crewlabel.project.folder import Project
 from crewlabel.project.importing import import_votes
 
-ITEMS, SIZE, TRIES, CLASSES = 10_000, 400, 5, np.array(["a", "b"])
+ITEMS, SIZE, TRIES, CLASSES = 10_000, 400, 3, np.array(["a", "b"])
 
 
 def make_project(folder: Path, rng: np.random.Generator) -> pd.Series:
@@ -29,7 +29,9 @@ def make_project(folder: Path, rng: np.random.Generator) -> pd.Series:
     truth = pd.Series(CLASSES[numbers], names)
     votes = pd.DataFrame({"item": names, "labeler": "simulated", "label": truth.to_numpy()})
     votes.head(500).to_csv(folder / "votes.csv", index=False)
-    create_project(folder / "project", Plan(folder / "items.csv", CLASSES.tolist(), folder / "features.npy"))
+    # An audit does not depend on the strategy, and this one is the quickest to refit.
+    plan = Plan(folder / "items.csv", CLASSES.tolist(), folder / "features.npy", "mval")
+    create_project(folder / "project", plan)
     with Project(folder / "project") as project:
         import_votes(project, folder / "votes.csv")
         exporting.labels(project)

@@ -125,3 +125,15 @@ def test_the_library_loads_no_web_database_or_onnx_code():
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert "crewlabel.learner" in loaded
     assert not {"fastapi", "uvicorn", "httpx", "sqlalchemy", "psycopg", "onnx", "onnxruntime"} & set(loaded)
+
+
+def test_looking_at_the_labels_steers_like_a_refit():
+    def asked(refit):
+        learner, rows = Learner(FEATURES, CLASSES, ["ann", "bob"], careless="off"), []
+        for name in ["ann", "bob"] * 8:
+            rows.append(learner.ask(name))
+            learner.tell(name, rows[-1], CLASSES[rows[-1] % 3])
+            refit(learner)
+        return rows
+
+    assert asked(Learner.labels) == asked(Learner.refit)

@@ -2,6 +2,8 @@
 
 import operator
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,11 +17,34 @@ from crewlabel.models.arrays import Ints
 from crewlabel.models.features import checked_features
 from crewlabel.models.votes import Gold
 from crewlabel.roster import Member, Roster
-from crewlabel.strategies import DEFAULT_STRATEGY, Dealer, make_strategy
+from crewlabel.strategies import DEFAULT_STRATEGY, Dealer, Fit, make_strategy
 from crewlabel.strategies.checks import Checks
 from crewlabel.strategies.policy import Policy
+from crewlabel.strategies.record import Record
 from crewlabel.strategies.review import Review
 from crewlabel.tables import check_classes, labelers_table, labels_table
+
+
+@dataclass(frozen=True)
+class _Round:
+    """One refit. The rest is made on first use, since labels alone need none of it."""
+
+    fit: Fit
+    record: Record
+    policy: Policy
+    seed: int
+
+    @cached_property
+    def review(self) -> Review:
+        return Review(self.fit, self.record, self.policy)
+
+    @cached_property
+    def dealer(self) -> Dealer:
+        return self.fit.dealer()
+
+    @cached_property
+    def checks(self) -> Checks:
+        return Checks(self.review, self.seed)
 
 
 class Learner:
@@ -51,7 +76,7 @@ class Learner:
         self._policy.check(len(self._classes))
         self._roster, self._seed = Roster(), seed
         self._gold: dict[int, int] = {}  # row -> class number
-        self._review: Review | None = None  # None when the labelers or the owner's labels have changed since
+        self._round: _Round | None = None  # None when the labelers or the owner's labels have changed since
         for name in [] if labelers is None else _as_list(labelers, "labelers"):
             if name in self._roster:
                 raise InputError(f"The labeler {name!r} is named twice. Give each name once.")
@@ -59,7 +84,6 @@ class Learner:
         if options.get("shares") is not None:
             options["shares"] = self._numbered_shares(options["shares"])
         self._strategy = make_strategy(strategy, self._features, len(self._classes), seed, **options)
-        self._dealing: tuple[Dealer, Checks] | None = None  # made on the first ask, since labels alone need neither
         self._out: list[int] = []  # rows that the dealer has yet to hear of
         self._behind = True
 
@@ -67,19 +91,18 @@ class Learner:
         """The row that `labeler` should vote on next, or None when they are paused or nothing is left for them."""
         allowed = None if among is None else self._rows(among)
         member = self._member(labeler)
-        review = self._review or self._current()
+        now = self._round or self._current()
         if not member.present:
             return None
-        dealer, checks = self._dealing = self._dealing or (review.fit.dealer(), Checks(review, self._seed))
         while self._out:
-            dealer.mark_out(self._out.pop())
-        rows = review.fit.candidates(member.number) if allowed is None else allowed
+            now.dealer.mark_out(self._out.pop())
+        rows = now.fit.candidates(member.number) if allowed is None else allowed
         rows = rows[np.isin(rows, member.seen(), invert=True, kind="table")]
-        undecided = rows[np.isin(rows, review.record.gold.item, invert=True)]
+        undecided = rows[np.isin(rows, now.record.gold.item, invert=True)] if self._gold else rows
         if not len(undecided):
             return None
-        check = checks.choose(member.number, member.checks, rows)
-        row = next(dealer.offers(member.number, undecided)) if check is None else check
+        check = None if self._policy.careless == "off" else now.checks.choose(member.number, member.checks, rows)
+        row = next(now.dealer.offers(member.number, undecided)) if check is None else check
         member.asked.add(row)
         member.checks.append(check is not None)
         return row
@@ -98,21 +121,21 @@ class Learner:
             self._gold.pop(row, None)
         else:
             self._gold[row] = number
-        self._review = None
+        self._round = None
 
     def pause(self, labeler: Hashable) -> None:
         """Ask `labeler` nothing more, and set their votes aside."""
-        self._roster[labeler].standing, self._review = "paused", None
+        self._roster[labeler].standing, self._round = "paused", None
 
     def resume(self, labeler: Hashable) -> None:
         """End a pause or a flag. The votes count again, and the test starts anew with the next."""
         member = self._roster[labeler]
         if member.standing != "active":
-            member.standing, member.excused, self._review = "active", set(member.votes), None
+            member.standing, member.excused, self._round = "active", set(member.votes), None
 
     def leave(self, labeler: Hashable) -> None:
         """Ask `labeler` nothing more. Their votes stay, and the rest of their share goes to the others."""
-        self._roster[labeler].left, self._review = True, None
+        self._roster[labeler].left, self._round = True, None
 
     def refit(self) -> None:
         """Learn from all votes so far. Rows that were handed out but got no vote can be asked again."""
@@ -123,24 +146,23 @@ class Learner:
 
     def labels(self) -> pd.DataFrame:
         """The labels table, in item order. Like the other results, it refits first if votes are waiting."""
-        review = self._current()
-        chances, record = review.fit.probabilities(), review.record
+        chances, record = self._current().fit.probabilities(), self._current().record
         votes = np.bincount(record.counted.item, minlength=len(self._items))
         label, confidence = chances.argmax(axis=1), chances.max(axis=1)
         return labels_table(self._items, self._classes, label, confidence, votes, decided=record.gold.item)
 
     def labelers(self) -> pd.DataFrame:
         """The labelers table, in order of joining."""
-        review = self._current()
+        review = self._current().review
         return labelers_table(self._roster.names, review.n_votes, [member.status for member in self._roster], review)
 
     def evidence(self, labeler: Hashable) -> Evidence:
         """What speaks for and against one labeler."""
-        return evidence_on(self._roster[labeler].number, self._current().findings(), self._items, self._classes)
+        return evidence_on(self._roster[labeler].number, self._current().review.findings(), self._items, self._classes)
 
     def caveat(self) -> str | None:
         """Why the labelers cannot be judged by each other, if they cannot."""
-        return self._current().caveat
+        return self._current().review.caveat
 
     def probabilities(self, features: ArrayLike | pd.DataFrame | None = None) -> pd.DataFrame:
         """A column of probabilities per class: for the pool, or for new items with these `features`."""
@@ -149,26 +171,30 @@ class Learner:
         index = features.index if isinstance(features, pd.DataFrame) else None
         return pd.DataFrame(self.model().predict_proba(features), index=index, columns=self._classes)
 
+    def own_probabilities(self) -> dict[Hashable, pd.DataFrame]:
+        """Where each labeler has a classifier, as with `cal`: its probabilities on their share, indexed by row."""
+        views, names = self._current().fit.own_views(), self._roster.names
+        return {names[i]: pd.DataFrame(chances, rows, self._classes) for i, (rows, chances) in views.items()}
+
     def model(self) -> Model:
         """The classifier for new items, as it is now."""
         return Model(self._current().fit.classifier(), self._classes, columns=self._columns)
 
-    def _current(self) -> Review:
-        while self._review is None or self._behind:
+    def _current(self) -> _Round:
+        while self._round is None or self._behind:
             record = self._roster.record(Gold.of(self._gold))
             fit = self._strategy.refit(record.counted, self._roster.present(), record.gold)
-            self._review, self._dealing = Review(fit, record, self._policy), None
+            self._round, self._behind = _Round(fit, record, self._policy, self._seed), False
             self._out = [row for member in self._roster if member.present for row in member.asked]
-            self._behind = False
-            for member in self._roster:
-                if standing := self._review.verdict(member.number, member.standing):
+            for member in self._roster if self._policy.careless != "off" else ():
+                if standing := self._round.review.verdict(member.number, member.standing):
                     member.standing, self._behind = standing, standing == "paused"
-        return self._review
+        return self._round
 
     def _member(self, name: Hashable) -> Member:
         if name not in self._roster:
             self._roster.add(name)
-            self._review = None
+            self._round = None
         return self._roster[name]
 
     def _class_number(self, label: Hashable | None) -> int | None:

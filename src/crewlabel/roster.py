@@ -19,7 +19,7 @@ class Member:
     left: bool = False
     votes: dict[int, int] = field(default_factory=dict)  # row -> class number, oldest first
     excused: set[int] = field(default_factory=set)  # rows that they voted on before they were last resumed
-    asked: set[int] = field(default_factory=set)  # since the last refit
+    asked: set[int] = field(default_factory=set)  # and not answered, since the last refit
     checks: list[bool] = field(default_factory=list)  # whether each row that they were asked was a check item
 
     @property
@@ -31,6 +31,7 @@ class Member:
         return "revoked" if self.left else self.standing
 
     def record_vote(self, row: int, label: int | None) -> None:
+        self.asked.discard(row)
         if label != self.votes.get(row):
             self.votes.pop(row, None)
             self.excused.discard(row)

@@ -144,6 +144,7 @@ def test_a_double_click_and_a_held_enter_answer_once(visit, project):
     page.wait_for_load_state("networkidle")
     page.clock.set_fixed_time(page.evaluate("Date.now()") / 1000)  # however slow this machine's clicks are
     page.get_by_role("button", name="cat").dblclick()
+    page.get_by_role("button", name="cat").focus()
     for _ in range(3):
         page.keyboard.down("Enter")
     expect(page.locator("#count")).to_have_text("2 votes")
@@ -224,6 +225,11 @@ def test_a_hundred_classes_are_typed_and_a_new_one_reaches_an_open_page(visit, p
         page.keyboard.press("Alt+u")
         expect(page.get_by_role("button", name="wolf")).to_have_count(1)
         assert len(live_votes(project)) == 2
+        page.keyboard.press("Alt+g")
+        page.get_by_role("button", name="Item 2", exact=True).click()
+        page.keyboard.type("großer")  # its first letter is also a command's
+        page.keyboard.press("Enter")
+        eventually(lambda: [label for _, label, _ in live_votes(project)].count("Großer Émeu") == 2)
 
 
 def test_two_questions_one_of_them_multi_label(visit, project_maker):
@@ -238,6 +244,12 @@ def test_two_questions_one_of_them_multi_label(visit, project_maker):
         page.get_by_role("button", name="bird").click()
         page.get_by_role("button", name="Next").click()
         eventually(lambda: [label for _, label, _ in live_votes(project)] == ["dog", ["furry", "barks"], "bird", []])
+        page.get_by_role("button", name="Undo").click()  # which must not take the next Enter
+        page.keyboard.press("1")
+        page.get_by_role("button", name="barks").focus()
+        for key in ("Enter", "1", "Enter"):
+            page.keyboard.press(key)
+        eventually(lambda: [label for _, label, _ in live_votes(project)][2:] == ["cat", ["furry", "barks"]])
         expect(page.locator("#count")).to_have_text("2 votes")
 
         owner = visit(owner_link(project))

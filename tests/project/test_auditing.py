@@ -1,9 +1,10 @@
 import pytest
 from support.crew import join, vote_rightly
-from support.data import true_class
+from support.data import true_class, write_items
 
 from crewlabel.errors import InputError
 from crewlabel.project import auditing, exporting, gallery
+from crewlabel.project.adding import add_items
 from crewlabel.project.classes import add_class
 from crewlabel.project.importing import read_audit_answers
 from crewlabel.project.status import read_status
@@ -84,3 +85,13 @@ def test_answers_from_a_table_and_cant_tell_counts_against_the_label(project_mak
     assert auditing.answer_audit(project, read_audit_answers(project, path)).answered == 2
     assert answer(project, [third], labels.get).scores[0].overall.right == 2
     assert (exporting.labels(project)["source"] == "owner").sum() == 2
+
+
+def test_new_items_need_a_new_audit(project_maker, tmp_path):
+    project = voted(project_maker(60, settings={"target": "0.5"}))
+    auditing.start_audit(project, 40)
+    answer(project, sampled(project))
+    assert (read_status(project).target, auditing.advise(project).size) == ("met", 20)
+    add_items(project, *write_items(tmp_path / "more", 90, first=60))
+    status = read_status(project)
+    assert (status.target, status.stopped, status.audits[0].outdated) == ("audit", None, True)

@@ -14,7 +14,7 @@ from crewlabel.project import auditing, exporting, labeling
 from crewlabel.project.classes import add_class, merge_class, rename_class
 from crewlabel.project.creating import Asking
 from crewlabel.project.curating import decide, read_examples, set_examples
-from crewlabel.project.importing import import_votes
+from crewlabel.project.importing import import_votes, read_audit_answers
 from crewlabel.project.pausing import read_case
 from crewlabel.project.predicting import project_model
 from crewlabel.project.state import read_state
@@ -107,7 +107,10 @@ def test_renaming_and_merging_lose_no_vote_and_a_merge_can_be_undone(make_projec
     vote_rightly(project, ann, 1)  # as a page that was open before would, by the old names
     assert project.questions[0].classes == ("kitten", "dog")
     assert exporting.labels(project)["label"].tolist() == ["kitten", "dog", "dog"] * 3
-    assert [example.label for example in read_examples(project)] == ["dog"]
+    set_examples(project, ["i001"], None, "dog", shown=True)
+    decide(project, ["i002"], {"label": "dog"})
+    assert [example.label for example in read_examples(project)] == ["dog", "dog"]
+    decide(project, ["i002"], {"label": None})
     add_class(project, None, "bird")
     add_class(project, None, "cat")
     assert exporting.labels(project)["label"].tolist() == ["kitten", "dog", "bird"] * 3
@@ -138,3 +141,26 @@ def test_senseless_changes_are_refused(project_maker, change, names, message):
     with pytest.raises(InputError, match=message):
         change(project, None, *names)
     assert project.questions[0].classes == ("cat", "dog")
+
+
+def test_the_owners_list_is_no_longer_final_once_a_class_is_added(make_project):
+    project = make_project(3, classes=[], questions=[TRAITS])
+    (ann,) = join(project, "ann")
+    decide(project, ["i000", "i001", "i002"], {"traits": ["furry"]})
+    assert labeling.claim(project, ann, 3).state == "done"
+    add_class(project, None, "flies")
+    decide(project, ["i000"], {"traits": ["furry"]})
+    labels = exporting.labels(project)
+    assert (labels["source"].tolist(), labels["label"].str[0].tolist()) == (["owner", "model", "model"], ["furry"] * 3)
+    assert len(labeling.claim(project, ann, 3).leases) == 2
+
+
+def test_an_audit_leaves_earlier_labels_and_a_half_filled_item_is_pointed_out(project_maker, tmp_path):
+    project = project_maker(1, questions=[TRAITS])
+    decide(project, ["i000"], {"label": "cat"})
+    auditing.start_audit(project, 1)
+    (tmp_path / "a.csv").write_text("item,label,question\ni000,dog,label\ni000,,traits\n")
+    with pytest.raises(InputError, match=r"lines 3 have no label.*\[\]"):
+        read_audit_answers(project, tmp_path / "a.csv")
+    auditing.answer_audit(project, {"i000": {"label": "dog", "traits": []}})
+    assert exporting.labels(project)["label"].tolist() == ["cat", []]

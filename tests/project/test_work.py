@@ -81,6 +81,7 @@ def test_a_removed_item_is_neither_asked_nor_delivered_and_can_come_back(make_pr
     project = make_project(3)
     ann, bob = join(project, "ann", "bob")
     vote_rightly(project, ann, 3)
+    labeling.claim(project, bob, 3)
     set_removed(project, ["i001"], removed=True)
     assert exporting.labels(project)["item"].tolist() == ["i000", "i002"]
     assert len(labeling.claim(project, bob, 3).leases) == read_status(project).items == 2

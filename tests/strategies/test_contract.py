@@ -63,7 +63,7 @@ def test_two_who_disagree_on_everything_leave_it_open(name):
 
 
 def test_four_reliable_votes_beat_someone_who_always_says_the_same(name):
-    features, truth = blobs(30)
+    features, truth = blobs(30, noise=0.15)
     votes = [(row, labeler, truth[row] if labeler else 0) for row in range(30) for labeler in range(5)]
     assert fitted(name, features, votes, 5).probabilities().argmax(axis=1).tolist() == truth.tolist()
 

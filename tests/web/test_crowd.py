@@ -3,9 +3,11 @@
 import time
 from dataclasses import replace
 
-from support.crew import at_once, join, live_votes
+import pytest
+from support.crew import at_once, join, live_votes, vote_rightly
 
-from crewlabel.project import crowd
+from crewlabel.errors import InputError
+from crewlabel.project import crowd, exporting, labeling
 from crewlabel.project.pausing import pause
 
 SETTINGS = {"id-parameter": "pid", "quota": "2", "signups": "3", "completion-code": "C0DE"}
@@ -55,3 +57,19 @@ def test_the_code_comes_after_the_quota_or_a_pause_and_late_votes_cannot_pass_th
     pause(project, ["paused"])
     for client, state in ((worker, "done"), (paused, "paused")):
         assert client.post("/api/v1/leases").json() == {"state": state, "leases": [], "completion": {"code": "C0DE"}}
+
+
+def test_skipping_everything_ends_soon_and_shows_on_the_pay_sheet(project_maker):
+    project = project_maker(60, settings=SETTINGS)
+    person, _ = crowd.sign_up(project, crowd.open_link(project).rpartition("/")[2], "p1")
+    while leases := labeling.claim(project, person.id, 1).leases:
+        labeling.vote(project, person.id, leases[0].name, {}, skip="broken")
+    assert exporting.pay(project)[["labeler", "votes", "skips"]].to_numpy().tolist() == [["p1", 0, 21]]
+
+
+def test_nobody_signs_up_when_every_item_is_full(project_maker):
+    project = project_maker(2, cap=1)
+    vote_rightly(project, join(project, "ann")[0], 2)
+    exporting.labels(project)
+    with pytest.raises(InputError, match="no more people"):
+        crowd.sign_up(project, crowd.open_link(project).rpartition("/")[2], "p1")

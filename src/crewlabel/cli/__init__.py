@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from crewlabel.cli import audit, classes, demo, items, pausing, people, results, serve, settings, status, votes
+from crewlabel.cli import audit, classes, demo, items, pausing, people, results, serve, settings, status, study, votes
 from crewlabel.cli.terminal import say
 from crewlabel.errors import CrewlabelError
 
@@ -20,7 +20,7 @@ for command in (
     *(demo.demo, items.init, items.add, items.remove, classes.classes, classes.examples, settings.settings),
     *(people.invite, people.crowd, people.revoke, serve.serve, votes.import_),
     *(status.status, pausing.evidence, pausing.pause, pausing.resume, settings.stop, settings.reopen, audit.audit),
-    *(results.export, results.predict, votes.aggregate, results.check),
+    *(results.export, results.predict, votes.aggregate, study.study, results.check),
 ):
     app.command(command.__name__.rstrip("_"))(command)
 

@@ -71,6 +71,8 @@ def _write_sample(project: "Project", output: Path, format_name: str) -> None:
 
 def _print_audit(found: "Audit") -> None:
     print(f"Audit {found.number}, {found.state}: {found.answered:,} of {counted(found.size, 'item')} answered")
+    if found.outdated:
+        print("  The items or classes have changed since")
     for score in found.scores:
         print(f"  {score.question}: {_score_text(score.overall)}")
         if found.number > 1:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from crewlabel.cli.options import ITEMS_HELP, Encode, Features, Folder, Items, given, pairs
+from crewlabel.cli.options import ITEMS_HELP, Encode, EncoderName, Features, Folder, Items, given, pairs
 from crewlabel.cli.terminal import counted, progress_bars, say, say_left_out
 
 if TYPE_CHECKING:
@@ -24,11 +24,14 @@ def init(
         list[str] | None, Option(metavar="NAME=A,B", help="A question with any number of answers.")
     ] = None,
     features: Features = None,
-    strategy: Annotated[str | None, Option(help="pooled, random or cal.", show_default="pooled")] = None,
+    strategy: Annotated[
+        str | None, Option(help="pooled, random, cal, or a baseline of the paper.", show_default="pooled")
+    ] = None,
     budget: Annotated[int | None, Option(help="The most votes to spend.")] = None,
     cap: Annotated[int | None, Option(help="The most votes on one item.", show_default="the strategy's")] = None,
     database: Annotated[str | None, Option(help="An empty PostgreSQL database's URL, instead of SQLite.")] = None,
     encode: Encode = True,
+    encoder: EncoderName = None,
     precision: Annotated[str, Option(help="The encoder's weights: float32, or the faster int8.")] = "float32",
     lease_seconds: Annotated[float, Option(help="How long an item is held for a silent labeler.")] = 300,
     seed: Annotated[int, Option(help="Decides the strategy's random choices.")] = 0,
@@ -62,6 +65,7 @@ def init(
         precision=precision,
         lease_seconds=lease_seconds,
         seed=seed,
+        encoder=encoder,
         questions=asked,
         settings=dict(pairs(settings, "target=0.95")),
     )

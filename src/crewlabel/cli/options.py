@@ -12,6 +12,9 @@ ITEMS_HELP = "A folder of photos, or a table with an `item` column and perhaps `
 Folder = Annotated[Path, Argument(metavar="DIR", help="The project's folder.")]
 Items = Annotated[Path, Argument(metavar="ITEMS", help=ITEMS_HELP)]
 Features = Annotated[Path | None, Option(help="A .npy file with a row per item, instead of the encoder.")]
+EncoderName = Annotated[
+    str | None, Option("--encoder", help="dinov2, minilm, hog-lcc or hog-lcc:WORDS.", show_default="by the items")
+]
 Output = Annotated[Path | None, Option("--output", "-o", help="The file to write; else standard output.")]
 Format = Annotated[str | None, Option("--format", help="csv or jsonl; else by the file's suffix.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -6,7 +6,17 @@ from typing import Annotated
 from typer import Argument, Option
 
 from crewlabel.cli.delivery import check_request, deliver_model, deliver_table
-from crewlabel.cli.options import ITEMS_HELP, FalseAlarm, Features, Folder, Format, MinAccuracy, Output, given
+from crewlabel.cli.options import (
+    ITEMS_HELP,
+    EncoderName,
+    FalseAlarm,
+    Features,
+    Folder,
+    Format,
+    MinAccuracy,
+    Output,
+    given,
+)
 from crewlabel.cli.terminal import counted, progress_bars, say, say_left_out
 from crewlabel.errors import listing
 
@@ -17,6 +27,7 @@ def aggregate(
     votes: VotesFile,
     items: Annotated[Path | None, Option(help=ITEMS_HELP)] = None,
     features: Features = None,
+    encoder: EncoderName = None,
     what: Annotated[str, Option(help="labels, labelers or model.")] = "labels",
     format_name: Format = None,
     output: Output = None,
@@ -29,7 +40,7 @@ def aggregate(
     chosen = check_request(what, ["labels", "labelers"], format_name, output, inputs=[votes, items, features])
     with progress_bars() as progress:
         found = aggregate_files(
-            votes, items, features, progress, **given(false_alarm=false_alarm, min_accuracy=min_accuracy)
+            votes, items, features, progress, encoder, **given(false_alarm=false_alarm, min_accuracy=min_accuracy)
         )
     say_left_out(found.left_out, found.warnings)
     if flagged := found.result.labelers.query("status == 'flagged'")["labeler"].tolist():

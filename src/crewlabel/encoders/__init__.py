@@ -5,7 +5,7 @@ from crewlabel.errors import InputError, listing
 
 __all__ = ["ENCODERS", "PRECISIONS", "USUAL_ENCODER", "Encoder", "EncoderSpec", "PhotoEncoder", "load_encoder"]
 
-ENCODERS = {"dinov2": "photo", "minilm": "text"}  # and the kind of item that each takes
+ENCODERS = {"dinov2": "photo", "hog-lcc": "photo", "minilm": "text"}  # and the kind of item that each takes
 USUAL_ENCODER = {"photo": "dinov2", "text": "minilm"}
 PRECISIONS = ("float32", "int8")
 
@@ -15,6 +15,7 @@ def load_encoder(
     precision: str = "float32",
     revision: str | None = None,
     threads: int | None = None,
+    codebook: str = "",
 ) -> Encoder:
     """Load an encoder, downloading and building it on first use.
 
@@ -28,6 +29,10 @@ def load_encoder(
     if threads is not None and threads < 1:
         raise InputError(f"The encoder needs at least 1 thread, not {threads}. Leave it out for all cores.")
 
+    if name == "hog-lcc":
+        from crewlabel.encoders.hog_lcc import HogLcc
+
+        return HogLcc(codebook)
     if name == "minilm":
         from crewlabel.encoders.minilm import MiniLm
 

@@ -1,7 +1,7 @@
 """What the rest of the program knows about an encoder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -19,6 +19,7 @@ class EncoderSpec:
     precision: str
     revision: str
     width: int
+    codebook: str = field(default="", repr=False)  # where the encoder was learned from the photos
 
 
 @runtime_checkable

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.arrays import Floats, Ints, blocks
 from crewlabel.models.kernels import Rbf, Scaling, median_distance
 
 _ANCHORS = 4096  # items that stand in for a larger pool; up to four times as many for many classes
@@ -57,12 +57,11 @@ class Basis:
     def fit(cls, features: Floats, n_classes: int, rng: np.random.Generator) -> Self:
         rank = int(np.clip(4 * n_classes, 256, 768))
         scaling = Scaling.fit(features)
-        sample = scaling(
-            features[np.sort(rng.permutation(len(features))[: int(np.clip(128 * n_classes, _ANCHORS, 4 * _ANCHORS))])]
-        ).astype(np.float32)
+        size = int(np.clip(128 * n_classes, _ANCHORS, 4 * _ANCHORS))
+        sample = scaling.single(features, np.sort(rng.permutation(len(features))[:size]))
         landmarks = sample[rng.permutation(len(sample))[: max(1024, 3 * rank)]]
         kernel = Rbf(_WIDTH * median_distance(landmarks))
-        values, vectors = np.linalg.eigh(kernel(landmarks.astype(np.float64), landmarks.astype(np.float64)))
+        values, vectors = np.linalg.eigh(kernel(exact := landmarks.astype(np.float64), exact))
         keep = values > 1e-6 * values[-1]
         whiten = (vectors[:, keep] / np.sqrt(values[keep])).astype(np.float32)
         similarities = kernel(sample, landmarks)
@@ -81,11 +80,11 @@ class Basis:
 
     def __call__(self, features: Floats, dtype: type[np.floating[Any]] = np.float32) -> Floats:
         rows = np.ones((len(features), len(self.blocks)), dtype=dtype)
-        for start in range(0, len(features), _BLOCK):
-            points = self.scaling(features[start : start + _BLOCK]).astype(dtype)
+        for block in blocks(len(features), features.shape[1], _BLOCK):
+            points = self.scaling(features[block]).astype(dtype)
             own = self.spectrum(self.kernel(points, self.landmarks))
             around = self.clusters(_smooth(own, self.anchors, self.smoothed_anchors))
-            rows[start : start + _BLOCK, 1:] = np.hstack([own, around])
+            rows[block, 1:] = np.hstack([own, around])
         return rows
 
 
@@ -97,6 +96,6 @@ def _unit(rows: Floats) -> Floats:
 def _smooth(rows: Floats, anchors: Floats, values: Floats) -> Floats:
     """The mean of `values` over each row's nearest anchors, at unit length."""
     count = min(_NEIGHBOURS, len(anchors) // 10) + 1
-    blocks = np.split(rows, range(_BLOCK, len(rows), _BLOCK))
-    nearest = (np.argpartition(-block @ anchors.T, count - 1, axis=1)[:, :count] for block in blocks)
+    parts = np.split(rows, range(_BLOCK, len(rows), _BLOCK))
+    nearest = (np.argpartition(-block @ anchors.T, count - 1, axis=1)[:, :count] for block in parts)
     return _unit(np.concatenate([values[block].sum(axis=1) for block in nearest]))

@@ -19,6 +19,15 @@ from crewlabel.models.votes import NO_GOLD, Gold, Votes
 _GOLD_VOTES = 3  # what an owner's label is worth to a machine
 
 
+def tally_with_gold(votes: Votes, gold: Gold, n_classes: int) -> tuple[Ints, Floats]:
+    """The owner's labels take the place of their items' votes."""
+    kept = votes.where(~np.isin(votes.item, gold.item)) if len(gold) else votes
+    item, label = (
+        np.concatenate([a, b.repeat(_GOLD_VOTES)]) for a, b in [(kept.item, gold.item), (kept.label, gold.label)]
+    )
+    return Votes(item, np.zeros_like(item), label).tally(n_classes)
+
+
 @dataclass(frozen=True, eq=False)
 class Ensemble:
     """`machines[i]` belongs to labeler i. Only `members` have a say in labels; a newcomer starts from `blank`."""
@@ -37,23 +46,29 @@ class Ensemble:
     def n_classes(self) -> int:
         return int(self.blank.alpha.shape[1])
 
-    def refitted(self, votes: Votes, shares: Sequence[Ints], members: Mask, gold: Gold = NO_GOLD) -> "Ensemble":
-        """Only machines whose share gained or lost a vote are solved again."""
-        kept = votes.where(~np.isin(votes.item, gold.item))
-        item, label = (
-            np.concatenate([a, b.repeat(_GOLD_VOTES)]) for a, b in [(kept.item, gold.item), (kept.label, gold.label)]
-        )
-        rows, counts = Votes(item, np.zeros_like(item), label).tally(self.n_classes)
-        by_share: dict[bytes, Machine] = {}  # with m or fewer labelers, all shares are the same
+    def refitted(
+        self, votes: Votes, shares: Sequence[Ints], members: Mask, gold: Gold = NO_GOLD, *, shared: bool = True
+    ) -> "Ensemble":
+        """Only machines that gained or lost a vote are solved again. Unless `shared`, each has its own votes alone."""
+        everybodys = tally_with_gold(votes, gold, self.n_classes)
+        by_share: dict[object, Machine] = {}  # with m or fewer labelers, all shares are the same
         machines = []
         for labeler, share in enumerate(shares):
-            key = share.tobytes()
+            key = share.tobytes() if shared else labeler
             if key not in by_share:
+                own = None if shared else tally_with_gold(votes.where(votes.labeler == labeler), gold, self.n_classes)
+                rows, counts = own or everybodys
                 before = self.machines[labeler] if labeler < len(self.machines) else self.blank
                 inside = np.isin(rows, share)
                 by_share[key] = before.refitted(share, rows[inside], counts[inside])
             machines.append(by_share[key])
         return Ensemble(self.blank, tuple(machines), members, votes, gold)
+
+    def of_one(self, votes: Votes, n_labelers: int, gold: Gold, rows: Ints, counts: Floats) -> "Ensemble":
+        """One machine on the whole pool, which everybody has."""
+        before = self.machines[0] if self.machines else self.blank
+        machine = before.refitted(np.arange(len(self.blank.space.features)), rows, counts)
+        return Ensemble(self.blank, (machine,) * n_labelers, np.arange(n_labelers) == 0, votes, gold)
 
     @cached_property
     def pool_scores(self) -> Floats:

@@ -7,9 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from crewlabel.errors import InputError, listing
-from crewlabel.models.arrays import Floats
+from crewlabel.models.arrays import Floats, blocks
 
-_BLOCK = 8192
 _LARGEST = np.finfo(np.float32).max  # projects store features at this precision
 
 
@@ -47,9 +46,9 @@ def checked_features(values: ArrayLike, name: str = "The features", *, allow_non
             "Give an array of shape (items, features)."
         )
     bad = [
-        start + int(row)
-        for start in range(0, len(features), _BLOCK)
-        for row in np.flatnonzero(~(np.abs(features[start : start + _BLOCK]) <= _LARGEST).all(axis=1))
+        block.start + int(row)
+        for block in blocks(*features.shape)
+        for row in np.flatnonzero(~(np.abs(features[block]) <= _LARGEST).all(axis=1))
     ]
     if bad:
         raise InputError(

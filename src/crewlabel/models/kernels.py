@@ -1,16 +1,17 @@
 """Kernels, and the scaling of features that lets one set of defaults serve any data."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from crewlabel.errors import InputError
-from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.arrays import Floats, Ints, blocks
 
 KERNELS = ("rbf", "linear")
 _SAMPLE = 1000  # rows that are enough to estimate a median distance
-_BLOCK = 4096
+_KEPT = 3000  # items up to which the whole kernel matrix is kept
 
 
 @dataclass(frozen=True)
@@ -22,17 +23,26 @@ class Scaling:
 
     @classmethod
     def fit(cls, features: Floats) -> Self:
-        blocks = [features[start : start + _BLOCK] for start in range(0, len(features), _BLOCK)]
-        centre = sum((block.sum(axis=0, dtype=np.float64) for block in blocks), np.zeros(1)) / len(features)
-        if all(np.allclose(np.linalg.norm(block.astype(np.float64), axis=1), 1, atol=0.01) for block in blocks):
+        parts = [features[block] for block in blocks(*features.shape)]
+        centre = sum((block.sum(axis=0, dtype=np.float64) for block in parts), np.zeros(1)) / len(features)
+        if all(np.allclose(np.linalg.norm(block.astype(np.float64), axis=1), 1, atol=0.01) for block in parts):
             return cls(centre, np.ones_like(centre))
-        squares = sum((((block - centre) ** 2).sum(axis=0) for block in blocks), np.zeros(1))
+        squares = sum((((block - centre) ** 2).sum(axis=0) for block in parts), np.zeros(1))
         spread = np.sqrt(squares / len(features))
         constant = spread <= 1e-12 * np.abs(centre)
         return cls(centre, np.where(constant, 1.0, spread))
 
     def __call__(self, features: Floats) -> Floats:
-        return (features - self.centre) / self.spread
+        scaled = features - self.centre
+        scaled /= self.spread
+        return scaled
+
+    def single(self, features: Floats, rows: Ints) -> Floats:
+        """These rows, scaled, in single precision."""
+        scaled = np.empty((len(rows), features.shape[1]), dtype=np.float32)
+        for block in blocks(*scaled.shape):
+            scaled[block] = self(features[rows[block]])
+        return scaled
 
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
@@ -98,26 +108,36 @@ class Space:
         return self.scaling(self.features[rows])
 
     def gram(self, rows: Ints) -> Floats:
+        if self._whole is not None:
+            return np.asarray(self._whole[np.ix_(rows, rows)])
         points = self.points(rows)
         return self.kernel(points, points)
 
     def expand(self, support: Ints, alpha: Floats, features: Floats, rows: Ints) -> Floats:
         """f(x) = Σ_j α_j k(x_j, x) over the pool's `support` items (Eq. 2), for these rows of `features`."""
+        if features is self.features and self._whole is not None:
+            return np.asarray(self._whole[np.ix_(rows, support)] @ alpha)
         points, scores = self.points(support), np.zeros((len(rows), alpha.shape[1]))
-        for start in range(0, len(rows) if len(support) else 0, _BLOCK):
-            block = self.scaling(features[rows[start : start + _BLOCK]])
-            scores[start : start + _BLOCK] = self.kernel(block, points) @ alpha
+        for block in blocks(len(rows) if len(support) else 0, features.shape[1]):
+            scores[block] = self.kernel(self.scaling(features[rows[block]]), points) @ alpha
         return scores
 
     def nearest(self, features: Floats) -> Ints:
         """For each row of `features`, the row of the closest pool item."""
         found = np.zeros(len(features), dtype=np.intp)
-        for first in range(0, len(features), _BLOCK):
-            points = self.scaling(features[first : first + _BLOCK])
+        for new in blocks(*features.shape):
+            points = self.scaling(features[new])
             least = np.full(len(points), np.inf)
-            for start in range(0, len(self.features), _BLOCK):
-                distances = squared_distances(points, self.points(slice(start, start + _BLOCK)))
+            for known in blocks(*self.features.shape):
+                distances = squared_distances(points, self.points(known))
                 closer = np.flatnonzero(distances.min(axis=1) < least)
                 least[closer] = distances[closer].min(axis=1)
-                found[first + closer] = start + distances[closer].argmin(axis=1)
+                found[new.start + closer] = known.start + distances[closer].argmin(axis=1)
         return found
+
+    @cached_property
+    def _whole(self) -> Floats | None:
+        if len(self.features) > _KEPT:
+            return None
+        points = self.points(slice(None))
+        return self.kernel(points, points)

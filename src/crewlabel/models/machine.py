@@ -1,15 +1,13 @@
-"""One labeler's classifier f_i (Eq. 2), trained on every vote on an item of their share."""
+"""One labeler's classifier f_i (Eq. 2), trained on votes on the items of their share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
-from scipy.special import expit
 
-from crewlabel.models import solver
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.kernels import Space
+from crewlabel.models.losses import LOGISTIC, Loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +15,7 @@ class Machine:
     """`rows` are the voted items of `share`, both ascending; `counts` and `alpha` are (rows, classes)."""
 
     space: Space
+    loss: Loss
     ridge: float
     share: Ints
     rows: Ints
@@ -37,37 +36,30 @@ class Machine:
 
     @cached_property
     def held_out(self) -> Floats:
-        """f on each voted item had it no votes: one Newton step back, with one factor for all classes."""
+        """f on each voted item had it no votes."""
         scores = self.scores_at(self.rows)
-        chance = expit(scores)
-        weights = np.maximum(self.counts.sum(axis=1) * (chance * (1 - chance)).mean(axis=1), 1e-9)
-        system = solver.newton_system(self.space.gram(self.rows), np.sqrt(weights), self.ridge)
-        factor, _ = lapack.dpotrf(system.T, lower=1, overwrite_a=1)
-        inverse, _ = lapack.dtrtri(factor, lower=1, overwrite_c=1)
-        freedom = (1 / np.einsum("ij,ij->j", inverse, inverse) - 2 * self.ridge) / weights
-        held_out: Floats = scores - freedom[:, None] * self.alpha
-        return held_out
+        leverage = self.loss.leverage(self.space.gram(self.rows), scores, self.counts.sum(axis=1), self.ridge)
+        return scores - leverage * self.alpha
 
     def refitted(self, share: Ints, rows: Ints, counts: Floats) -> "Machine":
         """The machine for this share and these votes: itself where nothing changed, else warm-started."""
         if np.array_equal(rows, self.rows) and np.array_equal(counts, self.counts):
             if np.array_equal(share, self.share):
                 return self
-            return Machine(self.space, self.ridge, share, rows, counts, self.alpha)
+            return replace(self, share=share)
         start = np.zeros(counts.shape)
         _, new, old = np.intersect1d(rows, self.rows, assume_unique=True, return_indices=True)
         start[new] = self.alpha[old]
-        alpha = _one_against_the_rest(self.space.gram(rows), counts, self.ridge, start)
-        return Machine(self.space, self.ridge, share, rows, counts, alpha)
+        alpha = self._one_against_the_rest(self.space.gram(rows), counts, start)
+        return replace(self, share=share, rows=rows, counts=counts, alpha=alpha)
+
+    def _one_against_the_rest(self, gram: Floats, counts: Floats, start: Floats) -> Floats:
+        if counts.shape[1] == 2:  # the two problems mirror each other
+            alpha = self.loss.solve(gram, counts[:, 1:], counts[:, :1], self.ridge, start[:, 1:])
+            return np.hstack([-alpha, alpha])
+        return self.loss.solve(gram, counts, counts.sum(axis=1, keepdims=True) - counts, self.ridge, start)
 
 
-def untrained(space: Space, ridge: float, n_classes: int) -> Machine:
+def untrained(space: Space, ridge: float, n_classes: int, loss: Loss = LOGISTIC) -> Machine:
     no_rows, no_votes = np.zeros(0, dtype=np.intp), np.zeros((0, n_classes))
-    return Machine(space, ridge, no_rows, no_rows, no_votes, no_votes)
-
-
-def _one_against_the_rest(gram: Floats, counts: Floats, ridge: float, start: Floats) -> Floats:
-    if counts.shape[1] == 2:  # the two problems mirror each other
-        alpha = solver.solve(gram, counts[:, 1:], counts[:, :1], ridge, start[:, 1:])
-        return np.hstack([-alpha, alpha])
-    return solver.solve(gram, counts, counts.sum(axis=1, keepdims=True) - counts, ridge, start)
+    return Machine(space, loss, ridge, no_rows, no_rows, no_votes, no_votes)

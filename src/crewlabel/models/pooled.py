@@ -17,6 +17,9 @@ from crewlabel.models.weighing import Weighing
 _REGRESSIONS = 3
 _STEPS = 3  # of weighing, after each
 _SLOPE = 3.0
+# Scores that are right at face value earn a slope of 1, and more from noisy votes. Far less than that is chance, and
+# EM would blame whoever happens to disagree with it.
+_LEAST_SLOPE = 0.75
 _FLOOR = 0.1  # scores this close to a probability of zero are noise
 _LEAST = 1e-6
 
@@ -76,6 +79,10 @@ def fit_pooled(
         weighing.use(link(regression.held_out))
         for _ in range(_STEPS):
             weighing.step()
+    if weighing.slope < _LEAST_SLOPE:
+        alone = fit_votes_alone(len(coordinates), votes, gold, n_labelers, n_classes).weighing
+        alone.slope = weighing.slope  # for the items without votes, which have nothing better
+        return PooledModel(len(coordinates), alone, coordinates, regression)
     model = PooledModel(len(coordinates), weighing, coordinates, regression)
     _balance(weighing, model.probabilities())
     return model

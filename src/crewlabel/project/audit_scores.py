@@ -10,7 +10,7 @@ from crewlabel.formats.output import utc
 from crewlabel.models.arrays import Mask
 from crewlabel.models.auditing import Sample, risk_of_try
 from crewlabel.project.labels import Labels
-from crewlabel.store import audits
+from crewlabel.store import audits, settings
 from crewlabel.store.database import Transaction
 
 
@@ -40,6 +40,7 @@ class QuestionScore:
 class Audit:
     number: int
     state: str  # open, finished or abandoned
+    outdated: bool  # items or classes have been added since
     started: str
     votes: int
     size: int
@@ -48,18 +49,31 @@ class Audit:
 
 
 def audits_so_far(tx: Transaction) -> list[Audit]:
-    found = []
+    found, scope = [], settings.read(tx).scope
     for row in audits.read_all(tx):
         answers = audits.sample(tx, row.number).values()
         scores = [_restored(**score) for score in row.scores or []]
         answered = sum(answer is not None for answer in answers)
-        found.append(Audit(row.number, row.state, utc(row.started_at), row.votes, len(answers), answered, scores))
+        found.append(
+            Audit(
+                row.number,
+                row.state,
+                row.scope != scope,
+                utc(row.started_at),
+                row.votes,
+                len(answers),
+                answered,
+                scores,
+            )
+        )
     return found
 
 
 def certifying(so_far: Sequence[Audit], target: float) -> Audit | None:
-    """The last audit that shows the target for every question."""
-    return next((a for a in reversed(so_far) if a.scores and all(s.bound >= target for s in a.scores)), None)
+    """The last audit that shows the target for every question, and for the items and classes as they are."""
+    return next(
+        (a for a in reversed(so_far) if a.scores and not a.outdated and all(s.bound >= target for s in a.scores)), None
+    )
 
 
 def auditable(frozen: Sequence[Labels]) -> Mask:

@@ -16,6 +16,7 @@ from crewlabel.project.audit_scores import Audit, auditable, audits_so_far, cert
 from crewlabel.project.folder import Project
 from crewlabel.project.labels import Labels
 from crewlabel.project.refitting import Refitter
+from crewlabel.project.results import live_labels
 from crewlabel.store import audits, decisions, items, questions, settings, snapshots, votes
 from crewlabel.store.database import Transaction
 
@@ -39,11 +40,17 @@ def advise(project: Project) -> Advice | None:
     results = Refitter(project).recent()
     with project.database.reading() as tx:
         so_far, target = audits_so_far(tx), settings.read(tx).rules["target"]
-    open_ = auditable(results.labels)
+        labels_now = live_labels(tx, results)
+    open_ = auditable(labels_now)
     if not results.informed or not (most := int(open_.sum())):
         return None
     # The model's estimate tends to be high, so what an audit has measured comes first.
-    measured = [score.overall.right / score.overall.size for audit in so_far[-1:] for score in audit.scores]
+    measured = [
+        score.overall.right / score.overall.size
+        for audit in so_far[-1:]
+        if not audit.outdated
+        for score in audit.scores
+    ]
     accuracy = min(measured or [float(labels.confidence[open_].mean()) for labels in results.labels])
     pool = (most, len(open_) - most, accuracy)
     needed = auditing.size_to_show(target, *pool, len(so_far) + 1) if target else None
@@ -52,6 +59,8 @@ def advise(project: Project) -> Advice | None:
 
 
 def start_audit(project: Project, size: int) -> Audit:
+    with project.database.reading() as tx:
+        scope = settings.read(tx).scope
     results = Refitter(project).current()
     pool = results.labels[0].items[auditable(results.labels)]
     if not results.informed:
@@ -65,7 +74,7 @@ def start_audit(project: Project, size: int) -> Audit:
         if number := audits.open_number(tx):
             raise InputError(f"Audit {number} is still open. Finish or abandon it first.")
         n_votes = sum(votes.count_by_labeler(tx).values())
-        row = audits.AuditRow(len(audits.read_all(tx)) + 1, "open", time.time(), n_votes, None)
+        row = audits.AuditRow(len(audits.read_all(tx)) + 1, "open", scope, time.time(), n_votes, None)
         audits.start(tx, row, frozen.getvalue(), sample.tolist())
         return audits_so_far(tx)[-1]
 
@@ -135,7 +144,8 @@ def _finish(tx: Transaction, number: int, answers: dict[int, dict[str, Any]]) ->
 
 
 def _adopt(tx: Transaction, answers: dict[int, dict[str, Any]]) -> None:
-    """The answers become the owner's labels, and so reach the model only now."""
+    """The answers become the owner's labels, and so reach the model only now. Earlier ones stay."""
     for question in questions.read(tx):
         own = {item: question.stored(given[question.name]) for item, given in answers.items() if question.name in given}
-        decisions.store(tx, question.id, own, time.time())
+        final = decisions.read_final(tx, question)
+        decisions.store(tx, question, {item: ids for item, ids in own.items() if item not in final}, time.time())

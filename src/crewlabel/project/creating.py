@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from crewlabel.encoders import USUAL_ENCODER, load_encoder
 from crewlabel.errors import InputError, Unavailable, listing
 from crewlabel.project.adding import Added, store_source
+from crewlabel.project.choosing import new_encoder, parsed_choice
 from crewlabel.project.folder import FORMAT, MANIFEST, SQLITE_FILE, Settings, vector_file
 from crewlabel.project.people import checked_name
 from crewlabel.project.progress import Progress, silent
@@ -25,8 +25,6 @@ from crewlabel.store import settings as stored_settings
 from crewlabel.store.database import Database
 from crewlabel.strategies import DEFAULT_STRATEGY, make_strategy
 from crewlabel.tables import DEFAULT_QUESTION, check_classes
-
-_LOADING = "Loading the encoder (90 MB to download, once)"
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,7 @@ class Plan:
     precision: str = "float32"
     lease_seconds: float = Settings.lease_seconds
     seed: int = 0
+    encoder: str | None = None
     questions: list[Asking] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)  # as `crewlabel settings` takes them
 
@@ -58,6 +57,7 @@ class Plan:
 def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Added:
     """Everything that is quick to check is checked before the items are read. They are encoded afterwards."""
     asked = _checked_questions(plan)
+    parsed_choice(plan.encoder, plan.features)
     rules = _checked_rules(plan, min(2 if question.multiple else len(question.classes) for question in asked))
     _check_empty(folder)
     with closing(Database(plan.database or folder.absolute() / SQLITE_FILE)) as database:
@@ -66,9 +66,7 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
                 versions.check_unused(tx)
         source = read_source(plan.items, plan.features, progress)
         if source.vectors is None:
-            progress(_LOADING, 0, 1)
-            encoder = load_encoder(USUAL_ENCODER[source.items[0].kind], plan.precision).spec
-            progress(_LOADING, 1, 1)
+            encoder = new_encoder(source, plan.encoder, plan.precision, progress).spec
             width = encoder.width
         else:
             encoder, width = None, source.vectors.shape[1]

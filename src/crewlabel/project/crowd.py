@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from crewlabel.errors import InputError, NotFound
 from crewlabel.project.folder import Project
+from crewlabel.project.outlook import stop_reason
 from crewlabel.project.people import address
 from crewlabel.project.rules import Rules
-from crewlabel.store import people, settings, votes
+from crewlabel.store import people, settings
 from crewlabel.store.database import Transaction
 from crewlabel.store.people import Labeler
 
@@ -53,7 +54,7 @@ def sign_up(project: Project, token: str, participant: str) -> tuple[Labeler, st
     if not _PARTICIPANT.fullmatch(participant):
         raise InputError("That is no participant id. Open the link from the site that sent you, or copy your id there.")
     with project.database.writing() as tx:
-        row = settings.read(tx, lock=True)
+        settings.read(tx, lock=True)
         rules, crowd = _admitting(tx, token), people.read_all(tx)
         if any(person.name.casefold() == participant.casefold() for person in crowd):
             raise InputError(
@@ -61,7 +62,7 @@ def sign_up(project: Project, token: str, participant: str) -> tuple[Labeler, st
                 "or ask the project's owner for a new link."
             )
         full = rules.signups is not None and sum(person.crowd for person in crowd) >= rules.signups
-        if full or row.stopped or (row.budget is not None and votes.count_spent(tx) >= row.budget):
+        if full or stop_reason(tx):
             raise InputError(
                 "This job takes no more people. Thank you for coming; please return it on the site that sent you."
             )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from crewlabel.errors import InputError, NotFound, listing
 from crewlabel.project.answers import question_named, stored_answer
 from crewlabel.project.folder import Project
-from crewlabel.store import decisions, items, questions, settings
+from crewlabel.store import decisions, items, places, questions, settings
 from crewlabel.store.database import Transaction
 from crewlabel.store.decisions import Example
 
@@ -26,7 +26,7 @@ def decide(project: Project, names: Sequence[str], answers: Mapping[str, object]
         for name, answer in answers.items():
             question = question_named(asked, name)
             ids = [] if answer is None else stored_answer(question, answer)
-            decisions.store(tx, question.id, dict.fromkeys(numbers, ids), time.time())
+            decisions.store(tx, question, dict.fromkeys(numbers, ids), time.time())
 
 
 def set_examples(project: Project, names: Sequence[str], question_name: str | None, label: str, *, shown: bool) -> None:
@@ -35,7 +35,7 @@ def set_examples(project: Project, names: Sequence[str], question_name: str | No
         numbers, question = _numbers(tx, names), question_named(questions.read(tx), question_name)
         (id_,) = stored_answer(question, label)
         if shown and not question.multiple:
-            decisions.store(tx, question.id, {number: [id_] for number in numbers}, time.time())
+            decisions.store(tx, question, {number: [id_] for number in numbers}, time.time())
         for example in decisions.read_examples(tx):  # it may be stored under a class that was merged since
             same = example.question == question.id and question.numbers[example.label] == question.numbers[id_]
             if same and example.item in numbers:
@@ -57,7 +57,12 @@ def set_removed(project: Project, names: Sequence[str], *, removed: bool) -> Non
     """A removed item is not asked, fitted or delivered. Its votes stay, so it can be put back."""
     with project.database.writing() as tx:
         settings.advance(tx)
-        items.set_removed(tx, _numbers(tx, names), removed)
+        numbers = _numbers(tx, names)
+        if removed:
+            places.expire_on(tx, numbers)
+        elif set(numbers) & set(items.removed(tx)):
+            settings.note_new_work(tx)
+        items.set_removed(tx, numbers, removed)
         if len(items.removed(tx)) == items.count(tx):
             raise InputError("That would remove every item. Keep one, or make a new project.")
 

@@ -35,7 +35,7 @@ def encode_waiting(project: Project, progress: Progress = silent, threads: int |
 
 
 def open_encoder(spec: EncoderSpec, threads: int | None = None) -> Encoder:
-    return load_encoder(spec.name, spec.precision, spec.revision, threads)
+    return load_encoder(spec.name, spec.precision, spec.revision, threads, spec.codebook)
 
 
 def encode_contents(encoder: Encoder, contents: Sequence[str]) -> tuple[Floats, dict[int, str]]:

@@ -47,15 +47,18 @@ def labelers(project: Project) -> pd.DataFrame:
 
 
 def pay(project: Project) -> pd.DataFrame:
-    """Everybody who has cast a vote here, paused or not."""
+    """Everybody who has cast a vote here, paused or not, and everybody who came by the open link."""
     with project.database.reading() as tx:
         rules, work, crowd = Rules(**settings.read(tx).rules), votes.work_by_labeler(tx), people.read_all(tx)
-    rows = [
-        (person.name, own.votes, rules.cost(own.votes), rules.currency, person.status, utc(own.first), utc(own.last))
-        for person in crowd
-        if (own := work.get(person.id))
-    ]
-    return pd.DataFrame(rows, columns=["labeler", "votes", "pay", "currency", "status", "first_vote", "last_vote"])
+        skips = votes.skips_by_labeler(tx)
+    rows = []
+    for person in filter(lambda person: person.crowd or person.id in work, crowd):
+        cast, *times = work.get(person.id, (0,))
+        known = (person.name, cast, rules.cost(int(cast)), rules.currency, person.status, skips.get(person.id, 0))
+        rows.append((*known, *map(utc, times)) if times else (*known, None, None))
+    return pd.DataFrame(
+        rows, columns=["labeler", "votes", "pay", "currency", "status", "skips", "first_vote", "last_vote"]
+    )
 
 
 def _labels_table(project: Project, found: Sequence[Labels]) -> pd.DataFrame:

@@ -46,7 +46,7 @@ class Project:
         try:
             versions.upgrade(self.database)
             with self.database.reading() as tx:
-                row = stored_settings.read(tx)
+                row, fixed = stored_settings.read(tx), stored_settings.read_fixed(tx)
             if row.uid != manifest["id"]:
                 raise CrewlabelError(
                     f"The database {self.database.name} belongs to another project. "
@@ -55,7 +55,7 @@ class Project:
         except BaseException:
             self.close()
             raise
-        self.uid, self.settings = row.uid, Settings.from_json(row.settings)
+        self.uid, self.settings = row.uid, Settings.from_json(fixed)
         self.vectors = vector_file(self.folder, self.settings)
 
     @property

@@ -12,8 +12,8 @@ from crewlabel.project.folder import Project
 from crewlabel.project.labels import Labels
 from crewlabel.project.people import named
 from crewlabel.project.refitting import Refitter
-from crewlabel.project.results import Results
-from crewlabel.store import audits, decisions, items, questions, votes
+from crewlabel.project.results import live_labels
+from crewlabel.store import audits, items, questions, votes
 from crewlabel.store.database import Transaction
 from crewlabel.store.questions import Answer
 
@@ -50,7 +50,7 @@ def browse(project: Project, wanted: Filter, page: int = 0) -> tuple[int, list[T
     """How many items match, and one page of them."""
     results = Refitter(project).recent()
     with project.database.reading() as tx:
-        found = _live(tx, results)
+        found = live_labels(tx, results)
         chosen = np.array(items.removed(tx), dtype=np.intp) if wanted.show == "removed" else _match(tx, found, wanted)
         return len(chosen), _tiles(tx, found, chosen[page * PAGE :][:PAGE].tolist())
 
@@ -59,7 +59,7 @@ def review_queue(project: Project, skip: int, count: int) -> tuple[int, list[Til
     """The items without the owner's label, the likeliest mistakes first."""
     results = Refitter(project).recent()
     with project.database.reading() as tx:
-        found = _live(tx, results)
+        found = live_labels(tx, results)
         waiting = _visible(tx, found[0].items) & auditable(found)
         all_right = np.prod([labels.confidence[waiting] for labels in found], axis=0)
         queue = found[0].items[waiting][np.argsort(all_right, kind="stable")]
@@ -71,15 +71,7 @@ def look_at(project: Project, key: str) -> tuple[Tile, list[votes.NamedVote]]:
     with project.database.reading() as tx:
         if (known := items.by_key(tx, key)) is None:
             raise NotFound("There is no item with this key. Find it in the gallery.")
-        return _tiles(tx, _live(tx, results), [known[0]])[0], votes.named(tx, known[0])
-
-
-def _live(tx: Transaction, results: Results) -> list[Labels]:
-    pairs = zip(results.labels, questions.read(tx), strict=True)
-    return [
-        labels.with_decisions(q, decisions.read(tx, q.id)) if labels.classes == q.classes else labels
-        for labels, q in pairs
-    ]
+        return _tiles(tx, live_labels(tx, results), [known[0]])[0], votes.named(tx, known[0])
 
 
 def _visible(tx: Transaction, numbers: Ints) -> Mask:

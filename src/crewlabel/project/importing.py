@@ -60,10 +60,11 @@ def import_labels(project: Project, path: Path) -> Imported:
     with project.database.writing() as tx:
         rows = _known_items(tx, path, table)
         for question in questions.read(tx):
-            before = {item: decision.ids for item, decision in decisions.read(tx, question.id).items()}
+            before = {item: decision.ids for item, decision in decisions.read(tx, question).items()}
             given = {rows[item]: ids for item, ids in table[table["number"] == question.id][["item", "ids"]].to_numpy()}
-            changes = {row: ids for row, ids in given.items() if ids != before.get(row, [])}
-            decisions.store(tx, question.id, changes, time.time())
+            overtaken = before.keys() - decisions.read_final(tx, question).keys()
+            changes = {row: ids for row, ids in given.items() if ids != before.get(row, []) or row in overtaken}
+            decisions.store(tx, question, changes, time.time())
             new += sum(map(bool, changes.values()))
             withdrawn += sum(not ids for ids in changes.values())
             known += sum(bool(ids) for row, ids in given.items() if row not in changes)
@@ -75,7 +76,12 @@ def import_labels(project: Project, path: Path) -> Imported:
 def read_audit_answers(project: Project, path: Path) -> dict[str, dict[str, Answer]]:
     """By item and question. `?` stands for "can't tell", and an item with an empty label still waits."""
     table, asked = read_labels(path), project.questions
-    table = table[~table["item"].isin(table["item"][table["label"] == ""])]
+    blank, table = table[table["label"] == ""], table[table["label"] != ""]
+    if partly := blank.index[blank["item"].isin(table["item"])].tolist():
+        raise InputError(
+            f"In {path}, lines {listing(partly)} have no label, but their items' other questions do. "
+            "Fill them in: [] stands for none of a multi-label question's classes, and ? for can't tell."
+        )
     answers: dict[str, dict[str, Answer]] = {item: {} for item in table["item"]}
     unsure = (table["label"] == "?") & all("?" not in question.classes for question in asked)
     for item, number, ids in _understood(path, table[~unsure], asked)[0][["item", "number", "ids"]].to_numpy():

@@ -67,4 +67,4 @@ def _from_votes_alone(aspect: Aspect, n_items: int) -> Floats:
     voted, counts = aspect.record.counted.tally(n_classes)
     chances = np.full((n_items, n_classes), 1 / n_classes)
     chances[voted] = (counts + 1 / n_classes) / (counts.sum(axis=1, keepdims=True) + 1)
-    return chances
+    return aspect.record.gold.imposed(chances)

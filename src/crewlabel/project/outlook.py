@@ -8,7 +8,7 @@ import numpy as np
 from crewlabel.project.folder import Project
 from crewlabel.project.rules import Rules
 from crewlabel.project.state import State
-from crewlabel.store import course, settings
+from crewlabel.store import course, settings, snapshots, votes
 from crewlabel.store.course import Point
 from crewlabel.store.database import Transaction
 from crewlabel.strategies import stopping
@@ -35,9 +35,23 @@ def note_course(tx: Transaction, state: State, summary: dict[str, Any], now: flo
     if state.rules.auto_stop == "off" or summary["below_floor"] or len(state.encoded) < state.kept.sum():
         return
     points = [point for point in course.read(tx) if point.stretch == state.stretch]
-    votes, by_question = np.array([point.spent for point in points]), np.array([point.estimates for point in points]).T
-    if all(stopping.settled(votes, estimate, len(state.encoded)) for estimate in by_question):
+    spent, by_question = np.array([point.spent for point in points]), np.array([point.estimates for point in points]).T
+    if all(stopping.settled(spent, estimate, len(state.encoded)) for estimate in by_question):
         settings.change(tx, stopped="settled")
+
+
+def stop_reason(tx: Transaction) -> str | None:
+    row, snapshot = settings.read(tx), snapshots.newest(tx)
+    if row.stopped:
+        return row.stopped
+    if row.budget is not None and votes.count_spent(tx) >= row.budget:
+        return "budget"
+    summary = snapshot.summary if snapshot else {}
+    return (
+        "cap"
+        if (summary.get("below_cap"), summary.get("cap"), summary.get("scope")) == (0, row.cap, row.scope)
+        else None
+    )
 
 
 def read_course(project: Project) -> list[Point]:
@@ -49,8 +63,8 @@ def forecast(rules: Rules, points: list[Point], spent: int, below_floor: int, no
     """The target and the floor both have to be reached, unless the budget ends first."""
     goals: dict[str, int | None] = {"floor": below_floor} if below_floor else {}
     if rules.target:
-        votes, worst = np.array([p.votes for p in points], dtype=int), np.array([min(p.estimates) for p in points])
-        goals["target"] = stopping.votes_to_reach(rules.target, votes, worst)
+        counts, worst = np.array([p.votes for p in points], dtype=int), np.array([min(p.estimates) for p in points])
+        goals["target"] = stopping.votes_to_reach(rules.target, counts, worst)
     known = [(votes_left, name) for name, votes_left in goals.items() if votes_left]
     ends = [max(known)] if known else []
     if rules.most_votes is not None:

@@ -17,7 +17,8 @@ from crewlabel.models.arrays import Floats
 from crewlabel.project.folder import Project
 from crewlabel.project.labels import Labels
 from crewlabel.project.state import State
-from crewlabel.store import snapshots
+from crewlabel.store import decisions, questions, snapshots
+from crewlabel.store.database import Transaction
 from crewlabel.strategies.panel import Panel
 from crewlabel.strategies.review import Findings
 
@@ -73,6 +74,8 @@ class Results:
             "informed": self.informed,
             "caveat": caveat,
             "below_floor": int(np.maximum((state.rules.floor or 0) - votes, 0).sum()),
+            "scope": state.scope,
+            "cap": state.rules.cap,
             "below_cap": int((votes < state.rules.cap).sum()),
             "questions": [
                 {
@@ -128,6 +131,14 @@ def newest_results(project: Project) -> Results | None:
         if found := load_results(project, snapshot.file):
             return found
         tried = snapshot.file  # the trainer may just have replaced it
+
+
+def live_labels(tx: Transaction, results: Results) -> list[Labels]:
+    """With the owner's labels as they are now."""
+    return [
+        labels.with_decisions(q, decisions.read_final(tx, q)) if labels.classes == q.classes else labels
+        for labels, q in zip(results.labels, questions.read(tx), strict=True)
+    ]
 
 
 def remove_older(folder: Path, number: int) -> None:

@@ -21,10 +21,11 @@ from crewlabel.store.votes import CountedVote, Involvement
 class State:
     revision: int
     stretch: int
+    scope: int
     rules: Rules
     questions: list[Question]
     aspects: list[list[Aspect]]  # per question
-    decided: list[dict[int, Decision]]  # per question
+    decided: list[dict[int, Decision]]  # per question, those that are final
     examples: list[int]
     labelers: list[Labeler]
     present: Mask  # per labeler
@@ -58,16 +59,17 @@ class State:
 def read_state(project: Project) -> State:
     with project.database.reading() as tx:
         row, crowd, invited, asked = settings.read(tx), people.read_all(tx), people.invited(tx), questions.read(tx)
-        cast, decided = [votes.counted(tx, q.id) for q in asked], [decisions.read(tx, q.id) for q in asked]
+        cast, decided = [votes.counted(tx, q.id) for q in asked], [decisions.read(tx, q) for q in asked]
         paused, kept = np.array([person.paused for person in crowd], dtype=bool), np.ones(items.count(tx), dtype=bool)
         kept[items.removed(tx)] = False
         return State(
             revision=settings.revision(tx),
             stretch=row.stretch,
+            scope=row.scope,
             rules=Rules(**row.rules),
             questions=asked,
             aspects=[aspects_of(*own, paused) for own in zip(asked, cast, decided, strict=True)],
-            decided=decided,
+            decided=[decisions.read_final(tx, question) for question in asked],
             examples=[example.item for example in decisions.read_examples(tx)],
             labelers=crowd,
             present=np.array([person.present and person.id in invited for person in crowd], dtype=bool),

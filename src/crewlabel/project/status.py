@@ -6,7 +6,7 @@ from typing import Any
 
 from crewlabel.project.audit_scores import Audit, audits_so_far, certifying
 from crewlabel.project.folder import Project
-from crewlabel.project.outlook import Forecast, forecast
+from crewlabel.project.outlook import Forecast, forecast, stop_reason
 from crewlabel.project.rules import Rules
 from crewlabel.store import course, items, leases, people, questions, settings, snapshots, votes
 
@@ -77,7 +77,7 @@ def read_status(project: Project) -> Status:
         counts, spent, removed = votes.count_by_labeler(tx), votes.count_spent(tx), items.removed(tx)
         rules, summary, audits = Rules(**row.rules), snapshot.summary if snapshot else {}, audits_so_far(tx)
         ready, asked = project.vectors.ready(items.count(tx)), [_question(q, summary) for q in questions.read(tx)]
-        stopped = _stopped(row, spent, summary)
+        stopped = stop_reason(tx)
         ahead = None if stopped else forecast(rules, course.read(tx), spent, summary.get("below_floor", 0), now)
         return Status(
             project=project.name,
@@ -103,14 +103,6 @@ def read_status(project: Project) -> Status:
         )
 
 
-def _stopped(row: settings.ProjectRow, spent: int, summary: dict[str, Any]) -> str | None:
-    if row.stopped:
-        return row.stopped
-    if row.budget is not None and spent >= row.budget:
-        return "budget"
-    return "cap" if summary.get("below_cap") == 0 else None
-
-
 def _target(target: float | None, audits: list[Audit], asked: list[QuestionStatus]) -> str | None:
     if target is None:
         return None
@@ -121,6 +113,7 @@ def _target(target: float | None, audits: list[Audit], asked: list[QuestionStatu
 
 def _question(question: questions.Question, summary: dict[str, Any]) -> QuestionStatus:
     known = summary["questions"][question.id] if summary.get("informed") else {}
+    known = known if tuple(known.get("labels", ())) == question.classes else {}  # they may have changed since
     return QuestionStatus(question.name, list(question.classes), question.multiple, **known)
 
 

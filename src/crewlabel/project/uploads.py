@@ -1,6 +1,7 @@
 """Items that the owner sends from the page. A batch is a folder in the project, where its photos then stay."""
 
 import re
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from crewlabel.errors import InputError
@@ -37,12 +38,14 @@ def add_uploaded(project: Project, batch: str) -> Added:
     try:
         tables, features = ([path for path in files if path.suffix.lower() in kind] for kind in (_TABLES, [".npy"]))
         has_photos = any(path.suffix.lower() in PHOTO_SUFFIXES for path in files)
+        only_wanted = all(path.suffix.lower() in (*PHOTO_SUFFIXES, ".npy") for path in files)
         if len(features) > 1 or not (has_photos or len(tables) == 1):
             raise InputError("Send photos, or one .csv or .tsv table, and at most one .npy file of features.")
         source = read_source(folder if has_photos else tables[0], next(iter(features), None), silent)
         if not has_photos and source.items[0].kind == "photo":
             raise InputError("The table names photos on the server. Send the photos, or use `crewlabel add` there.")
-        return add_source(project, source)
+        # The features were used, and so are not among the files that were passed over.
+        return add_source(project, replace(source, warnings=[]) if has_photos and only_wanted else source)
     except InputError as error:
         raise InputError(str(error).replace(f"{folder}/", "").replace(str(folder), "The upload")) from None
     finally:

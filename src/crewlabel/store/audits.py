@@ -14,13 +14,14 @@ from crewlabel.store.schema import audits, samples
 class AuditRow:
     number: int
     state: str  # open, finished or abandoned
+    scope: int
     started_at: float
     votes: int
     scores: list[dict[str, Any]] | None
 
 
 def read_all(tx: Transaction) -> list[AuditRow]:
-    query = select(*audits.c["number", "state", "started_at", "votes", "scores"]).order_by(audits.c.number)
+    query = select(*audits.c["number", "state", "scope", "started_at", "votes", "scores"]).order_by(audits.c.number)
     return [AuditRow(*row) for row in tx.execute(query)]
 
 

@@ -4,17 +4,28 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, delete, func, insert, select
+from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select
 
 from crewlabel.store import settings
 from crewlabel.store.database import Transaction
-from crewlabel.store.schema import decisions, examples, items, questions
+from crewlabel.store.questions import Question
+from crewlabel.store.schema import classes, decisions, examples, items, questions
 
-# For a query on items: whether some question still lacks the owner's label.
-UNDECIDED = (
-    select(func.count(decisions.c.question.distinct())).where(decisions.c.item == items.c.id).scalar_subquery()
-    < select(func.count()).select_from(questions).scalar_subquery()
+# A multi-label decision says nothing of a class that was added after it, and is then no longer final.
+_OVERTAKEN = (
+    exists()
+    .where(
+        questions.c.id == decisions.c.question,
+        questions.c.multiple,
+        classes.c.question == questions.c.id,
+        classes.c.merged_into.is_(None),
+        classes.c.added_at > decisions.c.decided_at,
+    )
+    .correlate(decisions)
 )
+_FINAL = select(func.count(decisions.c.question.distinct())).where(decisions.c.item == items.c.id, ~_OVERTAKEN)
+# For a query on items: whether some question still lacks the owner's label.
+UNDECIDED = _FINAL.scalar_subquery() < select(func.count()).select_from(questions).scalar_subquery()
 
 
 class Decision(NamedTuple):
@@ -28,27 +39,33 @@ class Example(NamedTuple):
     label: int
 
 
-def read(tx: Transaction, question: int, item: int | None = None) -> dict[int, Decision]:
+def read(tx: Transaction, question: Question, *conditions: ColumnElement[bool]) -> dict[int, Decision]:
     """By item."""
-    query = select(decisions).where(decisions.c.question == question).order_by(decisions.c.item, decisions.c.label)
+    query = select(decisions).where(decisions.c.question == question.id, *conditions)
     ids, times = defaultdict(list), {}
-    for row in tx.execute(query if item is None else query.where(decisions.c.item == item)):
+    for row in tx.execute(query.order_by(decisions.c.item, decisions.c.label)):
         ids[row.item].append(row.label)
         times[row.item] = row.decided_at
     return {item: Decision(ids[item], time) for item, time in times.items()}
 
 
-def store(tx: Transaction, question: int, labels: Mapping[int, Sequence[int]], now: float) -> None:
+def read_final(tx: Transaction, question: Question) -> dict[int, Decision]:
+    return read(tx, question, ~_OVERTAKEN)
+
+
+def store(tx: Transaction, question: Question, labels: Mapping[int, Sequence[int]], now: float) -> None:
     """Stored class ids by item. No ids take a label back. An item stays an example only of the classes it is given."""
     settings.advance(tx)
     if labels:
-        earlier = delete(decisions).where(decisions.c.question == question, decisions.c.item == bindparam("number"))
+        earlier = delete(decisions).where(decisions.c.question == question.id, decisions.c.item == bindparam("number"))
         tx.execute(earlier, [{"number": item} for item in labels])
     if rows := [{"item": item, "label": label} for item, ids in labels.items() for label in ids]:
-        tx.execute(insert(decisions).values(question=question, decided_at=now), rows)
+        tx.execute(insert(decisions).values(question=question.id, decided_at=now), rows)
     for example in read_examples(tx):
-        if example.question == question and example.label not in labels.get(example.item, [example.label]):
-            set_example(tx, example, shown=False)
+        if example.question == question.id and example.item in labels:
+            given = {question.numbers.get(id_) for id_ in labels[example.item]}
+            if question.numbers[example.label] not in given:
+                set_example(tx, example, shown=False)
 
 
 def read_examples(tx: Transaction) -> list[Example]:

@@ -14,6 +14,7 @@ from crewlabel.store.people import Labeler
 from crewlabel.store.schema import items, labelers, leases, project
 from crewlabel.store.settings import ProjectRow
 
+_FREE_SKIPS = 20
 CAP = select(project.c.cap).scalar_subquery()
 # For a query that joins leases to labelers.
 FILLS_CAP = and_(leases.c.holds, leases.c.check_turn.is_(None), labelers.c.standing != "paused")
@@ -35,7 +36,10 @@ def within_quota(tx: Transaction, row: ProjectRow, person: Labeler, wanted: int)
     """How many of the `wanted` places this labeler, whose row is locked, may take."""
     if not person.crowd or row.rules["quota"] is None:
         return wanted
-    held = tx.execute(select(func.count()).where(leases.c.labeler == person.id, leases.c.holds)).scalar_one()
+    own = select(func.count().filter(leases.c.holds), func.count().filter(leases.c.state == "skipped"))
+    held, skipped = tx.execute(own.where(leases.c.labeler == person.id)).one()
+    if skipped > max(row.rules["quota"], _FREE_SKIPS):  # or one person could report the whole pool as broken
+        return 0
     return int(max(0, min(wanted, row.rules["quota"] - held)))
 
 
@@ -67,3 +71,7 @@ def expire_overdue(tx: Transaction, now: float) -> None:
 
 def expire_held_by(tx: Transaction, labeler: int) -> None:
     expire(tx, leases.c.labeler == labeler)
+
+
+def expire_on(tx: Transaction, item_numbers: Sequence[int]) -> None:
+    expire(tx, leases.c.item.in_(item_numbers))

@@ -35,7 +35,8 @@ project = Table(
     Column("budget", BigInteger),
     Column("rules", JSON, nullable=False),  # the settings that can change; the cap and budget follow from them
     Column("stopped", Text),  # why
-    Column("stretch", Integer, nullable=False),  # rises when the work is reopened, or gets new items or classes
+    Column("stretch", Integer, nullable=False),  # rises when the work is reopened, or its scope rises
+    Column("scope", Integer, nullable=False),  # rises with new items or classes
     Column("taken", BigInteger, nullable=False),  # leases that hold a place, less the imported
     Column("revision", BigInteger, nullable=False),
     Column("published", BigInteger, nullable=False),  # the newest snapshot's number
@@ -175,6 +176,7 @@ audits = Table(
     metadata,
     Column("number", Integer, primary_key=True, autoincrement=False),
     Column("state", Text, nullable=False),
+    Column("scope", Integer, nullable=False),
     Column("started_at", Double, nullable=False),
     Column("votes", BigInteger, nullable=False),  # behind the frozen labels
     Column("frozen", LargeBinary, nullable=False),

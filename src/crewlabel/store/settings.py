@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import case, func, insert, select, update
 
 from crewlabel.store.database import Transaction
 from crewlabel.store.schema import labelers, project
@@ -12,12 +12,12 @@ from crewlabel.store.schema import labelers, project
 @dataclass(frozen=True)
 class ProjectRow:
     uid: str
-    settings: dict[str, Any]
     cap: int
     budget: int | None
     rules: dict[str, Any]
     stopped: str | None
     stretch: int
+    scope: int
     taken: int
     local_url: str | None
     public_url: str | None
@@ -25,12 +25,18 @@ class ProjectRow:
 
 def create(tx: Transaction, uid: str, settings: dict[str, Any], rules: dict[str, Any], budget: int | None) -> None:
     values = {"uid": uid, "settings": settings, "rules": rules, "cap": rules["cap"], "budget": budget}
-    tx.execute(insert(project).values(id=1, taken=0, revision=0, published=-1, stretch=0, **values))
+    tx.execute(insert(project).values(id=1, taken=0, revision=0, published=-1, stretch=0, scope=0, **values))
 
 
 def read(tx: Transaction, *, lock: bool = False) -> ProjectRow:
     query = select(*(project.c[name] for name in ProjectRow.__dataclass_fields__))
     return ProjectRow(*tx.execute(query.with_for_update(key_share=True) if lock else query).one())
+
+
+def read_fixed(tx: Transaction) -> dict[str, Any]:
+    """What was chosen at the start. It may hold a codebook, so requests do not read it."""
+    fixed: dict[str, Any] = tx.execute(select(project.c.settings)).scalar_one()
+    return fixed
 
 
 def set_addresses(tx: Transaction, local: str, public: str | None) -> None:
@@ -58,5 +64,6 @@ def advance(tx: Transaction) -> None:
 
 
 def note_new_work(tx: Transaction) -> None:
-    """After new items or classes, it is open again whether more votes help."""
-    change(tx, stretch=project.c.stretch + 1, stopped=func.nullif(project.c.stopped, "settled"))
+    """After new items or classes, it is open again whether more votes help, and whether the target is met."""
+    stopped = case((project.c.stopped == "owner", "owner"))
+    change(tx, stretch=project.c.stretch + 1, scope=project.c.scope + 1, stopped=stopped)

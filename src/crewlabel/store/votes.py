@@ -95,6 +95,11 @@ def count_by_labeler(tx: Transaction) -> dict[int, int]:
     return {row[0]: row[1] for row in tx.execute(query)}
 
 
+def skips_by_labeler(tx: Transaction) -> dict[int, int]:
+    query = select(leases.c.labeler, func.count()).where(leases.c.state == "skipped").group_by(leases.c.labeler)
+    return {row[0]: row[1] for row in tx.execute(query)}
+
+
 def count_of(tx: Transaction, labeler: int) -> int:
     return tx.execute(select(func.count()).where(_COUNTED, leases.c.labeler == labeler)).scalar_one()
 

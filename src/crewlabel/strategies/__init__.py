@@ -2,26 +2,49 @@
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from numbers import Integral
 
 from crewlabel.errors import InputError, listing
 from crewlabel.models.arrays import Floats
+from crewlabel.models.expertise import Bernoulli, Gaussian
+from crewlabel.models.losses import HINGE, LOGISTIC
 from crewlabel.strategies.base import Fit, Strategy
-from crewlabel.strategies.cal import Cal
+from crewlabel.strategies.cal import Cal, Recipe
 from crewlabel.strategies.dealer import Dealer
+from crewlabel.strategies.majority import Majority
 from crewlabel.strategies.pooled import Pooled, Random
+from crewlabel.strategies.yan import Yan
 
-__all__ = ["DEFAULT_STRATEGY", "STRATEGIES", "Dealer", "Fit", "Strategy", "make_strategy"]
+__all__ = ["DEFAULT_STRATEGY", "STRATEGIES", "Dealer", "Fit", "Strategy", "make_strategy", "options_of"]
 
-STRATEGIES: dict[str, Callable[..., Strategy]] = {"pooled": Pooled, "random": Random, "cal": Cal}
+STRATEGIES: dict[str, Callable[..., Strategy]] = {
+    "pooled": Pooled,
+    "random": Random,
+    "cal": partial(Cal, Recipe()),
+    "cal-hinge": partial(Cal, Recipe(HINGE)),
+    "crl": partial(Cal, Recipe(active=False)),
+    "mial": partial(Cal, Recipe(shared=False)),
+    "mirl": partial(Cal, Recipe(shared=False, active=False)),
+    "svm-mial": partial(Cal, Recipe(HINGE, shared=False)),
+    "svm-mirl": partial(Cal, Recipe(HINGE, shared=False, active=False)),
+    "mval": partial(Majority, LOGISTIC),
+    "svm-mval": partial(Majority, HINGE),
+    "ml-bernoulli": partial(Yan, Bernoulli()),
+    "ml-gaussian": partial(Yan, Gaussian()),
+}
 DEFAULT_STRATEGY = "pooled"
 
 
-def make_strategy(name: str, features: Floats, n_classes: int, seed: int, **options: object) -> Strategy:
+def options_of(name: str) -> list[str]:
     if name not in STRATEGIES:
         raise InputError(f"There is no strategy {name!r}. Choose one of: {', '.join(STRATEGIES)}.")
     parameters = inspect.signature(STRATEGIES[name]).parameters.values()
-    known = [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
+    return [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
+
+
+def make_strategy(name: str, features: Floats, n_classes: int, seed: int, **options: object) -> Strategy:
+    known = options_of(name)
     if unknown := [option for option in options if option not in known]:
         raise InputError(
             f"Strategy {name!r} has no option {listing(unknown)}. Its options are: {', '.join(known) or 'none'}."

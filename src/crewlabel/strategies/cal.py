@@ -1,4 +1,4 @@
-"""`cal`: collaborative active learning, as in Hua, Long, Yang and Gao (ICCV 2013)."""
+"""`cal`: collaborative active learning, as in Hua, Long, Yang and Gao (ICCV 2013), and its variants."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import EnsembleClassifier
 from crewlabel.models.ensemble import Ensemble
 from crewlabel.models.kernels import Space
+from crewlabel.models.losses import LOGISTIC, Loss
 from crewlabel.models.machine import untrained
 from crewlabel.models.margins import gap
 from crewlabel.models.predictions import Predictions
@@ -24,6 +25,15 @@ from crewlabel.strategies.dealer import Dealer, RankDealer
 ENSEMBLES = ("nearest", "sum")
 
 
+@dataclass(frozen=True)
+class Recipe:
+    """The paper's method, unless a part is swapped."""
+
+    loss: Loss = LOGISTIC
+    shared: bool = True  # whether a classifier learns from others' votes on its share
+    active: bool = True  # or else items are drawn at random
+
+
 class Cal:
     """`overlap` is the paper's m and `ridge` its λ. `shares` fixes the first labelers' shares by hand."""
 
@@ -31,6 +41,7 @@ class Cal:
 
     def __init__(
         self,
+        recipe: Recipe,
         features: Floats,
         n_classes: int,
         seed: int,
@@ -41,13 +52,11 @@ class Cal:
         ensemble: str = "nearest",
         shares: Sequence[Ints] | None = None,
     ) -> None:
-        _check_options(overlap, ridge, ensemble)
-        if not features.shape[1]:
-            raise InputError("Strategy 'cal' needs features. Give some, or use 'pooled'.")
-        space = Space.automatic(features, kernel, np.random.default_rng(seed))
-        self.cap = overlap
+        if ensemble not in ENSEMBLES:
+            raise InputError(f"There is no ensemble {ensemble!r}. Choose one of: {', '.join(ENSEMBLES)}.")
+        self.cap, self._recipe = checked_overlap(overlap), recipe
         self._seed, self._nearest, self._fixed_shares = seed, ensemble == "nearest", shares
-        self._ensemble = Ensemble(untrained(space, ridge, n_classes), (), np.zeros(0, dtype=bool), Votes.of([]))
+        self._ensemble = blank_ensemble(features, n_classes, seed, kernel, ridge, recipe.loss)
         self._deal = lru_cache(2)(lambda labelers: deal(len(features), np.array(labelers), overlap, seed))
 
     def refit(self, votes: Votes, present: Mask, gold: Gold = NO_GOLD) -> "CalFit":
@@ -62,8 +71,8 @@ class Cal:
             shares = [share if members[labeler] else offered[labeler] for labeler, share in enumerate(shares)]
         for labeler, fixed in enumerate(self._fixed_shares or ()):
             shares[labeler], members[labeler] = np.union1d(fixed, votes.item[votes.labeler == labeler]), True
-        self._ensemble = self._ensemble.refitted(votes, shares, members, gold)
-        return CalFit(self._ensemble, self._nearest, self._seed)
+        self._ensemble = self._ensemble.refitted(votes, shares, members, gold, shared=self._recipe.shared)
+        return CalFit(self._ensemble, self._nearest, self._seed, self._recipe.active)
 
     def _shares(self, votes: Votes, among: Mask) -> list[Ints]:
         return settle(self._deal(tuple(np.flatnonzero(among))), votes, self.cap, len(among))
@@ -74,6 +83,7 @@ class CalFit:
     ensemble: Ensemble
     nearest: bool
     seed: int
+    active: bool
 
     def probabilities(self) -> Floats:
         return self.ensemble.gold.imposed(softmax(self.ensemble.pool_scores, axis=1))
@@ -106,24 +116,37 @@ class CalFit:
     def candidates(self, labeler: int) -> Ints:
         return self.ensemble.machines[labeler].share
 
+    def own_views(self) -> dict[int, tuple[Ints, Floats]]:
+        members = np.flatnonzero(self.ensemble.members).tolist()
+        return {
+            i: (self.ensemble.machines[i].share, softmax(self.ensemble.machines[i].scores, axis=1)) for i in members
+        }
+
     def dealer(self) -> Dealer:
         return RankDealer(self.rank)
 
     def rank(self, labeler: int, rows: Ints) -> Ints:
-        """Smallest |f_i| first (Eq. 8), ties at random. Rows outside the share come after it."""
+        """Smallest |f_i| first (Eq. 8) if active, ties at random. Rows outside the share come after it."""
         machine = self.ensemble.machines[labeler]
         outside = ~np.isin(rows, machine.share)
-        gaps = np.empty(len(rows))
-        gaps[~outside] = gap(machine.scores_at(rows[~outside]))
-        gaps[outside] = gap(machine.score(rows[outside]))
+        gaps = np.zeros(len(rows))
+        if self.active:
+            gaps[~outside] = gap(machine.scores_at(rows[~outside]))
+            gaps[outside] = gap(machine.score(rows[outside]))
         luck = np.random.default_rng([self.seed, labeler, 1]).random(len(machine.space.features))
         return rows[np.lexsort((luck[rows], gaps, outside))]
 
 
-def _check_options(overlap: object, ridge: object, ensemble: object) -> None:
+def checked_overlap(overlap: object) -> int:
     if not isinstance(overlap, Integral) or not 1 <= int(overlap) <= 10_000:
         raise InputError(f"The overlap must be a whole number from 1 to 10,000, but it is {overlap!r}.")
+    return int(overlap)
+
+
+def blank_ensemble(features: Floats, n_classes: int, seed: int, kernel: str, ridge: object, loss: Loss) -> Ensemble:
     if not isinstance(ridge, Real) or not 0 < float(ridge) < np.inf:
         raise InputError(f"The ridge must be a number above 0, but it is {ridge!r}.")
-    if ensemble not in ENSEMBLES:
-        raise InputError(f"There is no ensemble {ensemble!r}. Choose one of: {', '.join(ENSEMBLES)}.")
+    if not features.shape[1]:
+        raise InputError("This strategy needs features. Give some, or use 'pooled'.")
+    space = Space.automatic(features, kernel, np.random.default_rng(seed))
+    return Ensemble(untrained(space, float(ridge), n_classes, loss), (), np.zeros(0, dtype=bool), Votes.of([]))

@@ -50,6 +50,9 @@ class PooledFit:
     def candidates(self, labeler: int) -> Ints:
         return np.arange(self.model.n_items)
 
+    def own_views(self) -> dict[int, tuple[Ints, Floats]]:
+        return {}
+
     def dealer(self) -> Dealer:
         return GainDealer(self._gains)
 

@@ -1,11 +1,17 @@
 """Simulated labelers."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+
+from crewlabel.errors import InputError
+
+Carelessness = Literal["random", "constant", "wrong"]
+KINDS: dict[str, Carelessness] = {"random": "random", "constant": "constant", "wrong": "wrong", "tiring": "random"}
 
 
 @dataclass(frozen=True)
@@ -18,9 +24,10 @@ class SimulatedLabeler:
 
     name: str
     error: float = 0.0
-    careless: Literal["random", "constant", "wrong"] | None = None
+    careless: Carelessness | None = None
     careful_for: int = 0
     favourite: str | None = None
+    speed: float = 1.0  # how often they come, against the others
     lookalikes: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
 
     def answer(self, truth: str, classes: Sequence[str], rng: np.random.Generator, cast: int = 0) -> str:
@@ -41,7 +48,55 @@ def careful_crowd(size: int, least_error: float, most_error: float) -> list[Simu
     return [SimulatedLabeler(f"careful-{number}", error) for number, error in enumerate(errors, 1)]
 
 
-def most_similar(features: pd.DataFrame, truth: Mapping[str, str], count: int) -> dict[str, list[str]]:
+@dataclass(frozen=True)
+class CrowdPlan:
+    """`size` labelers, of whom `careless` are of the `kind`; those who are `tiring` click at random after a while.
+
+    The others err from `errors[0]` to `errors[1]` of the time, among the `confusions` most similar classes or, with
+    0, among all. The fastest comes `unevenness` times as often as the slowest.
+    """
+
+    size: int = 20
+    errors: tuple[float, float] = (0.0, 0.0)
+    careless: int = 0
+    kind: str = "random"
+    confusions: int = 0
+    unevenness: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.careless <= self.size or not 0 < self.size <= 10_000:
+            raise InputError(
+                f"A crowd has 1 to 10,000 labelers, the careless among them, not {self.size} and {self.careless}."
+            )
+        if not 0 <= self.errors[0] <= self.errors[1] <= 1:
+            raise InputError(f"Error rates rise from 0 to 1, such as 0.05-0.3, but they are {self.errors}.")
+        if self.kind not in KINDS:
+            raise InputError(f"There is no carelessness {self.kind!r}. Choose one of: {', '.join(KINDS)}.")
+        if self.confusions < 0 or not 1 <= self.unevenness <= 1e6:
+            raise InputError("The confusions must be 0 or more, and the unevenness from 1 to a million.")
+
+    def crowd(self, features: pd.DataFrame, truth: Mapping[Any, str], votes: int, seed: int) -> list[SimulatedLabeler]:
+        """`votes` is the whole study's, a third of the way into which the tiring ones tire."""
+        kind, careful_for = KINDS[self.kind], votes // self.size // 3 * (self.kind == "tiring")
+        commonest = Counter(truth.values()).most_common(1)[0][0]
+        crowd = careful_crowd(self.size - self.careless, *self.errors) + [
+            SimulatedLabeler(f"careless-{number}", self.errors[0], kind, careful_for, commonest)
+            for number in range(1, self.careless + 1)
+        ]
+        similar = most_similar(features, truth, self.confusions) if self.confusions else {}
+        speeds = np.random.default_rng(seed).permutation(np.geomspace(1, self.unevenness, self.size)).tolist()
+        return [replace(member, speed=speed, lookalikes=similar) for member, speed in zip(crowd, speeds, strict=True)]
+
+    def __str__(self) -> str:
+        low, high = self.errors
+        parts = [f"{self.size} simulated labelers who err {low:.0%}{f' to {high:.0%}' * (high > low)} of the time"]
+        parts += [f"their mistakes go to the {self.confusions} most similar classes"] * bool(self.confusions)
+        parts += [f"{self.careless} of them are careless ({self.kind})"] * bool(self.careless)
+        parts += [f"the fastest is {self.unevenness:g} times as fast as the slowest"] * (self.unevenness > 1)
+        return "; ".join(parts)
+
+
+def most_similar(features: pd.DataFrame, truth: Mapping[Any, str], count: int) -> dict[str, list[str]]:
     """For each class, the others whose mean features are closest in angle."""
     means = features.groupby(features.index.map(truth.__getitem__)).mean()
     unit = means.to_numpy() / np.linalg.norm(means, axis=1, keepdims=True)

@@ -27,11 +27,18 @@ class Dataset:
 
 
 def load_dataset(folder: Path) -> Dataset:
+    if not (folder / "truth.csv").is_file():
+        raise InputError(
+            f"{folder} has no truth.csv. Give a folder with the true labels, in the columns item and label."
+        )
     truth = _columns(folder / "truth.csv", ["item", "label"])
     features = votes = None
     if (folder / "features.npy").exists():
         values = checked_features(read_array(folder / "features.npy")).astype("float32")
-        features = pd.DataFrame(values, index=list(read_items(folder / "items.csv")))
+        names = list(read_items(folder / "items.csv"))
+        if len(names) != len(values):
+            raise InputError(f"In {folder}, features.npy has {len(values)} rows for {len(names)} items. Give one each.")
+        features = pd.DataFrame(values, index=names)
     if (folder / "votes.csv").exists():
         votes = _columns(folder / "votes.csv", ["item", "labeler", "label"])
     return Dataset(folder.name, dict(zip(truth["item"], truth["label"], strict=True)), features, votes)

@@ -36,7 +36,12 @@ def recorded_answers(votes: pd.DataFrame, items: pd.Index) -> dict[str, dict[int
 
 
 def replay(
-    method: Method, answers: dict[str, dict[int, str]], n_items: int, budgets: Sequence[int], seed: int
+    method: Method,
+    answers: dict[str, dict[int, str]],
+    n_items: int,
+    budgets: Sequence[int],
+    seed: int,
+    period: int | None = None,
 ) -> Iterator[pd.DataFrame]:
     """Yield the method's labels table as each of the rising `budgets` is spent.
 
@@ -46,7 +51,7 @@ def replay(
     left = {labeler: dict(own) for labeler, own in answers.items()}
     turns = [labeler for labeler, own in answers.items() for _ in own]
     arrivals = (turns[i] for i in np.random.default_rng(seed).permutation(len(turns)))
-    period, spent = refit_period(n_items), 0
+    period, spent = period or refit_period(n_items), 0
     for budget in budgets:
         while spent < budget and (labeler := next(arrivals, None)) is not None:
             row = method.ask(labeler, among=left[labeler])

@@ -20,14 +20,14 @@ def simulate(
 ) -> Iterator[pd.DataFrame]:
     """Yield the method's labels table as each of the rising `budgets` is spent. `truth` has a class per row.
 
-    People arrive at random. The method is refitted after every `period` votes, by default as in a replay.
+    People arrive at random, by their speed. A refit comes after every `period` votes, by default as in a replay.
     """
     rng, classes, at_work = np.random.default_rng(seed), sorted(set(truth)), list(crowd)
     period, spent = period or refit_period(len(truth)), 0
     cast: Counter[str] = Counter()
     for budget in budgets:
         while spent < budget and at_work:
-            labeler = at_work[int(rng.integers(len(at_work)))]
+            labeler = _arrival(at_work, rng)
             row = method.ask(labeler.name)
             if row is None:
                 at_work.remove(labeler)
@@ -38,3 +38,10 @@ def simulate(
             if spent % period == 0:
                 method.refit()
         yield method.labels()
+
+
+def _arrival(at_work: list[SimulatedLabeler], rng: np.random.Generator) -> SimulatedLabeler:
+    speeds = np.array([labeler.speed for labeler in at_work])
+    return at_work[
+        int(rng.choice(len(speeds), p=speeds / speeds.sum()) if np.ptp(speeds) else rng.integers(len(speeds)))
+    ]

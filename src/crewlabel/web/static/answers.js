@@ -46,8 +46,11 @@ export class AnswerPanel {
     const step = { PageDown: 1, PageUp: -1 }[event.key];
     if (step) this.#activate(this.#groups.at((this.#groups.indexOf(this.#active) + step) % this.#groups.length));
     if (step || this.#finders.get(this.#active)?.press(event)) return true;
-    let button = buttons(this.#active).find((each) => each.ariaKeyShortcuts === event.key.toLowerCase());
-    if (event.key === "Enter" && !event.target.closest("a, [data-command], [data-post]")) button = this.#next;
+    // Enter belongs to a button or link that was reached by keyboard. A grid's tiles are selected with Space.
+    const focused = event.target.closest("a, button:not(.grid *)");
+    const keyed = buttons(this.#active).find((each) => each.ariaKeyShortcuts === event.key.toLowerCase());
+    if (keyed) focused?.blur();
+    const button = event.key === "Enter" && !focused ? this.#next : keyed;
     button?.click();
     return Boolean(button);
   }
@@ -97,14 +100,16 @@ const isMultiple = (group) => "multiple" in group.dataset;
 
 // Sends each key to the first that wants it: `first`, a command button, then the panel.
 export function listenToKeys(panel, first = () => false) {
+  const typed = Boolean(document.querySelector(".typed")); // then bare letters spell classes, and commands need Alt
+  // A button that was clicked would keep the focus, and take the next Enter.
+  addEventListener("click", ({ target, detail }) => detail && target.closest("footer button, header button")?.blur());
   addEventListener("keydown", (event) => {
-    const typing = event.target.matches("input");
     if (document.querySelector("dialog[open]")) return;
     // A held key must not answer item after item.
     if (event.repeat && event.key === "Enter") event.preventDefault();
-    if (!typing && first(event)) return event.preventDefault();
+    if (!(event.target.matches("input") && event.target.value) && first(event)) return event.preventDefault();
     if ((event.repeat && !event.key.startsWith("Arrow")) || event.ctrlKey || event.metaKey) return;
-    const letter = event.altKey ? event.code.replace("Key", "") : typing ? "" : event.key.replace("Backspace", "u");
+    const letter = event.altKey ? event.code.replace("Key", "") : typed ? "" : event.key.replace("Backspace", "u");
     const command = document.querySelector(`[data-command="${CSS.escape(letter.toLowerCase())}"]`);
     command?.click();
     if (command || (!event.altKey && panel.press(event))) event.preventDefault();

@@ -31,7 +31,6 @@ export class Finder {
       if (key.length === 1 && key !== " ") this.#input.focus(); // and the character goes in
       return false;
     }
-    if (key === "Escape") this.#input.blur();
     if (step && this.#matches.length) this.#mark((this.#at + step + this.#matches.length) % this.#matches.length);
     if (key !== "Enter" || !this.#input.value) return Boolean(step);
     this.#matches[this.#at]?.click();

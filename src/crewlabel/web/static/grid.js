@@ -8,6 +8,7 @@ export class Grid {
   element = element("div", { className: "grid", role: "group", ariaLabel: "Items. Select some, then answer." });
   #leases = Array(PLACES).fill(null);
   #tiles;
+  #last = 0; // where the arrows go on after the focus was elsewhere
 
   constructor(onChange) {
     this.#tiles = this.#leases.map((_, at) => element("button", { type: "button", ariaLabel: `Item ${at + 1}`, ariaPressed: false }));
@@ -50,7 +51,8 @@ export class Grid {
     const columns = getComputedStyle(this.element).gridTemplateColumns.split(" ").length;
     const step = { ArrowRight: 1, ArrowLeft: -1, ArrowDown: columns, ArrowUp: -columns }[event.key];
     const at = this.#tiles.indexOf(document.activeElement);
-    if (step) this.#tiles[at < 0 ? 0 : at + step]?.focus();
+    if (step) this.#tiles[at < 0 ? this.#last : at + step]?.focus();
+    if (step) this.#last = Math.max(0, this.#tiles.indexOf(document.activeElement));
     const all = event.key.toLowerCase() === "a" && (event.ctrlKey || event.metaKey);
     if (all) this.toggleAll();
     return Boolean(step) || all;

@@ -30,9 +30,9 @@ async function act(source, work) {
   if (source.ariaBusy) return;
   source.ariaBusy = true;
   const done = await attempt(work);
-  source.ariaBusy = null;
   if (done && source.dataset.then) location.assign(source.dataset.then);
   else if (done) await redraw(source).catch(() => warn(SILENT));
+  source.ariaBusy = null;
 }
 
 async function post(path, body) {

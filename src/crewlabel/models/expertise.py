@@ -1,0 +1,92 @@
+"""Labelers whose reliability depends on the item, after Yan, Rosales, Fung and Dy (ICML 2011).
+
+Each labeler has a function g(x), linear in the kernel's space, with the penalty λ‖g‖². A `Noise` says how g sets
+the likelihood of a right and of a wrong vote. A high g means reliable, for both.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.optimize import minimize
+from scipy.sparse import block_diag
+from scipy.special import expit, log_expit
+
+from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.kernels import Space
+from crewlabel.models.votes import Votes
+
+_JITTER = 1e-6
+_SUREST = 3.0  # g is cut off here for the Gaussian, whose likelihood has no bound
+
+
+class Noise(Protocol):
+    def log_likelihoods(self, g: Floats, n_classes: int) -> tuple[Floats, Floats]:
+        """Of a vote that is right, and of one that is wrong."""
+
+    def slope(self, g: Floats, right: Floats) -> Floats:
+        """The derivative in g of the expected log likelihood, for votes that are `right` with these chances."""
+
+
+class Bernoulli:
+    """Right with the chance σ(g), and otherwise any other class."""
+
+    def log_likelihoods(self, g: Floats, n_classes: int) -> tuple[Floats, Floats]:
+        return log_expit(g), log_expit(-g) - np.log(n_classes - 1)
+
+    def slope(self, g: Floats, right: Floats) -> Floats:
+        return right - expit(g)
+
+
+class Gaussian:
+    """Normal around the truth with the deviation σ(-g); a wrong vote lies at distance 1."""
+
+    def log_likelihoods(self, g: Floats, n_classes: int) -> tuple[Floats, Floats]:
+        g = np.minimum(g, _SUREST)
+        return -log_expit(-g), -log_expit(-g) - 0.5 / expit(-g) ** 2
+
+    def slope(self, g: Floats, right: Floats) -> Floats:
+        bounded = np.minimum(g, _SUREST)
+        return np.where(g < _SUREST, expit(bounded) * (1 - (1 - right) / expit(-bounded) ** 2), 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Expertise:
+    """g = Σ α_j k(x_j, ·) over a labeler's own votes j."""
+
+    space: Space
+    votes: Votes
+    alpha: Floats
+
+    def on(self, labeler: int, rows: Ints) -> Floats:
+        own = self.votes.labeler == labeler
+        return self.space.expand(self.votes.item[own], self.alpha[own, None], self.space.features, rows)[:, 0]
+
+
+class ExpertiseFitter:
+    """The M step for all labelers at once, in coordinates u with g = Lu and ‖g‖ = ‖u‖. `votes` go by labeler."""
+
+    def __init__(self, space: Space, votes: Votes, noise: Noise, ridge: float, n_classes: int) -> None:
+        self._space, self._votes, self._noise, self._ridge, self._n_classes = space, votes, noise, ridge, n_classes
+        self._ends = np.flatnonzero(np.diff(votes.labeler)) + 1
+        groups = np.split(votes.item, self._ends)
+        self._factors = [cholesky(space.gram(rows) + _JITTER * np.eye(len(rows)), lower=True) for rows in groups]
+        self._factor: Any = block_diag(self._factors, format="csr")
+        self._u = np.zeros(len(votes))
+
+    def fit(self, right: Floats) -> tuple[Floats, Floats]:
+        """Return each vote's log likelihood if it is right, and if it is wrong."""
+
+        def cost(u: Floats) -> tuple[float, Floats]:
+            g = self._factor @ u
+            if_right, if_wrong = self._noise.log_likelihoods(g, self._n_classes)
+            value = self._ridge * u @ u - right @ if_right - (1 - right) @ if_wrong
+            return float(value), 2 * self._ridge * u - self._factor.T @ self._noise.slope(g, right)
+
+        self._u = minimize(cost, self._u, jac=True, method="L-BFGS-B", options={"maxiter": 15}).x
+        return self._noise.log_likelihoods(self._factor @ self._u, self._n_classes)
+
+    def expertise(self) -> Expertise:
+        parts = zip(self._factors, np.split(self._u, self._ends), strict=True)
+        return Expertise(self._space, self._votes, np.concatenate([solve_triangular(f.T, u) for f, u in parts]))

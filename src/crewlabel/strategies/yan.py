@@ -1,0 +1,83 @@
+"""`ml-bernoulli` and `ml-gaussian`: one logistic classifier, and labelers whose reliability depends on the item."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+
+from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.ensemble import tally_with_gold
+from crewlabel.models.expertise import Expertise, ExpertiseFitter, Noise
+from crewlabel.models.losses import LOGISTIC
+from crewlabel.models.pooled import never_certain
+from crewlabel.models.votes import NO_GOLD, Gold, Votes
+from crewlabel.strategies.cal import CalFit, blank_ensemble
+
+_ROUNDS = 5
+_SHORTLIST = 2  # doubtful items per labeler, which go to whoever is most reliable on them
+
+
+class Yan:
+    """EM, from the shares of each item's votes. It starts afresh each time, so that no early mistake sticks."""
+
+    cap = 10
+    keeps_state = False
+
+    def __init__(
+        self, noise: Noise, features: Floats, n_classes: int, seed: int, *, kernel: str = "linear", ridge: float = 0.1
+    ) -> None:
+        self._noise, self._seed = noise, seed
+        self._blank = blank_ensemble(features, n_classes, seed, kernel, ridge, LOGISTIC)
+
+    def refit(self, votes: Votes, present: Mask, gold: Gold = NO_GOLD) -> "YanFit":
+        blank, n_classes = self._blank.blank, self._blank.n_classes
+        rows, counts = tally_with_gold(votes, gold, n_classes)
+        beliefs = counts / counts.sum(axis=1, keepdims=True)
+        ensemble = self._blank.of_one(votes, len(present), gold, rows, beliefs)
+        if not len(votes):
+            return YanFit(ensemble, False, self._seed, True, Expertise(blank.space, votes, np.zeros(0)), present)
+        ordered = votes.where(np.argsort(votes.labeler, kind="stable"))
+        fitter, places = (
+            ExpertiseFitter(blank.space, ordered, self._noise, blank.ridge, n_classes),
+            np.searchsorted(rows, ordered.item),
+        )
+        decided = Gold(np.searchsorted(rows, gold.item), gold.label)
+        for _ in range(_ROUNDS):
+            if_right, if_wrong = fitter.fit(beliefs[places, ordered.label])
+            # Halved with two classes, whose scores are (-f, f).
+            logs = log_softmax(ensemble.pool_scores[rows] / (2 if n_classes == 2 else 1), axis=1)
+            np.add.at(logs, (places, ordered.label), if_right - if_wrong)
+            beliefs = decided.imposed(softmax(logs, axis=1))
+            ensemble = ensemble.of_one(votes, len(present), gold, rows, beliefs)
+        return YanFit(ensemble, False, self._seed, True, fitter.expertise(), present)
+
+
+@dataclass(frozen=True)
+class YanFit(CalFit):
+    expertise: Expertise
+    present: Mask
+
+    def probabilities(self) -> Floats:
+        chances = softmax(self.ensemble.pool_scores, axis=1)
+        for machine in self.ensemble.machines[:1]:
+            chances[machine.rows] = machine.counts
+        return self.ensemble.gold.imposed(never_certain(chances))
+
+    def own_views(self) -> dict[int, tuple[Ints, Floats]]:
+        return {}
+
+    def rank(self, labeler: int, rows: Ints) -> Ints:
+        """People come when they like, so of the most doubtful items each gets those where fewest others are better."""
+        rows = super().rank(labeler, rows)
+        doubtful, rest = np.split(rows, [_SHORTLIST * max(1, int(self.present.sum()))])
+        rivals = (self._reliability[:, doubtful] > self._reliability[labeler, doubtful]).sum(axis=0)
+        return np.concatenate([doubtful[np.argsort(rivals, kind="stable")], rest])
+
+    @cached_property
+    def _reliability(self) -> Floats:
+        """(labelers, items). Nobody is a rival who has left, or has voted on the item."""
+        everything, votes = np.arange(len(self.ensemble.pool_scores)), self.ensemble.votes
+        table = np.array([self.expertise.on(labeler, everything) for labeler in range(len(self.present))])
+        table[~self.present], table[votes.labeler, votes.item] = -np.inf, -np.inf
+        return table

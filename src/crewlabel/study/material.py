@@ -1,0 +1,121 @@
+"""What a study works on: items with features and true labels, of which some may be held out from the start."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from crewlabel.errors import InputError, listing
+from crewlabel.formats.files import replacing
+from crewlabel.models.arrays import Floats, Mask
+from crewlabel.models.kernels import Scaling
+from crewlabel.project.choosing import new_encoder
+from crewlabel.project.encoding import encode_source
+from crewlabel.project.progress import Progress
+from crewlabel.project.sources import read_source
+from crewlabel.study.datasets import Dataset, load_dataset
+
+_FEWEST = 5  # items of a class
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """`truth` and `held_out` follow the rows of `features`. `votes` names items by their rows."""
+
+    name: str
+    features: Floats
+    truth: "pd.Series[str]"
+    held_out: Mask
+    votes: pd.DataFrame | None
+
+    def digest(self) -> str:
+        tables = (self.truth.to_csv(), "" if self.votes is None else self.votes.to_csv())
+        return hashlib.sha256(self.features.tobytes() + self.held_out.tobytes() + "".join(tables).encode()).hexdigest()
+
+    def only(self, classes: list[str]) -> "Material":
+        if unknown := sorted(set(classes) - set(self.truth)):
+            raise InputError(
+                f"{self.name} has no class {listing(unknown)}. Its classes are {listing(sorted(set(self.truth)), 20)}."
+            )
+        keep, votes = self.truth.isin(classes).to_numpy(), self.votes
+        if votes is not None:
+            votes = votes[keep[votes["item"]] & votes["label"].isin(classes)]
+            votes = votes.assign(item=(np.cumsum(keep) - 1)[votes["item"]])
+        return _checked(
+            Material(
+                self.name, self.features[keep], self.truth[keep].reset_index(drop=True), self.held_out[keep], votes
+            )
+        )
+
+
+def digits() -> Material:
+    from sklearn.datasets import load_digits
+
+    data = load_digits()
+    features = (data.data / np.linalg.norm(data.data, axis=1, keepdims=True)).astype(np.float32)
+    return Material("digits", features, pd.Series(data.target.astype(str)), np.zeros(len(features), dtype=bool), None)
+
+
+def load_material(folder: Path, encoder: str | None, cache: Path, progress: Progress) -> Material:
+    """A folder's `test` part is held out, unless the features are computed here."""
+    data, test = load_dataset(folder), None
+    if encoder or data.features is None:
+        name = f"{folder.resolve().name} ({encoder})" if encoder else folder.resolve().name
+        data = replace(data, features=_encoded(folder, encoder, cache, progress))
+    else:
+        name, test = (
+            folder.resolve().name,
+            load_dataset(folder / "test") if (folder / "test/features.npy").exists() else None,
+        )
+    parts = [_labelled(part) for part in (data, test) if part]
+    if len({part.shape[1] for part, _ in parts}) > 1:
+        raise InputError(f"The features in {folder / 'test'} have another width than the rest. Compute both alike.")
+    votes = data.votes
+    if votes is not None:
+        votes = votes.assign(item=parts[0][0].index.get_indexer(pd.Index(votes["item"]))).query("item >= 0")
+    features, truth = (
+        np.concatenate([part for part, _ in parts]),
+        pd.Series([label for _, own in parts for label in own]),
+    )
+    return _checked(Material(name, _narrowed(features), truth, np.arange(len(truth)) >= len(parts[0][0]), votes))
+
+
+def _labelled(data: Dataset) -> tuple[pd.DataFrame, list[str]]:
+    assert data.features is not None
+    if missing := [name for name in data.features.index if name not in data.truth]:
+        raise InputError(f"In {data.name}, truth.csv lacks the items {listing(missing)}. Give each its true label.")
+    return data.features, [data.truth[name] for name in data.features.index]
+
+
+def _checked(material: Material) -> Material:
+    sizes = material.truth[~material.held_out].value_counts()
+    if len(sizes) < 2 or sizes.min() < _FEWEST:
+        raise InputError(
+            f"A study needs two classes or more, of {_FEWEST} items or more each, but {material.name} has "
+            f"{listing(f'{name}: {size}' for name, size in sizes.sort_values().items())}. Choose others with --classes."
+        )
+    return material
+
+
+def _encoded(folder: Path, choice: str | None, cache: Path, progress: Progress) -> pd.DataFrame:
+    path = folder / "images" if (folder / "images").is_dir() else folder / "items.csv"
+    source = read_source(path, None, progress, need_vectors=False) if path.exists() else None
+    if source is None or source.items[0].kind == "row":
+        raise InputError(f"{folder} has neither photos in images/ nor texts in items.csv to encode. Give features.npy.")
+    mark = hashlib.sha256(repr((choice, [(item.name, item.digest) for item in source.items])).encode()).hexdigest()
+    if not (kept := cache / f"features-{mark[:16]}.npz").exists():
+        source = encode_source(source, new_encoder(source, choice, "float32", progress), progress)
+        with replacing(kept) as file:
+            np.savez(file, names=[item.name for item in source.items], vectors=np.asarray(source.vectors))
+    with np.load(kept) as arrays:
+        return pd.DataFrame(arrays["vectors"], arrays["names"].tolist())
+
+
+def _narrowed(features: Floats) -> Floats:
+    """Embeddings with more columns than rows, turned so that they need fewer. All distances stay as they are."""
+    if features.shape[1] <= len(features) or (Scaling.fit(features).spread != 1).any():
+        return features
+    values, vectors = np.linalg.eigh((features @ features.T).astype(np.float64))
+    return np.asarray(vectors * np.sqrt(np.maximum(values, 0)), dtype=np.float32)

@@ -1,0 +1,76 @@
+"""The methods of a study, by the names that users write: `cal`, `cal:ensemble=sum`, or `mine.py:Mine`."""
+
+import hashlib
+import importlib
+import inspect
+import runpy
+from collections.abc import Hashable
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from crewlabel.errors import InputError
+from crewlabel.learner import Learner
+from crewlabel.strategies import STRATEGIES, make_strategy, options_of
+from crewlabel.study.replay import Method
+from crewlabel.study.tasks import Task
+
+
+class Contender(Method, Protocol):
+    """Built as `Contender(features, classes, labelers, seed)`."""
+
+    def probabilities(self, features: pd.DataFrame | None = None) -> pd.DataFrame: ...
+
+
+def fingerprint(spec: str) -> str:
+    """Changes with a user's own code. It refuses a spec that names no method."""
+    name, options = _parsed(spec)
+    if name in STRATEGIES or ":" not in spec:
+        make_strategy(name, np.zeros((1, 1)), 2, 0, **options)
+        return spec
+    own = _own(spec)
+    source = Path(name if name.endswith(".py") else inspect.getfile(own))
+    return spec + hashlib.sha256(source.read_bytes()).hexdigest()
+
+
+def make_method(spec: str, task: Task, labelers: list[Hashable], seed: int, careless: str) -> Contender:
+    name, options = _parsed(spec)
+    if name not in STRATEGIES:
+        own: Contender = _own(spec)(task.features, task.classes, labelers, seed)
+        return own
+    if task.answers and set(task.answers) == set(labelers) and "shares" in options_of(name):
+        options["shares"] = task.answers
+    return Learner(task.features, task.classes, labelers, name, seed, careless, **options)
+
+
+def _parsed(spec: str) -> tuple[str, dict[str, Any]]:
+    name, *options = spec.split(":")
+    if name not in STRATEGIES:
+        return spec.rpartition(":")[0] or spec, {}
+    return name, {key: _value(text) for key, _, text in (option.partition("=") for option in options)}
+
+
+def _value(text: str) -> object:
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return text
+
+
+@cache
+def _own(spec: str) -> Any:
+    home, _, name = spec.rpartition(":")
+    try:
+        names = runpy.run_path(home) if home.endswith(".py") else vars(importlib.import_module(home))
+    except (OSError, ImportError, ValueError) as error:
+        raise InputError(
+            f"Cannot load the method {spec!r}: {error}. Write it as file.py:Name or module:Name."
+        ) from None
+    if not callable(names.get(name)):
+        raise InputError(f"{home} has no class or function {name!r}. Write the method as file.py:Name.")
+    return names[name]

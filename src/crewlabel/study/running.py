@@ -1,0 +1,129 @@
+"""Running a study's trials in parallel. Each finished one is kept, so a study goes on where it was stopped."""
+
+import hashlib
+import json
+import signal
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import dataclass, replace
+from functools import cache
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+import crewlabel
+from crewlabel.formats.files import replacing
+from crewlabel.project.progress import Progress
+from crewlabel.study.experiments import Experiment
+from crewlabel.study.material import Material
+from crewlabel.study.methods import fingerprint
+from crewlabel.study.tasks import positives
+from crewlabel.study.trials import MEASURES, Trial, budget_of, perform
+
+_LEAST_RUNS = 3  # per curve, unless the seeds are given
+_materials: Sequence[Material] = ()  # in a worker
+
+
+@dataclass(frozen=True)
+class _Job:
+    material: int
+    trial: Trial
+    budget: int
+    file: Path
+
+
+def run_study(
+    materials: Sequence[Material],
+    experiments: Sequence[Experiment],
+    seed: int,
+    folder: Path,
+    workers: int,
+    progress: Progress,
+) -> pd.DataFrame:
+    """A row per trial and step. The result does not depend on the number of workers."""
+    jobs = [job for number, own in enumerate(materials) for job in _jobs(number, own, experiments, seed, folder)]
+    due = [job for job in jobs if _read(job.file) is None]
+    progress("Trials", len(jobs) - len(due), len(jobs))
+    for done, _ in enumerate(_work_off(materials, due, workers), len(jobs) - len(due) + 1):
+        progress("Trials", done, len(jobs))
+    rows = [
+        {
+            "data": materials[job.material].name,
+            "experiment": job.trial.experiment.name,
+            "task": job.trial.positive or "all",
+        }
+        | {"method": job.trial.method, "seed": job.trial.seed, **step}
+        for job in jobs
+        for step in _read(job.file) or []
+    ]
+    return pd.DataFrame(rows, columns=["data", "experiment", "task", "method", "seed", "votes", *MEASURES])
+
+
+def _jobs(
+    number: int, material: Material, experiments: Sequence[Experiment], first: int, folder: Path
+) -> Iterator[_Job]:
+    data = material.digest()
+    for experiment in experiments:
+        tasks = positives(material, experiment.split)
+        budget, seeds = budget_of(material, experiment, tasks), experiment.seeds or -(-_LEAST_RUNS // len(tasks))
+        protocol = replace(experiment, methods=(), seeds=None, title="")  # more of these repeat nothing
+        for method in experiment.methods:
+            mark = (_code_digest(), data, protocol, budget, fingerprint(method))
+            for place, positive in enumerate(tasks):
+                for seed in range(first, first + seeds):
+                    # Every task gets other arrivals and mistakes, and every method the same.
+                    trial = Trial(experiment, positive, method, seed * len(tasks) + place)
+                    name = hashlib.sha256(repr((mark, positive, trial.seed)).encode()).hexdigest()[:20]
+                    yield _Job(number, trial, budget, folder / f"{name}.json")
+
+
+def _work_off(materials: Sequence[Material], due: list[_Job], workers: int) -> Iterator[None]:
+    if workers == 1 or len(due) < 2:
+        with threadpool_limits(1):
+            for job in due:
+                _do(materials[job.material], job)
+                yield
+        return
+    pool = ProcessPoolExecutor(min(workers, len(due)), get_context("spawn"), _start_worker, (materials,))
+    try:
+        yield from (done.result() for done in as_completed([pool.submit(_do_in_worker, job) for job in due]))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(materials: Sequence[Material]) -> None:
+    global _materials
+    _materials = materials
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C it finishes its trial, which is then kept
+    threadpool_limits(1)
+
+
+def _do_in_worker(job: _Job) -> None:
+    _do(_materials[job.material], job)
+
+
+def _do(material: Material, job: _Job) -> None:
+    steps = perform(material, job.trial, job.budget)
+    with replacing(job.file) as file:
+        file.write(json.dumps(steps).encode())
+
+
+def _read(path: Path) -> list[dict[str, Any]] | None:
+    try:
+        steps: list[dict[str, Any]] = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+    return steps
+
+
+@cache
+def _code_digest() -> str:
+    package = Path(crewlabel.__file__).parent
+    files = [
+        *package.glob("*.py"),
+        *(file for part in ("models", "strategies", "study") for file in (package / part).glob("*.py")),
+    ]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files) if file.name != "report.py")).hexdigest()
