@@ -23,7 +23,7 @@ screenshots: .venv/has-dev
 
 bench: .venv-bench/has-peers
 	@failed=0; for script in "accuracy.py --jobs $(JOBS)" votes_only.py simulated.py speed.py "careless.py --jobs $(JOBS)" \
-		audits.py stopping.py; do \
+		audits.py stopping.py "claims.py --jobs $(JOBS)" exports.py importing.py; do \
 		.venv-bench/bin/python benchmarks/$$script || failed=1; done; exit $$failed
 
 $(BIN)/python:

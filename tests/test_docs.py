@@ -19,6 +19,7 @@ def page(name):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_option_is_documented(name):
     section = page("commands.md").split(f"## `crewlabel {name}")[1].split("\n## ")[0]
+    section += page("formats.md").split("## Tables")[1].split("###")[0]
     options = [option for parameter in COMMANDS[name].params for option in parameter.opts if option.startswith("-")]
     assert [option for option in options if f"`{option}" not in section] == []
 
@@ -39,3 +40,13 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
     assert examples
     for example in examples:
         exec(example, names)
+
+
+@pytest.mark.parametrize("path", [*sorted(DOCS.glob("*.md")), DOCS.parent / "README.md"], ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")):
+        target = path.parent / file if file else path
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]

@@ -18,7 +18,7 @@ from crewlabel.strategies import make_strategy
 from crewlabel.strategies.policy import Policy
 from crewlabel.strategies.record import Record
 from crewlabel.strategies.review import Review
-from crewlabel.tables import labelers_table, labels_table
+from crewlabel.tables import MOST_CLASSES, labelers_table, labels_table
 
 # crowd-kit and cleanlab call the first two by the other names.
 _COLUMNS = (("item", "task"), ("labeler", "worker", "annotator"), ("label",))
@@ -133,8 +133,8 @@ def _rows(item_names: "pd.Index[Any]", features: pd.DataFrame) -> Ints:
 def _classes(label_names: "pd.Series[Any]") -> tuple[Ints, "pd.Index[Any]"]:
     """Sorted, so that the order of the votes does not decide ties."""
     labels, classes = _numbered(label_names, sort=True)
-    if len(classes) > 1000:
-        raise InputError(f"The votes name {len(classes):,} classes; the limit is 1,000. Is `label` the right column?")
+    if len(classes) > MOST_CLASSES:
+        raise InputError(f"The votes name {len(classes):,} classes; the limit is {MOST_CLASSES:,}. Is `label` right?")
     return labels, classes
 
 

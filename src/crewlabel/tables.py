@@ -12,6 +12,7 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.strategies.review import Review
 
 DEFAULT_QUESTION = "label"
+MOST_CLASSES = 2000
 
 
 def check_classes(classes: Sequence[Hashable], *, multiple: bool = False) -> None:
@@ -19,6 +20,10 @@ def check_classes(classes: Sequence[Hashable], *, multiple: bool = False) -> Non
     names = [str(name).strip().casefold() for name in classes]
     if "" in names:
         raise InputError("One of the classes has an empty name. Name it, or remove the extra comma.")
+    if len(names) > MOST_CLASSES:
+        raise InputError(
+            f"There are {len(names):,} classes; the limit is {MOST_CLASSES:,}. Merge some, or ask two questions."
+        )
     if repeated := [name for name, key in zip(classes, names, strict=True) if names.count(key) > 1]:
         raise InputError(f"The classes {listing(repeated)} are the same. Give each class once.")
     if len(names) < 2 - multiple:
@@ -55,6 +60,10 @@ def labels_table(
             "question": question,
         }
     )
+
+
+def with_probabilities(labels: pd.DataFrame, classes: Sequence[Hashable], chances: Floats) -> pd.DataFrame:
+    return pd.concat([labels, pd.DataFrame(chances, labels.index, [f"p_{name}" for name in classes])], axis=1)
 
 
 def labelers_table(

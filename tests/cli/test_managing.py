@@ -63,3 +63,21 @@ def test_an_audit_through_a_table(run, project_maker, tmp_path):
     assert "Audit 1, finished: 20 of 20 items answered\n  label: " in run("audit project0 --answers sample.csv")
     assert run("export project0 --audit 1") == before != run("export project0")
     assert "estimated accuracy" in run("status project0")
+
+
+def test_the_options_for_tables_and_the_forms_of_export(run, project_maker, tmp_path):
+    project_maker(3, photos=True, classes=["=cat", "dog"])
+    (tmp_path / "v.csv").write_text("Photo no,Who,Said\ni000.jpg,ann,'=cat\ni001.jpg,ann,dog\n")
+    columns = "--column 'item=photo no' --column labeler=Who --column label=Said"
+    run(f"import project0 v.csv {columns}")
+    assert ",'=cat," in run("export project0") != run("export project0 --raw")
+    assert run(f"aggregate v.csv {columns} --probabilities").splitlines()[0].endswith("p_=cat,p_dog")
+    (task, *_) = json.loads(run("export project0 --format label-studio --url-prefix s3://b/"))
+    assert (task["data"]["image"], task["predictions"][0]["result"][0]["value"]) == (
+        "s3://b/i000.jpg",
+        {"choices": ["=cat"]},
+    )
+    run("export project0 --format folders -o sorted")
+    assert (tmp_path / "sorted/dog/i001.jpg").exists()
+    with pytest.raises(InputError, match="no format 'folders' for this"):
+        run("export project0 --what votes --format folders -o other")

@@ -30,8 +30,8 @@ def test_ways_of_saving_give_the_same_items(tmp_path, data):
     ("data", "message"),
     [
         (b"", "it is empty"),
-        (b"a.jpg\nb.jpg\n", "no column of item ids: its first line is 'a.jpg'"),
-        (b"name,kind\nx,photo\ny,image\nz,video\n", "no column of item ids"),
+        (b"a.jpg\nb.jpg\n", "no column 'item'; its header is 'a.jpg'"),
+        (b"name,kind\nx,photo\ny,image\nz,video\n", "--column item=NAME"),
         (b"item\n", "no items"),
         (b"item\na\nb\na\n", "'a' more than once"),
         (b"item,text\na,x\n,y\n", "lines 3 have no id"),

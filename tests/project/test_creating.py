@@ -26,7 +26,7 @@ def plan(tmp_path):
         ({"budget": 0}, "budget must be a whole number above 0"),
         ({"strategy": "best"}, "no strategy 'best'"),
         ({"features": None}, "need features"),
-        ({"features": "input/items.csv"}, "not a whole .npy"),
+        ({"features": "input/items.csv"}, "no column of numbers"),
         ({"features": "missing.npy"}, "Cannot read the features"),
         ({"features": "short.npy"}, "has 2 rows, but .* 6 items"),
         ({"features": "nan.npy"}, "NaN.* rows 0"),
@@ -104,7 +104,7 @@ def test_add_refuses_features_of_another_kind(project_maker, tmp_path):
     np.save(tmp_path / "f.npy", np.ones((2, 3)))
     with pytest.raises(CrewlabelError, match="3 columns, but those so far have 8"):
         add_items(project, photos, tmp_path / "f.npy")
-    with pytest.raises(CrewlabelError, match="given with --features"):
+    with pytest.raises(CrewlabelError, match="need --features or numeric"):
         add_items(project, photos)
     assert len(names_by_key(project)) == 5
 

@@ -45,7 +45,7 @@ def test_what_is_passed_over_or_respelled_is_said(project_maker, bring):
     assert [warning[:24] for warning in warnings] == [
         "Lines 3 have no label, a",
         "Lines 2 give way to a la",
-        "Read the label 'Cat' as ",
+        "Read the label 'Cat ' as",
     ]
     assert live_votes(project) == [("ann", "cat", True)]
 

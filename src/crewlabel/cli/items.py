@@ -6,7 +6,22 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from crewlabel.cli.options import ITEMS_HELP, Encode, EncoderName, Features, Folder, Items, given, pairs
+from crewlabel.cli.options import (
+    ITEMS_HELP,
+    Columns,
+    Decimal,
+    Encode,
+    EncoderName,
+    Encoding,
+    Features,
+    Folder,
+    Items,
+    Raw,
+    Sheet,
+    given,
+    pairs,
+    reading_of,
+)
 from crewlabel.cli.terminal import counted, progress_bars, say, say_left_out
 
 if TYPE_CHECKING:
@@ -42,6 +57,11 @@ def init(
         str | None,
         Option(help="For new items: nearest or sum.", show_default="nearest", rich_help_panel=_CAL),
     ] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    columns: Columns = None,
+    raw: Raw = False,
 ) -> None:
     """Make a project."""
     from crewlabel.project.creating import Asking, Plan, create_project
@@ -66,6 +86,7 @@ def init(
         lease_seconds=lease_seconds,
         seed=seed,
         encoder=encoder,
+        reading=reading_of(sheet, encoding, decimal, columns, raw),
         questions=asked,
         settings=dict(pairs(settings, "target=0.95")),
     )
@@ -75,20 +96,30 @@ def init(
     where = shlex.quote(str(folder))
     say(f"Made {folder} with {counted(added.new, 'item')}. Next:")
     say(f"  crewlabel invite {where} NAME...\n  crewlabel serve {where}")
-    if encode and features is None:
-        say("You need not wait for the encoder: run these in another terminal, or press Ctrl-C first.")
-        with Project(folder) as project:
+    with Project(folder) as project:
+        if encode and project.settings.encoder:
+            say("You need not wait for the encoder: run these in another terminal, or press Ctrl-C first.")
             finish_encoding(project)
 
 
-def add(folder: Folder, items: Items, features: Features = None, encode: Encode = True) -> None:
+def add(
+    folder: Folder,
+    items: Items,
+    features: Features = None,
+    encode: Encode = True,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    columns: Columns = None,
+    raw: Raw = False,
+) -> None:
     """Append items. Those that the project has already are not added again."""
     from crewlabel.project.adding import add_items
     from crewlabel.project.folder import Project
 
     with Project(folder) as project:
         with progress_bars() as progress:
-            added = add_items(project, items, features, progress)
+            added = add_items(project, items, features, progress, reading_of(sheet, encoding, decimal, columns, raw))
         say_left_out(added.left_out, added.warnings)
         say(f"Added {counted(added.new, 'item')}; the project had {added.known:,} of these already.")
         if encode:

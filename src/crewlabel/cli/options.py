@@ -1,26 +1,50 @@
 """Arguments that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from crewlabel.errors import InputError
 
+if TYPE_CHECKING:
+    from crewlabel.formats.table import Reading
+
 ITEMS_HELP = "A folder of photos, or a table with an `item` column and perhaps `text`."
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The project's folder.")]
 Items = Annotated[Path, Argument(metavar="ITEMS", help=ITEMS_HELP)]
-Features = Annotated[Path | None, Option(help="A .npy file with a row per item, instead of the encoder.")]
+Features = Annotated[Path | None, Option(help="A .npy file or a table with a row per item, instead of the encoder.")]
 EncoderName = Annotated[
     str | None, Option("--encoder", help="dinov2, minilm, hog-lcc or hog-lcc:WORDS.", show_default="by the items")
 ]
 Output = Annotated[Path | None, Option("--output", "-o", help="The file to write; else standard output.")]
-Format = Annotated[str | None, Option("--format", help="csv or jsonl; else by the file's suffix.")]
+Format = Annotated[str | None, Option("--format", help="csv, jsonl or parquet; else by the file's suffix.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Encode = Annotated[bool, Option(help="Encode the items now. Otherwise `serve` does it while people label.")]
 Names = Annotated[list[str], Argument(metavar="NAME...", help="A name per labeler.")]
 Question = Annotated[str | None, Option("--question", help="Which question, if the project has several.")]
+Probabilities = Annotated[bool, Option("--probabilities", help="Add a column p_CLASS per class.")]
+
+_TABLES = "Tables"
+Sheet = Annotated[str | None, Option(help="The workbook's sheet.", rich_help_panel=_TABLES)]
+Encoding = Annotated[
+    str | None, Option(help="Of a file that is not UTF-8.", show_default="cp1252", rich_help_panel=_TABLES)
+]
+Decimal = Annotated[str | None, Option(help="The features' decimal mark, . or ,", rich_help_panel=_TABLES)]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="ROLE=NAME",
+        help="Your name for item, labeler, label, question or text.",
+        rich_help_panel=_TABLES,
+    ),
+]
+Wide = Annotated[bool, Option("--wide", help="The votes have a column per labeler.", rich_help_panel=_TABLES)]
+Raw = Annotated[
+    bool, Option("--raw", help="Neither put nor take an apostrophe before formulas in CSV.", rich_help_panel=_TABLES)
+]
 
 _TEST = "Careless labelers"
 FalseAlarm = Annotated[
@@ -45,3 +69,21 @@ def pairs(texts: list[str] | None, example: str) -> list[tuple[str, str]]:
         if "=" not in text:
             raise InputError(f"{text!r} has no '='. Write it like {example}.")
     return [(name.strip(), value) for name, _, value in (text.partition("=") for text in texts or [])]
+
+
+def reading_of(
+    sheet: str | None,
+    encoding: str | None,
+    decimal: str | None,
+    columns: list[str] | None,
+    raw: bool,
+    wide: bool = False,
+) -> "Reading":
+    from crewlabel.formats.table import Reading
+
+    named = dict(pairs(columns, "labeler=Name"))
+    if unknown := named.keys() - {"item", "labeler", "label", "question", "text"}:
+        raise InputError(f"No column has the role {unknown.pop()!r}. Choose item, labeler, label, question or text.")
+    if decimal not in (None, ".", ","):
+        raise InputError(f"The decimal mark is . or , and not {decimal!r}.")
+    return Reading(sheet, encoding, decimal, named, wide, raw)

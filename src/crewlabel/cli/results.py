@@ -5,26 +5,45 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from crewlabel.cli.delivery import check_request, deliver_model, deliver_table
+from crewlabel.cli.delivery import HANDOVERS, check_request, deliver_model, deliver_table, hand_over
 from crewlabel.cli.items import finish_encoding
-from crewlabel.cli.options import Features, Folder, Format, Items, Output, Question
+from crewlabel.cli.options import (
+    Columns,
+    Decimal,
+    Encoding,
+    Features,
+    Folder,
+    Format,
+    Items,
+    Output,
+    Probabilities,
+    Question,
+    Raw,
+    Sheet,
+    reading_of,
+)
 from crewlabel.cli.terminal import progress_bars, say, say_left_out
+
+_FORMATS_HELP = "csv, jsonl or parquet; for labels also imagefolder, folders or label-studio."
 
 
 def export(
     folder: Folder,
     what: Annotated[str, Option(help="labels, votes, labelers, pay or model.")] = "labels",
-    format_name: Format = None,
+    format_name: Annotated[str | None, Option("--format", help=_FORMATS_HELP)] = None,
     output: Output = None,
     question: Question = None,
     audit: Annotated[int | None, Option(help="The labels as the audit with this number scored them.")] = None,
+    probabilities: Probabilities = False,
+    raw: Raw = False,
+    url_prefix: Annotated[str | None, Option(help="For label-studio: what comes before a photo's id.")] = None,
 ) -> None:
     """Write a table, or the classifier. Each reflects every stored vote."""
     from crewlabel.project.exporting import TABLES, table_of
     from crewlabel.project.folder import Project
     from crewlabel.project.predicting import project_model
 
-    chosen = check_request(what, list(TABLES), format_name, output)
+    chosen = check_request(what, list(TABLES), format_name, output, others=HANDOVERS * (what == "labels"))
     with Project(folder) as project:
         project.check_outside(output)
         if what not in ("votes", "pay") and audit is None:
@@ -32,10 +51,13 @@ def export(
         if what == "model" and audit is None:
             deliver_model(project_model(project, question), output)
             return
-        table = table_of(project, what, question, audit)
+        if chosen in HANDOVERS:
+            hand_over(project, chosen, output, question, audit, url_prefix)
+            return
+        table = table_of(project, what, question, audit, probabilities=probabilities)
     if what == "labels" and (table["source"] == "model").all():
         say("Nobody has voted yet, so these labels mean nothing.")
-    deliver_table(table, output, chosen)
+    deliver_table(table, output, chosen, raw=raw)
 
 
 def predict(
@@ -44,6 +66,12 @@ def predict(
     features: Features = None,
     format_name: Format = None,
     output: Output = None,
+    probabilities: Probabilities = False,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    columns: Columns = None,
+    raw: Raw = False,
 ) -> None:
     """Label new items, without adding them."""
     from crewlabel.model import load_model
@@ -59,9 +87,16 @@ def predict(
     else:
         models = [load_model(source)]
     with progress_bars() as progress:
-        table, read = predicting.predict(models, items, features, progress)
+        table, read = predicting.predict(
+            models,
+            items,
+            features,
+            progress,
+            reading_of(sheet, encoding, decimal, columns, raw),
+            probabilities=probabilities,
+        )
     say_left_out(read.left_out, read.warnings)
-    deliver_table(table, output, chosen)
+    deliver_table(table, output, chosen, raw=raw)
 
 
 def check(folder: Folder) -> None:

@@ -8,19 +8,28 @@ from typer import Argument, Option
 from crewlabel.cli.delivery import check_request, deliver_model, deliver_table
 from crewlabel.cli.options import (
     ITEMS_HELP,
+    Columns,
+    Decimal,
     EncoderName,
+    Encoding,
     FalseAlarm,
     Features,
     Folder,
     Format,
     MinAccuracy,
     Output,
+    Probabilities,
+    Question,
+    Raw,
+    Sheet,
+    Wide,
     given,
+    reading_of,
 )
 from crewlabel.cli.terminal import counted, progress_bars, say, say_left_out
 from crewlabel.errors import listing
 
-VotesFile = Annotated[Path, Argument(metavar="VOTES", help="A table with the columns item, labeler and label.")]
+VotesFile = Annotated[Path, Argument(metavar="VOTES", help="A table of votes, or another tool's export.")]
 
 
 def aggregate(
@@ -31,17 +40,25 @@ def aggregate(
     what: Annotated[str, Option(help="labels, labelers or model.")] = "labels",
     format_name: Format = None,
     output: Output = None,
+    question: Question = None,
+    probabilities: Probabilities = False,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    columns: Columns = None,
+    raw: Raw = False,
+    wide: Wide = False,
     false_alarm: FalseAlarm = None,
     min_accuracy: MinAccuracy = None,
 ) -> None:
     """Turn votes into labels, without a project. Photos or features make them better."""
-    from crewlabel.project.aggregating import aggregate_files
+    from crewlabel.project.aggregating import Inputs, aggregate_files
+    from crewlabel.tables import with_probabilities
 
     chosen = check_request(what, ["labels", "labelers"], format_name, output, inputs=[votes, items, features])
+    inputs = Inputs(votes, items, features, encoder, question, reading_of(sheet, encoding, decimal, columns, raw, wide))
     with progress_bars() as progress:
-        found = aggregate_files(
-            votes, items, features, progress, encoder, **given(false_alarm=false_alarm, min_accuracy=min_accuracy)
-        )
+        found = aggregate_files(inputs, progress, **given(false_alarm=false_alarm, min_accuracy=min_accuracy))
     say_left_out(found.left_out, found.warnings)
     if flagged := found.result.labelers.query("status == 'flagged'")["labeler"].tolist():
         say(f"Flagged as careless: {listing(flagged)}. Their votes weigh little; --what labelers has the figures.")
@@ -49,21 +66,31 @@ def aggregate(
         say(found.result.caveat)
     if what == "model":
         deliver_model(found.model(), output)
-    else:
-        deliver_table(found.result.labels if what == "labels" else found.result.labelers, output, chosen)
+        return
+    table, chances = found.result.labels, found.result.probabilities
+    if probabilities:
+        table = with_probabilities(table, chances.columns.tolist(), chances.to_numpy())
+    deliver_table(table if what == "labels" else found.result.labelers, output, chosen, raw=raw)
 
 
 def import_(
     folder: Folder,
     votes: VotesFile,
     trusted: Annotated[bool, Option("--trusted", help="The table has your own labels, which are final.")] = False,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+    raw: Raw = False,
+    wide: Wide = False,
 ) -> None:
     """Add votes that were cast elsewhere, and continue from them. They use none of the budget."""
     from crewlabel.project.folder import Project
     from crewlabel.project.importing import import_labels, import_votes
 
     with Project(folder) as project:
-        imported = (import_labels if trusted else import_votes)(project, votes)
+        imported = (import_labels if trusted else import_votes)(
+            project, votes, reading_of(sheet, encoding, None, columns, raw, wide)
+        )
     say_left_out({}, imported.warnings)
     new = counted(imported.new, "trusted label" if trusted else "vote")
     say(f"Imported {new}; the project had {imported.known:,} of these already.")

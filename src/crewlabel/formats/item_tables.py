@@ -1,14 +1,16 @@
-"""A table of items: an id each, and perhaps a text."""
+"""A table of items: an id each, and perhaps a text or a photo's path."""
 
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from crewlabel.errors import InputError, listing
-from crewlabel.formats.delimited import read_table
+from crewlabel.formats.reading import lacks, read_table
+from crewlabel.formats.table import USUAL, Reading, Table
 
 _FILE_COLUMNS = ("file_name", "filename", "file", "image", "path")
-ITEM_COLUMNS = ("item", "item_id", "task", "task_id", "id", *_FILE_COLUMNS)
+ITEM_COLUMNS = ("item", "item_id", "itemid", "task", "task_id", "taskid", "id", *_FILE_COLUMNS, "image_id", "photo")
+TEXT_COLUMNS = ("text", "sentence")
 _LONGEST_ID = 500
 
 
@@ -19,12 +21,21 @@ class ItemRow(NamedTuple):
     file: str
 
 
-def read_items(path: Path) -> dict[str, ItemRow]:
+def read_item_table(path: Path, reading: Reading = USUAL) -> Table:
+    return read_table(path, [*ITEM_COLUMNS, *TEXT_COLUMNS], reading)
+
+
+def id_position(table: Table) -> int | None:
+    """A first column without a name is how pandas and R write their index."""
+    position = table.position(ITEM_COLUMNS)
+    return 0 if position is None and table.header[:1] == [""] else position
+
+
+def items_of(table: Table) -> dict[str, ItemRow]:
     """By id, in the table's order."""
-    table = read_table(path, [*ITEM_COLUMNS, "text"])
-    ids = table.column(ITEM_COLUMNS)
-    if ids is None:
-        raise InputError(f"{path} has no column of item ids. Add one, and call it 'item'.")
+    if (position := id_position(table)) is None:
+        raise lacks(table, ["item"], "Give each item an id there.")
+    ids, path = table.cells(position), table.path
     if not ids:
         raise InputError(f"{path} has a header but no items. Add a row per item.")
     if bad := [line for line, id_ in zip(table.lines, ids, strict=True) if not 0 < len(id_.strip()) <= _LONGEST_ID]:
@@ -34,5 +45,9 @@ def read_items(path: Path) -> dict[str, ItemRow]:
         )
     if repeated := [id_ for id_, times in Counter(ids).items() if times > 1]:
         raise InputError(f"{path} lists the items {listing(repeated)} more than once. Give each its own id.")
-    rows = map(ItemRow, table.column(["text"]) or [""] * len(ids), table.column(_FILE_COLUMNS) or ids)
+    rows = map(ItemRow, table.column(TEXT_COLUMNS) or [""] * len(ids), table.column(_FILE_COLUMNS) or ids)
     return dict(zip(ids, rows, strict=True))
+
+
+def read_items(path: Path) -> dict[str, ItemRow]:
+    return items_of(read_item_table(path))

@@ -1,83 +1,114 @@
-"""A table of votes, with a row for each, or of the owner's labels, which has no labelers."""
+"""A table of votes, in any layout, or of the owner's labels, which has no labelers."""
 
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from crewlabel.errors import InputError, listing
-from crewlabel.formats.delimited import read_table
-from crewlabel.formats.item_tables import ITEM_COLUMNS
+from crewlabel.formats.foreign_votes import foreign_votes
+from crewlabel.formats.item_tables import ITEM_COLUMNS, id_position
+from crewlabel.formats.other_tools import recognise
+from crewlabel.formats.reading import lacks, read_table
+from crewlabel.formats.table import USUAL, Reading, Table
+from crewlabel.formats.wide import wide_votes
 
+_PEOPLE = ("labeler", "labeller", "worker", "annotator", "rater", "user")
 _COLUMNS = {
     "item": ITEM_COLUMNS,
-    "labeler": ("labeler", "labeller", "worker", "worker_id", "workerid", "annotator", "annotator_id", "rater"),
-    "label": ("label", "answer", "class", "vote"),
+    "labeler": tuple(f"{name}{end}" for name in _PEOPLE for end in ("", "_id", "id", "_name")),
+    "label": ("label", "answer", "class", "vote", "category", "response", "annotation", "choice"),
 }
 _TRUTHS = {"": True, "true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+_PER_VOTE = "Give a row per vote, with the columns item, labeler and label, or a column per labeler and --wide."
 
 
 @dataclass(frozen=True)
-class VoteTable:
-    """`votes` has the columns item, labeler, label, question (may be empty) and counted, indexed by line."""
+class Rows:
+    """The columns line, item, label and question, which may be empty. Votes also have labeler, counted and time."""
 
-    votes: pd.DataFrame
+    table: pd.DataFrame
     warnings: list[str]
 
 
-def read_votes(path: Path) -> VoteTable:
-    """Of a labeler's votes on one item, the last one stands."""
-    votes = _read(path, ["item", "labeler", "label"], "Give a row per vote, with the columns item, labeler and label.")
-    counted = votes["counted"].str.lower().map(_TRUTHS)
-    _refuse(path, counted.isna(), "have a `counted` that is neither true nor false. Correct it.")
-    votes["counted"] = counted.astype(bool)
+def read_votes(
+    path: Path,
+    reading: Reading = USUAL,
+    texts: Mapping[str, str] | None = None,
+    classes: Mapping[str, Sequence[str]] | None = None,
+) -> Rows:
+    """Of a labeler's votes on one item, the last one stands.
 
-    warnings: list[str] = []
-    votes = _without(votes, votes["label"] == "", "have no label, and are no votes", warnings)
-    _refuse(path, (votes["item"].str.strip() == "") | (votes["labeler"] == ""), "lack an item or a labeler. Add it.")
-    repeated = votes.duplicated(["item", "labeler", "question"], keep="last")
-    votes = _without(votes, repeated, "give way to a later vote by the same labeler on the same item", warnings)
+    The items' `texts` by id and the `classes` by question, where they are known, serve to read other tools' files.
+    """
+    table = read_table(path, [name for names in _COLUMNS.values() for name in names], reading)
+    votes, warnings = _laid_out(table, reading, texts, classes or {})
+    votes = votes.assign(labeler=votes["labeler"].astype(str).str.strip(), time=votes.get("time", float("nan")))
+    warnings = table.warnings + warnings
+    votes = _without(votes, votes["label"].astype(str).str.strip() == "", "have no label, and are no votes", warnings)
     if votes.empty:
-        raise InputError(f"{path} holds no votes. Give a row per vote, with the columns item, labeler and label.")
-    return VoteTable(votes, warnings)
+        raise InputError(f"{path} holds no votes. {_PER_VOTE}")
+    _refuse(
+        path, votes, (votes["item"].str.strip() == "") | (votes["labeler"] == ""), "lack an item or a labeler. Add it."
+    )
+    repeated = votes.duplicated(["item", "labeler", "question"], keep="last")
+    return Rows(
+        _without(votes, repeated, "give way to a later vote by the same labeler on the same item", warnings), warnings
+    )
 
 
-def read_labels(path: Path) -> pd.DataFrame:
-    """The columns item, label and question, indexed by line. An empty label stands for none."""
-    labels = _read(path, ["item", "label"], "Give a row per item, with the columns item and label.")
-    labels = labels.drop(columns="counted").drop_duplicates()
-    _refuse(path, labels.duplicated(["item", "question"], keep=False), "give one item different labels. Keep one.")
+def read_labels(path: Path, reading: Reading = USUAL) -> Rows:
+    """An empty label stands for none."""
+    remedy = "Give a row per item, with the columns item and label."
+    table = read_table(path, [*_COLUMNS["item"], *_COLUMNS["label"]], reading)
+    labels = _long(table, ["item", "label"], remedy).drop_duplicates(["item", "question", "label"])
+    _refuse(
+        path, labels, labels.duplicated(["item", "question"], keep=False), "give one item different labels. Keep one."
+    )
     if labels.empty:
-        raise InputError(f"{path} holds no labels. Give a row per item, with the columns item and label.")
-    return labels
+        raise InputError(f"{path} holds no labels. {remedy}")
+    return Rows(labels.assign(label=labels["label"].where(labels["label"].str.strip() != "", "")), table.warnings)
 
 
-def unify_spellings(labels: "pd.Series[str]", known: list[str]) -> tuple["pd.Series[str]", list[str]]:
-    """Labels that differ only in case are one class: the known one, or else the commonest spelling."""
-    spelling: dict[str, str] = {}
-    for name in [*known, *labels.value_counts().index]:
-        spelling.setdefault(name.casefold(), name)
-    changes = {name: spelling[name.casefold()] for name in labels.unique()}
-    return labels.map(changes), [f"Read the label {old!r} as {new!r}." for old, new in changes.items() if old != new]
+def require(path: Path, rows: pd.DataFrame, column: str, known: Collection[str], what: str, remedy: str) -> None:
+    if unknown := [cell for cell in rows[column].unique().tolist() if cell not in known]:
+        _refuse(path, rows, rows[column].isin(unknown), f"have the unknown {what} {listing(unknown)}. {remedy}")
 
 
-def _read(path: Path, needed: list[str], remedy: str) -> pd.DataFrame:
-    table = read_table(path, [name for column in needed for name in _COLUMNS[column]])
-    columns = {column: table.column(_COLUMNS[column]) for column in needed}
-    if missing := [column for column, cells in columns.items() if cells is None]:
-        raise InputError(f"{path} has no column {listing(missing)}; its header is {listing(table.header, 8)}. {remedy}")
-    for column in ("question", "counted"):
-        columns[column] = table.column([column]) or [""] * len(table.rows)
-    cells = pd.DataFrame(columns, index=table.lines, dtype=str)
-    return cells.assign(**{column: cells[column].str.strip() for column in cells.columns.drop("item")})
+def _laid_out(
+    table: Table, reading: Reading, texts: Mapping[str, str] | None, classes: Mapping[str, Sequence[str]]
+) -> tuple[pd.DataFrame, list[str]]:
+    if not reading.wide and (export := recognise(table)):
+        return foreign_votes(table.path, export, texts, classes)
+    is_long = any(table.position(_COLUMNS[role]) is not None for role in ("labeler", "label"))
+    known = {name for own in classes.values() for name in own}
+    if (reading.wide or not is_long) and (wide := wide_votes(table, known, forced=reading.wide)):
+        return wide
+    votes = _long(table, list(_COLUMNS), _PER_VOTE)
+    counted = pd.Series(table.column(["counted"]) or "", votes.index, dtype=str).str.strip().str.lower().map(_TRUTHS)
+    _refuse(table.path, votes, counted.isna(), "have a `counted` that is neither true nor false. Correct it.")
+    times = pd.to_datetime(
+        pd.Series(table.column(["time"]) or "", votes.index), format="%Y-%m-%dT%H:%M:%SZ", errors="coerce"
+    )
+    return votes.assign(counted=counted.astype(bool), time=(times - pd.Timestamp(0)).dt.total_seconds()), []
 
 
-def _refuse(path: Path, faulty: "pd.Series[bool]", complaint: str) -> None:
+def _long(table: Table, needed: list[str], remedy: str) -> pd.DataFrame:
+    places = {role: id_position(table) if role == "item" else table.position(_COLUMNS[role]) for role in needed}
+    if missing := [role for role, place in places.items() if place is None]:
+        raise lacks(table, missing, remedy)
+    cells = pd.DataFrame({role: table.cells(place or 0) for role, place in places.items()}, dtype=str)
+    question = pd.Series(table.column(["question"]) or "", cells.index, dtype=str).str.strip()
+    return cells.assign(question=question, line=table.lines)
+
+
+def _refuse(path: Path, rows: pd.DataFrame, faulty: "pd.Series[bool]", complaint: str) -> None:
     if faulty.any():
-        raise InputError(f"In {path}, lines {listing(faulty.index[faulty].tolist())} {complaint}")
+        raise InputError(f"In {path}, lines {listing(rows['line'][faulty].unique().tolist())} {complaint}")
 
 
 def _without(votes: pd.DataFrame, dropped: "pd.Series[bool]", reason: str, warnings: list[str]) -> pd.DataFrame:
     if dropped.any():
-        warnings.append(f"Lines {listing(votes.index[dropped].tolist())} {reason}.")
+        warnings.append(f"Lines {listing(votes['line'][dropped].unique().tolist())} {reason}.")
     return votes[~dropped]

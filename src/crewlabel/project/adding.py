@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from crewlabel.formats.table import USUAL, Reading
 from crewlabel.models.arrays import Mask
 from crewlabel.project.folder import Project
 from crewlabel.project.progress import Progress, silent
-from crewlabel.project.sources import Source, check_comparable, read_source
+from crewlabel.project.sources import Source, check_comparable, in_order, read_source
 from crewlabel.project.vectors import VectorFile
 from crewlabel.store import items, settings
 from crewlabel.store.database import Transaction
@@ -23,12 +24,15 @@ class Added:
     warnings: list[str]
 
 
-def add_items(project: Project, path: Path, features: Path | None = None, progress: Progress = silent) -> Added:
+def add_items(
+    project: Project, path: Path, features: Path | None = None, progress: Progress = silent, reading: Reading = USUAL
+) -> Added:
     """A photo that is known already is looked for in its new place from now on."""
-    return add_source(project, read_source(path, features, progress))
+    return add_source(project, read_source(path, features, progress, reading))
 
 
 def add_source(project: Project, source: Source) -> Added:
+    source = in_order(source, project.settings.columns)
     check_comparable(source, project.settings.encoder, project.settings.width)
     with project.database.writing() as tx:
         return store_source(tx, project.vectors, source)

@@ -9,8 +9,11 @@ import pandas as pd
 
 from crewlabel.aggregation import Aggregation, aggregate
 from crewlabel.encoders import EncoderSpec
-from crewlabel.errors import InputError
-from crewlabel.formats.vote_tables import read_votes, unify_spellings
+from crewlabel.errors import InputError, listing
+from crewlabel.formats.records import parsed
+from crewlabel.formats.spelling import unify_spellings
+from crewlabel.formats.table import USUAL, Reading
+from crewlabel.formats.vote_tables import read_votes, require
 from crewlabel.model import Model
 from crewlabel.project.choosing import new_encoder, parsed_choice
 from crewlabel.project.encoding import encode_source
@@ -29,26 +32,29 @@ class Aggregated:
         return replace(self.result.model(), encoder=asdict(self.encoder) if self.encoder else None)
 
 
-def aggregate_files(
-    votes_path: Path,
-    items: Path | None = None,
-    features: Path | None = None,
-    progress: Progress = silent,
-    encoder_name: str | None = None,
-    **test: Any,
-) -> Aggregated:
+@dataclass(frozen=True)
+class Inputs:
+    votes: Path
+    items: Path | None = None
+    features: Path | None = None
+    encoder: str | None = None
+    question: str | None = None
+    reading: Reading = USUAL
+
+
+def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) -> Aggregated:
     """`test` holds `aggregate`'s settings for careless labelers."""
-    parsed_choice(encoder_name, features)
-    if (features or encoder_name) and not items:
-        raise InputError("--features or --encoder needs --items, which says what the items are.")
-    table = read_votes(votes_path)
-    labels, respelled = unify_spellings(table.votes["label"], [])
-    votes, warnings = table.votes.assign(label=labels), table.warnings + respelled
-    if items is None:
+    parsed_choice(inputs.encoder, inputs.features)
+    if inputs.items is None:
+        if inputs.features or inputs.encoder:
+            raise InputError("--features or --encoder needs --items, which says what the items are.")
+        votes, warnings = _votes(inputs, None)
         return Aggregated(aggregate(votes, **test), None, {}, warnings)
-    source, encoder = read_source(items, features, progress, need_vectors=False), None
-    if source.vectors is None and (encoder_name or source.items[0].kind != "row"):
-        loaded = new_encoder(source, encoder_name, "float32", progress)
+    source, encoder = read_source(inputs.items, inputs.features, progress, inputs.reading, need_vectors=False), None
+    texts = dict.fromkeys(source.listed, "") | {item.name: item.content for item in source.items if item.kind == "text"}
+    votes, warnings = _votes(inputs, texts)
+    if source.vectors is None and (inputs.encoder or source.items[0].kind != "row"):
+        loaded = new_encoder(source, inputs.encoder, "float32", progress)
         source, encoder = encode_source(source, loaded, progress), loaded.spec
     elif source.vectors is None:
         warnings.append("Without --features, an item that has no votes just gets the commonest class.")
@@ -56,6 +62,24 @@ def aggregate_files(
     return Aggregated(aggregate(votes, _frame(source), **test), encoder, source.left_out, warnings + source.warnings)
 
 
+def _votes(inputs: Inputs, texts: dict[str, str] | None) -> tuple[pd.DataFrame, list[str]]:
+    rows = read_votes(inputs.votes, inputs.reading, texts)
+    votes, asked = rows.table, rows.table["question"].unique().tolist()
+    if inputs.question not in asked and (inputs.question or len(asked) > 1):
+        raise InputError(f"The votes are on the questions {listing(asked, 20)}. Choose one with --question.")
+    votes = votes[votes["question"] == (inputs.question or asked[0])]
+    if lists := [cell for cell in votes["label"].unique() if isinstance(parsed(cell), list)]:
+        raise InputError(
+            f"Some answers are lists, such as {lists[0]}. Make a project with --multi-label, and import them."
+        )
+    if texts is not None:
+        require(
+            inputs.votes, votes, "item", texts, "items", f"The ids in {inputs.items} are like {next(iter(texts))!r}."
+        )
+    labels, respelled = unify_spellings(votes["label"])
+    return votes.assign(label=labels), rows.warnings + respelled
+
+
 def _frame(source: Source) -> pd.DataFrame:
     values = np.zeros((len(source.items), 0)) if source.vectors is None else source.vectors
-    return pd.DataFrame(values, index=[item.name for item in source.items], copy=False)
+    return pd.DataFrame(values, [item.name for item in source.items], source.columns, copy=False)

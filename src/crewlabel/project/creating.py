@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 
 from crewlabel.errors import InputError, Unavailable, listing
+from crewlabel.formats.spelling import spellings
+from crewlabel.formats.table import USUAL, Reading
 from crewlabel.project.adding import Added, store_source
 from crewlabel.project.choosing import new_encoder, parsed_choice
 from crewlabel.project.folder import FORMAT, MANIFEST, SQLITE_FILE, Settings, vector_file
@@ -50,13 +52,14 @@ class Plan:
     lease_seconds: float = Settings.lease_seconds
     seed: int = 0
     encoder: str | None = None
+    reading: Reading = USUAL
     questions: list[Asking] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)  # as `crewlabel settings` takes them
 
 
 def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Added:
     """Everything that is quick to check is checked before the items are read. They are encoded afterwards."""
-    asked = _checked_questions(plan)
+    asked, respelled = _checked_questions(plan)
     parsed_choice(plan.encoder, plan.features)
     rules = _checked_rules(plan, min(2 if question.multiple else len(question.classes) for question in asked))
     _check_empty(folder)
@@ -64,13 +67,14 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
         if plan.database:
             with database.reading() as tx:
                 versions.check_unused(tx)
-        source = read_source(plan.items, plan.features, progress)
+        source = read_source(plan.items, plan.features, progress, plan.reading)
+        source.warnings.extend(respelled)
         if source.vectors is None:
             encoder = new_encoder(source, plan.encoder, plan.precision, progress).spec
             width = encoder.width
         else:
             encoder, width = None, source.vectors.shape[1]
-        settings = Settings(plan.strategy, width, encoder, plan.options, plan.seed, plan.lease_seconds)
+        settings = Settings(plan.strategy, width, encoder, plan.options, plan.seed, plan.lease_seconds, source.columns)
         manifest = {"format": FORMAT, "id": secrets.token_hex(8), "database": plan.database}
         with _building(folder, manifest), closing(database), database.writing() as tx:
             versions.create_tables(tx)
@@ -80,19 +84,25 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
             return store_source(tx, vector_file(folder, settings), source)
 
 
-def _checked_questions(plan: Plan) -> list[Asking]:
+def _checked_questions(plan: Plan) -> tuple[list[Asking], list[str]]:
     asked = [Asking(DEFAULT_QUESTION, plan.classes)] * bool(plan.classes) + plan.questions
     names = [checked_name(question.name, "question") for question in asked]
     if not names:
         raise InputError("Nothing is asked. Give --classes, such as cat,dog, or --question or --multi-label.")
     if repeated := {name for name in names if names.count(name) > 1}:
         raise InputError(f"The question {listing(repeated)} is given twice. Give each its own name.")
-    for question in asked:
-        check_classes(question.classes, multiple=question.multiple)
-    return [
-        Asking(name, [checked_name(each, "class") for each in question.classes], question.multiple)
-        for name, question in zip(names, asked, strict=True)
-    ]
+    checked, warnings = [], []
+    for name, question in zip(names, asked, strict=True):
+        given = [each.strip() for each in question.classes]
+        firsts = {new: old for old, new in reversed(spellings(given)[0].items())}
+        classes = [each for each in dict.fromkeys(given) if each in firsts.values()]
+        if len(classes) < len(given):
+            warnings.append(
+                f"Classes that differ only in case or spaces are one, so {name} has {listing(classes, 20)}."
+            )
+        check_classes(classes, multiple=question.multiple)
+        checked.append(Asking(name, [checked_name(each, "class") for each in classes], question.multiple))
+    return checked, warnings
 
 
 def _checked_rules(plan: Plan, fewest_classes: int) -> Rules:

@@ -27,6 +27,7 @@ class Settings:
     options: dict[str, Any] = field(default_factory=dict)
     seed: int = 0
     lease_seconds: float = 300
+    columns: list[str] | None = None
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:

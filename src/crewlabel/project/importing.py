@@ -1,21 +1,24 @@
 """Continuing from tables of votes, trusted labels and audit answers. An import is stored whole, or not at all."""
 
-import json
 import time
-from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from crewlabel.errors import InputError, listing
-from crewlabel.formats.vote_tables import read_labels, read_votes, unify_spellings
+from crewlabel.formats.records import parsed
+from crewlabel.formats.spelling import spellings
+from crewlabel.formats.table import USUAL, Reading, cell_text
+from crewlabel.formats.vote_tables import Rows, read_labels, read_votes, require
 from crewlabel.project.folder import Project
 from crewlabel.project.people import checked_name
 from crewlabel.store import decisions, items, people, questions
-from crewlabel.store.database import Transaction
 from crewlabel.store.importing import Ballot, store_ballots
 from crewlabel.store.questions import Answer, Question
+
+_BALLOT = ("labeler", "item", "number", "ids", "counted", "time")
+_UNDONE = "Nothing was imported."
 
 
 @dataclass(frozen=True)
@@ -25,25 +28,30 @@ class Imported:
     warnings: list[str]
 
 
-def import_votes(project: Project, path: Path) -> Imported:
+def import_votes(project: Project, path: Path, reading: Reading = USUAL) -> Imported:
     """Unknown labelers are added, without a link until they are invited."""
-    table = read_votes(path)
-    votes, respelled = _understood(path, table.votes, project.questions)
+    with project.database.reading() as tx:
+        texts, asked = (
+            {item.name: item.content * (item.kind == "text") for item in items.read_all(tx)},
+            questions.read(tx),
+        )
+    read = read_votes(path, reading, texts, {question.name: question.classes for question in asked})
+    (votes, warnings), rows = _understood(path, read, asked), _known_items(path, read.table, list(texts))
     names = [checked_name(name, "labeler") for name in votes["labeler"].unique()]
     with project.database.writing() as tx:
-        labelers, rows = {person.name: person.id for person in people.enrol(tx, names)}, _known_items(tx, path, votes)
-        answers: dict[tuple[int, int], dict[int, list[int]]] = defaultdict(dict)
-        counted = {}
-        for item, labeler, question, ids, counts in votes[["item", "labeler", "number", "ids", "counted"]].to_numpy():
-            answers[labelers[labeler], rows[item]][question] = ids
-            counted[labelers[labeler], rows[item]] = counts
-        ballots = [
-            Ballot(*pair, sorted([question, id_] for question, ids in own.items() for id_ in ids), counted[pair])
-            for pair, own in answers.items()
-        ]
-        outcome = store_ballots(tx, ballots, time.time())
+        labelers, now = {person.name: person.id for person in people.enrol(tx, names)}, time.time()
+        ballots: dict[tuple[int, int], Ballot] = {}
+        votes = votes.assign(
+            labeler=votes["labeler"].map(labelers), item=votes["item"].map(rows), time=votes["time"].fillna(now)
+        )
+        for labeler, item, question, ids, counted, cast_at in zip(
+            *(votes[name].tolist() for name in _BALLOT), strict=True
+        ):
+            earlier = ballots[labeler, item].answers if (labeler, item) in ballots else []
+            answers = sorted(earlier + [[question, id_] for id_ in ids])
+            ballots[labeler, item] = Ballot(labeler, item, answers, counted, cast_at)
+        outcome = store_ballots(tx, list(ballots.values()), now)
 
-    warnings = table.warnings + respelled
     if outcome.replaced:
         warnings.append(f"{outcome.replaced:,} of the votes replace ones that were imported before.")
     if outcome.refused:
@@ -53,12 +61,12 @@ def import_votes(project: Project, path: Path) -> Imported:
     return Imported(outcome.stored, outcome.known, warnings)
 
 
-def import_labels(project: Project, path: Path) -> Imported:
+def import_labels(project: Project, path: Path, reading: Reading = USUAL) -> Imported:
     """These become the owner's own labels. An empty one takes the owner's label back."""
-    table, warnings = _understood(path, read_labels(path), project.questions)
+    table, warnings = _understood(path, read_labels(path, reading), project.questions)
     new = known = withdrawn = 0
     with project.database.writing() as tx:
-        rows = _known_items(tx, path, table)
+        rows = _known_items(path, table, items.names_and_keys(tx)[0])
         for question in questions.read(tx):
             before = {item: decision.ids for item, decision in decisions.read(tx, question).items()}
             given = {rows[item]: ids for item, ids in table[table["number"] == question.id][["item", "ids"]].to_numpy()}
@@ -75,60 +83,62 @@ def import_labels(project: Project, path: Path) -> Imported:
 
 def read_audit_answers(project: Project, path: Path) -> dict[str, dict[str, Answer]]:
     """By item and question. `?` stands for "can't tell", and an item with an empty label still waits."""
-    table, asked = read_labels(path), project.questions
+    table, asked = read_labels(path).table, project.questions
     blank, table = table[table["label"] == ""], table[table["label"] != ""]
-    if partly := blank.index[blank["item"].isin(table["item"])].tolist():
+    if partly := blank["line"][blank["item"].isin(table["item"])].tolist():
         raise InputError(
             f"In {path}, lines {listing(partly)} have no label, but their items' other questions do. "
             "Fill them in: [] stands for none of a multi-label question's classes, and ? for can't tell."
         )
     answers: dict[str, dict[str, Answer]] = {item: {} for item in table["item"]}
     unsure = (table["label"] == "?") & all("?" not in question.classes for question in asked)
-    for item, number, ids in _understood(path, table[~unsure], asked)[0][["item", "number", "ids"]].to_numpy():
+    for item, number, ids in _understood(path, Rows(table[~unsure], []), asked)[0][
+        ["item", "number", "ids"]
+    ].to_numpy():
         answers[item][asked[number].name] = asked[number].answer(ids)
     return answers
 
 
-def _understood(path: Path, table: pd.DataFrame, asked: list[Question]) -> tuple[pd.DataFrame, list[str]]:
-    """The table with each row's question `number` and stored class `ids`, and warnings."""
+def _understood(path: Path, rows: Rows, asked: list[Question]) -> tuple[pd.DataFrame, list[str]]:
+    """The table with each row's question `number` and stored class `ids`, and the warnings so far."""
+    table, warnings = rows.table, list(rows.warnings)
     numbers = {question.name: question.id for question in asked} | ({"": 0} if len(asked) == 1 else {})
-    remedy = f"The project asks {listing(question.name for question in asked)}; name one in a column `question`."
-    _require(path, table["question"], list(numbers), "questions", remedy)
-    table, warnings = table.assign(number=table["question"].map(numbers)), []
-    ids: dict[object, list[int]] = {line: [] for line in table.index}
+    remedy = (
+        f"The project asks {listing(question.name for question in asked)}; name one in a column `question`, "
+        "or pick the answers with --column label=NAME."
+    )
+    require(path, table, "question", numbers, "questions", f"{remedy} {_UNDONE}")
+    table = table.assign(number=table["question"].map(numbers))
+    ids: list[dict[str, list[int]]] = []  # per question, by cell
     for question in asked:
-        cells = table["label"][(table["number"] == question.id) & (table["label"] != "")]
-        names = cells.map(_listed).explode().dropna().astype(str) if question.multiple else cells
-        names, respelled = unify_spellings(names, [*question.classes, *question.ids])
-        _require(path, names, list(question.ids), "labels", f"The classes are {listing(question.classes, 20)}.")
-        given: dict[object, list[str]] = {line: [] for line in cells.index}
-        for line, name in names.items():
-            given[line].append(name)
-        ids |= {line: question.stored(own) for line, own in given.items()}
-        warnings += respelled
-    return table.assign(ids=pd.Series(list(ids.values()), table.index, dtype=object)), warnings
-
-
-def _listed(cell: str) -> list[object]:
-    """A multi-label cell is a JSON list, or one class."""
-    try:
-        value = json.loads(cell) if cell.startswith("[") else None
-    except (ValueError, RecursionError):
-        value = None
-    return [str(name).strip() for name in value] if isinstance(value, list) else [cell]
-
-
-def _known_items(tx: Transaction, path: Path, table: pd.DataFrame) -> dict[str, int]:
-    names, _ = items.names_and_keys(tx)
-    remedy = f"The project's ids are like {names[0]!r}; `crewlabel add` adds more."
-    _require(path, table["item"], names, "items", remedy)
-    return {name: row for row, name in enumerate(names)}
-
-
-def _require(path: Path, cells: "pd.Series[str]", known: list[str], what: str, remedy: str) -> None:
-    unknown = cells[~cells.isin(known)]
-    if len(unknown):
-        raise InputError(
-            f"In {path}, lines {listing(unknown.index.unique().tolist())} have the unknown {what} "
-            f"{listing(unknown.unique().tolist())}. {remedy} Nothing was imported."
+        own = table[(table["number"] == question.id) & (table["label"] != "")]
+        names = {cell: _listed(cell) if question.multiple else [cell] for cell in own["label"].unique().tolist()}
+        spelled, respelled = spellings(
+            list({name: None for each in names.values() for name in each}), [*question.classes, *question.ids]
         )
+        known = [cell for cell, each in names.items() if all(spelled[name] in question.ids for name in each)]
+        require(path, own, "label", set(known), "labels", f"The classes are {listing(question.classes, 20)}. {_UNDONE}")
+        ids.append({cell: question.stored([spelled[name] for name in each]) for cell, each in names.items()} | {"": []})
+        warnings += respelled
+    pairs = zip(table["number"].tolist(), table["label"].tolist(), strict=True)
+    return table.assign(
+        ids=pd.Series([ids[number][cell] for number, cell in pairs], table.index, dtype=object)
+    ), warnings
+
+
+def _listed(cell: str) -> list[str]:
+    """A multi-label cell is a JSON list, or one class."""
+    return [cell_text(name) for name in value] if isinstance(value := parsed(cell.strip()), list) else [cell]
+
+
+def _known_items(path: Path, table: pd.DataFrame, names: list[str]) -> dict[str, int]:
+    rows = {name: row for row, name in enumerate(names)}
+    require(
+        path,
+        table,
+        "item",
+        rows,
+        "items",
+        f"The project's ids are like {names[0]!r}; `crewlabel add` adds more. {_UNDONE}",
+    )
+    return rows

@@ -64,5 +64,6 @@ def content(project: Project, labeler: int | None, key: str, longest: int = FULL
             pass
     elif project.vectors.ready(number + 1)[number]:
         values = project.vectors.read(np.array([number]))[0][:_VALUES_SHOWN]
-        return "".join(f"{column}\t{value:.4g}\n" for column, value in enumerate(values, 1))
+        names = [" ".join(name.split()) for name in project.settings.columns or []] or range(1, len(values) + 1)
+        return "".join(f"{name}\t{value:.4g}\n" for name, value in zip(names, values, strict=False))
     raise NotFound("This item cannot be shown. Skip it as broken; the owner can find out why with `crewlabel check`.")

@@ -31,12 +31,8 @@ class Labels:
     def of(cls, state: State, question: Question, reviews: Sequence[Review]) -> Self:
         """`reviews` has one per aspect, or none while no item has its vector."""
         aspects, kept = state.aspects[question.id], np.flatnonzero(state.kept)
-        parts = [_from_votes_alone(aspect, len(state.kept)) for aspect in aspects]
-        for part, review in zip(parts, reviews, strict=False):
-            part[state.encoded] = review.fit.probabilities()
-        chances = np.column_stack([part[:, 1] for part in parts]) if question.multiple else parts[0]
         votes = np.max([np.bincount(a.record.counted.item, minlength=len(state.kept)) for a in aspects], axis=0)
-        label, confidence = likeliest(chances[kept], multiple=question.multiple)
+        label, confidence = likeliest(class_probabilities(state, question, reviews), multiple=question.multiple)
         labels = cls(question.name, question.classes, kept, label, confidence, votes[kept], np.zeros(len(kept), bool))
         return labels.with_decisions(question, state.decided[question.id])
 
@@ -60,6 +56,14 @@ class Labels:
 
     def source(self, row: int) -> str:
         return "owner" if self.decided[row] else "crowd" if self.votes[row] else "model"
+
+
+def class_probabilities(state: State, question: Question, reviews: Sequence[Review]) -> Floats:
+    """(kept items, classes). An item without a vector is judged by its votes alone."""
+    parts = [_from_votes_alone(aspect, len(state.kept)) for aspect in state.aspects[question.id]]
+    for part, review in zip(parts, reviews, strict=False):
+        part[state.encoded] = review.fit.probabilities()
+    return (np.column_stack([part[:, 1] for part in parts]) if question.multiple else parts[0])[state.kept]
 
 
 def _from_votes_alone(aspect: Aspect, n_items: int) -> Floats:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import InputError
+from crewlabel.formats.table import USUAL, Reading
 from crewlabel.model import Model
 from crewlabel.models.classifiers import MultiLabelClassifier, likeliest
 from crewlabel.project.answers import question_named
@@ -17,9 +18,9 @@ from crewlabel.project.encoding import encode_source, open_encoder
 from crewlabel.project.folder import Project
 from crewlabel.project.progress import Progress, silent
 from crewlabel.project.refitting import Refitter
-from crewlabel.project.sources import Source, check_comparable, read_source
+from crewlabel.project.sources import Source, check_comparable, in_order, read_source
 from crewlabel.project.state import read_state
-from crewlabel.tables import labels_table
+from crewlabel.tables import labels_table, with_probabilities
 
 
 def project_models(project: Project) -> list[Model]:
@@ -32,7 +33,7 @@ def project_models(project: Project) -> list[Model]:
     for question, aspects in zip(state.questions, state.aspects, strict=True):
         parts = tuple(islice(classifiers, len(aspects)))
         classifier = MultiLabelClassifier(parts) if question.multiple else parts[0]
-        models.append(Model(classifier, list(question.classes), question.name, encoder))
+        models.append(Model(classifier, list(question.classes), question.name, encoder, project.settings.columns))
     return models
 
 
@@ -42,16 +43,24 @@ def project_model(project: Project, question: str | None = None) -> Model:
 
 
 def predict(
-    models: Sequence[Model], path: Path, features: Path | None = None, progress: Progress = silent
+    models: Sequence[Model],
+    path: Path,
+    features: Path | None = None,
+    progress: Progress = silent,
+    reading: Reading = USUAL,
+    *,
+    probabilities: bool = False,
 ) -> tuple[pd.DataFrame, Source]:
     """The labels table of the new items, and what was read. The models are those of one project."""
     encoder = EncoderSpec(**models[0].encoder) if models[0].encoder else None
-    source = read_source(path, features, progress)
+    source = in_order(read_source(path, features, progress, reading), models[0].columns)
     check_comparable(source, encoder, models[0].n_features_in_)
     if encoder:
         source = encode_source(source, open_encoder(encoder), progress)
     names, tables = [item.name for item in source.items], []
     for model in models:
-        label, confidence = likeliest(model.predict_proba(np.asarray(source.vectors)), multiple=model.multiple)
-        tables.append(labels_table(names, model.classes, label, confidence, np.zeros(len(names), int), model.question))
+        chances = model.predict_proba(np.asarray(source.vectors))
+        label, confidence = likeliest(chances, multiple=model.multiple)
+        table = labels_table(names, model.classes, label, confidence, np.zeros(len(names), int), model.question)
+        tables.append(with_probabilities(table, model.classes, chances) if probabilities else table)
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True), source

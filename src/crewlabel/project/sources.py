@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -9,8 +10,11 @@ from pathlib import Path
 from crewlabel.encoders import ENCODERS, EncoderSpec
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.folders import Scan, check_photos, scan_folder
-from crewlabel.formats.item_tables import read_items
+from crewlabel.formats.item_tables import ITEM_COLUMNS, ItemRow, id_position, items_of, read_item_table
+from crewlabel.formats.numbers import features_of, is_number
 from crewlabel.formats.photos import PHOTO_SUFFIXES
+from crewlabel.formats.reading import TABLE_SUFFIXES
+from crewlabel.formats.table import USUAL, Reading, Table
 from crewlabel.formats.vectors import read_array
 from crewlabel.models.arrays import Floats
 from crewlabel.models.features import checked_features
@@ -27,21 +31,50 @@ class Source:
     left_out: dict[str, str] = field(default_factory=dict)  # the reason, by name
     warnings: list[str] = field(default_factory=list)
     vectors: Floats | None = None
+    columns: list[str] | None = None  # the features' names, where a table gave them
 
 
-def read_source(path: Path, features: Path | None, progress: Progress, *, need_vectors: bool = True) -> Source:
-    vectors = None if features is None else checked_features(read_array(features), f"The features in {features}")
-    source = _read_items(path, progress)
+def read_source(
+    path: Path, features: Path | None, progress: Progress, reading: Reading = USUAL, *, need_vectors: bool = True
+) -> Source:
+    """Without `features`, a table of neither photos nor texts has them in its numeric columns."""
+    source, table = _read_items(path, progress, reading)
     if not source.items:
         reasons = "".join(f" {name}: {reason}." for name, reason in list(source.left_out.items())[:3])
         raise InputError(f"{path} holds no readable photo.{reasons} Give a folder of photos, or a table of items.")
-    if vectors is None:
-        encodable = [item for item in source.items if item.kind != "row"]
-        if need_vectors and not encodable:
-            usual = f"The items of {path} are neither photos nor texts, so they need features. Give --features F.npy."
-            raise InputError(" ".join(source.warnings) or usual)
+    if features is not None:
+        return _with_features(source, path, features, reading)
+    if encodable := [item for item in source.items if item.kind != "row"]:
         empty = {item.name: "its text is empty" for item in source.items if item.kind == "row"}
-        return replace(source, items=encodable, left_out=source.left_out | empty) if encodable else source
+        return replace(source, items=encodable, left_out=source.left_out | empty)
+    if table and (found := features_of(table, reading.decimal)):
+        return replace(source, vectors=found.values, columns=found.columns, warnings=source.warnings + found.warnings)
+    if need_vectors:
+        usual = (
+            f"The items of {path} are neither photos nor texts, so they need features: numeric columns, or --features."
+        )
+        raise InputError(" ".join([*source.warnings, usual]))
+    return source
+
+
+def _with_features(source: Source, path: Path, features: Path, reading: Reading) -> Source:
+    if features.suffix.lower() not in (*TABLE_SUFFIXES, ".txt"):
+        vectors = checked_features(read_array(features), f"The features in {features}")
+    else:
+        table = read_item_table(features, reading)
+        if id_position(table) is None and all(map(is_number, table.header)) and len(table.rows) < len(source.items):
+            numbers = [str(number) for number in range(len(table.header))]  # it has no header
+            table = replace(table, header=numbers, rows=[table.header, *table.rows], lines=[1, *table.lines])
+        if (found := features_of(table, reading.decimal)) is None:
+            raise InputError(f"{features} has no column of numbers. Give a row of numbers per item, or a .npy file.")
+        vectors, warnings = found.values, list(dict.fromkeys(source.warnings + table.warnings + found.warnings))
+        source = replace(source, columns=found.columns, warnings=warnings)
+        rows = {} if id_position(table) is None else {name: row for row, name in enumerate(items_of(table))}
+        is_count = table.position(ITEM_COLUMNS) is None and list(rows) == [str(row) for row in range(len(rows))]
+        if rows and not is_count:
+            if missing := [item.name for item in source.items if item.name not in rows]:
+                raise InputError(f"{features} has no row for the items {listing(missing)}. Add them, under these ids.")
+            return replace(source, vectors=vectors[[rows[item.name] for item in source.items]])
     if len(vectors) == len(source.items):
         return replace(source, vectors=vectors)
     if len(vectors) == len(source.listed):
@@ -50,6 +83,16 @@ def read_source(path: Path, features: Path | None, progress: Progress, *, need_v
         f"{features} has {len(vectors)} rows, but {path} has {len(source.listed)} items. "
         "Give a row per item, in the order of a table's rows or of a folder's sorted relative paths."
     )
+
+
+def in_order(source: Source, columns: Sequence[Hashable] | None) -> Source:
+    """Features with named columns are put in the order of those that a project or model knows."""
+    if source.vectors is None or not (columns and source.columns) or not isinstance(columns[0], str):
+        return source
+    places: dict[Hashable, int] = {name: place for place, name in enumerate(source.columns)}
+    if missing := [name for name in columns if name not in places]:
+        raise InputError(f"The new features lack the columns {listing(missing)}. Give those that the others have.")
+    return replace(source, vectors=source.vectors[:, [places[name] for name in columns]])
 
 
 def check_comparable(source: Source, encoder: EncoderSpec | None, width: int) -> None:
@@ -65,7 +108,7 @@ def check_comparable(source: Source, encoder: EncoderSpec | None, width: int) ->
         )
     if not encoder and source.vectors is None:
         raise InputError(
-            "The features so far were given with --features, so new items need --features of the same kind."
+            "The features so far were your own, so new items need --features or numeric columns of the same kind."
         )
     if source.vectors is not None and source.vectors.shape[1] != width:
         raise InputError(
@@ -74,16 +117,21 @@ def check_comparable(source: Source, encoder: EncoderSpec | None, width: int) ->
         )
 
 
-def _read_items(path: Path, progress: Progress) -> Source:
+def _read_items(path: Path, progress: Progress, reading: Reading) -> tuple[Source, Table | None]:
     checking = partial(progress, "Checking photos")
     if not path.exists():
         raise InputError(f"There is no {path}. Give a folder of photos, or a table of items.")
     if path.is_dir():
         scan = scan_folder(path, checking)
-        return _of_photos(scan, sorted([*(photo.id for photo in scan.photos), *scan.unreadable]))
+        return _of_photos(scan, sorted([*(photo.id for photo in scan.photos), *scan.unreadable])), None
     if path.suffix.lower() in PHOTO_SUFFIXES:
-        return _of_photos(check_photos({path.name: path}), [path.name])
-    rows = read_items(path)
+        return _of_photos(check_photos({path.name: path}), [path.name]), None
+    table = read_item_table(path, reading)
+    source = _of_rows(path, items_of(table), checking)
+    return replace(source, warnings=table.warnings + source.warnings), table
+
+
+def _of_rows(path: Path, rows: dict[str, ItemRow], checking: Callable[[int, int], None]) -> Source:
     files = {name: path.parent / row.file for name, row in rows.items()}
     photos = [file for file in files.values() if file.suffix.lower() in PHOTO_SUFFIXES]
     if any(os.path.isfile(photo) for photo in photos):  # noqa: PTH113 (Path's raises on a long name)

@@ -6,13 +6,12 @@ from pathlib import Path, PurePosixPath
 
 from crewlabel.errors import InputError
 from crewlabel.formats.photos import PHOTO_SUFFIXES
+from crewlabel.formats.reading import TABLE_SUFFIXES
 from crewlabel.project.adding import Added, add_source
 from crewlabel.project.folder import Project
 from crewlabel.project.progress import silent
 from crewlabel.project.sources import read_source
 from crewlabel.store import items
-
-_TABLES = (".csv", ".tsv")
 
 
 def upload_path(project: Project, batch: str, name: str) -> Path:
@@ -36,11 +35,13 @@ def add_uploaded(project: Project, batch: str) -> Added:
     folder = _folder(project, batch)
     files = [path for path in folder.rglob("*") if path.is_file()]
     try:
-        tables, features = ([path for path in files if path.suffix.lower() in kind] for kind in (_TABLES, [".npy"]))
+        tables, features = (
+            [path for path in files if path.suffix.lower() in kind] for kind in (TABLE_SUFFIXES, [".npy"])
+        )
         has_photos = any(path.suffix.lower() in PHOTO_SUFFIXES for path in files)
         only_wanted = all(path.suffix.lower() in (*PHOTO_SUFFIXES, ".npy") for path in files)
         if len(features) > 1 or not (has_photos or len(tables) == 1):
-            raise InputError("Send photos, or one .csv or .tsv table, and at most one .npy file of features.")
+            raise InputError("Send photos, or one table, and at most one .npy file of features.")
         source = read_source(folder if has_photos else tables[0], next(iter(features), None), silent)
         if not has_photos and source.items[0].kind == "photo":
             raise InputError("The table names photos on the server. Send the photos, or use `crewlabel add` there.")

@@ -13,7 +13,7 @@ from crewlabel.store.items import new_key
 from crewlabel.store.schema import history, items, leases, votes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Ballot:
     """One labeler's answers on one item, as sorted [question, class] pairs."""
 
@@ -21,6 +21,7 @@ class Ballot:
     item: int
     answers: list[list[int]]
     counted: bool
+    cast_at: float
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,14 @@ def _write_votes(tx: Transaction, ballots: Sequence[Ballot], now: float) -> None
     change = change.values(state="voted", imported=True, excused=False, check_turn=None, holds=bindparam("counts"))
     _many(tx, change, numbers)
     _many(tx, delete(votes).where(votes.c.lease == bindparam("number")), numbers)
-    cast = [{"lease": lease.id, "question": q, "label": c, "cast_at": now} for lease, b in pairs for q, c in b.answers]
+    cast = [
+        {"lease": lease.id, "question": q, "label": c, "cast_at": b.cast_at} for lease, b in pairs for q, c in b.answers
+    ]
     _many(tx, insert(votes), cast)
     sent = [{"lease": lease.id, "seq": lease.seq, "answers": b.answers, "received_at": now} for lease, b in pairs]
     _many(tx, insert(history), sent)
 
 
 def _many(tx: Transaction, statement: Executable, rows: list[dict[str, Any]]) -> None:
-    if rows:
-        tx.execute(statement, rows)
+    for start in range(0, len(rows), 10_000):
+        tx.execute(statement, rows[start : start + 10_000])

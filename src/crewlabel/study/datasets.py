@@ -6,9 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from crewlabel.errors import InputError
-from crewlabel.formats.delimited import read_table
 from crewlabel.formats.item_tables import read_items
+from crewlabel.formats.reading import TABLE_SUFFIXES
+from crewlabel.formats.spelling import spellings, unify_spellings
 from crewlabel.formats.vectors import read_array
+from crewlabel.formats.vote_tables import read_labels, read_votes
 from crewlabel.models.features import checked_features
 
 
@@ -26,27 +28,25 @@ class Dataset:
         return sorted({*self.truth.values(), *([] if self.votes is None else self.votes["label"])})
 
 
+def table_in(folder: Path, stem: str) -> Path | None:
+    return next((path for suffix in TABLE_SUFFIXES if (path := folder / f"{stem}{suffix}").is_file()), None)
+
+
 def load_dataset(folder: Path) -> Dataset:
-    if not (folder / "truth.csv").is_file():
-        raise InputError(
-            f"{folder} has no truth.csv. Give a folder with the true labels, in the columns item and label."
-        )
-    truth = _columns(folder / "truth.csv", ["item", "label"])
-    features = votes = None
+    truth_file, items_file, votes_file = (table_in(folder, stem) for stem in ("truth", "items", "votes"))
+    if truth_file is None:
+        raise InputError(f"{folder} has no truth.csv. Give a folder with true labels, in the columns item and label.")
+    truth = read_labels(truth_file).table.query("label != ''")
+    truth["label"], features, votes = unify_spellings(truth["label"])[0], None, None
     if (folder / "features.npy").exists():
         values = checked_features(read_array(folder / "features.npy")).astype("float32")
-        names = list(read_items(folder / "items.csv"))
+        names = list(read_items(items_file or folder / "items.csv"))
         if len(names) != len(values):
             raise InputError(f"In {folder}, features.npy has {len(values)} rows for {len(names)} items. Give one each.")
         features = pd.DataFrame(values, index=names)
-    if (folder / "votes.csv").exists():
-        votes = _columns(folder / "votes.csv", ["item", "labeler", "label"])
+    if votes_file:
+        votes = read_votes(votes_file).table.query("counted")[["item", "labeler", "label"]].reset_index(drop=True)
+        votes["label"] = votes["label"].map(
+            spellings(votes["label"].unique().tolist(), truth["label"].unique().tolist())[0]
+        )
     return Dataset(folder.name, dict(zip(truth["item"], truth["label"], strict=True)), features, votes)
-
-
-def _columns(path: Path, names: list[str]) -> pd.DataFrame:
-    table = read_table(path, names[:1])
-    columns = {name: table.column([name]) for name in names}
-    if None in columns.values():
-        raise InputError(f"{path} must have the columns {', '.join(names)}. Add or rename them.")
-    return pd.DataFrame(columns)

@@ -15,7 +15,7 @@ from crewlabel.project.choosing import new_encoder
 from crewlabel.project.encoding import encode_source
 from crewlabel.project.progress import Progress
 from crewlabel.project.sources import read_source
-from crewlabel.study.datasets import Dataset, load_dataset
+from crewlabel.study.datasets import Dataset, load_dataset, table_in
 
 _FEWEST = 5  # items of a class
 
@@ -100,8 +100,10 @@ def _checked(material: Material) -> Material:
 
 
 def _encoded(folder: Path, choice: str | None, cache: Path, progress: Progress) -> pd.DataFrame:
-    path = folder / "images" if (folder / "images").is_dir() else folder / "items.csv"
-    source = read_source(path, None, progress, need_vectors=False) if path.exists() else None
+    path = folder / "images" if (folder / "images").is_dir() else table_in(folder, "items")
+    source = read_source(path, None, progress, need_vectors=False) if path else None
+    if source and source.vectors is not None and not choice:
+        return pd.DataFrame(source.vectors, [item.name for item in source.items])
     if source is None or source.items[0].kind == "row":
         raise InputError(f"{folder} has neither photos in images/ nor texts in items.csv to encode. Give features.npy.")
     mark = hashlib.sha256(repr((choice, [(item.name, item.digest) for item in source.items])).encode()).hexdigest()

@@ -45,7 +45,7 @@ def report(results: pd.DataFrame, materials: Sequence[Material], experiments: Se
 def final_figures(results: pd.DataFrame) -> pd.DataFrame:
     """Of one experiment on one data set: a row per method, with each measure's mean and standard error at the end."""
     last = results[results["votes"] == results["votes"].max()]
-    return pd.DataFrame(last.groupby("method", sort=False)[list(_TITLES)].agg(["mean", "sem"])).fillna(0)
+    return pd.DataFrame(last.groupby("method", sort=False)[list(_TITLES)].agg(["mean", "sem"]))
 
 
 def _about(material: Material, experiment: Experiment, own: pd.DataFrame) -> str:

@@ -52,18 +52,25 @@ async def import_table(project: OpenProject, request: Request, trusted: bool = F
 def export(
     project: OpenProject,
     what: Literal["labels", "votes", "labelers", "pay", "model"] = "labels",
-    format: Literal["csv", "jsonl"] = "csv",
+    format: Literal["csv", "jsonl", "parquet"] = "csv",
     question: str | None = None,
     audit: int | None = None,
+    probabilities: bool = False,
+    raw: bool = False,
 ) -> Response:
     """What `crewlabel export` writes, except that it does not wait for the encoder."""
     if what == "model" and audit is None:
         with tempfile.TemporaryDirectory() as scratch:
             project_model(project, question).save(path := Path(scratch) / "model.npz")
             return _download(path.read_bytes(), path.name, "application/octet-stream")
-    write_table(exporting.table_of(project, what, question, audit), file := io.BytesIO(), format)
+    write_table(
+        exporting.table_of(project, what, question, audit, probabilities=probabilities),
+        file := io.BytesIO(),
+        format,
+        raw=raw,
+    )
     name = what if audit is None else f"labels-of-audit-{audit}"
-    return _download(file.getvalue(), f"{name}.{format}", "text/csv" if format == "csv" else "application/jsonl")
+    return _download(file.getvalue(), f"{name}.{format}", "text/csv" if format == "csv" else "application/octet-stream")
 
 
 async def _receive(request: Request, path: Path) -> None:

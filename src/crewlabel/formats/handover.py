@@ -1,0 +1,114 @@
+"""Labels in the forms that other tools take: Hugging Face's imagefolder, class folders, and Label Studio's tasks."""
+
+import json
+import re
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import quote
+
+from crewlabel.errors import InputError
+
+LOCAL_FILES = "/data/local-files/?d="
+
+_UNSAFE = re.compile(r'[\0-\x1f/\\:*?"<>|]|^[. _]+|[. ]+$')
+_LONGEST_NAME = 200  # bytes
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """`content` is a photo's path, or a text. The dicts go by question."""
+
+    item: str
+    kind: str
+    content: str
+    labels: dict[str, str | list[str]]
+    confidence: dict[str, float]
+
+
+def write_imagefolder(items: Sequence[Labelled], folder: Path) -> None:
+    """Without subfolders, since the library would take one called `test` for a split."""
+    with _building(folder) as draft:
+        (train := draft / "train").mkdir()
+        with (train / "metadata.jsonl").open("w", encoding="utf-8") as metadata:
+            for item, name in zip(items, _photo_names(items), strict=True):
+                shutil.copyfile(item.content, train / name)
+                record: dict[str, object] = {"file_name": name, "item": item.item}
+                for question, label in item.labels.items():
+                    # The library makes pictures of columns with these names.
+                    taken = question in ("item", "image") or question.endswith(("file_name", "file_names"))
+                    column = f"{question}_label" if taken else question
+                    sure = "confidence" if len(item.labels) == 1 and column != "confidence" else f"{column}_confidence"
+                    record |= {column: label, sure: item.confidence[question]}
+                metadata.write(json.dumps(record) + "\n")
+
+
+def write_class_folders(items: Sequence[Labelled], folder: Path) -> None:
+    """For one question. A photo with several classes is in each of their folders, and one with none in none."""
+    classes = sorted({name for item in items for label in item.labels.values() for name in _listed(label)})
+    homes = dict(zip(classes, _file_names((name, "") for name in classes), strict=True))
+    with _building(folder) as draft:
+        for item, name in zip(items, _photo_names(items), strict=True):
+            (label,) = item.labels.values()
+            for each in _listed(label):
+                (draft / homes[each]).mkdir(exist_ok=True)
+                shutil.copyfile(item.content, draft / homes[each] / name)
+
+
+def write_label_studio(items: Sequence[Labelled], file: BinaryIO, url_prefix: str) -> None:
+    """The labeling config there needs a `Choices` named like each question, and an `image` or `text`."""
+    tasks = []
+    for item in items:
+        field, shown = (
+            ("image", url_prefix + quote(item.item)) if item.kind == "photo" else ("text", item.content or item.item)
+        )
+        result = [
+            {"from_name": question, "to_name": field, "type": "choices", "value": {"choices": _listed(label)}}
+            for question, label in item.labels.items()
+        ]
+        prediction = {"model_version": "crewlabel", "score": min(item.confidence.values()), "result": result}
+        tasks.append(json.dumps({"data": {"item": item.item, field: shown}, "predictions": [prediction]}))
+    file.write(("[\n" + ",\n".join(tasks) + "\n]\n").encode())
+
+
+def _listed(label: str | list[str]) -> list[str]:
+    return [label] if isinstance(label, str) else label
+
+
+def _photo_names(items: Sequence[Labelled]) -> list[str]:
+    if others := {item.kind for item in items} - {"photo"}:
+        raise InputError(f"This format is for photos, but the items are {others.pop()}s. Choose csv, jsonl or parquet.")
+    suffixes = [Path(item.content).suffix for item in items]
+    return _file_names((item.item.removesuffix(suffix), suffix) for item, suffix in zip(items, suffixes, strict=True))
+
+
+def _file_names(wanted: Iterable[tuple[str, str]]) -> list[str]:
+    """From stems and suffixes: names that stay in their folder, are not hidden, and differ on any file system."""
+    names, last = [], dict[str, int]()
+    for stem, suffix in wanted:
+        stem = _UNSAFE.sub("-", stem).encode()[:_LONGEST_NAME].decode(errors="ignore")
+        name, first = stem + suffix, (stem + suffix).casefold()
+        while name.casefold() in last:
+            last[first] += 1
+            name = f"{stem}-{last[first]}{suffix}"
+        last[name.casefold()] = 1
+        names.append(name)
+    return names
+
+
+@contextmanager
+def _building(folder: Path) -> Iterator[Path]:
+    """The folder appears whole, or not at all."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not an empty folder. Name a new folder.")
+    draft = folder.resolve().with_name(f".{secrets.token_hex(6)}.part")
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        draft.replace(folder.resolve())
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -1,0 +1,105 @@
+"""A table as any file gives it: every cell is text."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from pathlib import Path
+
+from crewlabel.errors import InputError, listing
+
+LARGEST_FILE = 2**31  # bytes, also once unpacked
+LONGEST_CELL = 10_000_000
+HEADER_WITHIN = 20  # rows, so that a title may stand above it
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user has said to settle doubts. Each applies to the files that it fits."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)  # the file's name for item, labeler, label and so on
+    wide: bool = False
+    raw: bool = False  # leave an apostrophe before a formula
+
+
+USUAL = Reading()
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows are as wide as the header. `lines[i]` is the line on which row i ends, or its number where none are."""
+
+    path: Path
+    header: list[str]
+    rows: list[list[str]]
+    lines: list[int]
+    warnings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def below(cls, path: Path, header: list[str], body: Sequence[tuple[int, list[str]]], remedy: str) -> "Table":
+        width = len(header)
+        while width > 1 and not header[width - 1].strip():
+            width -= 1
+        if wide := [line for line, row in body if len(row) > width and any(cell.strip() for cell in row[width:])]:
+            raise InputError(f"In {path}, lines {listing(wide)} have more cells than the header. {remedy}")
+        rows = [row if len(row) == width else row[:width] + [""] * (width - len(row)) for _, row in body]
+        return cls(path, header[:width], rows, [line for line, _ in body])
+
+    def position(self, names: Collection[str]) -> int | None:
+        """Of the first of `names` that the header has, however it is capitalised or spaced."""
+        plain = [plain_name(cell) for cell in self.header]
+        for name in names:
+            if plain.count(name) > 1:
+                raise InputError(f"{self.path} has two columns named {name!r}. Remove or rename one.")
+            if name in plain:
+                return plain.index(name)
+        return None
+
+    def column(self, names: Collection[str]) -> list[str] | None:
+        return None if (position := self.position(names)) is None else self.cells(position)
+
+    def cells(self, position: int) -> list[str]:
+        return [row[position] for row in self.rows]
+
+
+def plain_name(cell: str) -> str:
+    return re.sub(r"[\s_-]+", "_", cell.strip().casefold())
+
+
+def header_candidates(rows: Iterable[tuple[int, list[str]]], names: Sequence[str]) -> list[tuple[int, int, int]]:
+    """The early rows that may be the header, as keys of which the least is the likeliest: (doubt, line, -width)."""
+    found, widest_above = [], 0
+    for line, row in rows:
+        cells = [plain_name(cell) for cell in row if cell.strip()]
+        known = sum(cell in names or cell.startswith(("input:", "output:", "input.", "answer.")) for cell in cells)
+        # One familiar word below rows as full as its own is more likely data than a header.
+        if known > 1 or names[0] in cells or (known and len(cells) > widest_above):
+            found.append((-known, line, -len(row)))
+        elif len(cells) > widest_above:
+            found.append((2**20 - len(row), line, -len(row)))  # without a familiar word, the first of the widest
+        widest_above = max(widest_above, len(cells))
+    return found
+
+
+def cell_text(value: object) -> str:
+    """A typed value as a user would have written it, so that the class 1 is the same in every kind of file."""
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case float():
+            return "" if value != value else repr(value).removesuffix(".0")
+        case datetime() if value.time() == time() and not value.tzinfo:
+            return value.date().isoformat()
+        case date() | time():
+            return value.isoformat()
+        case bytes():
+            return value.decode(errors="replace")
+        case list() | dict():
+            return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
