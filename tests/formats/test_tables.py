@@ -176,3 +176,8 @@ def test_past_a_limit_it_refuses_before_it_reads(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             reading.read_table(tmp_path / name, ["item"])
+
+
+def test_a_row_of_totals_is_pointed_out(tmp_path):
+    (tmp_path / "items").write_text("item,w\na,1\nb,2\nTotal,3\n")
+    assert "Line 4, 'Total', was taken as an item" in read_source(tmp_path / "items", None, silent).warnings[0]

@@ -5,7 +5,21 @@ import sys
 
 import typer
 
-from crewlabel.cli import audit, classes, demo, items, pausing, people, results, serve, settings, status, study, votes
+from crewlabel.cli import (
+    audit,
+    backups,
+    classes,
+    demo,
+    items,
+    pausing,
+    people,
+    results,
+    serve,
+    settings,
+    status,
+    study,
+    votes,
+)
 from crewlabel.cli.terminal import say
 from crewlabel.errors import CrewlabelError
 
@@ -21,6 +35,7 @@ for command in (
     *(people.invite, people.crowd, people.revoke, serve.serve, votes.import_),
     *(status.status, pausing.evidence, pausing.pause, pausing.resume, settings.stop, settings.reopen, audit.audit),
     *(results.export, results.predict, votes.aggregate, study.study, results.check),
+    *(backups.backup, backups.restore),
 ):
     app.command(command.__name__.rstrip("_"))(command)
 

@@ -1,12 +1,14 @@
 """The text encoder: Xenova/all-MiniLM-L6-v2, the ONNX form of sentence-transformers' model."""
 
+import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, Truncation
+from tokenizers import Tokenizer
 
 from crewlabel.encoders.cache import cached_file
 from crewlabel.encoders.interface import EncoderSpec, check_revision
@@ -31,9 +33,7 @@ class MiniLm:
         self.spec = EncoderSpec("minilm", precision, REVISION, _WIDTH)
         self._threads = threads or usable_cores()
         self._session = open_session(_cached(*_GRAPHS[precision]))
-        tokenizer = Tokenizer.from_file(str(_cached(*_TOKENIZER)))
-        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_TOKENS)
-        self._tokenizer = tokenizer.compile()
+        self._tokenizer = _tokenizer()
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One row of unit length for each text, shape (n, 384)."""
@@ -46,6 +46,14 @@ class MiniLm:
         inputs = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
         mean: NDArray[np.float32] = self._session.run(None, inputs)[0][0].mean(axis=0)
         return mean / np.linalg.norm(mean)
+
+
+def _tokenizer() -> Any:
+    """Set up through its JSON, which works before and after tokenizers 1.0. transformers needs one from before."""
+    settings = json.loads(_cached(*_TOKENIZER).read_bytes())
+    settings["padding"], settings["truncation"]["max_length"] = None, _TOKENS
+    tokenizer: Any = Tokenizer.from_str(json.dumps(settings))
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
 def _cached(file: str, digest: str) -> Path:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.reading import lacks, read_table
-from crewlabel.formats.table import USUAL, Reading, Table
+from crewlabel.formats.table import USUAL, Reading, Table, plain_name
 
 _FILE_COLUMNS = ("file_name", "filename", "file", "image", "path")
 ITEM_COLUMNS = ("item", "item_id", "itemid", "task", "task_id", "taskid", "id", *_FILE_COLUMNS, "image_id", "photo")
@@ -45,6 +45,8 @@ def items_of(table: Table) -> dict[str, ItemRow]:
         )
     if repeated := [id_ for id_, times in Counter(ids).items() if times > 1]:
         raise InputError(f"{path} lists the items {listing(repeated)} more than once. Give each its own id.")
+    if plain_name(ids[-1]) in ("total", "sum", "grand_total"):
+        table.warnings.append(f"Line {table.lines[-1]}, {ids[-1]!r}, was taken as an item. If it is a sum, remove it.")
     rows = map(ItemRow, table.column(TEXT_COLUMNS) or [""] * len(ids), table.column(_FILE_COLUMNS) or ids)
     return dict(zip(ids, rows, strict=True))
 

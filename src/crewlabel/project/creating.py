@@ -62,7 +62,7 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
     asked, respelled = _checked_questions(plan)
     parsed_choice(plan.encoder, plan.features)
     rules = _checked_rules(plan, min(2 if question.multiple else len(question.classes) for question in asked))
-    _check_empty(folder)
+    check_empty(folder)
     with closing(Database(plan.database or folder.absolute() / SQLITE_FILE)) as database:
         if plan.database:
             with database.reading() as tx:
@@ -76,7 +76,7 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
             encoder, width = None, source.vectors.shape[1]
         settings = Settings(plan.strategy, width, encoder, plan.options, plan.seed, plan.lease_seconds, source.columns)
         manifest = {"format": FORMAT, "id": secrets.token_hex(8), "database": plan.database}
-        with _building(folder, manifest), closing(database), database.writing() as tx:
+        with building(folder, manifest), closing(database), database.writing() as tx:
             versions.create_tables(tx)
             stored_settings.create(tx, str(manifest["id"]), asdict(settings), asdict(rules), rules.most_votes)
             for question in asked:
@@ -113,7 +113,7 @@ def _checked_rules(plan: Plan, fewest_classes: int) -> Rules:
     return Rules(cap=strategy.cap).changed(plan.settings | given, fewest_classes)
 
 
-def _check_empty(folder: Path) -> None:
+def check_empty(folder: Path) -> None:
     if (folder / MANIFEST).exists():
         raise InputError(f"{folder} is a project already. Use `crewlabel add` for more items, or name a new folder.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -121,13 +121,13 @@ def _check_empty(folder: Path) -> None:
 
 
 @contextmanager
-def _building(folder: Path, manifest: dict[str, Any]) -> Iterator[None]:
+def building(folder: Path, manifest: dict[str, Any]) -> Iterator[None]:
     """The manifest gets its name last, since it makes the folder a project. A failure removes everything."""
     missing = [path for path in (folder, *folder.parents) if not path.exists()]
     draft = folder / f"{MANIFEST}.part"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        _check_empty(folder)
+        check_empty(folder)
         # Exclusive, so that only one of two inits goes on; private, since the URL may hold a password.
         descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     except OSError as error:

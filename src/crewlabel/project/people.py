@@ -84,6 +84,12 @@ def record_address(project: Project, local: str, public: str | None) -> None:
         settings.set_addresses(tx, local, public)
 
 
+def addresses(project: Project) -> list[str]:
+    with project.database.reading() as tx:
+        row = settings.read(tx)
+    return [url for url in (row.public_url, row.local_url) if url]
+
+
 def address(row: settings.ProjectRow) -> str:
     return row.public_url or row.local_url or DEFAULT_ADDRESS
 

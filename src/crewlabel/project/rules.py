@@ -52,7 +52,8 @@ _SHARE = Kind("between 0 and 1, such as 0.9 or 90%", _share, lambda share: 0 < s
 _PARAMETER = Kind("a name of letters, digits, _ and -", str, re.compile(r"[A-Za-z0-9_-]{1,50}").fullmatch)
 _ADDRESS = Kind("an address that starts with https://", str, _is_address)
 
-_WORK, _CARELESS, _CROWD, _WORDS = GROUPS = ("Budget and target", "Careless labelers", "Paid crowd", "Instructions")
+GROUPS = ("Budget and target", "Careless labelers", "Paid crowd", "Instructions", "Server")
+_WORK, _CARELESS, _CROWD, _WORDS, _SERVER = GROUPS
 
 
 def _setting(default: Any, group: str, kind: Kind, meaning: str) -> Any:
@@ -82,6 +83,7 @@ class Rules:
     completion_code: str | None = _setting(None, _CROWD, _text(200), "Shown to participants at their end.")
     completion_url: str | None = _setting(None, _CROWD, _ADDRESS, "Where participants are sent at their end.")
     instructions: str | None = _setting(None, _WORDS, _text(20_000), "Plain text that labelers can open at any time.")
+    rate_limit: str = _setting("on", _SERVER, _one_of("on", "off"), "Whether to slow those far beyond human speed.")
 
     @property
     def policy(self) -> Policy:

@@ -14,6 +14,10 @@ from crewlabel.project.sources import read_source
 from crewlabel.store import items
 
 
+def uploads_folder(project_folder: Path) -> Path:
+    return project_folder / "uploads"
+
+
 def upload_path(project: Project, batch: str, name: str) -> Path:
     """`name` is the file's relative path, which becomes a photo's id."""
     parts = PurePosixPath(name).parts
@@ -70,4 +74,4 @@ def _tidy(project: Project, folder: Path, files: list[Path]) -> None:
 def _folder(project: Project, batch: str) -> Path:
     if not re.fullmatch("[0-9a-f]{8,64}", batch):
         raise InputError("A batch is named by 8 to 64 random hexadecimal digits. Make such a name.")
-    return project.folder / "uploads" / batch
+    return uploads_folder(project.folder) / batch

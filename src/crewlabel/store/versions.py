@@ -20,9 +20,9 @@ def check_unused(tx: Transaction) -> None:
         )
 
 
-def create_tables(tx: Transaction) -> None:
+def create_tables(tx: Transaction, version: int = VERSION) -> None:
     check_unused(tx)
-    _migrate(tx)
+    migrate(tx, version)
 
 
 def upgrade(database: Database) -> None:
@@ -42,7 +42,7 @@ def upgrade(database: Database) -> None:
         with database.writing() as tx:
             if tx.dialect.name == "postgresql":  # several servers may start at once
                 tx.execute(text("LOCK TABLE alembic_version"))
-            _migrate(tx)
+            migrate(tx)
 
 
 def _stored_version(tx: Transaction) -> str | None:
@@ -52,10 +52,10 @@ def _stored_version(tx: Transaction) -> str | None:
     return found
 
 
-def _migrate(tx: Transaction) -> None:
+def migrate(tx: Transaction, version: int = VERSION) -> None:
     from alembic import command  # slow to import, and rarely needed
     from alembic.config import Config
 
     config = Config(attributes={"connection": tx})
     config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, str(version))

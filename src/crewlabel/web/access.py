@@ -6,6 +6,7 @@ from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from crewlabel.project.configuring import read_rules
 from crewlabel.project.folder import Project
 from crewlabel.project.people import identify
 from crewlabel.store.people import Labeler, Owner
@@ -58,10 +59,15 @@ def caller(project: Project, request: Request, bearer: Bearer, prefer: type[Labe
     raise no_entry()
 
 
+def is_limited(project: Project) -> bool:
+    return read_rules(project).rate_limit == "on"
+
+
 def _labeler(project: OpenProject, request: Request, bearer: Bearer) -> Labeler:
     person = caller(project, request, bearer, prefer=Labeler)
     if not isinstance(person, Labeler):
         raise HTTPException(403, "This is for labelers. To label, invite yourself with `crewlabel invite`.")
+    request.app.state.requests.admit(person.id, lambda: is_limited(project))
     return person
 
 

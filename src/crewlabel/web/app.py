@@ -8,33 +8,27 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
-from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crewlabel.errors import InputError, NotFound, Unavailable
 from crewlabel.project.folder import Project
 from crewlabel.web import api, owner, pages
+from crewlabel.web.guards import Guards
+from crewlabel.web.limits import RateLimit
 from crewlabel.web.rendering import render
 
 _log = logging.getLogger("crewlabel.web")
-
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'",
-    "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "private, no-cache",
-}
 
 
 def create_app(project: Project) -> FastAPI:
     # The interactive docs would load their scripts from a CDN.
     app = FastAPI(title="crewlabel", version=version("crewlabel"), docs_url=None, redoc_url=None)
     app.state.project = project
+    app.state.requests, app.state.signups = RateLimit(100, burst=3000), RateLimit(2, burst=200)
     for router in (api.router, pages.router, *owner.ROUTERS):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    app.add_middleware(_DefaultHeaders)
+    app.add_middleware(Guards, project, _refuse)
     for kind in (HTTPException, RequestValidationError, InputError, Unavailable):
         app.add_exception_handler(kind, _refuse)
 
@@ -61,21 +55,6 @@ def _refuse(request: Request, error: Exception) -> Response:
     else:
         code, message = 404 if isinstance(error, NotFound) else 422, str(error)
     message = message.encode(errors="replace").decode()  # it may quote a lone surrogate
-    if request.url.path.startswith(("/api/", "/healthz")):
+    if request.scope["path"].startswith(("/api/", "/healthz")):
         return JSONResponse({"detail": message}, code, headers)
     return render(request, "refusal.html", code, message=message)
-
-
-class _DefaultHeaders:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                for name, value in _HEADERS.items():
-                    headers.setdefault(name, value)
-            await send(message)
-
-        await self._app(scope, receive, send_with_headers)

@@ -8,7 +8,7 @@ from crewlabel.project.configuring import read_rules
 from crewlabel.project.curating import read_examples
 from crewlabel.project.people import identify
 from crewlabel.store.people import Labeler
-from crewlabel.web.access import AsLabeler, Bearer, OpenProject, caller, cookie_name, let_in, no_entry
+from crewlabel.web.access import AsLabeler, Bearer, OpenProject, caller, cookie_name, is_limited, let_in, no_entry
 from crewlabel.web.api import edition
 from crewlabel.web.rendering import render
 
@@ -38,6 +38,7 @@ def open_link(project: OpenProject, request: Request, token: str) -> Response:
     if own and isinstance(person := identify(project, own), Labeler) and person.name == participant:
         return let_in(project, request, person, own)
     if request.method == "POST":
+        request.app.state.signups.admit(request.client and request.client.host, lambda: is_limited(project))
         return let_in(project, request, *crowd.sign_up(project, token, participant))
     return render(request, "welcome.html", participant=participant, rules=door.rules)
 

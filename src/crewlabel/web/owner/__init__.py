@@ -1,5 +1,5 @@
 """The owner's routes and pages."""
 
-from crewlabel.web.owner import files, labels, pages, people, plots, work
+from crewlabel.web.owner import files, labels, metrics, pages, people, plots, work
 
-ROUTERS = [module.router for module in (work, people, labels, files, pages, plots)]
+ROUTERS = [module.router for module in (work, people, labels, files, metrics, pages, plots)]

@@ -1,0 +1,32 @@
+"""`backup` and `restore`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from crewlabel.cli.options import Folder
+from crewlabel.cli.terminal import say, say_left_out
+
+
+def backup(folder: Folder, output: Annotated[Path, Option("--output", "-o", help="The zip file to write.")]) -> None:
+    """Write the project to one file. It works while people label."""
+    from crewlabel.project.backups import back_up
+    from crewlabel.project.folder import Project
+
+    with Project(folder) as project:
+        warnings = back_up(project, output)
+    say(f"Wrote the backup to {output}.")
+    say_left_out({}, warnings)
+
+
+def restore(
+    file: Annotated[Path, Argument(help="What `backup` wrote.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new folder for the project.")],
+    database: Annotated[str | None, Option(help="An empty PostgreSQL database's URL, instead of SQLite.")] = None,
+) -> None:
+    """Make a project from a backup, on either kind of database."""
+    from crewlabel.project import backups
+
+    backups.restore(file, folder, database)
+    say(f"Restored {folder}. Its links work as before; `crewlabel check` tells whether its photos are in place.")

@@ -1,0 +1,115 @@
+"""A whole project in one zip file, apart from the photos that lie outside its folder."""
+
+import json
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from crewlabel.errors import InputError
+from crewlabel.formats.files import replacing
+from crewlabel.models.arrays import blocks
+from crewlabel.project.creating import building, check_empty
+from crewlabel.project.folder import FORMAT as FOLDER_FORMAT
+from crewlabel.project.folder import SQLITE_FILE, Project, Settings, vector_file
+from crewlabel.project.uploads import uploads_folder
+from crewlabel.store import dumping, items, settings, versions
+from crewlabel.store.database import Database, Transaction
+
+FORMAT = 1
+_ABOUT = "backup.json"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, json.JSONDecodeError)
+
+
+def back_up(project: Project, path: Path) -> list[str]:
+    """As of one moment, also while people vote. Returns warnings."""
+    project.check_outside(path)
+    with (
+        replacing(path, precious=True) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        with project.database.reading() as tx:
+            for name, lines in dumping.dump(tx):
+                with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as member:
+                    member.writelines(lines)
+            stored = items.read_all(tx)
+        uploaded = _uploaded(project, stored)
+        lost = [
+            number for number, relative in uploaded.items() if not (uploads_folder(project.folder) / relative).is_file()
+        ]
+        for number in sorted(uploaded.keys() - lost):
+            archive.write(stored[number].content, f"uploads/{number}", zipfile.ZIP_STORED)
+        ready = np.flatnonzero(project.vectors.ready(len(stored)))
+        with archive.open("features.f32", "w", force_zip64=True) as member:
+            for block in blocks(len(ready), project.vectors.width):
+                member.write(project.vectors.read(ready[block]).tobytes())
+        archive.writestr("encoded.i64", ready.astype("<i8").tobytes())
+        about = {"crewlabel_backup": FORMAT, "database": versions.VERSION, "id": project.uid}
+        archive.writestr(_ABOUT, json.dumps(about | {"uploads": {n: r for n, r in uploaded.items() if n not in lost}}))
+    outside = sum(item.kind == "photo" for item in stored) - len(uploaded) + len(lost)
+    return [f"{outside:,} photos are not in the project's folder, and so not in the backup. Keep them too."] * bool(
+        outside
+    )
+
+
+def restore(path: Path, folder: Path, database_url: str | None = None) -> None:
+    """Into a new folder, whole or not at all. The links of the old project work in it."""
+    check_empty(folder)
+    try:
+        with (
+            zipfile.ZipFile(path) as archive,
+            closing(Database(database_url or folder.absolute() / SQLITE_FILE)) as database,
+        ):
+            about = _about(archive, path)
+            manifest = {"format": FOLDER_FORMAT, "id": about["id"], "database": database_url}
+            with building(folder, manifest), closing(database), database.writing() as tx:
+                dumping.load(tx, about["database"], lambda table: _lines(archive, table))
+                _restore_files(tx, archive, about, folder.absolute())
+    except _DAMAGE:
+        raise InputError(f"{path} is not a whole backup. Use another copy, written by `crewlabel backup`.") from None
+
+
+def _uploaded(project: Project, stored: list[items.Item]) -> dict[int, str]:
+    home = uploads_folder(project.folder).resolve()
+    paths = {
+        n: Path(item.content).resolve()
+        for n, item in enumerate(stored)
+        if item.kind == "photo" and home.name in item.content
+    }
+    return {number: path.relative_to(home).as_posix() for number, path in paths.items() if path.is_relative_to(home)}
+
+
+def _about(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
+    about: dict[str, Any] = json.loads(archive.read(_ABOUT))
+    if about["crewlabel_backup"] > FORMAT or about["database"] > versions.VERSION:
+        raise InputError(
+            f"{path} has format {about['crewlabel_backup']}.{about['database']}, and this crewlabel reads up to "
+            f"format {FORMAT}.{versions.VERSION}. Upgrade crewlabel."
+        )
+    return about
+
+
+def _lines(archive: zipfile.ZipFile, table: str) -> Iterator[bytes]:
+    with archive.open(f"tables/{table}.jsonl") as member:
+        yield from member
+
+
+def _restore_files(tx: Transaction, archive: zipfile.ZipFile, about: dict[str, Any], folder: Path) -> None:
+    vectors, home = vector_file(folder, Settings.from_json(settings.read_fixed(tx))), uploads_folder(folder).resolve()
+    ready = np.frombuffer(archive.read("encoded.i64"), "<i8")
+    with archive.open("features.f32") as member:
+        for rows in (ready[block] for block in blocks(len(ready), vectors.width)):
+            vectors.write(rows, np.frombuffer(member.read(4 * len(rows) * vectors.width), "<f4").reshape(len(rows), -1))
+    moved = {int(number): (home / relative).resolve() for number, relative in about["uploads"].items()}
+    for number, target in moved.items():
+        if not target.is_relative_to(home):
+            raise InputError(f"The backup wants to write to {target}, outside the project. Use another copy.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with archive.open(f"uploads/{number}") as member, target.open("wb") as file:
+            shutil.copyfileobj(member, file)
+    items.relocate(tx, {number: str(target) for number, target in moved.items()})

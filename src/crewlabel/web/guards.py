@@ -1,0 +1,91 @@
+"""What is checked of every request before a route sees it, and what every reply gets."""
+
+import ipaddress
+import socket
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from fastapi import HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from crewlabel.errors import Unavailable
+from crewlabel.project.folder import Project
+from crewlabel.project.people import addresses
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "private, no-cache",
+}
+_MOST_BYTES = 2**21
+_FILE_ROUTES = ("/api/v1/uploads/", "/api/v1/import")  # these check the owner first, and have a limit of their own
+
+
+class Guards:
+    def __init__(self, app: ASGIApp, project: Project, refuse: Callable[[Request, Exception], Response]) -> None:
+        self._app, self._project, self._refuse = app, project, refuse
+        self._hosts = {"localhost", socket.gethostname().lower()}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        request = Request(scope)
+        try:
+            if scope["path"] != "/healthz":
+                await self._check_host(request.headers.get("Host", ""))
+        except (HTTPException, Unavailable) as error:
+            return await self._refuse(request, error)(scope, receive, send_with_headers)
+        return await self._app(
+            scope, receive if scope["path"].startswith(_FILE_ROUTES) else _limited(receive), send_with_headers
+        )
+
+    async def _check_host(self, header: str) -> None:
+        """A stranger's name that points here would let their page read our replies. An IP address cannot be theirs."""
+        host = _host_of(f"//{header}")
+        if host in self._hosts or _is_ip(host):
+            return
+        if not host or host not in map(_host_of, await run_in_threadpool(addresses, self._project)):
+            raise HTTPException(
+                400, "This server does not go by that name. Its owner can set it with `serve --public-url`."
+            )
+        self._hosts.add(host)
+
+
+def _host_of(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def _is_ip(host: str) -> bool:
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
+def _limited(receive: Receive) -> Receive:
+    received = 0
+
+    async def receive_within_limit() -> Message:
+        nonlocal received
+        message = await receive()
+        received += len(message.get("body", b""))
+        if received > _MOST_BYTES:
+            raise HTTPException(413, "A request may have 2 MB at most. Send it in parts.")
+        return message
+
+    return receive_within_limit

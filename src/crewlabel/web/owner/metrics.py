@@ -1,0 +1,35 @@
+"""The project's status for Prometheus."""
+
+from collections import Counter
+
+from fastapi import APIRouter, Response
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
+
+from crewlabel.project.status import read_status
+from crewlabel.web.access import OWNER_ONLY, OpenProject
+
+router = APIRouter(dependencies=OWNER_ONLY)
+
+
+@router.get("/metrics", response_class=Response)
+def metrics(project: OpenProject) -> Response:
+    """They are the project's, so every server of it gives the same."""
+    status, registry = read_status(project), CollectorRegistry()
+    for name, meaning, value in [
+        ("items", "Items in the project", status.items),
+        ("encoded_items", "Items that have their vector", status.encoded),
+        ("votes", "Votes that came in time, imported ones included", status.votes),
+        ("open_leases", "Items that are out with labelers", status.open_leases),
+        ("up_to_date", "Whether the last refit has seen every vote", status.up_to_date),
+        ("stopped", "Whether the work has stopped", status.stopped is not None),
+    ]:
+        Gauge(f"crewlabel_{name}", meaning, registry=registry).set(value)
+    labelers = Gauge("crewlabel_labelers", "Labelers, by status", ["status"], registry=registry)
+    counts = Counter(person.status for person in status.labelers)
+    for name in ("active", "flagged", "paused", "revoked"):
+        labelers.labels(name).set(counts[name])
+    estimates = Gauge("crewlabel_estimated_accuracy", "The model's own estimate", ["question"], registry=registry)
+    for question in status.questions:
+        if question.estimated_accuracy is not None:
+            estimates.labels(question.question).set(question.estimated_accuracy)
+    return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,91 @@
+import json
+import threading
+import zipfile
+
+import pytest
+from support.crew import at_once, crowd_with_a_contrarian, join, live_votes, vote_rightly
+from support.data import true_class, write_items, write_photos
+
+from crewlabel.errors import InputError
+from crewlabel.project import auditing, exporting, uploads
+from crewlabel.project.backups import back_up, restore
+from crewlabel.project.checking import check
+from crewlabel.project.classes import rename_class
+from crewlabel.project.folder import Project
+from crewlabel.project.pausing import read_case
+from crewlabel.project.people import identify, invite
+
+
+def tables(project):
+    found = [exporting.table_of(project, what) for what in exporting.TABLES]
+    return [table.to_csv() for table in (*found, exporting.audited_labels(project, 1))], read_case(project, "bad")
+
+
+def test_a_project_moves_whole_to_the_other_database_and_goes_on(make_project, database_url, postgres, tmp_path):
+    project = make_project(90, settings={"price": "0.1"})
+    ann, *_ = crowd_with_a_contrarian(project)
+    auditing.start_audit(project, 5)
+    auditing.answer_audit(
+        project, {item.name: {"label": true_class(item.name)} for item, _ in auditing.open_sample(project)}
+    )
+    rename_class(project, None, "cat", "kitten")
+    token = invite(project, ["ann"])[0].token
+    before = tables(project)
+    assert back_up(project, tmp_path / "copy.zip") == []
+    restore(tmp_path / "copy.zip", tmp_path / "new", None if database_url else postgres.new_database())
+    with Project(tmp_path / "new") as restored:
+        assert (tables(restored), identify(restored, token).name) == (before, "ann")
+        vote_rightly(restored, ann, 3)
+        assert len(live_votes(restored)) == len(live_votes(project)) + 3
+
+
+def test_a_backup_is_consistent_while_people_vote(make_project, tmp_path):
+    project, done = make_project(300), threading.Event()
+    crew = join(project, "a", "b", "c")
+
+    def act(who):
+        while who in crew and not done.is_set():
+            vote_rightly(project, who, 1)
+        try:
+            for number in range(3 * (who is None)):
+                vote_rightly(project, crew[0], 1)
+                back_up(project, tmp_path / f"{number}.zip")
+        finally:
+            done.set()
+
+    at_once(act, [*crew, None])
+    for number in range(3):
+        restore(tmp_path / f"{number}.zip", tmp_path / f"new{number}")
+        with Project(tmp_path / f"new{number}") as restored:
+            assert set(live_votes(restored)) <= set(live_votes(project))  # which also checks the counts
+
+
+def test_uploaded_photos_come_along(project_maker, tmp_path):
+    project, batch = project_maker(3, photos=True), "0123abcd"
+    for path in (*write_photos(tmp_path / "more", 4, 3).iterdir(), write_items(tmp_path / "in", 4, 3)[1]):
+        path.rename(uploads.upload_path(project, batch, path.name))
+    uploads.add_uploaded(project, batch)
+    assert back_up(project, tmp_path / "copy.zip")[0].startswith("3 photos are not in the project's folder")
+    (project.folder / "uploads").rename(tmp_path / "gone")
+    restore(tmp_path / "copy.zip", tmp_path / "new")
+    with Project(tmp_path / "new") as restored:
+        assert check(restored).problems == []
+
+
+@pytest.mark.parametrize(
+    ("about", "without", "message"),
+    [
+        ({"database": 99}, "", "Upgrade crewlabel"),
+        ({}, "tables/votes.jsonl", "not a whole backup"),
+        ({"uploads": {"0": "../../x"}}, "", "outside the project"),
+    ],
+)
+def test_a_bad_backup_leaves_nothing_behind(project_maker, tmp_path, about, without, message):
+    back_up(project_maker(3), tmp_path / "copy.zip")
+    with zipfile.ZipFile(tmp_path / "copy.zip") as good, zipfile.ZipFile(tmp_path / "bad.zip", "w") as bad:
+        bad.writestr("backup.json", json.dumps(json.loads(good.read("backup.json")) | about))
+        for name in set(good.namelist()) - {"backup.json", without}:
+            bad.writestr(name, good.read(name))
+    with pytest.raises(InputError, match=message):
+        restore(tmp_path / "bad.zip", tmp_path / "new")
+    assert not (tmp_path / "new").exists()

@@ -1,0 +1,53 @@
+"""Each statement of a change fails in turn, and nothing of the change may stay."""
+
+from itertools import count
+
+import pytest
+from sqlalchemy import Engine, event, exc
+from support.crew import join, live_votes, vote_rightly
+
+from crewlabel.errors import Unavailable
+from crewlabel.project import labeling
+from crewlabel.project.importing import import_votes
+from crewlabel.project.pausing import pause
+from crewlabel.store import dumping
+
+
+def everything(project):
+    with project.database.reading() as tx:
+        return [(name, list(lines)) for name, lines in dumping.dump(tx)]
+
+
+@pytest.mark.parametrize("name", ["claim", "vote", "import", "pause"])
+def test_a_failure_of_any_statement_changes_nothing(make_project, tmp_path, name):
+    project = make_project(9, budget=20)
+    (ann,) = join(project, "ann")
+    vote_rightly(project, ann, 1)
+    (lease,) = labeling.claim(project, ann, 1).leases
+    (tmp_path / "votes.csv").write_text("item,labeler,label\ni000,bob,cat\ni001,cy,dog\n")
+    change = {
+        "claim": lambda: labeling.claim(project, ann, 2),
+        "vote": lambda: labeling.vote(project, ann, lease.name, {"label": "cat"}),
+        "import": lambda: import_votes(project, tmp_path / "votes.csv"),
+        "pause": lambda: pause(project, ["ann"]),
+    }[name]
+    before = everything(project)
+    for failing in count():
+        statements = count()
+
+        def fail(*_, failing=failing, statements=statements):
+            if next(statements) == failing:
+                raise exc.OperationalError("", {}, OSError("No space left on device"))
+
+        event.listen(Engine, "after_cursor_execute", fail)
+        try:
+            change()
+            break
+        except Unavailable:
+            pass
+        finally:
+            event.remove(Engine, "after_cursor_execute", fail)
+        assert everything(project) == before
+    assert failing > 5
+    assert everything(project) != before
+    assert live_votes(project)
