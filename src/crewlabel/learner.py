@@ -215,6 +215,8 @@ class Learner:
         return rows
 
     def _numbered_shares(self, shares: Mapping[Hashable, Iterable[int]]) -> list[Ints]:
+        if not isinstance(shares, Mapping):
+            raise InputError(f"`shares` must give each labeler's rows by name, but it is {shares!r}.")
         for name in shares:
             self._member(name)
         if missing := [name for name in self._roster.names if name not in shares]:

@@ -37,10 +37,19 @@ def test_ways_of_saving_give_the_same_items(tmp_path, data):
         (b"item,text\na,x\n,y\n", "lines 3 have no id"),
         (b"item,text\na,x,y\n", "lines 2 have more cells"),
         (b'item,text\na,"x\nb,y\n', "quote that is never closed"),
-        (b'item\ttext\na\t"x\nb\ty\n', "quote that is never closed"),
         (b"item,Item\na,b\n", "two columns"),
     ],
 )
 def test_a_table_that_cannot_be_trusted_is_refused(tmp_path, data, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, data)
+
+
+def test_familiar_words_in_the_data_are_no_header(tmp_path):
+    assert list(read(tmp_path, b"id,kind,source\n1,video,web\n2,image,file\n3,video,tv\n")) == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize("texts", [['"Great film', "ok", 'the end"'], ['"Great" film']])
+def test_quotes_in_a_plain_tsv_are_text(tmp_path, texts):
+    lines = "".join(f"{number}\t{text}\n" for number, text in enumerate(texts))
+    assert list(read(tmp_path, f"item\ttext\n{lines}".encode()).values()) == texts

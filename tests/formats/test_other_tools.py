@@ -130,3 +130,25 @@ def test_a_name_that_fits_two_items_is_not_guessed(tmp_path):
     (tmp_path / "export").write_text(FILES["toloka"])
     with pytest.raises(InputError, match=r"any of the items 'x1/b.jpg', 'x2/b.jpg'.*--column item"):
         read_votes(tmp_path / "export", Reading(), dict.fromkeys(["x1/b.jpg", "x2/b.jpg"], ""), CLASSES)
+
+
+def test_of_two_fields_that_fit_the_owner_chooses(tmp_path):
+    two = [
+        {"id": 1, "data": {"image": SECOND}, "annotations": [annotation(7, "cat", name="label"), annotation(7, "dog")]}
+    ]
+    for content in (FLAT.assign(label="cat").to_csv(index=False), json.dumps(two)):
+        (tmp_path / "export").write_text(content)
+        with pytest.raises(InputError, match="could each answer 'label'"):
+            read_votes(tmp_path / "export", Reading(), ITEMS, CLASSES)
+        chosen = read_votes(tmp_path / "export", Reading(columns={"label": "animal"}), ITEMS, CLASSES)
+        assert chosen.table["label"].iloc[-1] == "dog"
+
+
+def test_a_number_that_happens_to_be_an_id_names_no_item_and_two_photos_need_a_choice(tmp_path):
+    (tmp_path / "export").write_text("HITId,WorkerId,Input.batch,Input.text,Answer.a\nh,w,1,Two,cat\n")
+    assert read_votes(tmp_path / "export", Reading(), {"1": "One", "2": "Two"}, CLASSES).table["item"].tolist() == ["2"]
+    (tmp_path / "export").write_text("HITId,WorkerId,Input.left,Input.right,Answer.a\nh,w,b.jpg,c.jpg,cat\n")
+    with pytest.raises(InputError, match="'left', 'right' each name items"):
+        read_votes(tmp_path / "export", Reading(), ITEMS, CLASSES)
+    chosen = read_votes(tmp_path / "export", Reading(columns={"item": "Input.right"}), ITEMS, CLASSES)
+    assert chosen.table["item"].tolist() == ["c.jpg"]

@@ -57,6 +57,8 @@ WRITERS = {
     "wide": WIDE.to_csv,
     "wide, decimal comma": lambda path: WIDE.to_csv(path, sep=";", decimal=",", na_rep="NaN"),
     "wide, unnamed index": WIDE.rename_axis(None).to_csv,
+    "wide json": WIDE.to_json,
+    "json by row": lambda path: LONG.to_json(path, orient="index"),
     "wide parquet": WIDE.rename_axis(None).to_parquet,
 }
 
@@ -135,7 +137,15 @@ def test_features_in_numeric_columns(tmp_path, content):
 
 
 @pytest.mark.parametrize(
-    "content", ["id,x,y\nb,3,4\nc,0,0\na,1,2\n", "1,2\n3,4\n", "0,1\n1,2\n3,4\n", ",x,y\n0,1,2\n1,3,4\n"]
+    "content",
+    [
+        "id,x,y\nb,3,4\nc,0,0\na,1,2\n",
+        "1,2\n3,4\n",
+        "name,x,y\nb,3,4\na,1,2\n",
+        '{"x": {"b": 3, "a": 1}, "y": {"b": 4, "a": 2}}',
+        "0,1\n1,2\n3,4\n",
+        ",x,y\n0,1,2\n1,3,4\n",
+    ],
 )
 def test_a_table_of_features_goes_by_id_or_else_by_order(tmp_path, content):
     (tmp_path / "items.csv").write_text("item\na\nb\n")
@@ -181,3 +191,21 @@ def test_past_a_limit_it_refuses_before_it_reads(tmp_path):
 def test_a_row_of_totals_is_pointed_out(tmp_path):
     (tmp_path / "items").write_text("item,w\na,1\nb,2\nTotal,3\n")
     assert "Line 4, 'Total', was taken as an item" in read_source(tmp_path / "items", None, silent).warnings[0]
+
+
+def test_what_was_chosen_or_passed_over_among_the_votes_is_said(tmp_path):
+    path = tmp_path / "votes"
+    path.write_text(
+        "id,image,worker,label,time,counted\n1,a,ann,cat,1970-01-01 01:00:05+01:00,\n"
+        "2,a,ann,dog,0001-01-01T00:00:00Z,no\n3,b,ann,NA,,\n"
+    )
+    assert "Took the item from 'id', not 'image'" in read_votes(path).warnings[0]
+    read = read_votes(path, Reading(columns={"item": "image"}))
+    assert read.table[["label", "time"]].to_numpy().tolist() == [["cat", 5]]
+    assert [warning[:17] for warning in read.warnings] == [
+        "Lines 3 have a ti",
+        "Lines 4 have no l",
+        "Lines 3 give way ",
+    ]
+    with pytest.raises(InputError, match="no column 'lable'"):
+        read_votes(path, Reading(columns={"label": "lable"}))

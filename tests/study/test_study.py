@@ -130,3 +130,10 @@ def test_a_crowd_has_its_speeds_confusions_and_tiring_members():
 def test_mistakes_are_explained(study, arguments, message):
     with pytest.raises(InputError, match=message):
         study(arguments)
+
+
+@pytest.mark.parametrize(("row", "message"), [("0,ann,cat", "unknown items '0'"), ("i000,ann,0", "unknown labels '0'")])
+def test_votes_that_do_not_fit_the_data_are_refused(study, tmp_path, row, message):
+    (tmp_path / "data/votes.csv").write_text(f"item,labeler,label\n{row}\n")
+    with pytest.raises(InputError, match=message):
+        study("data")

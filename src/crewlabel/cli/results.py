@@ -23,6 +23,7 @@ from crewlabel.cli.options import (
     reading_of,
 )
 from crewlabel.cli.terminal import progress_bars, say, say_left_out
+from crewlabel.errors import InputError
 
 _FORMATS_HELP = "csv, jsonl or parquet; for labels also imagefolder, folders or label-studio."
 
@@ -44,6 +45,8 @@ def export(
     from crewlabel.project.predicting import project_model
 
     chosen = check_request(what, list(TABLES), format_name, output, others=HANDOVERS * (what == "labels"))
+    if probabilities and (chosen in HANDOVERS or what == "model"):
+        raise InputError("--probabilities is for a table of labels. Choose csv, jsonl or parquet, or leave it out.")
     with Project(folder) as project:
         project.check_outside(output)
         if what not in ("votes", "pay") and audit is None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from crewlabel.cli.options import EncoderName, given
-from crewlabel.cli.terminal import progress_bars, say
+from crewlabel.cli.terminal import progress_bars, say, say_left_out
 from crewlabel.errors import InputError
 
 if TYPE_CHECKING:
@@ -60,6 +60,7 @@ def study(
     (kept := output / "runs").mkdir(parents=True, exist_ok=True)
     with progress_bars() as progress:
         materials = [load_material(folder, encoder, kept, progress) for folder in data] if data else [digits()]
+        say_left_out({}, [warning for material in materials for warning in material.warnings])
         if len({material.name for material in materials}) < len(materials):
             raise InputError("Two of the data folders have the same name. Rename one.")
         if classes is not None:

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -27,13 +28,29 @@ def read_delimited(path: Path, text: str, names: Sequence[str], *, raw: bool) ->
     # Spaces belong to a cell, unless the header shows that this file puts one after every separator.
     header = next(row for line, row in _records(path, text, separator, strict=False) if line == header_line)
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
-    (_, header), *body = [
-        record for record in _records(path, text, separator, spaced=spaced) if record[0] >= header_line
-    ]
+    records = _unquoted(path, text, len(header)) if separator == "\t" else None
+    (_, header), *body = [r for r in records or _records(path, text, separator, spaced=spaced) if r[0] >= header_line]
     table = Table.below(path, header, body, f"Put quotes around cells that hold {separator!r}, or name every column.")
     if not raw and "'" in text:
         _unguard(table)
     return table
+
+
+def _unquoted(path: Path, text: str, width: int) -> list[tuple[int, list[str]]] | None:
+    """The rows of a TSV whose quotes are just text: each line is a full row, and quoting would fail or join some."""
+    if '"' not in text:
+        return None
+    lines = [
+        (number, line.rstrip("\r\n").split("\t"))
+        for number, line in enumerate(io.StringIO(text, newline=""), 1)
+        if line.strip()
+    ]
+    if width < 2 or any(len(row) != width for _, row in lines):
+        return None
+    with suppress(InputError):
+        if sum(1 for _ in _records(path, text, "\t")) == len(lines):
+            return None
+    return lines
 
 
 def _unguard(table: Table) -> None:

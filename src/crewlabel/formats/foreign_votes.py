@@ -8,15 +8,20 @@ import pandas as pd
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.item_tables import ITEM_COLUMNS, TEXT_COLUMNS
 from crewlabel.formats.matching import Matcher, looks_like_file, original_names
+from crewlabel.formats.numbers import is_number
 from crewlabel.formats.other_tools import Export
 from crewlabel.formats.records import parsed
 from crewlabel.formats.table import cell_text, plain_name
 
 
 def foreign_votes(
-    path: Path, export: Export, texts: Mapping[str, str] | None, classes: Mapping[str, Sequence[str]]
+    path: Path,
+    export: Export,
+    texts: Mapping[str, str] | None,
+    classes: Mapping[str, Sequence[str]],
+    chosen: str | None,
 ) -> tuple[pd.DataFrame, list[str]]:
-    """`texts` has the items and `classes` the questions, where they are known."""
+    """`texts` has the items and `classes` the questions, where they are known. `chosen` names the answers' field."""
     answered = [said for said in export.rows if any(said.answers.values())]
     inputs = pd.DataFrame([said.inputs for said in answered], dtype=str).fillna("")
     field, items = _items(path, inputs, [said.task for said in answered], texts)
@@ -27,7 +32,10 @@ def foreign_votes(
         if label and not (question in said.inputs and (question == field or _is_input(question, label)))
     ]
     votes = pd.DataFrame(rows, columns=["line", "item", "labeler", "label", "question", "counted"])
-    names = _questions(votes, classes)
+    if chosen:
+        own = votes["question"].map(plain_name)
+        votes = votes[own == (plain_name(chosen) if (own == plain_name(chosen)).any() else "label")]
+    names = _questions(path, votes, classes)
     warnings = [f"Read {path.name} as an export of {export.tool}, with the items in {field or 'the task ids'!r}."]
     if others := sorted(set(votes["question"]) - names.keys()):
         warnings.append(f"Left out the fields {listing(others)}, which answer none of the questions.")
@@ -49,7 +57,8 @@ def _items(
     """The field that names the items, and each row's item."""
     usual = [name for wanted in ITEM_COLUMNS for name in inputs if plain_name(str(name)) == wanted]
     files = [name for name in inputs if inputs[name].map(looks_like_file).all()]
-    fields = list(dict.fromkeys(map(str, [*usual, *files, *(() if texts is None else inputs)])))
+    wordy = [name for name in inputs if texts is not None and not inputs[name].map(is_number).all()]
+    fields = ["item"] if "item" in inputs else list(dict.fromkeys(map(str, [*usual, *files, *wordy])))
     if not fields or not tasks:
         return None, tasks
     if texts is None:
@@ -59,6 +68,11 @@ def _items(
     field = max(fields, key=lambda name: sum(map(bool, found[name].values())))
     if not any(found[field].values()) and texts.keys() >= set(tasks):
         return None, tasks
+    mapped = {name: inputs[name].map(found[name]).tolist() for name in fields if all(found[name].values())}
+    if rivals := [name for name in mapped if mapped[name] != mapped.get(field, mapped[name])]:
+        raise InputError(
+            f"In {path}, the fields {listing([field, *rivals])} each name items. Choose one with --column item=NAME."
+        )
     for cell, names in found[field].items():
         if len(names) > 1:
             raise InputError(
@@ -68,22 +82,26 @@ def _items(
     return field, [(found[field][cell] or [cell])[0] for cell in inputs[field]]
 
 
-def _questions(votes: pd.DataFrame, classes: Mapping[str, Sequence[str]]) -> dict[str, str]:
+def _questions(path: Path, votes: pd.DataFrame, classes: Mapping[str, Sequence[str]]) -> dict[str, str]:
     """Our name for each of the tool's fields that is a question: by its name, or else by its answers."""
     fields = {str(name): _classes_in(own["label"]) for name, own in votes.groupby("question", sort=False)}
     names = {field: name for field in fields for name in classes if plain_name(field) == plain_name(name)}
     if len(fields) == len(classes) == 1:
         return dict(zip(fields, classes, strict=True))
-    for name in classes.keys() - names.values():
+    # "label" is also what owners call a column of earlier labels, so that name alone settles nothing.
+    names = {field: name for field, name in names.items() if name != "label"}
+    for name in [name for name in classes if name not in names.values()]:
         known = {each.casefold() for each in classes[name]}
-        fitting = [
-            field for field in fields.keys() - names.keys() if 2 * len(fields[field] & known) >= len(fields[field])
-        ]
-        if len(fitting) == 1:
-            names[fitting[0]] = name
+        fitting = [field for field, own in fields.items() if field not in names and 2 * len(own & known) >= len(own)]
+        if len(fitting) > 1:
+            raise InputError(
+                f"In {path}, the fields {listing(fitting)} could each answer {name!r}. "
+                "Choose one with --column label=NAME."
+            )
+        names |= dict.fromkeys(fitting, name)
     return names or {field: field for field in fields}
 
 
 def _classes_in(cells: "pd.Series[str]") -> set[str]:
-    lists = (value if isinstance(value := parsed(cell), list) else [cell] for cell in cells.unique())
+    lists = (value if isinstance(value := parsed(cell), list) else cell.split("|") for cell in cells.unique())
     return {cell_text(name).strip().casefold() for own in lists for name in own}

@@ -15,7 +15,7 @@ from crewlabel.errors import InputError
 
 LOCAL_FILES = "/data/local-files/?d="
 
-_UNSAFE = re.compile(r'[\0-\x1f/\\:*?"<>|]|^[. _]+|[. ]+$')
+_UNSAFE = re.compile(r'[\0-\x1f/\\:*?"<>|]|^[. ]+|[. ]+$')
 _LONGEST_NAME = 200  # bytes
 
 

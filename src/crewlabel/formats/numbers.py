@@ -14,7 +14,8 @@ from crewlabel.models.arrays import Floats
 
 MISSING = frozenset({"", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL"})
 
-_ANSWERS = ("label", "class", "target", "truth")  # features that give the answer away would spoil every estimate
+# Features that give the answer away, as a row's number may, would spoil every estimate.
+_ANSWERS = ("label", "labels", "class", "target", "truth", "unnamed:_0")
 _NUMBER = r"[-+−]?(?:\d[\d.,' \xa0\u202f]*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _WHOLE = {
     mark: rf"[-+−]?(?:\d*|[1-9]\d{{0,2}}(?:[{other}' \xa0\u202f]\d{{3}})+)(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"

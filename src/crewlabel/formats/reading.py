@@ -30,17 +30,17 @@ def read_table(path: Path, names: Sequence[str], reading: Reading = USUAL) -> Ta
     if data.startswith(b"PAR1"):
         from crewlabel.formats.parquet import read_parquet
 
-        return _renamed(_checked(read_parquet(path)), reading)
+        return _renamed(_checked(read_parquet(path)), reading, names)
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         from crewlabel.formats.workbooks import read_workbook
 
-        return _renamed(_checked(read_workbook(path, names, reading.sheet)), reading)
+        return _renamed(_checked(read_workbook(path, names, reading.sheet)), reading, names)
     text, warnings = _decoded(path, data, reading.encoding)
     table = (
         _checked(read_records(path, text)) if _JSON.match(text) else read_delimited(path, text, names, raw=reading.raw)
     )
     table.warnings.extend(warnings)
-    return _renamed(table, reading)
+    return _renamed(table, reading, names)
 
 
 def _decoded(path: Path, data: bytes, named: str | None) -> tuple[str, list[str]]:
@@ -68,13 +68,18 @@ def _checked(table: Table) -> Table:
     return table
 
 
-def _renamed(table: Table, reading: Reading) -> Table:
+def _renamed(table: Table, reading: Reading, names: Sequence[str]) -> Table:
     """A column that the user has named for a role takes that name from any other."""
     header = list(table.header)
     for role, name in reading.columns.items():
         if (position := table.position([plain_name(name)])) is not None:
             header = [f"{cell} (unused)" if plain_name(cell) == role else cell for cell in header]
             header[position] = role
+        elif role in names and table.position(["annotations", "completions"]) is None:  # there it names a nested field
+            complaint = f"{table.path} has no column {name!r}; its header is {listing(table.header, 8)}."
+            if role in ("labeler", "label"):
+                raise InputError(f"{complaint} Correct --column.")
+            table.warnings.append(complaint)  # it may be meant for the command's other table
     return replace(table, header=header)
 
 

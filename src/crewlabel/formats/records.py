@@ -12,6 +12,7 @@ from crewlabel.formats.table import Table, cell_text
 
 DEEPEST = 100
 
+_FIELDS = {"item", "labeler", "label", "text"}
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)
 _STRING, _BLANK = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL), re.compile(r"\s*")
 
@@ -46,13 +47,21 @@ def _rows_of(value: Any) -> list[Any]:
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
     parts = list(value.values())
+    # pandas' index, which may hold the ids, stands first and without a name, as in its CSV.
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
-        return [
+        rows = [
             dict(zip(map(cell_text, value["columns"]), row, strict=False)) if isinstance(row, list) else row
             for row in value["data"]
         ]
+        index = value["index"] if isinstance(value.get("index"), list) else []
+        return [{"": name} | row for name, row in zip(index, rows, strict=False) if isinstance(row, dict)] or rows
     if parts and all(isinstance(part, dict) for part in parts):
-        return [{name: part.get(row) for name, part in value.items()} for row in {r: None for p in parts for r in p}]
+        if not _FIELDS & value.keys() and _FIELDS & parts[0].keys():
+            return [{"": name} | row for name, row in value.items()]
+        return [
+            {"": row} | {name: part.get(row) for name, part in value.items()}
+            for row in {r: None for p in parts for r in p}
+        ]
     tables = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
     if len(tables) == 1 and not isinstance(value.get("data"), dict):  # or else it is one task of Label Studio's
         return tables[0]

@@ -72,13 +72,16 @@ def plain_name(cell: str) -> str:
 
 def header_candidates(rows: Iterable[tuple[int, list[str]]], names: Sequence[str]) -> list[tuple[int, int, int]]:
     """The early rows that may be the header, as keys of which the least is the likeliest: (doubt, line, -width)."""
-    found, widest_above = [], 0
+    found, widest_above, widest_familiar = [], 0, 0
     for line, row in rows:
         cells = [plain_name(cell) for cell in row if cell.strip()]
-        known = sum(cell in names or cell.startswith(("input:", "output:", "input.", "answer.")) for cell in cells)
-        # One familiar word below rows as full as its own is more likely data than a header.
-        if known > 1 or names[0] in cells or (known and len(cells) > widest_above):
+        known = len(
+            {cell for cell in cells if cell in names or cell.startswith(("input:", "output:", "input.", "answer."))}
+        )
+        # Familiar words in a row no fuller than one above it are more likely data than a header.
+        if names[0] in cells or (known > 1 and len(cells) > widest_familiar) or (known and len(cells) > widest_above):
             found.append((-known, line, -len(row)))
+            widest_familiar = max(widest_familiar, len(cells) * (len(cells) > 2))  # a title may have two cells
         elif len(cells) > widest_above:
             found.append((2**20 - len(row), line, -len(row)))  # without a familiar word, the first of the widest
         widest_above = max(widest_above, len(cells))

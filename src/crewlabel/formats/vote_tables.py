@@ -9,9 +9,10 @@ import pandas as pd
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.foreign_votes import foreign_votes
 from crewlabel.formats.item_tables import ITEM_COLUMNS, id_position
+from crewlabel.formats.numbers import MISSING
 from crewlabel.formats.other_tools import recognise
 from crewlabel.formats.reading import lacks, read_table
-from crewlabel.formats.table import USUAL, Reading, Table
+from crewlabel.formats.table import USUAL, Reading, Table, plain_name
 from crewlabel.formats.wide import wide_votes
 
 _PEOPLE = ("labeler", "labeller", "worker", "annotator", "rater", "user")
@@ -38,21 +39,27 @@ def read_votes(
     texts: Mapping[str, str] | None = None,
     classes: Mapping[str, Sequence[str]] | None = None,
 ) -> Rows:
-    """Of a labeler's votes on one item, the last one stands.
+    """Of a labeler's votes on one item, the last one that counts stands.
 
     The items' `texts` by id and the `classes` by question, where they are known, serve to read other tools' files.
     """
     table = read_table(path, [name for names in _COLUMNS.values() for name in names], reading)
     votes, warnings = _laid_out(table, reading, texts, classes or {})
     votes = votes.assign(labeler=votes["labeler"].astype(str).str.strip(), time=votes.get("time", float("nan")))
-    warnings = table.warnings + warnings
-    votes = _without(votes, votes["label"].astype(str).str.strip() == "", "have no label, and are no votes", warnings)
+    warnings, missing = table.warnings + warnings, MISSING.difference(*(classes or {}).values())
+    votes = _without(
+        votes, votes["label"].astype(str).str.strip().isin(missing), "have no label, and are no votes", warnings
+    )
     if votes.empty:
         raise InputError(f"{path} holds no votes. {_PER_VOTE}")
     _refuse(
         path, votes, (votes["item"].str.strip() == "") | (votes["labeler"] == ""), "lack an item or a labeler. Add it."
     )
-    repeated = votes.duplicated(["item", "labeler", "question"], keep="last")
+    repeated = (
+        votes.sort_values("counted", kind="stable")
+        .duplicated(["item", "labeler", "question"], keep="last")
+        .sort_index()
+    )
     return Rows(
         _without(votes, repeated, "give way to a later vote by the same labeler on the same item", warnings), warnings
     )
@@ -80,7 +87,7 @@ def _laid_out(
     table: Table, reading: Reading, texts: Mapping[str, str] | None, classes: Mapping[str, Sequence[str]]
 ) -> tuple[pd.DataFrame, list[str]]:
     if not reading.wide and (export := recognise(table)):
-        return foreign_votes(table.path, export, texts, classes)
+        return foreign_votes(table.path, export, texts, classes, reading.columns.get("label"))
     is_long = any(table.position(_COLUMNS[role]) is not None for role in ("labeler", "label"))
     known = {name for own in classes.values() for name in own}
     if (reading.wide or not is_long) and (wide := wide_votes(table, known, forced=reading.wide)):
@@ -88,16 +95,26 @@ def _laid_out(
     votes = _long(table, list(_COLUMNS), _PER_VOTE)
     counted = pd.Series(table.column(["counted"]) or "", votes.index, dtype=str).str.strip().str.lower().map(_TRUTHS)
     _refuse(table.path, votes, counted.isna(), "have a `counted` that is neither true nor false. Correct it.")
-    times = pd.to_datetime(
-        pd.Series(table.column(["time"]) or "", votes.index), format="%Y-%m-%dT%H:%M:%SZ", errors="coerce"
-    )
-    return votes.assign(counted=counted.astype(bool), time=(times - pd.Timestamp(0)).dt.total_seconds()), []
+    written = pd.Series(table.column(["time"]) or "", votes.index, dtype=str).str.strip()
+    dated = written.where(written.str.match(r"(19[7-9]|2[01]\d)\d-"), "")
+    times = (
+        pd.to_datetime(dated, format="ISO8601", utc=True, errors="coerce") - pd.Timestamp(0, tz="UTC")
+    ).dt.total_seconds()
+    undated = votes["line"][times.isna() & (written != "")].tolist()
+    warning = f"Lines {listing(undated)} have a time that is not like 2024-05-01T10:00:00Z, and get the present one."
+    return votes.assign(counted=counted.astype(bool), time=times), [warning] * bool(undated)
 
 
 def _long(table: Table, needed: list[str], remedy: str) -> pd.DataFrame:
     places = {role: id_position(table) if role == "item" else table.position(_COLUMNS[role]) for role in needed}
     if missing := [role for role, place in places.items() if place is None]:
         raise lacks(table, missing, remedy)
+    for role, place in places.items():
+        rivals = [name for at, name in enumerate(table.header) if at != place and plain_name(name) in _COLUMNS[role]]
+        if rivals and plain_name(used := table.header[place or 0]) != role:
+            table.warnings.append(
+                f"Took the {role} from {used!r}, not {listing(rivals)}; --column {role}=NAME changes that."
+            )
     cells = pd.DataFrame({role: table.cells(place or 0) for role, place in places.items()}, dtype=str)
     question = pd.Series(table.column(["question"]) or "", cells.index, dtype=str).str.strip()
     return cells.assign(question=question, line=table.lines)

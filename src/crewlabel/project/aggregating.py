@@ -68,6 +68,8 @@ def _votes(inputs: Inputs, texts: dict[str, str] | None) -> tuple[pd.DataFrame, 
     if inputs.question not in asked and (inputs.question or len(asked) > 1):
         raise InputError(f"The votes are on the questions {listing(asked, 20)}. Choose one with --question.")
     votes = votes[votes["question"] == (inputs.question or asked[0])]
+    if not votes["counted"].any():
+        raise InputError(f"None of the votes in {inputs.votes} counts: all were rejected or late. Give some that do.")
     if lists := [cell for cell in votes["label"].unique() if isinstance(parsed(cell), list)]:
         raise InputError(
             f"Some answers are lists, such as {lists[0]}. Make a project with --multi-label, and import them."

@@ -112,7 +112,9 @@ def _understood(path: Path, rows: Rows, asked: list[Question]) -> tuple[pd.DataF
     ids: list[dict[str, list[int]]] = []  # per question, by cell
     for question in asked:
         own = table[(table["number"] == question.id) & (table["label"] != "")]
-        names = {cell: _listed(cell) if question.multiple else [cell] for cell in own["label"].unique().tolist()}
+        names = {
+            cell: _listed(cell, question) if question.multiple else [cell] for cell in own["label"].unique().tolist()
+        }
         spelled, respelled = spellings(
             list({name: None for each in names.values() for name in each}), [*question.classes, *question.ids]
         )
@@ -126,9 +128,11 @@ def _understood(path: Path, rows: Rows, asked: list[Question]) -> tuple[pd.DataF
     ), warnings
 
 
-def _listed(cell: str) -> list[str]:
-    """A multi-label cell is a JSON list, or one class."""
-    return [cell_text(name) for name in value] if isinstance(value := parsed(cell.strip()), list) else [cell]
+def _listed(cell: str, question: Question) -> list[str]:
+    """A multi-label cell is a JSON list, one class, or several with bars between them."""
+    if cell in question.ids:
+        return [cell]
+    return [cell_text(name) for name in value] if isinstance(value := parsed(cell.strip()), list) else cell.split("|")
 
 
 def _known_items(path: Path, table: pd.DataFrame, names: list[str]) -> dict[str, int]:

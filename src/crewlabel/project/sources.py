@@ -14,7 +14,7 @@ from crewlabel.formats.item_tables import ITEM_COLUMNS, ItemRow, id_position, it
 from crewlabel.formats.numbers import features_of, is_number
 from crewlabel.formats.photos import PHOTO_SUFFIXES
 from crewlabel.formats.reading import TABLE_SUFFIXES
-from crewlabel.formats.table import USUAL, Reading, Table
+from crewlabel.formats.table import USUAL, Reading, Table, plain_name
 from crewlabel.formats.vectors import read_array
 from crewlabel.models.arrays import Floats
 from crewlabel.models.features import checked_features
@@ -69,9 +69,7 @@ def _with_features(source: Source, path: Path, features: Path, reading: Reading)
             raise InputError(f"{features} has no column of numbers. Give a row of numbers per item, or a .npy file.")
         vectors, warnings = found.values, list(dict.fromkeys(source.warnings + table.warnings + found.warnings))
         source = replace(source, columns=found.columns, warnings=warnings)
-        rows = {} if id_position(table) is None else {name: row for row, name in enumerate(items_of(table))}
-        is_count = table.position(ITEM_COLUMNS) is None and list(rows) == [str(row) for row in range(len(rows))]
-        if rows and not is_count:
+        if rows := _rows_by_id(table, source):
             if missing := [item.name for item in source.items if item.name not in rows]:
                 raise InputError(f"{features} has no row for the items {listing(missing)}. Add them, under these ids.")
             return replace(source, vectors=vectors[[rows[item.name] for item in source.items]])
@@ -85,11 +83,26 @@ def _with_features(source: Source, path: Path, features: Path, reading: Reading)
     )
 
 
+def _rows_by_id(table: Table, source: Source) -> dict[str, int]:
+    """Empty if the table's rows go by position."""
+    names = {item.name for item in source.items}
+    if table.position(ITEM_COLUMNS) is None:
+        # A column of numbers holds the ids only if it is the unnamed first.
+        holders = [table.cells(p) for p, name in enumerate(table.header) if not (name and is_number(table.rows[0][p]))]
+        if ids := next((cells for cells in holders if names <= set(cells)), None):
+            return {name: row for row, name in enumerate(ids)}
+        if id_position(table) is None or table.cells(0) == [str(row) for row in range(len(table.rows))]:
+            return {}
+    return {name: row for row, name in enumerate(items_of(table))}
+
+
 def in_order(source: Source, columns: Sequence[Hashable] | None) -> Source:
     """Features with named columns are put in the order of those that a project or model knows."""
     if source.vectors is None or not (columns and source.columns) or not isinstance(columns[0], str):
         return source
     places: dict[Hashable, int] = {name: place for place, name in enumerate(source.columns)}
+    loosely = {plain_name(name): place for place, name in enumerate(source.columns)}
+    places = {name: loosely[key] for name in columns if (key := plain_name(str(name))) in loosely} | places
     if missing := [name for name in columns if name not in places]:
         raise InputError(f"The new features lack the columns {listing(missing)}. Give those that the others have.")
     return replace(source, vectors=source.vectors[:, [places[name] for name in columns]])

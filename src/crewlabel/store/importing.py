@@ -54,7 +54,7 @@ def store_ballots(tx: Transaction, ballots: Sequence[Ballot], now: float) -> Out
             refused.append(ballot)
             continue
         wanted.append(ballot)
-        replaced += bool(lease and lease.imported)
+        replaced += bool(lease and lease.imported and any(pair not in ballot.answers for pair in live[lease.id]))
         if ballot.labeler not in paused:
             taken[ballot.item] += ballot.counted - bool(lease and lease.holds)
 

@@ -1,16 +1,17 @@
 """A folder of data with true labels: `truth.csv`, and any of `votes.csv`, `items.csv` and `features.npy`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from crewlabel.errors import InputError
+from crewlabel.errors import InputError, listing
 from crewlabel.formats.item_tables import read_items
 from crewlabel.formats.reading import TABLE_SUFFIXES
 from crewlabel.formats.spelling import spellings, unify_spellings
 from crewlabel.formats.vectors import read_array
-from crewlabel.formats.vote_tables import read_labels, read_votes
+from crewlabel.formats.vote_tables import read_labels, read_votes, require
 from crewlabel.models.features import checked_features
 
 
@@ -22,6 +23,7 @@ class Dataset:
     truth: dict[str, str]
     features: pd.DataFrame | None
     votes: pd.DataFrame | None
+    warnings: Sequence[str] = ()
 
     @property
     def classes(self) -> list[str]:
@@ -36,7 +38,8 @@ def load_dataset(folder: Path) -> Dataset:
     truth_file, items_file, votes_file = (table_in(folder, stem) for stem in ("truth", "items", "votes"))
     if truth_file is None:
         raise InputError(f"{folder} has no truth.csv. Give a folder with true labels, in the columns item and label.")
-    truth = read_labels(truth_file).table.query("label != ''")
+    read = read_labels(truth_file)
+    truth, warnings = read.table.query("label != ''"), read.warnings
     truth["label"], features, votes = unify_spellings(truth["label"])[0], None, None
     if (folder / "features.npy").exists():
         values = checked_features(read_array(folder / "features.npy")).astype("float32")
@@ -45,8 +48,13 @@ def load_dataset(folder: Path) -> Dataset:
             raise InputError(f"In {folder}, features.npy has {len(values)} rows for {len(names)} items. Give one each.")
         features = pd.DataFrame(values, index=names)
     if votes_file:
-        votes = read_votes(votes_file).table.query("counted")[["item", "labeler", "label"]].reset_index(drop=True)
-        votes["label"] = votes["label"].map(
-            spellings(votes["label"].unique().tolist(), truth["label"].unique().tolist())[0]
-        )
-    return Dataset(folder.name, dict(zip(truth["item"], truth["label"], strict=True)), features, votes)
+        read, classes = read_votes(votes_file), truth["label"].unique().tolist()
+        items = {*truth["item"], *([] if features is None else features.index)}
+        if not (read.table["item"].isin(items).any() if features is None else read.table["item"].isin(items).all()):
+            require(votes_file, read.table, "item", items, "items", "Use the same ids in every file.")
+        votes = read.table.query("counted")[["item", "labeler", "label"]].reset_index(drop=True)
+        votes["label"] = votes["label"].map(spellings(votes["label"].unique().tolist(), classes)[0])
+        if not votes["label"].isin(classes).any():
+            require(votes_file, read.table, "label", classes, "labels", f"The true classes are {listing(classes)}.")
+        warnings += read.warnings
+    return Dataset(folder.name, dict(zip(truth["item"], truth["label"], strict=True)), features, votes, warnings)

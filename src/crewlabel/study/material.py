@@ -1,6 +1,7 @@
 """What a study works on: items with features and true labels, of which some may be held out from the start."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -29,6 +30,7 @@ class Material:
     truth: "pd.Series[str]"
     held_out: Mask
     votes: pd.DataFrame | None
+    warnings: Sequence[str] = ()
 
     def digest(self) -> str:
         tables = (self.truth.to_csv(), "" if self.votes is None else self.votes.to_csv())
@@ -79,7 +81,9 @@ def load_material(folder: Path, encoder: str | None, cache: Path, progress: Prog
         np.concatenate([part for part, _ in parts]),
         pd.Series([label for _, own in parts for label in own]),
     )
-    return _checked(Material(name, _narrowed(features), truth, np.arange(len(truth)) >= len(parts[0][0]), votes))
+    return _checked(
+        Material(name, _narrowed(features), truth, np.arange(len(truth)) >= len(parts[0][0]), votes, data.warnings)
+    )
 
 
 def _labelled(data: Dataset) -> tuple[pd.DataFrame, list[str]]:

@@ -5,7 +5,6 @@ import importlib
 import inspect
 import runpy
 from collections.abc import Hashable
-from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -62,7 +61,6 @@ def _value(text: str) -> object:
     return text
 
 
-@cache
 def _own(spec: str) -> Any:
     home, _, name = spec.rpartition(":")
     try:
