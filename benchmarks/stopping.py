@@ -39,7 +39,7 @@ def run(data: Dataset, seed: int) -> tuple[float, float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=DEFAULT_FOLDER, help="holds the data sets' folders")
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=1)
     arguments, rows = parser.parse_args(), []
     for name in DATASETS:
         data = load_dataset(arguments.folder / name)

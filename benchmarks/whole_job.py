@@ -29,9 +29,10 @@ CROWD = [SimulatedLabeler(f"simulated-{number}", error=0.15) for number in range
 PAUSE_SECONDS = 1.5
 
 
-def whole_job(photos: Path, data: Dataset, scratch: Path, database: str | None) -> float:
+def whole_job(photos: Path, data: Dataset, scratch: Path, database: str | None, careless: str) -> float:
     folder, exported = scratch / "job", scratch / "labels.csv"
     options = ["--classes", ",".join(data.classes), "--strategy", "cal", "--budget", str(BUDGET)]
+    options += ["--set", f"careless={careless}"]
     options += ["--database", database] if database else []
     start = time.perf_counter()
     subprocess.run([*COMMAND, "init", folder, "--items", photos, *options], check=True)
@@ -70,11 +71,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=DEFAULT_FOLDER)
     parser.add_argument("--database", help="an empty PostgreSQL database's URL")
+    parser.add_argument("--careless", default="pause", help="off spends no votes on check items")
     parser.add_argument("--seeds", type=int, default=3, help="for the replay")
     arguments = parser.parse_args()
     data = load_dataset(arguments.folder)
     with tempfile.TemporaryDirectory() as scratch:
-        right = whole_job(arguments.folder / "images", data, Path(scratch), arguments.database)
+        right = whole_job(arguments.folder / "images", data, Path(scratch), arguments.database, arguments.careless)
     with threadpool_limits(1):
         recorded_crowd(data, arguments.seeds)
     if right < TARGET:
