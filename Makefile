@@ -10,7 +10,7 @@ demo: .venv/has-product
 	@$(BIN)/crewlabel demo
 
 test: .venv/has-dev
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 2
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
