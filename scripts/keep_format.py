@@ -23,7 +23,7 @@ from crewlabel.project.backups import back_up
 from crewlabel.project.creating import Asking, Plan, create_project
 from crewlabel.project.encoding import encode_waiting
 from crewlabel.project.folder import Project
-from crewlabel.project.importing import import_votes
+from crewlabel.project.importing import import_labels, import_votes
 from crewlabel.project.predicting import predict, project_models
 
 SETTINGS = {"budget": "200", "price": "0.02", "currency": "EUR", "target": "0.9", "instructions": "Name the shape ✓"}
@@ -58,6 +58,8 @@ def cast_votes(project: Project, scratch: Path) -> dict[str, str]:
         labeling.vote(project, labeler, undone.name, {}, seq=2)
     (scratch / "votes.csv").write_text("item,labeler,label,question\ni000.jpg,imported,cat,label\n")
     import_votes(project, scratch / "votes.csv")
+    (scratch / "labels.csv").write_text("item,label,question\ni001.jpg,dog,label\n")
+    import_labels(project, scratch / "labels.csv")
     return tokens | {"owner": people.owner_link(project).rpartition("/")[2]}
 
 

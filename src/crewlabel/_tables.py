@@ -12,7 +12,7 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 
 DEFAULT_QUESTION = "label"
 MOST_CLASSES = 2000
-SOURCES = ("model", "crowd", "owner")
+SOURCES = ("model", "crowd", "owner", "none")
 
 
 def check_classes(classes: Sequence[Hashable], *, multiple: bool = False) -> None:
@@ -37,9 +37,9 @@ def named_labels(classes: Sequence[Hashable], label: Ints) -> "pd.Series[Any]":
     return pd.Series(list(classes)).take(label).reset_index(drop=True)
 
 
-def sources(votes: Ints, decided: Ints | Mask | None) -> Ints:
+def sources(confidence: Floats, votes: Ints, decided: Ints | Mask | None) -> Ints:
     """Places in SOURCES. `decided` picks the rows whose label is the owner's."""
-    source = (votes > 0).astype(np.intp)
+    source = np.where(np.isnan(confidence), SOURCES.index("none"), votes > 0)
     if decided is not None:
         source[decided] = SOURCES.index("owner")
     return source
@@ -54,20 +54,33 @@ def labels_table(
     question: str = DEFAULT_QUESTION,
     decided: Ints | Mask | None = None,
 ) -> pd.DataFrame:
+    """The labels table. A confidence of NaN marks an item about which nothing is known, and its label is left empty."""
+    names, unknown = named_labels(classes, label), np.isnan(confidence)
     return pd.DataFrame(
         {
             "item": items,
-            "label": named_labels(classes, label),
+            "label": names.astype(object).where(~unknown, None) if unknown.any() else names,
             "confidence": confidence,
             "votes": votes,
-            "source": pd.Index(SOURCES).take(sources(votes, decided)),
+            "source": pd.Index(SOURCES).take(sources(confidence, votes, decided)),
             "question": question,
         }
     )
 
 
 def with_probabilities(labels: pd.DataFrame, classes: Sequence[Hashable], chances: Floats) -> pd.DataFrame:
+    chances = np.where(labels[["confidence"]].isna(), np.nan, chances)
     return pd.concat([labels, pd.DataFrame(chances, labels.index, [f"p_{name}" for name in classes])], axis=1)
+
+
+def confidence_where_known(confidence: Floats, answered: Mask, has_features: Mask | bool) -> Floats:
+    """NaN for the items about which nothing is known.
+
+    `answered` marks those with a vote or the owner's label. Of another item something is known if it has features,
+    and so does an answered one.
+    """
+    predicted = has_features & (answered & has_features).any()
+    return np.where(answered | predicted, confidence, np.nan)
 
 
 def labelers_table(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crewlabel._tables import DEFAULT_QUESTION, MOST_CLASSES, labelers_table, labels_table
+from crewlabel._tables import DEFAULT_QUESTION, MOST_CLASSES, confidence_where_known, labelers_table, labels_table
 from crewlabel.errors import InputError, listing
 from crewlabel.evidence import Evidence, evidence_on
 from crewlabel.formats.spelling import class_key
@@ -85,8 +85,9 @@ def aggregate(
     review = Review(fit, Record(live, np.ones(len(live), bool), np.zeros(len(labelers), bool), NO_GOLD), policy)
     status = [review.verdict(number, "active") or "active" for number in range(len(labelers))]
     per_item = np.bincount(live.item, minlength=len(items))
+    confidence = confidence_where_known(chances.max(axis=1), per_item > 0, values.shape[1] > 0)
     return Aggregation(
-        labels_table(items, classes.tolist(), chances.argmax(axis=1), chances.max(axis=1), per_item, question),
+        labels_table(items, classes.tolist(), chances.argmax(axis=1), confidence, per_item, question),
         labelers_table(labelers, review.n_votes, status, review.estimates()),
         pd.DataFrame(chances, index=items, columns=classes),
         review.caveat,

@@ -19,6 +19,22 @@ class Unavailable(CrewlabelError):
     """The database or the disk failed. Nothing was changed, and trying again later may work."""
 
 
+class Busy(Unavailable):
+    """Another transaction held a lock for too long. Nothing was changed."""
+
+
+class NotReady(CrewlabelError):
+    """The result would be wrong, since features are missing or are still being computed."""
+
+
+class Unconfirmed(InputError):
+    """The request may be a mistake. `question` asks whether it was meant, and the caller can then confirm it."""
+
+    def __init__(self, question: str) -> None:
+        super().__init__(question)
+        self.question = question
+
+
 def missing_extra(need: str, extra: str) -> CrewlabelError:
     return CrewlabelError(f"{need} needs packages that are not installed. Run: pip install 'crewlabel[{extra}]'")
 

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from crewlabel._roster import Member, Roster
-from crewlabel._tables import check_classes, labelers_table, labels_table
+from crewlabel._tables import check_classes, confidence_where_known, labelers_table, labels_table
 from crewlabel.errors import InputError, listing
 from crewlabel.evidence import Evidence, evidence_on
 from crewlabel.model import Model
@@ -149,8 +149,11 @@ class Learner:
         """The labels table, in item order. Like the other results, it refits first if votes are waiting."""
         chances, record = self._current().fit.probabilities(), self._current().record
         votes = np.bincount(record.counted.item, minlength=len(self._items))
-        label, confidence = chances.argmax(axis=1), chances.max(axis=1)
-        return labels_table(self._items, self._classes, label, confidence, votes, decided=record.gold.item)
+        answered = (votes > 0) | np.isin(np.arange(len(votes)), record.gold.item)
+        confidence = confidence_where_known(chances.max(axis=1), answered, self._features.shape[1] > 0)
+        return labels_table(
+            self._items, self._classes, chances.argmax(axis=1), confidence, votes, decided=record.gold.item
+        )
 
     def labelers(self) -> pd.DataFrame:
         """The labelers table, in order of joining."""

@@ -1,7 +1,10 @@
 import shutil
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from crewlabel.web.server import serving
 
 expect.set_options(timeout=30_000)
 
@@ -11,8 +14,9 @@ def chromium():
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None:
         pytest.skip("needs Chromium: apt-get install chromium")
+    names = "--host-resolver-rules=MAP *.test 127.0.0.1"  # names that are not localhost, as on an office network
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic", names])
 
 
 @pytest.fixture
@@ -32,3 +36,15 @@ def visit(chromium):
     for context in contexts:
         context.close()
     assert errors == []
+
+
+@pytest.fixture
+def served(project_maker):
+    """Makes a project as `project_maker` does, and serves it without a trainer."""
+    with ExitStack() as stack:
+
+        def make(*args, **plan):
+            stack.enter_context(serving(project := project_maker(*args, **plan), trainer=False))
+            return project
+
+        yield make

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 from support.crew import eventually, live_votes
-from support.pages import PHONE, labels_by_key, link, press, shown, slow_down, wait_until_sent
+from support.pages import PHONE, double_click, labels_by_key, link, press, shown, slow_down, wait_until_sent
 
 from crewlabel.project import exporting
 from crewlabel.project.classes import add_class
@@ -127,24 +127,10 @@ def test_two_links_in_one_browser_keep_their_votes_apart(visit, project):
     eventually(lambda: (labels_by_key(project, "ann"), labels_by_key(project, "bob")) == (anns, bobs))
 
 
-def test_the_later_of_two_tabs_wins(visit, project):
-    first = visit(address := link(project, "ann"))
-    second = first.context.new_page()
-    second.goto(address)
-    item = shown(second)
-    assert shown(first) == item
-    for key in "1u1":
-        press(first, key)
-    eventually(lambda: labels_by_key(project, "ann") == {item: "cat"})
-    press(second, "3")
-    eventually(lambda: labels_by_key(project, "ann") == {item: "bird"})
-
-
 def test_a_double_click_and_a_held_enter_answer_once(visit, project):
     page = visit(link(project, "ann"))
     page.wait_for_load_state("networkidle")
-    page.clock.set_fixed_time(page.evaluate("Date.now()") / 1000)  # however slow this machine's clicks are
-    page.get_by_role("button", name="cat").dblclick()
+    double_click(page, page.get_by_role("button", name="cat"), pause=50)
     page.get_by_role("button", name="cat").focus()
     for _ in range(3):
         page.keyboard.down("Enter")

@@ -3,7 +3,7 @@ import pandas as pd
 from playwright.sync_api import expect
 from support.crew import eventually, names_by_key
 from support.data import CLASSES, blobs, true_class, write_photos
-from support.pages import shown
+from support.pages import go, shown
 
 from crewlabel.project import exporting
 from crewlabel.project.configuring import read_rules
@@ -11,11 +11,6 @@ from crewlabel.project.people import owner_link
 from crewlabel.web.server import serving
 
 DRAWN = "images => images.length == 2 && images.every(image => image.naturalWidth > 0)"
-
-
-def go(page, name):
-    page.get_by_role("navigation").get_by_role("link", name=name).click()
-    page.wait_for_load_state()
 
 
 def answer_rightly(page, names):
@@ -95,6 +90,7 @@ def test_items_and_classes_are_managed_from_the_page(visit, project_maker, tmp_p
         expect(owner.locator("#outcome")).to_contain_text("Added 2 items")
         expect(owner.locator("[aria-busy]")).to_have_count(0)
         owner.get_by_label("Table").set_input_files(tmp_path / "mine.csv")
+        owner.get_by_label("holds").select_option("true")
         owner.get_by_role("button", name="Import").click()
         expect(owner.locator("#outcome")).to_contain_text("Imported 1 trusted label")
 

@@ -5,6 +5,7 @@ import io
 import shutil
 
 import pytest
+from support.crew import join, vote_rightly
 from support.data import true_class
 
 from crewlabel.errors import InputError
@@ -73,7 +74,7 @@ def test_a_question_without_votes_gets_no_silent_labels(invoke, write):
     invoke("import project0 votes.csv")
     for options in ("", "--format label-studio"):
         assert "Nobody has answered 'tags'" in invoke(f"export project0 {options}").stderr
-    assert "mean nothing" not in invoke("export project0 --question size").stderr
+    assert "are empty" not in invoke("export project0 --question size").stderr
     predicted = invoke("predict project0 input0/items.csv --features input0/features.npy")
     assert set(rows(predicted.stdout, "question")) == {("size",)}
     assert "Left out the question 'tags'" in predicted.stderr
@@ -120,7 +121,7 @@ def test_what_would_not_do_as_it_says_is_refused(invoke, project_maker, line, me
 
 
 def test_moved_photos_are_named_and_found_again(invoke, project_maker, tmp_path):
-    project_maker(3, photos=True)
+    vote_rightly(project := project_maker(3, photos=True), *join(project, "ann"), 1)
     shutil.move(tmp_path / "photos", tmp_path / "moved")
     with pytest.raises(InputError, match="run `crewlabel add` on the new place"):
         invoke("export project0 --format folders -o sorted")

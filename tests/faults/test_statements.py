@@ -5,30 +5,29 @@ from itertools import count
 import pytest
 from sqlalchemy import Engine, event, exc
 from support.crew import join, live_votes, vote_rightly
+from support.stored import everything
 
 from crewlabel.errors import Unavailable
 from crewlabel.project import labeling
+from crewlabel.project.import_log import undo_import
 from crewlabel.project.importing import import_votes
 from crewlabel.project.pausing import pause
-from crewlabel.store import dumping
 
 
-def everything(project):
-    with project.database.reading() as tx:
-        return [(name, list(lines)) for name, lines in dumping.dump(tx)]
-
-
-@pytest.mark.parametrize("name", ["claim", "vote", "import", "pause"])
+@pytest.mark.parametrize("name", ["claim", "vote", "import", "undo", "pause"])
 def test_a_failure_of_any_statement_changes_nothing(make_project, tmp_path, name):
     project = make_project(9, budget=20)
     (ann,) = join(project, "ann")
     vote_rightly(project, ann, 1)
     (lease,) = labeling.claim(project, ann, 1).leases
     (tmp_path / "votes.csv").write_text("item,labeler,label\ni000,bob,cat\ni001,cy,dog\n")
+    if name == "undo":
+        import_votes(project, tmp_path / "votes.csv")
     change = {
         "claim": lambda: labeling.claim(project, ann, 2),
         "vote": lambda: labeling.vote(project, ann, lease.name, {"label": "cat"}),
         "import": lambda: import_votes(project, tmp_path / "votes.csv"),
+        "undo": lambda: undo_import(project, 1),
         "pause": lambda: pause(project, ["ann"]),
     }[name]
     before = everything(project)

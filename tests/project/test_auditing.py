@@ -3,9 +3,11 @@ from support.crew import join, vote_rightly
 from support.data import true_class, write_items
 
 from crewlabel.errors import InputError
-from crewlabel.project import auditing, exporting, gallery
+from crewlabel.project import auditing, exporting, gallery, labeling
 from crewlabel.project.adding import add_items
 from crewlabel.project.classes import add_class
+from crewlabel.project.configuring import change_rules, stop
+from crewlabel.project.curating import set_removed
 from crewlabel.project.importing import read_audit_answers
 from crewlabel.project.status import read_status
 
@@ -67,6 +69,7 @@ def test_an_open_audit_is_blind_and_guarded(project_maker):
     shown = {tile.item.name for tile in gallery.browse(project, gallery.Filter())[1]}
     assert (len(shown), shown & set(sampled(project)), gallery.review_queue(project, 0, 1)[0]) == (40, set(), 40)
     for refused, message in [
+        (lambda: exporting.parts_of(project, "labels", audit=0), "no audit 0"),
         (lambda: auditing.start_audit(project, 5), "still open"),
         (lambda: auditing.start_audit(project, 61), "1 or more of the 60"),
         (lambda: add_class(project, None, "fish"), "needs the classes as they are"),
@@ -95,3 +98,52 @@ def test_new_items_need_a_new_audit(project_maker, tmp_path):
     add_items(project, *write_items(tmp_path / "more", 90, first=60))
     status = read_status(project)
     assert (status.target, status.stopped, status.audits[0].outdated) == ("audit", None, True)
+
+
+def confirmed(project):
+    auditing.start_audit(voted(project), 100)
+    answer(project, sampled(project))
+    assert target_and_stop(project) == ("met", "target")
+    return project
+
+
+def target_and_stop(project):
+    status = read_status(project)
+    return status.target if status.target == "met" else "not met", status.stopped
+
+
+def test_the_status_and_the_stop_follow_the_present_target(make_project):
+    project = confirmed(make_project(300, settings={"target": "0.7"}))
+    for target, expected in [("0.999", ("not met", None)), ("0.7", ("met", "target")), ("", ("not met", None))]:
+        change_rules(project, {"target": target})
+        assert target_and_stop(project) == expected
+    assert labeling.claim(project, *join(project, "bob"), 1).state == "working"
+    stop(project)
+    for target in ("0.7", "0.999"):
+        change_rules(project, {"target": target})
+        assert read_status(project).stopped == "owner"
+
+
+def test_a_later_audit_that_measures_less_takes_the_confirmation_back(project_maker):
+    project = confirmed(project_maker(300, settings={"target": "0.7"}))
+    labels = exporting.labels(project).set_index("item")["label"]
+    auditing.start_audit(project, 3)
+    answer(project, sampled(project), labels.get)  # too small to confirm anything, and no evidence against it
+    assert target_and_stop(project) == ("met", "target")
+    auditing.start_audit(project, 60)
+    answer(project, sampled(project), lambda name: "cat")
+    assert target_and_stop(project) == ("not met", None)
+
+
+def test_an_audit_stands_when_an_item_is_removed_and_put_back_but_not_for_one_that_it_never_saw(project_maker):
+    project = voted(project_maker(300, settings={"target": "0.7"}))
+    set_removed(project, ["i001"], removed=True)
+    auditing.start_audit(project, 100)
+    for name in (sampled(project)[0], "i002"):
+        set_removed(project, [name], removed=True)
+        set_removed(project, [name], removed=False)
+        if sampled(project):
+            answer(project, sampled(project))
+        assert target_and_stop(project) == ("met", "target")
+    set_removed(project, ["i001"], removed=False)
+    assert target_and_stop(project) == ("not met", None)

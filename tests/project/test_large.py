@@ -43,6 +43,7 @@ def test_a_crowd_that_uses_up_the_shortlist_still_gets_different_items(project_m
 
 def test_while_a_large_pool_is_encoded_the_strategy_takes_it_in_by_steps(project_maker, monkeypatch):
     monkeypatch.setattr(refitting, "_LARGE", 10)
+    monkeypatch.setattr(refitting, "check_features", lambda _: None)  # these features stand in for an encoder's
     project, features = project_maker(100), blobs(100)[0]
     (project.vectors.folder / "ready.u8").unlink()
     refitter = Refitter(project)

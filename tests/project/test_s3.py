@@ -101,6 +101,7 @@ def test_a_project_on_photos_in_a_bucket(store, tmp_path, monkeypatch):
         leases = labeling.claim(project, ann, 4).leases
         for lease in leases:
             assert Image.open(io.BytesIO(labeling.content(project, ann, lease.key))).size == (160, 120)
+        labeling.vote(project, ann, leases[0].name, {"label": "a"})
         crewlabel("export", project.folder, "--format", "folders", "-o", tmp_path / "out")
         assert len(list((tmp_path / "out").rglob("*.jpg"))) == 4
         assert check(project).problems == []

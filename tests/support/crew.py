@@ -4,9 +4,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
-from crewlabel.project import labeling
+from crewlabel.project import crowd, labeling
 from crewlabel.project.people import identify, invite
-from crewlabel.store import integrity, items, votes
+from crewlabel.store import integrity, items, places, votes
 from support.data import CLASSES, true_class
 
 
@@ -69,3 +69,14 @@ def eventually(condition, seconds=240):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def let_leases_expire(project):
+    """As if their time had run out, and somebody else had then asked for work."""
+    with project.database.writing() as tx:
+        places.expire_overdue(tx, time.time() + 10**6)
+
+
+def sign_up(project, participant):
+    """Come in by a new open link, and return the labeler's number."""
+    return crowd.sign_up(project, crowd.open_link(project).rpartition("/")[2], participant)[0].id

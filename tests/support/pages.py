@@ -43,3 +43,32 @@ def labels_by_key(project, labeler):
     keys = {name: key for key, name in names_by_key(project).items()}
     votes = exporting.parts_of(project, "votes").whole().query("labeler == @labeler")
     return dict(zip(votes["item"].map(keys), votes["label"], strict=True))
+
+
+def double_click(page, button, pause=350):
+    """Two clicks on one spot, which the system counts as a double click, whatever the first puts there."""
+    button.scroll_into_view_if_needed()
+    box = button.bounding_box()
+    page.evaluate("addEventListener('click', (event) => (window.clickedAt = event.timeStamp), true)")
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.wait_for_timeout(pause)
+    # With a time of its own, so that a busy machine cannot stretch the pause.
+    moment = page.evaluate("performance.timeOrigin + (window.clickedAt ?? 0)") + pause
+    place = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2, "timestamp": moment / 1000}
+    browser = page.context.new_cdp_session(page)
+    for kind in ("mousePressed", "mouseReleased"):
+        browser.send("Input.dispatchMouseEvent", {"type": kind, "button": "left", "clickCount": 2, **place})
+
+
+def go(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name).click()
+    page.wait_for_load_state()
+
+
+def answer_dialogs(page, *answers):
+    """Accept or dismiss the next questions in turn. Returns the list that collects them."""
+    asked, answers = [], list(answers)
+    page.on(
+        "dialog", lambda dialog: (asked.append(dialog.message), dialog.accept() if answers.pop(0) else dialog.dismiss())
+    )
+    return asked

@@ -6,6 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from crewlabel.project import auditing, curating, exporting
+from crewlabel.project.import_log import read_imports
 from crewlabel.project.outlook import read_course
 from crewlabel.project.pausing import read_case
 from crewlabel.project.status import read_status
@@ -31,9 +32,16 @@ def contents(project):
         "labelers": {person.labeler: [person.votes, person.status] for person in status.labelers},
         "changes": {person.labeler: read_case(project, person.labeler).changes for person in status.labelers},
         "audits": status.audits,
+        "imports": read_imports(project),
         "sample": [item.name for item, _ in auditing.open_sample(project)],
         "examples": curating.read_examples(project),
         "course": [[point.votes, *point.estimates] for point in course],
         "features": project.vectors.read(np.arange(status.items)).sum(axis=1, dtype=float).round(4).tolist(),
     }
     return json.loads(json.dumps(found, default=asdict))
+
+
+def everything(project):
+    """Every row that a backup would hold."""
+    with project.database.reading() as tx:
+        return [(name, list(lines)) for name, lines in dumping.dump(tx)]

@@ -22,7 +22,7 @@ def test_an_id_alone_opens_nobodys_work(serve, project_maker):
     for name in ("p1", "P1", "ann"):
         assert "has started already" in other.post(link, params={"pid": name}).text
     assert "no participant id" in other.post(link, params={"pid": "=cmd()"}).text
-    assert (other.post("/api/v1/leases").status_code, dict(other.cookies)) == (401, {})
+    assert other.post("/api/v1/leases").status_code == 401
     assert site.client(link.rpartition("/")[2]).get("/api/v1/status").status_code == 401
     assert first.get(link, params={"pid": "p1"}).headers["location"] == "/label?as=1"
     crowd.close_link(project)

@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from support.crew import join, names_by_key, vote_rightly
+from support.crew import crowd_with_a_contrarian, join, names_by_key, vote_rightly
 from support.data import write_items
 
 from crewlabel.project import exporting, labeling
@@ -28,6 +28,8 @@ def test_another_sites_page_cannot_act_with_the_owners_cookie(serve, project_mak
     (browser := site.client()).get(owner_link(site.project))
     assert browser.post("/api/v1/stop", headers={"Sec-Fetch-Site": "same-site"}).status_code == 403
     assert browser.post("/api/v1/stop", headers={"Sec-Fetch-Site": "same-origin"}).status_code == 204
+    origins = ("null", "http://127.0.0.1:1", "http://other.example", site.url)
+    assert [browser.post("/api/v1/stop", headers={"Origin": each}).status_code for each in origins] == [403] * 3 + [204]
 
 
 def test_a_misspelt_parameter_is_refused_rather_than_defaulted(serve, project_maker):
@@ -95,3 +97,18 @@ def test_a_table_and_its_features_are_added_from_the_page(serve, project_maker, 
 def test_an_upload_stays_in_its_folder(serve, project_maker, name):
     client = serve(project_maker(3)).owner()
     assert "cannot name an uploaded file" in client.put(BATCH, params={"name": name}, content=b"x").json()["detail"]
+
+
+def test_during_an_audit_no_page_shows_the_samples_labels_or_votes(serve, project_maker):
+    project = project_maker(90)
+    crowd_with_a_contrarian(project)
+    client, keys = serve(project).owner(), exporting.labels(project).set_index("item")["key"]
+    shown = client.get("/api/v1/evidence?labeler=bad").json()["evidence"]["disagreements"][0]["item"]
+    assert "bad</a>: " in client.get("/owner/item", params={"key": keys[shown]}).text
+    client.post("/api/v1/audit/start", json={"size": 90}).raise_for_status()
+    page = client.get("/owner/item", params={"key": keys[shown]}).text
+    assert not re.search(r"\b(cat|dog|bird|bad)\b", page)
+    for path in ("/owner/labeler?name=bad", "/api/v1/evidence?labeler=bad"):
+        assert not re.search(r"i0\d\d", client.get(path).text)
+    client.post("/api/v1/audit/abandon").raise_for_status()
+    assert shown in client.get("/owner/labeler?name=bad").text

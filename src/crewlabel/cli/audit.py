@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from crewlabel.cli.delivery import check_request, deliver_table
+from crewlabel.cli.items import prepare_results
 from crewlabel.cli.options import Folder, Json
 from crewlabel.cli.terminal import counted, say
 from crewlabel.errors import InputError
@@ -39,6 +40,7 @@ def audit(
             auditing.abandon_audit(project)
             say("Gave up the open audit.")
         if start is not None:
+            prepare_results(project)
             auditing.start_audit(project, start)
         if answers:
             auditing.answer_audit(project, read_audit_answers(project, answers))

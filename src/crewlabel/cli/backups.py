@@ -11,11 +11,9 @@ from crewlabel.cli.terminal import say, say_left_out
 
 def backup(folder: Folder, output: Annotated[Path, Option("--output", "-o", help="The zip file to write.")]) -> None:
     """Write the project to one file. It works while people label."""
-    from crewlabel.project.backups import back_up
-    from crewlabel.project.folder import Project
+    from crewlabel.project.backups import back_up_folder
 
-    with Project(folder) as project:
-        warnings = back_up(project, output)
+    warnings = back_up_folder(folder, output)
     say(f"Wrote the backup to {output}.")
     say_left_out({}, warnings)
 

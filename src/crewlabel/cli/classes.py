@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from crewlabel.cli.options import Folder, Question
-from crewlabel.cli.terminal import say
+from crewlabel.cli.options import Folder, Question, Yes
+from crewlabel.cli.terminal import confirm, say
 from crewlabel.errors import InputError
 
 
@@ -15,6 +15,7 @@ def classes(
     rename: Annotated[tuple[str, str] | None, Option(metavar="OLD NEW", help="Give a class another name.")] = None,
     merge: Annotated[tuple[str, str] | None, Option(metavar="NAME INTO", help="Count one class as another.")] = None,
     question: Question = None,
+    yes: Yes = False,
 ) -> None:
     """Add, rename or merge a class, and show them all. No vote is lost."""
     from crewlabel.project.classes import add_class, merge_class, rename_class
@@ -30,6 +31,7 @@ def classes(
         if rename:
             rename_class(project, question, *rename)
         if merge:
+            confirm(f"Count every vote and label for {merge[0]!r} as {merge[1]!r}? Audits no longer stand.", yes=yes)
             merge_class(project, question, *merge)
         for asked in project.questions:
             print(f"{asked.name}{' (multi-label)' * asked.multiple}: {', '.join(asked.classes)}")

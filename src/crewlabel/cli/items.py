@@ -151,5 +151,18 @@ def finish_encoding(project: "Project", cluster: str | None = None) -> None:
 
     with progress_bars() as progress:
         failures = encode_waiting(project, progress, cluster=cluster)
+    _say_unreadable(failures)
+
+
+def prepare_results(project: "Project") -> None:
+    """Encode what waits, and refuse to go on if features are lost."""
+    from crewlabel.project.encoding import complete_features
+
+    with progress_bars() as progress:
+        failures = complete_features(project, progress)
+    _say_unreadable(failures)
+
+
+def _say_unreadable(failures: dict[str, str]) -> None:
     for name, reason in failures.items():
         say(f"Cannot encode {name}: {reason}. Until then, only its own votes label it.")

@@ -21,6 +21,7 @@ EncoderName = Annotated[
 Output = Annotated[Path | None, Option("--output", "-o", help="The file to write; else standard output.")]
 Format = Annotated[str | None, Option("--format", help="csv, jsonl or parquet; else by the file's suffix.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, Option("--yes", help="Go ahead without a question.")]
 Encode = Annotated[bool, Option(help="Encode the items now. Otherwise `serve` does it while people label.")]
 ClusterAddress = Annotated[
     str | None, Option("--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")

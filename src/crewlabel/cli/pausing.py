@@ -21,7 +21,7 @@ def evidence(folder: Folder, name: Annotated[str, Argument(help="The labeler.")]
 
     with Project(folder) as project:
         Refitter(project).current()
-        case = read_case(project, name)
+        case = read_case(project, name, blind=True)
     if as_json:
         print(json.dumps(asdict(case), indent=2))
         return

@@ -6,12 +6,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from crewlabel.cli.options import Folder, Json, Names
-from crewlabel.cli.terminal import say
+from crewlabel.cli.options import Folder, Json, Names, Yes
+from crewlabel.cli.terminal import confirm, say
 from crewlabel.errors import InputError
 
 
-def invite(folder: Folder, names: Names, as_json: Json = False) -> None:
+def invite(
+    folder: Folder,
+    names: Names,
+    as_json: Json = False,
+    only_new: Annotated[bool, Option("--only-new", help="Pass over those who have a link, or were revoked.")] = False,
+    yes: Yes = False,
+) -> None:
     """Print a link per labeler. A known name gets a new link, which ends the old one."""
     from crewlabel.project import people
     from crewlabel.project.folder import Project
@@ -20,14 +26,21 @@ def invite(folder: Folder, names: Names, as_json: Json = False) -> None:
         if "," in name:
             say(f"{name!r} is one labeler. To invite several, put spaces between their names.")
     with Project(folder) as project:
-        invitations = people.invite(project, names)
+        known = people.with_links(project, names)
+        for person in known:
+            was = "was revoked" if person.revoked else "has a link already"
+            effect = "lets them back in" if person.revoked else "ends the old one"
+            say(f"{person.name} {was}. " + ("Nothing changes for them." if only_new else f"A new link {effect}."))
+        if known and not only_new:
+            confirm("Make new links for them?", yes=yes)
+        invitations = people.invite(project, names, only_new=only_new)
     if as_json:
         print(json.dumps([asdict(invitation) for invitation in invitations], indent=2))
         return
-    width = max(len(invitation.labeler) for invitation in invitations)
+    width = max((len(invitation.labeler) for invitation in invitations), default=0)
     for invitation in invitations:
         print(f"{invitation.labeler:<{width}}  {invitation.link}")
-    if "//127.0.0.1:" in invitations[0].link:
+    if invitations and "//127.0.0.1:" in invitations[0].link:
         say("These links work on this machine only. For others, first run `serve` with --host and --public-url.")
 
 
@@ -51,10 +64,12 @@ def revoke(
             say("Ended the owner's links. `crewlabel serve` prints a new one.")
 
 
-def crowd(folder: Folder, close: Annotated[bool, Option("--close", help="Let nobody else in.")] = False) -> None:
+def crowd(
+    folder: Folder, close: Annotated[bool, Option("--close", help="Let nobody else in.")] = False, yes: Yes = False
+) -> None:
     """Print an open link for a paid crowd, which ends the last. `settings` has the quota and the completion code."""
     from crewlabel.project.configuring import read_rules
-    from crewlabel.project.crowd import close_link, open_link
+    from crewlabel.project.crowd import close_link, open_link, signups
     from crewlabel.project.folder import Project
 
     with Project(folder) as project:
@@ -62,6 +77,9 @@ def crowd(folder: Folder, close: Annotated[bool, Option("--close", help="Let nob
             close_link(project)
             say("Closed the open link. Those who have started can go on.")
             return
+        if signups(project)[0]:
+            say("There is an open link already. A new one ends it.")
+            confirm("Make a new link?", yes=yes)
         print(open_link(project))
         rules = read_rules(project)
     say(f"The crowd site should add ?{rules.id_parameter}= and the participant's id to it.")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from crewlabel.cli.delivery import HANDOVERS, check_request, deliver_model, deliver_table, hand_over
-from crewlabel.cli.items import finish_encoding
+from crewlabel.cli.items import prepare_results
 from crewlabel.cli.options import (
     Columns,
     Decimal,
@@ -50,7 +50,7 @@ def export(
     with Project(folder) as project:
         project.check_outside(output)
         if what not in ("votes", "pay") and audit is None:
-            finish_encoding(project)
+            prepare_results(project)
         if what == "model" and audit is None:
             deliver_model(project_model(project, question), output)
             return
@@ -85,7 +85,7 @@ def predict(
     if source.is_dir():
         with Project(source) as project:
             project.check_outside(output)
-            finish_encoding(project)
+            prepare_results(project)
             models = predicting.project_models(project)
             idle = {question.name for question in project.questions} - {model.question for model in models}
             say_left_out({f"the question {name!r}": "nobody has answered it yet" for name in sorted(idle)})

@@ -22,6 +22,8 @@ def status(folder: Folder, as_json: Json = False) -> None:
     if as_json:
         print(json.dumps(asdict(now), indent=2))
         return
+    for problem in now.problems:
+        print(f"Problem: {problem.message}")
     print(*_progress(now), *_quality(now), sep="\n")
     if now.labelers:
         print()
@@ -30,7 +32,7 @@ def status(folder: Folder, as_json: Json = False) -> None:
         print("No labelers yet. Add some with `crewlabel invite`.")
     if now.caveat:
         print(f"\n{now.caveat}")
-    if now.votes and not now.up_to_date:
+    if now.votes and not (now.up_to_date or now.problems):
         say("The estimates are behind the votes. `serve` or `export` brings them up to date.")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TaskID, TimeRemainingColumn
 from rich.progress import Progress as Bars
@@ -19,6 +20,17 @@ if TYPE_CHECKING:
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def can_ask() -> bool:
+    """Whether a person is at the terminal, and not a script."""
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def confirm(question: str, *, yes: bool) -> None:
+    """Ask a person at the terminal, and end the command if they decline. A script is taken at its word."""
+    if can_ask() and not yes:
+        typer.confirm(question, abort=True, err=True)
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,5 +1,8 @@
-"""`aggregate` and `import`: for votes that are already there."""
+"""`aggregate`, `import` and `imports`: for votes that are already there."""
 
+import json
+import shlex
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +19,7 @@ from crewlabel.cli.options import (
     Features,
     Folder,
     Format,
+    Json,
     MinAccuracy,
     Output,
     Probabilities,
@@ -23,11 +27,12 @@ from crewlabel.cli.options import (
     Raw,
     Sheet,
     Wide,
+    Yes,
     given,
     reading_of,
 )
-from crewlabel.cli.terminal import counted, progress_bars, say, say_left_out
-from crewlabel.errors import listing
+from crewlabel.cli.terminal import can_ask, confirm, counted, progress_bars, say, say_left_out
+from crewlabel.errors import InputError, Unconfirmed, listing
 
 VotesFile = Annotated[Path, Argument(metavar="VOTES", help="A table of votes, or another tool's export.")]
 
@@ -90,15 +95,53 @@ def import_(
     columns: Columns = None,
     raw: Raw = False,
     wide: Wide = False,
+    yes: Yes = False,
 ) -> None:
     """Add votes that were cast elsewhere, and continue from them. They use none of the budget."""
     from crewlabel.project.folder import Project
     from crewlabel.project.importing import import_labels, import_votes
 
+    reading = reading_of(sheet, encoding, None, columns, raw, wide)
     with Project(folder) as project:
-        imported = (import_labels if trusted else import_votes)(
-            project, votes, reading_of(sheet, encoding, None, columns, raw, wide)
-        )
+        try:
+            imported = (
+                import_labels(project, votes, reading, confirmed=yes)
+                if trusted
+                else import_votes(project, votes, reading)
+            )
+        except Unconfirmed as doubt:
+            if not can_ask():
+                raise InputError(f"{doubt.question} If so, add --yes. If not, leave --trusted out.") from None
+            confirm(doubt.question, yes=False)
+            imported = import_labels(project, votes, reading, confirmed=True)
     say_left_out({}, imported.warnings)
     new = counted(imported.new, "trusted label" if trusted else "vote")
     say(f"Imported {new}; the project had {imported.known:,} of these already.")
+    if imported.number:
+        say(f"To take it back: crewlabel imports {shlex.quote(str(folder))} --undo {imported.number}")
+
+
+def imports(
+    folder: Folder,
+    undo: Annotated[int | None, Option(metavar="NUMBER", help="Take this import back as a whole.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the imports so far, or undo one."""
+    from crewlabel.project.folder import Project
+    from crewlabel.project.import_log import read_imports, undo_import
+
+    with Project(folder) as project:
+        if undo is not None:
+            undone = undo_import(project, undo)
+            say(f"Import {undo} is undone: took back {undone.reverted:,} of its changes.")
+            if undone.kept:
+                say(f"The other {undone.kept:,} have been changed again since, and stay as they are.")
+        so_far = read_imports(project)
+    if as_json:
+        print(json.dumps([asdict(each) for each in so_far], indent=2))
+        return
+    for each in so_far:
+        what = counted(each.changes, "trusted label" if each.trusted else "vote")
+        print(f"{each.number}  {each.time}  {what} from {each.file}{' (undone)' if each.undone else ''}")
+    if not so_far:
+        print("No imports to undo.")

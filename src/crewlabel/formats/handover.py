@@ -22,13 +22,13 @@ _LONGEST_NAME = 200  # bytes
 
 @dataclass(frozen=True)
 class Labelled:
-    """`content` is a photo's path, or a text. The dicts go by question."""
+    """`content` is a photo's path, or a text. The dicts go by question, and hold None where nothing is known."""
 
     item: str
     kind: str
     content: str
-    labels: dict[str, str | list[str]]
-    confidence: dict[str, float]
+    labels: dict[str, str | list[str] | None]
+    confidence: dict[str, float | None]
 
 
 def write_imagefolder(items: Sequence[Labelled], folder: Path) -> None:
@@ -71,9 +71,11 @@ def write_label_studio(items: Iterable[Labelled], file: BinaryIO, url_prefix: st
         result = [
             {"from_name": question, "to_name": field, "type": "choices", "value": {"choices": _listed(label)}}
             for question, label in item.labels.items()
+            if label is not None
         ]
-        prediction = {"model_version": "crewlabel", "score": min(item.confidence.values()), "result": result}
-        task = {"data": {"item": item.item, field: shown}, "predictions": [prediction]}
+        score = min((each for each in item.confidence.values() if each is not None), default=None)
+        prediction = {"model_version": "crewlabel", "score": score, "result": result}
+        task = {"data": {"item": item.item, field: shown}, "predictions": [prediction] if result else []}
         file.write(f"{',' * (count > 1)}\n{json.dumps(task)}".encode())
     file.write(b"\n]\n")
     return count
@@ -90,8 +92,8 @@ def _copy(item: Labelled, target: Path) -> None:
         shutil.copyfileobj(photo, file)
 
 
-def _listed(label: str | list[str]) -> list[str]:
-    return [label] if isinstance(label, str) else label
+def _listed(label: str | list[str] | None) -> list[str]:
+    return [label] if isinstance(label, str) else label or []
 
 
 def _photo_names(items: Sequence[Labelled]) -> list[str]:

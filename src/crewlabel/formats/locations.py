@@ -36,6 +36,18 @@ def open_file(place: Location) -> BinaryIO:
     raise PermissionError(errno.EACCES, cause)
 
 
+def is_readable(place: Location) -> bool:
+    """Whether the file is there and may be opened. Unavailable is about the whole store."""
+    if isinstance(place, Path):
+        return os.path.isfile(place) and os.access(place, os.R_OK)  # noqa: PTH113 (Path's raises on a closed folder)
+    with _store(place) as store:
+        return bool(store.exists(place))
+
+
+def folder_of(place: str) -> str:
+    return os.path.dirname(place)  # noqa: PTH120 (a Path would turn s3:// into s3:/)
+
+
 def list_store(folder: str) -> dict[str, str]:
     """The addresses of all objects under `folder`, by relative path."""
     root = folder.removeprefix(_SCHEME).rstrip("/") + "/"
@@ -71,7 +83,8 @@ def _store(place: str) -> Iterator[Any]:
         raise
     except Exception as error:  # botocore, aiohttp and s3fs have no base in common
         cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        bucket = place.removeprefix(_SCHEME).partition("/")[0]  # so that all its photos give one line in the log
         raise Unavailable(
-            f"Cannot read {place}: {cause}. Check that the store is running, and AWS_ENDPOINT_URL, "
+            f"Cannot read {_SCHEME}{bucket}: {cause}. Check that the store is running, and AWS_ENDPOINT_URL, "
             "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, then try again."
         ) from error

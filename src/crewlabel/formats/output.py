@@ -34,7 +34,7 @@ class Parts:
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Parts":
-        return cls([table], {isinstance(cell, list) for cell in table.get("label", ())})
+        return cls([table], {isinstance(cell, list) for cell in table.get("label", ()) if cell is not None})
 
     def whole(self) -> pd.DataFrame:
         return pd.concat(self.frames, ignore_index=True)

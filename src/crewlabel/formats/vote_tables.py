@@ -35,6 +35,7 @@ class Rows:
     table: pd.DataFrame
     warnings: list[str]
     had_repeats: bool = False  # whether votes gave way to later ones
+    labelers: Sequence[str] = ()  # whom a table of labels names
 
 
 def read_votes(
@@ -74,13 +75,20 @@ def read_labels(path: Path, reading: Reading = USUAL, questions: Collection[str]
     remedy = "Give a row per item, with the columns item and label."
     table = _by_question(read_table(path, [*_COLUMNS["item"], *_COLUMNS["label"]], reading), reading, questions)
     labels = _long(table, ["item", "label"], remedy).assign(source=table.column(["source"]) or "")
+    people = sorted({name.strip() for name in table.column(_COLUMNS["labeler"]) or []} - {""})
     labels = labels.drop_duplicates(["item", "question", "label"])
+    if len(people) > 1 and labels.duplicated(["item", "question"]).any():
+        raise InputError(f"{path} holds the answers of {listing(people)}, who disagree on some. Import them as votes.")
     _refuse(
         path, labels, labels.duplicated(["item", "question"], keep=False), "give one item different labels. Keep one."
     )
     if labels.empty:
         raise InputError(f"{path} holds no labels. {remedy}")
-    return Rows(labels.assign(label=labels["label"].where(labels["label"].str.strip() != "", "")), table.warnings)
+    return Rows(
+        labels.assign(label=labels["label"].where(labels["label"].str.strip() != "", "")),
+        table.warnings,
+        labelers=people,
+    )
 
 
 def require(path: Path, rows: pd.DataFrame, column: str, known: Collection[str], what: str, remedy: str) -> None:

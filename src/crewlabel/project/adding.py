@@ -41,7 +41,7 @@ def add_source(project: Project, source: Source) -> Added:
     source = in_order(source, project.settings.columns)
     check_comparable(source, project.settings.encoder, project.settings.width)
     source = replace(source, items=[as_stored(project.folder, item) for item in source.items])
-    with project.database.writing() as tx:
+    with project.database.writing(slow=True) as tx:
         return store_source(tx, project.vectors, source)
 
 

@@ -58,7 +58,7 @@ def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) ->
         encoder = new_encoder(source, inputs.encoder, "float32", progress).spec
         source = encode_source(source, encoder, progress)
     elif source.vectors is None:
-        warnings.append("Without --features, an item that has no votes just gets the commonest class.")
+        warnings.append("Without --features, an item that has no votes gets no label.")
     votes = votes[~votes["item"].isin(list(source.left_out))]
     return Aggregated(aggregate(votes, _frame(source), **test), encoder, source.left_out, warnings + source.warnings)
 

@@ -10,7 +10,7 @@ from crewlabel.formats.output import utc
 from crewlabel.models.arrays import Mask
 from crewlabel.models.auditing import Sample, risk_of_try
 from crewlabel.project.labels import Labels
-from crewlabel.store import audits, settings
+from crewlabel.store import audits, settings, snapshots
 from crewlabel.store.database import Transaction
 
 
@@ -70,10 +70,31 @@ def audits_so_far(tx: Transaction) -> list[Audit]:
 
 
 def certifying(so_far: Sequence[Audit], target: float) -> Audit | None:
-    """The last audit that shows the target for every question, and for the items and classes as they are."""
-    return next(
-        (a for a in reversed(so_far) if a.scores and not a.outdated and all(s.bound >= target for s in a.scores)), None
-    )
+    """The newest audit that shows the target for every question, and for the items and classes as they are.
+
+    There is none if a later audit has measured less than the target.
+    """
+    for audit in reversed([audit for audit in so_far if audit.scores and not audit.outdated]):
+        if all(score.bound >= target for score in audit.scores):
+            return audit
+        if any((score.overall.accuracy or 0) < target for score in audit.scores):
+            return None
+    return None
+
+
+def follow_target(tx: Transaction, *, may_stop: bool) -> None:
+    """End a stop for a target that no audit confirms any more; with `may_stop`, also stop for one that is confirmed.
+
+    The caller holds the project row.
+    """
+    row = settings.read(tx)
+    if row.stopped == "owner" or not (may_stop or row.stopped == "target"):
+        return
+    if not (row.rules["target"] and certifying(audits_so_far(tx), row.rules["target"])):
+        if row.stopped == "target":
+            settings.change(tx, stopped=None)
+    elif row.stopped != "target" and not ((snapshot := snapshots.newest(tx)) and snapshot.summary["below_floor"]):
+        settings.change(tx, stopped="target")
 
 
 def auditable(frozen: Sequence[Labels]) -> Mask:
@@ -87,6 +108,7 @@ def scored(frozen: Sequence[Labels], answers: Mapping[int, Mapping[str, Any]], n
     for labels in frozen:
         given = [own.get(labels.question) for own in answers.values()]
         right = np.array([answer == labels.answer(row) for row, answer in zip(rows, given, strict=True)])
+        right &= labels.known[rows]
         whole = Sample(int(right.sum()), len(rows), int(unknown.sum()), int((~unknown).sum()))
         classes = {}
         for place, name in enumerate(labels.classes):

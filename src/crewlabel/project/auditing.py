@@ -2,7 +2,7 @@
 
 import io
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -12,12 +12,12 @@ from crewlabel.errors import InputError, NotFound, listing
 from crewlabel.formats.archives import Archive
 from crewlabel.models import auditing
 from crewlabel.project.answers import question_named, stored_answer
-from crewlabel.project.audit_scores import Audit, auditable, audits_so_far, certifying, scored
+from crewlabel.project.audit_scores import Audit, auditable, audits_so_far, follow_target, scored
 from crewlabel.project.folder import Project
 from crewlabel.project.labels import Labels
 from crewlabel.project.refitting import Refitter
 from crewlabel.project.results import live_labels
-from crewlabel.store import audits, decisions, items, people, questions, settings, snapshots
+from crewlabel.store import audits, decisions, items, people, questions, settings
 from crewlabel.store.database import Transaction
 
 USUAL_SIZE = 400
@@ -51,7 +51,7 @@ def advise(project: Project) -> Advice | None:
         if not audit.outdated
         for score in audit.scores
     ]
-    accuracy = min(measured or [float(labels.confidence[open_].mean()) for labels in results.labels])
+    accuracy = min(measured or [float(labels.chance_right[open_].mean()) for labels in results.labels])
     pool = (most, len(open_) - most, accuracy)
     needed = auditing.size_to_show(target, *pool, len(so_far) + 1) if target else None
     margins = {size: auditing.margin(size, *pool) for size in (100, 200, 400, 1000) if size <= most}
@@ -82,14 +82,14 @@ def start_audit(project: Project, size: int) -> Audit:
 def open_sample(project: Project) -> list[tuple[items.Description, bool]]:
     """The open audit's items in the order of asking, and whether each is answered."""
     with project.database.reading() as tx:
-        sample = audits.sample(tx, number) if (number := audits.open_number(tx)) else {}
+        sample = audits.open_sample(tx)
         known = items.described(tx, sample)
     return [(known[item], answers is not None) for item, answers in sample.items()]
 
 
 def answer_audit(project: Project, answers: Mapping[str, Mapping[str, object]]) -> Audit:
     """By item and question; a question that is left out stands for "can't tell". The last answer ends the audit."""
-    with project.database.writing() as tx:
+    with project.database.writing(slow=True) as tx:
         number, asked, known = _open(tx), questions.read(tx), items.numbers(tx, list(answers))
         sample = audits.sample(tx, number)
         if outside := [name for name in answers if known.get(name) not in sample]:
@@ -114,8 +114,19 @@ def abandon_audit(project: Project) -> None:
             audits.erase(tx, number)
 
 
+def note_items_back(tx: Transaction, numbers: Sequence[int]) -> None:
+    """Reopen the work for items that were put back. An audit that had frozen their labels stands as it did."""
+    before = settings.read(tx, lock=True)
+    settings.note_new_work(tx)
+    for audit in audits.read_all(tx):
+        if audit.scope == before.scope and np.isin(numbers, frozen_labels(tx, audit.number)[0].items).all():
+            audits.set_scope(tx, audit.number, settings.read(tx).scope)
+    follow_target(tx, may_stop=before.stopped == "target")
+
+
 def frozen_labels(tx: Transaction, number: int) -> tuple[Labels, ...]:
-    if not 0 < number <= (count := len(audits.read_all(tx))):
+    count = len(audits.read_all(tx))
+    if not 0 < number <= count:
         raise NotFound(f"There is no audit {number}; the project has {count}. `crewlabel audit` lists them.")
     labels: tuple[Labels, ...] = _ARCHIVE.read(io.BytesIO(audits.frozen(tx, number)), _HEADER)[1]
     return labels
@@ -138,9 +149,7 @@ def _finish(tx: Transaction, number: int, answers: dict[int, dict[str, Any]]) ->
         tx, number, "finished", [asdict(score) for score in scored(frozen_labels(tx, number), answers, number)]
     )
     _adopt(tx, answers)
-    target, snapshot = settings.read(tx).rules["target"], snapshots.newest(tx)
-    if target and certifying(audits_so_far(tx)[-1:], target) and not (snapshot and snapshot.summary["below_floor"]):
-        settings.change(tx, stopped="target")
+    follow_target(tx, may_stop=True)
 
 
 def _adopt(tx: Transaction, answers: dict[int, dict[str, Any]]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -11,12 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from crewlabel.errors import InputError
+from crewlabel.errors import InputError, Unavailable
 from crewlabel.formats.files import replacing
 from crewlabel.models.arrays import blocks
 from crewlabel.project.building import building, check_empty
+from crewlabel.project.features import features_lost
 from crewlabel.project.folder import FORMAT as FOLDER_FORMAT
 from crewlabel.project.folder import SQLITE_FILE, Project, Settings, vector_file
+from crewlabel.project.health import LEAST_FREE
 from crewlabel.project.photo_paths import UPLOADS, is_uploaded
 from crewlabel.store import dumping, items, settings, versions
 from crewlabel.store.database import Database, Transaction
@@ -48,7 +51,24 @@ def back_up(project: Project, path: Path) -> list[str]:
         about = {"crewlabel_backup": FORMAT, "database": versions.VERSION, "id": project.uid}
         archive.writestr(_ABOUT, json.dumps(about | {"uploads": uploaded}))
     warning = f"{outside:,} photos are not in the project's folder, and so not in the backup. Keep them too."
-    return [warning] if outside else []
+    return [message for message in (warning if outside else None, features_lost(project)) if message]
+
+
+def back_up_folder(folder: Path, path: Path) -> list[str]:
+    """Back up the project in `folder`, even if its disk is full. Returns warnings."""
+    try:
+        with Project(folder) as project:
+            return back_up(project, path)
+    except Unavailable:
+        if not (folder / SQLITE_FILE).exists() or shutil.disk_usage(folder).free >= LEAST_FREE:
+            raise
+    # SQLite needs room even to read, unless another process has the database open. So nobody has, and a copy is whole.
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        for name in (SQLITE_FILE, f"{SQLITE_FILE}-wal"):
+            if (folder / name).exists():
+                shutil.copyfile(folder / name, Path(scratch, name))
+        with Project(folder, sqlite_file=Path(scratch, SQLITE_FILE)) as project:
+            return back_up(project, path)
 
 
 def restore(path: Path, folder: Path, database_url: str | None = None) -> None:
@@ -61,7 +81,7 @@ def restore(path: Path, folder: Path, database_url: str | None = None) -> None:
         ):
             about = _about(archive, path)
             manifest = {"format": FOLDER_FORMAT, "id": about["id"], "database": database_url}
-            with building(folder, manifest), closing(database), database.writing() as tx:
+            with building(folder, manifest), closing(database), database.writing(slow=True) as tx:
                 dumping.load(tx, about["database"], lambda table: _lines(archive, table))
                 _restore_files(tx, archive, about, folder.absolute())
     except _DAMAGE:

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Protocol
 
 from crewlabel.errors import InputError
+from crewlabel.project.audit_scores import follow_target
 from crewlabel.project.folder import Project
 from crewlabel.project.rules import Rules
 from crewlabel.store import places, questions, settings, votes
@@ -19,7 +20,8 @@ def read_rules(project: Project) -> Rules:
 def change_rules(project: Project, texts: Mapping[str, str]) -> Rules:
     """All or nothing."""
     with project.database.writing() as tx:
-        rules = Rules(**settings.read(tx, lock=True).rules).changed(texts, fewest_classes(questions.read(tx)))
+        before = Rules(**settings.read(tx, lock=True).rules)
+        rules = before.changed(texts, fewest_classes(questions.read(tx)))
         places.expire_overdue(tx, time.time())
         if rules.most_votes is not None and rules.most_votes < (taken := settings.read(tx).taken):
             raise InputError(
@@ -27,6 +29,7 @@ def change_rules(project: Project, texts: Mapping[str, str]) -> Rules:
                 "Give a larger one, or stop the work."
             )
         settings.change(tx, rules=asdict(rules), cap=rules.cap, budget=rules.most_votes)
+        follow_target(tx, may_stop=rules.target != before.target)
     return rules
 
 
@@ -54,4 +57,5 @@ def reopen(project: Project) -> None:
         row = settings.read(tx, lock=True)
         if row.budget is not None and votes.count_spent(tx) >= row.budget:
             raise InputError(f"The budget of {row.budget:,} votes is spent. Raise it in the settings to go on.")
-        settings.change(tx, stopped=None, stretch=row.stretch + 1)
+        if row.stopped:
+            settings.change(tx, stopped=None, stretch=row.stretch + 1)

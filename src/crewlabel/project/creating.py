@@ -75,7 +75,7 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
             encoder, width = None, source.vectors.shape[1]
         settings = Settings(plan.strategy, width, encoder, plan.options, plan.seed, plan.lease_seconds, source.columns)
         manifest = {"format": FORMAT, "id": secrets.token_hex(8), "database": plan.database}
-        with building(folder, manifest), closing(database), database.writing() as tx:
+        with building(folder, manifest), closing(database), database.writing(slow=True) as tx:
             versions.create_tables(tx)
             stored_settings.create(tx, str(manifest["id"]), asdict(settings), asdict(rules), rules.most_votes)
             for question in asked:

@@ -1,9 +1,10 @@
 """The open link, by which a paid crowd signs itself up."""
 
+import hmac
 import re
 from dataclasses import dataclass
 
-from crewlabel.errors import InputError, NotFound
+from crewlabel.errors import InputError
 from crewlabel.project.addresses import address
 from crewlabel.project.folder import Project
 from crewlabel.project.outlook import stop_reason
@@ -15,13 +16,25 @@ from crewlabel.store.people import Labeler
 # Strangers choose these, and the owner reads them in terminals and spreadsheets.
 _PARTICIPANT = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}")
 
+_GO_ON = "If you have started already, open this page in the browser where you began, and type your id below."
+_CLOSED = f"This link is closed. {_GO_ON} Otherwise, please return the job on the site that sent you."
+_FULL = f"This job takes no more people. Thank you for coming; please return it on the site that sent you. {_GO_ON}"
+_NO_ID = "The link has no participant id that can be used. Copy your id from the site that sent you, and type it below."
+_TAKEN = (
+    "This participant id has started already. If it is yours, open this page in the browser where you began, "
+    "or ask the project's owner for a new link. If it is not, type your own id below."
+)
+
 
 @dataclass(frozen=True)
-class Door:
-    """`known` is the labeler who has the participant id already."""
+class Arrival:
+    """Somebody who has opened the link."""
 
+    participant: str  # the id in the link's parameters, or empty if there is no usable one
+    known: Labeler | None  # who has that id already
+    is_open: bool  # whether the link still lets people in
+    refusal: str | None  # why they cannot sign up with that id
     rules: Rules
-    known: Labeler | None
 
 
 def open_link(project: Project) -> str:
@@ -41,36 +54,48 @@ def signups(project: Project) -> tuple[bool, int]:
         return people.has_open_link(tx), sum(person.crowd for person in people.read_all(tx))
 
 
-def at_the_door(project: Project, token: str, query: dict[str, str]) -> tuple[str, Door]:
-    """The participant id in the link's parameters, which may be empty. Nothing is changed."""
+def arrive(project: Project, link: str, query: dict[str, str]) -> Arrival:
+    """Look up the participant that the link's parameters name. Nothing is changed."""
     with project.database.reading() as tx:
-        rules = _admitting(tx, token)
-        participant = query.get(rules.id_parameter, "").strip()
-        return participant, Door(rules, next((p for p in people.read_all(tx) if p.name == participant), None))
+        rules = Rules(**settings.read(tx).rules)
+        given = query.get(rules.id_parameter, "").strip()
+        participant = given if _PARTICIPANT.fullmatch(given) else ""
+        refusal = _refusal(tx, link, given)
+        return Arrival(participant, _holder(tx, participant), people.has_open_link(tx, link), refusal, rules)
 
 
-def sign_up(project: Project, token: str, participant: str) -> tuple[Labeler, str]:
-    """The new labeler and their token. An id is good for one sign-up, so knowing it opens nobody's work."""
-    if not _PARTICIPANT.fullmatch(participant):
-        raise InputError("That is no participant id. Open the link from the site that sent you, or copy your id there.")
+def token_for(secret: str, participant: str) -> str:
+    """The token that a browser with this random secret gets, so that its sign-up can safely be sent twice."""
+    return hmac.new(secret.encode(), participant.casefold().encode(), "sha256").hexdigest()[:40]
+
+
+def sign_up(project: Project, link: str, participant: str, secret: str | None = None) -> tuple[Labeler, str]:
+    """Add a participant, and return them with their token.
+
+    An id is good for one sign-up, so knowing it opens nobody's work. With the same `secret`, it gives the same again.
+    """
+    token = token_for(secret, participant) if secret else None
     with project.database.writing() as tx:
         settings.read(tx, lock=True)
-        rules, crowd = _admitting(tx, token), people.read_all(tx)
-        if any(person.name.casefold() == participant.casefold() for person in crowd):
-            raise InputError(
-                "This participant id has started already. Go on in the browser where you began, "
-                "or ask the project's owner for a new link."
-            )
-        full = rules.signups is not None and sum(person.crowd for person in crowd) >= rules.signups
-        if full or stop_reason(tx):
-            raise InputError(
-                "This job takes no more people. Thank you for coming; please return it on the site that sent you."
-            )
+        if token and isinstance(person := people.identify(tx, token), Labeler):
+            return person, token
+        if refusal := _refusal(tx, link, participant) or (None if participant else _NO_ID):
+            raise InputError(refusal)
         (person,) = people.enrol(tx, [participant], crowd=True)
-        return person, people.issue_token(tx, "labeler", person.id)
+        return person, people.issue_token(tx, "labeler", person.id, token)
 
 
-def _admitting(tx: Transaction, token: str) -> Rules:
-    if not people.has_open_link(tx, token):
-        raise NotFound("This link is closed. If you have started, open the address of your labeling page instead.")
-    return Rules(**settings.read(tx).rules)
+def _holder(tx: Transaction, participant: str) -> Labeler | None:
+    return next((each for each in people.read_all(tx) if each.name.casefold() == participant.casefold()), None)
+
+
+def _refusal(tx: Transaction, link: str, participant: str) -> str | None:
+    if not people.has_open_link(tx, link):
+        return _CLOSED
+    if participant and not _PARTICIPANT.fullmatch(participant):
+        return _NO_ID
+    if _holder(tx, participant):
+        return _TAKEN
+    most = settings.read(tx).rules["signups"]
+    is_full = most is not None and sum(person.crowd for person in people.read_all(tx)) >= most
+    return _FULL if is_full or stop_reason(tx) else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from crewlabel.errors import InputError, NotFound, listing
 from crewlabel.project.answers import question_named, stored_answer
+from crewlabel.project.auditing import note_items_back
 from crewlabel.project.folder import Project
 from crewlabel.store import decisions, items, places, questions, settings
 from crewlabel.store.database import Transaction
@@ -58,13 +59,13 @@ def read_examples(project: Project) -> list[ShownExample]:
 
 def set_removed(project: Project, names: Sequence[str], *, removed: bool) -> None:
     """A removed item is not asked, fitted or delivered. Its votes stay, so it can be put back."""
-    with project.database.writing() as tx:
+    with project.database.writing(slow=True) as tx:
         settings.advance(tx)
         numbers = _numbers(tx, names)
         if removed:
             places.expire_on(tx, numbers)
-        elif set(numbers) & set(items.removed(tx)):
-            settings.note_new_work(tx)
+        elif back := sorted(set(numbers) & set(items.removed(tx))):
+            note_items_back(tx, back)
         items.set_removed(tx, numbers, removed)
         if len(items.removed(tx)) == items.count(tx):
             raise InputError("That would remove every item. Keep one, or make a new project.")

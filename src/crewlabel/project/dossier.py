@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crewlabel.project.results import ESTIMATES, Results
-from crewlabel.store import items
+from crewlabel.store import audits, items
 from crewlabel.store.database import Transaction
 
 _SHOWN = 12
@@ -50,7 +50,8 @@ def dossier(tx: Transaction, results: Results | None, labeler: int) -> Dossier |
     if results is None or (found := results.evidence(labeler)) is None:
         return None
     (about, evidence), pace = found, results.estimates[labeler, ESTIMATES.index("seconds_per_vote")]
-    clearest = evidence.disagreements.head(_SHOWN)[["item", "label", "expected", "confidence"]].to_numpy().tolist()
+    shown = evidence.disagreements[~evidence.disagreements["item"].isin(audits.open_sample(tx))]  # it must stay blind
+    clearest = shown.head(_SHOWN)[["item", "label", "expected", "confidence"]].to_numpy().tolist()
     known = items.described(tx, [row[0] for row in clearest])
     confusion = {
         str(expected): {str(label): int(count) for label, count in counts.items() if count}

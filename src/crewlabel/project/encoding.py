@@ -8,11 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from crewlabel.encoders import ENCODERS, EncoderSpec
+from crewlabel.errors import NotReady
 from crewlabel.models.arrays import Ints, blocks
 from crewlabel.project.chunks import chunk_size, encode_chunks
 from crewlabel.project.cluster import Cluster, connected
+from crewlabel.project.features import check_features, without_features
 from crewlabel.project.folder import Project
 from crewlabel.project.photo_paths import as_found
+from crewlabel.project.photo_store import outage
 from crewlabel.project.progress import Progress, silent
 from crewlabel.project.sources import Source
 from crewlabel.store import items, settings
@@ -29,7 +32,7 @@ def encode_waiting(
     """
     spec = project.settings.encoder
     with closing(project.database.role("encoder")) as role:
-        while spec and len(waiting := _waiting(project)):
+        while spec and len(waiting := without_features(project)):
             if role.take():
                 with connected(cluster) as workers:
                     return _encode_all(project, spec, progress, threads, workers)
@@ -38,6 +41,31 @@ def encode_waiting(
             progress(task, total - len(waiting), total)
             time.sleep(0.5)
     return {}
+
+
+def complete_features(project: Project, progress: Progress = silent) -> dict[str, str]:
+    """Encode what waits before a result is delivered, and return why single items could not be read, by name.
+
+    Raises NotReady where features are lost and cannot be computed again.
+    """
+    check_features(project)
+    if len(without_features(project)) and (problem := outage(project)):
+        raise NotReady(f"Some items have yet to be encoded. {problem}")
+    return encode_waiting(project, progress)
+
+
+def give_up_after(seconds: float) -> Progress:
+    """A progress report that raises NotReady once the encoding has taken this long. What is encoded by then is kept."""
+    deadline = time.monotonic() + seconds
+
+    def report(_: str, done: int, total: int) -> None:
+        if done < total and time.monotonic() > deadline:
+            raise NotReady(
+                f"This must wait until the items are encoded: {done:,} of {total:,} are. "
+                "Try again when the overview shows that all are."
+            )
+
+    return report
 
 
 def encode_source(source: Source, spec: EncoderSpec, progress: Progress, cluster: Cluster | None = None) -> Source:
@@ -58,7 +86,7 @@ def encode_source(source: Source, spec: EncoderSpec, progress: Progress, cluster
 def _encode_all(
     project: Project, spec: EncoderSpec, progress: Progress, threads: int | None, cluster: Cluster | None
 ) -> dict[str, str]:
-    waiting, total, left_out = _waiting(project), _count(project), dict[str, str]()
+    waiting, total, left_out = without_features(project), _count(project), dict[str, str]()
     progress(_task(spec), done := total - len(waiting), total)
 
     def chunks() -> Iterator[tuple[tuple[Ints, list[items.Item]], list[str]]]:
@@ -97,10 +125,3 @@ def _task(spec: EncoderSpec) -> str:
 def _count(project: Project) -> int:
     with project.database.reading() as tx:
         return items.count(tx)
-
-
-def _waiting(project: Project) -> Ints:
-    with project.database.reading() as tx:
-        waiting = ~project.vectors.ready(items.count(tx))
-        waiting[items.removed(tx)] = False
-    return np.flatnonzero(waiting)

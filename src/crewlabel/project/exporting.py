@@ -58,7 +58,9 @@ def labelled_items(project: Project, question: str | None, audit: int | None) ->
 def labelers(project: Project) -> pd.DataFrame:
     estimates = Refitter(project).current().estimates
     with project.database.reading() as tx:
-        crowd = people.read_all(tx)[: len(estimates)]
+        unused = people.unused(tx)
+        crowd = [person for person in people.read_all(tx)[: len(estimates)] if person.id not in unused]
+    estimates = estimates[[person.id for person in crowd]]
     names, counts, status = ([getattr(person, name) for person in crowd] for name in ("name", "votes", "status"))
     return labelers_table(names, counts, status, dict(zip(ESTIMATES, estimates.T, strict=True)))
 
@@ -67,23 +69,31 @@ def pay(project: Project) -> pd.DataFrame:
     """Everybody who has cast a vote here, paused or not, and everybody who came by the open link."""
     with project.database.reading() as tx:
         rules, work, crowd = Rules(**settings.read(tx).rules), votes.work_by_labeler(tx), people.read_all(tx)
-        skips = votes.skips_by_labeler(tx)
+        skips, late = votes.skips_by_labeler(tx), votes.late_by_labeler(tx)
     rows = [
-        (p.name, p.spent, rules.cost(p.spent), rules.currency, p.status, skips.get(p.id, 0))
-        + (tuple(map(utc, work[p.id])) if p.spent else (None, None))
+        (
+            *(p.name, p.spent, rules.cost(p.spent), rules.currency, p.status, skips.get(p.id, 0)),
+            *(map(utc, work[p.id]) if p.id in work else (None, None)),
+            *(late.get(p.id, 0), rules.cost(late.get(p.id, 0))),
+        )
         for p in crowd
-        if p.crowd or p.spent
+        if p.crowd or p.id in work
     ]
-    return pd.DataFrame(
-        rows, columns=["labeler", "votes", "pay", "currency", "status", "skips", "first_vote", "last_vote"]
-    ).astype({"votes": int, "pay": float, "skips": int})
+    columns = ["labeler", "votes", "pay", "currency", "status", "skips", "first_vote", "last_vote"]
+    table = pd.DataFrame(rows, columns=[*columns, "late_votes", "late_pay"])
+    return table.astype({"votes": int, "pay": float, "skips": int, "late_votes": int, "late_pay": float})
 
 
 def _warnings(found: Sequence[Labels]) -> list[str]:
-    idle = [own.question for own in found if not (own.votes.any() or own.decided.any())]
-    if len(idle) == len(found):
-        return ["Nobody has voted yet, so these labels mean nothing."]
-    return [f"Nobody has answered {question!r} yet, so its labels mean nothing." for question in idle]
+    if not any(own.known.any() for own in found):
+        return ["Nobody has voted yet, so the labels are empty."]
+    return [
+        f"Nothing is known yet about {(~own.known).sum():,} of the items, so their {own.question!r} is empty."
+        if own.known.any()
+        else f"Nobody has answered {own.question!r} yet, so its labels are empty."
+        for own in found
+        if not own.known.all()
+    ]
 
 
 def _labels(project: Project, audit: int | None) -> Sequence[Labels]:
@@ -117,10 +127,11 @@ def _labelled(project: Project, found: Sequence[Labels]) -> Iterator[Labelled]:
         with project.database.reading() as tx:
             stored = [as_found(project.folder, item) for item in items.read(tx, found[0].items[part].tolist())]
         for row, item in enumerate(stored, part.start):
-            confidence = {own.question: float(own.confidence[row]) for own in found}
-            yield Labelled(
-                item.name, item.kind, item.content, {own.question: own.answer(row) for own in found}, confidence
-            )
+            answers = {own.question: own.answer(row) for own in found}
+            confidence = {
+                own.question: None if answers[own.question] is None else float(own.confidence[row]) for own in found
+            }
+            yield Labelled(item.name, item.kind, item.content, answers, confidence)
 
 
 def _vote_frames(project: Project, questions: list[str]) -> Iterator[pd.DataFrame]:

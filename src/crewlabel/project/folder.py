@@ -38,12 +38,13 @@ class Settings:
 class Project:
     """Safe to share between threads. Any number of processes may have the same project open."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, sqlite_file: Path | None = None) -> None:
+        """Open the project in `folder`. `sqlite_file` is a copy of its database to use instead."""
         manifest = _read_manifest(folder)
         self.folder = folder.absolute()
         if not manifest["database"] and not (folder / SQLITE_FILE).exists():
             raise CrewlabelError(f"The project's database {folder / SQLITE_FILE} is missing. Put it back.")
-        self.database = Database(manifest["database"] or self.folder / SQLITE_FILE)
+        self.database = Database(manifest["database"] or sqlite_file or self.folder / SQLITE_FILE)
         try:
             versions.upgrade(self.database)
             with self.database.reading() as tx:

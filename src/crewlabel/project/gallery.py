@@ -36,7 +36,7 @@ class Filter:
 
 @dataclass(frozen=True)
 class Verdict:
-    label: Answer
+    label: Answer | None
     confidence: float
     source: str
 
@@ -45,6 +45,7 @@ class Verdict:
 class Tile:
     item: items.Description
     labels: dict[str, Verdict]  # by question; none for an item that is removed, or newer than the last refit
+    in_audit: bool = False  # in the open audit's sample, so that its labels and votes are held back
 
 
 def browse(project: Project, wanted: Filter, page: int = 0) -> tuple[int, list[Tile]]:
@@ -62,7 +63,7 @@ def review_queue(project: Project, skip: int, count: int) -> tuple[int, list[Til
     with project.database.reading() as tx:
         found = live_labels(tx, results)
         waiting = _visible(tx, found[0].items) & auditable(found)
-        all_right = np.prod([labels.confidence[waiting] for labels in found], axis=0)
+        all_right = np.prod([labels.chance_right[waiting] for labels in found], axis=0)
         queue = found[0].items[waiting][np.argsort(all_right, kind="stable")]
         return len(queue), _tiles(tx, found, queue[skip:][:count].tolist())
 
@@ -72,20 +73,22 @@ def look_at(project: Project, key: str) -> tuple[Tile, list[votes.NamedVote]]:
     with project.database.reading() as tx:
         if (known := items.by_key(tx, key)) is None:
             raise NotFound("There is no item with this key. Find it in the gallery.")
+        if known[0] in audits.open_sample(tx):
+            return Tile(items.described(tx, known[:1])[known[0]], {}, in_audit=True), []
         return _tiles(tx, live_labels(tx, results), [known[0]])[0], list(votes.named(tx, known[0]))
 
 
 def _visible(tx: Transaction, numbers: Ints) -> Mask:
     """An open audit's items are hidden, to keep it blind."""
-    sample = audits.sample(tx, number) if (number := audits.open_number(tx)) else {}
-    return ~np.isin(numbers, [*items.removed(tx), *sample])
+    return ~np.isin(numbers, [*items.removed(tx), *audits.open_sample(tx)])
 
 
 def _match(tx: Transaction, found: list[Labels], wanted: Filter) -> Ints:
     asked = questions.read(tx)
     question = question_named(asked, wanted.question or asked[0].name)
     labels = found[question.id]
-    keep = _visible(tx, labels.items) & (labels.confidence >= wanted.least) & (labels.confidence <= wanted.most)
+    confidence = labels.chance_right
+    keep = _visible(tx, labels.items) & (confidence >= wanted.least) & (confidence <= wanted.most)
     if wanted.label:
         keep &= labels.has(question.numbers[stored_answer(question, wanted.label)[0]])
     if wanted.labeler:
@@ -93,8 +96,8 @@ def _match(tx: Transaction, found: list[Labels], wanted: Filter) -> Ints:
     if wanted.show == "broken":
         keep &= np.isin(labels.items, votes.reported_broken(tx))
     elif wanted.show != "all":
-        keep &= sources(labels.votes, labels.decided) == SOURCES.index(wanted.show)
-    order = np.argsort(labels.confidence[keep] * (-1 if wanted.surest_first else 1), kind="stable")
+        keep &= sources(labels.confidence, labels.votes, labels.decided) == SOURCES.index(wanted.show)
+    order = np.argsort(confidence[keep] * (-1 if wanted.surest_first else 1), kind="stable")
     return labels.items[keep][order]
 
 

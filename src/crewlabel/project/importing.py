@@ -6,15 +6,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from crewlabel.errors import InputError, listing
+from crewlabel.errors import InputError, Unconfirmed, listing
 from crewlabel.formats.records import parsed
 from crewlabel.formats.spelling import spellings
 from crewlabel.formats.table import USUAL, Reading, cell_text
 from crewlabel.formats.vote_tables import Rows, read_labels, read_votes, require
 from crewlabel.project.folder import Project
 from crewlabel.project.names import checked_name
-from crewlabel.store import decisions, items, people, questions
+from crewlabel.store import decisions, imports, items, people, questions, settings
+from crewlabel.store.database import Transaction
 from crewlabel.store.importing import Ballot, store_ballots
+from crewlabel.store.imports import OWNER, Change
 from crewlabel.store.questions import Answer, Question
 
 _BALLOT = ("labeler", "item", "number", "ids", "counted", "time")
@@ -26,10 +28,11 @@ class Imported:
     new: int
     known: int  # were in the project already
     warnings: list[str]
+    number: int | None  # by which it can be undone; None if it changed nothing
 
 
-def import_votes(project: Project, path: Path, reading: Reading = USUAL) -> Imported:
-    """Unknown labelers are added, without a link until they are invited."""
+def import_votes(project: Project, path: Path, reading: Reading = USUAL, *, name: str = "") -> Imported:
+    """Store a table of votes, and log it under `name` or the file's. Unknown labelers are added, without a link."""
     with project.database.reading() as tx:
         texts, asked = (
             {item.name: item.content * (item.kind == "text") for item in items.read_all(tx)},
@@ -41,8 +44,8 @@ def import_votes(project: Project, path: Path, reading: Reading = USUAL) -> Impo
         warnings.append("A multi-label answer needs all its classes in one cell, as a|b. Importing again corrects it.")
     if paused := votes["labeler"][votes["paused"]].unique().tolist():
         warnings.append(f"The file marks {listing(paused)} as paused. To set their votes aside here too, pause them.")
-    names = [checked_name(name, "labeler") for name in votes["labeler"].unique()]
-    with project.database.writing() as tx:
+    names = [checked_name(each, "labeler") for each in votes["labeler"].unique()]
+    with project.database.writing(slow=True) as tx:
         labelers, now = {person.name: person.id for person in people.enrol(tx, names)}, time.time()
         ballots: dict[tuple[int, int], Ballot] = {}
         votes = votes.assign(
@@ -55,6 +58,7 @@ def import_votes(project: Project, path: Path, reading: Reading = USUAL) -> Impo
             answers = sorted(earlier + [[question, id_] for id_ in ids])
             ballots[labeler, item] = Ballot(labeler, item, answers, counted, cast_at)
         outcome = store_ballots(tx, list(ballots.values()), now)
+        number = _record(tx, name or path.name, outcome.stored, outcome.changes, now, trusted=False)
 
     if outcome.replaced:
         warnings.append(f"{outcome.replaced:,} of the votes replace ones that were imported before.")
@@ -62,33 +66,65 @@ def import_votes(project: Project, path: Path, reading: Reading = USUAL) -> Impo
         item_names = list(rows)
         refused = [item_names[ballot.item] for ballot in outcome.refused]
         warnings.append(f"Left out votes on {listing(refused)}: their labelers hold them, or have answered them here.")
-    return Imported(outcome.stored, outcome.known, warnings)
+    return Imported(outcome.stored, outcome.known, warnings, number)
 
 
-def import_labels(project: Project, path: Path, reading: Reading = USUAL) -> Imported:
-    """These become the owner's own labels. An empty one takes the owner's label back."""
+def import_labels(
+    project: Project, path: Path, reading: Reading = USUAL, *, name: str = "", confirmed: bool = False
+) -> Imported:
+    """Store a table as the owner's own labels. An empty one takes the owner's label back.
+
+    A table that names several labelers looks like votes, and raises Unconfirmed unless it is `confirmed`.
+    """
     asked = project.questions
-    table, warnings = _understood(path, read_labels(path, reading, [question.name for question in asked]), asked)
+    read = read_labels(path, reading, [question.name for question in asked])
+    table, warnings = _understood(path, read, asked)
+    if len(read.labelers) > 1 and not confirmed:
+        raise Unconfirmed(
+            f"The table holds the answers of {listing(read.labelers)}, so it looks like votes. "
+            "Make them your own, final labels all the same?"
+        )
     if guesses := (table["source"].isin(["model", "crowd"]) & (table["label"] != "")).sum():
         warnings.append(
             f"By the column `source`, {guesses:,} of these labels were the model's or the crowd's. They are now final, "
             "and no audit samples them. To take back those that you did not check, import them with an empty label."
         )
-    new = known = withdrawn = 0
-    with project.database.writing() as tx:
-        rows = _known_items(path, table, items.names_and_keys(tx)[0])
+    changes, known = list[Change](), 0
+    with project.database.writing(slow=True) as tx:
+        settings.advance(tx)
+        rows, now = _known_items(path, table, items.names_and_keys(tx)[0]), time.time()
         for question in questions.read(tx):
-            before = {item: decision.ids for item, decision in decisions.read(tx, question).items()}
             given = {rows[item]: ids for item, ids in table[table["number"] == question.id][["item", "ids"]].to_numpy()}
-            overtaken = before.keys() - decisions.read_final(tx, question).keys()
-            changes = {row: ids for row, ids in given.items() if ids != before.get(row, []) or row in overtaken}
-            decisions.store(tx, question, changes, time.time())
-            new += sum(map(bool, changes.values()))
-            withdrawn += sum(not ids for ids in changes.values())
-            known += sum(bool(ids) for row, ids in given.items() if row not in changes)
-    if withdrawn:
+            own = _label_changes(tx, question, given)
+            decisions.store(tx, question, {change.item: change.after for change in own}, now)
+            known += sum(map(bool, given.values())) - sum(bool(change.after) for change in own)
+            changes += own
+        number = _record(tx, name or path.name, len(changes), changes, now, trusted=True)
+    if withdrawn := sum(not change.after for change in changes):
         warnings.append(f"Rows with an empty label took back {withdrawn:,} of your earlier labels.")
-    return Imported(new, known, warnings)
+    return Imported(len(changes) - withdrawn, known, warnings, number)
+
+
+def _label_changes(tx: Transaction, question: Question, given: dict[int, list[int]]) -> list[Change]:
+    """Those of the `given` labels that differ from the owner's, or make one final again."""
+    earlier, final, examples = (
+        decisions.read(tx, question),
+        decisions.read_final(tx, question),
+        decisions.read_examples(tx),
+    )
+    changes = []
+    for item, ids in given.items():
+        if (old := earlier.get(item)) and (ids != old.ids or item not in final):
+            shown = [each.label for each in examples if (each.item, each.question) == (item, question.id)]
+            changes.append(Change(OWNER, item, question.id, old._asdict() | {"examples": shown}, ids))
+        elif ids and not old:
+            changes.append(Change(OWNER, item, question.id, None, ids))
+    return changes
+
+
+def _record(tx: Transaction, name: str, count: int, changes: list[Change], now: float, *, trusted: bool) -> int | None:
+    name = "".join(filter(str.isprintable, name))[:200]
+    return imports.record(tx, name, count, changes, now, trusted=trusted) if changes else None
 
 
 def read_audit_answers(project: Project, path: Path) -> dict[str, dict[str, Answer]]:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from crewlabel._tables import SOURCES, sources
+from crewlabel._tables import SOURCES, confidence_where_known, sources
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import likeliest
 from crewlabel.project.aspects import Aspect, ticks
@@ -24,7 +24,7 @@ class Labels:
     classes: tuple[str, ...]
     items: Ints
     label: Ints  # a class number, or for a multi-label question a row of 0 and 1
-    confidence: Floats
+    confidence: Floats  # NaN where nothing is known, and the label then means nothing
     votes: Ints
     decided: Mask  # by the owner
 
@@ -33,6 +33,10 @@ class Labels:
         aspects, kept = state.aspects[question.id], np.flatnonzero(state.kept)
         votes = np.max([np.bincount(a.record.counted.item, minlength=len(state.kept)) for a in aspects], axis=0)
         label, confidence = likeliest(chances, multiple=question.multiple)
+        answered = votes > 0
+        for aspect in aspects:
+            answered[aspect.record.gold.item] = True
+        confidence = confidence_where_known(confidence, answered[kept], state.ready[kept])
         labels = cls(question.name, question.classes, kept, label, confidence, votes[kept], np.zeros(len(kept), bool))
         return labels.with_decisions(question, state.decided[question.id])
 
@@ -46,16 +50,28 @@ class Labels:
     def multiple(self) -> bool:
         return self.label.ndim == 2
 
-    def has(self, number: int) -> Mask:
-        return np.asarray(self.label[:, number] == 1 if self.multiple else self.label == number)
+    @property
+    def known(self) -> Mask:
+        """Which items have a label."""
+        return ~np.isnan(self.confidence)
 
-    def answer(self, row: int) -> Answer:
+    @property
+    def chance_right(self) -> Floats:
+        """The confidence, with 0 for an item that has no label."""
+        return np.nan_to_num(self.confidence)
+
+    def has(self, number: int) -> Mask:
+        return np.asarray(self.known & (self.label[:, number] == 1 if self.multiple else self.label == number))
+
+    def answer(self, row: int) -> Answer | None:
+        if np.isnan(self.confidence[row]):
+            return None
         if self.multiple:
             return [self.classes[number] for number in np.flatnonzero(self.label[row])]
         return self.classes[int(self.label[row])]
 
     def source(self, row: int) -> str:
-        return SOURCES[int(sources(self.votes[[row]], self.decided[[row]])[0])]
+        return SOURCES[int(sources(self.confidence[[row]], self.votes[[row]], self.decided[[row]])[0])]
 
 
 def class_probabilities(state: State, question: Question, panel: Panel | None) -> Floats:

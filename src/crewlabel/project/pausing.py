@@ -11,7 +11,7 @@ from crewlabel.project.people import named
 from crewlabel.project.results import Results
 from crewlabel.project.snapshot_files import newest_results
 from crewlabel.project.state import State
-from crewlabel.store import people, rulings
+from crewlabel.store import audits, items, people, rulings
 from crewlabel.store.rulings import Ruling
 from crewlabel.strategies.panel import Panel
 
@@ -48,7 +48,7 @@ def apply_policy(project: Project, state: State, panel: Panel) -> bool:
     failed = [(person, new) for person in state.labelers if (new := panel.verdict(person.id, person.standing))]
     results = Results.of(state, panel) if failed else None
     for person, standing in failed:
-        with project.database.writing() as tx:
+        with project.database.writing(slow=True) as tx:
             now = people.lock(tx, person.id)
             # The owner, or another refit, may have ruled while this one ran.
             if (now.standing, now.resumed) == (person.standing, person.resumed):
@@ -66,12 +66,14 @@ def resume(project: Project, names: list[str]) -> list[str]:
     return _rule_by_hand(project, names, "active")
 
 
-def read_case(project: Project, name: str) -> Case:
+def read_case(project: Project, name: str, *, blind: bool = False) -> Case:
+    """The evidence on a labeler. With `blind`, that of past changes also leaves out the open audit's items."""
     results = newest_results(project)
     with project.database.reading() as tx:
         (person,) = named(tx, [name])
+        sampled = {item.name for item in items.described(tx, audits.open_sample(tx) if blind else ()).values()}
         changes = [
-            Change(r.standing, "owner" if r.by_owner else "test", utc(r.made_at), r.evidence)
+            Change(r.standing, "owner" if r.by_owner else "test", utc(r.made_at), _without(r.evidence, sampled))
             for r in rulings.on(tx, person.id)
         ]
         return Case(person.name, person.status, person.standing, dossier(tx, results, person.id), changes)
@@ -79,12 +81,19 @@ def read_case(project: Project, name: str) -> Case:
 
 def _rule_by_hand(project: Project, names: list[str], standing: str) -> list[str]:
     results = newest_results(project)
-    with project.database.writing() as tx:
+    with project.database.writing(slow=True) as tx:
         locked = [people.lock(tx, person.id) for person in named(tx, names)]
         changed = [person for person in locked if person.standing != standing]
         for person in changed:
             rulings.rule(tx, person, _ruling(standing, True, dossier(tx, results, person.id)))
     return [person.name for person in changed]
+
+
+def _without(evidence: dict[str, Any] | None, sampled: set[str]) -> dict[str, Any] | None:
+    """Stored evidence, less what it says of the open audit's items."""
+    if evidence is None:
+        return None
+    return evidence | {"disagreements": [each for each in evidence["disagreements"] if each["item"] not in sampled]}
 
 
 def _ruling(standing: str, by_owner: bool, evidence: Dossier | None) -> Ruling:

@@ -26,12 +26,25 @@ def named(tx: Transaction, names: list[str]) -> list[Labeler]:
     return [person for person in crowd if person.name in names]
 
 
-def invite(project: Project, names: list[str]) -> list[Invitation]:
-    """A known name gets a new link, which ends the old one and lets a revoked labeler back in."""
+def with_links(project: Project, names: list[str]) -> list[Labeler]:
+    """Those of the named who have a link, or had one that was revoked. Inviting them again cannot be undone."""
+    names = [name.strip() for name in names]
+    with project.database.reading() as tx:
+        invited = people.invited(tx)
+        return [each for each in people.read_all(tx) if each.name in names and (each.revoked or each.id in invited)]
+
+
+def invite(project: Project, names: list[str], *, only_new: bool = False) -> list[Invitation]:
+    """Give each name a link.
+
+    A known name's new link ends the old one, and lets a revoked labeler back in. With `only_new`, they are passed over.
+    """
     names = list(dict.fromkeys(checked_name(name, "labeler") for name in names))
     with project.database.writing() as tx:
-        invitations = []
-        for labeler in people.enrol(tx, names):
+        invitations, labelers, invited = [], people.enrol(tx, names), people.invited(tx)
+        for labeler in labelers:
+            if only_new and (labeler.revoked or labeler.id in invited):
+                continue
             if labeler.revoked:
                 people.set_revoked(tx, labeler.id, False)
             token = people.issue_token(tx, "labeler", labeler.id)

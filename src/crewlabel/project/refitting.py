@@ -7,12 +7,14 @@ import numpy as np
 
 from crewlabel.models.arrays import Mask
 from crewlabel.project.aspects import Aspect
+from crewlabel.project.audit_scores import follow_target
+from crewlabel.project.features import check_features
 from crewlabel.project.folder import Project
 from crewlabel.project.lists import worklists
 from crewlabel.project.outlook import note_course
 from crewlabel.project.pausing import apply_policy
 from crewlabel.project.results import Results
-from crewlabel.project.snapshot_files import load_results, newest_results, remove_older, save_results
+from crewlabel.project.snapshot_files import is_current, load_results, newest_results, remove_older, save_results
 from crewlabel.project.state import State, read_state
 from crewlabel.store import items, settings, snapshots
 from crewlabel.strategies import Strategy, make_strategy
@@ -34,6 +36,8 @@ class Refitter:
 
     def settle(self, state: State) -> tuple[State, Panel | None]:
         """Fit, and fit again while that pauses or flags somebody. There is no panel while no item has its vector."""
+        if len(state.encoded) < state.kept.sum():
+            check_features(self._project)
         while len(state.encoded):
             state = self._with_pool(state)
             panel = Panel(
@@ -51,8 +55,9 @@ class Refitter:
         summary = results.summary(state, panel.caveat if panel else None)
         new = snapshots.Snapshot(state.revision, save_results(self._project, results, state.revision), summary)
         lists = worklists(panel, state, time.time()) if panel else []
-        with self._project.database.writing() as tx:
+        with self._project.database.writing(slow=True) as tx:
             if snapshots.publish(tx, new, lists):
+                follow_target(tx, may_stop=False)  # format 1 could keep a stop for a target that had been raised
                 note_course(tx, state, summary, time.time())
         remove_older(self._project, state.revision)
         return results
@@ -61,8 +66,7 @@ class Refitter:
         """Results that reflect every stored vote: the newest snapshot's if they do, else a refit's."""
         with self._project.database.reading() as tx:
             revision, n_items, snapshot = settings.revision(tx), items.count(tx), snapshots.newest(tx)
-        encoded = self._project.vectors.ready(n_items).sum()
-        fresh = snapshot and snapshot.number == revision and snapshot.summary["encoded"] == encoded
+        fresh = is_current(snapshot, revision, int(self._project.vectors.ready(n_items).sum()))
         found = load_results(self._project, snapshot.file) if snapshot and fresh else None
         return found or self.refit(read_state(self._project))
 

@@ -73,7 +73,7 @@ class Results:
             "questions": [
                 {
                     "labels": {name: int(labels.has(number).sum()) for number, name in enumerate(labels.classes)},
-                    "estimated_accuracy": float(labels.confidence.mean()),
+                    "estimated_accuracy": float(labels.chance_right.mean()),
                     "agreement": alpha(aspect.record.counted.tally(len(aspect.classes))[1] for aspect in aspects),
                 }
                 for labels, aspects in zip(self.labels, state.aspects, strict=True)

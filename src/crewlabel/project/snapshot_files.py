@@ -14,7 +14,7 @@ from crewlabel.project.results import Hearing, Results
 from crewlabel.store import snapshots
 from crewlabel.strategies.review import Findings
 
-_FOLDER, _HEADER = "snapshots", {"format": 1}
+_FOLDER, _HEADER = "snapshots", {"format": 2}
 _ARCHIVE = Archive({"results": Results, "labels": Labels, "hearing": Hearing, "findings": Findings})
 _ABANDONED_SECONDS = 3600
 
@@ -56,6 +56,11 @@ def newest_results(project: Project) -> Results | None:
         if found := load_results(project, snapshot.file):
             return found
         tried = snapshot.file  # the trainer may just have replaced it
+
+
+def is_current(snapshot: snapshots.Snapshot | None, revision: int, n_encoded: int) -> bool:
+    """Whether the snapshot has seen every change, and the vectors that there are now."""
+    return snapshot is not None and (snapshot.number, snapshot.summary["encoded"]) == (revision, n_encoded)
 
 
 def remove_older(project: Project, number: int) -> None:

@@ -8,8 +8,10 @@ import numpy as np
 
 from crewlabel.project.audit_scores import Audit, audits_so_far, certifying
 from crewlabel.project.folder import Project
+from crewlabel.project.health import Problem, problems
 from crewlabel.project.outlook import Forecast, forecast, stop_reason
 from crewlabel.project.rules import Rules
+from crewlabel.project.snapshot_files import is_current
 from crewlabel.store import course, items, leases, people, questions, settings, snapshots, votes
 
 REASONS = {
@@ -71,13 +73,16 @@ class Status:
     audits: list[Audit]
     questions: list[QuestionStatus]
     labelers: list[LabelerStatus]
+    problems: list[Problem]
 
 
 def read_status(project: Project, *, quick: bool = False) -> Status:
     """With `quick`, `voted_items` is as of the last refit, and so nothing takes longer in a larger project."""
+    faults = problems(project)
+    fitting = all(fault.kind == "photos" for fault in faults)  # the others stop the refits
     with project.database.reading() as tx:
         row, snapshot, now = settings.read(tx), snapshots.newest(tx), time.time()
-        crowd, removed = people.read_all(tx), items.removed(tx)
+        crowd, unused, removed = people.read_all(tx), people.unused(tx), items.removed(tx)
         cast, spent = sum(person.votes for person in crowd), sum(person.spent for person in crowd)
         rules, summary, audits = Rules(**row.rules), snapshot.summary if snapshot else {}, audits_so_far(tx)
         ready, asked = project.vectors.ready(items.count(tx)), [_question(q, summary) for q in questions.read(tx)]
@@ -94,7 +99,7 @@ def read_status(project: Project, *, quick: bool = False) -> Status:
             budget=row.budget,
             money_spent=rules.cost(spent),
             open_leases=leases.count_open(tx, now),
-            up_to_date=snapshot is not None and snapshot.number == settings.revision(tx),
+            up_to_date=fitting and is_current(snapshot, settings.revision(tx), int(ready.sum())),
             stopped=stopped,
             target=_target(rules.target, audits, asked),
             forecast=ahead,
@@ -103,7 +108,8 @@ def read_status(project: Project, *, quick: bool = False) -> Status:
             settings=rules,
             audits=audits,
             questions=asked,
-            labelers=[_labeler(person, summary) for person in crowd],
+            labelers=[_labeler(person, summary) for person in crowd if person.id not in unused],
+            problems=faults,
         )
 
 
@@ -125,6 +131,7 @@ def _target(target: float | None, audits: list[Audit], asked: list[QuestionStatu
 def _question(question: questions.Question, summary: dict[str, Any]) -> QuestionStatus:
     known = summary["questions"][question.id] if summary.get("informed") else {}
     known = known if tuple(known.get("labels", ())) == question.classes else {}  # they may have changed since
+    known = known if known.get("estimated_accuracy") else {}  # nobody has answered this question
     return QuestionStatus(question.name, list(question.classes), question.multiple, **known)
 
 

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from crewlabel.errors import CrewlabelError, listing
 from crewlabel.project.encoding import encode_waiting
 from crewlabel.project.folder import Project
+from crewlabel.project.photo_store import outage
 from crewlabel.project.refitting import Refitter
 from crewlabel.project.state import read_state
 from crewlabel.store import items, settings
@@ -42,21 +43,21 @@ def _follow(read_mark: Callable[[], object], work: Callable[[], object], pause: 
 
 
 def _encode(project: Project) -> None:
-    def count() -> tuple[int, int]:
+    def mark() -> tuple[int, int, int]:
         with project.database.reading() as tx:
-            return items.count(tx), len(items.removed(tx))
+            return items.count(tx), len(items.removed(tx)), project.vectors.size()
 
     def encode() -> None:
         if failures := encode_waiting(project, threads=_CORES):  # they may come back, so this is tried again
-            raise CrewlabelError(f"Cannot encode {listing(failures)}. `crewlabel check` says why.")
+            raise CrewlabelError(outage(project) or f"Cannot encode {listing(failures)}. `crewlabel check` says why.")
 
-    _follow(count, encode, pause=1)
+    _follow(mark, encode, pause=1)
 
 
 def _train(project: Project) -> None:
-    def mark() -> tuple[int, bool]:
+    def mark() -> tuple[int, bool, int]:
         with project.database.reading() as tx:
-            return settings.revision(tx), refitter.overdue
+            return settings.revision(tx), refitter.overdue, project.vectors.size()
 
     def work() -> None:
         while not role.take():  # another server's trainer is at work, until it dies

@@ -27,6 +27,10 @@ class VectorFile:
             ready[: len(marks)] = marks == 1
         return ready
 
+    def size(self) -> int:
+        """The bytes on disk. It is quick to ask, and changes when a file is deleted or cut short."""
+        return sum(path.stat().st_size for path in (self._values, self._marks) if path.exists())
+
     def read(self, rows: Ints) -> Floats:
         """A copy. The file is mapped only meanwhile, so what has been read does not stay in this process."""
         if not len(rows):

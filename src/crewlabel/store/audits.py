@@ -48,6 +48,11 @@ def sample(tx: Transaction, number: int) -> dict[int, dict[str, Any] | None]:
     return {row.item: row.answers for row in tx.execute(query)}
 
 
+def open_sample(tx: Transaction) -> dict[int, dict[str, Any] | None]:
+    """The sample of the open audit, which is empty if none is open."""
+    return sample(tx, number) if (number := open_number(tx)) else {}
+
+
 def answer(tx: Transaction, number: int, answers: Mapping[int, dict[str, Any]]) -> None:
     which = update(samples).where(samples.c.audit == number, samples.c.item == bindparam("row"))
     for item, given in answers.items():
@@ -56,6 +61,10 @@ def answer(tx: Transaction, number: int, answers: Mapping[int, dict[str, Any]]) 
 
 def close(tx: Transaction, number: int, state: str, scores: list[dict[str, Any]] | None = None) -> None:
     tx.execute(update(audits).where(audits.c.number == number).values(state=state, scores=scores))
+
+
+def set_scope(tx: Transaction, number: int, scope: int) -> None:
+    tx.execute(update(audits).where(audits.c.number == number).values(scope=scope))
 
 
 def erase(tx: Transaction, number: int) -> None:

@@ -2,16 +2,21 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import TypeVar
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
-from crewlabel.errors import InputError, Unavailable, missing_extra
+from crewlabel.errors import Busy, Unavailable
+from crewlabel.store import postgresql
 from crewlabel.store.roles import AdvisoryRole, FileRole, Role
 
 Transaction = Connection
+
+Result = TypeVar("Result")
 
 _WAIT_SECONDS = 60
 
@@ -23,13 +28,15 @@ class Database:
         # SQLite's own waiting polls with growing pauses, which starves some threads; a lock queues them.
         self._turn: AbstractContextManager[object]
         self._is_file = isinstance(location, Path)
+        self.write_fault: str | None = None  # why a write of this process failed, until one is known to work again
         if isinstance(location, Path):
             self._reader, self._writer = _sqlite_engine(location), _sqlite_engine(location)
             self._glancer = self._reader
             self._turn, self.name = threading.Lock(), str(location)
         else:
-            levels = ("AUTOCOMMIT", "REPEATABLE READ", "READ COMMITTED")
-            self._glancer, self._reader, self._writer = (_postgresql_engine(location, level) for level in levels)
+            self._glancer = postgresql.engine(location, "AUTOCOMMIT")
+            self._reader = postgresql.engine(location, "REPEATABLE READ")
+            self._writer = postgresql.engine(location, "READ COMMITTED", postgresql.WRITER_LIMITS)
             self._turn, self.name = nullcontext(), make_url(location).render_as_string(hide_password=True)
 
     @contextmanager
@@ -47,12 +54,27 @@ class Database:
             yield tx
 
     @contextmanager
-    def writing(self) -> Iterator[Transaction]:
-        """All or nothing, and on disk when the block ends."""
-        with self._turn, self._explained(), self._writer.begin() as tx:
+    def writing(self, *, slow: bool = False) -> Iterator[Transaction]:
+        """A transaction that is all or nothing, and on disk when the block ends.
+
+        PostgreSQL ends one that is silent for ten seconds. Say `slow` if it may compute for that long.
+        """
+        with self._turn, self._explained(writes=True), self._writer.begin() as tx:
             if self._is_file:  # a writer that starts as a reader fails at once if another has written since
                 tx.exec_driver_sql("BEGIN IMMEDIATE")
-            yield tx
+            with postgresql.kept_alive(tx) if slow and not self._is_file else nullcontext():
+                yield tx
+
+    def write(self, work: Callable[[Transaction], Result]) -> Result:
+        """Run `work` in a transaction, and again for up to a minute while others hold the locks that it needs."""
+        deadline = time.monotonic() + _WAIT_SECONDS
+        while True:
+            try:
+                with self.writing() as tx:
+                    return work(tx)
+            except Busy:
+                if time.monotonic() > deadline:
+                    raise
 
     @property
     def writers(self) -> int:
@@ -69,19 +91,28 @@ class Database:
             engine.dispose()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explained(self, *, writes: bool = False) -> Iterator[None]:
         try:
             yield
         except exc.IntegrityError:
             raise
         except (exc.DBAPIError, exc.TimeoutError) as error:
-            cause = str(getattr(error, "orig", error)).strip().splitlines()[0]
-            if type(getattr(error, "orig", None)) is sqlite3.DatabaseError:  # its subclasses are other faults
-                raise Unavailable(f"The database {self.name} is damaged: {cause}. Restore it from a copy.") from error
-            raise Unavailable(
-                f"The database {self.name} failed: {cause}. "
-                "Check that it is running, reachable and writable and that its disk has room, then try again."
-            ) from error
+            failure = self._failure(getattr(error, "orig", error))
+            if writes and not isinstance(failure, Busy):
+                self.write_fault = str(failure)
+            raise failure from error
+
+    def _failure(self, error: Exception) -> Unavailable:
+        cause = str(error).strip().splitlines()[0]
+        if type(error) is sqlite3.DatabaseError:  # its subclasses are other faults
+            return Unavailable(f"The database {self.name} is damaged: {cause}. Restore it from a copy.")
+        code = getattr(error, "sqlstate", None) or getattr(error, "sqlite_errorname", None)
+        if code in (postgresql.LOCK_NOT_AVAILABLE, "SQLITE_BUSY"):
+            return Busy(f"The database {self.name} is busy with a long change, such as an import. Try again after it.")
+        return Unavailable(
+            f"The database {self.name} failed: {cause}. "
+            "Check that it is running, reachable and writable and that its disk has room, then try again."
+        )
 
 
 def _sqlite_engine(path: Path) -> Engine:
@@ -96,20 +127,3 @@ def _sqlite_engine(path: Path) -> Engine:
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
-
-
-def _postgresql_engine(address: str, isolation: str) -> Engine:
-    remedy = "Give postgresql://USER:PASSWORD@HOST/NAME, or leave --database out to use SQLite."
-    try:
-        url = make_url(address)
-    except (exc.ArgumentError, ValueError):
-        raise InputError(f"The database address is not a URL. {remedy}") from None
-    if url.get_backend_name() not in ("postgresql", "postgres"):
-        raise InputError(f"The database address starts with {url.drivername}://. {remedy}")
-    url = url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query})
-    # No ping before each use: after a restart one request fails, which drops all old connections.
-    pool = {"pool_size": 5, "max_overflow": 3, "pool_recycle": 240, "pool_use_lifo": True}
-    try:
-        return create_engine(url, isolation_level=isolation, **pool)
-    except ImportError:
-        raise missing_extra("PostgreSQL", "postgres") from None

@@ -77,6 +77,12 @@ def photo_paths(tx: Transaction) -> Iterator[tuple[int, str]]:
     return ((number, path) for number, path in tx.execute(query))
 
 
+def photos_among(tx: Transaction, numbers: Iterable[int]) -> dict[int, Item]:
+    """Those of a few items that exist, are photos and are not removed."""
+    query = select(*items.c["id", "name", "kind", "content", "digest"]).where(items.c.id.in_(list(numbers)))
+    return {row.id: Item(*row[1:]) for row in tx.execute(query.where(items.c.kind == "photo", ~items.c.removed))}
+
+
 def names_and_keys(tx: Transaction, numbers: Sequence[int] | None = None) -> tuple[list[str], list[str]]:
     """Of all items, or of a few thousand. They come in the items' order."""
     query = select(*items.c["name", "key"]).order_by(items.c.id)

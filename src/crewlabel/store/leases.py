@@ -6,13 +6,13 @@ from typing import Any
 
 from sqlalchemy import Row, and_, bindparam, exists, func, select, update
 
-from crewlabel.store import people, places, settings
+from crewlabel.store import people, places, settings, voting
 from crewlabel.store.chains import NewRow, given, new
 from crewlabel.store.database import Transaction
 from crewlabel.store.decisions import UNDECIDED
 from crewlabel.store.items import new_key
 from crewlabel.store.questions import Question
-from crewlabel.store.schema import items, leases, project, worklists
+from crewlabel.store.schema import LATE, items, leases, project, worklists
 from crewlabel.store.settings import ProjectRow
 from crewlabel.store.snapshots import Worklist
 
@@ -26,11 +26,19 @@ _ELIGIBLE = and_(items.c.taken < places.CAP, _UNSEEN, _WANTED)
 _MINE = and_(leases.c.labeler == bindparam("who"), places.IS_OPEN)
 
 # What every claim needs, in one round trip.
-_OUTSET = select(exists().where(_MINE), places.ANY_OVERDUE, *worklists.c["ranked", "checks"], *settings.COLUMNS)
+_ANY_LATE = exists().where(leases.c.labeler == bindparam("who"), LATE)
+_OUTSET = select(exists().where(_MINE), _ANY_LATE, places.ANY_OVERDUE, *worklists.c["ranked", "checks"])
+_OUTSET = _OUTSET.add_columns(*settings.COLUMNS)
 _OUTSET = _OUTSET.outerjoin_from(project, worklists, worklists.c.labeler == bindparam("who"))
 _HELD = select(*leases.c["id", "name", "seq"], *items.c["key", "kind"]).join(items).where(_MINE)
 _HELD = _HELD.order_by(leases.c.leased_at, leases.c.id)
 _RENEW = update(leases).where(_MINE, leases.c.id.in_(bindparam("held"))).returning(leases.c.id)
+_LAPSED = select(*leases.c["id", "name", "seq", "item", "check_turn"], *items.c["key", "kind"]).join(items)
+_LAPSED = _LAPSED.where(leases.c.name.in_(bindparam("names")), leases.c.labeler == bindparam("who"), ~items.c.removed)
+_LAPSED = _LAPSED.add_columns(leases.c.state).order_by(leases.c.leased_at, leases.c.id)
+_RESUME = (
+    update(leases).where(leases.c.id == bindparam("expired")).values(given(leases, "state", "holds", "expires_at"))
+)
 _EXPIRED = select(_own.c.id).where(_own.c.labeler == bindparam("who"), _own.c.item == items.c.id).scalar_subquery()
 _ITEM = select(*items.c["id", "taken", "key", "kind"], _EXPIRED.label("expired"))
 # As a condition, eligibility would tempt the planner into the index of `taken`.
@@ -59,19 +67,30 @@ class Claim:
     leases: list[Lease]
     revision: int | None = None  # the project row's
     questions: Sequence[Question] = ()
+    instructions: str | None = None
+    votes: int = 0  # the labeler's
 
 
-def claim(tx: Transaction, labeler: int, count: int, now: float, until: float) -> Claim:
-    """Renew up to `count` of the labeler's open leases, and add new ones up to that number."""
+def claim(tx: Transaction, labeler: int, count: int, now: float, until: float, resume: Sequence[str] = ()) -> Claim:
+    """Renew up to `count` of the labeler's open leases, and add more up to that number.
+
+    Free places go first to their late votes, then to the expired leases named in `resume`, and then to new leases.
+    """
     person = people.lock(tx, labeler)
     if not person.present:
-        return Claim("paused", [])
-    holds_any, any_overdue, ranked, checks, *columns = tx.execute(_OUTSET, {"who": labeler, "now": now}).one()
+        return Claim("paused", [], votes=person.votes)
+    outset = tx.execute(_OUTSET, {"who": labeler, "now": now}).one()
+    holds_any, any_late, any_overdue, ranked, checks, *columns = outset
     row, worklist = ProjectRow(*columns), Worklist(labeler, dict(ranked or ()), dict(checks or ()))
     found = _renewed(tx, labeler, count, until) if holds_any else []
     if len(found) < count:
         if any_overdue:
             places.expire_overdue(tx, now)
+        if any_late:
+            voting.count_late_votes(tx, person, row := settings.read(tx, lock=True))
+            person = people.lock(tx, labeler)
+        if lapsed := set(resume) - {lease.name for lease in found}:
+            found += _resumed(tx, person, list(lapsed), count - len(found), until)
         # All claims queue for the project row from their first place until they commit, so a claim chooses before it
         # locks that. If it then comes away short it may have raced, and goes on with the row locked.
         for lock in (False, True):
@@ -82,7 +101,7 @@ def claim(tx: Transaction, labeler: int, count: int, now: float, until: float) -
             if len(dealt) == allowed:
                 break
     state = "working" if found else "wait" if allowed and _may_get_more(tx, labeler) else "done"
-    return Claim(state, found, row.revision)
+    return Claim(state, found, row.revision, instructions=row.rules["instructions"], votes=person.votes)
 
 
 def count_open(tx: Transaction, now: float) -> int:
@@ -90,11 +109,29 @@ def count_open(tx: Transaction, now: float) -> int:
     return tx.execute(query).scalar_one()
 
 
+def longest_held(tx: Transaction, most: int) -> list[int]:
+    """The items of the oldest open leases."""
+    return list(tx.scalars(select(leases.c.item).where(places.IS_OPEN).order_by(leases.c.leased_at).limit(most)))
+
+
 def _renewed(tx: Transaction, labeler: int, count: int, until: float) -> list[Lease]:
     if not (held := tx.execute(_HELD, {"who": labeler}).all()[:count]):
         return []
     renewed = set(tx.scalars(_RENEW, {"who": labeler, "held": [row.id for row in held], "expires_at": until}))
     return [Lease(row.name, row.key, row.kind, row.seq, until) for row in held if row.id in renewed]
+
+
+def _resumed(tx: Transaction, person: people.Labeler, names: list[str], most: int, until: float) -> list[Lease]:
+    """Open again those of the named leases that have expired, as far as there are places for them."""
+    named, resumed = tx.execute(_LAPSED, {"who": person.id, "names": names}), list[Lease]()
+    expired = [lease for lease in named if lease.state == "expired"]
+    if not expired or (row := settings.read(tx, lock=True)).stopped:
+        return []
+    for lease in expired[: places.within_quota(tx, row, person, most)]:
+        values = new(state="open", holds=True, expires_at=until) | {"expired": lease.id}
+        if places.take(tx, lease.item, capped=lease.check_turn is None, then=(_RESUME,), parameters=values):
+            resumed.append(Lease(lease.name, lease.key, lease.kind, lease.seq, until))
+    return resumed
 
 
 def _deal(tx: Transaction, worklist: Worklist, turns: range, row: ProjectRow, now: float, until: float) -> list[Lease]:

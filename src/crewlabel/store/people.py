@@ -4,11 +4,11 @@ import hashlib
 import secrets
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, delete, exists, insert, select, update
 
 from crewlabel.store import settings
 from crewlabel.store.database import Transaction
-from crewlabel.store.schema import labelers, tokens
+from crewlabel.store.schema import labelers, leases, tokens
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,15 @@ def invited(tx: Transaction) -> set[int]:
     return set(tx.scalars(select(tokens.c.labeler).where(tokens.c.role == "labeler")))
 
 
+def unused(tx: Transaction) -> set[int]:
+    """The labelers who never had a link and have no vote, because the import that brought them was undone."""
+    has_link = exists().where(tokens.c.labeler == labelers.c.id)
+    has_vote = exists().where(leases.c.labeler == labelers.c.id, leases.c.state == "voted")
+    return set(
+        tx.scalars(select(labelers.c.id).where(labelers.c.votes == 0, ~labelers.c.revoked, ~has_link, ~has_vote))
+    )
+
+
 def lock(tx: Transaction, labeler: int) -> Labeler:
     """Make this labeler's other requests wait until the transaction ends."""
     return Labeler(*tx.execute(_LOCK, {"who": labeler}).one())
@@ -90,11 +99,11 @@ def enrol(tx: Transaction, names: list[str], *, crowd: bool = False) -> list[Lab
     return [found[name] for name in names]
 
 
-def issue_token(tx: Transaction, role: str, labeler: int | None = None) -> str:
+def issue_token(tx: Transaction, role: str, labeler: int | None = None, token: str | None = None) -> str:
     """A new token for a labeler or for the open link, which ends the last, or one more for the owner."""
     if role != "owner":
         end_tokens(tx, role, labeler)
-    token = secrets.token_hex(20)
+    token = token or secrets.token_hex(20)
     tx.execute(insert(tokens).values(digest=_digest(token), role=role, labeler=labeler))
     return token
 

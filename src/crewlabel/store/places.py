@@ -58,14 +58,24 @@ def _taking(capped: bool, then: tuple[Step, ...]) -> Chain:
 
 
 def within_quota(tx: Transaction, row: ProjectRow, person: Labeler, wanted: int) -> int:
-    """How many of the `wanted` places this labeler, whose row is locked, may take."""
+    """How many of the `wanted` new leases this labeler, whose row is locked, may be given."""
     if not person.crowd or row.rules["quota"] is None:
         return wanted
-    own = select(func.count().filter(leases.c.holds), func.count().filter(leases.c.state == "skipped"))
-    held, skipped = tx.execute(own.where(leases.c.labeler == person.id)).one()
+    held, skipped = _held_and_skipped(tx, person)
     if skipped > max(row.rules["quota"], _FREE_SKIPS):  # or one person could report the whole pool as broken
         return 0
     return int(max(0, min(wanted, row.rules["quota"] - held)))
+
+
+def has_room_under_quota(tx: Transaction, row: ProjectRow, person: Labeler) -> bool:
+    """Whether one more of this labeler's votes may count, however much they have skipped."""
+    return not person.crowd or row.rules["quota"] is None or _held_and_skipped(tx, person)[0] < row.rules["quota"]
+
+
+def _held_and_skipped(tx: Transaction, person: Labeler) -> tuple[int, int]:
+    own = select(func.count().filter(leases.c.holds), func.count().filter(leases.c.state == "skipped"))
+    held, skipped = tx.execute(own.where(leases.c.labeler == person.id)).one()
+    return held, skipped
 
 
 def give_back(tx: Transaction, paid: int, capped: Sequence[int]) -> None:
@@ -93,13 +103,25 @@ def expire_held_by(tx: Transaction, labeler: int) -> None:
     _expire(tx, leases.c.labeler == labeler)
 
 
+def expire_newest(tx: Transaction, labeler: int, but: int) -> bool:
+    """End the labeler's newest open lease other than `but`, and return whether there was one."""
+    own = select(leases.c.id).where(leases.c.labeler == labeler, IS_OPEN, leases.c.id != but)
+    newest = tx.scalar(own.order_by(leases.c.leased_at.desc(), leases.c.id.desc()).limit(1))
+    return newest is not None and _expire(tx, leases.c.id == newest) > 0
+
+
+def has_room_under_cap(tx: Transaction, item: int) -> bool:
+    return bool(tx.scalar(select(items.c.taken < CAP).where(items.c.id == item)))
+
+
 def expire_on(tx: Transaction, item_numbers: Sequence[int]) -> None:
     _expire(tx, leases.c.item.in_(item_numbers))
 
 
-def _expire(tx: Transaction, which: ColumnElement[bool]) -> None:
-    """End open leases and free their places. One that is locked is being voted on, and is left alone."""
+def _expire(tx: Transaction, which: ColumnElement[bool]) -> int:
+    """End open leases, free their places, and return how many. A locked one is being voted on, and stays."""
     due = select(leases.c.id).where(IS_OPEN, which).with_for_update(skip_locked=True)
     ending = update(leases).where(leases.c.id.in_(due)).values(state="expired", holds=False)
     ended = tx.execute(ending.returning(leases.c.item, leases.c.check_turn)).all()
     give_back(tx, len(ended), [item for item, check_turn in ended if check_turn is None])
+    return len(ended)

@@ -7,9 +7,6 @@ from typing import Protocol
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, Engine, exc, func, select
 
-# So that PostgreSQL notices within half a minute when the holder's whole machine is gone.
-_KEEPALIVES = {"tcp_keepalives_idle": "15", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "3"}
-
 
 class Role(Protocol):
     def take(self) -> bool:
@@ -43,7 +40,6 @@ class AdvisoryRole:
         try:
             if self._connection is None:
                 self._connection = self._engine.connect()
-                self._connection.execute(select(*(func.set_config(*each, False) for each in _KEEPALIVES.items())))
             return bool(
                 self._connection.scalar(
                     select(func.pg_try_advisory_lock(self._key, func.hashtext(func.current_schema())))

@@ -122,6 +122,9 @@ tokens = Table(
     ),
 )
 
+# A vote that was cast here and found no place. SQLite uses a partial index only for a query that repeats its words.
+LATE = text("state = 'voted' AND NOT holds AND NOT imported")
+
 leases = Table(
     "leases",
     metadata,
@@ -145,6 +148,7 @@ leases = Table(
     Index("leases_by_state", "state", "expires_at"),
     Index("leases_by_labeler", "labeler", "state"),
     Index("leases_by_item", "item"),
+    Index("leases_late", "labeler", sqlite_where=LATE, postgresql_where=LATE),
 )
 
 votes = Table(
@@ -218,6 +222,29 @@ history = Table(
     Column("answers", JSON, nullable=False),  # [[question, class], ...]
     Column("skip", Text),
     Column("received_at", Double, nullable=False),
+)
+
+imports = Table(
+    "imports",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("file", Text, nullable=False),
+    Column("trusted", Boolean, nullable=False),
+    Column("changes", BigInteger, nullable=False),
+    Column("imported_at", Double, nullable=False),
+    Column("undone", Boolean, nullable=False),
+)
+
+# What each import that still stands has changed, so that it can be undone.
+import_changes = Table(
+    "import_changes",
+    metadata,
+    Column("number", ForeignKey("imports.number"), primary_key=True),
+    Column("labeler", Integer, primary_key=True),  # -1 for the owner
+    Column("item", Integer, primary_key=True),
+    Column("question", Integer, primary_key=True),
+    Column("before", JSON(none_as_null=True)),
+    Column("after", JSON, nullable=False),
 )
 
 snapshots = Table(

@@ -8,7 +8,7 @@ from crewlabel.errors import CrewlabelError, InputError, listing
 from crewlabel.store.database import Database, Transaction
 from crewlabel.store.schema import metadata
 
-VERSION = 1  # the last migration's revision
+VERSION = 2  # the last migration's revision
 _MIGRATIONS = Path(__file__).with_name("migrations")
 
 
@@ -39,7 +39,7 @@ def upgrade(database: Database) -> None:
             "Upgrade crewlabel."
         )
     if int(found) < VERSION:
-        with database.writing() as tx:
+        with database.writing(slow=True) as tx:
             if tx.dialect.name == "postgresql":  # several servers may start at once
                 tx.execute(text("LOCK TABLE alembic_version"))
             migrate(tx)

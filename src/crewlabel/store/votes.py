@@ -10,7 +10,7 @@ from crewlabel.store import questions
 from crewlabel.store.database import Transaction
 from crewlabel.store.places import FILLS_CAP
 from crewlabel.store.questions import Answer
-from crewlabel.store.schema import history, items, labelers, leases, votes
+from crewlabel.store.schema import LATE, history, items, labelers, leases, votes
 
 
 class NamedVote(NamedTuple):
@@ -83,14 +83,20 @@ def reported_broken(tx: Transaction) -> list[int]:
 
 
 def work_by_labeler(tx: Transaction) -> dict[int, Work]:
-    """When the votes were cast that are to be paid for."""
+    """When each labeler cast their first and last vote in this project."""
     done = (func.min(votes.c.cast_at), func.max(votes.c.cast_at))
-    query = select(leases.c.labeler, *done).join(votes).where(_COUNTED, ~leases.c.imported)
+    query = select(leases.c.labeler, *done).join(votes).where(~leases.c.imported)
     return {row[0]: Work._make(row[1:]) for row in tx.execute(query.group_by(leases.c.labeler))}
 
 
 def skips_by_labeler(tx: Transaction) -> dict[int, int]:
     query = select(leases.c.labeler, func.count()).where(leases.c.state == "skipped").group_by(leases.c.labeler)
+    return {row[0]: row[1] for row in tx.execute(query)}
+
+
+def late_by_labeler(tx: Transaction) -> dict[int, int]:
+    """How many of each labeler's votes came after the budget, the cap or the quota was used up."""
+    query = select(leases.c.labeler, func.count()).where(LATE).group_by(leases.c.labeler)
     return {row[0]: row[1] for row in tx.execute(query)}
 
 

@@ -9,7 +9,7 @@ from crewlabel.errors import NotFound
 from crewlabel.store import people, places, settings
 from crewlabel.store.chains import Chain, NewRow, given, new
 from crewlabel.store.database import Transaction
-from crewlabel.store.schema import history, leases, project, votes
+from crewlabel.store.schema import LATE, history, items, leases, project, votes
 
 _REVISION = select(project.c.revision).scalar_subquery().label("revision")
 _LEASE = select(*leases.c["id", "item", "state", "holds", "imported", "check_turn", "seq"], _REVISION)
@@ -44,6 +44,30 @@ def lock(tx: Transaction, labeler: int, lease_name: str) -> Locked:
     return Locked(person, lease, lease.revision)
 
 
+def unanswered_item(tx: Transaction, labeler: int, lease_name: str) -> int | None:
+    """The item of the labeler's lease, unless there is no such lease or it has a vote."""
+    own = select(leases.c.item).where(leases.c.name == lease_name, leases.c.labeler == labeler)
+    item: int | None = tx.scalar(own.where(leases.c.state != "voted"))
+    return item
+
+
+def has_other_vote(tx: Transaction, locked: Locked, sent: Submission) -> bool:
+    """Whether the labeler has voted on this lease already, by another submission than `sent`."""
+    lease = locked.lease
+    return lease.state == "voted" and not lease.imported and sent not in _received(tx, lease.id, sent.seq)
+
+
+def count_late_votes(tx: Transaction, person: people.Labeler, row: settings.ProjectRow) -> None:
+    """Give places that have become free to this labeler's late votes. The caller has locked the labeler and `row`."""
+    late = select(*leases.c["id", "item", "check_turn"]).join(items).where(leases.c.labeler == person.id, LATE)
+    late = late.where((items.c.taken < places.CAP) | leases.c.check_turn.is_not(None))
+    for lease in tx.execute(late.order_by(leases.c.id)).all():
+        if not _take_place(tx, row, person, lease.item, capped=lease.check_turn is None):
+            return
+        tx.execute(update(leases).where(leases.c.id == lease.id).values(holds=True))
+        people.advance(tx, person.id, votes=1, spent=1)
+
+
 def submit(tx: Transaction, locked: Locked, sent: Submission, now: float, until: float) -> bool:
     """Store `sent`, and return whether the lease now has a vote that holds a place."""
     person, lease = locked.person, locked.lease
@@ -62,8 +86,11 @@ def submit(tx: Transaction, locked: Locked, sent: Submission, now: float, until:
         places.give_back(tx, 0, [lease.item] * capped)
     wanted = bool(sent.answers) or not (sent.skip or person.paused)  # someone who is paused holds no open lease
     holds = lease.holds and not lease.imported
-    if holds != wanted:
-        holds = _settle_place(tx, person, lease.item, wanted=wanted, capped=capped, now=now)
+    if holds and not wanted:
+        places.give_back(tx, 1, [lease.item] * capped)
+        holds = False
+    elif wanted and not holds:
+        holds = _regain_place(tx, locked, capped=capped, now=now)
     state = "voted" if sent.answers else "skipped" if sent.skip else "open" if holds else "expired"
     counts = bool(sent.answers and holds)
     more = {"more_votes": counts - did_count, "more_spent": counts - (did_count and not lease.imported)}
@@ -80,13 +107,22 @@ def _received(tx: Transaction, lease: int, seq: int) -> list[Submission]:
     return [Submission(*row) for row in tx.execute(query.order_by(history.c.id))]
 
 
-def _settle_place(
-    tx: Transaction, person: people.Labeler, item: int, *, wanted: bool, capped: bool, now: float
-) -> bool:
-    """Take or give back the lease's place, and return whether it holds one afterwards."""
-    if not wanted:
-        places.give_back(tx, 1, [item] * capped)
-        return False
-    row = settings.read(tx, lock=True)
+def _regain_place(tx: Transaction, locked: Locked, *, capped: bool, now: float) -> bool:
+    """Find a place for a lease that has lost its own, and return whether there was one.
+
+    Where the quota or the budget has none left, the labeler's newest open lease gives way: finished work comes first.
+    """
+    person, item, row = locked.person, locked.lease.item, settings.read(tx, lock=True)
     places.expire_overdue(tx, now)
-    return places.within_quota(tx, row, person, 1) > 0 and places.take(tx, item, capped=capped)
+    if capped and not places.has_room_under_cap(tx, item):
+        return False
+    if _take_place(tx, row, person, item, capped=capped):
+        return True
+    while places.expire_newest(tx, person.id, but=locked.lease.id):  # several, if the quota has been lowered
+        if _take_place(tx, row, person, item, capped=capped):
+            return True
+    return False
+
+
+def _take_place(tx: Transaction, row: settings.ProjectRow, person: people.Labeler, item: int, *, capped: bool) -> bool:
+    return places.has_room_under_quota(tx, row, person) and places.take(tx, item, capped=capped)

@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import Callable
 from typing import Annotated, TypeVar
+from urllib.parse import urlsplit
 
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from crewlabel.project.addresses import addresses
 from crewlabel.project.configuring import read_rules
 from crewlabel.project.folder import Project
 from crewlabel.project.people import identify
@@ -39,9 +41,13 @@ def let_in(project: Project, request: Request, person: Labeler | Owner, token: s
         response = RedirectResponse(f"/label?as={person.id}", 303)
         names.append(cookie_name(project, Labeler, str(person.id)))
     for name in names:
-        secure = request.url.scheme == "https"
-        response.set_cookie(name, token, _COOKIE_SECONDS, httponly=True, samesite="lax", secure=secure)
+        set_cookie(request, response, name, token)
     return response
+
+
+def set_cookie(request: Request, response: Response, name: str, value: str) -> None:
+    secure = request.url.scheme == "https"
+    response.set_cookie(name, value, _COOKIE_SECONDS, httponly=True, samesite="lax", secure=secure)
 
 
 def no_entry() -> HTTPException:
@@ -51,7 +57,7 @@ def no_entry() -> HTTPException:
 
 def caller(project: Project, request: Request, bearer: Bearer, prefer: type[Labeler | Owner]) -> Labeler | Owner:
     # SameSite does not keep the cookie from a page on another port of this host.
-    if not bearer and request.method != "GET" and request.headers.get("Sec-Fetch-Site", "").endswith("-site"):
+    if not bearer and request.method != "GET" and _is_cross_origin(project, request):
         raise HTTPException(403, "This request came from another site's page. Use the project's own pages.")
     names = [cookie_name(project, role) for role in (prefer, Owner if prefer is Labeler else Labeler)]
     if number := request.query_params.get("as"):  # a labeling page names its own labeler
@@ -60,6 +66,18 @@ def caller(project: Project, request: Request, bearer: Bearer, prefer: type[Labe
     if (token := next(filter(None, tokens), None)) and (person := identify(project, token)):
         return person
     raise no_entry()
+
+
+def _is_cross_origin(project: Project, request: Request) -> bool:
+    """Browsers send Sec-Fetch-Site only to HTTPS and localhost. Elsewhere, Origin has to name this server."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site not in ("same-origin", "none")
+    if (origin := request.headers.get("Origin")) is None:  # not a browser
+        return False
+    host = origin.partition("://")[2].lower()
+    if host == request.headers.get("Host", "").lower():
+        return False
+    return host not in [urlsplit(url).netloc.lower() for url in addresses(project)]  # a proxy may drop the port
 
 
 def is_limited(project: Project) -> bool:
@@ -96,6 +114,7 @@ async def _errand(request: Request, bearer: Bearer) -> Errand:
 def _owner(project: OpenProject, request: Request, bearer: Bearer) -> None:
     if not isinstance(caller(project, request, bearer, prefer=Owner), Owner):
         raise HTTPException(403, "This is for the project's owner. `crewlabel serve` prints the owner's link.")
+    request.state.is_owner = True
 
 
 AsLabeler = Annotated[Labeler, Depends(_labeler)]

@@ -53,11 +53,11 @@ def instructions(project: OpenProject, _: AsLabeler) -> Instructions:
 @router.post("/leases", response_model_exclude_none=True)
 async def claim(errand: ForLabeler, response: Response, body: LeaseRequest | None = None) -> Leases:
     """Hold items to vote on. Leases that are held already come back first, renewed."""
-    return await errand.run(partial(_claim, count=(body or LeaseRequest()).count, response=response))
+    return await errand.run(partial(_claim, body=body or LeaseRequest(), response=response))
 
 
-def _claim(project: Project, labeler: Labeler, count: int, response: Response) -> Leases:
-    claimed = labeling.claim(project, labeler.id, count)
+def _claim(project: Project, labeler: Labeler, body: LeaseRequest, response: Response) -> Leases:
+    claimed = labeling.claim(project, labeler.id, body.count, [opaque(name) for name in body.resume])
     leases = [
         Lease(
             id=lease.name,
@@ -70,6 +70,9 @@ def _claim(project: Project, labeler: Labeler, count: int, response: Response) -
         for lease in claimed.leases
     ]
     response.headers["Crewlabel-Edition"] = edition(claimed.questions)
+    response.headers["Crewlabel-Votes"] = str(claimed.votes)
+    if claimed.instructions:
+        response.headers["Crewlabel-Instructions"] = checksum(claimed.instructions)
     if labeler.crowd and claimed.state in ("done", "paused"):
         rules = read_rules(project)
         return Leases(
@@ -78,7 +81,7 @@ def _claim(project: Project, labeler: Labeler, count: int, response: Response) -
     return Leases(state=claimed.state, leases=leases)
 
 
-@router.put("/leases/{lease}/vote")
+@router.put("/leases/{lease}/vote", response_model_exclude_defaults=True)
 async def vote(errand: ForLabeler, lease: str, body: Vote) -> Receipt:
     """Vote, correct, undo or skip. Of the requests for one lease, the highest `seq` wins."""
     return await errand.run(partial(_vote, lease=lease, body=body))
@@ -87,7 +90,10 @@ async def vote(errand: ForLabeler, lease: str, body: Vote) -> Receipt:
 def _vote(project: Project, labeler: Labeler, lease: str, body: Vote) -> Receipt:
     if not body.skip and "answers" not in body.model_fields_set:
         raise InputError('Send "answers", such as {"label": "cat"}. To undo, send empty answers.')
-    return Receipt(counted=labeling.vote(project, labeler.id, opaque(lease), body.answers, body.seq, body.skip))
+    receipt = labeling.submit(
+        project, labeler.id, opaque(lease), body.answers, body.seq, body.skip, overwrite=body.overwrite
+    )
+    return Receipt(**vars(receipt))
 
 
 @router.get("/items/{key}", response_class=Response)
@@ -105,7 +111,11 @@ def item_response(content: bytes | str) -> Response:
 
 def edition(asked: Sequence[questions.Question]) -> str:
     """Changes with the classes, so that an open page knows when to load again."""
-    return f"{zlib.crc32(repr([question.classes for question in asked]).encode()):08x}"
+    return checksum(repr([question.classes for question in asked]))
+
+
+def checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode()):08x}"
 
 
 def opaque(name: str) -> str:

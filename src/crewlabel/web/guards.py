@@ -1,11 +1,11 @@
 """What is checked of every request before a route sees it, and what every reply gets."""
 
 import ipaddress
+import re
 import socket
-from collections.abc import Callable
 from urllib.parse import urlsplit
 
-from fastapi import HTTPException, Request, Response
+from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from crewlabel.errors import Unavailable
 from crewlabel.project.addresses import addresses
 from crewlabel.project.folder import Project
+from crewlabel.web.refusals import refuse
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'",
@@ -21,12 +22,13 @@ _HEADERS = {
     "Cache-Control": "private, no-cache",
 }
 _MOST_BYTES = 2**21
-_FILE_ROUTES = ("/api/v1/uploads/", "/api/v1/import")  # these check the owner first, and have a limit of their own
+# These check the owner first, and have a limit of their own.
+_FILE_ROUTES = re.compile("/api/v1/(uploads/|import$)")
 
 
 class Guards:
-    def __init__(self, app: ASGIApp, project: Project, refuse: Callable[[Request, Exception], Response]) -> None:
-        self._app, self._project, self._refuse = app, project, refuse
+    def __init__(self, app: ASGIApp, project: Project) -> None:
+        self._app, self._project = app, project
         self._hosts = {"localhost", socket.gethostname().lower()}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -45,9 +47,9 @@ class Guards:
             if scope["path"] != "/healthz":
                 await self._check_host(request.headers.get("Host", ""))
         except (HTTPException, Unavailable) as error:
-            return await self._refuse(request, error)(scope, receive, send_with_headers)
+            return await (await refuse(request, error))(scope, receive, send_with_headers)
         return await self._app(
-            scope, receive if scope["path"].startswith(_FILE_ROUTES) else _limited(receive), send_with_headers
+            scope, receive if _FILE_ROUTES.match(scope["path"]) else _limited(receive), send_with_headers
         )
 
     async def _check_host(self, header: str) -> None:

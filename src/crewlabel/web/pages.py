@@ -1,15 +1,28 @@
 """The ways in, and the labeling page."""
 
+import secrets
+
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
+from crewlabel.errors import InputError
 from crewlabel.project import crowd
 from crewlabel.project.configuring import read_rules
 from crewlabel.project.curating import read_examples
 from crewlabel.project.people import identify
 from crewlabel.store.people import Labeler
-from crewlabel.web.access import AsLabeler, Bearer, OpenProject, caller, cookie_name, is_limited, let_in, no_entry
-from crewlabel.web.api import edition
+from crewlabel.web.access import (
+    AsLabeler,
+    Bearer,
+    OpenProject,
+    caller,
+    cookie_name,
+    is_limited,
+    let_in,
+    no_entry,
+    set_cookie,
+)
+from crewlabel.web.api import checksum, edition
 from crewlabel.web.rendering import render
 
 router = APIRouter(include_in_schema=False)
@@ -33,14 +46,28 @@ def join(project: OpenProject, request: Request, token: str) -> Response:
 @router.api_route("/crowd/{token}", methods=["GET", "POST"])
 def open_link(project: OpenProject, request: Request, token: str) -> Response:
     """Only a POST signs up, so a link preview cannot use up somebody's id."""
-    participant, door = crowd.at_the_door(project, token, dict(request.query_params))
-    own = request.cookies.get(cookie_name(project, Labeler, str(door.known.id))) if door.known else None
-    if own and isinstance(person := identify(project, own), Labeler) and person.name == participant:
-        return let_in(project, request, person, own)
+    arrival, secret_name = crowd.arrive(project, token, dict(request.query_params)), f"crewlabel_{project.uid}_browser"
+    secret, refusal = request.cookies.get(secret_name), arrival.refusal
+    if known := arrival.known:
+        # The second is for a browser whose sign-up went through, but whose reply was lost.
+        tokens = (
+            request.cookies.get(cookie_name(project, Labeler, str(known.id))),
+            secret and crowd.token_for(secret, known.name),
+        )
+        for own in filter(None, tokens):
+            if isinstance(person := identify(project, own), Labeler) and person.id == known.id:
+                return let_in(project, request, person, own)
     if request.method == "POST":
         request.app.state.signups.admit(request.client and request.client.host, lambda: is_limited(project))
-        return let_in(project, request, *crowd.sign_up(project, token, participant))
-    return render(request, "welcome.html", participant=participant, rules=door.rules)
+        try:
+            return let_in(project, request, *crowd.sign_up(project, token, arrival.participant, secret))
+        except InputError as error:
+            refusal = refusal or str(error)
+    code = 404 if not arrival.is_open else 422 if request.method == "POST" else 200
+    response = render(request, "welcome.html", code, arrival=arrival, refusal=refusal)
+    if not secret:
+        set_cookie(request, response, secret_name, secrets.token_hex(20))
+    return response
 
 
 @router.get("/label")
@@ -54,6 +81,7 @@ def label(project: OpenProject, request: Request, labeler: AsLabeler) -> Respons
         votes=labeler.votes,
         quota=rules.quota if labeler.crowd else None,
         guided=bool(rules.instructions or read_examples(project)),
+        instructions=checksum(rules.instructions) if rules.instructions else "",
         questions=asked,
         edition=edition(asked),
     )

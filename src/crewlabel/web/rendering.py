@@ -20,7 +20,9 @@ def class_keys(classes: Sequence[str]) -> list[str]:
     return [own.get(name) or next(free) for name in classes]
 
 
-def _answer(label: str | list[str]) -> str:
+def _answer(label: str | list[str] | None) -> str:
+    if label is None:
+        return "no label yet"
     return label if isinstance(label, str) else ", ".join(label) or "none"
 
 

@@ -14,6 +14,9 @@ class Body(BaseModel):
 
 class LeaseRequest(Body):
     count: Annotated[int, Field(ge=1, le=MOST_LEASES, description="Open leases to hold in all")] = 1
+    resume: Annotated[
+        list[str], Field(max_length=4 * MOST_LEASES, description="Leases to open again if they have expired")
+    ] = []
 
 
 class Lease(BaseModel):
@@ -42,10 +45,12 @@ class Vote(Body):
     seq: Annotated[int, Field(ge=0, lt=2**53)] = 1
     answers: dict[str, str | list[str]] = {}
     skip: Literal["unsure", "broken"] | None = None
+    overwrite: Annotated[bool, Field(description="Whether this may replace a vote that the lease has")] = True
 
 
 class Receipt(BaseModel):
     counted: bool
+    already_answered: Annotated[bool, Field(description="Given only if an earlier vote stands instead")] = False
 
 
 class Question(BaseModel):

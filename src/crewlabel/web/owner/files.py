@@ -13,18 +13,23 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from starlette.background import BackgroundTask
 
-from crewlabel.errors import InputError, Unavailable
+from crewlabel.errors import InputError, Unavailable, Unconfirmed
 from crewlabel.formats.files import replacing
 from crewlabel.formats.output import write_table
-from crewlabel.project import exporting, importing, uploads
+from crewlabel.project import exporting, import_log, importing, uploads
 from crewlabel.project.adding import Added
 from crewlabel.project.predicting import project_model
 from crewlabel.web.access import OpenProject
-from crewlabel.web.owner.routing import api_router
+from crewlabel.web.owner.routing import api_router, await_features
+from crewlabel.web.shapes import Body
 
 router = api_router()
 
 _MOST_BYTES = 2**30
+
+
+class ImportNumber(Body):
+    number: int
 
 
 @router.put("/uploads/{batch}", status_code=204)
@@ -40,17 +45,32 @@ def add_items(project: OpenProject, batch: str) -> Added:
 
 
 @router.post("/import")
-async def import_table(project: OpenProject, request: Request, trusted: bool = False) -> importing.Imported:
-    """A table of votes, or of the owner's labels."""
+async def import_table(
+    project: OpenProject, request: Request, trusted: bool = False, confirmed: bool = False, name: str = "table"
+) -> importing.Imported:
+    """A table of votes, or of the owner's labels. If those name several labelers, they have to be confirmed."""
+    store = partial(importing.import_labels, confirmed=confirmed) if trusted else importing.import_votes
     with tempfile.TemporaryDirectory() as scratch:
         await _receive(request, path := Path(scratch) / "table.csv")
         try:
-            return await run_in_threadpool(
-                importing.import_labels if trusted else importing.import_votes, project, path
-            )
+            return await run_in_threadpool(store, project, path, name=name)
+        except Unconfirmed:
+            raise
         except InputError as error:
             message = str(error).replace(str(path), "the table")
             raise InputError(message[0].upper() + message[1:]) from None
+
+
+@router.get("/imports")
+def imports(project: OpenProject) -> list[import_log.Import]:
+    """The imports that changed something, oldest first."""
+    return import_log.read_imports(project)
+
+
+@router.post("/imports/undo")
+def undo_import(project: OpenProject, body: ImportNumber) -> import_log.Undone:
+    """Take an import back as a whole."""
+    return import_log.undo_import(project, body.number)
 
 
 @router.get("/export", response_class=Response)
@@ -63,7 +83,9 @@ def export(
     probabilities: bool = False,
     raw: bool = False,
 ) -> Response:
-    """What `crewlabel export` writes, except that it does not wait for the encoder."""
+    """What `crewlabel export` writes. It is refused with 409 if encoding the new items would take long."""
+    if what not in ("votes", "pay") and audit is None:
+        await_features(project)
     if what == "model" and audit is None:
         with tempfile.TemporaryDirectory() as scratch:
             project_model(project, question).save(path := Path(scratch) / "model.npz")

@@ -3,7 +3,7 @@
 from crewlabel.project import auditing, curating
 from crewlabel.project.audit_scores import Audit
 from crewlabel.web.access import OpenProject
-from crewlabel.web.owner.routing import Names, api_router
+from crewlabel.web.owner.routing import Names, api_router, await_features
 from crewlabel.web.shapes import Body
 
 router = api_router()
@@ -50,6 +50,7 @@ def remove(project: OpenProject, body: Removal) -> None:
 
 @router.post("/audit/start")
 def start_audit(project: OpenProject, body: Size) -> Audit:
+    await_features(project)
     return auditing.start_audit(project, body.size)
 
 

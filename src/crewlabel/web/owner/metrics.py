@@ -5,6 +5,7 @@ from collections import Counter
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 
+from crewlabel.project import health
 from crewlabel.project.status import read_status
 from crewlabel.web.access import OWNER_ONLY, OpenProject
 
@@ -28,6 +29,9 @@ def metrics(project: OpenProject) -> Response:
     counts = Counter(person.status for person in status.labelers)
     for name in ("active", "flagged", "paused", "revoked"):
         labelers.labels(name).set(counts[name])
+    problems = Gauge("crewlabel_problem", "Whether a fault stops the work, by kind", ["kind"], registry=registry)
+    for kind in health.KINDS:
+        problems.labels(kind).set(any(problem.kind == kind for problem in status.problems))
     estimates = Gauge("crewlabel_estimated_accuracy", "The model's own estimate", ["question"], registry=registry)
     for question in status.questions:
         if question.estimated_accuracy is not None:

@@ -6,15 +6,16 @@ from typing import Annotated, Any, Literal
 from fastapi import Query, Request, Response
 from fastapi.responses import RedirectResponse
 
-from crewlabel.errors import NotFound
+from crewlabel.errors import NotFound, Unavailable
 from crewlabel.project import auditing, crowd, gallery, labeling
-from crewlabel.project.audit_scores import certifying
+from crewlabel.project.audit_scores import Audit, certifying
 from crewlabel.project.curating import read_examples
 from crewlabel.project.folder import Project
+from crewlabel.project.import_log import read_imports
 from crewlabel.project.outlook import read_course
 from crewlabel.project.pausing import read_case
 from crewlabel.project.rules import GROUPS, SETTINGS
-from crewlabel.project.status import REASONS, read_status
+from crewlabel.project.status import REASONS, Status, read_status
 from crewlabel.store.items import Description
 from crewlabel.web.access import OpenProject
 from crewlabel.web.api import item_response, opaque
@@ -32,7 +33,7 @@ Percent = Annotated[float, Query(ge=0, le=100)]
 def overview(project: OpenProject, request: Request) -> Response:
     status, points = read_status(project, quick=True), read_course(project)
     plotted = (len(points), status.settings, [audit.state for audit in status.audits])
-    certified = certifying(status.audits, status.settings.target) if status.settings.target else None
+    certified = _certified(status)
     plots = zlib.crc32(repr((project.uid, plotted)).encode()) if len(points) > 1 else None
     return _page(project, request, "overview", status=status, reasons=REASONS, certified=certified, plots=plots)
 
@@ -63,7 +64,8 @@ def settings(project: OpenProject, request: Request) -> Response:
 
 @router.get("/data")
 def data(project: OpenProject, request: Request) -> Response:
-    return _page(project, request, "data", status=read_status(project, quick=True), encoder=project.settings.encoder)
+    status, imports = read_status(project, quick=True), read_imports(project)
+    return _page(project, request, "data", status=status, encoder=project.settings.encoder, imports=imports)
 
 
 @router.get("/gallery")
@@ -75,7 +77,7 @@ def browse(
     labeler: str = "",
     least: Percent = 0,
     most: Percent = 100,
-    show: Literal["all", "crowd", "model", "owner", "broken", "removed"] = "all",
+    show: Literal["all", "crowd", "model", "owner", "none", "broken", "removed"] = "all",
     order: Literal["doubtful", "sure"] = "doubtful",
     page: Place = 0,
 ) -> Response:
@@ -91,7 +93,8 @@ def browse(
 @router.get("/review")
 def review(project: OpenProject, request: Request, skip: Place = 0) -> Response:
     count, tiles = gallery.review_queue(project, skip, 2)
-    if not tiles or not (status := read_status(project, quick=True)).questions[0].labels:
+    status = read_status(project, quick=True)
+    if not tiles or not any(each.labels for each in status.questions):
         return _page(project, request, "reviewed", skipped=min(skip, count), informed=not tiles or bool(status.votes))
     upcoming = [tile.item for tile in tiles[1:]]
     return _item_page(project, request, tiles[0].item.key, queue=count, skip=skip, upcoming=upcoming)
@@ -106,8 +109,9 @@ def item(project: OpenProject, request: Request, key: str) -> Response:
 def audits(project: OpenProject, request: Request) -> Response:
     status = read_status(project, quick=True)
     running = next((audit for audit in status.audits if audit.state == "open"), None)
+    advice = None if running else auditing.advise(project)
     return _page(
-        project, request, "audits", status=status, running=running, advice=None if running else auditing.advise(project)
+        project, request, "audits", status=status, running=running, advice=advice, certified=_certified(status)
     )
 
 
@@ -128,17 +132,23 @@ def content(project: OpenProject, key: str, small: bool = False) -> Response:
     return item_response(labeling.content(project, None, opaque(key), _THUMBNAIL if small else labeling.FULL_SIZE))
 
 
+def _certified(status: Status) -> Audit | None:
+    return certifying(status.audits, status.settings.target) if status.settings.target else None
+
+
 def _item_page(project: Project, request: Request, key: str, **context: Any) -> Response:
     tile, votes = gallery.look_at(project, key)
     examples = [example for example in read_examples(project) if example.item.key == key]
     context |= {"item": tile.item, "labels": tile.labels, "votes": votes, "values": _values(project, tile.item)}
+    if tile.in_audit:
+        return _page(project, request, "sampled_item", **context)
     return _page(project, request, "item", examples=examples, questions=project.questions, **context)
 
 
 def _values(project: Project, shown: Description) -> list[list[str]]:
     try:
         text = labeling.content(project, None, shown.key) if shown.kind == "row" else ""
-    except NotFound:
+    except (NotFound, Unavailable):
         return []
     return [line.split("\t") for line in str(text).splitlines()]
 

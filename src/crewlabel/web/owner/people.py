@@ -14,6 +14,10 @@ class Labelers(Body):
     labelers: Names
 
 
+class Invitees(Labelers):
+    only_new: bool = False
+
+
 class Changed(BaseModel):
     changed: list[str]
 
@@ -23,9 +27,9 @@ class Link(BaseModel):
 
 
 @router.post("/invite")
-def invite(project: OpenProject, body: Labelers) -> list[people.Invitation]:
-    """A known name gets a new link, which ends the old one."""
-    return people.invite(project, body.labelers)
+def invite(project: OpenProject, body: Invitees) -> list[people.Invitation]:
+    """A known name gets a new link, which ends the old one. With `only_new`, it is passed over."""
+    return people.invite(project, body.labelers, only_new=body.only_new)
 
 
 @router.post("/revoke", status_code=204)
@@ -47,7 +51,7 @@ def close_link(project: OpenProject) -> None:
 @router.get("/evidence")
 def evidence(project: OpenProject, labeler: str) -> pausing.Case:
     """What speaks for and against one labeler, as of the last refit."""
-    return pausing.read_case(project, labeler)
+    return pausing.read_case(project, labeler, blind=True)
 
 
 @router.post("/pause")

@@ -6,9 +6,12 @@ from fastapi import APIRouter, Depends, Request
 from pydantic import Field
 
 from crewlabel.errors import InputError, listing
+from crewlabel.project.encoding import complete_features, give_up_after
+from crewlabel.project.folder import Project
 from crewlabel.web.access import OWNER_ONLY
 
 Names = Annotated[list[str], Field(min_length=1, max_length=10_000)]
+_ENCODING_SECONDS = 20  # well within the minute after which proxies give up
 
 
 def api_router() -> APIRouter:
@@ -20,6 +23,11 @@ async def _no_strange_parameters(request: Request) -> None:
     known = [parameter.alias for parameter in request.scope["route"].dependant.query_params]
     if strange := [name for name in request.query_params if name not in known]:
         raise InputError(f"This route has no parameter {listing(strange)}. It takes {listing(known, 9) or 'none'}.")
+
+
+def await_features(project: Project) -> None:
+    """Have new items encoded before a result is worked out, or raise NotReady if that takes long."""
+    complete_features(project, give_up_after(_ENCODING_SECONDS))
 
 
 def page_router() -> APIRouter:

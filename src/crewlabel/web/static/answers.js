@@ -1,8 +1,9 @@
 // The answer buttons of templates/answering.html: turns keys, typing and taps into one set of answers.
 
+import { isSecondClick, noteClick, once } from "./clicks.js";
 import { Finder } from "./finder.js";
 
-const DOUBLE_CLICK_MILLISECONDS = 250;
+const NONE_KEY = "-";
 
 export class AnswerPanel {
   #groups = [...document.querySelectorAll("[data-question].question")];
@@ -10,27 +11,25 @@ export class AnswerPanel {
   #finders = new Map();
   #active;
   #enabled = false;
-  #answeredAt = 0;
-  #instant; // whether the last choice sends the answers
+  #preset = false; // whether earlier answers are shown, to be confirmed or changed
 
   // onAnswers({question: class or [classes]}) hears them once every question has its answer.
   constructor(onAnswers, preset = {}) {
     this.onAnswers = onAnswers;
-    const single = this.#groups.every((group) => !isMultiple(group));
-    this.#instant = single && (this.#groups.length === 1 || !this.#next);
     for (const group of this.#groups) {
       if (group.querySelector("input")) this.#finders.set(group, new Finder(group));
       group.addEventListener("click", (event) => this.#clicked(group, event));
     }
-    this.#next?.addEventListener("click", (event) => this.#isEcho(event) || this.#send());
+    this.#next?.addEventListener("click", once(() => this.#send()));
     this.reset(preset);
   }
 
   reset(preset = {}) {
+    this.#preset = Object.keys(preset).length > 0;
     for (const group of this.#groups) {
       const chosen = [preset[group.dataset.question]].flat();
-      const toggles = this.#groups.length > 1 || this.#next;
-      for (const button of buttons(group)) button.ariaPressed = toggles ? chosen.includes(button.dataset.answer) : null;
+      for (const button of buttons(group)) button.ariaPressed = this.#next ? chosen.includes(button.dataset.answer) : null;
+      this.#finders.get(group)?.clear();
     }
     this.#activate(this.#groups[0]);
   }
@@ -38,19 +37,25 @@ export class AnswerPanel {
   set enabled(enabled) {
     this.#enabled = enabled;
     for (const group of this.#groups) for (const button of buttons(group)) button.disabled = !enabled;
-    if (this.#next) this.#next.disabled = !enabled || !this.#complete;
+    if (!this.#next) return;
+    this.#next.disabled = !enabled || !this.#complete;
+    this.#next.hidden = "optional" in this.#next.dataset && !this.#preset;
+    this.#next.ariaKeyShortcuts = this.#next.querySelector("kbd").textContent = this.#nextKey;
+    this.#next.querySelector("span").hidden = this.#nextKey !== NONE_KEY;
   }
 
   // Returns whether the key was ours.
   press(event) {
     const step = { PageDown: 1, PageUp: -1 }[event.key];
     if (step) this.#activate(this.#groups.at((this.#groups.indexOf(this.#active) + step) % this.#groups.length));
-    if (step || this.#finders.get(this.#active)?.press(event)) return true;
+    const isNone = event.key === NONE_KEY && this.#nextKey === NONE_KEY && !event.target.value;
+    if (step || (!isNone && this.#finders.get(this.#active)?.press(event))) return true;
     // Enter belongs to a button or link that was reached by keyboard. A grid's tiles are selected with Space.
     const focused = event.target.closest("a, button:not(.grid *)");
     const keyed = buttons(this.#active).find((each) => each.ariaKeyShortcuts === event.key.toLowerCase());
     if (keyed) focused?.blur();
-    const button = event.key === "Enter" && !focused ? this.#next : keyed;
+    const isNext = isNone || (event.key === "Enter" && this.#nextKey === "Enter" && !focused);
+    const button = isNext ? this.#next : keyed;
     button?.click();
     return Boolean(button);
   }
@@ -59,27 +64,37 @@ export class AnswerPanel {
     return this.#groups.every((group) => isMultiple(group) || pressed(group).length);
   }
 
+  // "None of these" has a key of its own, or one Enter too many would give that answer to the next item.
+  get #nextKey() {
+    return this.#complete && !this.#preset && this.#groups.every((group) => !pressed(group).length) ? NONE_KEY : "Enter";
+  }
+
+  // Single-choice questions are sent with their last choice. Where several show earlier answers, Next sends them too.
+  #isSentBy(group) {
+    if (!this.#complete || this.#groups.some(isMultiple)) return false;
+    if (this.#groups.length === 1) return true;
+    return "optional" in this.#next.dataset && (!this.#preset || group === this.#groups.at(-1));
+  }
+
   #clicked(group, event) {
     const button = event.target.closest("[data-answer]");
     if (!button) return this.#activate(group, false);
-    if (this.#isEcho(event)) return;
-    this.#finders.get(group)?.clear();
+    if (isSecondClick(event)) return;
     if (isMultiple(group)) button.ariaPressed = button.ariaPressed !== "true";
     else for (const each of buttons(group)) each.ariaPressed = each === button;
-    if (this.#instant && this.#complete) return this.#send();
+    this.#finders.get(group)?.clear();
+    if (this.#isSentBy(group)) {
+      noteClick(event);
+      return this.#send();
+    }
     const later = this.#groups.slice(this.#groups.indexOf(group) + 1);
     const open = this.#groups.find((each) => !isMultiple(each) && !pressed(each).length);
     this.#activate(isMultiple(group) ? group : (later[0] ?? open ?? group));
   }
 
-  // The second half of a double click would answer an item that nobody has seen yet.
-  #isEcho(event) {
-    return event.detail > 1 && Date.now() - this.#answeredAt < DOUBLE_CLICK_MILLISECONDS;
-  }
-
   #send() {
     const answers = this.#groups.map((group) => [group.dataset.question, isMultiple(group) ? pressed(group) : pressed(group)[0]]);
-    this.#answeredAt = Date.now();
+    this.#next?.blur();
     this.reset();
     this.onAnswers(Object.fromEntries(answers));
   }
@@ -89,8 +104,8 @@ export class AnswerPanel {
     for (const each of this.#groups) each.classList.toggle("active", each === group);
     if (document.activeElement.matches("input") && !group.contains(document.activeElement)) document.activeElement.blur();
     if (focus) this.#finders.get(group)?.focus();
-    group.scrollIntoView({ block: "nearest" });
     this.enabled = this.#enabled;
+    group.scrollIntoView({ block: "nearest" });
   }
 }
 
@@ -104,7 +119,8 @@ export function listenToKeys(panel, first = () => false) {
   // A button that was clicked would keep the focus, and take the next Enter.
   addEventListener("click", ({ target, detail }) => detail && target.closest("footer button, header button")?.blur());
   addEventListener("keydown", (event) => {
-    if (document.querySelector("dialog[open]")) return;
+    // These keys belong to an input method. Safari ends the composition before its Enter, and tells only by the code.
+    if (event.isComposing || event.keyCode === 229 || document.querySelector("dialog[open]")) return;
     // A held key must not answer item after item.
     if (event.repeat && event.key === "Enter") event.preventDefault();
     if (!(event.target.matches("input") && event.target.value) && first(event)) return event.preventDefault();

@@ -8,10 +8,11 @@ const AHEAD = 4; // more would outlast a longer gap in the network, but be chose
 const MOST_LEASES = 50;
 const UNDOABLE = 60;
 const POLL_MILLISECONDS = { wait: 3000, done: 15000, paused: 15000 };
+const LOADING_POLL_MILLISECONDS = 5000; // the owner may take out an item that cannot be loaded
 
 export class Desk {
   ahead = []; // a lease's `element` is undefined while it loads, and null if it cannot be shown
-  answered = []; // leases with what was `said`, and the `step` that they share if answered at once
+  answered = []; // leases with their `answers`, what was `said`, and the `step` that they share if answered at once
   state = "working"; // or wait, done, paused, refused
   completion; // {code, url}, at the end for someone from a paid crowd
   warning = "";
@@ -19,12 +20,13 @@ export class Desk {
   #asking = false;
   #askAgain = false;
   #timer;
-  #countIsOld; // the page was drawn before the last visit's votes were in
+  #sent = new Map(); // by lease id: the highest seq that this browser is known to have sent
+  #unsettled = new Set(); // leases that the claim under way may see before or after their answer
 
-  constructor({ edition, storage, votes }, onChange) {
-    Object.assign(this, { edition, storage, votes: Number(votes), onChange });
-    this.outbox = new Outbox(storage, (id, vote, reply) => this.#heard(id, vote, reply));
-    this.#countIsOld = this.outbox.size > 0;
+  // onChange(replaced) hears of every change, and whether the server has taken away the first lease.
+  constructor({ edition, storage, votes, instructions }, onChange) {
+    Object.assign(this, { edition, storage, instructions, votes: Number(votes), onChange });
+    this.outbox = new Outbox(storage, (...verdict) => this.#heard(...verdict), (...sent) => this.#sentElsewhere(...sent));
     try {
       this.answered = JSON.parse(sessionStorage.getItem(storage)) ?? [];
     } catch {
@@ -32,7 +34,12 @@ export class Desk {
     }
   }
 
-  // Starts the work too.
+  start() {
+    this.outbox.start();
+    // Meanwhile the leases may have expired, or been answered on another device.
+    document.addEventListener("visibilitychange", () => document.hidden || this.#refill());
+  }
+
   showAtOnce(count) {
     this.#wanted = count + AHEAD - 1;
     this.#refill();
@@ -40,32 +47,37 @@ export class Desk {
 
   answer(leases, answers) {
     const said = Object.values(answers).map((answer) => [answer].flat().join(", ") || "none");
-    this.#settle(leases, said.join("; "), () => ({ answers }));
+    this.#finish(leases, said.join("; "), () => ({ answers }));
   }
 
   skip(leases, reason) {
-    this.#settle(leases, "skipped", (lease) => ({ answers: {}, skip: lease.element ? reason : "broken" }));
+    this.#finish(leases, "skipped", (lease) => ({ answers: {}, skip: lease.element ? reason : "broken" }));
   }
 
+  // Returns the leases that are back.
   undo() {
     const { step } = this.answered.at(-1);
+    const back = [];
     while (this.answered.at(-1)?.step === step) {
-      const lease = this.answered.pop();
+      const lease = Object.assign(this.answered.pop(), { undone: true });
+      back.push(lease);
       this.ahead.unshift(lease);
       if (!lease.element) this.#load(lease);
       this.#count(lease, false);
       this.#send(lease, { answers: {} });
     }
+    return back;
   }
 
-  #settle(leases, said, voteOn) {
+  #finish(leases, said, voteOn) {
     const step = (this.answered.at(-1)?.step ?? 0) + 1;
     for (const lease of leases) {
       const vote = voteOn(lease);
       this.ahead = this.ahead.filter((each) => each !== lease);
-      this.answered = [...this.answered.slice(1 - UNDOABLE), Object.assign(lease, { said, step })];
+      this.answered = [...this.answered.slice(1 - UNDOABLE), Object.assign(lease, { said, step, answers: vote.answers })];
       this.#count(lease, !vote.skip);
-      this.#send(lease, vote);
+      // Only an undo may change a vote. Without one, a vote that the server has was cast on another page.
+      this.#send(lease, { ...vote, overwrite: Boolean(lease.undone) });
     }
   }
 
@@ -75,8 +87,9 @@ export class Desk {
   }
 
   #send(lease, vote) {
-    lease.seq = Math.max(lease.seq + 1, Date.now()); // the clock orders answers from two tabs
+    lease.seq = Math.max(lease.seq + 1, (this.#sent.get(lease.id) ?? 0) + 1, Date.now()); // the clock orders two devices
     this.warning = "";
+    this.#noteSent(lease.id, lease.seq);
     this.outbox.put(lease.id, { seq: lease.seq, ...vote });
     try {
       sessionStorage.setItem(this.storage, JSON.stringify(this.answered.map(({ element, ...rest }) => rest)));
@@ -86,26 +99,30 @@ export class Desk {
     this.onChange();
   }
 
+  #noteSent(id, seq) {
+    this.#sent.set(id, Math.max(seq, this.#sent.get(id) ?? 0));
+    this.#unsettled.add(id);
+  }
+
+  #sentElsewhere(id, vote) {
+    this.#noteSent(id, vote.seq);
+    if (vote.skip || Object.keys(vote.answers).length) this.ahead = this.ahead.filter((lease) => lease.id !== id);
+    this.onChange();
+  }
+
   #heard(id, vote, { status, body }) {
+    const lease = this.answered.find((each) => each.id === id && each.seq === vote.seq);
     if (status === 401 || status === 403) this.state = "refused";
     else if (status !== 200) this.warning = "A vote was refused. Open your own link again to resend it.";
-    else if (Object.keys(vote.answers).length && !body.counted) {
-      this.warning = "Saved, but too late to count.";
-      const lease = this.answered.find((each) => each.id === id && each.seq === vote.seq);
+    else if (body.already_answered) {
+      this.warning = "You had answered that one on another page. The first answer stands.";
+      this.answered = this.answered.filter((each) => each !== lease);
+    } else if (Object.keys(vote.answers).length && !body.counted) {
+      this.warning = "Saved, but too late to count. The owner sees it as late work.";
       if (lease) this.#count(lease, false);
     }
     this.onChange();
     this.#refill();
-    if (this.#countIsOld && !this.outbox.size) this.#recount();
-  }
-
-  async #recount() {
-    const before = this.votes;
-    const { body } = await request("GET", "/api/v1/me");
-    if (!body || this.votes !== before) return;
-    this.votes = body.votes;
-    this.#countIsOld = false;
-    this.onChange();
   }
 
   async #refill() {
@@ -116,29 +133,46 @@ export class Desk {
     // Leases whose answers are still on their way look open to the server.
     const held = Math.max(this.#wanted, this.ahead.length);
     const count = Math.min(held + Math.min(this.outbox.size, held), MOST_LEASES);
-    const { body, headers } = await request("POST", "/api/v1/leases", { count });
-    if (body && (headers.get("Crewlabel-Edition") ?? this.edition) !== this.edition && !this.outbox.size) location.reload(); // the classes have changed
+    const resume = [...this.outbox.ids, ...this.ahead.map((lease) => lease.id)].slice(0, MOST_LEASES);
+    this.#unsettled = new Set(this.outbox.ids);
+    const { body, headers } = await request("POST", "/api/v1/leases", { count, resume });
+    const first = this.ahead[0];
     this.completion = body?.completion;
     this.state = body?.state ?? "refused";
-    if (this.state === "paused") this.ahead = []; // the pause has ended these leases
-    for (const lease of body?.leases ?? []) this.#accept(lease);
+    if (body) this.#take(body.leases, headers);
     this.#asking = false;
-    this.onChange();
+    this.onChange(Boolean(first) && first !== this.ahead[0]);
+    const delay = POLL_MILLISECONDS[this.state] ?? LOADING_POLL_MILLISECONDS;
     if (this.#askAgain) this.#refill();
-    else if (this.state in POLL_MILLISECONDS) this.#timer = setTimeout(() => this.#refill(), POLL_MILLISECONDS[this.state]);
+    else this.#timer = setTimeout(() => this.#poll(), delay);
   }
 
-  #accept(lease) {
-    const same = (each) => each.id === lease.id;
-    const answeredSince = this.outbox.has(lease.id) || this.answered.some((each) => same(each) && each.seq > lease.seq);
-    if (answeredSince || this.ahead.some(same)) return;
-    this.answered = this.answered.filter((each) => !same(each));
-    this.ahead.push(lease);
-    this.#load(lease);
+  // A page that shows an item asks nothing, so that the leases of somebody who has left can expire.
+  #poll() {
+    if (this.state !== "working" || this.ahead[0]?.element === undefined) this.#refill();
+  }
+
+  #take(leases, headers) {
+    const edition = headers.get("Crewlabel-Edition") ?? this.edition;
+    if (edition !== this.edition && !this.outbox.size) location.reload(); // the classes have changed
+    if (!this.#unsettled.size) this.votes = Number(headers.get("Crewlabel-Votes") ?? this.votes);
+    if (this.state !== "paused") this.instructions = headers.get("Crewlabel-Instructions") ?? "";
+    // A lease that the server does not hold was answered elsewhere, or has lost its place, and would not be paid.
+    const isHeld = ({ id }) => this.#unsettled.has(id) || leases.some((lease) => lease.id === id);
+    if (this.ahead.some((lease) => lease.undone && !isHeld(lease))) this.warning = "That item can no longer be answered: its place has been taken.";
+    this.ahead = this.state === "paused" ? [] : this.ahead.filter(isHeld);
+    for (const lease of leases) {
+      const same = (each) => each.id === lease.id;
+      const isOldNews = this.#unsettled.has(lease.id) && this.#sent.get(lease.id) > lease.seq;
+      if (isOldNews || this.ahead.some(same)) continue;
+      this.answered = this.answered.filter((each) => !same(each));
+      this.ahead.push(lease);
+      this.#load(lease);
+    }
   }
 
   async #load(lease) {
-    lease.element = await loadItem(lease);
+    lease.element = await loadItem(lease, () => this.ahead.includes(lease));
     this.onChange();
   }
 }

@@ -19,8 +19,9 @@ export function zoom(photo, x = 0.5, y = 0.5) {
 }
 
 // They are fetched each time, since the owner may have changed them.
-export async function showInstructions() {
-  instructions.showModal();
+export async function showInstructions(changed = false) {
+  document.getElementById("instructions-title").textContent = changed ? "The instructions have changed" : "Instructions";
+  if (!instructions.open) instructions.showModal();
   const { body } = await request("GET", "/api/v1/instructions");
   if (!body) return;
   const examples = body.examples.map((example) => {

@@ -5,12 +5,14 @@ const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").replace(/[_
 export class Finder {
   #input;
   #buttons;
+  #chosen;
   #matches = [];
   #at = 0;
 
   constructor(group) {
     this.#input = group.querySelector("input");
     this.#buttons = [...group.querySelectorAll("[data-answer]")];
+    this.#chosen = group.querySelector(".chosen");
     this.#input.addEventListener("input", () => this.#filter());
   }
 
@@ -19,7 +21,10 @@ export class Finder {
     if (matchMedia("(hover: hover)").matches) this.#input.focus({ preventScroll: true });
   }
 
+  // Call this whenever the choice has changed: among so many buttons, the pressed ones may be out of sight.
   clear() {
+    const pressed = this.#buttons.filter((button) => button.ariaPressed === "true");
+    if (this.#chosen) this.#chosen.textContent = pressed.length ? `Chosen: ${pressed.map((button) => button.dataset.answer).join(", ")}` : "";
     this.#input.value = "";
     this.#filter();
   }

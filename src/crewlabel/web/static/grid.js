@@ -8,13 +8,19 @@ export class Grid {
   element = element("div", { className: "grid", role: "group", ariaLabel: "Items. Select some, then answer." });
   #leases = Array(PLACES).fill(null);
   #tiles;
-  #last = 0; // where the arrows go on after the focus was elsewhere
+  #last = 0; // the tile that had the focus last, since a click on Zoom takes it away
 
   constructor(onChange) {
     this.#tiles = this.#leases.map((_, at) => element("button", { type: "button", ariaLabel: `Item ${at + 1}`, ariaPressed: false }));
     this.element.append(...this.#tiles);
     this.onChange = onChange;
-    for (const tile of this.#tiles) tile.addEventListener("click", () => this.#select([tile], tile.ariaPressed !== "true"));
+    this.#tiles.forEach((tile, at) => {
+      tile.addEventListener("focus", () => (this.#last = at));
+      tile.addEventListener("click", () => {
+        this.#last = at; // Safari does not focus a button that is clicked
+        this.#select([tile], tile.ariaPressed !== "true");
+      });
+    });
   }
 
   get selected() {
@@ -22,7 +28,12 @@ export class Grid {
   }
 
   get focused() {
-    return this.#leases[this.#tiles.indexOf(document.activeElement)] ?? this.selected.at(-1);
+    return this.#leases[this.#last] ?? this.selected.at(-1);
+  }
+
+  selectOnly(leases) {
+    this.#tiles.forEach((tile, at) => (tile.ariaPressed = leases.includes(this.#leases[at])));
+    this.onChange();
   }
 
   toggleAll() {
@@ -52,7 +63,6 @@ export class Grid {
     const step = { ArrowRight: 1, ArrowLeft: -1, ArrowDown: columns, ArrowUp: -columns }[event.key];
     const at = this.#tiles.indexOf(document.activeElement);
     if (step) this.#tiles[at < 0 ? this.#last : at + step]?.focus();
-    if (step) this.#last = Math.max(0, this.#tiles.indexOf(document.activeElement));
     const all = event.key.toLowerCase() === "a" && (event.ctrlKey || event.metaKey);
     if (all) this.toggleAll();
     return Boolean(step) || all;

@@ -3,8 +3,8 @@
 import { request } from "./http.js";
 
 // Resolves to null if the item cannot be shown.
-export async function loadItem(lease) {
-  const { body } = await request("GET", lease.url, undefined, (reply) => reply.blob());
+export async function loadItem(lease, isWanted) {
+  const { body } = await request("GET", lease.url, undefined, { read: (reply) => reply.blob(), isWanted });
   if (!body) return null;
   if (lease.kind === "text") return paragraph(await body.text(), "text");
   if (lease.kind === "row") return valuesTable(await body.text());

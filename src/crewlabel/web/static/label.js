@@ -1,13 +1,15 @@
 // The labeling page: draws the desk, and gives the answers to the item that is shown, or to those selected.
 
 import { AnswerPanel, listenToKeys } from "./answers.js";
+import { once } from "./clicks.js";
 import { Desk } from "./desk.js";
 import { showInstructions, zoom } from "./dialogs.js";
 import { Grid, PLACES } from "./grid.js";
-import { offline, trouble } from "./http.js";
+import { changes, trouble, troubleStatus } from "./http.js";
 import { element, paragraph } from "./items.js";
 
 const REDIRECT_MILLISECONDS = 4000;
+const GLANCE_MILLISECONDS = 600; // an answer this soon after an item was swapped was meant for the one before
 const MESSAGES = {
   working: "Loading…",
   wait: "Others are holding what is left. Keep this page open, and more may come.",
@@ -15,6 +17,7 @@ const MESSAGES = {
   paused: "Thank you for your work. It is paused for now, and all your votes are saved. The project's owner can tell you more.",
   refused: "This link is no longer valid. Ask the project's owner for a new one.",
   offline: "Waiting for the connection. Your votes are kept, and will be sent when it is back.",
+  server: "The server cannot deliver the next item at the moment. That is not your fault. Keep this page open: your votes are kept, and it will go on by itself.",
   broken: "This item cannot be shown. Please report it as broken.",
 };
 
@@ -23,6 +26,9 @@ const $ = (id) => document.getElementById(id);
 const stage = $("stage");
 let grid = null;
 let leaving;
+let swapTimer;
+let current; // the lease that the panel's choices are for
+let instructionsSeen = remember("guided");
 const desk = new Desk(page, draw);
 const panel = new AnswerPanel((answers) => desk.answer(chosen(), answers));
 
@@ -31,12 +37,17 @@ function isStopped() {
 }
 
 function chosen() {
-  if (isStopped()) return [];
+  if (isStopped() || swapTimer) return [];
   return grid ? grid.selected : desk.ahead.slice(0, 1).filter((lease) => lease.element !== undefined);
 }
 
-function draw() {
+function draw(swapped) {
+  if (swapped && !grid) holdAnswers();
   grid?.draw(desk.ahead);
+  if (!grid && current !== desk.ahead[0]) {
+    current = desk.ahead[0];
+    panel.reset(current?.answers);
+  }
   const [leases, previous] = [chosen(), desk.answered.at(-1)];
   show(isStopped() ? undefined : desk.ahead[0]);
   panel.enabled = leases.length > 0 && leases.every((lease) => lease.element);
@@ -46,7 +57,25 @@ function draw() {
   say($("count"), page.quota ? `${desk.votes} of ${page.quota} votes` : votes(desk.votes));
   say($("last"), grid && !leases.length ? "Select items" : previous ? `Last: ${previous.said}` : "");
   const unsent = desk.outbox.size ? `: ${votes(desk.outbox.size)} to send` : "";
-  say($("notice"), offline() ? `No connection${unsent}` : desk.warning);
+  const troubles = { offline: `No connection${unsent}`, server: `The server is not available (error ${troubleStatus()})${unsent}` };
+  say($("notice"), troubles[trouble()] ?? desk.warning);
+  showNewInstructions();
+}
+
+function holdAnswers() {
+  clearTimeout(swapTimer);
+  swapTimer = setTimeout(() => {
+    swapTimer = undefined;
+    draw();
+  }, GLANCE_MILLISECONDS);
+}
+
+// At the first visit, and whenever the owner has changed them.
+function showNewInstructions() {
+  const version = desk.instructions || ("guided" in page && !instructionsSeen ? "examples" : "");
+  if (!version || version === instructionsSeen || isStopped() || desk.completion) return;
+  showInstructions(Boolean(instructionsSeen) || version !== (page.instructions || "examples"));
+  remember("guided", (instructionsSeen = version));
 }
 
 // Screen readers would repeat a text that is merely set again.
@@ -58,12 +87,13 @@ function show(lease) {
   const shown = lease && (grid ? grid.element : lease.element);
   stage.dataset.key = shown && !grid ? lease.key : "";
   if (shown) {
-    if (stage.firstChild !== shown) stage.replaceChildren(shown);
-    return;
+    if (stage.firstChild === shown) return;
+    stage.replaceChildren(shown);
+    return stage.scrollTo(0, 0);
   }
   if (desk.completion && !desk.outbox.size) return showCompletion(desk.completion);
   const busy = !isStopped() && (lease || desk.outbox.size);
-  const state = lease?.element === null ? "broken" : offline() ? "offline" : busy ? "working" : desk.state;
+  const state = lease?.element === null ? "broken" : trouble() || (busy ? "working" : desk.state);
   if (stage.textContent !== MESSAGES[state]) stage.replaceChildren(paragraph(MESSAGES[state], "message"));
 }
 
@@ -105,30 +135,32 @@ function enlarge(...point) {
 }
 
 function giveUp(reason) {
-  return (event) => {
-    if (event.detail > 1) return; // a double click would give up the next item too
+  return once(() => {
     panel.reset();
     desk.skip(chosen(), reason);
-  };
+  });
+}
+
+function undo() {
+  const back = desk.undo();
+  panel.reset(back[0].answers);
+  grid?.selectOnly(back);
 }
 
 const actions = {
-  undo: () => (panel.reset(), desk.undo()),
+  undo,
   skip: giveUp("unsure"),
   broken: giveUp("broken"),
   zoom: () => enlarge(),
   grid: () => setGrid(!grid),
   all: () => grid.toggleAll(),
-  help: showInstructions,
+  help: () => showInstructions(),
 };
 for (const [id, action] of Object.entries(actions)) $(id).addEventListener("click", action);
 stage.addEventListener("click", ({ target, offsetX, offsetY }) => {
   if (!grid && target instanceof Image) enlarge(offsetX / target.clientWidth, offsetY / target.clientHeight);
 });
 listenToKeys(panel, (event) => grid?.press(event));
-trouble.addEventListener("change", draw);
+changes.addEventListener("change", () => draw());
+desk.start();
 setGrid(Boolean(remember("grid")));
-if ("guided" in page && !remember("guided")) {
-  remember("guided", "yes");
-  showInstructions();
-}

@@ -6,32 +6,45 @@ import { request } from "./http.js";
 export class Outbox {
   #prefix;
   #onReply;
+  #onAdopted;
   #waiting = new Map(); // by lease id
   #sending = false;
 
   // onReply(id, vote, {status, body}) hears each verdict.
-  constructor(prefix, onReply) {
+  // onAdopted(id, vote) hears of each vote from an earlier visit or another tab. This tab sends those too, in case the other is closed.
+  constructor(prefix, onReply, onAdopted) {
     this.#prefix = `${prefix}/vote/`;
     this.#onReply = onReply;
+    this.#onAdopted = onAdopted;
+  }
+
+  start() {
+    addEventListener("storage", ({ key, newValue }) => this.#adopt(key, newValue));
     this.#withStorage((storage) => {
-      for (const key of Object.keys(storage).filter((key) => key.startsWith(this.#prefix))) {
-        this.#waiting.set(key.slice(this.#prefix.length), JSON.parse(storage.getItem(key)));
-      }
+      for (const key of Object.keys(storage)) this.#adopt(key, storage.getItem(key));
     });
-    this.#send();
   }
 
   get size() {
     return this.#waiting.size;
   }
 
-  has(id) {
-    return this.#waiting.has(id);
+  get ids() {
+    return [...this.#waiting.keys()];
   }
 
   put(id, vote) {
     this.#waiting.set(id, vote);
     this.#withStorage((storage) => storage.setItem(this.#prefix + id, JSON.stringify(vote)));
+    this.#send();
+  }
+
+  #adopt(key, stored) {
+    if (!stored || !key.startsWith(this.#prefix)) return;
+    const [id, vote] = [key.slice(this.#prefix.length), JSON.parse(stored)];
+    if (this.#waiting.get(id)?.seq > vote.seq) return;
+    this.#waiting.set(id, vote);
+    this.#onAdopted(id, vote);
     this.#send();
   }
 

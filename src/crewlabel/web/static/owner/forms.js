@@ -1,6 +1,7 @@
 // What the owner's forms send, and how their replies read.
 
 import { element } from "../items.js";
+import { isEdited } from "./edits.js";
 import { Refusal, send, tell } from "./server.js";
 
 const line = (...parts) => element("p", {}, ...parts);
@@ -8,8 +9,7 @@ const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${numbe
 
 // A form marked data-changes sends only what was changed, so it cannot undo a change made elsewhere.
 export function fields(form) {
-  const isChanged = (field) => (field.options ? !field.selectedOptions[0].defaultSelected : field.value !== field.defaultValue);
-  const named = [...form.elements].filter((field) => field.name && (!("changes" in form.dataset) || isChanged(field)));
+  const named = [...form.elements].filter((field) => field.name && (!("changes" in form.dataset) || isEdited(field)));
   return Object.fromEntries(named.map((field) => [field.name, valueOf(field)]));
 }
 
@@ -20,6 +20,7 @@ function valueOf(field) {
 
 export function outcomeOf(path, reply) {
   if (path === "invite") return links("Send each person their link. It is shown only now.", reply.map((each) => `${each.labeler}\t${each.link}`));
+  if (path === "imports/undo") return [line(`Undone.${reply.kept ? ` Of its changes, ${reply.kept} had been changed again since, and stay as they are.` : ""}`)];
   if (path === "crowd/open") return links("Give this link to the crowd site. It is shown only now.", [reply.link]);
   return path === "settings" || path.startsWith("classes/") ? [line("Saved.")] : [];
 }
@@ -28,6 +29,14 @@ function links(title, lines) {
   const box = element("textarea", { id: "links", readOnly: true, rows: Math.min(lines.length, 8) + 1, value: lines.join("\n"), ariaLabel: "Links" });
   const local = lines[0].includes("//127.0.0.1:") ? " It works on this machine only, until you run `serve` with --host and --public-url." : "";
   return [line(title + local), box];
+}
+
+async function inviteNew(form) {
+  const { labelers } = fields(form);
+  const invited = await send("invite", { labelers, only_new: true });
+  const known = new Set(labelers.map((name) => name.trim()).filter((name) => !invited.some((each) => each.labeler === name)));
+  const passed = line(`Invited before, so nothing has changed for: ${[...known].join(", ")}. “New link” below replaces a link, or lets somebody back in.`);
+  tell(...(known.size ? [passed] : []), ...(invited.length ? outcomeOf("invite", invited) : []));
 }
 
 async function upload(form) {
@@ -45,7 +54,13 @@ async function upload(form) {
 }
 
 async function importTable(form) {
-  const done = await send(`import?trusted=${form.trusted.value}`, form.table.files[0]);
+  const [file] = form.table.files;
+  const path = `import?${new URLSearchParams({ trusted: form.trusted.value, name: file.name })}`;
+  const done = await send(path, file).catch((error) => {
+    if (!error.question) throw error;
+    if (!confirm(error.question)) throw new Refusal("Nothing was imported. To count them as votes, choose “votes cast elsewhere”.");
+    return send(`${path}&confirmed=true`, file);
+  });
   const what = counted(done.new, form.trusted.value === "true" ? "trusted label" : "vote");
   tell(...[`Imported ${what}; the project had ${done.known} of these already.`, ...done.warnings].map((text) => line(text)));
 }
@@ -63,4 +78,4 @@ async function actOnChosen(form, { value: action }) {
   tell(line(`${counted(items.length, "item")} ${done}.`));
 }
 
-export const FORMS = { upload, import: importTable, chosen: actOnChosen };
+export const FORMS = { invite: inviteNew, upload, import: importTable, chosen: actOnChosen };

@@ -1,6 +1,7 @@
 // The owner answers for one item: in an audit, in the review queue, or from the gallery.
 
 import { AnswerPanel, listenToKeys } from "../answers.js";
+import { once } from "../clicks.js";
 import { attempt, send } from "./server.js";
 
 const page = document.querySelector("main").dataset;
@@ -29,7 +30,7 @@ if (back) {
   back.disabled = !sessionStorage.getItem(LAST);
   back.dataset.href = `/owner/item?key=${sessionStorage.getItem(LAST)}`;
 }
-for (const button of document.querySelectorAll("[data-href]")) button.addEventListener("click", () => location.assign(button.dataset.href));
-document.getElementById("unsure")?.addEventListener("click", () => save({}));
+for (const button of document.querySelectorAll("[data-href]")) button.addEventListener("click", once(() => location.assign(button.dataset.href)));
+document.getElementById("unsure")?.addEventListener("click", once(() => save({})));
 listenToKeys(panel);
 panel.enabled = true;

@@ -1,5 +1,7 @@
 // What all of the owner's pages do: send their buttons and forms, and draw themselves anew.
 
+import { isSecondClick, noteClick } from "../clicks.js";
+import { carryEdits, unsavedForms, valuesOf } from "./edits.js";
 import { FORMS, fields, outcomeOf } from "./forms.js";
 import { attempt, send, tell, warn } from "./server.js";
 
@@ -9,6 +11,7 @@ let shown = main().innerHTML;
 let latest = 0;
 let silent = false;
 
+// `sent` has the values that an action has just stored. Without it, this is the page's regular refresh.
 async function redraw(sent) {
   if ("reloads" in document.body.dataset) return location.reload();
   const mine = ++latest;
@@ -17,21 +20,21 @@ async function redraw(sent) {
   if (!reply.ok) throw new Error(reply.statusText);
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").querySelector("main");
   if (mine !== latest || (!sent && (fresh.innerHTML === shown || main().querySelector(":active")))) return;
-  const focused = document.activeElement.id;
-  // What was typed into other forms must outlast this.
-  const typed = [...main().querySelectorAll("[data-changes]")].filter((form) => form !== sent).flatMap((form) => Object.entries(fields(form)));
+  const [focused, old] = [document.activeElement.id, main()];
   shown = fresh.innerHTML;
-  main().replaceWith(fresh);
-  for (const [name, value] of typed) document.getElementsByName(name)[0].value = value;
+  old.replaceWith(fresh);
+  carryEdits(old, fresh, sent);
   document.getElementById(focused)?.focus({ preventScroll: true });
+  if (sent && unsavedForms().length) warn(`Not saved yet: ${unsavedForms().join(", ")}. Each part has a button of its own.`);
 }
 
 async function act(source, work) {
   if (source.ariaBusy) return;
   source.ariaBusy = true;
+  const sent = source.elements ? valuesOf(source) : new Map();
   const done = await attempt(work);
   if (done && source.dataset.then) location.assign(source.dataset.then);
-  else if (done) await redraw(source).catch(() => warn(SILENT));
+  else if (done) await redraw(sent).catch(() => warn(SILENT));
   source.ariaBusy = null;
 }
 
@@ -39,10 +42,20 @@ async function post(path, body) {
   tell(...outcomeOf(path, await send(path, body)));
 }
 
-addEventListener("click", ({ target }) => {
-  const { post: path, body, confirm: question } = target.matches("button") ? target.dataset : {};
-  if (path && (!question || confirm(question))) act(target, () => post(path, JSON.parse(body)));
+// A form's question may quote its fields, as {name}.
+function isConfirmed({ dataset: { confirm: question }, elements }) {
+  return !question || confirm(elements ? question.replace(/\{(\w+)\}/g, (_, name) => elements.namedItem(name).value) : question);
+}
+
+addEventListener("click", (event) => {
+  const { target } = event;
   if (target.id === "every") for (const box of document.getElementsByName("items")) box.checked = target.checked;
+  if (target.form && target.matches("button") && event.detail > 1) event.preventDefault(); // or it would be sent twice
+  if (!target.matches("button[data-post]")) return;
+  // After the first click, Pause is Resume and Remove is Put back.
+  if (isSecondClick(event) || !isConfirmed(target)) return;
+  noteClick(event);
+  act(target, () => post(target.dataset.post, JSON.parse(target.dataset.body)));
 });
 
 addEventListener("submit", (event) => {
@@ -50,7 +63,11 @@ addEventListener("submit", (event) => {
   const own = FORMS[form.getAttribute("id")];
   if (!own && !form.dataset.post) return;
   event.preventDefault();
-  act(form, () => (own ? own(form, event.submitter) : post(form.dataset.post, fields(form))));
+  if (!form.ariaBusy && isConfirmed(form)) act(form, () => (own ? own(form, event.submitter) : post(form.dataset.post, fields(form))));
+});
+
+addEventListener("beforeunload", (event) => {
+  if (unsavedForms().length) event.preventDefault();
 });
 
 while ("live" in document.body.dataset) {

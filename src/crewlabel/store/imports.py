@@ -1,0 +1,86 @@
+"""The log of imports, with what each one changed, and undoing one as a whole."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+from sqlalchemy import and_, bindparam, delete, func, insert, select, update
+
+from crewlabel.store.database import Transaction
+from crewlabel.store.schema import import_changes, imports
+
+OWNER = -1  # in place of a labeler, where an import changed the owner's label
+_BATCH = 10_000
+
+
+@dataclass(frozen=True)
+class ImportRow:
+    number: int
+    file: str
+    trusted: bool
+    changes: int
+    imported_at: float
+    undone: bool
+
+
+class Change(NamedTuple):
+    """One answer that an import changed. `before` has its stored class `ids` and its `time`, if there was one."""
+
+    labeler: int
+    item: int
+    question: int
+    before: dict[str, Any] | None
+    after: list[int]
+
+
+def read_all(tx: Transaction) -> list[ImportRow]:
+    return [ImportRow(*row) for row in tx.execute(select(imports).order_by(imports.c.number))]
+
+
+def record(tx: Transaction, file: str, count: int, changes: Iterable[Change], now: float, *, trusted: bool) -> int:
+    """Log an import that changed `count` votes or labels, and return its number. The caller holds the project row."""
+    number = tx.execute(select(func.count()).select_from(imports)).scalar_one() + 1
+    tx.execute(insert(imports).values(vars(ImportRow(number, file, trusted, count, now, False))))
+    rows = ({"number": number, **change._asdict()} for change in changes)
+    while batch := list(islice(rows, _BATCH)):
+        tx.execute(insert(import_changes), batch)
+    return number
+
+
+def labelers_of(tx: Transaction, number: int) -> list[int]:
+    """The labelers whose votes this import changed, in the order in which their rows must be locked."""
+    query = select(import_changes.c.labeler).distinct().where(import_changes.c.number == number)
+    return sorted(set(tx.scalars(query)) - {OWNER})
+
+
+def withdraw(tx: Transaction, number: int) -> list[Change]:
+    """Mark an import as undone, and return its changes that no later import has replaced.
+
+    A later import inherits what this one had replaced, so that imports can be undone in any order.
+    """
+    own = import_changes.c.number == number
+    changes = {row[:3]: Change._make(row) for row in tx.execute(select(*import_changes.c[Change._fields]).where(own))}
+    later = select(import_changes).where(import_changes.c.number > number).order_by(import_changes.c.number)
+    inherited = []
+    for row in tx.execute(later).all():
+        change = changes.pop((row.labeler, row.item, row.question), None)
+        if change and (row.before or {}).get("ids", []) == change.after:
+            inherited.append(
+                {f"old_{name}": value for name, value in row._asdict().items()} | {"before": change.before}
+            )
+    if inherited:
+        same = and_(*(column == bindparam(f"old_{column.name}") for column in import_changes.primary_key))
+        tx.execute(update(import_changes).where(same), inherited)
+    tx.execute(delete(import_changes).where(own))
+    tx.execute(update(imports).where(imports.c.number == number).values(undone=True))
+    return list(changes.values())
+
+
+def by_ballot(changes: Sequence[Change]) -> dict[tuple[int, int], list[Change]]:
+    """The changes by labeler and item."""
+    grouped = defaultdict(list)
+    for change in changes:
+        grouped[change.labeler, change.item].append(change)
+    return grouped

@@ -1,0 +1,74 @@
+"""The pages under other names than localhost: directly over HTTP, and behind nginx."""
+
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+from playwright.sync_api import expect
+from support.crew import eventually, live_votes
+from support.nginx import nginx
+from support.pages import go, link, press, shown
+from support.postgres import free_port
+
+from crewlabel.project.people import owner_link
+from crewlabel.project.status import read_status
+from crewlabel.web.server import serving
+
+
+@contextmanager
+def other_site(folder, page):
+    (folder / "index.html").write_text(page)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server.server_port
+        server.shutdown()
+
+
+def test_over_plain_http_our_pages_act_and_a_page_on_another_port_cannot(visit, project_maker, tmp_path):
+    project, port = project_maker(12), free_port()
+    address = f"http://my-machine.test:{port}"
+    form = f'<form method="post" action="{address}/api/v1/stop"><button>Go</button></form>'
+    with serving(project, port=port, public_url=address, trainer=False), other_site(tmp_path, form) as other_port:
+        owner = visit(owner_link(project))
+        owner.goto(f"http://my-machine.test:{other_port}")
+        with owner.expect_response("**/stop") as reply:
+            owner.get_by_role("button", name="Go").click()
+        assert "sec-fetch-site" not in reply.value.request.all_headers()
+        assert (reply.value.status, read_status(project).stopped) == (403, None)
+
+        press(visit(link(project, "ann")), "1")
+        eventually(lambda: live_votes(project))
+        owner.goto(f"{address}/owner")
+        owner.get_by_role("button", name="Stop the work").click()
+        expect(owner.locator("#stopped")).to_be_visible()
+
+
+def test_behind_nginx_the_job_works_and_its_refusals_are_named(visit, project_maker, tmp_path):
+    project, port, upstream = project_maker(12, photos=True), free_port(), free_port()
+    server = partial(serving, project, port=upstream, public_url=f"https://label.test:{port}", trainer=False)
+    (tmp_path / "large.csv").write_text("item,labeler,label\n" + "i000.jpg,bob,cat\n" * 20_000)
+    (tmp_path / "small.csv").write_text("item,labeler,label\ni000.jpg,bob,cat\n")
+
+    def send(name):
+        expect(owner.locator("[aria-busy]")).to_have_count(0)
+        owner.get_by_label("Table").set_input_files(tmp_path / name)
+        owner.get_by_role("button", name="Import", exact=True).click()
+
+    with nginx(tmp_path / "nginx", port, upstream, {"client_max_body_size 1g": "client_max_body_size 100k"}):
+        with server():
+            owner, ann = (visit(each, ignore_https_errors=True) for each in (owner_link(project), link(project, "ann")))
+            assert all(cookie["secure"] for cookie in ann.context.cookies())
+            shown(ann)
+            go(owner, "Data")
+            send("large.csv")
+            expect(owner.locator("#notice")).to_contain_text("refused this as too large (413")
+        send("small.csv")
+        expect(owner.locator("#notice")).to_contain_text("the server behind it is down (502")
+        press(ann, "1")
+        expect(ann.locator("#notice")).to_have_text("The server is not available (error 502): 1 vote to send")
+        with server():
+            send("small.csv")
+            expect(owner.locator("#outcome")).to_contain_text("Imported 1 vote")
+            expect(ann.locator("#notice")).to_be_empty()
+    assert sorted(live_votes(project)) == [("ann", "cat", True), ("bob", "cat", True)]

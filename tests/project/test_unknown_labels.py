@@ -1,0 +1,63 @@
+"""An item about which nothing is known has no label, wherever labels are delivered."""
+
+import io
+import json
+
+import pandas as pd
+import pytest
+from support.crew import join, vote_rightly
+from support.data import CLASSES, blobs
+
+from crewlabel import Learner, aggregate
+from crewlabel.formats import handover
+from crewlabel.formats.output import write_table
+from crewlabel.project import exporting, gallery
+from crewlabel.project.creating import Asking
+from crewlabel.project.status import read_status
+
+READERS = {"csv": pd.read_csv, "jsonl": lambda file: pd.read_json(file, lines=True), "parquet": pd.read_parquet}
+
+
+def is_empty(labels):
+    return (labels["source"] == "none").all() and labels.filter(regex="^(label|confidence|p_)").isna().all(axis=None)
+
+
+@pytest.mark.parametrize("format_name", READERS)
+def test_before_any_vote_every_label_is_empty(project_maker, format_name):
+    project = project_maker(6, questions=[Asking("tags", ["a", "b"], multiple=True)])
+    table = exporting.parts_of(project, "labels", probabilities=True)
+    write_table(table, file := io.BytesIO(), format_name)
+    file.seek(0)
+    labels = READERS[format_name](file)
+    assert (len(labels), is_empty(labels), table.warnings) == (
+        12,
+        True,
+        ["Nobody has voted yet, so the labels are empty."],
+    )
+
+
+def test_a_question_that_nobody_has_answered_has_no_labels_beside_one_that_has(project_maker, tmp_path):
+    project = project_maker(9, photos=True, questions=[Asking("size", ["small", "big"])])
+    vote_rightly(project, *join(project, "ann"), 4)
+    labels = exporting.labels(project)
+    assert is_empty(labels.query("question == 'size'"))
+    assert set(labels.query("question == 'label'")["source"]) == {"crowd", "model"}
+    assert [question.estimated_accuracy is None for question in read_status(project).questions] == [False, True]
+    assert gallery.browse(project, gallery.Filter("size", "small"))[0] == 0
+
+    handover.write_label_studio(exporting.labelled_items(project, None, None)[0], file := io.BytesIO(), "")
+    assert {each["from_name"] for task in json.loads(file.getvalue()) for each in task["predictions"][0]["result"]} == {
+        "label"
+    }
+    handover.write_class_folders(list(exporting.labelled_items(project, "size", None)[0]), tmp_path / "folders")
+    assert list((tmp_path / "folders").iterdir()) == []
+
+
+def test_the_library_leaves_them_empty_too():
+    learner = Learner(blobs(6)[0], CLASSES)
+    assert is_empty(learner.labels())
+    learner.decide(0, "cat")
+    assert learner.labels()["source"].tolist() == ["owner"] + ["model"] * 5
+    votes = pd.DataFrame({"item": ["a", "b"], "labeler": "ann", "label": [1, 2]})
+    labels = aggregate(votes, pd.DataFrame(index=["a", "b", "c"])).labels
+    assert (labels["label"].tolist(), is_empty(labels.tail(1))) == ([1, 2, None], True)
