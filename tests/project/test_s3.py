@@ -19,6 +19,7 @@ from typer.testing import CliRunner
 
 from crewlabel.cli import app
 from crewlabel.errors import InputError, NotFound, Unavailable
+from crewlabel.formats.locations import open_file
 from crewlabel.project import labeling
 from crewlabel.project.adding import add_items
 from crewlabel.project.checking import check
@@ -113,10 +114,12 @@ def test_a_project_on_photos_in_a_bucket(store, tmp_path, monkeypatch):
         for nowhere in ("s3://bucket/nothing", "s3://no-bucket", "s3://"):
             with pytest.raises(InputError, match="Give "):
                 add_items(project, nowhere)
-        for key, error in (("lister", NotFound), ("mistyped", Unavailable)):  # one photo is refused; the store is
+        for key, error in (("lister", PermissionError), ("mistyped", Unavailable)):  # a photo is refused; the store is
             monkeypatch.setenv("AWS_ACCESS_KEY_ID", key)
             S3FileSystem.clear_instance_cache()
             with pytest.raises(error):
+                open_file("s3://bucket/photos/i001.jpg")
+            with pytest.raises(Unavailable):  # since no other photo can be read either
                 labeling.content(project, ann, leases[0].key)
         server.kill()
         with pytest.raises(Unavailable, match="Check that the store is running"):  # and no photo is called broken

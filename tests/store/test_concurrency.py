@@ -35,7 +35,9 @@ def test_no_vote_is_lost_and_no_limit_broken(make_project, budget):
     project = make_project(25, cap=3, budget=budget, lease_seconds=0.02)
     crowd = join(project, *(f"p{i}" for i in range(12)))
     acknowledged = at_once(lambda labeler: restless_labeler(project.folder, labeler), crowd)
-    assert Counter(live_votes(project)) == Counter(vote for votes in acknowledged for vote in votes)
+    stored, told = live_votes(project), [vote for votes in acknowledged for vote in votes]
+    assert Counter(vote[:2] for vote in stored) == Counter(vote[:2] for vote in told)
+    assert Counter(vote for vote in told if vote[2]) <= Counter(stored)  # a late vote may have found a place since
     votes = exporting.parts_of(project, "votes").whole().query("counted")
     assert votes["item"].value_counts().max() <= 3
     assert 30 < len(votes) <= (budget or 75)
