@@ -1,21 +1,110 @@
+import json
+import shutil
+from contextlib import closing
+from pathlib import Path
+from zipfile import ZipFile
+
 import pytest
-from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.operations import Operations
 from alembic.script import ScriptDirectory
-from sqlalchemy import CheckConstraint, exc, inspect, text
+from sqlalchemy import BigInteger, exc, text
+from support.schemas import schema_of
+from support.stored import contents, everything
 
 from crewlabel import CrewlabelError
+from crewlabel.project.checking import check
 from crewlabel.project.folder import Project
-from crewlabel.store import versions
+from crewlabel.store import dumping, versions
+from crewlabel.store.database import Database
 from crewlabel.store.schema import metadata
 
+RELEASED = Path(__file__).parents[1] / "release/stored/folder1-database1-backup1-model1"
 
-def test_the_migrations_make_the_schema(make_project):
+
+@pytest.fixture
+def declared(database_url, tmp_path, request):
+    """The schema that schema.py gives without any migration."""
+    location = request.getfixturevalue("postgres").new_database() if database_url else tmp_path / "declared.sqlite"
+    with closing(Database(location)) as database, database.writing() as tx:
+        metadata.create_all(tx)
+        return schema_of(tx)
+
+
+@pytest.fixture
+def released(database_url, tmp_path, monkeypatch):
+    """The first release's project, with its leases and audits, still in format 1."""
+    folder = shutil.copytree(RELEASED / "project", tmp_path / "released")
+    if database_url:
+        migrate = versions.migrate
+        with (
+            closing(Database(database_url)) as database,
+            ZipFile(RELEASED / "backup.zip") as backup,
+            monkeypatch.context() as patch,
+            database.migrating() as tx,
+        ):
+            patch.setattr(versions, "migrate", lambda tx, version=1: migrate(tx, version))
+            dumping.load(tx, 1, lambda table: backup.read(f"tables/{table}.jsonl").splitlines())
+        manifest = json.loads((folder / "crewlabel.json").read_text())
+        (folder / "crewlabel.json").write_text(json.dumps(manifest | {"database": database_url}))
+    return folder
+
+
+def altering(tx, table):
+    return Operations(MigrationContext.configure(tx)).batch_alter_table(table)
+
+
+def test_the_migrations_make_the_declared_schema(make_project, declared):
     with make_project().database.reading() as tx:
-        assert compare_metadata(MigrationContext.configure(tx), metadata) == []
-        for table in metadata.tables.values():
-            declared = {check.name for check in table.constraints if isinstance(check, CheckConstraint)}
-            assert {check["name"] for check in inspect(tx).get_check_constraints(table.name)} == declared
+        assert schema_of(tx) == declared
+
+
+def test_the_comparison_notices_types_constraints_and_indexes(make_project):
+    changes = [
+        lambda table: table.alter_column("taken", type_=BigInteger()),
+        lambda table: table.alter_column("digest", nullable=True),
+        lambda table: (
+            table.drop_constraint("items_taken"),
+            table.create_check_constraint("items_taken", "taken > -5"),
+        ),
+        lambda table: (table.drop_index("items_removed"), table.create_index("items_removed", ["id"])),
+        lambda table: table.create_unique_constraint("one_name_and_digest", ["name", "digest"]),
+    ]
+    with make_project().database.migrating() as tx:
+        for change in changes:
+            before = schema_of(tx)
+            with altering(tx, "items") as table:
+                change(table)
+            assert schema_of(tx) != before
+
+
+def test_the_released_project_migrates_whole(released, declared):
+    expected = json.loads((RELEASED / "expected.json").read_text())["contents"]
+    with Project(released) as project:
+        found = contents(project)
+        assert all(found[name] == expected[name] != [] for name in ("votes", "history", "audits", "sample"))
+        assert check(project).problems == []
+        with project.database.reading() as tx:
+            assert schema_of(tx) == declared
+
+
+@pytest.mark.parametrize("name", ["items", "labelers", "leases", "audits"])
+def test_a_check_can_be_added_to_a_table_that_others_refer_to(released, name):
+    with Project(released) as project:
+        before = everything(project)
+        with project.database.migrating() as tx, altering(tx, name) as table:
+            table.create_check_constraint("added", "number >= 0" if name == "audits" else "id >= 0")
+        assert everything(project) == before
+        with pytest.raises(exc.IntegrityError), project.database.writing() as tx:  # foreign keys hold again
+            tx.execute(text(f"DELETE FROM {name}"))
+
+
+def test_a_migration_that_loses_rows_changes_nothing(released):
+    with Project(released) as project:
+        before = everything(project)
+        with pytest.raises((CrewlabelError, exc.IntegrityError)), project.database.migrating() as tx:
+            tx.execute(text("DELETE FROM leases"))
+        assert everything(project) == before
 
 
 def test_the_version_is_the_last_migration():

@@ -81,7 +81,7 @@ def restore(path: Path, folder: Path, database_url: str | None = None) -> None:
         ):
             about = _about(archive, path)
             manifest = {"format": FOLDER_FORMAT, "id": about["id"], "database": database_url}
-            with building(folder, manifest), closing(database), database.writing(slow=True) as tx:
+            with building(folder, manifest), closing(database), database.migrating() as tx:
                 dumping.load(tx, about["database"], lambda table: _lines(archive, table))
                 _restore_files(tx, archive, about, folder.absolute())
     except _DAMAGE:

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
-from crewlabel.errors import Busy, Unavailable
+from crewlabel.errors import Busy, CrewlabelError, Unavailable
 from crewlabel.store import postgresql
 from crewlabel.store.roles import AdvisoryRole, FileRole, Role
 
@@ -64,6 +64,30 @@ class Database:
                 tx.exec_driver_sql("BEGIN IMMEDIATE")
             with postgresql.kept_alive(tx) if slow and not self._is_file else nullcontext():
                 yield tx
+
+    @contextmanager
+    def migrating(self) -> Iterator[Transaction]:
+        """Open a writing transaction in which tables may be rebuilt.
+
+        SQLite changes a constraint by copying the table and dropping the old one, which foreign keys would forbid.
+        So they are off meanwhile, and are checked before the commit.
+        """
+        if not self._is_file:
+            with self.writing(slow=True) as tx:
+                yield tx
+            return
+        with self._turn, self._explained(writes=True), self._writer.connect() as tx:
+            tx.detach()  # back in the pool, it would let other transactions write without foreign keys
+            tx.exec_driver_sql("PRAGMA foreign_keys = OFF")  # SQLite ignores this inside a transaction
+            tx.exec_driver_sql("BEGIN IMMEDIATE")
+            broken_before = len(tx.exec_driver_sql("PRAGMA foreign_key_check").all())
+            yield tx
+            if len(tx.exec_driver_sql("PRAGMA foreign_key_check").all()) > broken_before:
+                raise CrewlabelError(
+                    f"Rows of {self.name} would refer to rows that are not there, so nothing was changed. "
+                    "Restore the project from another backup."
+                )
+            tx.commit()
 
     def write(self, work: Callable[[Transaction], Result]) -> Result:
         """Run `work` in a transaction, and again for up to a minute while others hold the locks that it needs."""

@@ -39,7 +39,7 @@ def upgrade(database: Database) -> None:
             "Upgrade crewlabel."
         )
     if int(found) < VERSION:
-        with database.writing(slow=True) as tx:
+        with database.migrating() as tx:
             if tx.dialect.name == "postgresql":  # several servers may start at once
                 tx.execute(text("LOCK TABLE alembic_version"))
             migrate(tx)
