@@ -12,11 +12,12 @@ import pandas as pd
 from report import conclude
 from threadpoolctl import threadpool_limits
 
-from crewlabel.project import auditing, exporting
-from crewlabel.project.audit_scores import Audit
-from crewlabel.project.creating import Plan, create_project
-from crewlabel.project.folder import Project
-from crewlabel.project.importing import import_votes
+from crewlabel.project.exchange import exporting
+from crewlabel.project.exchange.importing import import_votes
+from crewlabel.project.folder.creating import Plan, create_project
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.review import auditing
+from crewlabel.project.review.audit_scores import Audit
 
 ITEMS, SIZE, TRIES, CLASSES = 10_000, 400, 3, np.array(["a", "b"])
 

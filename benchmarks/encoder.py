@@ -19,7 +19,7 @@ from report import conclude, print_table
 from crewlabel import aggregate
 from crewlabel.encoders import PRECISIONS, load_encoder
 from crewlabel.encoders.dinov2 import REPOSITORY, REVISION
-from crewlabel.formats.photos import open_photo
+from crewlabel.formats.items.photos import open_photo
 from crewlabel.study.datasets import load_dataset
 from crewlabel.study.scoring import accuracy
 

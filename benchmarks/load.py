@@ -21,7 +21,7 @@ import uvicorn
 from fastapi import FastAPI
 from sqlalchemy import Column, Integer, MetaData, Table, Text, insert
 
-from crewlabel.store.database import Database
+from crewlabel.store.engine.database import Database
 
 PERIOD = 2.0  # seconds from one of a labeler's votes to the next, on average
 WARM_UP = 3.0

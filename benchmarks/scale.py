@@ -19,13 +19,13 @@ from load import connect, request, timed_crowd
 from report import conclude, print_table
 from threadpoolctl import threadpool_limits
 
-from crewlabel.project import labeling
-from crewlabel.project.folder import Project
-from crewlabel.project.people import identify, invite
-from crewlabel.project.refitting import Refitter
-from crewlabel.project.state import read_state
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.labelers import labeling
+from crewlabel.project.labelers.invitations import identify, invite
 from crewlabel.project.status import read_status
 from crewlabel.store import items
+from crewlabel.worker.refit import Refitter
+from crewlabel.worker.state import read_state
 
 LABELERS, SMALL, ROUNDS = 200, 10_000, 3
 MOST = {"bare": 5, "latency": 1.5, "page": 3, "refit": 12, "megabytes": 4000}

@@ -15,8 +15,8 @@ import numpy as np
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
-from crewlabel.models import reference, solver
 from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.ensemble import reference, solver
 from crewlabel.models.kernels import Space
 from crewlabel.study.datasets import load_dataset
 

@@ -16,7 +16,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from crewlabel import Learner
-from crewlabel.project.folder import Project
+from crewlabel.project.folder.storage import Project
 from crewlabel.study.clients import invited_crowd
 from crewlabel.study.crowds import SimulatedLabeler
 from crewlabel.study.datasets import Dataset, load_dataset

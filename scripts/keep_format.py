@@ -18,13 +18,17 @@ from support.data import CLASSES, blobs, true_class, write_photos
 from support.stored import contents
 
 from crewlabel import Learner, load_model
-from crewlabel.project import auditing, classes, crowd, curating, exporting, labeling, pausing, people, uploads
-from crewlabel.project.backups import back_up
-from crewlabel.project.creating import Asking, Plan, create_project
-from crewlabel.project.encoding import encode_waiting
-from crewlabel.project.folder import Project
-from crewlabel.project.importing import import_labels, import_votes
-from crewlabel.project.predicting import predict, project_models
+from crewlabel.project.exchange import exporting
+from crewlabel.project.exchange.importing import import_labels, import_votes
+from crewlabel.project.exchange.predicting import predict, project_models
+from crewlabel.project.folder.backups import back_up
+from crewlabel.project.folder.creating import Asking, Plan, create_project
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.items import uploads
+from crewlabel.project.labelers import crowd_link, invitations, labeling, pausing
+from crewlabel.project.review import auditing, decisions
+from crewlabel.project.settings import classes
+from crewlabel.worker.encoding import encode_waiting
 
 SETTINGS = {"budget": "200", "price": "0.02", "currency": "EUR", "target": "0.9", "instructions": "Name the shape ✓"}
 
@@ -42,8 +46,10 @@ def make_project(folder: Path, scratch: Path) -> None:
 
 def cast_votes(project: Project, scratch: Path) -> dict[str, str]:
     """Every kind that there is. Returns the tokens by name."""
-    tokens = {each.labeler: each.token for each in people.invite(project, [f"simulated-{n}" for n in range(5)])}
-    tokens["participant"] = crowd.sign_up(project, crowd.open_link(project).rpartition("/")[2], "participant")[1]
+    tokens = {each.labeler: each.token for each in invitations.invite(project, [f"simulated-{n}" for n in range(5)])}
+    tokens["participant"] = crowd_link.sign_up(
+        project, crowd_link.open_link(project).rpartition("/")[2], "participant"
+    )[1]
     names = names_by_key(project)
     for labeler in range(6):
         *leases, skipped, undone = labeling.claim(project, labeler, 14).leases
@@ -60,18 +66,18 @@ def cast_votes(project: Project, scratch: Path) -> dict[str, str]:
     import_votes(project, scratch / "votes.csv")
     (scratch / "labels.csv").write_text("item,label,question\ni001.jpg,dog,label\n")
     import_labels(project, scratch / "labels.csv")
-    return tokens | {"owner": people.owner_link(project).rpartition("/")[2]}
+    return tokens | {"owner": invitations.owner_link(project).rpartition("/")[2]}
 
 
 def act_as_owner(project: Project) -> None:
     exporting.labels(project)
     pausing.pause(project, ["simulated-2", "simulated-3"])
     pausing.resume(project, ["simulated-2"])
-    people.revoke(project, ["simulated-4"])
+    invitations.revoke(project, ["simulated-4"])
     classes.merge_class(project, "label", "fowl", "bird")
     classes.rename_class(project, "tags", "round", "disc")
-    curating.set_examples(project, ["i000.jpg"], "label", "cat", shown=True)
-    curating.set_removed(project, ["i017.jpg"], removed=True)
+    decisions.set_examples(project, ["i000.jpg"], "label", "cat", shown=True)
+    decisions.set_removed(project, ["i017.jpg"], removed=True)
     auditing.start_audit(project, 4)
     sample = [item.name for item, _ in auditing.open_sample(project)]
     auditing.answer_audit(project, {name: {"label": true_class(name), "tags": []} for name in sample})

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from crewlabel.project.configuring import change_rules
-from crewlabel.project.folder import Project
-from crewlabel.project.people import invite, owner_link
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.labelers.invitations import invite, owner_link
+from crewlabel.project.settings.changing import change_rules
 from crewlabel.study.clients import invited_crowd
 from crewlabel.study.digits import CROWD, create_digits_project
 from crewlabel.web.server import serving

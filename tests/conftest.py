@@ -5,8 +5,8 @@ from support.data import CLASSES, write_items, write_photos
 from support.postgres import throwaway_postgres
 from threadpoolctl import threadpool_limits
 
-from crewlabel.project.creating import Plan, create_project
-from crewlabel.project.folder import Project
+from crewlabel.project.folder.creating import Plan, create_project
+from crewlabel.project.folder.storage import Project
 
 
 def pytest_addoption(parser):

@@ -8,7 +8,7 @@ from support.data import true_class, write_photos
 from typer.testing import CliRunner
 
 from crewlabel.cli import app
-from crewlabel.project.rules import SETTINGS
+from crewlabel.project.settings.declarations import SETTINGS
 from crewlabel.web import server
 from crewlabel.web.app import create_app
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from crewlabel.errors import CrewlabelError, InputError
 
 if TYPE_CHECKING:
-    from crewlabel.aggregation import Aggregation, aggregate
-    from crewlabel.estimators import CalClassifier, PooledClassifier
-    from crewlabel.evidence import Evidence
-    from crewlabel.learner import Learner
-    from crewlabel.model import Model, load_model
+    from crewlabel.library.aggregation import Aggregation, aggregate
+    from crewlabel.library.estimators import CalClassifier, PooledClassifier
+    from crewlabel.library.evidence import Evidence
+    from crewlabel.library.learner import Learner
+    from crewlabel.library.model import Model, load_model
 
 __all__ = [
     "Aggregation",
@@ -30,14 +30,14 @@ __all__ = [
 
 # Loaded on first use, so that the command starts without NumPy.
 _HOMES = {
-    "Aggregation": "aggregation",
-    "aggregate": "aggregation",
-    "CalClassifier": "estimators",
-    "PooledClassifier": "estimators",
-    "Evidence": "evidence",
-    "Learner": "learner",
-    "Model": "model",
-    "load_model": "model",
+    "Aggregation": "library.aggregation",
+    "aggregate": "library.aggregation",
+    "CalClassifier": "library.estimators",
+    "PooledClassifier": "library.estimators",
+    "Evidence": "library.evidence",
+    "Learner": "library.learner",
+    "Model": "library.model",
+    "load_model": "library.model",
 }
 
 

@@ -11,7 +11,7 @@ from support.nginx import nginx
 from support.pages import go, link, press, shown
 from support.postgres import free_port
 
-from crewlabel.project.people import owner_link
+from crewlabel.project.labelers.invitations import owner_link
 from crewlabel.project.status import read_status
 from crewlabel.web.server import serving
 

@@ -5,14 +5,14 @@ from playwright.sync_api import expect
 from support.crew import eventually, live_votes
 from support.pages import PHONE, double_click, labels_by_key, link, press, shown, slow_down, wait_until_sent
 
-from crewlabel.project import exporting
-from crewlabel.project.classes import add_class
-from crewlabel.project.configuring import change_rules
-from crewlabel.project.creating import Asking
-from crewlabel.project.crowd import open_link
-from crewlabel.project.curating import set_examples
-from crewlabel.project.pausing import pause
-from crewlabel.project.people import owner_link, revoke
+from crewlabel.project.exchange import exporting
+from crewlabel.project.folder.creating import Asking
+from crewlabel.project.labelers.crowd_link import open_link
+from crewlabel.project.labelers.invitations import owner_link, revoke
+from crewlabel.project.labelers.pausing import pause
+from crewlabel.project.review.decisions import set_examples
+from crewlabel.project.settings.changing import change_rules
+from crewlabel.project.settings.classes import add_class
 from crewlabel.project.status import read_status
 from crewlabel.web.server import serving
 

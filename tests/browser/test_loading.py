@@ -3,8 +3,8 @@ from playwright.sync_api import expect
 from support.crew import crowd_with_a_contrarian
 from support.pages import link, slow_down
 
-from crewlabel.project import exporting
-from crewlabel.project.people import owner_link
+from crewlabel.project.exchange import exporting
+from crewlabel.project.labelers.invitations import owner_link
 from crewlabel.web.server import serving
 
 

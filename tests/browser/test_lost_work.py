@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from support.crew import eventually, join, let_leases_expire, live_votes, vote_rightly
 from support.pages import labels_by_key, link, press, shown, wait_until_sent
 
-from crewlabel.project import exporting
-from crewlabel.project.crowd import open_link
+from crewlabel.project.exchange import exporting
+from crewlabel.project.labelers.crowd_link import open_link
 
 
 def participant(visit, project):

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 from support.pages import link, shown
 
-from crewlabel.project.people import owner_link
+from crewlabel.project.labelers.invitations import owner_link
 from crewlabel.project.status import read_status
 
 

@@ -5,9 +5,9 @@ from support.crew import eventually, names_by_key
 from support.data import CLASSES, blobs, true_class, write_photos
 from support.pages import go, shown
 
-from crewlabel.project import exporting
-from crewlabel.project.configuring import read_rules
-from crewlabel.project.people import owner_link
+from crewlabel.project.exchange import exporting
+from crewlabel.project.labelers.invitations import owner_link
+from crewlabel.project.settings.changing import read_rules
 from crewlabel.web.server import serving
 
 DRAWN = "images => images.length == 2 && images.every(image => image.naturalWidth > 0)"

@@ -4,9 +4,9 @@ from playwright.sync_api import expect
 from support.crew import join, live_votes, vote_rightly
 from support.pages import answer_dialogs, double_click, go
 
-from crewlabel.project import exporting
-from crewlabel.project.configuring import read_rules
-from crewlabel.project.people import identify, invite, owner_link, revoke
+from crewlabel.project.exchange import exporting
+from crewlabel.project.labelers.invitations import identify, invite, owner_link, revoke
+from crewlabel.project.settings.changing import read_rules
 from crewlabel.project.status import read_status
 
 

@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 from support.crew import crowd_with_a_contrarian
 
-from crewlabel.project import exporting
-from crewlabel.project.people import invite, owner_link
+from crewlabel.project.exchange import exporting
+from crewlabel.project.labelers.invitations import invite, owner_link
 from crewlabel.web.server import serving
 
 LOADED = "images => images.length > 2 && images.every(image => image.naturalWidth > 0)"

@@ -4,9 +4,9 @@ from playwright.sync_api import expect
 from support.data import CLASSES
 from support.pages import PHONE, shown
 
-from crewlabel.project.creating import Asking, Plan, create_project
-from crewlabel.project.crowd import open_link
-from crewlabel.project.folder import Project
+from crewlabel.project.folder.creating import Asking, Plan, create_project
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.labelers.crowd_link import open_link
 from crewlabel.web.server import serving
 
 IS_ON_TOP = """(node) => {

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from support.crew import eventually, live_votes
 from support.pages import double_click, link, press, shown, wait_until_sent
 
-from crewlabel.project.configuring import change_rules
-from crewlabel.project.creating import Asking
+from crewlabel.project.folder.creating import Asking
+from crewlabel.project.settings.changing import change_rules
 
 MANY = [*(f"breed {number}" for number in range(100)), "pug", "猫"]
 

@@ -6,7 +6,7 @@ from support.crew import join, vote_rightly
 from support.data import true_class, write_items
 
 from crewlabel.errors import InputError
-from crewlabel.project.folder import Project
+from crewlabel.project.folder.storage import Project
 
 
 @pytest.fixture

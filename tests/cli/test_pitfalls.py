@@ -9,7 +9,7 @@ from support.crew import join, vote_rightly
 from support.data import true_class
 
 from crewlabel.errors import InputError
-from crewlabel.project.creating import Asking
+from crewlabel.project.folder.creating import Asking
 
 
 def rows(text, *columns):

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 from crewlabel.cli import app, terminal, votes
 from crewlabel.errors import InputError
-from crewlabel.project import crowd
-from crewlabel.project.people import identify, invite, revoke
+from crewlabel.project.labelers import crowd_link
+from crewlabel.project.labelers.invitations import identify, invite, revoke
 
 
 def test_a_script_is_told_of_an_ended_link_and_can_leave_known_names_alone(invoke, project_maker):
@@ -35,7 +35,7 @@ def test_at_a_terminal_a_no_changes_nothing(project_maker, tmp_path, monkeypatch
         monkeypatch.setattr(module, "can_ask", lambda: True, raising=False)
     (tmp_path / "t.csv").write_text("item,labeler,label\ni000,ann,cat\ni001,bob,dog\n")
     invite(project := project_maker(3), ["ann"])
-    crowd.open_link(project)
+    crowd_link.open_link(project)
     before = everything(project)
     assert (CliRunner().invoke(app, shlex.split(line), input="n\n").exit_code, everything(project)) == (1, before)
     assert (CliRunner().invoke(app, shlex.split(line), input="y\n").exit_code, everything(project) != before) == (

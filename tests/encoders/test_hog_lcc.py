@@ -7,10 +7,10 @@ from support.data import CLASSES, true_class, write_photos
 from crewlabel import load_model
 from crewlabel.encoders.hog_lcc import HogLcc, learn_codebook, local_codes
 from crewlabel.errors import InputError
-from crewlabel.project.creating import Plan, create_project
-from crewlabel.project.encoding import encode_waiting
-from crewlabel.project.folder import Project
-from crewlabel.project.predicting import predict, project_model
+from crewlabel.project.exchange.predicting import predict, project_model
+from crewlabel.project.folder.creating import Plan, create_project
+from crewlabel.project.folder.storage import Project
+from crewlabel.worker.encoding import encode_waiting
 
 
 @pytest.mark.parametrize("strategy", ["pooled", "cal"])

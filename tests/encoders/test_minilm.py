@@ -3,13 +3,13 @@ import pytest
 from support.data import write_photos
 
 from crewlabel.errors import InputError
-from crewlabel.project import exporting
-from crewlabel.project.adding import add_items
-from crewlabel.project.creating import Plan, create_project
-from crewlabel.project.curating import decide
-from crewlabel.project.encoding import encode_waiting
-from crewlabel.project.folder import Project
-from crewlabel.project.predicting import predict, project_models
+from crewlabel.project.exchange import exporting
+from crewlabel.project.exchange.predicting import predict, project_models
+from crewlabel.project.folder.creating import Plan, create_project
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.items.adding import add_items
+from crewlabel.project.review.decisions import decide
+from crewlabel.worker.encoding import encode_waiting
 
 FOOD = ["Boil the pasta, then add sauce", "This soup needs more salt", "Bake the bread for an hour", "Fry the onions"]
 SPORT = ["He scored a late goal", "The team lost the final match", "She won the tennis cup", "A penalty was given"]

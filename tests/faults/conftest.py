@@ -10,10 +10,10 @@ from support.data import CLASSES
 from support.postgres import free_port
 from support.processes import Server
 
-from crewlabel.project import exporting
-from crewlabel.project.checking import check
-from crewlabel.project.folder import Project
-from crewlabel.project.people import invite
+from crewlabel.project.exchange import exporting
+from crewlabel.project.folder.checking import check
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.labelers.invitations import invite
 from crewlabel.project.status import read_status
 from crewlabel.store.schema import history
 

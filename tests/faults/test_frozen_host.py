@@ -11,8 +11,9 @@ import psutil
 from sqlalchemy import func, select
 from support.crew import join, live_votes
 
-from crewlabel.project.people import invite
-from crewlabel.store import postgresql, settings
+from crewlabel.project.labelers.invitations import invite
+from crewlabel.store import project_row
+from crewlabel.store.engine import postgresql
 from crewlabel.web.server import serving
 
 # Like a busy server: one claim holds the project's row, and three more are queued for it.
@@ -81,6 +82,6 @@ def test_a_slow_change_outlasts_the_limit_on_silence(project_maker, postgres, mo
     with project.database.writing(slow=True) as tx:
         tx.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '1500ms'")
         time.sleep(2)
-        settings.change(tx, stopped="owner")
+        project_row.change(tx, stopped="owner")
     with project.database.reading() as tx:
-        assert settings.read(tx).stopped == "owner"
+        assert project_row.read(tx).stopped == "owner"

@@ -13,9 +13,9 @@ from support.crew import eventually, join, live_votes, vote_rightly
 from support.postgres import free_port
 from support.processes import Server, run_forked
 
-from crewlabel.project.backups import restore
-from crewlabel.project.folder import Project
-from crewlabel.project.people import invite, owner_link
+from crewlabel.project.folder.backups import restore
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.labelers.invitations import invite, owner_link
 from crewlabel.project.status import read_status
 
 

@@ -8,11 +8,11 @@ from support.crew import live_votes
 from support.data import CLASSES, write_items
 
 from crewlabel.errors import InputError
-from crewlabel.project.building import building
-from crewlabel.project.checking import check
-from crewlabel.project.creating import Plan, create_project
-from crewlabel.project.folder import Project
-from crewlabel.project.importing import import_votes
+from crewlabel.project.exchange.importing import import_votes
+from crewlabel.project.folder.building import building
+from crewlabel.project.folder.checking import check
+from crewlabel.project.folder.creating import Plan, create_project
+from crewlabel.project.folder.storage import Project
 
 DYING = """
 import os, signal, sqlalchemy, crewlabel.cli

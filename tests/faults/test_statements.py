@@ -8,10 +8,10 @@ from support.crew import join, live_votes, vote_rightly
 from support.stored import everything
 
 from crewlabel.errors import Unavailable
-from crewlabel.project import labeling
-from crewlabel.project.import_log import undo_import
-from crewlabel.project.importing import import_votes
-from crewlabel.project.pausing import pause
+from crewlabel.project.exchange.import_log import undo_import
+from crewlabel.project.exchange.importing import import_votes
+from crewlabel.project.labelers import labeling
+from crewlabel.project.labelers.pausing import pause
 
 
 @pytest.mark.parametrize("name", ["claim", "vote", "import", "undo", "pause"])

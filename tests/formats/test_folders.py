@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from crewlabel.errors import InputError
-from crewlabel.formats.folders import Photo, Scan, check_photos, scan_folder
+from crewlabel.formats.items.folders import Photo, Scan, check_photos, scan_folder
 
 
 def add_photos(folder, *names):

@@ -1,7 +1,7 @@
 import pytest
 
 from crewlabel import InputError
-from crewlabel.formats.item_tables import read_items
+from crewlabel.formats.items.item_tables import read_items
 
 CLEAN = 'item,text\n007,café\nNA,"a, ""b""\nc"\n1e3,\n'
 EXPECTED = {"007": "café", "NA": 'a, "b"\nc', "1e3": ""}

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from crewlabel.errors import InputError
-from crewlabel.formats.matching import Matcher
-from crewlabel.formats.table import Reading
-from crewlabel.formats.vote_tables import read_votes
+from crewlabel.formats.tables.table import Reading
+from crewlabel.formats.tools.matching import Matcher
+from crewlabel.formats.votes.vote_tables import read_votes
 
 ITEMS = dict.fromkeys(["may/café 1.jpg", "b.jpg", "c.jpg"], "")
 CLASSES = {"label": ["cat", "dog"]}

@@ -10,7 +10,7 @@ import pytest
 from PIL import ExifTags, Image, ImageCms
 
 from crewlabel.errors import InputError
-from crewlabel.formats.photos import PHOTO_SUFFIXES, UnreadablePhoto, open_photo, render_photo
+from crewlabel.formats.items.photos import PHOTO_SUFFIXES, UnreadablePhoto, open_photo, render_photo
 
 ORANGE = (230, 120, 30)
 SUFFIXES = [".jpg", ".png", ".webp", ".gif", ".bmp", ".tif", ".avif"]

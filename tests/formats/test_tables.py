@@ -13,14 +13,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crewlabel.errors import InputError
-from crewlabel.formats import reading, table
-from crewlabel.formats.guard import guarded, unguarded
-from crewlabel.formats.output import write_table
-from crewlabel.formats.spelling import unify_spellings
-from crewlabel.formats.table import Reading
-from crewlabel.formats.vote_tables import read_votes
-from crewlabel.project.progress import silent
-from crewlabel.project.sources import read_source
+from crewlabel.formats.tables import reading, table
+from crewlabel.formats.tables.formula_guard import guarded, unguarded
+from crewlabel.formats.tables.table import Reading
+from crewlabel.formats.tables.writing import write_table
+from crewlabel.formats.votes.spelling import unify_spellings
+from crewlabel.formats.votes.vote_tables import read_votes
+from crewlabel.progress import silent
+from crewlabel.project.items.sources import read_source
 
 COLUMNS = ["item", "labeler", "label"]
 VOTES = [["007", "ann", "1"], ["007", "bob", "2"], ["NA", "ann", "2"], ["NA", "bob", "1"], ["2024-01-02", "ann", "1"]]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import beta, hypergeom
 
-from crewlabel.models.agreement import alpha
-from crewlabel.models.auditing import Sample, risk_of_try, size_to_show
+from crewlabel.models.stats.agreement import alpha
+from crewlabel.models.stats.sampling import Sample, risk_of_try, size_to_show
 
 
 def test_the_interval_covers_the_truth_and_is_narrow_enough():

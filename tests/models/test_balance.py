@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from crewlabel.models.balance import balancing_factors
+from crewlabel.models.pooled.balance import balancing_factors
 
 
 def chances_for(sizes, leaning=0.0):

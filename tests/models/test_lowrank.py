@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from support.data import blobs
 
-from crewlabel.models.losses import HINGE, LOGISTIC
-from crewlabel.models.lowrank import LowRank
+from crewlabel.models.ensemble.losses import HINGE, LOGISTIC
+from crewlabel.models.ensemble.lowrank import LowRank
 from crewlabel.models.votes import Votes
 from crewlabel.strategies import cal, make_strategy
 

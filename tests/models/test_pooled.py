@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from support.data import blobs
 
-from crewlabel.models import regression
-from crewlabel.models.basis import Basis
-from crewlabel.models.gain import own_gain
-from crewlabel.models.pooled import fit_pooled, fit_votes_alone
+from crewlabel.models.pooled import regression
+from crewlabel.models.pooled.basis import Basis
+from crewlabel.models.pooled.gain import own_gain
+from crewlabel.models.pooled.model import fit_pooled, fit_votes_alone
 from crewlabel.models.votes import NO_GOLD, Votes
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from crewlabel.models import sequential
+from crewlabel.models.careless import sequential
 
 THRESHOLD = np.log(100)
 

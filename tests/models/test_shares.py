@@ -1,6 +1,6 @@
 import numpy as np
 
-from crewlabel.models.shares import deal, settle
+from crewlabel.models.ensemble.shares import deal, settle
 from crewlabel.models.votes import Votes
 
 

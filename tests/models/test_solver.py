@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 from support.data import blobs
 
-from crewlabel.models import reference, solver
+from crewlabel.models.ensemble import reference, solver
 from crewlabel.models.kernels import Space
 
 

@@ -3,12 +3,14 @@ from support.crew import join, vote_rightly
 from support.data import true_class, write_items
 
 from crewlabel.errors import InputError
-from crewlabel.project import auditing, exporting, gallery, labeling
-from crewlabel.project.adding import add_items
-from crewlabel.project.classes import add_class
-from crewlabel.project.configuring import change_rules, stop
-from crewlabel.project.curating import set_removed
-from crewlabel.project.importing import read_audit_answers
+from crewlabel.project.exchange import exporting
+from crewlabel.project.exchange.importing import read_audit_answers
+from crewlabel.project.items.adding import add_items
+from crewlabel.project.labelers import labeling
+from crewlabel.project.review import auditing, gallery
+from crewlabel.project.review.decisions import set_removed
+from crewlabel.project.settings.changing import change_rules, stop
+from crewlabel.project.settings.classes import add_class
 from crewlabel.project.status import read_status
 
 

@@ -7,14 +7,16 @@ from support.crew import at_once, crowd_with_a_contrarian, join, live_votes, vot
 from support.data import true_class, write_items, write_photos
 
 from crewlabel.errors import InputError
-from crewlabel.project import auditing, exporting, uploads
-from crewlabel.project.adding import add_items
-from crewlabel.project.backups import back_up, restore
-from crewlabel.project.checking import check
-from crewlabel.project.classes import rename_class
-from crewlabel.project.folder import Project
-from crewlabel.project.pausing import read_case
-from crewlabel.project.people import identify, invite
+from crewlabel.project.exchange import exporting
+from crewlabel.project.folder.backups import back_up, restore
+from crewlabel.project.folder.checking import check
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.items import uploads
+from crewlabel.project.items.adding import add_items
+from crewlabel.project.labelers.invitations import identify, invite
+from crewlabel.project.labelers.pausing import read_case
+from crewlabel.project.review import auditing
+from crewlabel.project.settings.classes import rename_class
 
 
 def tables(project):

@@ -12,11 +12,11 @@ from typer.testing import CliRunner
 
 from crewlabel.cli import app
 from crewlabel.errors import CrewlabelError
-from crewlabel.project import chunks, cluster
-from crewlabel.project.creating import Plan, create_project
-from crewlabel.project.encoding import encode_waiting
-from crewlabel.project.folder import Project
+from crewlabel.project.encoding import chunks, cluster
+from crewlabel.project.folder.creating import Plan, create_project
+from crewlabel.project.folder.storage import Project
 from crewlabel.study import running
+from crewlabel.worker.encoding import encode_waiting
 
 
 @pytest.fixture

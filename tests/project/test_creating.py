@@ -5,11 +5,11 @@ from support.data import CLASSES, write_items, write_photos
 from support.postgres import free_port
 
 from crewlabel import CrewlabelError
-from crewlabel.project.adding import add_items
-from crewlabel.project.checking import check
-from crewlabel.project.creating import Plan, create_project
-from crewlabel.project.folder import Project
-from crewlabel.project.vectors import VectorFile
+from crewlabel.project.folder.checking import check
+from crewlabel.project.folder.creating import Plan, create_project
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.vectors import VectorFile
+from crewlabel.project.items.adding import add_items
 
 
 @pytest.fixture

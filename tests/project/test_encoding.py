@@ -6,13 +6,15 @@ from support.crew import at_once, eventually, join, vote_rightly
 from support.data import CLASSES, write_photos
 
 from crewlabel.encoders import load_encoder
-from crewlabel.formats.photos import open_photo
-from crewlabel.project import chunks, encoding, exporting
-from crewlabel.project.adding import add_items
-from crewlabel.project.creating import Plan, create_project
-from crewlabel.project.folder import Project
+from crewlabel.formats.items.photos import open_photo
+from crewlabel.project.encoding import chunks
+from crewlabel.project.exchange import exporting
+from crewlabel.project.folder.creating import Plan, create_project
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.items.adding import add_items
 from crewlabel.project.status import read_status
-from crewlabel.project.supervising import running_trainer
+from crewlabel.worker import encoding
+from crewlabel.worker.supervisor import running_trainer
 
 
 @pytest.fixture

@@ -2,11 +2,12 @@ import pytest
 from support.crew import join, live_votes, names_by_key, vote_rightly
 
 from crewlabel import InputError
-from crewlabel.project import exporting, labeling
-from crewlabel.project.importing import import_votes
-from crewlabel.project.state import read_state
+from crewlabel.project.exchange import exporting
+from crewlabel.project.exchange.importing import import_votes
+from crewlabel.project.labelers import labeling
 from crewlabel.project.status import read_status
 from crewlabel.store import leases
+from crewlabel.worker.state import read_state
 
 
 @pytest.fixture

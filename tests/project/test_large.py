@@ -10,14 +10,16 @@ import pytest
 from support.crew import join, vote_rightly
 from support.data import blobs
 
-from crewlabel.formats.output import write_table
-from crewlabel.project import exporting, labeling, lists, refitting
-from crewlabel.project.configuring import change_rules
-from crewlabel.project.creating import Asking
-from crewlabel.project.refitting import Refitter
-from crewlabel.project.state import read_state
+from crewlabel.formats.tables.writing import write_table
+from crewlabel.project.exchange import exporting
+from crewlabel.project.folder.creating import Asking
+from crewlabel.project.labelers import labeling
+from crewlabel.project.settings.changing import change_rules
 from crewlabel.project.status import read_status
 from crewlabel.strategies import pooled, selection
+from crewlabel.worker import refit, worklists
+from crewlabel.worker.refit import Refitter
+from crewlabel.worker.state import read_state
 
 
 @pytest.mark.parametrize("strategy", ["pooled", "random"])
@@ -30,11 +32,11 @@ def test_a_crowd_that_uses_up_the_shortlist_still_gets_different_items(project_m
 
     def dealt():
         state, panel = Refitter(project).settle(read_state(project))
-        ranked = [list(each.ranked) for each in lists.worklists(panel, state, now=1e12)]
+        ranked = [list(each.ranked) for each in worklists.worklists(panel, state, now=1e12)]
         return np.array(ranked), panel.shortlist(0), state.filled("voted")
 
     ranked, shortlist, _ = dealt()
-    assert len(np.unique(ranked)) == 4 * lists.LENGTH
+    assert len(np.unique(ranked)) == 4 * worklists.LENGTH
     assert np.isin(ranked[:, :5], shortlist).all()
     change_rules(project, {"floor": "1"})
     ranked, _, votes = dealt()
@@ -42,8 +44,8 @@ def test_a_crowd_that_uses_up_the_shortlist_still_gets_different_items(project_m
 
 
 def test_while_a_large_pool_is_encoded_the_strategy_takes_it_in_by_steps(project_maker, monkeypatch):
-    monkeypatch.setattr(refitting, "_LARGE", 10)
-    monkeypatch.setattr(refitting, "check_features", lambda _: None)  # these features stand in for an encoder's
+    monkeypatch.setattr(refit, "_LARGE", 10)
+    monkeypatch.setattr(refit, "check_features", lambda _: None)  # these features stand in for an encoder's
     project, features = project_maker(100), blobs(100)[0]
     (project.vectors.folder / "ready.u8").unlink()
     refitter = Refitter(project)
@@ -55,7 +57,7 @@ def test_while_a_large_pool_is_encoded_the_strategy_takes_it_in_by_steps(project
     assert [refit_at(n) for n in (40, 45, 45, 60, 65)] == [40, 40, 40, 60, 60]
     assert not refitter.overdue
     with monkeypatch.context() as stalled:
-        stalled.setattr(refitting, "_STALLED_SECONDS", 0)
+        stalled.setattr(refit, "_STALLED_SECONDS", 0)
         assert (refitter.overdue, refit_at(65), refitter.overdue) == (True, 65, False)
     assert [refit_at(n) for n in (80, 90, 100)] == [65, 90, 100]
 

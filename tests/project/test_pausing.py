@@ -4,15 +4,16 @@ from support.crew import at_once, crowd_with_a_contrarian, join, live_votes, nam
 from support.data import true_class
 
 from crewlabel.errors import InputError
-from crewlabel.project import exporting, labeling
-from crewlabel.project.configuring import change_rules
-from crewlabel.project.importing import import_labels, import_votes
-from crewlabel.project.pausing import pause, read_case, resume
-from crewlabel.project.people import revoke
-from crewlabel.project.refitting import Refitter
-from crewlabel.project.state import read_state
+from crewlabel.project.exchange import exporting
+from crewlabel.project.exchange.importing import import_labels, import_votes
+from crewlabel.project.labelers import labeling
+from crewlabel.project.labelers.invitations import revoke
+from crewlabel.project.labelers.pausing import pause, read_case, resume
+from crewlabel.project.settings.changing import change_rules
 from crewlabel.project.status import read_status
 from crewlabel.store import votes
+from crewlabel.worker.refit import Refitter
+from crewlabel.worker.state import read_state
 
 
 def statuses(project):

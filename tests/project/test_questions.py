@@ -9,15 +9,17 @@ from support.data import CLASSES, blobs, true_class
 
 from crewlabel import load_model
 from crewlabel.errors import InputError
-from crewlabel.formats.output import write_table
-from crewlabel.project import auditing, exporting, labeling
-from crewlabel.project.classes import add_class, merge_class, rename_class
-from crewlabel.project.creating import Asking
-from crewlabel.project.curating import decide, read_examples, set_examples
-from crewlabel.project.importing import import_votes, read_audit_answers
-from crewlabel.project.pausing import read_case
-from crewlabel.project.predicting import project_model
-from crewlabel.project.state import read_state
+from crewlabel.formats.tables.writing import write_table
+from crewlabel.project.exchange import exporting
+from crewlabel.project.exchange.importing import import_votes, read_audit_answers
+from crewlabel.project.exchange.predicting import project_model
+from crewlabel.project.folder.creating import Asking
+from crewlabel.project.labelers import labeling
+from crewlabel.project.labelers.pausing import read_case
+from crewlabel.project.review import auditing
+from crewlabel.project.review.decisions import decide, read_examples, set_examples
+from crewlabel.project.settings.classes import add_class, merge_class, rename_class
+from crewlabel.worker.state import read_state
 
 TRAITS = Asking("traits", ["furry", "barks"], multiple=True)
 TRUE_TRAITS = {"cat": ["furry"], "dog": ["furry", "barks"], "bird": []}

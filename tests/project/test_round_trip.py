@@ -11,13 +11,14 @@ from support.crew import at_once, join, live_votes, names_by_key, vote_rightly
 from support.data import CLASSES, blobs, write_photos
 
 from crewlabel.errors import InputError
-from crewlabel.formats import handover
-from crewlabel.formats.output import write_table
-from crewlabel.project import exporting, labeling
-from crewlabel.project.adding import add_items
-from crewlabel.project.creating import Plan, create_project
-from crewlabel.project.folder import Project
-from crewlabel.project.importing import import_votes
+from crewlabel.formats.tables.writing import write_table
+from crewlabel.formats.tools import datasets
+from crewlabel.project.exchange import exporting
+from crewlabel.project.exchange.importing import import_votes
+from crewlabel.project.folder.creating import Plan, create_project
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.items.adding import add_items
+from crewlabel.project.labelers import labeling
 from crewlabel.project.status import read_status
 
 IDS = ["007", "1e3", "NA", "null", "2024-01-02", " a ", "-1", "=1+1", "<script>", 'a, "b"\nc']
@@ -61,7 +62,7 @@ def test_a_text_with_a_comma_a_quote_and_a_line_break_survives(tmp_path):
     added = create_project(tmp_path / "p", Plan(tmp_path / "items.csv", ["cat", " Cat", "dog"], tmp_path / "f.npy"))
     assert "so label has 'cat', 'dog'" in added.warnings[0]
     with Project(tmp_path / "p") as project, (tmp_path / "tasks.json").open("wb") as file:
-        handover.write_label_studio(exporting.labelled_items(project, None, None)[0], file, "")
+        datasets.write_label_studio(exporting.labelled_items(project, None, None)[0], file, "")
     assert json.loads((tmp_path / "tasks.json").read_text())[0]["data"] == {"item": "a", "text": text}
 
 
@@ -98,12 +99,12 @@ def test_photos_are_handed_over_under_names_that_stay_in_their_folder(tmp_path):
     with Project(tmp_path / "p") as project:
         import_votes(project, tmp_path / "votes.csv")
         items = list(exporting.labelled_items(project, None, None)[0])
-    handover.write_class_folders(items, tmp_path / "out")
+    datasets.write_class_folders(items, tmp_path / "out")
     written = sorted(path.relative_to(tmp_path / "out").as_posix() for path in (tmp_path / "out").rglob("*.jpg"))
     assert written == ["--up/Test-a.jpg", "--up/test-a-2.jpg", "a-b/i000.jpg"]
     with pytest.raises(InputError, match="not an empty folder"):
-        handover.write_imagefolder(items, tmp_path / "out")
-    handover.write_imagefolder(items, tmp_path / "hub")
+        datasets.write_imagefolder(items, tmp_path / "out")
+    datasets.write_imagefolder(items, tmp_path / "hub")
     last = pd.read_json(tmp_path / "hub/train/metadata.jsonl", lines=True).iloc[-1]
     assert (last["item"], last["label"]) == ("test/a.jpg", "../up")
     assert (tmp_path / "hub/train" / last["file_name"]).read_bytes() == (photos / "test/a.jpg").read_bytes()

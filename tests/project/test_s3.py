@@ -20,12 +20,12 @@ from typer.testing import CliRunner
 from crewlabel.cli import app
 from crewlabel.errors import InputError, NotFound, Unavailable
 from crewlabel.formats.locations import open_file
-from crewlabel.project import labeling
-from crewlabel.project.adding import add_items
-from crewlabel.project.checking import check
-from crewlabel.project.creating import Plan, create_project
-from crewlabel.project.encoding import encode_waiting
-from crewlabel.project.folder import Project
+from crewlabel.project.folder.checking import check
+from crewlabel.project.folder.creating import Plan, create_project
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.items.adding import add_items
+from crewlabel.project.labelers import labeling
+from crewlabel.worker.encoding import encode_waiting
 
 
 @pytest.fixture

@@ -5,12 +5,12 @@ from sqlalchemy import text
 from support.crew import join, vote_rightly
 from support.data import true_class
 
-from crewlabel.project import exporting
-from crewlabel.project.adding import add_items
-from crewlabel.project.checking import check
-from crewlabel.project.refitting import Refitter
-from crewlabel.project.state import read_state
+from crewlabel.project.exchange import exporting
+from crewlabel.project.folder.checking import check
+from crewlabel.project.items.adding import add_items
 from crewlabel.project.status import read_status, trainer_lag
+from crewlabel.worker.refit import Refitter
+from crewlabel.worker.state import read_state
 
 
 @pytest.fixture

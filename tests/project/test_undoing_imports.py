@@ -5,11 +5,13 @@ import pytest
 from support.crew import join, live_votes, names_by_key
 
 from crewlabel.errors import InputError, NotFound, Unconfirmed
-from crewlabel.project import curating, exporting, labeling
-from crewlabel.project.creating import Asking
-from crewlabel.project.import_log import Undone, read_imports, undo_import
-from crewlabel.project.importing import import_labels, import_votes
-from crewlabel.project.pausing import pause
+from crewlabel.project.exchange import exporting
+from crewlabel.project.exchange.import_log import Undone, read_imports, undo_import
+from crewlabel.project.exchange.importing import import_labels, import_votes
+from crewlabel.project.folder.creating import Asking
+from crewlabel.project.labelers import labeling
+from crewlabel.project.labelers.pausing import pause
+from crewlabel.project.review import decisions
 from crewlabel.project.status import read_status
 
 
@@ -81,14 +83,14 @@ def test_imports_can_be_undone_in_any_order(project_maker, sheet, order):
 
 def test_undoing_trusted_labels_restores_the_earlier_ones_and_keeps_later_decisions(make_project, sheet):
     project = make_project(6)
-    curating.set_examples(project, ["i000"], None, "cat", shown=True)
-    curating.decide(project, ["i001"], {"label": "dog"})
+    decisions.set_examples(project, ["i000"], None, "cat", shown=True)
+    decisions.decide(project, ["i001"], {"label": "dog"})
     imported = import_labels(project, sheet("item,label", "i000,dog", "i001,", "i002,dog", "i003,dog"))
-    curating.decide(project, ["i003"], {"label": "dog"})
-    assert curating.read_examples(project) == []
+    decisions.decide(project, ["i003"], {"label": "dog"})
+    assert decisions.read_examples(project) == []
     assert undo_import(project, imported.number) == Undone(3, 1)
     assert decided(project) == [["i000", "cat"], ["i001", "dog"], ["i003", "dog"]]
-    assert [example.item.name for example in curating.read_examples(project)] == ["i000"]
+    assert [example.item.name for example in decisions.read_examples(project)] == ["i000"]
 
 
 def test_several_peoples_answers_are_never_trusted_without_a_question(project_maker, sheet):

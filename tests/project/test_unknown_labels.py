@@ -9,10 +9,11 @@ from support.crew import join, vote_rightly
 from support.data import CLASSES, blobs
 
 from crewlabel import Learner, aggregate
-from crewlabel.formats import handover
-from crewlabel.formats.output import write_table
-from crewlabel.project import exporting, gallery
-from crewlabel.project.creating import Asking
+from crewlabel.formats.tables.writing import write_table
+from crewlabel.formats.tools import datasets
+from crewlabel.project.exchange import exporting
+from crewlabel.project.folder.creating import Asking
+from crewlabel.project.review import gallery
 from crewlabel.project.status import read_status
 
 READERS = {"csv": pd.read_csv, "jsonl": lambda file: pd.read_json(file, lines=True), "parquet": pd.read_parquet}
@@ -45,11 +46,11 @@ def test_a_question_that_nobody_has_answered_has_no_labels_beside_one_that_has(p
     assert [question.estimated_accuracy is None for question in read_status(project).questions] == [False, True]
     assert gallery.browse(project, gallery.Filter("size", "small"))[0] == 0
 
-    handover.write_label_studio(exporting.labelled_items(project, None, None)[0], file := io.BytesIO(), "")
+    datasets.write_label_studio(exporting.labelled_items(project, None, None)[0], file := io.BytesIO(), "")
     assert {each["from_name"] for task in json.loads(file.getvalue()) for each in task["predictions"][0]["result"]} == {
         "label"
     }
-    handover.write_class_folders(list(exporting.labelled_items(project, "size", None)[0]), tmp_path / "folders")
+    datasets.write_class_folders(list(exporting.labelled_items(project, "size", None)[0]), tmp_path / "folders")
     assert list((tmp_path / "folders").iterdir()) == []
 
 

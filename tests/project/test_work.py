@@ -4,13 +4,14 @@ import pytest
 from support.crew import join, live_votes, vote_rightly
 
 from crewlabel.errors import InputError
-from crewlabel.project import exporting, labeling
-from crewlabel.project.configuring import change_rules, read_rules, reopen, stop
-from crewlabel.project.curating import set_removed
-from crewlabel.project.pausing import pause
-from crewlabel.project.refitting import Refitter
-from crewlabel.project.rules import Rules
+from crewlabel.project.exchange import exporting
+from crewlabel.project.labelers import labeling
+from crewlabel.project.labelers.pausing import pause
+from crewlabel.project.review.decisions import set_removed
+from crewlabel.project.settings.changing import change_rules, read_rules, reopen, stop
+from crewlabel.project.settings.declarations import Rules
 from crewlabel.project.status import read_status
+from crewlabel.worker.refit import Refitter
 
 
 def work_until_stopped(project, labelers, step=5):

@@ -4,9 +4,10 @@ import pytest
 from sqlalchemy import Engine, bindparam, event, select, update
 from support.crew import join
 
-from crewlabel.project import exporting, labeling
-from crewlabel.store import people, places, settings
-from crewlabel.store.chains import Chain, NewRow, new
+from crewlabel.project.exchange import exporting
+from crewlabel.project.labelers import labeling
+from crewlabel.store import people, places, project_row
+from crewlabel.store.engine.chains import Chain, NewRow, new
 from crewlabel.store.schema import course, items, labelers
 
 
@@ -30,7 +31,7 @@ def test_a_full_item_costs_no_budget_and_nothing_follows(make_project):
     with project.database.writing() as tx:
         taken = [places.take(tx, item, then=(people.NEXT_TURN,), parameters={"who": ann}) for item in (0, 0, 1, 2)]
         assert taken == [True, False, True, False]
-        assert (settings.read(tx).taken, people.lock(tx, ann).turns) == (2, 2)
+        assert (project_row.read(tx).taken, people.lock(tx, ann).turns) == (2, 2)
         assert list(tx.scalars(select(items.c.taken).order_by(items.c.id))) == [1, 1, 0]
 
 

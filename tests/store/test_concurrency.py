@@ -7,11 +7,14 @@ import pytest
 from support.crew import at_once, join, live_votes, names_by_key
 from support.data import CLASSES, write_items
 
-from crewlabel.project import configuring, curating, exporting, labeling
-from crewlabel.project.adding import add_items
-from crewlabel.project.folder import Project
-from crewlabel.project.people import invite
-from crewlabel.store import people, places, settings, voting
+from crewlabel.project.exchange import exporting
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.items.adding import add_items
+from crewlabel.project.labelers import labeling
+from crewlabel.project.labelers.invitations import invite
+from crewlabel.project.review import decisions
+from crewlabel.project.settings import changing
+from crewlabel.store import people, places, project_row, voting
 
 
 def restless_labeler(folder, labeler):
@@ -85,9 +88,9 @@ def test_a_vote_that_commits_after_a_later_one_still_moves_the_revision(project_
 def test_a_reader_sees_one_moment(make_project):
     project = make_project()
     with project.database.reading() as tx:
-        before = settings.revision(tx)
+        before = project_row.revision(tx)
         join(project, "ann")
-        assert (settings.revision(tx), people.read_all(tx)) == (before, [])
+        assert (project_row.revision(tx), people.read_all(tx)) == (before, [])
 
 
 @pytest.mark.parametrize("action", ["stop", "remove", "decide"])
@@ -99,9 +102,9 @@ def test_a_claim_heeds_what_the_owner_did_while_it_chose(project_maker, postgres
         monkeypatch.setattr(places, "take", take)
         chosen.append(name := f"i{item:03}")
         {
-            "stop": lambda: configuring.stop(project),
-            "remove": lambda: curating.set_removed(project, [name], removed=True),
-            "decide": lambda: curating.decide(project, [name], {"label": "cat"}),
+            "stop": lambda: changing.stop(project),
+            "remove": lambda: decisions.set_removed(project, [name], removed=True),
+            "decide": lambda: decisions.decide(project, [name], {"label": "cat"}),
         }[action]()
         return take(tx, item, **how)
 

@@ -3,8 +3,9 @@
 import pytest
 from support.crew import join, let_leases_expire, live_votes, sign_up
 
-from crewlabel.project import exporting, labeling
-from crewlabel.project.configuring import change_rules
+from crewlabel.project.exchange import exporting
+from crewlabel.project.labelers import labeling
+from crewlabel.project.settings.changing import change_rules
 from crewlabel.project.status import read_status
 
 CAT = {"label": "cat"}

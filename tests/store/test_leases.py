@@ -1,7 +1,7 @@
 from support.crew import at_once, join, live_votes, names_by_key
 
-from crewlabel.project import labeling
-from crewlabel.project.people import revoke
+from crewlabel.project.labelers import labeling
+from crewlabel.project.labelers.invitations import revoke
 from crewlabel.store import leases, snapshots
 from crewlabel.store.snapshots import Snapshot, Worklist
 

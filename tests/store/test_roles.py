@@ -2,7 +2,7 @@ from contextlib import closing
 
 from support.crew import eventually
 
-from crewlabel.project.folder import Project
+from crewlabel.project.folder.storage import Project
 
 
 def test_one_process_has_a_role_until_it_lets_go(make_project):

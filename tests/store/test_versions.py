@@ -13,10 +13,10 @@ from support.schemas import schema_of
 from support.stored import contents, everything
 
 from crewlabel import CrewlabelError
-from crewlabel.project.checking import check
-from crewlabel.project.folder import Project
+from crewlabel.project.folder.checking import check
+from crewlabel.project.folder.storage import Project
 from crewlabel.store import dumping, versions
-from crewlabel.store.database import Database
+from crewlabel.store.engine.database import Database
 from crewlabel.store.schema import metadata
 
 RELEASED = Path(__file__).parents[1] / "release/stored/folder1-database1-backup1-model1"

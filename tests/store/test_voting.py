@@ -3,7 +3,7 @@ from sqlalchemy import select
 from support.crew import at_once, join, live_votes
 
 from crewlabel.errors import NotFound
-from crewlabel.project import labeling
+from crewlabel.project.labelers import labeling
 from crewlabel.store import leases
 from crewlabel.store.schema import history
 

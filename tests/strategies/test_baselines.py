@@ -6,9 +6,9 @@ from scipy.optimize import minimize
 from support.data import CLASSES, blobs
 
 from crewlabel import Learner
-from crewlabel.models.expertise import Bernoulli, Gaussian
+from crewlabel.models.ensemble.expertise import Bernoulli, Gaussian
+from crewlabel.models.ensemble.losses import HINGE
 from crewlabel.models.kernels import Rbf
-from crewlabel.models.losses import HINGE
 from crewlabel.models.margins import gap
 from crewlabel.models.votes import Votes
 from crewlabel.strategies import STRATEGIES, make_strategy

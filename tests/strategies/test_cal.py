@@ -5,7 +5,7 @@ import pytest
 from scipy.special import softmax
 from support.data import blobs
 
-from crewlabel.models import reference, solver
+from crewlabel.models.ensemble import reference, solver
 from crewlabel.models.votes import Votes
 from crewlabel.strategies import make_strategy
 

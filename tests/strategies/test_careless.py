@@ -8,7 +8,7 @@ import pytest
 from support.data import CLASSES, blobs
 
 from crewlabel import InputError, Learner, aggregate
-from crewlabel.models import witnesses
+from crewlabel.models.careless import crowd_checks
 from crewlabel.study.crowds import SimulatedLabeler, careful_crowd
 
 FEATURES, _NUMBERS = blobs(400)
@@ -102,13 +102,13 @@ def test_checks_are_many_at_first_and_at_most_12_percent_later():
 
 def test_two_who_disagree_are_not_judged():
     learner = work([CAREFUL[0], replace(CLICKER, careless="wrong")])
-    assert (marked(learner), learner.caveat()) == ({}, witnesses.TOO_FEW)
+    assert (marked(learner), learner.caveat()) == ({}, crowd_checks.TOO_FEW)
 
 
 def test_a_crowd_that_mostly_guesses_is_not_judged():
     learner = work([CAREFUL[0], *(replace(CLICKER, name=f"bad{n}") for n in range(6))])
     assert marked(learner) == {}
-    assert learner.caveat() in (witnesses.MOSTLY_CHANCE, witnesses.NOTHING_TO_COMPARE)
+    assert learner.caveat() in (crowd_checks.MOSTLY_CHANCE, crowd_checks.NOTHING_TO_COMPARE)
 
 
 def test_useless_features_without_overlap_judge_nobody():
@@ -116,7 +116,7 @@ def test_useless_features_without_overlap_judge_nobody():
     learner = Learner(rng.normal(size=FEATURES.shape), CLASSES)
     for row, member in enumerate([*CAREFUL, CLICKER] * 80):
         learner.tell(member.name, row, member.answer(str(TRUTH[row]), CLASSES, rng))
-    assert (marked(learner), learner.caveat()) == ({}, witnesses.NOTHING_TO_COMPARE)
+    assert (marked(learner), learner.caveat()) == ({}, crowd_checks.NOTHING_TO_COMPARE)
 
 
 def test_the_owners_labels_settle_what_two_people_cannot():

@@ -12,7 +12,7 @@ from crewlabel import Learner
 from crewlabel.cli import app
 from crewlabel.errors import InputError
 from crewlabel.models.kernels import squared_distances
-from crewlabel.project.progress import silent
+from crewlabel.progress import silent
 from crewlabel.study import running
 from crewlabel.study.crowds import CrowdPlan
 from crewlabel.study.experiments import PRESETS

@@ -4,8 +4,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
-from crewlabel.project import crowd, labeling
-from crewlabel.project.people import identify, invite
+from crewlabel.project.labelers import crowd_link, labeling
+from crewlabel.project.labelers.invitations import identify, invite
 from crewlabel.store import integrity, items, places, votes
 from support.data import CLASSES, true_class
 
@@ -79,4 +79,4 @@ def let_leases_expire(project):
 
 def sign_up(project, participant):
     """Come in by a new open link, and return the labeler's number."""
-    return crowd.sign_up(project, crowd.open_link(project).rpartition("/")[2], participant)[0].id
+    return crowd_link.sign_up(project, crowd_link.open_link(project).rpartition("/")[2], participant)[0].id

@@ -4,8 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from crewlabel.project import exporting
-from crewlabel.project.people import invite
+from crewlabel.project.exchange import exporting
+from crewlabel.project.labelers.invitations import invite
 from support.crew import eventually, names_by_key
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}

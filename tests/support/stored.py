@@ -5,10 +5,11 @@ from dataclasses import asdict
 
 import numpy as np
 
-from crewlabel.project import auditing, curating, exporting
-from crewlabel.project.import_log import read_imports
-from crewlabel.project.outlook import read_course
-from crewlabel.project.pausing import read_case
+from crewlabel.project.exchange import exporting
+from crewlabel.project.exchange.import_log import read_imports
+from crewlabel.project.labelers.pausing import read_case
+from crewlabel.project.review import auditing, decisions
+from crewlabel.project.snapshots.forecast import read_course
 from crewlabel.project.status import read_status
 from crewlabel.store import dumping
 
@@ -34,7 +35,7 @@ def contents(project):
         "audits": status.audits,
         "imports": read_imports(project),
         "sample": [item.name for item, _ in auditing.open_sample(project)],
-        "examples": curating.read_examples(project),
+        "examples": decisions.read_examples(project),
         "course": [[point.votes, *point.estimates] for point in course],
         "features": project.vectors.read(np.arange(status.items)).sum(axis=1, dtype=float).round(4).tolist(),
     }

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
-from crewlabel.project.people import invite, owner_link
+from crewlabel.project.labelers.invitations import invite, owner_link
 from crewlabel.web.server import serving
 
 

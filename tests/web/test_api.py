@@ -8,9 +8,9 @@ from sqlalchemy import text
 from support.crew import live_votes
 from support.data import CLASSES
 
-from crewlabel.project.creating import Plan, create_project
-from crewlabel.project.folder import Project
-from crewlabel.project.people import invite, revoke, revoke_owner_links
+from crewlabel.project.folder.creating import Plan, create_project
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.labelers.invitations import invite, revoke, revoke_owner_links
 from crewlabel.web.rendering import class_keys
 from crewlabel.web.server import serving
 

@@ -7,8 +7,9 @@ import pytest
 from support.crew import at_once, join, live_votes, vote_rightly
 
 from crewlabel.errors import InputError
-from crewlabel.project import crowd, exporting, labeling
-from crewlabel.project.pausing import pause
+from crewlabel.project.exchange import exporting
+from crewlabel.project.labelers import crowd_link, labeling
+from crewlabel.project.labelers.pausing import pause
 
 SETTINGS = {"id-parameter": "pid", "quota": "2", "signups": "3", "completion-code": "C0DE"}
 
@@ -16,7 +17,7 @@ SETTINGS = {"id-parameter": "pid", "quota": "2", "signups": "3", "completion-cod
 def test_an_id_alone_opens_nobodys_work(serve, project_maker):
     project = project_maker(settings=SETTINGS)
     site, (_,) = serve(project), join(project, "ann")
-    link, first, other = crowd.open_link(project), site.client(), site.client()
+    link, first, other = crowd_link.open_link(project), site.client(), site.client()
     assert "Start as p1" in other.get(link, params={"pid": "p1"}).text  # a preview uses nothing up
     assert first.post(link, params={"pid": "p1"}).status_code == 303
     for name in ("p1", "P1", "ann"):
@@ -25,14 +26,14 @@ def test_an_id_alone_opens_nobodys_work(serve, project_maker):
     assert other.post("/api/v1/leases").status_code == 401
     assert site.client(link.rpartition("/")[2]).get("/api/v1/status").status_code == 401
     assert first.get(link, params={"pid": "p1"}).headers["location"] == "/label?as=1"
-    crowd.close_link(project)
+    crowd_link.close_link(project)
     assert other.post(link, params={"pid": "p2"}).status_code == 404
     assert first.post("/api/v1/leases").json()["state"] == "working"
 
 
 def test_the_cap_on_signups_holds_in_a_rush(serve, make_project):
     site = serve(make_project(settings=SETTINGS))
-    link, clients = crowd.open_link(site.project), [site.client() for _ in range(8)]
+    link, clients = crowd_link.open_link(site.project), [site.client() for _ in range(8)]
     replies = at_once(lambda n: clients[n].post(link, params={"pid": f"p{n}"}), range(8))
     assert sorted(reply.status_code for reply in replies) == [303] * 3 + [422] * 5
 
@@ -40,7 +41,7 @@ def test_the_cap_on_signups_holds_in_a_rush(serve, make_project):
 def test_the_code_comes_after_the_quota_or_a_pause_and_late_votes_cannot_pass_the_quota(serve, make_project):
     project = make_project(300, settings=SETTINGS)
     site = serve(project)
-    link, worker, paused = crowd.open_link(project), site.client(), site.client()
+    link, worker, paused = crowd_link.open_link(project), site.client(), site.client()
     worker.post(link, params={"pid": "worker"})
     paused.post(link, params={"pid": "paused"})
 
@@ -61,7 +62,7 @@ def test_the_code_comes_after_the_quota_or_a_pause_and_late_votes_cannot_pass_th
 
 def test_skipping_everything_ends_soon_and_shows_on_the_pay_sheet(project_maker):
     project = project_maker(60, settings=SETTINGS)
-    person, _ = crowd.sign_up(project, crowd.open_link(project).rpartition("/")[2], "p1")
+    person, _ = crowd_link.sign_up(project, crowd_link.open_link(project).rpartition("/")[2], "p1")
     while leases := labeling.claim(project, person.id, 1).leases:
         labeling.vote(project, person.id, leases[0].name, {}, skip="broken")
     assert exporting.pay(project)[["labeler", "votes", "skips"]].to_numpy().tolist() == [["p1", 0, 21]]
@@ -72,4 +73,4 @@ def test_nobody_signs_up_when_every_item_is_full(project_maker):
     vote_rightly(project, join(project, "ann")[0], 2)
     exporting.labels(project)
     with pytest.raises(InputError, match="no more people"):
-        crowd.sign_up(project, crowd.open_link(project).rpartition("/")[2], "p1")
+        crowd_link.sign_up(project, crowd_link.open_link(project).rpartition("/")[2], "p1")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from support.crew import crowd_with_a_contrarian
 
-from crewlabel.project.people import invite, owner_link
+from crewlabel.project.labelers.invitations import invite, owner_link
 
 LABELERS_ROUTES = tuple(f"/api/v1/{name}" for name in ("me", "instructions", "leases", "items"))
 

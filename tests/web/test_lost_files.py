@@ -10,13 +10,13 @@ from support.crew import eventually, join, names_by_key, vote_rightly
 from support.data import CLASSES, write_photos
 from support.processes import run_forked
 
-from crewlabel.project import exporting
-from crewlabel.project.adding import add_items
-from crewlabel.project.creating import Plan, create_project
-from crewlabel.project.folder import Project
+from crewlabel.project.exchange import exporting
+from crewlabel.project.folder.creating import Plan, create_project
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.items.adding import add_items
 from crewlabel.project.status import read_status
-from crewlabel.project.supervising import running_trainer
 from crewlabel.web.owner import routing
+from crewlabel.worker.supervisor import running_trainer
 
 DAMAGE = {"deleted": os.remove, "cut short": lambda path: os.truncate(path, 100)}
 

@@ -4,9 +4,10 @@ import pytest
 from support.crew import crowd_with_a_contrarian, join, names_by_key, vote_rightly
 from support.data import write_items
 
-from crewlabel.project import exporting, labeling
-from crewlabel.project.creating import Asking
-from crewlabel.project.people import owner_link
+from crewlabel.project.exchange import exporting
+from crewlabel.project.folder.creating import Asking
+from crewlabel.project.labelers import labeling
+from crewlabel.project.labelers.invitations import owner_link
 from crewlabel.web import owner
 
 PAGES = ["", "/people", "/gallery", "/gallery?show=removed", "/review", "/audit", "/settings", "/data"]

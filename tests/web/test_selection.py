@@ -8,10 +8,10 @@ import pytest
 from support.crew import at_once, eventually, names_by_key
 from support.data import true_class
 
-from crewlabel.project import supervising
-from crewlabel.project.refitting import Refitter
-from crewlabel.project.state import read_state
 from crewlabel.project.status import read_status
+from crewlabel.worker import supervisor
+from crewlabel.worker.refit import Refitter
+from crewlabel.worker.state import read_state
 
 
 def vote_once(client, names):
@@ -61,7 +61,7 @@ def test_the_server_hands_out_what_the_pooled_dealer_would(serve, make_project):
 
 def test_labeling_outlasts_a_dead_trainer_and_a_new_one_takes_over(serve, project_maker, monkeypatch):
     started, popen = [], subprocess.Popen
-    monkeypatch.setattr(supervising.subprocess, "Popen", lambda *a, **k: started.append(popen(*a, **k)) or started[-1])
+    monkeypatch.setattr(supervisor.subprocess, "Popen", lambda *a, **k: started.append(popen(*a, **k)) or started[-1])
     project = project_maker(60)
     ann, names = serve(project, trainer=True).labeler("ann"), names_by_key(project)
     eventually(lambda: read_status(project).up_to_date)

@@ -14,8 +14,8 @@ from crewlabel.cli import (
     classes,
     demo,
     items,
+    labelers,
     pausing,
-    people,
     results,
     serve,
     settings,
@@ -50,7 +50,7 @@ app = typer.Typer(
 
 for command in (
     *(demo.demo, items.init, items.add, items.remove, classes.classes, classes.examples, settings.settings),
-    *(people.invite, people.crowd, people.revoke, serve.serve, votes.import_, votes.imports),
+    *(labelers.invite, labelers.crowd, labelers.revoke, serve.serve, votes.import_, votes.imports),
     *(status.status, pausing.evidence, pausing.pause, pausing.resume, settings.stop, settings.reopen, audit.audit),
     *(results.export, results.predict, votes.aggregate, study.study, results.check),
     *(backups.backup, backups.restore),

@@ -14,9 +14,9 @@ from crewlabel.cli.terminal import counted, say
 from crewlabel.errors import InputError
 
 if TYPE_CHECKING:
-    from crewlabel.project.audit_scores import Audit, Score
-    from crewlabel.project.auditing import Advice
-    from crewlabel.project.folder import Project
+    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.review.audit_scores import Audit, Score
+    from crewlabel.project.review.auditing import Advice
 
 
 def audit(
@@ -28,9 +28,9 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Measure the labels' accuracy by labeling a random sample blind. Without options: results and advice."""
-    from crewlabel.project import auditing
-    from crewlabel.project.folder import Project
-    from crewlabel.project.importing import read_audit_answers
+    from crewlabel.project.exchange.importing import read_audit_answers
+    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.review import auditing
     from crewlabel.project.status import read_status
 
     chosen = check_request("labels", ["labels"], None, output, inputs=[answers])
@@ -63,7 +63,7 @@ def audit(
 def _write_sample(project: "Project", output: Path, format_name: str, *, just_drawn: bool) -> None:
     import pandas as pd
 
-    from crewlabel.project.auditing import open_sample
+    from crewlabel.project.review.auditing import open_sample
 
     sample, asked = open_sample(project), project.questions
     if not sample:
@@ -78,7 +78,7 @@ def _write_sample(project: "Project", output: Path, format_name: str, *, just_dr
 
 
 def _may_answer(sheet: Path, waiting: list[str]) -> bool:
-    from crewlabel.formats.vote_tables import read_labels
+    from crewlabel.formats.votes.vote_tables import read_labels
 
     if not (sheet.is_file() and sheet.stat().st_size):
         return False

@@ -11,7 +11,7 @@ from crewlabel.cli.terminal import say, say_left_out
 
 def backup(folder: Folder, output: Annotated[Path, Option("--output", "-o", help="The zip file to write.")]) -> None:
     """Write the project to one file. It works while people label."""
-    from crewlabel.project.backups import back_up_folder
+    from crewlabel.project.folder.backups import back_up_folder
 
     warnings = back_up_folder(folder, output)
     say(f"Wrote the backup to {output}.")
@@ -24,7 +24,7 @@ def restore(
     database: Annotated[str | None, Option(help="An empty PostgreSQL database's URL, instead of SQLite.")] = None,
 ) -> None:
     """Make a project from a backup, on either kind of database."""
-    from crewlabel.project import backups
+    from crewlabel.project.folder import backups
 
     backups.restore(file, folder, database)
     say(f"Restored {folder}. Its links work as before; `crewlabel check` tells whether its photos are in place.")

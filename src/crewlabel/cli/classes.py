@@ -18,8 +18,8 @@ def classes(
     yes: Yes = False,
 ) -> None:
     """Add, rename or merge a class, and show them all. No vote is lost."""
-    from crewlabel.project.classes import add_class, merge_class, rename_class
-    from crewlabel.project.folder import Project
+    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.settings.classes import add_class, merge_class, rename_class
 
     if sum(change is not None for change in (add, rename, merge)) > 1:
         raise InputError("That is several changes. Give one of --add, --rename and --merge at a time.")
@@ -45,8 +45,8 @@ def examples(
     question: Question = None,
 ) -> None:
     """Show labelers these items as examples of a class, and list all examples."""
-    from crewlabel.project.curating import read_examples, set_examples
-    from crewlabel.project.folder import Project
+    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.review.decisions import read_examples, set_examples
 
     if label is not None and not names:
         raise InputError(f"No items were named for {label!r}. Give their ids after the class.")

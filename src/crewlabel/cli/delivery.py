@@ -12,9 +12,9 @@ from crewlabel.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from crewlabel.formats.output import Parts
-    from crewlabel.model import Model
-    from crewlabel.project.folder import Project
+    from crewlabel.formats.tables.writing import Parts
+    from crewlabel.library.model import Model
+    from crewlabel.project.folder.storage import Project
 
 FOLDERS = ("imagefolder", "folders")
 HANDOVERS = (*FOLDERS, "label-studio")
@@ -29,7 +29,7 @@ def check_request(
     others: tuple[str, ...] = (),
 ) -> str:
     """Refuse before the work starts what could not be delivered after it. Return a table's format."""
-    from crewlabel.formats.output import check_model_name, choose_format
+    from crewlabel.formats.tables.writing import check_model_name, choose_format
 
     if what not in (*tables, "model"):
         raise InputError(f"Cannot write {what!r}. Choose one of: {', '.join(tables)}, model.")
@@ -45,7 +45,7 @@ def check_request(
 
 
 def deliver_table(table: "pd.DataFrame | Parts", output: Path | None, format_name: str, *, raw: bool = False) -> None:
-    from crewlabel.formats.output import write_table
+    from crewlabel.formats.tables.writing import write_table
 
     with _opened(output) as file:
         rows, guarded = write_table(table, file, format_name, raw=raw)
@@ -65,9 +65,9 @@ def hand_over(
     audit: int | None,
     prefix: str | None,
 ) -> None:
-    from crewlabel.formats import handover
+    from crewlabel.formats.tools import datasets
     from crewlabel.project.answers import question_named
-    from crewlabel.project.exporting import labelled_items
+    from crewlabel.project.exchange.exporting import labelled_items
 
     if format_name == "folders":
         question = question_named(project.questions, question).name
@@ -75,12 +75,12 @@ def hand_over(
     say_left_out({}, warnings)
     if format_name == "label-studio":
         with _opened(output) as file:
-            count = handover.write_label_studio(items, file, handover.LOCAL_FILES if prefix is None else prefix)
+            count = datasets.write_label_studio(items, file, datasets.LOCAL_FILES if prefix is None else prefix)
         _say_written(counted(count, "task"), output)
         return
     if output is None or output == Path("-"):
         raise InputError(f"The format {format_name} is a folder. Name a new one with -o.")
-    write = handover.write_class_folders if format_name == "folders" else handover.write_imagefolder
+    write = datasets.write_class_folders if format_name == "folders" else datasets.write_imagefolder
     write(photos := list(items), output)
     say(f"Copied {counted(len(photos), 'photo')} to {output}.")
 

@@ -13,7 +13,7 @@ from typer import Option
 from crewlabel.cli.terminal import print_labelers, progress_bars, say
 
 if TYPE_CHECKING:
-    from crewlabel.project.folder import Project
+    from crewlabel.project.folder.storage import Project
 
 _VOTES_EACH = 70
 _MOST_LAG = 100  # votes that the crowd may be ahead of the trainer
@@ -22,8 +22,8 @@ _PATIENCE_SECONDS = 2  # per vote, so that neither a dead trainer nor Ctrl-C lea
 
 def demo(port: Annotated[int, Option(help="0 takes any free port.")] = 0) -> None:
     """Watch a simulated crowd label handwritten digits, and join in."""
-    from crewlabel.project.folder import Project
-    from crewlabel.project.people import invite, owner_link
+    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.labelers.invitations import invite, owner_link
     from crewlabel.study.digits import create_digits_project
     from crewlabel.web.server import serving
 
@@ -72,7 +72,7 @@ def _wait_for_trainer(project: "Project") -> None:
 
 
 def _print_outcome(project: "Project", truth: dict[str, str]) -> None:
-    from crewlabel.project.exporting import labels
+    from crewlabel.project.exchange.exporting import labels
     from crewlabel.project.status import read_status
     from crewlabel.study.scoring import accuracy
 

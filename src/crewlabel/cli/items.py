@@ -25,7 +25,7 @@ from crewlabel.cli.options import (
 from crewlabel.cli.terminal import counted, progress_bars, say, say_left_out
 
 if TYPE_CHECKING:
-    from crewlabel.project.folder import Project
+    from crewlabel.project.folder.storage import Project
 
 _CAL = "Options of the strategy cal"
 
@@ -66,8 +66,8 @@ def init(
 ) -> None:
     """Make a project."""
     from crewlabel.formats.locations import location
-    from crewlabel.project.creating import Asking, Plan, create_project
-    from crewlabel.project.folder import Project
+    from crewlabel.project.folder.creating import Asking, Plan, create_project
+    from crewlabel.project.folder.storage import Project
     from crewlabel.strategies import DEFAULT_STRATEGY
 
     asked = [
@@ -118,8 +118,8 @@ def add(
 ) -> None:
     """Append items. Those that the project has already are not added again."""
     from crewlabel.formats.locations import location
-    from crewlabel.project.adding import add_items
-    from crewlabel.project.folder import Project
+    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.items.adding import add_items
 
     with Project(folder) as project:
         with progress_bars() as progress:
@@ -138,8 +138,8 @@ def remove(
     undo: Annotated[bool, Option("--undo", help="Put them back.")] = False,
 ) -> None:
     """Take items out of the work and the labels. Their files and votes stay."""
-    from crewlabel.project.curating import set_removed
-    from crewlabel.project.folder import Project
+    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.review.decisions import set_removed
 
     with Project(folder) as project:
         set_removed(project, names, removed=not undo)
@@ -147,7 +147,7 @@ def remove(
 
 
 def finish_encoding(project: "Project", cluster: str | None = None) -> None:
-    from crewlabel.project.encoding import encode_waiting
+    from crewlabel.worker.encoding import encode_waiting
 
     with progress_bars() as progress:
         failures = encode_waiting(project, progress, cluster=cluster)
@@ -156,7 +156,7 @@ def finish_encoding(project: "Project", cluster: str | None = None) -> None:
 
 def prepare_results(project: "Project") -> None:
     """Encode what waits, and refuse to go on if features are lost."""
-    from crewlabel.project.encoding import complete_features
+    from crewlabel.worker.encoding import complete_features
 
     with progress_bars() as progress:
         failures = complete_features(project, progress)

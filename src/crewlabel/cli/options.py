@@ -8,7 +8,7 @@ from typer import Argument, Option
 from crewlabel.errors import InputError
 
 if TYPE_CHECKING:
-    from crewlabel.formats.table import Reading
+    from crewlabel.formats.tables.table import Reading
 
 ITEMS_HELP = "A folder of photos, also s3://BUCKET/FOLDER, or a table with an `item` column and perhaps `text`."
 
@@ -83,7 +83,7 @@ def reading_of(
     raw: bool,
     wide: bool = False,
 ) -> "Reading":
-    from crewlabel.formats.table import Reading
+    from crewlabel.formats.tables.table import Reading
 
     named = dict(pairs(columns, "labeler=Name"))
     if unknown := named.keys() - {"item", "labeler", "label", "question", "text"}:

@@ -10,14 +10,14 @@ from crewlabel.cli.options import Folder, Json, Names
 from crewlabel.cli.terminal import counted, say
 
 if TYPE_CHECKING:
-    from crewlabel.project.dossier import Dossier
+    from crewlabel.project.labelers.evidence import Dossier
 
 
 def evidence(folder: Folder, name: Annotated[str, Argument(help="The labeler.")], as_json: Json = False) -> None:
     """Show what speaks for and against one labeler."""
-    from crewlabel.project.folder import Project
-    from crewlabel.project.pausing import read_case
-    from crewlabel.project.refitting import Refitter
+    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.labelers.pausing import read_case
+    from crewlabel.worker.refit import Refitter
 
     with Project(folder) as project:
         Refitter(project).current()
@@ -36,8 +36,8 @@ def evidence(folder: Folder, name: Annotated[str, Argument(help="The labeler.")]
 
 def pause(folder: Folder, names: Names) -> None:
     """Give these labelers no more work, and set their votes aside."""
-    from crewlabel.project import pausing
-    from crewlabel.project.folder import Project
+    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.labelers import pausing
 
     with Project(folder) as project:
         changed = pausing.pause(project, names)
@@ -47,8 +47,8 @@ def pause(folder: Folder, names: Names) -> None:
 
 def resume(folder: Folder, names: Names) -> None:
     """End a pause or a flag. The votes count again, and only new ones are tested."""
-    from crewlabel.project import pausing
-    from crewlabel.project.folder import Project
+    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.labelers import pausing
 
     with Project(folder) as project:
         changed = pausing.resume(project, names)

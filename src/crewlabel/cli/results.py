@@ -40,9 +40,9 @@ def export(
     url_prefix: Annotated[str | None, Option(help="For label-studio: what comes before a photo's id.")] = None,
 ) -> None:
     """Write a table, or the classifier. Each reflects every stored vote."""
-    from crewlabel.project.exporting import TABLES, parts_of
-    from crewlabel.project.folder import Project
-    from crewlabel.project.predicting import project_model
+    from crewlabel.project.exchange.exporting import TABLES, parts_of
+    from crewlabel.project.exchange.predicting import project_model
+    from crewlabel.project.folder.storage import Project
 
     chosen = check_request(what, TABLES, format_name, output, others=HANDOVERS * (what == "labels"))
     if probabilities and (chosen in HANDOVERS or what == "model"):
@@ -77,9 +77,9 @@ def predict(
 ) -> None:
     """Label new items, without adding them."""
     from crewlabel.formats.locations import location
-    from crewlabel.model import load_model
-    from crewlabel.project import predicting
-    from crewlabel.project.folder import Project
+    from crewlabel.library.model import load_model
+    from crewlabel.project.exchange import predicting
+    from crewlabel.project.folder.storage import Project
 
     chosen = check_request("labels", ["labels"], format_name, output, inputs=[source, items, features])
     if source.is_dir():
@@ -106,8 +106,8 @@ def predict(
 
 def check(folder: Folder) -> None:
     """Look for damage in the votes, features and photos. Exits with 1 if there is any."""
-    from crewlabel.project import checking
-    from crewlabel.project.folder import Project
+    from crewlabel.project.folder import checking
+    from crewlabel.project.folder.storage import Project
 
     with Project(folder) as project, progress_bars() as progress:
         findings = checking.check(project, progress)

@@ -17,8 +17,8 @@ def serve(
     public_url: Annotated[str | None, Option(help="The address in links, from now on; '' unsets it.")] = None,
 ) -> None:
     """Run the server and the trainer, and print the owner's link."""
-    from crewlabel.project.folder import Project
-    from crewlabel.project.people import owner_link
+    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.labelers.invitations import owner_link
     from crewlabel.web.server import serving
 
     with (

@@ -20,9 +20,9 @@ def settings(
     instructions: Annotated[Path | None, Option(help="A text file with the instructions for labelers.")] = None,
 ) -> None:
     """Change settings, and show them all. It works while people label."""
-    from crewlabel.project.configuring import change_rules, read_rules
-    from crewlabel.project.folder import Project
-    from crewlabel.project.rules import SETTINGS
+    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.settings.changing import change_rules, read_rules
+    from crewlabel.project.settings.declarations import SETTINGS
 
     texts = dict(pairs(changes, "target=0.95"))
     if instructions:
@@ -42,19 +42,19 @@ def settings(
 
 def stop(folder: Folder) -> None:
     """Give out no more items. Those that are out can still be answered."""
-    from crewlabel.project import configuring
-    from crewlabel.project.folder import Project
+    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.settings import changing
 
     with Project(folder) as project:
-        configuring.stop(project)
+        changing.stop(project)
     say("Stopped the work. `crewlabel reopen` goes on.")
 
 
 def reopen(folder: Folder) -> None:
     """Go on after the work has stopped."""
-    from crewlabel.project import configuring
-    from crewlabel.project.folder import Project
+    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.settings import changing
 
     with Project(folder) as project:
-        configuring.reopen(project)
+        changing.reopen(project)
     say("The work is open.")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def status(folder: Folder, as_json: Json = False) -> None:
     """Show the progress, and each labeler's quality."""
-    from crewlabel.project.folder import Project
+    from crewlabel.project.folder.storage import Project
     from crewlabel.project.status import read_status
 
     with Project(folder) as project:

@@ -44,10 +44,10 @@ def study(
     """Compare methods on data with true labels. Run it again to go on where it was stopped."""
     from crewlabel.encoders.runtime import usable_cores
     from crewlabel.formats.files import replacing
-    from crewlabel.formats.output import write_table
-    from crewlabel.project.choosing import parsed_choice
-    from crewlabel.project.cluster import connected
-    from crewlabel.strategies.policy import Policy
+    from crewlabel.formats.tables.writing import write_table
+    from crewlabel.project.encoding.choosing import parsed_choice
+    from crewlabel.project.encoding.cluster import connected
+    from crewlabel.strategies.careless.policy import Policy
     from crewlabel.study.material import digits, load_material
     from crewlabel.study.report import report
     from crewlabel.study.running import run_study

@@ -12,7 +12,7 @@ from rich.progress import Progress as Bars
 from rich.table import Table
 from rich.text import Text
 
-from crewlabel.project.progress import Progress
+from crewlabel.progress import Progress
 
 if TYPE_CHECKING:
     from crewlabel.project.status import LabelerStatus

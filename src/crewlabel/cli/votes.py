@@ -57,9 +57,9 @@ def aggregate(
     min_accuracy: MinAccuracy = None,
 ) -> None:
     """Turn votes into labels, without a project. Photos or features make them better."""
-    from crewlabel._tables import with_probabilities
     from crewlabel.formats.locations import location
-    from crewlabel.project.aggregating import Inputs, aggregate_files
+    from crewlabel.library.tables import with_probabilities
+    from crewlabel.project.exchange.aggregating import Inputs, aggregate_files
 
     chosen = check_request(what, ["labels", "labelers"], format_name, output, inputs=[votes, items, features])
     inputs = Inputs(
@@ -98,8 +98,8 @@ def import_(
     yes: Yes = False,
 ) -> None:
     """Add votes that were cast elsewhere, and continue from them. They use none of the budget."""
-    from crewlabel.project.folder import Project
-    from crewlabel.project.importing import import_labels, import_votes
+    from crewlabel.project.exchange.importing import import_labels, import_votes
+    from crewlabel.project.folder.storage import Project
 
     reading = reading_of(sheet, encoding, None, columns, raw, wide)
     with Project(folder) as project:
@@ -127,8 +127,8 @@ def imports(
     as_json: Json = False,
 ) -> None:
     """List the imports so far, or undo one."""
-    from crewlabel.project.folder import Project
-    from crewlabel.project.import_log import read_imports, undo_import
+    from crewlabel.project.exchange.import_log import read_imports, undo_import
+    from crewlabel.project.folder.storage import Project
 
     with Project(folder) as project:
         if undo is not None:

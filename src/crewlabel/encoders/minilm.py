@@ -58,7 +58,7 @@ def _tokenizer() -> Any:
 
 def _cached(file: str, digest: str) -> Path:
     def fetch() -> bytes:
-        from crewlabel.encoders.hub import fetch_weights  # a filled cache needs no hub client
+        from crewlabel.encoders.hub import fetch_weights
 
         return fetch_weights(REPOSITORY, REVISION, digest, file).read_bytes()
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import softmax
 
 from crewlabel.models.arrays import Floats, Ints
-from crewlabel.models.basis import Basis
 from crewlabel.models.kernels import Space
-from crewlabel.models.pooled import link, never_certain
+from crewlabel.models.pooled.basis import Basis
+from crewlabel.models.pooled.model import link, never_certain
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,1 +1,1 @@
-"""The use cases of a project. Only here do strategies meet the store."""
+"""The use cases of a project, by subject. They read snapshots, and leave making them to `crewlabel.worker`."""

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from crewlabel.project.audit_scores import Audit, audits_so_far, certifying
-from crewlabel.project.folder import Project
-from crewlabel.project.health import Problem, problems
-from crewlabel.project.outlook import Forecast, forecast, stop_reason
-from crewlabel.project.rules import Rules
-from crewlabel.project.snapshot_files import is_current
-from crewlabel.store import course, items, leases, people, questions, settings, snapshots, votes
+from crewlabel.project.folder.health import Problem, problems
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.review.audit_scores import Audit, audits_so_far, certifying
+from crewlabel.project.settings.declarations import Rules
+from crewlabel.project.snapshots.files import is_current
+from crewlabel.project.snapshots.forecast import Forecast, forecast, stop_reason
+from crewlabel.store import items, learning_curve, leases, people, project_row, questions, snapshots, votes
 
 REASONS = {
     "owner": "You stopped the work.",
@@ -81,13 +81,13 @@ def read_status(project: Project, *, quick: bool = False) -> Status:
     faults = problems(project)
     fitting = all(fault.kind == "photos" for fault in faults)  # the others stop the refits
     with project.database.reading() as tx:
-        row, snapshot, now = settings.read(tx), snapshots.newest(tx), time.time()
+        row, snapshot, now = project_row.read(tx), snapshots.newest(tx), time.time()
         crowd, unused, removed = people.read_all(tx), people.unused(tx), items.removed(tx)
         cast, spent = sum(person.votes for person in crowd), sum(person.spent for person in crowd)
         rules, summary, audits = Rules(**row.rules), snapshot.summary if snapshot else {}, audits_so_far(tx)
         ready, asked = project.vectors.ready(items.count(tx)), [_question(q, summary) for q in questions.read(tx)]
         stopped = stop_reason(tx)
-        ahead = None if stopped else forecast(rules, course.read(tx), spent, summary.get("below_floor", 0), now)
+        ahead = None if stopped else forecast(rules, learning_curve.read(tx), spent, summary.get("below_floor", 0), now)
         return Status(
             project=project.name,
             strategy=project.settings.strategy,
@@ -99,7 +99,7 @@ def read_status(project: Project, *, quick: bool = False) -> Status:
             budget=row.budget,
             money_spent=rules.cost(spent),
             open_leases=leases.count_open(tx, now),
-            up_to_date=fitting and is_current(snapshot, settings.revision(tx), int(ready.sum())),
+            up_to_date=fitting and is_current(snapshot, project_row.revision(tx), int(ready.sum())),
             stopped=stopped,
             target=_target(rules.target, audits, asked),
             forecast=ahead,
@@ -117,7 +117,7 @@ def trainer_lag(project: Project) -> int:
     """How many changes, votes among them, the newest snapshot has not seen."""
     with project.database.reading() as tx:
         snapshot = snapshots.newest(tx)
-        return settings.revision(tx) - (snapshot.number if snapshot else 0)
+        return project_row.revision(tx) - (snapshot.number if snapshot else 0)
 
 
 def _target(target: float | None, audits: list[Audit], asked: list[QuestionStatus]) -> str | None:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select
 
-from crewlabel.store import settings
-from crewlabel.store.database import Transaction
+from crewlabel.store import project_row
+from crewlabel.store.engine.database import Transaction
 from crewlabel.store.questions import Question
 from crewlabel.store.schema import classes, decisions, examples, items, questions
 
@@ -55,7 +55,7 @@ def read_final(tx: Transaction, question: Question) -> dict[int, Decision]:
 
 def store(tx: Transaction, question: Question, labels: Mapping[int, Sequence[int]], now: float) -> None:
     """Stored class ids by item. No ids take a label back. An item stays an example only of the classes it is given."""
-    settings.advance(tx)
+    project_row.advance(tx)
     if labels:
         earlier = delete(decisions).where(decisions.c.question == question.id, decisions.c.item == bindparam("number"))
         tx.execute(earlier, [{"number": item} for item in labels])
@@ -74,7 +74,7 @@ def read_examples(tx: Transaction) -> list[Example]:
 
 
 def set_example(tx: Transaction, example: Example, *, shown: bool) -> None:
-    settings.advance(tx)
+    project_row.advance(tx)
     tx.execute(delete(examples).filter_by(**example._asdict()))
     if shown:
         tx.execute(insert(examples).values(example._asdict()))

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import LargeBinary, MetaData, Table, func, insert, select, update
 
 from crewlabel.store import versions
-from crewlabel.store.database import Transaction
+from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import metadata, project
 
 _REBUILT = ("snapshots", "worklists", "alembic_version")

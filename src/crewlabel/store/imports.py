@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import and_, bindparam, delete, func, insert, select, update
 
-from crewlabel.store.database import Transaction
+from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import import_changes, imports
 
 OWNER = -1  # in place of a labeler, where an import changed the owner's label

@@ -5,7 +5,7 @@ from collections import defaultdict
 from sqlalchemy import func, select
 
 from crewlabel.errors import listing
-from crewlabel.store.database import Transaction
+from crewlabel.store.engine.database import Transaction
 from crewlabel.store.places import FILLS_CAP
 from crewlabel.store.schema import history, items, labelers, leases, project, votes
 

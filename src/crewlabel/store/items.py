@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import bindparam, exists, func, insert, select, update
 
-from crewlabel.store.database import Transaction
+from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import items, leases
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")

@@ -6,14 +6,14 @@ from typing import Any
 
 from sqlalchemy import Row, and_, bindparam, exists, func, select, update
 
-from crewlabel.store import people, places, settings, voting
-from crewlabel.store.chains import NewRow, given, new
-from crewlabel.store.database import Transaction
+from crewlabel.store import people, places, project_row, voting
 from crewlabel.store.decisions import UNDECIDED
+from crewlabel.store.engine.chains import NewRow, given, new
+from crewlabel.store.engine.database import Transaction
 from crewlabel.store.items import new_key
+from crewlabel.store.project_row import ProjectRow
 from crewlabel.store.questions import Question
 from crewlabel.store.schema import LATE, items, leases, project, worklists
-from crewlabel.store.settings import ProjectRow
 from crewlabel.store.snapshots import Worklist
 
 _Item = Row[*tuple[Any, ...]]
@@ -28,7 +28,7 @@ _MINE = and_(leases.c.labeler == bindparam("who"), places.IS_OPEN)
 # What every claim needs, in one round trip.
 _ANY_LATE = exists().where(leases.c.labeler == bindparam("who"), LATE)
 _OUTSET = select(exists().where(_MINE), _ANY_LATE, places.ANY_OVERDUE, *worklists.c["ranked", "checks"])
-_OUTSET = _OUTSET.add_columns(*settings.COLUMNS)
+_OUTSET = _OUTSET.add_columns(*project_row.COLUMNS)
 _OUTSET = _OUTSET.outerjoin_from(project, worklists, worklists.c.labeler == bindparam("who"))
 _HELD = select(*leases.c["id", "name", "seq"], *items.c["key", "kind"]).join(items).where(_MINE)
 _HELD = _HELD.order_by(leases.c.leased_at, leases.c.id)
@@ -87,14 +87,14 @@ def claim(tx: Transaction, labeler: int, count: int, now: float, until: float, r
         if any_overdue:
             places.expire_overdue(tx, now)
         if any_late:
-            voting.count_late_votes(tx, person, row := settings.read(tx, lock=True))
+            voting.count_late_votes(tx, person, row := project_row.read(tx, lock=True))
             person = people.lock(tx, labeler)
         if lapsed := set(resume) - {lease.name for lease in found}:
             found += _resumed(tx, person, list(lapsed), count - len(found), until)
         # All claims queue for the project row from their first place until they commit, so a claim chooses before it
         # locks that. If it then comes away short it may have raced, and goes on with the row locked.
         for lock in (False, True):
-            row = settings.read(tx, lock=True) if lock else row
+            row = project_row.read(tx, lock=True) if lock else row
             allowed = 0 if row.stopped else places.within_quota(tx, row, person, count - len(found))
             found += (dealt := _deal(tx, worklist, range(person.turns, person.turns + allowed), row, now, until))
             person = replace(person, turns=person.turns + len(dealt))
@@ -125,7 +125,7 @@ def _resumed(tx: Transaction, person: people.Labeler, names: list[str], most: in
     """Open again those of the named leases that have expired, as far as there are places for them."""
     named, resumed = tx.execute(_LAPSED, {"who": person.id, "names": names}), list[Lease]()
     expired = [lease for lease in named if lease.state == "expired"]
-    if not expired or (row := settings.read(tx, lock=True)).stopped:
+    if not expired or (row := project_row.read(tx, lock=True)).stopped:
         return []
     for lease in expired[: places.within_quota(tx, row, person, most)]:
         values = new(state="open", holds=True, expires_at=until) | {"expired": lease.id}

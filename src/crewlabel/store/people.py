@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import bindparam, delete, exists, insert, select, update
 
-from crewlabel.store import settings
-from crewlabel.store.database import Transaction
+from crewlabel.store import project_row
+from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import labelers, leases, tokens
 
 
@@ -90,7 +90,7 @@ def enrol(tx: Transaction, names: list[str], *, crowd: bool = False) -> list[Lab
     """The labelers with these names, locked; those who are new are added."""
     query = select(*_COLUMNS).where(labelers.c.name.in_(names)).order_by(labelers.c.id)
     tx.execute(query.with_for_update(key_share=True))
-    settings.advance(tx)  # the project row's lock keeps two callers from giving out one number
+    project_row.advance(tx)  # the project row's lock keeps two callers from giving out one number
     found = {labeler.name: labeler for labeler in read_all(tx)}
     for name in names:
         if name not in found:

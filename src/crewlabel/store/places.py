@@ -10,12 +10,12 @@ from functools import cache
 
 from sqlalchemy import BigInteger, ColumnElement, and_, bindparam, exists, func, literal_column, or_, select, update
 
-from crewlabel.store import settings
-from crewlabel.store.chains import Chain, Step
-from crewlabel.store.database import Transaction
+from crewlabel.store import project_row
+from crewlabel.store.engine.chains import Chain, Step
+from crewlabel.store.engine.database import Transaction
 from crewlabel.store.people import Labeler
+from crewlabel.store.project_row import ProjectRow
 from crewlabel.store.schema import items, labelers, leases, project
-from crewlabel.store.settings import ProjectRow
 
 _FREE_SKIPS = 20
 CAP = select(project.c.cap).scalar_subquery()
@@ -95,7 +95,7 @@ def shift_votes(tx: Transaction, labeler: int, by: int) -> None:
 def expire_overdue(tx: Transaction, now: float) -> None:
     """This locks the project row only if there are any."""
     if tx.scalar(select(ANY_OVERDUE), {"now": now}):
-        settings.read(tx, lock=True)
+        project_row.read(tx, lock=True)
         _expire(tx, leases.c.expires_at < now)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import func, insert, or_, select, update
 
-from crewlabel.store.database import Transaction
+from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import classes, project, questions
 
 NONE = -1  # the stored id of "none of these", so that an empty multi-label answer has a row

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import delete, insert, select, update
 
-from crewlabel.store.database import Transaction
+from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import project, snapshots, worklists
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import column, inspect, select, table, text
 
 from crewlabel.errors import CrewlabelError, InputError, listing
-from crewlabel.store.database import Database, Transaction
+from crewlabel.store.engine.database import Database, Transaction
 from crewlabel.store.schema import metadata
 
 VERSION = 2  # the last migration's revision

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import and_, func, select
 
 from crewlabel.store import questions
-from crewlabel.store.database import Transaction
+from crewlabel.store.engine.database import Transaction
 from crewlabel.store.places import FILLS_CAP
 from crewlabel.store.questions import Answer
 from crewlabel.store.schema import LATE, history, items, labelers, leases, votes

@@ -6,9 +6,9 @@ from typing import Any
 from sqlalchemy import Row, bindparam, delete, insert, select, update
 
 from crewlabel.errors import NotFound
-from crewlabel.store import people, places, settings
-from crewlabel.store.chains import Chain, NewRow, given, new
-from crewlabel.store.database import Transaction
+from crewlabel.store import people, places, project_row
+from crewlabel.store.engine.chains import Chain, NewRow, given, new
+from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import LATE, history, items, leases, project, votes
 
 _REVISION = select(project.c.revision).scalar_subquery().label("revision")
@@ -57,7 +57,7 @@ def has_other_vote(tx: Transaction, locked: Locked, sent: Submission) -> bool:
     return lease.state == "voted" and not lease.imported and sent not in _received(tx, lease.id, sent.seq)
 
 
-def count_late_votes(tx: Transaction, person: people.Labeler, row: settings.ProjectRow) -> None:
+def count_late_votes(tx: Transaction, person: people.Labeler, row: project_row.ProjectRow) -> None:
     """Give places that have become free to this labeler's late votes. The caller has locked the labeler and `row`."""
     late = select(*leases.c["id", "item", "check_turn"]).join(items).where(leases.c.labeler == person.id, LATE)
     late = late.where((items.c.taken < places.CAP) | leases.c.check_turn.is_not(None))
@@ -112,7 +112,7 @@ def _regain_place(tx: Transaction, locked: Locked, *, capped: bool, now: float) 
 
     Where the quota or the budget has none left, the labeler's newest open lease gives way: finished work comes first.
     """
-    person, item, row = locked.person, locked.lease.item, settings.read(tx, lock=True)
+    person, item, row = locked.person, locked.lease.item, project_row.read(tx, lock=True)
     places.expire_overdue(tx, now)
     if capped and not places.has_room_under_cap(tx, item):
         return False
@@ -124,5 +124,7 @@ def _regain_place(tx: Transaction, locked: Locked, *, capped: bool, now: float) 
     return False
 
 
-def _take_place(tx: Transaction, row: settings.ProjectRow, person: people.Labeler, item: int, *, capped: bool) -> bool:
+def _take_place(
+    tx: Transaction, row: project_row.ProjectRow, person: people.Labeler, item: int, *, capped: bool
+) -> bool:
     return places.has_room_under_quota(tx, row, person) and places.take(tx, item, capped=capped)

@@ -7,8 +7,8 @@ from numbers import Integral
 
 from crewlabel.errors import InputError, listing
 from crewlabel.models.arrays import Rows
-from crewlabel.models.expertise import Bernoulli, Gaussian
-from crewlabel.models.losses import HINGE, LOGISTIC
+from crewlabel.models.ensemble.expertise import Bernoulli, Gaussian
+from crewlabel.models.ensemble.losses import HINGE, LOGISTIC
 from crewlabel.strategies.base import Fit, Strategy
 from crewlabel.strategies.cal import Cal, Recipe
 from crewlabel.strategies.dealer import Dealer

@@ -11,16 +11,16 @@ from scipy.special import softmax
 from crewlabel.errors import InputError
 from crewlabel.models.arrays import Floats, Ints, Mask, Rows
 from crewlabel.models.classifiers import EnsembleClassifier
-from crewlabel.models.ensemble import Ensemble
+from crewlabel.models.ensemble.ensemble import Ensemble
+from crewlabel.models.ensemble.kernel_machine import untrained
+from crewlabel.models.ensemble.losses import LOGISTIC, Loss
+from crewlabel.models.ensemble.lowrank import Sketch
+from crewlabel.models.ensemble.shares import deal, settle
 from crewlabel.models.kernels import Space
-from crewlabel.models.losses import LOGISTIC, Loss
-from crewlabel.models.lowrank import Sketch
-from crewlabel.models.machine import untrained
 from crewlabel.models.margins import gap
+from crewlabel.models.pooled.weighing import Weighing
 from crewlabel.models.predictions import Predictions
-from crewlabel.models.shares import deal, settle
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
-from crewlabel.models.weighing import Weighing
 from crewlabel.strategies.dealer import Dealer, RankDealer
 
 ENSEMBLES = ("nearest", "sum")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints, Mask, Rows
-from crewlabel.models.ensemble import tally_with_gold
-from crewlabel.models.losses import Loss
+from crewlabel.models.ensemble.ensemble import tally_with_gold
+from crewlabel.models.ensemble.losses import Loss
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.cal import CalFit, blank_ensemble, checked_overlap
 from crewlabel.strategies.dealer import Dealer

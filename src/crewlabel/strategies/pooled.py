@@ -7,11 +7,11 @@ import numpy as np
 
 from crewlabel.errors import InputError
 from crewlabel.models.arrays import Floats, Ints, Mask, Rows
-from crewlabel.models.basis import Basis
 from crewlabel.models.classifiers import BasisClassifier
-from crewlabel.models.gain import Influence
 from crewlabel.models.margins import margin
-from crewlabel.models.pooled import PooledModel, fit_pooled, fit_votes_alone
+from crewlabel.models.pooled.basis import Basis
+from crewlabel.models.pooled.gain import Influence
+from crewlabel.models.pooled.model import PooledModel, fit_pooled, fit_votes_alone
 from crewlabel.models.predictions import Predictions
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.dealer import Dealer, RankDealer

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints
-from crewlabel.models.gain import Influence, own_gain, patience
+from crewlabel.models.pooled.gain import Influence, own_gain, patience
 
 _SURPRISE = 1e-3  # the gain of a vote on an item that the model is sure of, for it may be wrong
 _EXACT = 256  # items that are dealt one by one

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from crewlabel.models.arrays import Floats, Ints, Mask, Rows
-from crewlabel.models.ensemble import tally_with_gold
-from crewlabel.models.expertise import Expertise, ExpertiseFitter, Noise
-from crewlabel.models.losses import LOGISTIC
-from crewlabel.models.pooled import never_certain
+from crewlabel.models.ensemble.ensemble import tally_with_gold
+from crewlabel.models.ensemble.expertise import Expertise, ExpertiseFitter, Noise
+from crewlabel.models.ensemble.losses import LOGISTIC
+from crewlabel.models.pooled.model import never_certain
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.cal import CalFit, blank_ensemble
 

@@ -9,9 +9,9 @@ import httpx
 import numpy as np
 
 from crewlabel.errors import CrewlabelError
-from crewlabel.project.exporting import labels
-from crewlabel.project.folder import Project
-from crewlabel.project.people import invite
+from crewlabel.project.exchange.exporting import labels
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.labelers.invitations import invite
 from crewlabel.study.crowds import SimulatedLabeler
 
 

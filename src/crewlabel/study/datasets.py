@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from crewlabel.errors import InputError, listing
-from crewlabel.formats.item_tables import read_items
-from crewlabel.formats.reading import TABLE_SUFFIXES
-from crewlabel.formats.spelling import spellings, unify_spellings
-from crewlabel.formats.vectors import read_array
-from crewlabel.formats.vote_tables import read_labels, read_votes, require
+from crewlabel.formats.items.feature_arrays import read_array
+from crewlabel.formats.items.item_tables import read_items
+from crewlabel.formats.tables.reading import TABLE_SUFFIXES
+from crewlabel.formats.votes.spelling import spellings, unify_spellings
+from crewlabel.formats.votes.vote_tables import read_labels, read_votes, require
 from crewlabel.models.features import checked_features
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 from sklearn.datasets import load_digits
 
-from crewlabel.project.creating import Plan, create_project
+from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.study.crowds import SimulatedLabeler, careful_crowd
 
 CROWD = [*careful_crowd(8, 0.03, 0.15), *(SimulatedLabeler(f"careless-{n}", careless="random") for n in (1, 2))]

@@ -12,12 +12,12 @@ from crewlabel.errors import InputError, listing
 from crewlabel.formats.files import replacing
 from crewlabel.models.arrays import Floats, Mask
 from crewlabel.models.kernels import Scaling
-from crewlabel.project.choosing import new_encoder
-from crewlabel.project.cluster import Cluster
-from crewlabel.project.encoding import encode_source
-from crewlabel.project.progress import Progress
-from crewlabel.project.sources import read_source
+from crewlabel.progress import Progress
+from crewlabel.project.encoding.choosing import new_encoder
+from crewlabel.project.encoding.cluster import Cluster
+from crewlabel.project.items.sources import read_source
 from crewlabel.study.datasets import Dataset, load_dataset, table_in
+from crewlabel.worker.encoding import encode_source
 
 _FEWEST = 5  # items of a class
 

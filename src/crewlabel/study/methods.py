@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from crewlabel.errors import InputError
-from crewlabel.learner import Learner
+from crewlabel.library.learner import Learner
 from crewlabel.strategies import STRATEGIES, make_strategy, options_of
 from crewlabel.study.replay import Method
 from crewlabel.study.tasks import Task

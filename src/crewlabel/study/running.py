@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_limits
 
 import crewlabel
 from crewlabel.formats.files import replacing
-from crewlabel.project.cluster import Cluster
-from crewlabel.project.progress import Progress
+from crewlabel.progress import Progress
+from crewlabel.project.encoding.cluster import Cluster
 from crewlabel.study.experiments import Experiment
 from crewlabel.study.material import Material
 from crewlabel.study.methods import fingerprint

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from crewlabel.learner import Learner
+from crewlabel.library.learner import Learner
 from crewlabel.study.experiments import Experiment
 from crewlabel.study.material import Material
 from crewlabel.study.methods import Contender, make_method

@@ -9,10 +9,10 @@ from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from crewlabel.project.addresses import addresses
-from crewlabel.project.configuring import read_rules
-from crewlabel.project.folder import Project
-from crewlabel.project.people import identify
+from crewlabel.project.folder.addresses import addresses
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.labelers.invitations import identify
+from crewlabel.project.settings.changing import read_rules
 from crewlabel.store.people import Labeler, Owner
 
 Result = TypeVar("Result")

@@ -9,9 +9,10 @@ from pathlib import Path
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from crewlabel.project.folder import Project
-from crewlabel.web import api, health, owner, pages, refusals
+from crewlabel.project.folder.storage import Project
+from crewlabel.web import health, owner, refusals
 from crewlabel.web.guards import Guards
+from crewlabel.web.labeler import api, pages
 from crewlabel.web.limits import RateLimit
 
 

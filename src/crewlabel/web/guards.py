@@ -11,8 +11,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crewlabel.errors import Unavailable
-from crewlabel.project.addresses import addresses
-from crewlabel.project.folder import Project
+from crewlabel.project.folder.addresses import addresses
+from crewlabel.project.folder.storage import Project
 from crewlabel.web.refusals import refuse
 
 _HEADERS = {

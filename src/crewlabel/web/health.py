@@ -7,8 +7,8 @@ from concurrent.futures import Future
 from fastapi import APIRouter, Request
 
 from crewlabel.errors import Unavailable
-from crewlabel.project.folder import Project
-from crewlabel.project.health import check_serving
+from crewlabel.project.folder.health import check_serving
+from crewlabel.project.folder.storage import Project
 
 router = APIRouter()
 

@@ -12,10 +12,10 @@ from urllib.parse import urlsplit
 import uvicorn
 
 from crewlabel.errors import CrewlabelError, InputError
-from crewlabel.project.addresses import record_address
-from crewlabel.project.folder import Project
-from crewlabel.project.supervising import running_trainer
+from crewlabel.project.folder.addresses import record_address
+from crewlabel.project.folder.storage import Project
 from crewlabel.web.app import create_app
+from crewlabel.worker.supervisor import running_trainer
 
 # A request is lost if it meets a connection as we close it, so clients must give up first.
 # httpx does after 5 seconds, nginx after 60 and Caddy after 120.

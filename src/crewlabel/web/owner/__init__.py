@@ -1,5 +1,5 @@
 """The owner's routes and pages."""
 
-from crewlabel.web.owner import files, labels, metrics, pages, people, plots, work
+from crewlabel.web.owner import files, labelers, labels, metrics, pages, plots, settings
 
-ROUTERS = [module.router for module in (work, people, labels, files, metrics, pages, plots)]
+ROUTERS = [module.router for module in (settings, labelers, labels, files, metrics, pages, plots)]

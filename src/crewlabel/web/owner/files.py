@@ -15,13 +15,14 @@ from starlette.background import BackgroundTask
 
 from crewlabel.errors import InputError, Unavailable, Unconfirmed
 from crewlabel.formats.files import replacing
-from crewlabel.formats.output import write_table
-from crewlabel.project import exporting, import_log, importing, uploads
-from crewlabel.project.adding import Added
-from crewlabel.project.predicting import project_model
+from crewlabel.formats.tables.writing import write_table
+from crewlabel.project.exchange import exporting, import_log, importing
+from crewlabel.project.exchange.predicting import project_model
+from crewlabel.project.items import uploads
+from crewlabel.project.items.adding import Added
 from crewlabel.web.access import OpenProject
+from crewlabel.web.labeler.schemas import Body
 from crewlabel.web.owner.routing import api_router, await_features
-from crewlabel.web.shapes import Body
 
 router = api_router()
 

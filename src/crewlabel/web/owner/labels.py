@@ -1,10 +1,10 @@
 """Routes for what the owner says about items: decisions, examples, removal and audits."""
 
-from crewlabel.project import auditing, curating
-from crewlabel.project.audit_scores import Audit
+from crewlabel.project.review import auditing, decisions
+from crewlabel.project.review.audit_scores import Audit
 from crewlabel.web.access import OpenProject
+from crewlabel.web.labeler.schemas import Body
 from crewlabel.web.owner.routing import Names, api_router, await_features
-from crewlabel.web.shapes import Body
 
 router = api_router()
 
@@ -35,17 +35,17 @@ class AuditAnswers(Body):
 @router.post("/decisions", status_code=204)
 def decide(project: OpenProject, body: Decisions) -> None:
     """The owner's labels, by question. null takes one back."""
-    curating.decide(project, body.items, body.answers)
+    decisions.decide(project, body.items, body.answers)
 
 
 @router.post("/examples", status_code=204)
 def examples(project: OpenProject, body: Examples) -> None:
-    curating.set_examples(project, body.items, body.question, body.label, shown=not body.undo)
+    decisions.set_examples(project, body.items, body.question, body.label, shown=not body.undo)
 
 
 @router.post("/remove", status_code=204)
 def remove(project: OpenProject, body: Removal) -> None:
-    curating.set_removed(project, body.items, removed=not body.undo)
+    decisions.set_removed(project, body.items, removed=not body.undo)
 
 
 @router.post("/audit/start")

@@ -5,7 +5,7 @@ from collections import Counter
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 
-from crewlabel.project import health
+from crewlabel.project.folder import health
 from crewlabel.project.status import read_status
 from crewlabel.web.access import OWNER_ONLY, OpenProject
 

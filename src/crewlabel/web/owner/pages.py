@@ -7,18 +7,19 @@ from fastapi import Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from crewlabel.errors import NotFound, Unavailable
-from crewlabel.project import auditing, crowd, gallery, labeling
-from crewlabel.project.audit_scores import Audit, certifying
-from crewlabel.project.curating import read_examples
-from crewlabel.project.folder import Project
-from crewlabel.project.import_log import read_imports
-from crewlabel.project.outlook import read_course
-from crewlabel.project.pausing import read_case
-from crewlabel.project.rules import GROUPS, SETTINGS
+from crewlabel.project.exchange.import_log import read_imports
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.labelers import crowd_link, labeling
+from crewlabel.project.labelers.pausing import read_case
+from crewlabel.project.review import auditing, gallery
+from crewlabel.project.review.audit_scores import Audit, certifying
+from crewlabel.project.review.decisions import read_examples
+from crewlabel.project.settings.declarations import GROUPS, SETTINGS
+from crewlabel.project.snapshots.forecast import read_course
 from crewlabel.project.status import REASONS, Status, read_status
 from crewlabel.store.items import Description
 from crewlabel.web.access import OpenProject
-from crewlabel.web.api import item_response, opaque
+from crewlabel.web.labeler.api import item_response, opaque
 from crewlabel.web.owner.routing import page_router
 from crewlabel.web.rendering import render
 
@@ -40,7 +41,7 @@ def overview(project: OpenProject, request: Request) -> Response:
 
 @router.get("/people")
 def people(project: OpenProject, request: Request) -> Response:
-    is_open, signups = crowd.signups(project)
+    is_open, signups = crowd_link.signups(project)
     return _page(project, request, "people", status=read_status(project, quick=True), is_open=is_open, signups=signups)
 
 

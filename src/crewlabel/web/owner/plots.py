@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from fastapi import Response
 
 from crewlabel.errors import NotFound
-from crewlabel.project.dossier import Dossier
-from crewlabel.project.folder import Project
-from crewlabel.project.outlook import read_course
-from crewlabel.project.pausing import read_case
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.labelers.evidence import Dossier
+from crewlabel.project.labelers.pausing import read_case
+from crewlabel.project.snapshots.forecast import read_course
 from crewlabel.project.status import read_status
 from crewlabel.web.access import OpenProject
 from crewlabel.web.owner.routing import page_router

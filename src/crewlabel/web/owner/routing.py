@@ -6,9 +6,9 @@ from fastapi import APIRouter, Depends, Request
 from pydantic import Field
 
 from crewlabel.errors import InputError, listing
-from crewlabel.project.encoding import complete_features, give_up_after
-from crewlabel.project.folder import Project
+from crewlabel.project.folder.storage import Project
 from crewlabel.web.access import OWNER_ONLY
+from crewlabel.worker.encoding import complete_features, give_up_after
 
 Names = Annotated[list[str], Field(min_length=1, max_length=10_000)]
 _ENCODING_SECONDS = 20  # well within the minute after which proxies give up

@@ -1,0 +1,1 @@
+"""Arrays in files without pickles: model files, snapshots and frozen labels."""

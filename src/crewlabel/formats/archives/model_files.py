@@ -1,0 +1,47 @@
+"""Model files. Loading one runs no code."""
+
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from crewlabel.errors import InputError
+from crewlabel.formats.archives.archive import DAMAGE, Archive
+from crewlabel.models.classifiers import BasisClassifier, Classifier, EnsembleClassifier, Member, MultiLabelClassifier
+from crewlabel.models.kernels import Linear, Rbf, Scaling, Space
+from crewlabel.models.pooled.basis import Basis, Projection
+
+FORMAT = 1
+
+_ARCHIVE = Archive(
+    {
+        "basis_classifier": BasisClassifier,
+        "basis": Basis,
+        "projection": Projection,
+        "ensemble_classifier": EnsembleClassifier,
+        "multi_label_classifier": MultiLabelClassifier,
+        "member": Member,
+        "space": Space,
+        "scaling": Scaling,
+        "rbf": Rbf,
+        "linear": Linear,
+    }
+)
+
+
+def write_model(file: BinaryIO, classifier: Classifier, about: dict[str, Any]) -> None:
+    _ARCHIVE.write(file, {"crewlabel_model": FORMAT, "about": about}, classifier)
+
+
+def read_model(path: Path) -> tuple[Classifier, dict[str, Any]]:
+    try:
+        with path.open("rb") as file:
+            header, classifier = _ARCHIVE.read(file, {"crewlabel_model": FORMAT})
+        if (found := header["crewlabel_model"]) == FORMAT:
+            classifier.probabilities(np.zeros((1, classifier.width)))  # fails if the parts do not fit
+            return classifier, header["about"]
+    except OSError as error:
+        raise InputError(f"Cannot read the model {path}: {error.strerror or error}. Check the path.") from None
+    except DAMAGE:
+        raise InputError(f"{path} is not a whole model file. Write one with `crewlabel export --what model`.") from None
+    raise InputError(f"{path} has format {found}, and this crewlabel reads up to format {FORMAT}. Upgrade crewlabel.")

@@ -1,0 +1,1 @@
+"""Reading items and their features: tables, arrays, folders and photos."""

@@ -1,0 +1,92 @@
+"""Features as a table's numeric columns."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from crewlabel.errors import InputError, listing
+from crewlabel.formats.items.item_tables import ITEM_COLUMNS, TEXT_COLUMNS, id_position
+from crewlabel.formats.tables.json_records import parsed
+from crewlabel.formats.tables.table import Table, plain_name
+from crewlabel.models.arrays import Floats
+from crewlabel.models.features import ANSWER_COLUMNS
+
+MISSING = frozenset({"", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL"})
+
+_ANSWERS = (*ANSWER_COLUMNS, "unnamed:_0")  # a row's number may give the answer away too
+_NUMBER = r"[-+−]?(?:\d[\d.,' \xa0\u202f]*|[.,]\d+)(?:[eE][-+]?\d+)?"
+_WHOLE = {
+    mark: rf"[-+−]?(?:\d*|[1-9]\d{{0,2}}(?:[{other}' \xa0\u202f]\d{{3}})+)(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
+    for mark, other in (".,", ",.")
+}
+
+
+@dataclass(frozen=True)
+class Features:
+    values: Floats
+    columns: list[str]
+    warnings: list[str]
+
+
+def features_of(table: Table, decimal: str | None) -> Features | None:
+    """None if no column is mostly numbers. A column of lists of numbers counts as that many columns."""
+    numeric: dict[str, pd.Series[str]] = {}
+    passed_over, wordy, ids = [], [], id_position(table)
+    for position, name in enumerate(table.header):
+        if position == ids or not name.strip() or plain_name(name) in (*ITEM_COLUMNS, *TEXT_COLUMNS):
+            continue
+        parts = _spread(name, pd.Series(table.cells(position), table.lines, dtype=str).str.strip())
+        present = pd.concat(parts.values()).loc[lambda cells: ~cells.isin(MISSING)]
+        if plain_name(name) in _ANSWERS or not present.str.fullmatch(_NUMBER).mean() > 0.5:
+            passed_over.append(name)
+            wordy += [name] * bool(plain_name(name) not in _ANSWERS and present.str.contains(" ").mean() > 0.5)
+        elif numeric.keys() & parts.keys():
+            raise InputError(f"{table.path} has two columns named {name!r}. Remove or rename one.")
+        else:
+            numeric |= parts
+    if not numeric:
+        return None
+    mark = decimal or _decimal_mark(table, pd.concat(numeric.values()))
+    values = np.column_stack([_values(table, name, cells, mark) for name, cells in numeric.items()])
+    warning = f"Did not take the columns {listing(passed_over)} as features."
+    if wordy and table.position(TEXT_COLUMNS) is None:
+        warning += f" If labelers are to read {wordy[0]!r}, name it with --column text=NAME."
+    return Features(values, list(numeric), [warning] * bool(passed_over))
+
+
+def is_number(cell: str) -> bool:
+    return bool(re.fullmatch(_NUMBER, cell.strip()))
+
+
+def _spread(name: str, cells: "pd.Series[str]") -> dict[str, "pd.Series[str]"]:
+    if not (len(cells) and isinstance(parsed(cells.iloc[0]), list) and parsed(cells.iloc[0])):
+        return {name.strip(): cells}
+    lists = [value if isinstance(value := parsed(cell), list) else [] for cell in cells]
+    wide = pd.DataFrame(lists, cells.index, dtype=object).fillna("").astype(str)
+    return {f"{name}[{place}]": wide[place] for place in wide.columns}
+
+
+def _decimal_mark(table: Table, cells: "pd.Series[str]") -> str:
+    marked = cells[cells.str.contains("[.,]") & cells.str.fullmatch(_NUMBER)]
+    fits = {mark: marked.str.fullmatch(pattern) for mark, pattern in _WHOLE.items()}
+    if fits["."].all() and fits[","].all() and (doubtful := marked[marked.str.contains(",")]).size:
+        raise InputError(
+            f"In {table.path}, line {doubtful.index[0]} has {doubtful.iloc[0]!r}, whose comma may mark decimals or "
+            "thousands. Give --decimal , or --decimal ."
+        )
+    return "," if fits[","].sum() > fits["."].sum() else "."
+
+
+def _values(table: Table, name: str, cells: "pd.Series[str]", mark: str) -> Floats:
+    plain = cells.where(cells.str.fullmatch(_WHOLE[mark]), "").str.replace(
+        f"[^-+−\\deE{re.escape(mark)}]", "", regex=True
+    )
+    values = pd.to_numeric(plain.str.replace(",", ".").str.replace("−", "-"), errors="coerce").to_numpy(dtype=float)
+    if (bad := ~(np.abs(values) <= np.finfo(np.float32).max)).any():
+        raise InputError(
+            f"In {table.path}, lines {listing(cells.index[bad].tolist())} have no finite number in the column "
+            f"{name!r}, but {listing(cells[bad].unique().tolist(), 3)}. Fill them in, or remove that column."
+        )
+    return values

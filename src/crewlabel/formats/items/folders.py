@@ -1,0 +1,172 @@
+"""Find the photos in a folder, and say which files are not usable and why."""
+
+import hashlib
+import os
+from collections import deque
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path, PurePosixPath
+
+from crewlabel.errors import InputError
+from crewlabel.formats.items.photos import PHOTO_SUFFIXES, UnreadablePhoto, open_photo, read_photo
+from crewlabel.formats.locations import Location, describe_os_error, list_store
+
+_SYSTEM_NAMES = frozenset(
+    {
+        "$recycle.bin",
+        "@eadir",
+        "__macosx",
+        "desktop.ini",
+        "ehthumbs.db",
+        "icon\r",
+        "lost+found",
+        "system volume information",
+        "thumbs.db",
+    }
+)
+# Each thread holds one decoded photo, which may be hundreds of megabytes.
+_MOST_THREADS = 8
+_BATCH = 1000  # a million waiting tasks would take gigabytes
+
+
+@dataclass(frozen=True)
+class Photo:
+    """A readable photo: its id, its absolute path or address, and the SHA-256 of its bytes."""
+
+    id: str
+    path: Location
+    digest: str
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The readable photos, the reason for each unreadable id, and the ids of files that are no photos."""
+
+    photos: list[Photo]
+    unreadable: dict[str, str]
+    others: list[str]
+
+
+def scan_folder(folder: Location, progress: Callable[[int, int], None] | None = None) -> Scan:
+    """Check every photo under `folder`, in the order of their relative paths, which are their ids."""
+    found, failures = _files(folder)
+    if error := failures.get("."):
+        if isinstance(error, FileNotFoundError | NotADirectoryError):
+            raise InputError(f"There is no folder {folder}. Give the folder that holds the photos.")
+        raise InputError(f"Cannot read the folder {folder}: {describe_os_error(error)}.")
+    files = dict(sorted(found.items()))
+    photos = {name: path for name, path in files.items() if PurePosixPath(name).suffix.lower() in PHOTO_SUFFIXES}
+    checked = check_photos(photos, progress)
+    closed = {_printable(name): describe_os_error(error) for name, error in failures.items()}
+    others = [_printable(name) for name in files if name not in photos]
+    return Scan(checked.photos, dict(sorted((checked.unreadable | closed).items())), others)
+
+
+def check_photos(paths: Mapping[str, Location], progress: Callable[[int, int], None] | None = None) -> Scan:
+    """Decode and hash each photo, keeping the order. `progress(done, total)` runs in the calling thread."""
+    scan = Scan([], {}, [])
+    remote, names = any(isinstance(path, str) for path in paths.values()), list(paths)
+    pool = ThreadPoolExecutor(_MOST_THREADS if remote else min(os.cpu_count() or 1, _MOST_THREADS))
+    try:
+        batches = (names[start : start + _BATCH] for start in range(0, len(names), _BATCH))
+        outcomes = chain.from_iterable(pool.map(_check, batch, map(paths.__getitem__, batch)) for batch in batches)
+        for done, (name, outcome) in enumerate(zip(paths, outcomes, strict=True), start=1):
+            if isinstance(outcome, Photo):
+                scan.photos.append(outcome)
+            else:
+                scan.unreadable[_printable(name)] = outcome
+            if progress:
+                progress(done, len(paths))
+    finally:
+        # Ctrl-C must not wait for the rest of the folder.
+        pool.shutdown(cancel_futures=True)
+    return scan
+
+
+def _check(name: str, path: Location) -> Photo | str:
+    """The photo, or the reason why it is unreadable."""
+    if _printable(name) != name:
+        return "its name is not valid UTF-8; rename it"
+    try:
+        # A JPEG decoded at an eighth of its size still has all its bytes read.
+        if isinstance(path, str):  # fetched only once
+            open_photo(content := read_photo(path), at_least=1)
+            return Photo(name, path, hashlib.sha256(content).hexdigest())
+        open_photo(path, at_least=1)
+        with path.open("rb") as file:
+            return Photo(name, path.absolute(), hashlib.file_digest(file, "sha256").hexdigest())
+    except UnreadablePhoto as error:
+        return error.reason
+    except OSError as error:
+        return describe_os_error(error)
+
+
+def _files(folder: Location) -> tuple[Mapping[str, Location], dict[str, OSError]]:
+    """The files by id, and the folders that cannot be listed."""
+    if isinstance(folder, Path):
+        (walk := _Walk(folder.absolute())).run()
+        return walk.files, walk.failures
+    try:
+        found = list_store(folder)
+    except FileNotFoundError as error:
+        return {}, {".": error}
+    return {name: url for name, url in found.items() if name and all(map(_is_visible, name.split("/")))}, {}
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".") and name.lower() not in _SYSTEM_NAMES
+
+
+def _printable(name: str) -> str:
+    r"""Spell bytes that are not UTF-8 as \xe9, so that the name can be printed and stored."""
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+
+
+@dataclass
+class _Walk:
+    """Lists files by id. Follows links to folders, but enters no folder twice."""
+
+    root: Path
+    files: dict[str, Path] = field(default_factory=dict)
+    failures: dict[str, OSError] = field(default_factory=dict)
+    pending: deque[Path] = field(default_factory=deque)
+
+    def run(self) -> None:
+        # A link to a folder above the root is a loop too, and would pull in the root's neighbours.
+        seen = set(Path(os.path.realpath(self.root)).parents)
+        self.pending.append(self.root)
+        while self.pending:
+            folder = self.pending.popleft()
+            real = Path(os.path.realpath(folder))
+            if real not in seen:
+                seen.add(real)
+                self._enter(folder)
+
+    def _enter(self, folder: Path) -> None:
+        try:
+            paths = sorted(folder.iterdir())
+        except OSError as error:
+            self.failures[self._id(folder)] = error
+            return
+        for path in paths:
+            if _is_visible(path.name):
+                self._sort_in(path)
+
+    def _sort_in(self, path: Path) -> None:
+        try:
+            is_folder = path.is_dir()
+        except OSError as error:
+            self.failures[self._id(path)] = error
+            return
+        if not is_folder:
+            self.files[self._id(path)] = path
+        elif path.is_symlink():
+            # Links wait until last, so that a photo with a real path gets that as its id.
+            self.pending.append(path)
+        else:
+            self.pending.appendleft(path)
+
+    def _id(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()

@@ -1,0 +1,55 @@
+"""A table of items: an id each, and perhaps a text or a photo's path."""
+
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from crewlabel.errors import InputError, listing
+from crewlabel.formats.tables.reading import lacks, read_table
+from crewlabel.formats.tables.table import USUAL, Reading, Table, plain_name
+
+_FILE_COLUMNS = ("file_name", "filename", "file", "image", "path")
+ITEM_COLUMNS = ("item", "item_id", "itemid", "task", "task_id", "taskid", "id", *_FILE_COLUMNS, "image_id", "photo")
+TEXT_COLUMNS = ("text", "sentence")
+_LONGEST_ID = 500
+
+
+class ItemRow(NamedTuple):
+    """`text` may be empty. `file` is where a photo would be, relative to the table."""
+
+    text: str
+    file: str
+
+
+def read_item_table(path: Path, reading: Reading = USUAL) -> Table:
+    return read_table(path, [*ITEM_COLUMNS, *TEXT_COLUMNS], reading)
+
+
+def id_position(table: Table) -> int | None:
+    """A first column without a name is how pandas and R write their index."""
+    position = table.position(ITEM_COLUMNS)
+    return 0 if position is None and table.header[:1] == [""] else position
+
+
+def items_of(table: Table) -> dict[str, ItemRow]:
+    """By id, in the table's order."""
+    if (position := id_position(table)) is None:
+        raise lacks(table, ["item"], "Give each item an id there.")
+    ids, path = table.cells(position), table.path
+    if not ids:
+        raise InputError(f"{path} has a header but no items. Add a row per item.")
+    if bad := [line for line, id_ in zip(table.lines, ids, strict=True) if not 0 < len(id_.strip()) <= _LONGEST_ID]:
+        raise InputError(
+            f"In {path}, lines {listing(bad)} have no id, or one of over {_LONGEST_ID} characters. "
+            "Give each item a short id."
+        )
+    if repeated := [id_ for id_, times in Counter(ids).items() if times > 1]:
+        raise InputError(f"{path} lists the items {listing(repeated)} more than once. Give each its own id.")
+    if plain_name(ids[-1]) in ("total", "sum", "grand_total"):
+        table.warnings.append(f"Line {table.lines[-1]}, {ids[-1]!r}, was taken as an item. If it is a sum, remove it.")
+    rows = map(ItemRow, table.column(TEXT_COLUMNS) or [""] * len(ids), table.column(_FILE_COLUMNS) or ids)
+    return dict(zip(ids, rows, strict=True))
+
+
+def read_items(path: Path) -> dict[str, ItemRow]:
+    return items_of(read_item_table(path))

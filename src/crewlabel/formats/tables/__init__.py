@@ -1,0 +1,1 @@
+"""Reading any kind of table into cells of text, and writing tables."""

@@ -1,0 +1,81 @@
+"""Reading CSV and its relatives."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from crewlabel.errors import InputError
+from crewlabel.formats.tables.formula_guard import unguarded
+from crewlabel.formats.tables.table import HEADER_WITHIN, LONGEST_CELL, Table, header_candidates
+
+_SEPARATORS = ",;\t|"
+
+
+def read_delimited(path: Path, text: str, names: Sequence[str], *, raw: bool) -> Table:
+    """The header and the separator are found by the column `names` that are expected, the likeliest first."""
+    found = [
+        (*candidate, number)
+        for number, separator in enumerate(_SEPARATORS)
+        for candidate in header_candidates(islice(_records(path, text, separator, strict=False), HEADER_WITHIN), names)
+    ]
+    if not found:
+        raise InputError(f"{path} has no columns: it is empty. Give a table with a header.")
+    _, header_line, _, number = min(found)
+    separator = _SEPARATORS[number]
+    # Spaces belong to a cell, unless the header shows that this file puts one after every separator.
+    header = next(row for line, row in _records(path, text, separator, strict=False) if line == header_line)
+    spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    records = _unquoted(path, text, len(header)) if separator == "\t" else None
+    (_, header), *body = [r for r in records or _records(path, text, separator, spaced=spaced) if r[0] >= header_line]
+    table = Table.below(path, header, body, f"Put quotes around cells that hold {separator!r}, or name every column.")
+    if not raw and "'" in text:
+        _unguard(table)
+    return table
+
+
+def _unquoted(path: Path, text: str, width: int) -> list[tuple[int, list[str]]] | None:
+    """The rows of a TSV whose quotes are just text: each line is a full row, and quoting would fail or join some."""
+    if '"' not in text:
+        return None
+    lines = [
+        (number, line.rstrip("\r\n").split("\t"))
+        for number, line in enumerate(io.StringIO(text, newline=""), 1)
+        if line.strip()
+    ]
+    if width < 2 or any(len(row) != width for _, row in lines):
+        return None
+    with suppress(InputError):
+        if sum(1 for _ in _records(path, text, "\t")) == len(lines):
+            return None
+    return lines
+
+
+def _unguard(table: Table) -> None:
+    count = 0
+    for row in table.rows:
+        for place, cell in enumerate(row):
+            if cell.startswith("'"):
+                row[place] = unguarded(cell)
+                count += row[place] != cell
+    if count:
+        table.warnings.append(f"Took the apostrophe off {count:,} cells that were guarded as formulas; --raw keeps it.")
+
+
+def _records(
+    path: Path, text: str, separator: str, *, strict: bool = True, spaced: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, with their line numbers."""
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict, skipinitialspace=spaced)
+    try:
+        for row in reader:
+            if any(map(str.strip, row)):
+                yield reader.line_num, row
+    except csv.Error as error:
+        cause = f"a cell has over {LONGEST_CELL:,} characters, the limit" if "field limit" in str(error) else error
+        raise InputError(
+            f"Cannot read {path} at line {reader.line_num}: {cause}. Look for a quote that is never closed."
+        ) from None

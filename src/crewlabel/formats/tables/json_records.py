@@ -1,0 +1,81 @@
+"""Reading JSON and JSON Lines. Numbers stay as they were written."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from crewlabel.errors import InputError
+from crewlabel.formats.tables.table import Table, cell_text
+
+DEEPEST = 100
+
+_FIELDS = {"item", "labeler", "label", "text"}
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)
+_STRING, _BLANK = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL), re.compile(r"\s*")
+
+
+def read_records(path: Path, text: str) -> Table:
+    """Objects, one a line or in a list, or a table as pandas writes it."""
+    _check_depth(path, text)
+    values, end = [], 0
+    try:
+        while (start := _after_blanks(text, end)) < len(text):
+            value, end = _DECODER.raw_decode(text, start)
+            values.append(value)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is not valid JSON at line {error.lineno}: {error.msg}. Correct it there.") from None
+    records = _rows_of(values[0]) if len(values) == 1 else values
+    if not all(isinstance(record, dict) for record in records):
+        raise InputError(f'{path} is JSON, but no table. Give a list of objects, such as [{{"item": "a"}}].')
+    header = list({name: None for record in records for name in record})
+    rows = [(number, [cell_text(record.get(name)) for name in header]) for number, record in enumerate(records, 1)]
+    return Table.below(path, header, [(number, row) for number, row in rows if any(row)], "")
+
+
+def parsed(cell: str) -> Any:
+    """The list or object that a cell holds, or None."""
+    try:
+        return _DECODER.decode(cell) if cell.startswith(("[", "{")) else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _rows_of(value: Any) -> list[Any]:
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    parts = list(value.values())
+    # pandas' index, which may hold the ids, stands first and without a name, as in its CSV.
+    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
+        rows = [
+            dict(zip(map(cell_text, value["columns"]), row, strict=False)) if isinstance(row, list) else row
+            for row in value["data"]
+        ]
+        index = value["index"] if isinstance(value.get("index"), list) else []
+        return [{"": name} | row for name, row in zip(index, rows, strict=False) if isinstance(row, dict)] or rows
+    if parts and all(isinstance(part, dict) for part in parts):
+        if not _FIELDS & value.keys() and _FIELDS & parts[0].keys():
+            return [{"": name} | row for name, row in value.items()]
+        return [
+            {"": row} | {name: part.get(row) for name, part in value.items()}
+            for row in {r: None for p in parts for r in p}
+        ]
+    tables = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
+    if len(tables) == 1 and not isinstance(value.get("data"), dict):  # or else it is one task of Label Studio's
+        return tables[0]
+    if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
+    return [value]
+
+
+def _after_blanks(text: str, start: int) -> int:
+    match = _BLANK.match(text, start)
+    return match.end() if match else start
+
+
+def _check_depth(path: Path, text: str) -> None:
+    marks = np.frombuffer(re.sub(rb"[^][{}]+", b"", _STRING.sub(b"", text.encode())), dtype=np.uint8)
+    if np.cumsum(np.where(np.isin(marks, list(b"[{")), 1, -1)).max(initial=0) > DEEPEST:
+        raise InputError(f"{path} is nested more than {DEEPEST} deep, which is the limit. Give a flat list of objects.")

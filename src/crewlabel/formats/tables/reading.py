@@ -1,0 +1,90 @@
+"""The one reader of users' tables. A file's kind is told by its content."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from crewlabel.errors import InputError, listing
+from crewlabel.formats.tables.delimited import read_delimited
+from crewlabel.formats.tables.json_records import read_records
+from crewlabel.formats.tables.table import LARGEST_FILE, LONGEST_CELL, USUAL, Reading, Table, plain_name
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods")
+
+_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[][{"])')
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def read_table(path: Path, names: Sequence[str], reading: Reading = USUAL) -> Table:
+    """`names` are the columns that are expected, the likeliest first. They help to find the header."""
+    names = [*names, *map(plain_name, reading.columns.values())]
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise InputError(f"{path} is larger than 2 GB, which is the limit for a table. Split it.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if data.startswith(b"PAR1"):
+        from crewlabel.formats.tables.parquet import read_parquet
+
+        return _renamed(_checked(read_parquet(path)), reading, names)
+    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        from crewlabel.formats.tables.workbooks import read_workbook
+
+        return _renamed(_checked(read_workbook(path, names, reading.sheet)), reading, names)
+    text, warnings = _decoded(path, data, reading.encoding)
+    table = (
+        _checked(read_records(path, text)) if _JSON.match(text) else read_delimited(path, text, names, raw=reading.raw)
+    )
+    table.warnings.extend(warnings)
+    return _renamed(table, reading, names)
+
+
+def _decoded(path: Path, data: bytes, named: str | None) -> tuple[str, list[str]]:
+    marked = [encoding for mark, encoding in _MARKS.items() if data.startswith(mark)]
+    for encoding in marked[:1] or ["utf-8-sig", named or "cp1252"]:
+        try:
+            text = data.decode(encoding)
+        except UnicodeError:
+            continue
+        except LookupError:
+            raise InputError(f"There is no encoding {named!r}. Give one such as cp1251 or shift_jis.") from None
+        if "\0" not in text:
+            guess = f"{path.name} is not in UTF-8, and was read as Windows-1252. --encoding names another."
+            return text, [guess] * (encoding == "cp1252" and not named)
+    raise InputError(f"{path} is not a text table. Save it as CSV in UTF-8, or name its encoding with --encoding.")
+
+
+def _checked(table: Table) -> Table:
+    """What the reader of delimited text rules out by itself."""
+    for line, row in zip([0, *table.lines], [table.header, *table.rows], strict=True):
+        if any(len(cell) > LONGEST_CELL for cell in row):
+            raise InputError(f"In {table.path}, line {line} has a cell of over {LONGEST_CELL:,} characters, the limit.")
+        if _UNSTORABLE.search("".join(row)):
+            raise InputError(f"In {table.path}, line {line} holds a NUL or half a character. Remove it.")
+    return table
+
+
+def _renamed(table: Table, reading: Reading, names: Sequence[str]) -> Table:
+    """A column that the user has named for a role takes that name from any other."""
+    header = list(table.header)
+    for role, name in reading.columns.items():
+        if (position := table.position([plain_name(name)])) is not None:
+            header = [f"{cell} (unused)" if plain_name(cell) == role else cell for cell in header]
+            header[position] = role
+        elif role in names and table.position(["annotations", "completions"]) is None:  # there it names a nested field
+            complaint = f"{table.path} has no column {name!r}; its header is {listing(table.header, 8)}."
+            if role in ("labeler", "label"):
+                raise InputError(f"{complaint} Correct --column.")
+            table.warnings.append(complaint)  # it may be meant for the command's other table
+    return replace(table, header=header)
+
+
+def lacks(table: Table, columns: Sequence[str], remedy: str) -> InputError:
+    return InputError(
+        f"{table.path} has no column {listing(columns)}; its header is {listing(table.header, 8)}. "
+        f"{remedy} If yours has another name, give --column {columns[0]}=NAME."
+    )

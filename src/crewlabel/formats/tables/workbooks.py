@@ -1,0 +1,69 @@
+"""Reading Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from crewlabel.errors import InputError, listing
+from crewlabel.formats.tables.table import HEADER_WITHIN, LARGEST_FILE, Table, cell_text, header_candidates
+
+MOST_CELLS = 100_000_000
+
+_Rows = list[tuple[int, list[str]]]
+
+
+def read_workbook(path: Path, names: Sequence[str], sheet: str | None) -> Table:
+    """Of several sheets, the one with the most of the columns `names`."""
+    sheets = _sheets(path)
+    if sheet is not None and sheet not in sheets and len(sheets) > 1:
+        raise InputError(f"{path} has no sheet {sheet!r} with cells in it. Its sheets are {listing(sheets, 20)}.")
+    wanted = [sheet] if sheet in sheets else list(sheets)
+    if not wanted:
+        raise InputError(f"{path} has no columns: it is empty. Give a table with a header.")
+    headers = {name: min(header_candidates(sheets[name][:HEADER_WITHIN], names)) for name in wanted if name}
+    best = [name for name, header in headers.items() if min(header[0], 0) == min(0, *(h[0] for h in headers.values()))]
+    if len(best) > 1:
+        raise InputError(f"In {path}, each of the sheets {listing(best, 20)} could be meant. Choose one with --sheet.")
+    (_, header), *body = [(line, row) for line, row in sheets[best[0]] if line >= headers[best[0]][1]]
+    table = Table.below(path, header, body, "Name every column.")
+    if len(wanted) > 1:
+        table.warnings.append(f"Read the sheet {best[0]!r} of {path.name}; --sheet chooses another.")
+    return table
+
+
+def _sheets(path: Path) -> dict[str, _Rows]:
+    try:
+        if zipfile.is_zipfile(path):
+            _check_size(path)
+        with path.open("rb") as file:  # by content, whatever the suffix
+            book = CalamineWorkbook.from_filelike(file)
+        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
+        raise InputError(f"{path} is no workbook that can be read ({error}). Save it as .xlsx or CSV.") from None
+    found = {}
+    for name, values in sheets.items():
+        rows = [(line, [cell_text(value) for value in row]) for line, row in enumerate(values, 1)]
+        if rows := [(line, row) for line, row in rows if any(map(str.strip, row))]:
+            margin = min(next(place for place, cell in enumerate(row) if cell.strip()) for _, row in rows)
+            found[name] = [(line, row[margin:]) for line, row in rows]
+    return found
+
+
+def _check_size(path: Path) -> None:
+    """A sheet is read as a full rectangle, so one stray cell far away could take all memory."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > LARGEST_FILE:
+            raise InputError(f"{path} unpacks to more than 2 GB, which is the limit. Split it, or save it as CSV.")
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            width = height = 0
+            for cell in re.finditer(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>', archive.read(name)):
+                column = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(cell[1])))
+                width, height = max(width, column), max(height, int(cell[2]))
+            if width * height > MOST_CELLS:
+                raise InputError(
+                    f"A sheet of {path} spans {height:,} rows and {width:,} columns. "
+                    f"The limit is {MOST_CELLS:,} cells. Clear the cells outside the table."
+                )

@@ -1,0 +1,116 @@
+"""Writing tables."""
+
+import json
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import pandas as pd
+
+from crewlabel.errors import InputError
+from crewlabel.formats.tables.formula_guard import guarded
+
+FORMATS = ("csv", "jsonl", "parquet")
+# These promise a content that is not written here.
+_OTHER_SUFFIXES = (
+    *(".json", ".tsv", ".xls", ".xlsx", ".ods", ".html", ".xml", ".feather", ".arrow", ".sqlite", ".db"),
+    *(".gz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".7z"),
+    *(".pkl", ".pickle", ".joblib", ".npy", ".h5", ".onnx", ".pt", ".pth", ".safetensors"),
+)
+# Only with this in its line end does the writer quote a cell that holds a lone carriage return.
+_LINE_END = "\r\n\ud800"
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A table as one frame or more. `multiple` holds True if any cell of `label` may be a list, and False if a text."""
+
+    frames: Iterable[pd.DataFrame]
+    multiple: Collection[bool] = ()
+    warnings: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> "Parts":
+        return cls([table], {isinstance(cell, list) for cell in table.get("label", ()) if cell is not None})
+
+    def whole(self) -> pd.DataFrame:
+        return pd.concat(self.frames, ignore_index=True)
+
+
+class Written(NamedTuple):
+    rows: int
+    guarded: int  # CSV cells that a spreadsheet would have run as formulas
+
+
+def choose_format(name: str | None, path: Path | None, others: tuple[str, ...] = ()) -> str:
+    """The named format, or else the one that the file's suffix stands for, or else CSV."""
+    suffix = path.suffix.lower() if path else ""
+    if name is None and suffix in (*_OTHER_SUFFIXES, ".npz"):
+        or_named = ", or give --format" if others else ""
+        raise InputError(f"Cannot write {suffix} files. End the name in .csv, .jsonl or .parquet{or_named}.")
+    chosen = name or (suffix[1:] if suffix[1:] in FORMATS else "csv")
+    if chosen not in (*FORMATS, *others):
+        raise InputError(f"There is no format {name!r} for this. Choose one of: {', '.join((*FORMATS, *others))}.")
+    return chosen
+
+
+def check_model_name(path: Path) -> None:
+    if (suffix := path.suffix.lower()) in _OTHER_SUFFIXES or suffix[1:] in FORMATS:
+        raise InputError(f"A model is written as a NumPy archive, not as {suffix}. End the name in .npz.")
+
+
+def utc(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def write_table(table: pd.DataFrame | Parts, file: BinaryIO, format_name: str, *, raw: bool = False) -> Written:
+    """A missing value is an empty cell, or null."""
+    parts, rows, changed = table if isinstance(table, Parts) else Parts.of(table), 0, 0
+    if format_name == "parquet":
+        return Written(_write_parquet(parts, file), 0)
+    for frame in parts.frames:
+        if format_name == "csv":
+            changed += _write_csv(frame, file, header=not rows, raw=raw)
+        else:
+            for record in frame.astype(object).where(frame.notna(), None).to_dict("records"):
+                file.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+        rows += len(frame)
+    return Written(rows, changed)
+
+
+def _write_csv(table: pd.DataFrame, file: BinaryIO, *, header: bool, raw: bool) -> int:
+    texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
+    plain = table.assign(**{str(name): table[name].map(_listless) for name in texts})
+    safe = plain if raw else plain.assign(**{str(name): plain[name].map(_harmless) for name in texts})
+    file.write(safe.to_csv(index=False, header=header, lineterminator=_LINE_END).replace(_LINE_END, "\n").encode())
+    return int((safe[texts].fillna("") != plain[texts].fillna("")).to_numpy().sum())
+
+
+def _write_parquet(parts: Parts, file: BinaryIO) -> int:
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    mixed = len(parts.multiple) > 1  # a column cannot have both lists and texts
+    frames = (frame.assign(label=frame["label"].map(_listless)) if mixed else frame for frame in parts.frames)
+    schema, rows = pa.Schema.from_pandas(first := next(frames), preserve_index=False), 0
+    for place, column in enumerate(schema):
+        if pa.types.is_null(column.type) or pa.types.is_large_string(column.type):  # text, also if it is all empty
+            schema = schema.set(place, column.with_type(pa.string()))
+    if list(parts.multiple) == [True]:  # the first lists may all be empty
+        schema = schema.set(schema.get_field_index("label"), pa.field("label", pa.list_(pa.string())))
+    with ParquetWriter(file, schema) as writer:
+        for frame in chain([first], filter(len, frames)):
+            writer.write_table(pa.Table.from_pandas(frame, schema, preserve_index=False))
+            rows += len(frame)
+    return rows
+
+
+def _listless(value: object) -> object:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+
+
+def _harmless(value: object) -> object:
+    return guarded(value) if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""Other tools' formats: reading their exports, and writing labels for them."""

@@ -1,0 +1,132 @@
+"""Votes in the exports of Label Studio, Mechanical Turk and Toloka, recognised by their columns."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from crewlabel.formats.tables.json_records import parsed
+from crewlabel.formats.tables.table import Table, cell_text, plain_name
+
+_LABEL_STUDIO = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
+_NOBODY, _BOXES = "unknown", "ticked"
+
+
+class Said(NamedTuple):
+    """`inputs` is what the tool knew of the item, by field. Without `answers`, the row is no vote."""
+
+    line: int
+    task: str
+    inputs: dict[str, str]
+    labeler: str
+    answers: dict[str, str]
+    counted: bool = True
+
+
+@dataclass(frozen=True)
+class Export:
+    tool: str
+    rows: list[Said]
+
+
+def recognise(table: Table) -> Export | None:
+    header = {plain_name(name) for name in table.header}
+    readers: list[tuple[bool, str, Callable[[int, dict[str, str]], Iterator[Said]]]] = [
+        ("data" in header and bool(header & {"annotations", "completions"}), "Label Studio", _tasks),
+        ({"annotator", "annotation_id", "id"} <= header, "Label Studio", _flat),
+        ({"hitid", "workerid"} <= header, "Mechanical Turk", _turk),
+        ("assignment:worker_id" in header, "Toloka", _toloka),
+    ]
+    for matches, tool, read in readers:
+        if matches:
+            records = (dict(zip(table.header, row, strict=True)) for row in table.rows)
+            return Export(tool, [said for pair in zip(table.lines, records, strict=True) for said in read(*pair)])
+    return None
+
+
+def _tasks(line: int, task: dict[str, str]) -> Iterator[Said]:
+    data = parsed(_field(task, "data"))
+    inputs = {name: cell_text(value) for name, value in data.items()} if isinstance(data, dict) else {}
+    for annotation in _objects(parsed(_field(task, "annotations") or _field(task, "completions"))) or [{}]:
+        who, skipped = annotation.get("completed_by"), annotation.get("was_cancelled") or annotation.get("skipped")
+        choices = [result for result in _objects(annotation.get("result")) if result.get("type") == "choices"]
+        answers = {cell_text(result.get("from_name")): _answer(result.get("value")) for result in choices}
+        yield Said(line, _field(task, "id") or str(line), inputs, _person(who), {} if skipped else answers)
+
+
+def _flat(line: int, record: dict[str, str]) -> Iterator[Said]:
+    """Its columns do not say which are inputs and which are answers, so each is offered as both."""
+    own = {name: cell for name, cell in record.items() if plain_name(name) not in _LABEL_STUDIO}
+    answers = {name: _answer(parsed(cell) or cell) for name, cell in own.items() if _field(record, "annotation_id")}
+    who = _field(record, "annotator")
+    yield Said(line, _field(record, "id"), own, _person(parsed(who) or who), answers)
+
+
+def _turk(line: int, record: dict[str, str]) -> Iterator[Said]:
+    cells = _prefixed(record, "answer.")
+    packed = parsed(cells.pop("taskAnswers", ""))
+    fields: dict[str, Any] = {name: parsed(cell) or cell for name, cell in cells.items()}
+    for part in _objects(packed if isinstance(packed, list) else [packed]):
+        fields |= {f"{name}.on": value["on"] for name, value in part.items() if _is_box(value)}
+        fields |= {name: value for name, value in part.items() if not _is_box(value)}
+    answers = {
+        name.removesuffix(".label").removesuffix(".labels"): _answer(value) for name, value in _grouped(fields).items()
+    }
+    counted = _field(record, "assignmentstatus").strip().casefold() != "rejected"
+    yield Said(line, _field(record, "hitid"), _prefixed(record, "input."), _field(record, "workerid"), answers, counted)
+
+
+def _is_box(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() == {"on"}
+
+
+def _grouped(fields: dict[str, Any]) -> dict[str, Any]:
+    """Each radio button or check box has a true or false of its own, as GROUP.CLASS or, without a group, CLASS.on."""
+    groups: dict[str, dict[str, str]] = {}
+    for name, value in fields.items():
+        group, dot, option = name.partition(".")
+        if dot and option not in ("label", "labels") and str(value).strip().casefold() in ("true", "false"):
+            group, option = (_BOXES, name.removesuffix(".on")) if name.endswith(".on") else (group, option)
+            groups.setdefault(group, {})[option] = name
+    found = dict(fields)
+    for group, options in groups.items():
+        if len(options) > 1:  # a lone box answers with its true or false
+            found[group] = {
+                option: str(found.pop(name)).strip().casefold() == "true" for option, name in options.items()
+            }
+    return found
+
+
+def _toloka(line: int, record: dict[str, str]) -> Iterator[Said]:
+    inputs, status = _prefixed(record, "input:"), _field(record, "assignment:status").strip().casefold()
+    answers = {name: _answer(parsed(cell) or cell) for name, cell in _prefixed(record, "output:").items()}
+    task = _field(record, "assignment:task_id") or "\t".join(inputs.values())
+    yield Said(line, task, inputs, _field(record, "assignment:worker_id"), answers, status != "rejected")
+
+
+def _field(record: dict[str, str], name: str) -> str:
+    return next((cell for key, cell in record.items() if plain_name(key) == name), "")
+
+
+def _prefixed(record: dict[str, str], prefix: str) -> dict[str, str]:
+    """Columns that the user has named for a role lose their prefix, and so are taken along."""
+    role = "item" if prefix.startswith("input") else "label"
+    own = {
+        key.strip()[len(prefix) :]: cell for key, cell in record.items() if key.strip().casefold().startswith(prefix)
+    }
+    return {role: record[role]} if role in record else own
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [part for part in value if isinstance(part, dict)] if isinstance(value, list) else []
+
+
+def _person(who: Any) -> str:
+    return cell_text(who.get("email") or who.get("id") if isinstance(who, dict) else who) or _NOBODY
+
+
+def _answer(value: Any) -> str:
+    """One class, or several as a JSON list."""
+    if isinstance(value, dict):
+        named = [value[key] for key in ("choices", "label", "labels") if key in value]
+        value = named[0] if named else [name for name, ticked in value.items() if ticked is True]
+    return cell_text(value[0] if isinstance(value, list) and len(value) == 1 else value)

@@ -1,0 +1,1 @@
+"""Reading votes and the owner's labels from tables."""

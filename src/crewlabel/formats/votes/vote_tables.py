@@ -1,0 +1,168 @@
+"""A table of votes, in any layout, or of the owner's labels, which has no labelers."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from crewlabel.errors import InputError, listing
+from crewlabel.formats.items.feature_tables import MISSING
+from crewlabel.formats.items.item_tables import ITEM_COLUMNS, id_position
+from crewlabel.formats.tables.reading import lacks, read_table
+from crewlabel.formats.tables.table import USUAL, Reading, Table, plain_name
+from crewlabel.formats.tools.tool_exports import recognise
+from crewlabel.formats.tools.tool_votes import foreign_votes
+from crewlabel.formats.votes.wide import wide_votes
+
+_PEOPLE = ("labeler", "labeller", "worker", "annotator", "rater", "user")
+_COLUMNS = {
+    "item": ITEM_COLUMNS,
+    "labeler": tuple(f"{name}{end}" for name in _PEOPLE for end in ("", "_id", "id", "_name")),
+    "label": ("label", "answer", "class", "vote", "category", "response", "annotation", "choice"),
+}
+_TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+_PER_VOTE = "Give a row per vote, with the columns item, labeler and label, or a column per labeler and --wide."
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The columns line, item, label and question, which may be empty.
+
+    Votes also have labeler, counted, paused and time; labels have source, which may be empty.
+    """
+
+    table: pd.DataFrame
+    warnings: list[str]
+    had_repeats: bool = False  # whether votes gave way to later ones
+    labelers: Sequence[str] = ()  # whom a table of labels names
+
+
+def read_votes(
+    path: Path,
+    reading: Reading = USUAL,
+    texts: Mapping[str, str] | None = None,
+    classes: Mapping[str, Sequence[str]] | None = None,
+) -> Rows:
+    """Of a labeler's votes on one item, the last one that counts stands.
+
+    The items' `texts` by id and the `classes` by question, where they are known, serve to read other tools' files.
+    """
+    table = read_table(path, [name for names in _COLUMNS.values() for name in names], reading)
+    votes, warnings = _laid_out(table, reading, texts, classes or {})
+    votes = votes.assign(labeler=votes["labeler"].astype(str).str.strip(), time=votes.get("time", float("nan")))
+    votes = votes.assign(paused=votes.get("paused", False))
+    warnings, missing = table.warnings + warnings, MISSING.difference(*(classes or {}).values())
+    votes = _without(
+        votes, votes["label"].astype(str).str.strip().isin(missing), "have no label, and are no votes", warnings
+    )
+    if votes.empty:
+        raise InputError(f"{path} holds no votes. {_PER_VOTE}")
+    _refuse(
+        path, votes, (votes["item"].str.strip() == "") | (votes["labeler"] == ""), "lack an item or a labeler. Add it."
+    )
+    repeated = (
+        votes.sort_values("counted", kind="stable")
+        .duplicated(["item", "labeler", "question"], keep="last")
+        .sort_index()
+    )
+    votes = _without(votes, repeated, "give way to a later vote by the same labeler on the same item", warnings)
+    return Rows(votes, warnings, bool(repeated.any()))
+
+
+def read_labels(path: Path, reading: Reading = USUAL, questions: Collection[str] = ()) -> Rows:
+    """An empty label stands for none."""
+    remedy = "Give a row per item, with the columns item and label."
+    table = _by_question(read_table(path, [*_COLUMNS["item"], *_COLUMNS["label"]], reading), reading, questions)
+    labels = _long(table, ["item", "label"], remedy).assign(source=table.column(["source"]) or "")
+    people = sorted({name.strip() for name in table.column(_COLUMNS["labeler"]) or []} - {""})
+    labels = labels.drop_duplicates(["item", "question", "label"])
+    if len(people) > 1 and labels.duplicated(["item", "question"]).any():
+        raise InputError(f"{path} holds the answers of {listing(people)}, who disagree on some. Import them as votes.")
+    _refuse(
+        path, labels, labels.duplicated(["item", "question"], keep=False), "give one item different labels. Keep one."
+    )
+    if labels.empty:
+        raise InputError(f"{path} holds no labels. {remedy}")
+    return Rows(
+        labels.assign(label=labels["label"].where(labels["label"].str.strip() != "", "")),
+        table.warnings,
+        labelers=people,
+    )
+
+
+def require(path: Path, rows: pd.DataFrame, column: str, known: Collection[str], what: str, remedy: str) -> None:
+    if unknown := [cell for cell in rows[column].unique().tolist() if cell not in known]:
+        _refuse(path, rows, rows[column].isin(unknown), f"have the unknown {what} {listing(unknown)}. {remedy}")
+
+
+def _laid_out(
+    table: Table, reading: Reading, texts: Mapping[str, str] | None, classes: Mapping[str, Sequence[str]]
+) -> tuple[pd.DataFrame, list[str]]:
+    if not reading.wide and (export := recognise(table)):
+        return foreign_votes(table.path, export, texts, classes, reading.columns.get("label"))
+    is_long = any(table.position(_COLUMNS[role]) is not None for role in ("labeler", "label"))
+    known = {name for own in classes.values() for name in own}
+    if (reading.wide or not is_long) and (wide := wide_votes(table, known, forced=reading.wide)):
+        return wide
+    votes = _long(table := _by_question(table, reading, classes), list(_COLUMNS), _PER_VOTE)
+    for name, if_empty in (("counted", True), ("paused", False)):
+        cells = pd.Series(table.column([name]) or "", votes.index, dtype=str).str.strip().str.lower()
+        truths = cells.map(_TRUTHS | {"": if_empty})
+        _refuse(table.path, votes, truths.isna(), f"have a `{name}` that is neither true nor false. Correct it.")
+        votes[name] = truths.astype(bool)
+    written = pd.Series(table.column(["time"]) or "", votes.index, dtype=str).str.strip()
+    dated = written.where(written.str.match(r"(19[7-9]|2[01]\d)\d-"), "")
+    times = (
+        pd.to_datetime(dated, format="ISO8601", utc=True, errors="coerce") - pd.Timestamp(0, tz="UTC")
+    ).dt.total_seconds()
+    undated = votes["line"][times.isna() & (written != "")].tolist()
+    warning = f"Lines {listing(undated)} have a time that is not like 2024-05-01T10:00:00Z, and get the present one."
+    return votes.assign(time=times), [warning] * bool(undated)
+
+
+def _by_question(table: Table, reading: Reading, questions: Collection[str]) -> Table:
+    """Columns that are named after questions answer them. They become a row each, with a label and a question."""
+    if table.position(["question"]) is not None:
+        return table
+    labels, taken = table.position(_COLUMNS["label"]), (None, id_position(table), table.position(_COLUMNS["labeler"]))
+    if chosen := reading.columns.get("label"):
+        places = {name: labels for name in questions if plain_name(name) == plain_name(chosen)}
+    else:
+        places = {name: table.position([plain_name(name)]) for name in questions}
+    answers = {name: place for name, place in places.items() if place is not None and place not in taken}
+    if not answers or (len(questions) == 1 and labels is not None):
+        return table
+    kept = [at for at, name in enumerate(table.header) if at not in answers.values() and plain_name(name) != "label"]
+    return replace(
+        table,
+        header=[*(table.header[at] for at in kept), "label", "question"],
+        rows=[[*(row[at] for at in kept), row[place], name] for row in table.rows for name, place in answers.items()],
+        lines=[line for line in table.lines for _ in answers],
+    )
+
+
+def _long(table: Table, needed: list[str], remedy: str) -> pd.DataFrame:
+    places = {role: id_position(table) if role == "item" else table.position(_COLUMNS[role]) for role in needed}
+    if missing := [role for role, place in places.items() if place is None]:
+        raise lacks(table, missing, remedy)
+    for role, place in places.items():
+        rivals = [name for at, name in enumerate(table.header) if at != place and plain_name(name) in _COLUMNS[role]]
+        if rivals and plain_name(used := table.header[place or 0]) != role:
+            table.warnings.append(
+                f"Took the {role} from {used!r}, not {listing(rivals)}; --column {role}=NAME changes that."
+            )
+    cells = pd.DataFrame({role: table.cells(place or 0) for role, place in places.items()}, dtype=str)
+    question = pd.Series(table.column(["question"]) or "", cells.index, dtype=str).str.strip()
+    return cells.assign(question=question, line=table.lines)
+
+
+def _refuse(path: Path, rows: pd.DataFrame, faulty: "pd.Series[bool]", complaint: str) -> None:
+    if faulty.any():
+        raise InputError(f"In {path}, lines {listing(rows['line'][faulty].unique().tolist())} {complaint}")
+
+
+def _without(votes: pd.DataFrame, dropped: "pd.Series[bool]", reason: str, warnings: list[str]) -> pd.DataFrame:
+    if dropped.any():
+        warnings.append(f"Lines {listing(votes['line'][dropped].unique().tolist())} {reason}.")
+    return votes[~dropped]

@@ -1,0 +1,171 @@
+"""Labels from votes that are already there."""
+
+import warnings
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crewlabel.errors import InputError, listing
+from crewlabel.formats.votes.spelling import class_key
+from crewlabel.library.evidence import Evidence, evidence_on
+from crewlabel.library.model import Model
+from crewlabel.library.tables import (
+    DEFAULT_QUESTION,
+    MOST_CLASSES,
+    confidence_where_known,
+    labelers_table,
+    labels_table,
+)
+from crewlabel.models.arrays import Ints
+from crewlabel.models.features import checked_features, warn_of_answers
+from crewlabel.models.record import Record
+from crewlabel.models.votes import NO_GOLD, Votes
+from crewlabel.strategies import make_strategy
+from crewlabel.strategies.careless.assessment import Review
+from crewlabel.strategies.careless.policy import Policy
+
+# crowd-kit and cleanlab call the first two by the other names.
+_COLUMNS = (("item", "task"), ("labeler", "worker", "annotator"), ("label",))
+
+
+@dataclass(frozen=True, eq=False)
+class Aggregation:
+    """The labels and labelers tables, and each item's probabilities with a column per class.
+
+    `caveat` says why the labelers cannot be judged by each other, if they cannot.
+    """
+
+    labels: pd.DataFrame
+    labelers: pd.DataFrame
+    probabilities: pd.DataFrame
+    caveat: str | None
+    _review: Review = field(repr=False)
+    _question: str = field(repr=False)
+    _columns: Sequence[Hashable] | None = field(repr=False)
+
+    def model(self) -> Model:
+        """The classifier for new items. It needs features to have been given."""
+        classes = self.probabilities.columns.tolist()
+        return Model(self._review.fit.classifier(), classes, self._question, columns=self._columns)
+
+    def evidence(self, labeler: Hashable) -> Evidence:
+        """What speaks for and against one labeler."""
+        names = self.labelers["labeler"].tolist()
+        if labeler not in names:
+            raise InputError(f"There is no labeler {labeler!r}. The labelers are {listing(names)}.")
+        chances = self.probabilities
+        return evidence_on(names.index(labeler), self._review.findings(), chances.index, chances.columns.tolist())
+
+
+def aggregate(
+    votes: pd.DataFrame,
+    features: pd.DataFrame | None = None,
+    *,
+    seed: int = 0,
+    false_alarm: float = 0.01,
+    min_accuracy: float | None = None,
+) -> Aggregation:
+    """Weigh `votes`, a row each with item, labeler and label, by the pooled model.
+
+    `features`, indexed by item, makes the labels better and gives one to items without votes too. Items keep
+    its order, or else the order in which they first get a vote. Careless labelers get the status `flagged`; the
+    rows' order is taken as that of time, to find those who got worse.
+    """
+    (item_names, labeler_names, label_names), question = _columns(votes)
+    rows, items = _numbered(item_names)
+    if features is not None:
+        rows, items = _rows(items, features)[rows], features.index
+        warn_of_answers(features)
+    numbers, labelers = _numbered(labeler_names)
+    labels, classes = _classes(label_names)
+    live = _last_votes(Votes(rows, numbers, labels), len(labelers))
+
+    policy = Policy("flag", false_alarm, min_accuracy)
+    policy.check(max(2, len(classes)))
+    values = np.zeros((len(items), 0)) if features is None else checked_features(features, allow_none=True)
+    fit = make_strategy("pooled", values, max(2, len(classes)), seed).refit(live, np.ones(len(labelers), dtype=bool))
+    chances = fit.probabilities()[:, : len(classes)]
+    review = Review(fit, Record(live, np.ones(len(live), bool), np.zeros(len(labelers), bool), NO_GOLD), policy)
+    status = [review.verdict(number, "active") or "active" for number in range(len(labelers))]
+    per_item = np.bincount(live.item, minlength=len(items))
+    confidence = confidence_where_known(chances.max(axis=1), per_item > 0, values.shape[1] > 0)
+    return Aggregation(
+        labels_table(items, classes.tolist(), chances.argmax(axis=1), confidence, per_item, question),
+        labelers_table(labelers, review.n_votes, status, review.estimates()),
+        pd.DataFrame(chances, index=items, columns=classes),
+        review.caveat,
+        review,
+        question,
+        None if features is None else features.columns.tolist(),
+    )
+
+
+def _columns(votes: pd.DataFrame) -> tuple[list["pd.Series[Any]"], str]:
+    """The item, labeler and label of the votes that count, and their question."""
+    wanted = "a DataFrame with a row per vote and the columns item, labeler and label"
+    if not isinstance(votes, pd.DataFrame):
+        raise InputError(f"`votes` must be {wanted}, but it is a {type(votes).__name__}.")
+    if "counted" in votes.columns:  # as a project exports them
+        votes = votes[votes["counted"].astype(bool)]
+    if "paused" in votes.columns:
+        votes = votes[~votes["paused"].isin([True])]
+    names = [next((name for name in aliases if name in votes.columns), None) for aliases in _COLUMNS]
+    if None in names or votes.empty or not votes.columns.is_unique:
+        raise InputError(f"`votes` must be {wanted}, but it has {len(votes)} rows of {listing(votes.columns, 8)}.")
+    asked = votes["question"].dropna().unique().tolist() if "question" in votes.columns else []
+    if len(asked) > 1:
+        raise InputError(f"The votes are on the questions {listing(asked)}. Give one at a time.")
+    return [votes[name] for name in names], "".join(map(str, asked)) or DEFAULT_QUESTION
+
+
+def _numbered(column: "pd.Series[Any]", *, sort: bool = False) -> tuple[Ints, "pd.Index[Any]"]:
+    # pandas numbers text that it keeps in Python objects twice as fast when it is handed them bare.
+    bare = getattr(column.dtype, "storage", None) == "python"
+    try:
+        numbers, names = pd.factorize(np.asarray(column) if bare else column, sort=sort)
+    except TypeError as error:
+        raise InputError(f"Each vote's {column.name} must be one text or number ({error}). Correct it.") from None
+    lacking = np.append(pd.Index(names).isin([""]), True)[numbers]  # a missing value's number is -1
+    if lacking.any():
+        rows = listing(column.index[lacking].tolist())
+        raise InputError(f"The votes in rows {rows} have no {column.name}. Fill it in, or drop those rows.")
+    return numbers, pd.Index(names)
+
+
+def _rows(item_names: "pd.Index[Any]", features: pd.DataFrame) -> Ints:
+    if not isinstance(features, pd.DataFrame):
+        raise InputError("`features` must be a DataFrame indexed by item: pandas.DataFrame(array, index=items).")
+    if not features.index.is_unique:
+        repeated = features.index[features.index.duplicated()].tolist()
+        raise InputError(f"The features list the items {listing(repeated)} more than once. Keep one row of each.")
+    rows = features.index.get_indexer(item_names)
+    if (rows < 0).any():
+        raise InputError(
+            f"There are votes on the items {listing(item_names[rows < 0].tolist())}, but the known items are "
+            f"{listing(features.index.tolist(), 3)}. Use the same ids in both, and add what is missing."
+        )
+    return rows
+
+
+def _classes(label_names: "pd.Series[Any]") -> tuple[Ints, "pd.Index[Any]"]:
+    """Sorted, so that the order of the votes does not decide ties."""
+    labels, classes = _numbered(label_names, sort=True)
+    if len(classes) > MOST_CLASSES:
+        raise InputError(f"The votes name {len(classes):,} classes; the limit is {MOST_CLASSES:,}. Is `label` right?")
+    keys, commonest = [class_key(str(name)) for name in classes], dict[str, int]()
+    for number in np.argsort(-np.bincount(labels), kind="stable").tolist():
+        if (kept := commonest.setdefault(keys[number], number)) != number:
+            warnings.warn(f"Read the label {classes[number]!r} as {classes[kept]!r}.", stacklevel=3)
+    numbers, places = np.unique([commonest[key] for key in keys], return_inverse=True)
+    return places[labels], classes[numbers]
+
+
+def _last_votes(votes: Votes, n_labelers: int) -> Votes:
+    repeated = pd.Index(votes.item * n_labelers + votes.labeler).duplicated(keep="last")
+    if not repeated.any():
+        return votes
+    warnings.warn(f"{repeated.sum()} votes give way to a later one by the same labeler on the item.", stacklevel=3)
+    return votes.where(~repeated)

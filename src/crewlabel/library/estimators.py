@@ -1,0 +1,90 @@
+"""Both models as scikit-learn classifiers."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from crewlabel.errors import InputError
+from crewlabel.library.model import Model
+from crewlabel.models.arrays import Floats
+from crewlabel.models.votes import Votes
+from crewlabel.strategies import make_strategy
+
+
+class _CrowdClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """The constructor's arguments, `random_state` aside, are the strategy's options."""
+
+    _strategy: str
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """`y` is a vector, or has a column per labeler. NaN or None stands for no vote."""
+        features = validate_data(self, X, dtype=[np.float64, np.float32], copy=True)
+        votes, self.classes_, n_labelers = _votes(y, len(features))
+        options = self.get_params()
+        state = options.pop("random_state")
+        seed = int(state.randint(2**31)) if isinstance(state, np.random.RandomState) else state or 0
+        strategy = make_strategy(self._strategy, features, max(2, len(self.classes_)), seed, **options)
+        fit = strategy.refit(votes, np.ones(n_labelers, dtype=bool))
+        self.model_ = Model(fit.classifier(), self.classes_.tolist())
+        self.transduction_ = self.classes_[fit.probabilities()[:, : len(self.classes_)].argmax(axis=1)]
+        self.labeler_accuracy_, self.labeler_quality_ = fit.accuracy(), fit.quality()
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return self.model_.predict_proba(validate_data(self, X, dtype=[np.float64, np.float32], reset=False))
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        best = self.predict_proba(X).argmax(axis=1)
+        labels: NDArray[Any] = self.classes_[best]
+        return labels
+
+
+class PooledClassifier(_CrowdClassifier):
+    """One classifier from all votes, each weighed by its labeler's confusion matrix. It has nothing to tune."""
+
+    _strategy = "pooled"
+
+    def __init__(self, random_state: int | np.random.RandomState | None = None) -> None:
+        self.random_state = random_state
+
+
+class CalClassifier(_CrowdClassifier):
+    """The collaborative ensemble of Hua, Long, Yang and Gao: a kernel machine per labeler."""
+
+    _strategy = "cal"
+
+    def __init__(
+        self,
+        overlap: int = 5,
+        kernel: str = "rbf",
+        ridge: float = 0.1,
+        ensemble: str = "nearest",
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.overlap, self.kernel, self.ridge, self.ensemble = overlap, kernel, ridge, ensemble
+        self.random_state = random_state
+
+
+def _votes(y: ArrayLike, n_items: int) -> tuple[Votes, NDArray[Any], int]:
+    """The votes, the classes and the number of labelers."""
+    if y is None:
+        raise InputError("This classifier requires y to be passed, but the target y is None.")
+    # As objects, since NumPy would turn a NaN among texts into the class "nan".
+    table = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+    if table.ndim not in (1, 2) or len(table) != n_items:
+        raise InputError(f"y must have shape ({n_items},) or ({n_items}, labelers), but it has {table.shape}.")
+    table = table.reshape(n_items, -1)
+    items, labelers = np.nonzero(~pd.isna(table))
+    if not len(items):
+        raise InputError("y holds no vote. Give at least one label that is not NaN.")
+    given = table[items, labelers]
+    given = np.array(given.tolist()) if given.dtype == object else given
+    check_classification_targets(given)
+    classes, labels = np.unique(given, return_inverse=True)
+    return Votes(items, labelers, labels), classes, table.shape[1]

@@ -1,0 +1,65 @@
+"""What a person needs in order to judge one labeler."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crewlabel.models.careless import sequential
+from crewlabel.strategies.careless.assessment import Findings
+
+_FAIRLY_SURE = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """`votes` has a row per vote, oldest first.
+
+    Its `expected` and `confidence` are the item's label without that vote. `quality` and `statistic` are Q and the
+    test's statistic up to that vote. The test fails at `threshold`, and `pattern` then names the kind that fits best.
+    """
+
+    accuracy: float
+    interval: tuple[float, float]
+    statistic: float
+    threshold: float
+    pattern: str | None
+    votes: pd.DataFrame
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Votes on items whose class is fairly sure: a row per expected class, a column per answer."""
+        sure = self.votes[self.votes["confidence"] >= _FAIRLY_SURE]
+        return sure.groupby(["expected", "label"], observed=False).size().unstack()
+
+    @property
+    def disagreements(self) -> pd.DataFrame:
+        """The votes against a fairly sure label, the clearest first."""
+        against = (self.votes["label"] != self.votes["expected"]) & (self.votes["confidence"] >= _FAIRLY_SURE)
+        return self.votes[against].sort_values("confidence", ascending=False, kind="stable")
+
+
+def evidence_on(
+    labeler: int, found: Findings, items: "Sequence[Hashable] | pd.Index[Any]", classes: Sequence[Hashable]
+) -> Evidence:
+    """`items` names the rows."""
+    own = slice(*np.searchsorted(found.labeler, [labeler, labeler + 1]))
+    tested = found.tested[own]
+    path = np.concatenate([[np.nan], sequential.path(found.ratios[:, own][:, tested])])
+    names = pd.Index(list(classes), tupleize_cols=False)
+    votes = pd.DataFrame(
+        {
+            "item": [items[row] for row in found.item[own].tolist()],
+            "label": pd.Categorical.from_codes(found.label[own], names),
+            "expected": pd.Categorical.from_codes(found.expected[own], names),
+            "confidence": found.confidence[own],
+            "quality": np.cumsum(found.margin[own]) / np.arange(1, len(tested) + 1),
+            "statistic": path[np.cumsum(tested)],
+        }
+    )
+    statistic, threshold = float(found.statistic[labeler]), float(found.threshold)
+    pattern = sequential.KINDS[found.kind[labeler]] if statistic >= threshold else None
+    interval = (float(found.low[labeler]), float(found.high[labeler]))
+    return Evidence(float(found.accuracy[labeler]), interval, statistic, threshold, pattern, votes)

@@ -1,0 +1,236 @@
+"""A labeling job in memory, for notebooks and studies."""
+
+import operator
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from crewlabel.errors import InputError, listing
+from crewlabel.library.evidence import Evidence, evidence_on
+from crewlabel.library.model import Model
+from crewlabel.library.roster import Member, Roster
+from crewlabel.library.tables import check_classes, confidence_where_known, labelers_table, labels_table
+from crewlabel.models.arrays import Ints
+from crewlabel.models.features import checked_features, warn_of_answers
+from crewlabel.models.record import Record
+from crewlabel.models.votes import Gold
+from crewlabel.strategies import DEFAULT_STRATEGY, Dealer, Fit, make_strategy
+from crewlabel.strategies.careless.assessment import Review
+from crewlabel.strategies.careless.checks import Checks
+from crewlabel.strategies.careless.policy import Policy
+
+
+@dataclass(frozen=True)
+class _Round:
+    """One refit. The rest is made on first use, since labels alone need none of it."""
+
+    fit: Fit
+    record: Record
+    policy: Policy
+    seed: int
+
+    @cached_property
+    def review(self) -> Review:
+        return Review(self.fit, self.record, self.policy)
+
+    @cached_property
+    def dealer(self) -> Dealer:
+        return self.fit.dealer()
+
+    @cached_property
+    def checks(self) -> Checks:
+        return Checks(self.review, self.seed)
+
+
+class Learner:
+    """Choose what to ask whom about one question, and turn the votes into labels.
+
+    `features` has a row per item; a DataFrame's index names the items. Someone who is not among `labelers`
+    joins with their first `ask` or `tell`. `options` go to the strategy; `shares` is given by name.
+    """
+
+    def __init__(
+        self,
+        features: ArrayLike | pd.DataFrame,
+        classes: Iterable[Hashable],
+        labelers: Iterable[Hashable] | None = None,
+        strategy: str = DEFAULT_STRATEGY,
+        seed: int = 0,
+        careless: str = "pause",
+        *,
+        false_alarm: float = 0.01,
+        min_accuracy: float | None = None,
+        **options: Any,
+    ) -> None:
+        self._features = checked_features(features, allow_none=True)
+        warn_of_answers(features)
+        self._items = list(features.index if isinstance(features, pd.DataFrame) else range(len(self._features)))
+        self._columns = list(features.columns) if isinstance(features, pd.DataFrame) else None
+        self._classes = _as_list(classes, "classes")
+        check_classes(self._classes)
+        self._policy = Policy(careless, false_alarm, min_accuracy)
+        self._policy.check(len(self._classes))
+        self._roster, self._seed = Roster(), seed
+        self._gold: dict[int, int] = {}  # row -> class number
+        self._round: _Round | None = None  # None when the labelers or the owner's labels have changed since
+        for name in [] if labelers is None else _as_list(labelers, "labelers"):
+            if name in self._roster:
+                raise InputError(f"The labeler {name!r} is named twice. Give each name once.")
+            self._roster.add(name)
+        if options.get("shares") is not None:
+            options["shares"] = self._numbered_shares(options["shares"])
+        self._strategy = make_strategy(strategy, self._features, len(self._classes), seed, **options)
+        self._out: list[int] = []  # rows that the dealer has yet to hear of
+        self._behind = True
+
+    def ask(self, labeler: Hashable, among: Iterable[int] | None = None) -> int | None:
+        """The row that `labeler` should vote on next, or None when they are paused or nothing is left for them."""
+        allowed = None if among is None else self._rows(among)
+        member = self._member(labeler)
+        now = self._round or self._current()
+        if not member.present:
+            return None
+        while self._out:
+            now.dealer.mark_out(self._out.pop())
+        rows = now.fit.candidates(member.number) if allowed is None else allowed
+        rows = rows[np.isin(rows, member.seen(), invert=True, kind="table")]
+        undecided = rows[np.isin(rows, now.record.gold.item, invert=True)] if self._gold else rows
+        if not len(undecided):
+            return None
+        check = None if self._policy.careless == "off" else now.checks.choose(member.number, member.checks, rows)
+        row = next(now.dealer.offers(member.number, undecided)) if check is None else check
+        member.asked.add(row)
+        member.checks.append(check is not None)
+        return row
+
+    def tell(self, labeler: Hashable, row: int, label: Hashable | None) -> None:
+        """Record a vote. It replaces the labeler's earlier vote on that row; None withdraws it."""
+        row, number = int(self._rows([row])[0]), self._class_number(label)
+        self._member(labeler).record_vote(row, number)
+        self._out.append(row)
+        self._behind = True
+
+    def decide(self, row: int, label: Hashable | None) -> None:
+        """Give the owner's own label, which is final and serves as gold. None takes it back."""
+        row, number = int(self._rows([row])[0]), self._class_number(label)
+        if number is None:
+            self._gold.pop(row, None)
+        else:
+            self._gold[row] = number
+        self._round = None
+
+    def pause(self, labeler: Hashable) -> None:
+        """Ask `labeler` nothing more, and set their votes aside."""
+        self._roster[labeler].standing, self._round = "paused", None
+
+    def resume(self, labeler: Hashable) -> None:
+        """End a pause or a flag. The votes count again, and the test starts anew with the next."""
+        member = self._roster[labeler]
+        if member.standing != "active":
+            member.standing, member.excused, self._round = "active", set(member.votes), None
+
+    def revoke(self, labeler: Hashable) -> None:
+        """Ask `labeler` nothing more. Their votes stay, and the rest of their share goes to the others."""
+        self._roster[labeler].revoked, self._round = True, None
+
+    def refit(self) -> None:
+        """Learn from all votes so far. Rows that were handed out but got no vote can be asked again."""
+        for member in self._roster:
+            member.asked.clear()
+        self._behind = True
+        self._current()
+
+    def labels(self) -> pd.DataFrame:
+        """The labels table, in item order. Like the other results, it refits first if votes are waiting."""
+        chances, record = self._current().fit.probabilities(), self._current().record
+        votes = np.bincount(record.counted.item, minlength=len(self._items))
+        answered = (votes > 0) | np.isin(np.arange(len(votes)), record.gold.item)
+        confidence = confidence_where_known(chances.max(axis=1), answered, self._features.shape[1] > 0)
+        return labels_table(
+            self._items, self._classes, chances.argmax(axis=1), confidence, votes, decided=record.gold.item
+        )
+
+    def labelers(self) -> pd.DataFrame:
+        """The labelers table, in order of joining."""
+        review = self._current().review
+        return labelers_table(
+            self._roster.names, review.n_votes, [member.status for member in self._roster], review.estimates()
+        )
+
+    def evidence(self, labeler: Hashable) -> Evidence:
+        """What speaks for and against one labeler."""
+        return evidence_on(self._roster[labeler].number, self._current().review.findings(), self._items, self._classes)
+
+    def caveat(self) -> str | None:
+        """Why the labelers cannot be judged by each other, if they cannot."""
+        return self._current().review.caveat
+
+    def probabilities(self, features: ArrayLike | pd.DataFrame | None = None) -> pd.DataFrame:
+        """A column of probabilities per class: for the pool, or for new items with these `features`."""
+        if features is None:
+            return pd.DataFrame(self._current().fit.probabilities(), index=self._items, columns=self._classes)
+        index = features.index if isinstance(features, pd.DataFrame) else None
+        return pd.DataFrame(self.model().predict_proba(features), index=index, columns=self._classes)
+
+    def own_probabilities(self) -> dict[Hashable, pd.DataFrame]:
+        """Where each labeler has a classifier, as with `cal`: its probabilities on their share, indexed by row."""
+        views, names = self._current().fit.own_views(), self._roster.names
+        return {names[i]: pd.DataFrame(chances, rows, self._classes) for i, (rows, chances) in views.items()}
+
+    def model(self) -> Model:
+        """The classifier for new items, as it is now."""
+        return Model(self._current().fit.classifier(), self._classes, columns=self._columns)
+
+    def _current(self) -> _Round:
+        while self._round is None or self._behind:
+            record = self._roster.record(Gold.of(self._gold))
+            fit = self._strategy.refit(record.counted, self._roster.present(), record.gold)
+            self._round, self._behind = _Round(fit, record, self._policy, self._seed), False
+            self._out = [row for member in self._roster if member.present for row in member.asked]
+            for member in self._roster if self._policy.careless != "off" else ():
+                if standing := self._round.review.verdict(member.number, member.standing):
+                    member.standing, self._behind = standing, standing == "paused"
+        return self._round
+
+    def _member(self, name: Hashable) -> Member:
+        if name not in self._roster:
+            self._roster.add(name)
+            self._round = None
+        return self._roster[name]
+
+    def _class_number(self, label: Hashable | None) -> int | None:
+        if label is pd.NA or (label is not None and label not in self._classes):
+            raise InputError(f"There is no class {label!r}. The classes are {listing(self._classes, 20)}.")
+        return None if label is None else self._classes.index(label)
+
+    def _rows(self, values: Iterable[int]) -> Ints:
+        try:
+            given = list(values)
+            if any(isinstance(value, bool) for value in given):
+                raise TypeError("got True or False")
+            rows = np.unique(np.array([operator.index(value) for value in given], dtype=np.intp))
+        except TypeError as error:
+            raise InputError(f"Rows must be whole numbers, as ask() returns them ({error}).") from None
+        if outside := rows[(rows < 0) | (rows >= len(self._items))].tolist():
+            raise InputError(f"There is no row {listing(outside)}. Rows run from 0 to {len(self._items) - 1}.")
+        return rows
+
+    def _numbered_shares(self, shares: Mapping[Hashable, Iterable[int]]) -> list[Ints]:
+        if not isinstance(shares, Mapping):
+            raise InputError(f"`shares` must give each labeler's rows by name, but it is {shares!r}.")
+        for name in shares:
+            self._member(name)
+        if missing := [name for name in self._roster.names if name not in shares]:
+            raise InputError(f"`shares` lacks the labelers {listing(missing)}. Give every labeler a share.")
+        return [self._rows(shares[name]) for name in self._roster.names]
+
+
+def _as_list(values: Iterable[Hashable], name: str) -> list[Hashable]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"`{name}` must be a list of names, but it is {values!r}.")
+    return [value.item() if isinstance(value, np.generic) else value for value in values]

@@ -1,0 +1,68 @@
+"""A trained classifier with its classes: what is saved, loaded and used on new items."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from crewlabel.errors import InputError, listing
+from crewlabel.formats.archives.model_files import read_model, write_model
+from crewlabel.formats.files import replacing
+from crewlabel.library.tables import DEFAULT_QUESTION, named_labels
+from crewlabel.models.arrays import Floats
+from crewlabel.models.classifiers import Classifier, MultiLabelClassifier, likeliest
+from crewlabel.models.features import aligned_features
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`encoder` describes the encoder behind the features, and `columns` names them, where there are any."""
+
+    _classifier: Classifier
+    classes: Sequence[Hashable]
+    question: str = DEFAULT_QUESTION
+    encoder: dict[str, Any] | None = None
+    columns: Sequence[Hashable] | None = None
+
+    def __repr__(self) -> str:
+        return f"<crewlabel.Model of {self.n_features_in_} features and the classes {listing(self.classes)}>"
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return pd.Series(list(self.classes)).to_numpy()
+
+    @property
+    def multiple(self) -> bool:
+        """Whether it answers a multi-label question, with a list of classes per item."""
+        return isinstance(self._classifier, MultiLabelClassifier)
+
+    @property
+    def n_features_in_(self) -> int:
+        return self._classifier.width
+
+    def predict_proba(self, features: ArrayLike | pd.DataFrame) -> Floats:
+        """A row per item and a column per class, in the order of `classes`."""
+        chances = self._classifier.probabilities(aligned_features(features, self.n_features_in_, self.columns))
+        return chances[:, : len(self.classes)]  # votes of a single class were fitted beside an unnamed other
+
+    def predict(self, features: ArrayLike | pd.DataFrame) -> NDArray[Any]:
+        label, _ = likeliest(self.predict_proba(features), multiple=self.multiple)
+        return named_labels(self.classes, label).to_numpy()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a file without pickles, which `load_model` and `crewlabel predict` read."""
+        if odd := [n for n in [*self.classes, *(self.columns or ())] if not isinstance(n, str | int | float)]:
+            raise InputError(f"A model file cannot hold the names {listing(odd)}. Use texts or numbers.")
+        about = {"classes": self.classes, "question": self.question, "encoder": self.encoder, "columns": self.columns}
+        with replacing(Path(path)) as file:
+            write_model(file, self._classifier, about)
+
+
+def load_model(path: str | PathLike[str]) -> Model:
+    """Read a file that `crewlabel export --what model` or `Model.save` wrote. No code in it can run."""
+    classifier, about = read_model(Path(path))
+    return Model(classifier, **about)

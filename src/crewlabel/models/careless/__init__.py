@@ -1,0 +1,1 @@
+"""The statistics that tell careless labelers from acceptable ones."""

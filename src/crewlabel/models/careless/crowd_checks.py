@@ -1,0 +1,50 @@
+"""When the test's predictions deserve belief. They come from the crowd, so the crowd has to be mostly sound."""
+
+import numpy as np
+
+from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.careless.sequential import CONTRARY, chance_of_vote, usual_min_accuracy
+from crewlabel.models.votes import Votes
+
+CLEARED = 3.0  # the support at which a labeler has shown that they look at the items
+_LEAST_CLEARED = 0.75  # per doubted labeler: half of the crowd may be careless, with room for chance
+_INFORMATIVE = 0.3  # mean informativeness below which the predictions say next to nothing
+
+TOO_FEW = (
+    "With fewer than three labelers, a disagreement does not show who is right. Invite more, or add trusted labels."
+)
+NOTHING_TO_COMPARE = (
+    "The votes can hardly be compared: few items have more than one, and the features say little. "
+    "More votes or trusted labels will help."
+)
+MOSTLY_CHANCE = (
+    "Most labelers agree no better than by chance, so nobody can be judged by the others. "
+    "Check that the classes and instructions are clear, or add trusted labels."
+)
+CAMPS = (
+    "The labelers fall into camps that contradict each other, and votes cannot show which is right. "
+    "Check that the classes are clear, or add trusted labels."
+)
+
+
+def support(votes: Votes, of_voted_class: Floats, n_labelers: int, n_classes: int) -> Floats:
+    """The log likelihood ratio of "answers by the item" against "answers by habit", for each labeler."""
+    cells = votes.labeler * n_classes + votes.label
+    answers = np.bincount(cells, minlength=n_labelers * n_classes).reshape(n_labelers, n_classes)
+    habits = answers / (answers.sum(axis=1, keepdims=True) + n_classes - 1)  # without the vote itself
+    by_item = chance_of_vote(of_voted_class, usual_min_accuracy(n_classes), n_classes)
+    return np.bincount(votes.labeler, np.log(by_item / habits.take(cells)), n_labelers).astype(np.float64)
+
+
+def caveat(supports: Floats, statistics: Floats, kinds: Ints, votes: Votes, informativeness: Floats) -> str | None:
+    """Why nobody can be judged by the others, if so. The first three have an entry per labeler whose votes count."""
+    if len(supports) < 3:
+        return TOO_FEW
+    cleared, doubted = (supports >= CLEARED).sum(), statistics > 0
+    if cleared < max(2, _LEAST_CLEARED * doubted.sum()):
+        return NOTHING_TO_COMPARE if _incomparable(votes.item, informativeness) else MOSTLY_CHANCE
+    return CAMPS if 2 * (kinds[doubted] == CONTRARY).sum() > cleared else None
+
+
+def _incomparable(items: Ints, informativeness: Floats) -> bool:
+    return bool((np.bincount(items)[items] > 1).mean() < 0.5 and informativeness.mean() < _INFORMATIVE)

@@ -1,0 +1,1 @@
+"""The default model: one classifier for everybody, and a confusion matrix per labeler."""

@@ -1,0 +1,95 @@
+"""The pooled model: one classifier that learns from every vote, and a confusion matrix per labeler.
+
+A fit starts from the priors every time, so it depends on the votes alone and not on how they came in.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.pooled.balance import balancing_factors
+from crewlabel.models.pooled.regression import Prior, Regression, regress
+from crewlabel.models.pooled.weighing import Weighing
+from crewlabel.models.votes import Gold, Votes
+
+_REGRESSIONS = 3
+_STEPS = 3  # of weighing, after each
+_SLOPE = 3.0
+# Scores that are right at face value earn a slope of 1, and more from noisy votes. Far less than that is chance, and
+# EM would blame whoever happens to disagree with it.
+_LEAST_SLOPE = 0.75
+_FLOOR = 0.1  # scores this close to a probability of zero are noise
+_LEAST = 1e-6
+
+
+@dataclass(frozen=True)
+class PooledModel:
+    """`coordinates` are the pool's rows in the basis. Without features, they and `regression` are None."""
+
+    n_items: int
+    weighing: Weighing
+    coordinates: Floats | None = None
+    regression: Regression | None = None
+
+    def logits(self) -> Floats:
+        """What the features alone say of each item."""
+        if self.coordinates is None or self.regression is None:
+            return np.tile(self.weighing.bias, (self.n_items, 1))
+        return self.weighing.slope * link(self.coordinates @ self.regression.weights) + self.weighing.bias
+
+    def probabilities(self) -> Floats:
+        chances = softmax(self.logits(), axis=1)
+        chances[self.weighing.rows] = self.weighing.posterior()
+        return never_certain(chances)
+
+
+def link(scores: Floats) -> Floats:
+    """Regression scores are probabilities less 1 / classes, give or take noise. This makes logits of them."""
+    logits = np.log(np.maximum(scores + 1 / scores.shape[1], 0) + _FLOOR)
+    centred: Floats = logits - logits.mean(axis=1, keepdims=True)
+    return centred
+
+
+def never_certain(chances: Floats) -> Floats:
+    padded = chances.astype(np.float64) + _LEAST
+    padded /= padded.sum(axis=1, keepdims=True)
+    return padded
+
+
+def fit_votes_alone(n_items: int, votes: Votes, gold: Gold, n_labelers: int, n_classes: int) -> PooledModel:
+    weighing = Weighing(votes, n_labelers, n_classes, gold=gold)
+    weighing.settle()
+    _balance(weighing, never_certain(weighing.posterior()))
+    return PooledModel(n_items, weighing)
+
+
+def fit_pooled(
+    coordinates: Floats, blocks: Ints, votes: Votes, gold: Gold, n_labelers: int, n_classes: int
+) -> PooledModel:
+    """Alternate between scores from what the votes say, and weighing the votes by those scores."""
+    weighing = Weighing(votes, n_labelers, n_classes, _SLOPE, gold)
+    rows, prior = coordinates[weighing.rows], Prior.default(blocks)
+    for _ in range(2):
+        weighing.step()
+    for _ in range(_REGRESSIONS):
+        regression = regress(rows, weighing.beliefs(), prior)
+        prior = regression.prior
+        weighing.use(link(regression.held_out))
+        for _ in range(_STEPS):
+            weighing.step()
+    if weighing.slope < _LEAST_SLOPE:
+        alone = fit_votes_alone(len(coordinates), votes, gold, n_labelers, n_classes).weighing
+        alone.slope = weighing.slope  # for the items without votes, which have nothing better
+        return PooledModel(len(coordinates), alone, coordinates, regression)
+    model = PooledModel(len(coordinates), weighing, coordinates, regression)
+    _balance(weighing, model.probabilities())
+    return model
+
+
+def _balance(weighing: Weighing, chances: Floats) -> None:
+    votes = weighing.crowd.votes
+    if len(votes):
+        error = 1 - float(weighing.posterior()[votes.item, votes.label].mean())
+        weighing.bias = weighing.bias + np.log(balancing_factors(chances, error), dtype=np.float32)

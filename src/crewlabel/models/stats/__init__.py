@@ -1,0 +1,1 @@
+"""Statistics of labels: agreement, and bounds from a random sample."""

@@ -1,0 +1,1 @@
+"""Running an encoder on items, in this process or on a cluster."""

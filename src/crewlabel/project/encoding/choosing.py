@@ -1,0 +1,56 @@
+"""Choosing the encoder for new items, and learning it where it has to be learned."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from PIL.Image import Image
+
+from crewlabel.encoders import ENCODERS, USUAL_ENCODER, Encoder, load_encoder
+from crewlabel.errors import InputError, listing
+from crewlabel.formats.items.photos import UnreadablePhoto, open_photo
+from crewlabel.formats.locations import location
+from crewlabel.progress import Progress
+from crewlabel.project.items.sources import Source
+
+_USUAL_WORDS, _FEWEST_WORDS, _MOST_WORDS = 512, 8, 16_384
+_PHOTOS = 300  # to learn a codebook from
+_LOADING = "Loading the encoder (90 MB to download, once)"
+
+
+def parsed_choice(choice: str | None, features: Path | None = None) -> tuple[str | None, int]:
+    """The encoder's name, and the number of words in `hog-lcc:WORDS`."""
+    if choice is None:
+        return None, _USUAL_WORDS
+    if features:
+        raise InputError("--features takes the place of --encoder. Give one of them.")
+    name, colon, words = choice.partition(":")
+    if name not in ENCODERS or (colon and name != "hog-lcc"):
+        raise InputError(f"There is no encoder {choice!r}. Choose from {listing(ENCODERS)}.")
+    if colon and not (words.isdecimal() and len(words) < 9 and _FEWEST_WORDS <= int(words) <= _MOST_WORDS):
+        raise InputError(f"A codebook has {_FEWEST_WORDS} to {_MOST_WORDS:,} words, not {words!r}. Write hog-lcc:4096.")
+    return name, int(words or _USUAL_WORDS)
+
+
+def new_encoder(source: Source, choice: str | None, precision: str, progress: Progress) -> Encoder:
+    (name, words), kind = parsed_choice(choice), source.items[0].kind
+    name = name or USUAL_ENCODER[kind]
+    if ENCODERS[name] != kind:
+        raise InputError(f"The encoder {name} takes {ENCODERS[name]}s, but the items are {kind}s. Leave --encoder out.")
+    if name == "hog-lcc":
+        from crewlabel.encoders.hog_lcc import SIDE, learn_codebook
+
+        return load_encoder(name, precision, codebook=learn_codebook(_some_photos(source, SIDE, progress), words))
+    progress(_LOADING, 0, 1)
+    encoder = load_encoder(name, precision)
+    progress(_LOADING, 1, 1)
+    return encoder
+
+
+def _some_photos(source: Source, side: int, progress: Progress) -> Iterator[Image]:
+    chosen = np.random.default_rng(0).permutation(len(source.items))[:_PHOTOS]
+    for done, position in enumerate(chosen, 1):
+        with suppress(UnreadablePhoto):
+            yield open_photo(location(source.items[position].content), side)
+        progress("Learning the codebook", done, len(chosen))

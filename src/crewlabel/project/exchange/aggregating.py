@@ -1,0 +1,92 @@
+"""`aggregate` on files. It needs no project."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crewlabel.encoders import EncoderSpec
+from crewlabel.errors import InputError, listing
+from crewlabel.formats.locations import Location
+from crewlabel.formats.tables.json_records import parsed
+from crewlabel.formats.tables.table import USUAL, Reading
+from crewlabel.formats.votes.spelling import unify_spellings
+from crewlabel.formats.votes.vote_tables import read_votes, require
+from crewlabel.library.aggregation import Aggregation, aggregate
+from crewlabel.library.model import Model
+from crewlabel.progress import Progress, silent
+from crewlabel.project.encoding.choosing import new_encoder, parsed_choice
+from crewlabel.project.items.sources import Source, read_source
+from crewlabel.worker.encoding import encode_source
+
+
+@dataclass(frozen=True)
+class Aggregated:
+    result: Aggregation
+    encoder: EncoderSpec | None
+    left_out: dict[str, str]
+    warnings: list[str]
+
+    def model(self) -> Model:
+        return replace(self.result.model(), encoder=asdict(self.encoder) if self.encoder else None)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    votes: Path
+    items: Location | None = None
+    features: Path | None = None
+    encoder: str | None = None
+    question: str | None = None
+    reading: Reading = USUAL
+
+
+def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) -> Aggregated:
+    """`test` holds `aggregate`'s settings for careless labelers."""
+    parsed_choice(inputs.encoder, inputs.features)
+    if inputs.items is None:
+        if inputs.features or inputs.encoder:
+            raise InputError("--features or --encoder needs --items, which says what the items are.")
+        votes, warnings = _votes(inputs, None)
+        return Aggregated(aggregate(votes, **test), None, {}, warnings)
+    source, encoder = read_source(inputs.items, inputs.features, progress, inputs.reading, need_vectors=False), None
+    texts = dict.fromkeys(source.listed, "") | {item.name: item.content for item in source.items if item.kind == "text"}
+    votes, warnings = _votes(inputs, texts)
+    if source.vectors is None and (inputs.encoder or source.items[0].kind != "row"):
+        encoder = new_encoder(source, inputs.encoder, "float32", progress).spec
+        source = encode_source(source, encoder, progress)
+    elif source.vectors is None:
+        warnings.append("Without --features, an item that has no votes gets no label.")
+    votes = votes[~votes["item"].isin(list(source.left_out))]
+    return Aggregated(aggregate(votes, _frame(source), **test), encoder, source.left_out, warnings + source.warnings)
+
+
+def _votes(inputs: Inputs, texts: dict[str, str] | None) -> tuple[pd.DataFrame, list[str]]:
+    rows = read_votes(inputs.votes, inputs.reading, texts)
+    votes, asked = rows.table, rows.table["question"].unique().tolist()
+    if inputs.question not in asked and (inputs.question or len(asked) > 1):
+        raise InputError(f"The votes are on the questions {listing(asked, 20)}. Choose one with --question.")
+    votes = votes[votes["question"] == (inputs.question or asked[0])]
+    if not (votes["counted"] & ~votes["paused"]).any():
+        raise InputError(f"No vote in {inputs.votes} counts: all were rejected, late or paused. Give some that do.")
+    if lists := [cell for cell in votes["label"].unique() if isinstance(parsed(cell), list)]:
+        raise InputError(
+            f"Some answers are lists, such as {lists[0]}. Make a project with --multi-label, and import them."
+        )
+    if texts is not None:
+        require(
+            inputs.votes, votes, "item", texts, "items", f"The ids in {inputs.items} are like {next(iter(texts))!r}."
+        )
+    labels, warnings = unify_spellings(votes["label"])
+    if barred := [cell for cell in labels.unique() if "|" in cell]:
+        warnings.append(f"Took {listing(barred)} as one class each. For several, import into a --multi-label project.")
+    if paused := votes["labeler"][votes["paused"]].unique().tolist():
+        warnings.append(f"Left out the votes of {listing(paused)}, whom the file marks as paused.")
+    return votes.assign(label=labels), rows.warnings + warnings
+
+
+def _frame(source: Source) -> pd.DataFrame:
+    values = np.zeros((len(source.items), 0)) if source.vectors is None else source.vectors
+    return pd.DataFrame(values, [item.name for item in source.items], source.columns, copy=False)

@@ -1,0 +1,79 @@
+"""The imports so far, and undoing one as a whole."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from crewlabel.errors import NotFound
+from crewlabel.formats.tables.writing import utc
+from crewlabel.project.folder.storage import Project
+from crewlabel.store import decisions, imports, people, project_row, questions
+from crewlabel.store.decisions import Decision, Example
+from crewlabel.store.engine.database import Transaction
+from crewlabel.store.imported_votes import revert_ballots
+from crewlabel.store.imports import Change
+
+
+@dataclass(frozen=True)
+class Import:
+    number: int
+    file: str
+    trusted: bool  # whether it held the owner's labels, or else votes
+    changes: int  # the votes or labels that it added, replaced or took back
+    time: str
+    undone: bool
+
+
+@dataclass(frozen=True)
+class Undone:
+    reverted: int
+    kept: int  # have been changed again since, and stay as they are now
+
+
+def read_imports(project: Project) -> list[Import]:
+    """The imports that changed something, oldest first."""
+    with project.database.reading() as tx:
+        rows = imports.read_all(tx)
+    return [Import(row.number, row.file, row.trusted, row.changes, utc(row.imported_at), row.undone) for row in rows]
+
+
+def undo_import(project: Project, number: int) -> Undone:
+    """Take an import's votes or labels out, and put back what they replaced. Undoing it again changes nothing."""
+    with project.database.writing(slow=True) as tx:
+        count = len(imports.read_all(tx))
+        if not 0 < number <= count:
+            raise NotFound(f"There is no import {number}; the project has {count}. Take a number from their list.")
+        for labeler in imports.labelers_of(tx, number):
+            people.lock(tx, labeler)
+        project_row.read(tx, lock=True)
+        if (row := imports.read_all(tx)[number - 1]).undone:
+            return Undone(0, 0)
+        project_row.advance(tx)
+        changes = imports.withdraw(tx, number)
+        if row.trusted:
+            reverted = _revert_labels(tx, changes, row.imported_at)
+        else:
+            reverted = revert_ballots(tx, changes, time.time())
+        return Undone(reverted, row.changes - reverted)
+
+
+def _revert_labels(tx: Transaction, changes: Sequence[Change], imported_at: float) -> int:
+    """Put back the owner's earlier labels and examples, where the import's label still stands. Return how many."""
+    reverted = 0
+    for question in questions.read(tx):
+        present = decisions.read(tx, question)
+        by_time: dict[float, dict[int, list[int]]] = defaultdict(dict)
+        examples = []
+        for change in changes:
+            imported = Decision(change.after, imported_at) if change.after else None
+            if change.question == question.id and present.get(change.item) == imported:
+                before = change.before or {"ids": [], "time": imported_at, "examples": []}
+                by_time[before["time"]][change.item] = before["ids"]
+                examples += [Example(change.item, question.id, label) for label in before["examples"]]
+        for decided_at, labels in by_time.items():
+            decisions.store(tx, question, labels, decided_at)
+            reverted += len(labels)
+        for example in examples:
+            decisions.set_example(tx, example, shown=True)
+    return reverted

@@ -1,0 +1,194 @@
+"""Continuing from tables of votes, trusted labels and audit answers. An import is stored whole, or not at all."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from crewlabel.errors import InputError, Unconfirmed, listing
+from crewlabel.formats.tables.json_records import parsed
+from crewlabel.formats.tables.table import USUAL, Reading, cell_text
+from crewlabel.formats.votes.spelling import spellings
+from crewlabel.formats.votes.vote_tables import Rows, read_labels, read_votes, require
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.settings.names import checked_name
+from crewlabel.store import decisions, imports, items, people, project_row, questions
+from crewlabel.store.engine.database import Transaction
+from crewlabel.store.imported_votes import Ballot, store_ballots
+from crewlabel.store.imports import OWNER, Change
+from crewlabel.store.questions import Answer, Question
+
+_BALLOT = ("labeler", "item", "number", "ids", "counted", "time")
+_UNDONE = "Nothing was imported."
+
+
+@dataclass(frozen=True)
+class Imported:
+    new: int
+    known: int  # were in the project already
+    warnings: list[str]
+    number: int | None  # by which it can be undone; None if it changed nothing
+
+
+def import_votes(project: Project, path: Path, reading: Reading = USUAL, *, name: str = "") -> Imported:
+    """Store a table of votes, and log it under `name` or the file's. Unknown labelers are added, without a link."""
+    with project.database.reading() as tx:
+        texts, asked = (
+            {item.name: item.content * (item.kind == "text") for item in items.read_all(tx)},
+            questions.read(tx),
+        )
+    read = read_votes(path, reading, texts, {question.name: question.classes for question in asked})
+    (votes, warnings), rows = _understood(path, read, asked), _known_items(path, read.table, list(texts))
+    if read.had_repeats and any(question.multiple for question in asked):
+        warnings.append("A multi-label answer needs all its classes in one cell, as a|b. Importing again corrects it.")
+    if paused := votes["labeler"][votes["paused"]].unique().tolist():
+        warnings.append(f"The file marks {listing(paused)} as paused. To set their votes aside here too, pause them.")
+    names = [checked_name(each, "labeler") for each in votes["labeler"].unique()]
+    with project.database.writing(slow=True) as tx:
+        labelers, now = {person.name: person.id for person in people.enrol(tx, names)}, time.time()
+        ballots: dict[tuple[int, int], Ballot] = {}
+        votes = votes.assign(
+            labeler=votes["labeler"].map(labelers), item=votes["item"].map(rows), time=votes["time"].fillna(now)
+        )
+        for labeler, item, question, ids, counted, cast_at in zip(
+            *(votes[name].tolist() for name in _BALLOT), strict=True
+        ):
+            earlier = ballots[labeler, item].answers if (labeler, item) in ballots else []
+            answers = sorted(earlier + [[question, id_] for id_ in ids])
+            ballots[labeler, item] = Ballot(labeler, item, answers, counted, cast_at)
+        outcome = store_ballots(tx, list(ballots.values()), now)
+        number = _record(tx, name or path.name, outcome.stored, outcome.changes, now, trusted=False)
+
+    if outcome.replaced:
+        warnings.append(f"{outcome.replaced:,} of the votes replace ones that were imported before.")
+    if outcome.refused:
+        item_names = list(rows)
+        refused = [item_names[ballot.item] for ballot in outcome.refused]
+        warnings.append(f"Left out votes on {listing(refused)}: their labelers hold them, or have answered them here.")
+    return Imported(outcome.stored, outcome.known, warnings, number)
+
+
+def import_labels(
+    project: Project, path: Path, reading: Reading = USUAL, *, name: str = "", confirmed: bool = False
+) -> Imported:
+    """Store a table as the owner's own labels. An empty one takes the owner's label back.
+
+    A table that names several labelers looks like votes, and raises Unconfirmed unless it is `confirmed`.
+    """
+    asked = project.questions
+    read = read_labels(path, reading, [question.name for question in asked])
+    table, warnings = _understood(path, read, asked)
+    if len(read.labelers) > 1 and not confirmed:
+        raise Unconfirmed(
+            f"The table holds the answers of {listing(read.labelers)}, so it looks like votes. "
+            "Make them your own, final labels all the same?"
+        )
+    if guesses := (table["source"].isin(["model", "crowd"]) & (table["label"] != "")).sum():
+        warnings.append(
+            f"By the column `source`, {guesses:,} of these labels were the model's or the crowd's. They are now final, "
+            "and no audit samples them. To take back those that you did not check, import them with an empty label."
+        )
+    changes, known = list[Change](), 0
+    with project.database.writing(slow=True) as tx:
+        project_row.advance(tx)
+        rows, now = _known_items(path, table, items.names_and_keys(tx)[0]), time.time()
+        for question in questions.read(tx):
+            given = {rows[item]: ids for item, ids in table[table["number"] == question.id][["item", "ids"]].to_numpy()}
+            own = _label_changes(tx, question, given)
+            decisions.store(tx, question, {change.item: change.after for change in own}, now)
+            known += sum(map(bool, given.values())) - sum(bool(change.after) for change in own)
+            changes += own
+        number = _record(tx, name or path.name, len(changes), changes, now, trusted=True)
+    if withdrawn := sum(not change.after for change in changes):
+        warnings.append(f"Rows with an empty label took back {withdrawn:,} of your earlier labels.")
+    return Imported(len(changes) - withdrawn, known, warnings, number)
+
+
+def _label_changes(tx: Transaction, question: Question, given: dict[int, list[int]]) -> list[Change]:
+    """Those of the `given` labels that differ from the owner's, or make one final again."""
+    earlier, final, examples = (
+        decisions.read(tx, question),
+        decisions.read_final(tx, question),
+        decisions.read_examples(tx),
+    )
+    changes = []
+    for item, ids in given.items():
+        if (old := earlier.get(item)) and (ids != old.ids or item not in final):
+            shown = [each.label for each in examples if (each.item, each.question) == (item, question.id)]
+            changes.append(Change(OWNER, item, question.id, old._asdict() | {"examples": shown}, ids))
+        elif ids and not old:
+            changes.append(Change(OWNER, item, question.id, None, ids))
+    return changes
+
+
+def _record(tx: Transaction, name: str, count: int, changes: list[Change], now: float, *, trusted: bool) -> int | None:
+    name = "".join(filter(str.isprintable, name))[:200]
+    return imports.record(tx, name, count, changes, now, trusted=trusted) if changes else None
+
+
+def read_audit_answers(project: Project, path: Path) -> dict[str, dict[str, Answer]]:
+    """By item and question. `?` stands for "can't tell", and an item with an empty label still waits."""
+    table, asked = read_labels(path).table, project.questions
+    blank, table = table[table["label"] == ""], table[table["label"] != ""]
+    if partly := blank["line"][blank["item"].isin(table["item"])].tolist():
+        raise InputError(
+            f"In {path}, lines {listing(partly)} have no label, but their items' other questions do. "
+            "Fill them in: [] stands for none of a multi-label question's classes, and ? for can't tell."
+        )
+    answers: dict[str, dict[str, Answer]] = {item: {} for item in table["item"]}
+    unsure = (table["label"] == "?") & all("?" not in question.classes for question in asked)
+    for item, number, ids in _understood(path, Rows(table[~unsure], []), asked)[0][
+        ["item", "number", "ids"]
+    ].to_numpy():
+        answers[item][asked[number].name] = asked[number].answer(ids)
+    return answers
+
+
+def _understood(path: Path, rows: Rows, asked: list[Question]) -> tuple[pd.DataFrame, list[str]]:
+    """The table with each row's question `number` and stored class `ids`, and the warnings so far."""
+    table, warnings = rows.table, list(rows.warnings)
+    numbers = {question.name: question.id for question in asked} | ({"": 0} if len(asked) == 1 else {})
+    remedy = (
+        f"The project asks {listing(question.name for question in asked)}; name one in a column `question`, "
+        "or name each column of answers after its question."
+    )
+    require(path, table, "question", numbers, "questions", f"{remedy} {_UNDONE}")
+    table = table.assign(number=table["question"].map(numbers))
+    ids: list[dict[str, list[int]]] = []  # per question, by cell
+    for question in asked:
+        own = table[(table["number"] == question.id) & (table["label"] != "")]
+        names = {
+            cell: _listed(cell, question) if question.multiple else [cell] for cell in own["label"].unique().tolist()
+        }
+        spelled, respelled = spellings(
+            list({name: None for each in names.values() for name in each}), [*question.classes, *question.ids]
+        )
+        known = [cell for cell, each in names.items() if all(spelled[name] in question.ids for name in each)]
+        require(path, own, "label", set(known), "labels", f"The classes are {listing(question.classes, 20)}. {_UNDONE}")
+        ids.append({cell: question.stored([spelled[name] for name in each]) for cell, each in names.items()} | {"": []})
+        warnings += respelled
+    pairs = zip(table["number"].tolist(), table["label"].tolist(), strict=True)
+    return table.assign(
+        ids=pd.Series([ids[number][cell] for number, cell in pairs], table.index, dtype=object)
+    ), warnings
+
+
+def _listed(cell: str, question: Question) -> list[str]:
+    """A multi-label cell is a JSON list, one class, or several with bars between them."""
+    if cell in question.ids:
+        return [cell]
+    return [cell_text(name) for name in value] if isinstance(value := parsed(cell.strip()), list) else cell.split("|")
+
+
+def _known_items(path: Path, table: pd.DataFrame, names: list[str]) -> dict[str, int]:
+    rows = {name: row for row, name in enumerate(names)}
+    require(
+        path,
+        table,
+        "item",
+        rows,
+        "items",
+        f"The project's ids are like {names[0]!r}; `crewlabel add` adds more. {_UNDONE}",
+    )
+    return rows

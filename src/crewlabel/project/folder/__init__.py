@@ -1,0 +1,1 @@
+"""A project's folder and database: making, opening, checking and backing them up."""

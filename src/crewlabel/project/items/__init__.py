@@ -1,0 +1,1 @@
+"""A project's items: reading and adding them, showing them, and noticing that their files are gone."""

@@ -1,0 +1,32 @@
+"""Which items lack their features, and what that means for results."""
+
+import numpy as np
+
+from crewlabel.errors import NotReady
+from crewlabel.models.arrays import Ints
+from crewlabel.project.folder.storage import Project
+from crewlabel.store import items
+
+
+def without_features(project: Project) -> Ints:
+    """The items that are in the project and have no vector."""
+    with project.database.reading() as tx:
+        lacking = ~project.vectors.ready(items.count(tx))
+        lacking[items.removed(tx)] = False
+    return np.flatnonzero(lacking)
+
+
+def features_lost(project: Project) -> str | None:
+    """What to tell the owner if features are gone that only they can bring back. An encoder's are computed again."""
+    if project.settings.encoder or not (count := len(without_features(project))):
+        return None
+    return (
+        f"The features of {count:,} of the items are missing from {project.vectors.folder}, so no labels can be "
+        "worked out. The votes are safe. Add the items again with their features, or restore a backup."
+    )
+
+
+def check_features(project: Project) -> None:
+    """Raise NotReady if the owner's own features are lost."""
+    if problem := features_lost(project):
+        raise NotReady(problem)

@@ -1,0 +1,75 @@
+"""The evidence on one labeler, in plain values that can be shown, sent and stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from crewlabel.project.snapshots.results import ESTIMATES, Results
+from crewlabel.store import audits, items
+from crewlabel.store.engine.database import Transaction
+
+_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """`expected` and `confidence` are the item's label without this vote."""
+
+    item: str
+    key: str
+    kind: str
+    text: str
+    label: str
+    expected: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Dossier:
+    """`about` names the question that speaks most against them. `confusion` counts by expected class, then answer."""
+
+    about: str
+    classes: list[str]
+    votes: int
+    accuracy: float
+    accuracy_low: float
+    accuracy_high: float
+    seconds_per_vote: float | None
+    statistic: float
+    threshold: float
+    pattern: str | None
+    confusion: dict[str, dict[str, int]]
+    disagreements: list[Disagreement]
+    quality_by_vote: Sequence[float]
+    statistic_by_vote: Sequence[float | None]
+
+
+def dossier(tx: Transaction, results: Results | None, labeler: int) -> Dossier | None:
+    """None without votes."""
+    if results is None or (found := results.evidence(labeler)) is None:
+        return None
+    (about, evidence), pace = found, results.estimates[labeler, ESTIMATES.index("seconds_per_vote")]
+    shown = evidence.disagreements[~evidence.disagreements["item"].isin(audits.open_sample(tx))]  # it must stay blind
+    clearest = shown.head(_SHOWN)[["item", "label", "expected", "confidence"]].to_numpy().tolist()
+    known = items.described(tx, [row[0] for row in clearest])
+    confusion = {
+        str(expected): {str(label): int(count) for label, count in counts.items() if count}
+        for expected, counts in evidence.confusion.iterrows()
+        if counts.any()
+    }
+    return Dossier(
+        about,
+        evidence.confusion.columns.tolist(),
+        len(evidence.votes),
+        evidence.accuracy,
+        *evidence.interval,
+        None if np.isnan(pace) else float(pace),
+        evidence.statistic,
+        evidence.threshold,
+        evidence.pattern,
+        confusion,
+        [Disagreement(known[i].name, known[i].key, known[i].kind, known[i].text, *rest) for i, *rest in clearest],
+        evidence.votes["quality"].astype(float).round(3).tolist(),
+        [None if np.isnan(value) else round(value, 2) for value in evidence.votes["statistic"].tolist()],
+    )

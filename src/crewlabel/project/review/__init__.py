@@ -1,0 +1,1 @@
+"""What the owner does with labels: browsing, deciding and auditing them."""

@@ -1,0 +1,130 @@
+"""What an audit found."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from crewlabel.formats.tables.writing import utc
+from crewlabel.models.arrays import Mask
+from crewlabel.models.stats.sampling import Sample, risk_of_try
+from crewlabel.project.snapshots.labels import Labels
+from crewlabel.store import audits, project_row, snapshots
+from crewlabel.store.engine.database import Transaction
+
+
+@dataclass(frozen=True)
+class Score:
+    """`right` of `size` sampled labels stand for `items`. `low` to `high` is the exact 95% interval."""
+
+    items: int
+    size: int
+    right: int
+    accuracy: float | None
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class QuestionScore:
+    """`bound` is the lower bound that allows for earlier tries. A class's score is on the items labelled with it."""
+
+    question: str
+    overall: Score
+    bound: float
+    classes: dict[str, Score]
+
+
+@dataclass(frozen=True)
+class Audit:
+    number: int
+    state: str  # open, finished or abandoned
+    outdated: bool  # items or classes have been added since
+    started: str
+    votes: int
+    size: int
+    answered: int
+    scores: list[QuestionScore]  # none until it is finished
+
+
+def audits_so_far(tx: Transaction) -> list[Audit]:
+    found, scope = [], project_row.read(tx).scope
+    for row in audits.read_all(tx):
+        answers = audits.sample(tx, row.number).values()
+        scores = [_restored(**score) for score in row.scores or []]
+        answered = sum(answer is not None for answer in answers)
+        found.append(
+            Audit(
+                row.number,
+                row.state,
+                row.scope != scope,
+                utc(row.started_at),
+                row.votes,
+                len(answers),
+                answered,
+                scores,
+            )
+        )
+    return found
+
+
+def certifying(so_far: Sequence[Audit], target: float) -> Audit | None:
+    """The newest audit that shows the target for every question, and for the items and classes as they are.
+
+    There is none if a later audit has measured less than the target.
+    """
+    for audit in reversed([audit for audit in so_far if audit.scores and not audit.outdated]):
+        if all(score.bound >= target for score in audit.scores):
+            return audit
+        if any((score.overall.accuracy or 0) < target for score in audit.scores):
+            return None
+    return None
+
+
+def follow_target(tx: Transaction, *, may_stop: bool) -> None:
+    """End a stop for a target that no audit confirms any more; with `may_stop`, also stop for one that is confirmed.
+
+    The caller holds the project row.
+    """
+    row = project_row.read(tx)
+    if row.stopped == "owner" or not (may_stop or row.stopped == "target"):
+        return
+    if not (row.rules["target"] and certifying(audits_so_far(tx), row.rules["target"])):
+        if row.stopped == "target":
+            project_row.change(tx, stopped=None)
+    elif row.stopped != "target" and not ((snapshot := snapshots.newest(tx)) and snapshot.summary["below_floor"]):
+        project_row.change(tx, stopped="target")
+
+
+def auditable(frozen: Sequence[Labels]) -> Mask:
+    """An item that the owner has settled is not asked again, so no snapshot has seen its audit's answers."""
+    return np.asarray(~np.all([labels.decided for labels in frozen], axis=0))
+
+
+def scored(frozen: Sequence[Labels], answers: Mapping[int, Mapping[str, Any]], number: int) -> list[QuestionScore]:
+    """No answer to a question stands for "can't tell", and counts against the label."""
+    unknown, rows, scores = auditable(frozen), np.searchsorted(frozen[0].items, list(answers)), []
+    for labels in frozen:
+        given = [own.get(labels.question) for own in answers.values()]
+        right = np.array([answer == labels.answer(row) for row, answer in zip(rows, given, strict=True)])
+        right &= labels.known[rows]
+        whole = Sample(int(right.sum()), len(rows), int(unknown.sum()), int((~unknown).sum()))
+        classes = {}
+        for place, name in enumerate(labels.classes):
+            if (has := labels.has(place)).any():
+                agrees = np.array([name in (answer or []) if labels.multiple else name == answer for answer in given])
+                counts = (agrees & has[rows], has[rows], has & unknown, has & ~unknown)
+                classes[name] = _score(Sample(*(int(mask.sum()) for mask in counts)))
+        scores.append(QuestionScore(labels.question, _score(whole), whole.lower(risk_of_try(number)), classes))
+    return scores
+
+
+def _score(sample: Sample) -> Score:
+    return Score(
+        sample.unknown + sample.known, sample.size, sample.right, sample.accuracy, sample.lower(), sample.upper()
+    )
+
+
+def _restored(question: str, overall: dict[str, Any], bound: float, classes: dict[str, Any]) -> QuestionScore:
+    return QuestionScore(question, Score(**overall), bound, {name: Score(**own) for name, own in classes.items()})

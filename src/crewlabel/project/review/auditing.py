@@ -1,0 +1,160 @@
+"""Auditing: the labels are frozen, and the owner answers a random sample of their items blind."""
+
+import io
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from crewlabel.errors import InputError, NotFound, listing
+from crewlabel.formats.archives.archive import Archive
+from crewlabel.models.stats import sampling
+from crewlabel.project.answers import question_named, stored_answer
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.review.audit_scores import Audit, auditable, audits_so_far, follow_target, scored
+from crewlabel.project.snapshots.labels import Labels
+from crewlabel.project.snapshots.results import live_labels
+from crewlabel.store import audits, decisions, items, people, project_row, questions
+from crewlabel.store.engine.database import Transaction
+from crewlabel.worker.refit import Refitter
+
+USUAL_SIZE = 400
+_ARCHIVE, _HEADER = Archive({"labels": Labels}), {"format": 1}
+
+
+@dataclass(frozen=True)
+class Advice:
+    """`margins` has half the interval's width by sample size. `for_target` is None if no size is likely to show it."""
+
+    size: int
+    most: int
+    assumed_accuracy: float
+    margins: dict[int, float]
+    for_target: int | None
+
+
+def advise(project: Project) -> Advice | None:
+    """None while there is nothing to audit."""
+    results = Refitter(project).recent()
+    with project.database.reading() as tx:
+        so_far, target = audits_so_far(tx), project_row.read(tx).rules["target"]
+        labels_now = live_labels(tx, results)
+    open_ = auditable(labels_now)
+    if not results.informed or not (most := int(open_.sum())):
+        return None
+    # The model's estimate tends to be high, so what an audit has measured comes first.
+    measured = [
+        score.overall.right / score.overall.size
+        for audit in so_far[-1:]
+        if not audit.outdated
+        for score in audit.scores
+    ]
+    accuracy = min(measured or [float(labels.chance_right[open_].mean()) for labels in results.labels])
+    pool = (most, len(open_) - most, accuracy)
+    needed = sampling.size_to_show(target, *pool, len(so_far) + 1) if target else None
+    margins = {size: sampling.margin(size, *pool) for size in (100, 200, 400, 1000) if size <= most}
+    return Advice(min(max(needed or 0, USUAL_SIZE), most), most, accuracy, margins, needed)
+
+
+def start_audit(project: Project, size: int) -> Audit:
+    with project.database.reading() as tx:
+        scope = project_row.read(tx).scope
+    results = Refitter(project).current()
+    pool = results.labels[0].items[auditable(results.labels)]
+    if not results.informed:
+        raise InputError("Nobody has voted yet, so there are no labels to audit. Collect some votes first.")
+    if not 0 < size <= len(pool):
+        raise InputError(f"The sample must be 1 or more of the {len(pool):,} items without your label, not {size}.")
+    _ARCHIVE.write(frozen := io.BytesIO(), _HEADER, results.labels, compressed=True)
+    sample = np.random.default_rng().choice(pool, size, replace=False)  # no seed: nobody may foresee it
+    with project.database.writing() as tx:
+        project_row.read(tx, lock=True)
+        if number := audits.open_number(tx):
+            raise InputError(f"Audit {number} is still open. Finish or abandon it first.")
+        n_votes = sum(person.votes for person in people.read_all(tx))
+        row = audits.AuditRow(len(audits.read_all(tx)) + 1, "open", scope, time.time(), n_votes, None)
+        audits.start(tx, row, frozen.getvalue(), sample.tolist())
+        return audits_so_far(tx)[-1]
+
+
+def open_sample(project: Project) -> list[tuple[items.Description, bool]]:
+    """The open audit's items in the order of asking, and whether each is answered."""
+    with project.database.reading() as tx:
+        sample = audits.open_sample(tx)
+        known = items.described(tx, sample)
+    return [(known[item], answers is not None) for item, answers in sample.items()]
+
+
+def answer_audit(project: Project, answers: Mapping[str, Mapping[str, object]]) -> Audit:
+    """By item and question; a question that is left out stands for "can't tell". The last answer ends the audit."""
+    with project.database.writing(slow=True) as tx:
+        number, asked, known = _open(tx), questions.read(tx), items.numbers(tx, list(answers))
+        sample = audits.sample(tx, number)
+        if outside := [name for name in answers if known.get(name) not in sample]:
+            raise InputError(f"The items {listing(outside)} are not in audit {number}'s sample. Leave them out.")
+        given = {known[name]: _by_name(asked, own) for name, own in answers.items()}
+        audits.answer(tx, number, given)
+        complete = {item: own for item, own in (sample | given).items() if own is not None}
+        if len(complete) == len(sample):
+            _finish(tx, number, complete)
+        return audits_so_far(tx)[-1]
+
+
+def abandon_audit(project: Project) -> None:
+    """Once it has an answer it still counts as a try, or giving up on bad samples would bias the rest."""
+    with project.database.writing() as tx:
+        number = _open(tx)
+        given = {item: own for item, own in audits.sample(tx, number).items() if own is not None}
+        if given:
+            audits.close(tx, number, "abandoned")
+            _adopt(tx, given)
+        else:
+            audits.erase(tx, number)
+
+
+def note_items_back(tx: Transaction, numbers: Sequence[int]) -> None:
+    """Reopen the work for items that were put back. An audit that had frozen their labels stands as it did."""
+    before = project_row.read(tx, lock=True)
+    project_row.note_new_work(tx)
+    for audit in audits.read_all(tx):
+        if audit.scope == before.scope and np.isin(numbers, frozen_labels(tx, audit.number)[0].items).all():
+            audits.set_scope(tx, audit.number, project_row.read(tx).scope)
+    follow_target(tx, may_stop=before.stopped == "target")
+
+
+def frozen_labels(tx: Transaction, number: int) -> tuple[Labels, ...]:
+    count = len(audits.read_all(tx))
+    if not 0 < number <= count:
+        raise NotFound(f"There is no audit {number}; the project has {count}. `crewlabel audit` lists them.")
+    labels: tuple[Labels, ...] = _ARCHIVE.read(io.BytesIO(audits.frozen(tx, number)), _HEADER)[1]
+    return labels
+
+
+def _open(tx: Transaction) -> int:
+    project_row.read(tx, lock=True)
+    if (number := audits.open_number(tx)) is None:
+        raise InputError("No audit is open. Start one first.")
+    return number
+
+
+def _by_name(asked: list[questions.Question], answers: Mapping[str, object]) -> dict[str, Any]:
+    given = [(question_named(asked, name), answer) for name, answer in answers.items()]
+    return {question.name: question.answer(stored_answer(question, answer)) for question, answer in given}
+
+
+def _finish(tx: Transaction, number: int, answers: dict[int, dict[str, Any]]) -> None:
+    audits.close(
+        tx, number, "finished", [asdict(score) for score in scored(frozen_labels(tx, number), answers, number)]
+    )
+    _adopt(tx, answers)
+    follow_target(tx, may_stop=True)
+
+
+def _adopt(tx: Transaction, answers: dict[int, dict[str, Any]]) -> None:
+    """The answers become the owner's labels, and so reach the model only now. Earlier ones stay."""
+    for question in questions.read(tx):
+        own = {item: question.stored(given[question.name]) for item, given in answers.items() if question.name in given}
+        final = decisions.read_final(tx, question)
+        decisions.store(tx, question, {item: ids for item, ids in own.items() if item not in final}, time.time())

@@ -1,0 +1,110 @@
+"""Looking through the labels. The owner's own are live; the rest are as of the last refit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crewlabel.errors import NotFound
+from crewlabel.library.tables import SOURCES, sources
+from crewlabel.models.arrays import Ints, Mask
+from crewlabel.project.answers import question_named, stored_answer
+from crewlabel.project.folder.storage import Project
+from crewlabel.project.labelers.invitations import named
+from crewlabel.project.review.audit_scores import auditable
+from crewlabel.project.snapshots.labels import Labels
+from crewlabel.project.snapshots.results import live_labels
+from crewlabel.store import audits, items, questions, votes
+from crewlabel.store.engine.database import Transaction
+from crewlabel.store.questions import Answer
+from crewlabel.worker.refit import Refitter
+
+PAGE = 60
+
+
+@dataclass(frozen=True)
+class Filter:
+    """`show` is `all`, a source, `broken` or `removed`. Empty texts filter nothing."""
+
+    question: str = ""
+    label: str = ""
+    labeler: str = ""
+    least: float = 0
+    most: float = 1
+    show: str = "all"
+    surest_first: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    label: Answer | None
+    confidence: float
+    source: str
+
+
+@dataclass(frozen=True)
+class Tile:
+    item: items.Description
+    labels: dict[str, Verdict]  # by question; none for an item that is removed, or newer than the last refit
+    in_audit: bool = False  # in the open audit's sample, so that its labels and votes are held back
+
+
+def browse(project: Project, wanted: Filter, page: int = 0) -> tuple[int, list[Tile]]:
+    """How many items match, and one page of them."""
+    results = Refitter(project).recent()
+    with project.database.reading() as tx:
+        found = live_labels(tx, results)
+        chosen = np.array(items.removed(tx), dtype=np.intp) if wanted.show == "removed" else _match(tx, found, wanted)
+        return len(chosen), _tiles(tx, found, chosen[page * PAGE :][:PAGE].tolist())
+
+
+def review_queue(project: Project, skip: int, count: int) -> tuple[int, list[Tile]]:
+    """The items without the owner's label, the likeliest mistakes first."""
+    results = Refitter(project).recent()
+    with project.database.reading() as tx:
+        found = live_labels(tx, results)
+        waiting = _visible(tx, found[0].items) & auditable(found)
+        all_right = np.prod([labels.chance_right[waiting] for labels in found], axis=0)
+        queue = found[0].items[waiting][np.argsort(all_right, kind="stable")]
+        return len(queue), _tiles(tx, found, queue[skip:][:count].tolist())
+
+
+def look_at(project: Project, key: str) -> tuple[Tile, list[votes.NamedVote]]:
+    results = Refitter(project).recent()
+    with project.database.reading() as tx:
+        if (known := items.by_key(tx, key)) is None:
+            raise NotFound("There is no item with this key. Find it in the gallery.")
+        if known[0] in audits.open_sample(tx):
+            return Tile(items.described(tx, known[:1])[known[0]], {}, in_audit=True), []
+        return _tiles(tx, live_labels(tx, results), [known[0]])[0], list(votes.named(tx, known[0]))
+
+
+def _visible(tx: Transaction, numbers: Ints) -> Mask:
+    """An open audit's items are hidden, to keep it blind."""
+    return ~np.isin(numbers, [*items.removed(tx), *audits.open_sample(tx)])
+
+
+def _match(tx: Transaction, found: list[Labels], wanted: Filter) -> Ints:
+    asked = questions.read(tx)
+    question = question_named(asked, wanted.question or asked[0].name)
+    labels = found[question.id]
+    confidence = labels.chance_right
+    keep = _visible(tx, labels.items) & (confidence >= wanted.least) & (confidence <= wanted.most)
+    if wanted.label:
+        keep &= labels.has(question.numbers[stored_answer(question, wanted.label)[0]])
+    if wanted.labeler:
+        keep &= np.isin(labels.items, votes.items_of(tx, named(tx, [wanted.labeler])[0].id))
+    if wanted.show == "broken":
+        keep &= np.isin(labels.items, votes.reported_broken(tx))
+    elif wanted.show != "all":
+        keep &= sources(labels.confidence, labels.votes, labels.decided) == SOURCES.index(wanted.show)
+    order = np.argsort(confidence[keep] * (-1 if wanted.surest_first else 1), kind="stable")
+    return labels.items[keep][order]
+
+
+def _tiles(tx: Transaction, found: list[Labels], numbers: list[int]) -> list[Tile]:
+    known, tiles = items.described(tx, numbers), []
+    for number in numbers:
+        rows = range(0) if known[number].removed else range(*np.searchsorted(found[0].items, [number, number + 1]))
+        labels = {f.question: Verdict(f.answer(r), float(f.confidence[r]), f.source(r)) for r in rows for f in found}
+        tiles.append(Tile(known[number], labels))
+    return tiles

@@ -1,0 +1,1 @@
+"""What the owner can change while people label: the settings and the classes."""

@@ -1,0 +1,1 @@
+"""Reading what the worker's refits have published."""

@@ -1,0 +1,153 @@
+"""Connections and transactions, on SQLite and PostgreSQL alike."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import TypeVar
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+
+from crewlabel.errors import Busy, CrewlabelError, Unavailable
+from crewlabel.store.engine import postgresql
+from crewlabel.store.engine.locks import AdvisoryRole, FileRole, Role
+
+Transaction = Connection
+
+Result = TypeVar("Result")
+
+_WAIT_SECONDS = 60
+
+
+class Database:
+    """`location` is a SQLite file, or the URL of a PostgreSQL database."""
+
+    def __init__(self, location: Path | str) -> None:
+        # SQLite's own waiting polls with growing pauses, which starves some threads; a lock queues them.
+        self._turn: AbstractContextManager[object]
+        self._is_file = isinstance(location, Path)
+        self.write_fault: str | None = None  # why a write of this process failed, until one is known to work again
+        if isinstance(location, Path):
+            self._reader, self._writer = _sqlite_engine(location), _sqlite_engine(location)
+            self._glancer = self._reader
+            self._turn, self.name = threading.Lock(), str(location)
+        else:
+            self._glancer = postgresql.engine(location, "AUTOCOMMIT")
+            self._reader = postgresql.engine(location, "REPEATABLE READ")
+            self._writer = postgresql.engine(location, "READ COMMITTED", postgresql.WRITER_LIMITS)
+            self._turn, self.name = nullcontext(), make_url(location).render_as_string(hide_password=True)
+
+    @contextmanager
+    def reading(self) -> Iterator[Transaction]:
+        """A view of one moment, however many statements read it."""
+        with self._explained(), self._reader.begin() as tx:
+            if self._is_file:
+                tx.exec_driver_sql("BEGIN")
+            yield tx
+
+    @contextmanager
+    def glancing(self) -> Iterator[Transaction]:
+        """For one query, which needs no transaction around it."""
+        with self._explained(), self._glancer.connect() as tx:
+            yield tx
+
+    @contextmanager
+    def writing(self, *, slow: bool = False) -> Iterator[Transaction]:
+        """A transaction that is all or nothing, and on disk when the block ends.
+
+        PostgreSQL ends one that is silent for ten seconds. Say `slow` if it may compute for that long.
+        """
+        with self._turn, self._explained(writes=True), self._writer.begin() as tx:
+            if self._is_file:  # a writer that starts as a reader fails at once if another has written since
+                tx.exec_driver_sql("BEGIN IMMEDIATE")
+            with postgresql.kept_alive(tx) if slow and not self._is_file else nullcontext():
+                yield tx
+
+    @contextmanager
+    def migrating(self) -> Iterator[Transaction]:
+        """Open a writing transaction in which tables may be rebuilt.
+
+        SQLite changes a constraint by copying the table and dropping the old one, which foreign keys would forbid.
+        So they are off meanwhile, and are checked before the commit.
+        """
+        if not self._is_file:
+            with self.writing(slow=True) as tx:
+                yield tx
+            return
+        with self._turn, self._explained(writes=True), self._writer.connect() as tx:
+            tx.detach()  # back in the pool, it would let other transactions write without foreign keys
+            tx.exec_driver_sql("PRAGMA foreign_keys = OFF")  # SQLite ignores this inside a transaction
+            tx.exec_driver_sql("BEGIN IMMEDIATE")
+            broken_before = len(tx.exec_driver_sql("PRAGMA foreign_key_check").all())
+            yield tx
+            if len(tx.exec_driver_sql("PRAGMA foreign_key_check").all()) > broken_before:
+                raise CrewlabelError(
+                    f"Rows of {self.name} would refer to rows that are not there, so nothing was changed. "
+                    "Restore the project from another backup."
+                )
+            tx.commit()
+
+    def write(self, work: Callable[[Transaction], Result]) -> Result:
+        """Run `work` in a transaction, and again for up to a minute while others hold the locks that it needs."""
+        deadline = time.monotonic() + _WAIT_SECONDS
+        while True:
+            try:
+                with self.writing() as tx:
+                    return work(tx)
+            except Busy:
+                if time.monotonic() > deadline:
+                    raise
+
+    @property
+    def writers(self) -> int:
+        """How many threads of one process are worth writing at once. More only take the interpreter from each other."""
+        return 1 if self._is_file else 4
+
+    def role(self, name: str) -> Role:
+        if self._is_file:
+            return FileRole(Path(self.name).with_name(f"{name}.lock"))
+        return AdvisoryRole(self._glancer, name)
+
+    def close(self) -> None:
+        for engine in (self._glancer, self._reader, self._writer):
+            engine.dispose()
+
+    @contextmanager
+    def _explained(self, *, writes: bool = False) -> Iterator[None]:
+        try:
+            yield
+        except exc.IntegrityError:
+            raise
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            failure = self._failure(getattr(error, "orig", error))
+            if writes and not isinstance(failure, Busy):
+                self.write_fault = str(failure)
+            raise failure from error
+
+    def _failure(self, error: Exception) -> Unavailable:
+        cause = str(error).strip().splitlines()[0]
+        if type(error) is sqlite3.DatabaseError:  # its subclasses are other faults
+            return Unavailable(f"The database {self.name} is damaged: {cause}. Restore it from a copy.")
+        code = getattr(error, "sqlstate", None) or getattr(error, "sqlite_errorname", None)
+        if code in (postgresql.LOCK_NOT_AVAILABLE, "SQLITE_BUSY"):
+            return Busy(f"The database {self.name} is busy with a long change, such as an import. Try again after it.")
+        return Unavailable(
+            f"The database {self.name} failed: {cause}. "
+            "Check that it is running, reachable and writable and that its disk has room, then try again."
+        )
+
+
+def _sqlite_engine(path: Path) -> Engine:
+    """The last connection that was used comes first, since it has the pages in its cache."""
+    url, pool = URL.create("sqlite", database=str(path)), {"pool_size": 10, "max_overflow": -1, "pool_use_lifo": True}
+    engine = create_engine(url, connect_args={"timeout": _WAIT_SECONDS}, **pool)
+
+    @event.listens_for(engine.pool, "connect")
+    def prepare(connection: sqlite3.Connection, _: object) -> None:
+        connection.isolation_level = None  # the driver would begin late, and not at all for reads and DDL
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "cache_size = -32000"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine

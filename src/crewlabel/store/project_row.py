@@ -1,0 +1,74 @@
+"""The project's own row."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import case, func, insert, select, update
+
+from crewlabel.store.engine.database import Transaction
+from crewlabel.store.schema import labelers, project
+
+
+@dataclass(frozen=True)
+class ProjectRow:
+    uid: str
+    cap: int
+    budget: int | None
+    rules: dict[str, Any]
+    stopped: str | None
+    stretch: int
+    scope: int
+    taken: int
+    revision: int
+    local_url: str | None
+    public_url: str | None
+
+
+COLUMNS = [project.c[name] for name in ProjectRow.__dataclass_fields__]
+_ROW = select(*COLUMNS)
+_LOCKED_ROW = _ROW.with_for_update(key_share=True)
+
+
+def create(tx: Transaction, uid: str, settings: dict[str, Any], rules: dict[str, Any], budget: int | None) -> None:
+    values = {"uid": uid, "settings": settings, "rules": rules, "cap": rules["cap"], "budget": budget}
+    tx.execute(insert(project).values(id=1, taken=0, revision=0, published=-1, stretch=0, scope=0, **values))
+
+
+def read(tx: Transaction, *, lock: bool = False) -> ProjectRow:
+    return ProjectRow(*tx.execute(_LOCKED_ROW if lock else _ROW).one())
+
+
+def read_fixed(tx: Transaction) -> dict[str, Any]:
+    """What was chosen at the start. It may hold a codebook, so requests do not read it."""
+    fixed: dict[str, Any] = tx.execute(select(project.c.settings)).scalar_one()
+    return fixed
+
+
+def set_addresses(tx: Transaction, local: str, public: str | None) -> None:
+    """None keeps the public address as it is."""
+    tx.execute(update(project).values(local_url=local, public_url=func.coalesce(public, project.c.public_url)))
+
+
+def change(tx: Transaction, **values: object) -> None:
+    tx.execute(update(project).values(revision=project.c.revision + 1, **values))
+
+
+def revision(tx: Transaction) -> int:
+    """A number that rises with every commit that a refit should hear of.
+
+    Row ids cannot serve, since they commit out of order on PostgreSQL. A sum of counters can, and with one
+    counter per labeler, votes do not queue for the same row.
+    """
+    of_labelers = select(func.coalesce(func.sum(labelers.c.revision), 0)).scalar_subquery()
+    return int(tx.execute(select(project.c.revision + of_labelers)).scalar_one())
+
+
+def advance(tx: Transaction) -> None:
+    """Note a change that is no labeler's doing. This locks the project row."""
+    tx.execute(update(project).values(revision=project.c.revision + 1))
+
+
+def note_new_work(tx: Transaction) -> None:
+    """After new items or classes, it is open again whether more votes help, and whether the target is met."""
+    stopped = case((project.c.stopped == "owner", "owner"))
+    change(tx, stretch=project.c.stretch + 1, scope=project.c.scope + 1, stopped=stopped)

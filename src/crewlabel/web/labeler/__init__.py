@@ -1,0 +1,1 @@
+"""The labelers' routes and pages."""

@@ -1,0 +1,37 @@
+"""Keeping a trainer process alive beside the server."""
+
+import logging
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_log = logging.getLogger("crewlabel.trainer")
+_RESTART_SECONDS = 3
+
+
+@contextmanager
+def running_trainer(folder: Path) -> Iterator[None]:
+    stop = threading.Event()
+    supervisor = threading.Thread(target=_supervise, args=(folder, stop), daemon=True)
+    supervisor.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        supervisor.join()
+
+
+def _supervise(folder: Path, stop: threading.Event) -> None:
+    command = [sys.executable, "-P", "-m", "crewlabel.worker.process", str(folder)]
+    while not stop.is_set():
+        # The pipe closes when this process dies, however it dies. A group of its own spares it Ctrl-C.
+        with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as trainer:
+            while trainer.poll() is None and not stop.wait(0.2):
+                pass
+            trainer.kill()
+        if not stop.is_set():
+            _log.warning("The trainer ended with code %s and will restart. Labeling goes on.", trainer.returncode)
+            stop.wait(_RESTART_SECONDS)

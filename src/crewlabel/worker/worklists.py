@@ -1,0 +1,88 @@
+"""What requests claim from: a short ranked list per labeler, and the check items to come between."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from crewlabel.models.arrays import Ints, Mask
+from crewlabel.store.people import Labeler
+from crewlabel.store.snapshots import Worklist
+from crewlabel.strategies import Dealer
+from crewlabel.strategies.careless.joint_assessment import Panel
+from crewlabel.worker.state import State
+
+LENGTH = 40
+_AT_WORK_SECONDS = 60  # after their last lease would have run out
+_SKIPS_TO_REST = 2  # an item that nobody can answer stays doubtful, and would go to everybody
+_SPARE = 5 * LENGTH  # random items beside the shortlist, which a large crowd would use up
+
+
+def worklists(panel: Panel, state: State, now: float) -> list[Worklist]:
+    """Deal the lists in turns, so that their heads differ. Those who are not at work get a deal of their own."""
+    pool, leases, votes = _Pool(panel, state), state.leases, state.filled("voted")
+    at_work = set(leases["labeler"][leases["expires_at"] > now - _AT_WORK_SECONDS].unique().tolist())
+    present, out = np.flatnonzero(state.present).tolist(), _out(state, now)
+    lists = {labeler: Worklist(labeler, {}, pool.checks(state.labelers[labeler])) for labeler in present}
+    for group in filter(None, (lists.keys() & at_work, lists.keys() - at_work)):
+        dealer = panel.dealer()
+        for row in out.tolist():
+            dealer.mark_out(row)
+        offers = {labeler: pool.offers(dealer, labeler) for labeler in sorted(group)}
+        for _ in range(LENGTH):
+            for labeler, offered in offers.items():
+                if (row := next(offered, None)) is not None:
+                    item = int(state.encoded[row])
+                    lists[labeler].ranked[item] = int(votes[item])
+    return list(lists.values())
+
+
+class _Pool:
+    """What each labeler may be given. No step here looks at every item for every labeler."""
+
+    def __init__(self, panel: Panel, state: State) -> None:
+        self._panel, self._state, self._rng = panel, state, np.random.default_rng(state.revision)
+        filled = state.filled("voted", "open")[state.encoded]
+        askable, short = state.wanted[state.encoded] & (filled < state.rules.cap), filled < (state.rules.floor or 0)
+        self._parts = [(part, np.flatnonzero(part)) for part in (askable & short, askable & ~short) if part.any()]
+        self._seen = {labeler: own.to_numpy() for labeler, own in state.leases.groupby("labeler")["item"]}
+
+    def offers(self, dealer: Dealer, labeler: int) -> Iterator[int]:
+        """Items below the floor come first."""
+        choices = (self._choice(labeler, *part) for part in self._parts)
+        return chain.from_iterable(dealer.offers(labeler, rows) for rows in choices if len(rows))
+
+    def checks(self, person: Labeler) -> dict[int, int]:
+        """By turn, for their next turns. So a new snapshot makes them no more frequent."""
+        state, planned = self._state, dict[int, int]()
+        if state.rules.careless == "off":
+            return planned
+        history = [(person.id, turn) in state.check_turns for turn in range(person.turns)]
+        rows = self._open_to(person.id, self._panel.check_supply)
+        rows = rows[~np.isin(state.encoded[rows], state.examples)]
+        for turn in range(person.turns, person.turns + LENGTH):
+            row = self._panel.check(person.id, history, rows)
+            history.append(row is not None)
+            if row is not None:
+                planned[turn], rows = int(state.encoded[row]), rows[rows != row]
+        return planned
+
+    def _choice(self, labeler: int, allowed: Mask, allowed_rows: Ints) -> Ints:
+        rows = self._panel.shortlist(labeler)
+        rows = rows[allowed[rows]]
+        if len(rows) < len(allowed_rows):
+            spare = self._rng.choice(allowed_rows, min(_SPARE, len(allowed_rows)), replace=False)
+            rows = np.union1d(rows, spare)
+        return self._open_to(labeler, rows)
+
+    def _open_to(self, labeler: int, rows: Ints) -> Ints:
+        candidates = self._panel.candidates(labeler)
+        rows = rows[np.searchsorted(candidates, rows, "right") > np.searchsorted(candidates, rows)]
+        return rows[~np.isin(self._state.encoded[rows], self._seen.get(labeler, []))]
+
+
+def _out(state: State, now: float) -> Ints:
+    leases = state.leases
+    skips = leases["item"][leases["state"] == "skipped"].value_counts()
+    held = leases["item"][(leases["state"] == "open") & (leases["expires_at"] > now)]
+    return np.flatnonzero(np.isin(state.encoded, [*held, *skips.index[skips >= _SKIPS_TO_REST]]))
