@@ -12,11 +12,7 @@ import pandas as pd
 from report import conclude
 from threadpoolctl import threadpool_limits
 
-from crewlabel.project.exchange import exporting
-from crewlabel.project.exchange.importing import import_votes
-from crewlabel.project.folder.creating import Plan, create_project
-from crewlabel.project.folder.storage import Project
-from crewlabel.project.review import auditing
+from crewlabel import Project
 from crewlabel.project.review.audit_scores import Audit
 
 ITEMS, SIZE, TRIES, CLASSES = 10_000, 400, 3, np.array(["a", "b"])
@@ -25,34 +21,26 @@ ITEMS, SIZE, TRIES, CLASSES = 10_000, 400, 3, np.array(["a", "b"])
 def make_project(folder: Path, rng: np.random.Generator) -> pd.Series:
     """Two classes that overlap so that about 85% of the labels are right. Returns the truth."""
     numbers, names = rng.integers(2, size=ITEMS), [f"item{row}" for row in range(ITEMS)]
-    np.save(folder / "features.npy", rng.normal(size=(ITEMS, 2)) + 1.44 * numbers[:, None])
-    pd.DataFrame({"item": names}).to_csv(folder / "items.csv", index=False)
-    truth = pd.Series(CLASSES[numbers], names)
+    features, truth = rng.normal(size=(ITEMS, 2)) + 1.44 * numbers[:, None], pd.Series(CLASSES[numbers], names)
     votes = pd.DataFrame({"item": names, "labeler": "simulated", "label": truth.to_numpy()})
-    votes.head(500).to_csv(folder / "votes.csv", index=False)
     # An audit does not depend on the strategy, and this one is the quickest to refit.
-    plan = Plan(folder / "items.csv", CLASSES.tolist(), folder / "features.npy", "mval")
-    create_project(folder / "project", plan)
-    with Project(folder / "project") as project:
-        import_votes(project, folder / "votes.csv")
-        exporting.labels(project)
+    with Project.create(folder / "project", votes[["item"]], CLASSES, features, strategy="mval") as project:
+        project.import_votes(votes.head(500))
+        project.refit()
     return truth
 
 
 @contextmanager
 def copy_of(folder: Path) -> Iterator[Project]:
-    with tempfile.TemporaryDirectory() as scratch, Project(shutil.copytree(folder, Path(scratch) / "copy")) as project:
+    with tempfile.TemporaryDirectory() as scratch, Project.open(shutil.copytree(folder, f"{scratch}/copy")) as project:
         yield project
 
 
 def audit(project: Project, truth: pd.Series) -> tuple[Audit, float]:
-    """A finished audit, and the true accuracy of the labels that it froze."""
-    auditing.start_audit(project, SIZE)
-    answers = {item.name: {"label": truth[item.name]} for item, _ in auditing.open_sample(project)}
-    done = auditing.answer_audit(project, answers)
-    return done, float(
-        (exporting.parts_of(project, "labels", audit=done.number).whole()["label"] == truth.to_numpy()).mean()
-    )
+    """Return a finished audit, and the true accuracy of the labels that it froze."""
+    project.start_audit(SIZE)
+    done = project.answer_audit(truth[project.audit_items()])
+    return done, float((project.labels(audit=done.number)["label"] == truth.to_numpy()).mean())
 
 
 def main() -> None:

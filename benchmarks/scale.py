@@ -19,13 +19,12 @@ from load import connect, request, timed_crowd
 from report import conclude, print_table
 from threadpoolctl import threadpool_limits
 
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.labelers import labeling
 from crewlabel.project.labelers.invitations import identify, invite
 from crewlabel.project.status import read_status
 from crewlabel.store import items
 from crewlabel.worker.refit import Refitter
-from crewlabel.worker.state import read_state
 
 LABELERS, SMALL, ROUNDS = 200, 10_000, 3
 MOST = {"bare": 5, "latency": 1.5, "page": 3, "refit": 12, "megabytes": 4000}
@@ -62,10 +61,10 @@ def page_milliseconds(url: str, token: str, path: str, times: int) -> float:
 
 
 class Service:
-    """A served project with its trainer, and a simulated crowd for it."""
+    """A served project with its worker, and a simulated crowd for it."""
 
     def __init__(self, stack: ExitStack, folder: Path) -> None:
-        self.project, self.times = stack.enter_context(Project(folder)), []
+        self.project, self.times = stack.enter_context(ProjectStorage(folder)), []
         self.tokens = [each.token for each in invite(self.project, [str(number) for number in range(LABELERS)])]
         with self.project.database.reading() as tx:
             self.truth = {key: int(name) % CLASSES for name, key in zip(*items.names_and_keys(tx), strict=True)}
@@ -80,15 +79,15 @@ class Service:
         return str((self.truth[key] + (random.random() < ERROR) * random.randrange(1, CLASSES)) % CLASSES)
 
     def load(self, seconds: float) -> None:
-        """The trainer refits without a break meanwhile, since there is always a new vote."""
+        """The worker refits without a break meanwhile, since there is always a new vote."""
         self.times += timed_crowd(self.url, self.tokens, self.answer, seconds)
         self.catch_up()
 
     def measures(self) -> dict[str, float]:
-        (trainer,) = "".join(path.read_text() for path in Path(f"/proc/{self.pid}/task").glob("*/children")).split()
+        (worker,) = "".join(path.read_text() for path in Path(f"/proc/{self.pid}/task").glob("*/children")).split()
         pages = {"page": ("/owner", 101), "gallery": ("/owner/gallery", 5)}
         found = {name: page_milliseconds(self.url, self.owner, *page) for name, page in pages.items()}
-        return found | {"megabytes": peak_megabytes(trainer)}
+        return found | {"megabytes": peak_megabytes(worker)}
 
 
 def service(scratch: Path, arguments: argparse.Namespace) -> Iterator[str]:
@@ -110,7 +109,7 @@ def service(scratch: Path, arguments: argparse.Namespace) -> Iterator[str]:
         found = {"Two bare routes": percentiles(bare_times)}
         found |= {name: percentiles(each.times) | each.measures() for name, each in served.items()}
     columns = {"votes": "Votes", "median": "Median, ms", "p95": "95th percentile, ms", "p99": "99th, ms"}
-    columns |= {"megabytes": "Trainer's peak, MB", "page": "Overview, ms", "gallery": "Gallery, ms"}
+    columns |= {"megabytes": "Worker's peak, MB", "page": "Overview, ms", "gallery": "Gallery, ms"}
     rows = [
         [name, *(f"{own[c]:,.1f}".removesuffix(".0") if c in own else "" for c in columns)]
         for name, own in found.items()
@@ -138,12 +137,12 @@ def print_commands(folder: Path, costs: dict[str, Cost]) -> None:
 
 def timed_refits(folder: Path, n_labelers: int) -> tuple[float, float, float, float]:
     """The first refit and the median of three more, each after a vote by everybody; the peak; the labels right."""
-    with Project(folder) as project, threadpool_limits(1):
+    with ProjectStorage(folder) as project, threadpool_limits(1):
         crowd = [identify(project, each.token).id for each in invite(project, list(map(str, range(n_labelers))))]
         refitter, times = Refitter(project), []
         for _ in range(4):
             start = time.process_time()
-            labels = refitter.refit(read_state(project)).labels[0]
+            labels = refitter.refit().results.labels[0]
             times.append(time.process_time() - start)
             for labeler in crowd:
                 for lease in labeling.claim(project, labeler, 1).leases:

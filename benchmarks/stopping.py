@@ -8,7 +8,7 @@ from report import print_table, share
 from threadpoolctl import threadpool_limits
 
 from crewlabel import Learner
-from crewlabel.strategies.stopping import settled
+from crewlabel.strategies.stopping import has_plateaued
 from crewlabel.study.crowds import careful_crowd
 from crewlabel.study.datasets import Dataset, load_dataset
 from crewlabel.study.scoring import accuracy
@@ -29,7 +29,7 @@ def run(data: Dataset, seed: int) -> tuple[float, float, float]:
     estimates, stop = [], None
     for votes, table in zip(budgets, tables, strict=True):
         estimates.append(table["confidence"].mean())
-        if stop is None and settled(np.array(budgets[: len(estimates)]), np.array(estimates), n_items):
+        if stop is None and has_plateaued(np.array(budgets[: len(estimates)]), np.array(estimates), n_items):
             stop = (votes, accuracy(table, data.truth))
         if stop and votes >= 2 * stop[0]:
             return stop[0] / n_items, stop[1], accuracy(table, data.truth)

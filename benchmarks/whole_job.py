@@ -15,8 +15,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from crewlabel import Learner
-from crewlabel.project.folder.storage import Project
+from crewlabel import Learner, Project
 from crewlabel.study.clients import invited_crowd
 from crewlabel.study.crowds import SimulatedLabeler
 from crewlabel.study.datasets import Dataset, load_dataset
@@ -40,7 +39,7 @@ def whole_job(folder: Path, data: Dataset, seed: int) -> float:
     with subprocess.Popen([*COMMAND, "serve", folder, "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
         try:
             url = server.stdout.readline().split()[-1].partition("/join/")[0]
-            with Project(folder) as project:
+            with Project.open(folder, on_warning=print) as project:
                 crowd = invited_crowd(project, url, CROWD, data.truth, PAUSE_SECONDS)
             replace(crowd, seed=seed).work(most_seconds=600)
         finally:

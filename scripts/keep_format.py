@@ -13,17 +13,16 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.crew import names_by_key
+from support.crew import labels_of, names_by_key, worker_of
 from support.data import CLASSES, blobs, true_class, write_photos
 from support.stored import contents
 
 from crewlabel import Learner, load_model
-from crewlabel.project.exchange import exporting
 from crewlabel.project.exchange.importing import import_labels, import_votes
-from crewlabel.project.exchange.predicting import predict, project_models
+from crewlabel.project.exchange.predicting import predict
 from crewlabel.project.folder.backups import back_up
-from crewlabel.project.folder.creating import Asking, Plan, create_project
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.creating import Plan, QuestionPlan, create_project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items import uploads
 from crewlabel.project.labelers import crowd_link, invitations, labeling, pausing
 from crewlabel.project.review import auditing, decisions
@@ -35,16 +34,16 @@ SETTINGS = {"budget": "200", "price": "0.02", "currency": "EUR", "target": "0.9"
 
 def make_project(folder: Path, scratch: Path) -> None:
     """Its photos go in as uploads, since only those have no path of this machine."""
-    photos, tags = write_photos(scratch / "photos", 18), Asking("tags", ["round", "red"], multiple=True)
+    photos, tags = write_photos(scratch / "photos", 18), QuestionPlan("tags", ["round", "red"], kind="multi_label")
     create_project(folder, Plan(photos, [*CLASSES, "fowl"], encoder="hog-lcc:8", questions=[tags], settings=SETTINGS))
-    with Project(folder) as project:
+    with ProjectStorage(folder) as project:
         for photo in photos.iterdir():
             shutil.copyfile(photo, uploads.upload_path(project, "0123abcd", photo.name))
         uploads.add_uploaded(project, "0123abcd")
         encode_waiting(project)
 
 
-def cast_votes(project: Project, scratch: Path) -> dict[str, str]:
+def cast_votes(project: ProjectStorage, scratch: Path) -> dict[str, str]:
     """Every kind that there is. Returns the tokens by name."""
     tokens = {each.labeler: each.token for each in invitations.invite(project, [f"simulated-{n}" for n in range(5)])}
     tokens["participant"] = crowd_link.sign_up(
@@ -63,14 +62,14 @@ def cast_votes(project: Project, scratch: Path) -> dict[str, str]:
         labeling.vote(project, labeler, undone.name, {"label": "dog"})
         labeling.vote(project, labeler, undone.name, {}, seq=2)
     (scratch / "votes.csv").write_text("item,labeler,label,question\ni000.jpg,imported,cat,label\n")
-    import_votes(project, scratch / "votes.csv")
+    import_votes(project, [scratch / "votes.csv"])
     (scratch / "labels.csv").write_text("item,label,question\ni001.jpg,dog,label\n")
-    import_labels(project, scratch / "labels.csv")
+    import_labels(project, [scratch / "labels.csv"])
     return tokens | {"owner": invitations.owner_link(project).rpartition("/")[2]}
 
 
-def act_as_owner(project: Project) -> None:
-    exporting.labels(project)
+def act_as_owner(project: ProjectStorage) -> None:
+    labels_of(project)
     pausing.pause(project, ["simulated-2", "simulated-3"])
     pausing.resume(project, ["simulated-2"])
     invitations.revoke(project, ["simulated-4"])
@@ -78,17 +77,17 @@ def act_as_owner(project: Project) -> None:
     classes.rename_class(project, "tags", "round", "disc")
     decisions.set_examples(project, ["i000.jpg"], "label", "cat", shown=True)
     decisions.set_removed(project, ["i017.jpg"], removed=True)
-    auditing.start_audit(project, 4)
+    auditing.start_audit(project, worker_of(project), 4)
     sample = [item.name for item, _ in auditing.open_sample(project)]
     auditing.answer_audit(project, {name: {"label": true_class(name), "tags": []} for name in sample})
-    auditing.start_audit(project, 2)
-    exporting.labels(project)
+    auditing.start_audit(project, worker_of(project), 2)
+    labels_of(project)
 
 
-def keep_models(project: Project, folder: Path) -> dict[str, object]:
+def keep_models(project: ProjectStorage, folder: Path) -> dict[str, object]:
     """What each says of the project's photos, or of generated features."""
     said: dict[str, object] = {}
-    for model in project_models(project):
+    for model in worker_of(project).models():
         model.save(path := folder / f"photos-{model.question}.npz")
         table, _ = predict([load_model(path)], project.folder / "uploads", probabilities=True)
         said[path.name] = table.filter(like="p_").to_dict("list")
@@ -106,12 +105,12 @@ def keep_models(project: Project, folder: Path) -> dict[str, object]:
 def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         make_project(folder / "project", Path(scratch))
-        with Project(folder / "project") as project:
+        with ProjectStorage(folder / "project") as project:
             tokens = cast_votes(project, Path(scratch))
             act_as_owner(project)
             back_up(project, folder / "backup.zip")
             expected = {"tokens": tokens, "contents": contents(project), "models": keep_models(project, folder)}
-            with project.database.glancing() as tx:
+            with project.database.autocommit() as tx:
                 tx.exec_driver_sql("VACUUM")  # or the photos' first paths would linger in free pages
     for lock in folder.rglob("*.lock"):
         lock.unlink()

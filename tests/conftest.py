@@ -6,7 +6,7 @@ from support.postgres import throwaway_postgres
 from threadpoolctl import threadpool_limits
 
 from crewlabel.project.folder.creating import Plan, create_project
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 
 
 def pytest_addoption(parser):
@@ -51,13 +51,15 @@ def project_maker(tmp_path):
     """Makes and opens a project whose item i, named i000 and so on, truly is CLASSES[i % 3]."""
     opened = []
 
-    def make(n_items=30, photos=False, classes=CLASSES, **plan):
+    def make(n_items=30, photos=False, classes=CLASSES, budget=None, cap=None, settings=(), **plan):
         folder = tmp_path / f"project{len(opened)}"
         items, features = write_items(tmp_path / f"input{len(opened)}", n_items)
         if photos:
             items = write_photos(tmp_path / "photos", n_items)
-        create_project(folder, Plan(items, classes, features, **plan))
-        opened.append(Project(folder))
+        create_project(
+            folder, Plan(items, classes, features, settings={"budget": budget, "cap": cap, **dict(settings)}, **plan)
+        )
+        opened.append(ProjectStorage(folder))
         return opened[-1]
 
     yield make

@@ -6,9 +6,10 @@ The names in `__all__` are the public interface. The submodules are not, and may
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from crewlabel.errors import CrewlabelError, InputError
+from crewlabel.errors import CrewlabelError, InputError, NotFound, NotReady, Unavailable, Unconfirmed
 
 if TYPE_CHECKING:
+    from crewlabel.client.project import Project
     from crewlabel.library.aggregation import Aggregation, aggregate
     from crewlabel.library.estimators import CalClassifier, PooledClassifier
     from crewlabel.library.evidence import Evidence
@@ -23,13 +24,19 @@ __all__ = [
     "InputError",
     "Learner",
     "Model",
+    "NotFound",
+    "NotReady",
     "PooledClassifier",
+    "Project",
+    "Unavailable",
+    "Unconfirmed",
     "aggregate",
     "load_model",
 ]
 
 # Loaded on first use, so that the command starts without NumPy.
 _HOMES = {
+    "Project": "client.project",
     "Aggregation": "library.aggregation",
     "aggregate": "library.aggregation",
     "CalClassifier": "library.estimators",

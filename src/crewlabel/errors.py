@@ -1,10 +1,22 @@
 """The errors that users are meant to read. Each message names a cause and a remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from crewlabel.remedies import REMEDIES, remedy
 
 
 class CrewlabelError(Exception):
-    """Something that the user can put right. The command prints it without a traceback."""
+    """Something that the user can put right. The command prints it without a traceback.
+
+    `code` names the cause for programs, and `details` holds the values that it is about. Where the remedy depends on
+    the front end, the code selects it from `crewlabel.remedies`, and `cause` is the message without it.
+    """
+
+    def __init__(self, cause: str = "", *, code: str | None = None, **details: Any) -> None:
+        cause = _as_sentence(cause)
+        super().__init__(f"{cause} {remedy(code, **details)}" if code and code in REMEDIES else cause)
+        self.cause, self.code, self.details = cause, code, details
 
 
 class InputError(CrewlabelError, ValueError):
@@ -28,15 +40,29 @@ class NotReady(CrewlabelError):
 
 
 class Unconfirmed(InputError):
-    """The request may be a mistake. `question` asks whether it was meant, and the caller can then confirm it."""
-
-    def __init__(self, question: str) -> None:
-        super().__init__(question)
-        self.question = question
+    """The request may be a mistake. Its `cause` asks whether it was meant, and the caller can then confirm it."""
 
 
 def missing_extra(need: str, extra: str) -> CrewlabelError:
     return CrewlabelError(f"{need} needs packages that are not installed. Run: pip install 'crewlabel[{extra}]'")
+
+
+def renamed(message: str, names: Mapping[str, str]) -> str:
+    """Return a message with each key of `names` replaced by its value."""
+    for old, new in names.items():
+        message = message.replace(old, new)
+    return _as_sentence(message)
+
+
+def renamed_in(error: InputError, names: Mapping[str, str]) -> InputError:
+    """Return the error with temporary files' paths in its message replaced by the names that the user knows."""
+    error.cause, error.args = renamed(error.cause, names), (renamed(str(error), names),)
+    return error
+
+
+def _as_sentence(message: str) -> str:
+    """Return a message with a capital, where it starts with a phrase like "the table" in the place of a path."""
+    return f"T{message[1:]}" if message.startswith("the ") else message
 
 
 def listing(values: Iterable[object], most: int = 5) -> str:
@@ -44,3 +70,7 @@ def listing(values: Iterable[object], most: int = 5) -> str:
     quoted = [repr(value) for value in values]
     rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+# The errors that callers can tell apart, each after its base class.
+PUBLIC_ERRORS = (CrewlabelError, InputError, NotFound, Unconfirmed, Unavailable, NotReady)

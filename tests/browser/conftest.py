@@ -3,8 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-
-from crewlabel.web.server import serving
+from support.servers import serving_on_demand
 
 expect.set_options(timeout=30_000)
 
@@ -40,11 +39,11 @@ def visit(chromium):
 
 @pytest.fixture
 def served(project_maker):
-    """Makes a project as `project_maker` does, and serves it without a trainer."""
+    """Makes a project as `project_maker` does, and serves it with a worker that refits only on demand."""
     with ExitStack() as stack:
 
         def make(*args, **plan):
-            stack.enter_context(serving(project := project_maker(*args, **plan), trainer=False))
+            stack.enter_context(serving_on_demand(project := project_maker(*args, **plan)))
             return project
 
         yield make

@@ -5,12 +5,15 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import pytest
 from playwright.sync_api import expect
-from support.crew import eventually, live_votes
+from support.crew import eventually, labels_of, live_votes
 from support.nginx import nginx
 from support.pages import go, link, press, shown
 from support.postgres import free_port
+from support.servers import serving_on_demand
 
+from crewlabel import InputError, Project
 from crewlabel.project.labelers.invitations import owner_link
 from crewlabel.project.status import read_status
 from crewlabel.web.server import serving
@@ -29,7 +32,7 @@ def test_over_plain_http_our_pages_act_and_a_page_on_another_port_cannot(visit, 
     project, port = project_maker(12), free_port()
     address = f"http://my-machine.test:{port}"
     form = f'<form method="post" action="{address}/api/v1/stop"><button>Go</button></form>'
-    with serving(project, port=port, public_url=address, trainer=False), other_site(tmp_path, form) as other_port:
+    with serving(project, port=port, public_url=address, worker=False), other_site(tmp_path, form) as other_port:
         owner = visit(owner_link(project))
         owner.goto(f"http://my-machine.test:{other_port}")
         with owner.expect_response("**/stop") as reply:
@@ -46,7 +49,7 @@ def test_over_plain_http_our_pages_act_and_a_page_on_another_port_cannot(visit, 
 
 def test_behind_nginx_the_job_works_and_its_refusals_are_named(visit, project_maker, tmp_path):
     project, port, upstream = project_maker(12, photos=True), free_port(), free_port()
-    server = partial(serving, project, port=upstream, public_url=f"https://label.test:{port}", trainer=False)
+    server = partial(serving, project, port=upstream, public_url=f"https://label.test:{port}", worker=False)
     (tmp_path / "large.csv").write_text("item,labeler,label\n" + "i000.jpg,bob,cat\n" * 20_000)
     (tmp_path / "small.csv").write_text("item,labeler,label\ni000.jpg,bob,cat\n")
 
@@ -72,3 +75,45 @@ def test_behind_nginx_the_job_works_and_its_refusals_are_named(visit, project_ma
             expect(owner.locator("#outcome")).to_contain_text("Imported 1 vote")
             expect(ann.locator("#notice")).to_be_empty()
     assert sorted(live_votes(project)) == [("ann", "cat", True), ("bob", "cat", True)]
+
+
+@pytest.mark.parametrize("passed_to", ["http://crewlabel", "http://crewlabel/"], ids=["path kept", "path taken off"])
+def test_the_job_works_under_a_sub_path(visit, project_maker, tmp_path, passed_to):
+    project, port, upstream = project_maker(12, photos=True), free_port(), free_port()
+    public, strays = f"https://label.test:{port}/labels/", []
+    changes = {"location / {": "location /labels/ {", "proxy_pass http://crewlabel;": f"proxy_pass {passed_to};"}
+
+    def watched(address):
+        page = visit(address, ignore_https_errors=True)
+        page.on("response", lambda reply: reply.status >= 400 and strays.append(reply.url))
+        return page
+
+    with (
+        nginx(tmp_path / "nginx", port, upstream, changes),
+        serving_on_demand(project, port=upstream, public_url=public) as server,
+    ):
+        ann, owner = watched(link(project, "ann")), watched(owner_link(project))
+        assert {cookie["path"] for cookie in ann.context.cookies()} == {"/labels"}
+        press(ann, "1")
+        eventually(lambda: live_votes(project))
+        with Project.connect(server.url, owner_link(project)) as direct:  # past the proxy, without the path
+            assert direct.invite("bob")["link"][0].startswith(f"{public}join/")
+            direct.refit()
+        for name in ("People", "Gallery", "Audit", "Settings", "Data", "Review"):
+            go(owner, name)
+            expect(owner.locator("[aria-current=page]")).to_have_text(name)
+            addresses = owner.evaluate("[...document.querySelectorAll('[href], [src]')].map(e => e.href ?? e.src)")
+            assert [each for each in addresses if not each.startswith((public, "blob:"))] == []
+        expect(owner.locator("#stage img")).to_be_visible()
+        owner.keyboard.press("1")
+        eventually(lambda: "owner" in set(labels_of(project)["source"]))
+    assert strays == []
+
+
+@pytest.mark.parametrize("path", ["/owner", "/api/x", "/a b", "/a/../b", "/labels?x=1"])
+def test_a_sub_path_that_cannot_work_is_refused(project_maker, path):
+    with (
+        pytest.raises(InputError, match="/labels/"),
+        serving(project_maker(3), public_url=f"https://example.org{path}"),
+    ):
+        pass

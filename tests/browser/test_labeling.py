@@ -2,16 +2,15 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from support.crew import eventually, live_votes
+from support.crew import eventually, labels_of, live_votes
 from support.pages import PHONE, double_click, labels_by_key, link, press, shown, slow_down, wait_until_sent
 
-from crewlabel.project.exchange import exporting
-from crewlabel.project.folder.creating import Asking
+from crewlabel.project.folder.creating import QuestionPlan
 from crewlabel.project.labelers.crowd_link import open_link
 from crewlabel.project.labelers.invitations import owner_link, revoke
 from crewlabel.project.labelers.pausing import pause
 from crewlabel.project.review.decisions import set_examples
-from crewlabel.project.settings.changing import change_rules
+from crewlabel.project.settings.changing import change_settings
 from crewlabel.project.settings.classes import add_class
 from crewlabel.project.status import read_status
 from crewlabel.web.server import serving
@@ -20,7 +19,7 @@ from crewlabel.web.server import serving
 @pytest.fixture
 def project(project_maker):
     project = project_maker(12, photos=True)
-    with serving(project, trainer=False):
+    with serving(project, worker=False):
         yield project
 
 
@@ -172,7 +171,7 @@ def test_the_grid_gives_one_class_to_many_and_undoes_it_at_once(visit, project):
 
 
 def test_zoom_and_instructions_take_the_keys_while_they_are_open(visit, project):
-    change_rules(project, {"instructions": "Stripes are <b>dogs</b>."})
+    change_settings(project, {"instructions": "Stripes are <b>dogs</b>."})
     set_examples(project, ["i001.jpg"], None, "dog", shown=True)
     page = visit(link(project, "ann"))
     expect(page.get_by_role("dialog")).to_contain_text("Stripes are <b>dogs</b>.")
@@ -191,7 +190,7 @@ def test_a_hundred_classes_are_typed_and_a_new_one_reaches_an_open_page(visit, p
     project = project_maker(
         12, classes=[*(f"breed {number}" for number in range(117)), "Großer Émeu", "pug", "pug mix"]
     )
-    with serving(project, trainer=False):
+    with serving(project, worker=False):
         page = visit(link(project, "ann"))
         expect(page.locator("#stage td")).to_have_count(8)
         cast = {}
@@ -219,8 +218,8 @@ def test_a_hundred_classes_are_typed_and_a_new_one_reaches_an_open_page(visit, p
 
 
 def test_two_questions_one_of_them_multi_label(visit, project_maker):
-    project = project_maker(12, photos=True, questions=[Asking("traits", ["furry", "barks"], multiple=True)])
-    with serving(project, trainer=False):
+    project = project_maker(12, photos=True, questions=[QuestionPlan("traits", ["furry", "barks"], kind="multi_label")])
+    with serving(project, worker=False):
         page = visit(link(project, "ann"))
         first = press(page, "Enter")  # the first question has no answer yet
         for key in ("2", "1", "2", "Enter"):
@@ -244,11 +243,11 @@ def test_two_questions_one_of_them_multi_label(visit, project_maker):
         owner.get_by_role("button", name="cat").click()
         owner.keyboard.press("Enter")
         expect(owner.get_by_text("your label")).to_have_count(2)
-        assert exporting.labels(project).query("source == 'owner'")["label"].tolist()[0] == "cat"
+        assert labels_of(project).query("source == 'owner'")["label"].tolist()[0] == "cat"
 
 
 def test_a_crowd_worker_reaches_the_completion_code_and_a_paused_one_is_sent_back(visit, project):
-    change_rules(project, {"quota": "3", "completion-code": "C0DE"})
+    change_settings(project, {"quota": "3", "completion-code": "C0DE"})
     address = open_link(project)
     page = visit(f"{address}?PROLIFIC_PID=p1&STUDY_ID=s")
     page.get_by_role("button", name="Start as p1").click()
@@ -261,7 +260,9 @@ def test_a_crowd_worker_reaches_the_completion_code_and_a_paused_one_is_sent_bac
     expect(page.locator("#code")).to_have_text("C0DE")
     assert len(live_votes(project)) == 3
 
-    change_rules(project, {"completion-code": "", "completion-url": (back := address.split("crowd/")[0] + "healthz")})
+    change_settings(
+        project, {"completion-code": "", "completion-url": (back := address.split("crowd/")[0] + "healthz")}
+    )
     other = visit(address)
     other.get_by_label("Your participant id").fill("p2")
     other.keyboard.press("Enter")

@@ -2,10 +2,9 @@
 
 import pytest
 from playwright.sync_api import expect
-from support.crew import eventually, join, let_leases_expire, live_votes, vote_rightly
+from support.crew import eventually, join, let_leases_expire, live_votes, pay_of, vote_rightly
 from support.pages import labels_by_key, link, press, shown, wait_until_sent
 
-from crewlabel.project.exchange import exporting
 from crewlabel.project.labelers.crowd_link import open_link
 
 
@@ -63,7 +62,7 @@ def test_when_others_have_spent_the_budget_the_work_shows_as_late_and_no_more_is
     press(page, "1")
     expect(page.locator("#completion")).to_be_visible()
     expect(page.locator("#notice")).to_contain_text("too late to count")
-    assert exporting.pay(project)[["labeler", "votes", "late_votes"]].to_numpy().tolist() == [
+    assert pay_of(project)[["labeler", "votes", "late_votes"]].to_numpy().tolist() == [
         ["p1", 0, 1],
         ["bob", 4, 0],
     ]

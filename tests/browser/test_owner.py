@@ -1,13 +1,12 @@
 import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
-from support.crew import eventually, names_by_key
+from support.crew import eventually, labels_of, names_by_key
 from support.data import CLASSES, blobs, true_class, write_photos
 from support.pages import go, shown
 
-from crewlabel.project.exchange import exporting
 from crewlabel.project.labelers.invitations import owner_link
-from crewlabel.project.settings.changing import read_rules
+from crewlabel.project.settings.changing import read_settings
 from crewlabel.web.server import serving
 
 DRAWN = "images => images.length == 2 && images.every(image => image.naturalWidth > 0)"
@@ -41,7 +40,7 @@ def test_from_invitation_through_review_and_audit_to_download(visit, project_mak
         expect(owner.locator("#outcome")).to_have_text("Saved.")
         expect(owner.get_by_label("target", exact=True)).to_have_value("0.5")
         expect(owner.get_by_label("quota")).to_have_value("7")  # typed into another form, and not saved
-        assert read_rules(project).quota is None
+        assert read_settings(project).quota is None
 
         go(owner, "People")
         owner.get_by_label("A name on each line").fill("ann\nbob\n")
@@ -51,7 +50,7 @@ def test_from_invitation_through_review_and_audit_to_download(visit, project_mak
         for cast in range(1, 25):
             answer_rightly(ann, names)
             if cast % 8 == 0:
-                eventually(lambda cast=cast: exporting.labels(project)["votes"].sum() == cast)
+                eventually(lambda cast=cast: labels_of(project)["votes"].sum() == cast)
         expect(ann.locator("#stage")).to_have_text("All done. Thank you!")
         expect(owner.locator("#stopped")).to_contain_text("The budget is spent")
         expect(owner.locator("#money")).to_contain_text("12.00 spent")
@@ -80,7 +79,7 @@ def test_items_and_classes_are_managed_from_the_page(visit, project_maker, tmp_p
     project = project_maker(6, photos=True)
     np.save(tmp_path / "more.npy", blobs(8)[0][6:])
     (tmp_path / "mine.csv").write_text("item,label\ni000.jpg,cat\n")
-    with serving(project, trainer=False):
+    with serving(project, worker=False):
         owner = visit(owner_link(project))
         go(owner, "Data")
         owner.get_by_label("Files").set_input_files(
@@ -106,8 +105,8 @@ def test_items_and_classes_are_managed_from_the_page(visit, project_maker, tmp_p
             owner.get_by_role("button", name=button).click()
             expect(owner.locator("#outcome")).to_contain_text(said)
             expect(owner.locator("#gallery :checked")).to_have_count(0)
-    decided = exporting.labels(project).query("source == 'owner'")
-    assert (decided[["item", "label"]].to_numpy().tolist(), len(exporting.labels(project))) == (
+    decided = labels_of(project).query("source == 'owner'")
+    assert (decided[["item", "label"]].to_numpy().tolist(), len(labels_of(project))) == (
         [["i000.jpg", "cat"], ["i007.jpg", "fish"]],
         7,
     )

@@ -1,12 +1,11 @@
 """Repeating an action changes nothing, what cannot be undone asks first, and nothing typed is dropped."""
 
 from playwright.sync_api import expect
-from support.crew import join, live_votes, vote_rightly
+from support.crew import join, labels_of, live_votes, vote_rightly
 from support.pages import answer_dialogs, double_click, go
 
-from crewlabel.project.exchange import exporting
 from crewlabel.project.labelers.invitations import identify, invite, owner_link, revoke
-from crewlabel.project.settings.changing import read_rules
+from crewlabel.project.settings.changing import read_settings
 from crewlabel.project.status import read_status
 
 
@@ -68,7 +67,7 @@ def test_saving_one_section_keeps_and_names_the_edits_in_others(visit, served):
     expect(page.locator("#notice")).to_contain_text("Not saved yet: Careless labelers, Instructions, New class.")
     for name, value in (typed | {"careless": "flag"}).items():
         expect(page.get_by_label(name, exact=True)).to_have_value(value)
-    assert (read_rules(project).budget, read_rules(project).instructions) == (50, None)
+    assert (read_settings(project).budget, read_settings(project).instructions) == (50, None)
     with page.expect_event("dialog") as leaving:
         page.evaluate("setTimeout(() => location.assign('/owner'))")
     leaving.value.dismiss()
@@ -95,6 +94,6 @@ def test_a_sheet_of_several_people_is_votes_unless_confirmed_and_can_be_undone(v
     send("true")
     expect(page.locator("#notice")).to_contain_text("Nothing was imported")
     assert "'ann', 'bob'" in asked[1]
-    assert set(exporting.labels(project)["source"]) == {"none"}
+    assert set(labels_of(project)["source"]) == {"none"}
     send("true")
     expect(page.locator("#outcome")).to_contain_text("Imported 2 trusted labels")

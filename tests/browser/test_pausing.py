@@ -1,7 +1,6 @@
 from playwright.sync_api import expect
-from support.crew import crowd_with_a_contrarian
+from support.crew import crowd_with_a_contrarian, labels_of
 
-from crewlabel.project.exchange import exporting
 from crewlabel.project.labelers.invitations import invite, owner_link
 from crewlabel.web.server import serving
 
@@ -11,8 +10,8 @@ LOADED = "images => images.length > 2 && images.every(image => image.naturalWidt
 def test_the_owner_weighs_the_evidence_resumes_and_pauses_again(visit, project_maker):
     project = project_maker(90, photos=True)
     crowd_with_a_contrarian(project)
-    exporting.labels(project)
-    with serving(project, trainer=False):
+    labels_of(project)
+    with serving(project, worker=False):
         bad = visit(invite(project, ["bad"])[0].link)
         expect(bad.locator("#stage")).to_contain_text("Thank you for your work. It is paused")
         expect(bad.locator("#count")).to_have_text("20 votes")

@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 from support.data import CLASSES
 from support.pages import PHONE, shown
 
-from crewlabel.project.folder.creating import Asking, Plan, create_project
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.creating import Plan, QuestionPlan, create_project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.labelers.crowd_link import open_link
 from crewlabel.web.server import serving
 
@@ -26,12 +26,12 @@ END_IS_VISIBLE = """() => {
 def page(visit, tmp_path):
     (tmp_path / "texts.csv").write_text("item,text\n" + "".join(f"{n},{'Some words. ' * 300}End.\n" for n in range(5)))
     np.save(tmp_path / "features.npy", np.eye(5))
-    topics = Asking("topics", [f"a topic with the number {number}" for number in range(9)], multiple=True)
+    topics = QuestionPlan("topics", [f"a topic with the number {number}" for number in range(9)], kind="multi_label")
     plan = Plan(
         tmp_path / "texts.csv", CLASSES, tmp_path / "features.npy", questions=[topics], settings={"quota": "100"}
     )
     create_project(tmp_path / "job", plan)
-    with Project(tmp_path / "job") as project, serving(project, trainer=False):
+    with ProjectStorage(tmp_path / "job") as project, serving(project, worker=False):
         page = visit(f"{open_link(project)}?PROLIFIC_PID={'5f3a9c' * 10}", **PHONE)
         page.get_by_role("button", name="Start as").tap()
         shown(page)

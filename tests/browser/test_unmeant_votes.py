@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from support.crew import eventually, live_votes
 from support.pages import double_click, link, press, shown, wait_until_sent
 
-from crewlabel.project.folder.creating import Asking
-from crewlabel.project.settings.changing import change_rules
+from crewlabel.project.folder.creating import QuestionPlan
+from crewlabel.project.settings.changing import change_settings
 
 MANY = [*(f"breed {number}" for number in range(100)), "pug", "猫"]
 
@@ -31,7 +31,7 @@ def test_a_slow_double_click_answers_once(visit, served, pause):
 
 
 def test_one_enter_too_many_casts_no_vote_and_the_typed_classes_stay_in_view(visit, served):
-    page = ready(visit, project := served(12, classes=[], questions=[Asking("tags", MANY, multiple=True)]))
+    page = ready(visit, project := served(12, classes=[], questions=[QuestionPlan("tags", MANY, kind="multi_label")]))
     for typed in ("pug", "breed 57"):
         page.keyboard.type(typed)
         page.keyboard.press("Enter")
@@ -57,7 +57,12 @@ def test_the_enter_that_confirms_a_word_in_an_input_method_casts_no_vote(visit, 
 
 @pytest.mark.parametrize("multiple", [False, True])
 def test_undo_shows_the_answers_to_change_one(visit, served, multiple):
-    page = ready(visit, project := served(12, questions=[Asking("size", ["small", "big"], multiple)]))
+    page = ready(
+        visit,
+        project := served(
+            12, questions=[QuestionPlan("size", ["small", "big"], "multi_label" if multiple else "single_choice")]
+        ),
+    )
     for key in ("2", "1", "Enter"):
         page.keyboard.press(key)
     wait_until_sent(page)
@@ -91,7 +96,7 @@ def test_changed_instructions_are_shown_again_once(visit, served):
     project = served(12, settings={"instructions": "Stripes are dogs."})
     page = ready(visit, project)
     page.keyboard.press("Escape")
-    change_rules(project, {"instructions": "Stripes are cats."})
+    change_settings(project, {"instructions": "Stripes are cats."})
     press(page, "1")
     expect(page.get_by_role("dialog")).to_contain_text("Stripes are cats.")
     page.keyboard.press("Enter")

@@ -108,7 +108,7 @@ def test_the_owners_whole_job(crewlabel, start, tmp_path, database_url):
         ("pause project0 nobody", "no labeler 'nobody'"),
         ("settings project0 min-accuracy=0.2", "between guessing"),
         ("serve project0 --public-url label.example", "like https://"),
-        ("serve project0 --port {busy}", "Choose another --port"),
+        ("serve project0 --port {busy}", "Choose another port"),
     ],
 )
 def test_a_mistake_gets_one_message(crewlabel, project_maker, arguments, message):
@@ -152,12 +152,12 @@ def test_status_and_check_in_words(crewlabel, project_maker):
     assert "Problem: The features" in crewlabel("check", "project0", code=1).stdout
 
 
-def test_the_trainer_ends_with_a_killed_server(start, project_maker):
+def test_the_worker_ends_with_a_killed_server(start, project_maker):
     project = project_maker()
     server = start("serve", "project0", "--port", 0)
     eventually(lambda: read_status(project).up_to_date)
     server.kill()
-    with FileLock(project.folder / "trainer.lock", timeout=30) as lock:
+    with FileLock(project.folder / "worker.lock", timeout=30) as lock:
         assert lock.is_locked
 
 

@@ -6,7 +6,7 @@ from support.crew import join, vote_rightly
 from support.data import true_class, write_items
 
 from crewlabel.errors import InputError
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_questions_settings_classes_and_examples(run, tmp_path):
 
 def test_an_audit_through_a_table(run, project_maker, tmp_path):
     project_maker(60)
-    with Project(tmp_path / "project0") as project:
+    with ProjectStorage(tmp_path / "project0") as project:
         vote_rightly(project, join(project, "ann")[0], 30)
     before = run("export project0")
     assert json.loads(run("audit project0 --json"))["advice"]["size"] == 60
@@ -55,8 +55,8 @@ def test_an_audit_through_a_table(run, project_maker, tmp_path):
 
 def test_the_options_for_tables_and_the_forms_of_export(run, project_maker, tmp_path):
     project_maker(3, photos=True, classes=["=cat", "dog"])
-    (tmp_path / "v.csv").write_text("Photo no,Who,Said\ni000.jpg,ann,'=cat\ni001.jpg,ann,dog\n")
-    columns = "--column 'item=photo no' --column labeler=Who --column label=Said"
+    (tmp_path / "v.csv").write_text("Photo no,Who,ToolRow\ni000.jpg,ann,'=cat\ni001.jpg,ann,dog\n")
+    columns = "--column 'item=photo no' --column labeler=Who --column label=ToolRow"
     run(f"import project0 v.csv {columns}")
     assert ",'=cat," in run("export project0") != run("export project0 --raw")
     assert run(f"aggregate v.csv {columns} --probabilities").splitlines()[0].endswith("p_=cat,p_dog")

@@ -9,7 +9,7 @@ from support.crew import join, vote_rightly
 from support.data import true_class
 
 from crewlabel.errors import InputError
-from crewlabel.project.folder.creating import Asking
+from crewlabel.project.folder.creating import QuestionPlan
 
 
 def rows(text, *columns):
@@ -23,7 +23,11 @@ def write(tmp_path):
 
 @pytest.fixture
 def two_questions(project_maker):
-    project_maker(6, classes=None, questions=[Asking("size", ["s", "l"]), Asking("tags", ["a", "b"], multiple=True)])
+    project_maker(
+        6,
+        classes=None,
+        questions=[QuestionPlan("size", ["s", "l"]), QuestionPlan("tags", ["a", "b"], kind="multi_label")],
+    )
 
 
 def test_an_audit_sheet_is_not_written_over_answers_that_wait(invoke, project_maker, write, tmp_path):
@@ -123,7 +127,7 @@ def test_what_would_not_do_as_it_says_is_refused(invoke, project_maker, line, me
 def test_moved_photos_are_named_and_found_again(invoke, project_maker, tmp_path):
     vote_rightly(project := project_maker(3, photos=True), *join(project, "ann"), 1)
     shutil.move(tmp_path / "photos", tmp_path / "moved")
-    with pytest.raises(InputError, match="run `crewlabel add` on the new place"):
+    with pytest.raises(InputError, match="run `crewlabel add` on its new place"):
         invoke("export project0 --format folders -o sorted")
     assert "new place for 3" in invoke("add project0 moved --features input0/features.npy").stderr
     invoke("export project0 --format folders -o sorted/")

@@ -116,7 +116,7 @@ def test_first_use_without_a_network_names_the_remedy(tmp_path):
     result = run_python("load_encoder()", CREWLABEL_CACHE=empty, HF_HUB_CACHE=empty, HF_HUB_OFFLINE="1")
     message = result.stderr.splitlines()[-1]
     assert "CrewlabelError: Cannot download" in message
-    assert "--features" in message
+    assert "features of your own" in message
 
 
 def test_a_gpu_comes_first_where_the_runtime_offers_one():

@@ -1,15 +1,16 @@
 import numpy as np
 import pytest
 from PIL import Image
-from support.crew import join, vote_rightly
+from support.crew import join, vote_rightly, worker_of
 from support.data import CLASSES, true_class, write_photos
 
 from crewlabel import load_model
 from crewlabel.encoders.hog_lcc import HogLcc, learn_codebook, local_codes
 from crewlabel.errors import InputError
-from crewlabel.project.exchange.predicting import predict, project_model
+from crewlabel.project.exchange.exporting import model_for
+from crewlabel.project.exchange.predicting import predict
 from crewlabel.project.folder.creating import Plan, create_project
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.worker.encoding import encode_waiting
 
 
@@ -17,10 +18,10 @@ from crewlabel.worker.encoding import encode_waiting
 def test_the_papers_width_works_from_photos_to_a_model_file(tmp_path, strategy):
     photos = write_photos(tmp_path / "photos", 12)
     create_project(tmp_path / "p", Plan(photos, CLASSES, strategy=strategy, encoder="hog-lcc:4096"))
-    with Project(tmp_path / "p") as project:
-        assert (encode_waiting(project), project.settings.width) == ({}, 40_960)
+    with ProjectStorage(tmp_path / "p") as project:
+        assert (encode_waiting(project), project.setup.width) == ({}, 40_960)
         vote_rightly(project, join(project, "ann")[0], 12)
-        project_model(project).save(tmp_path / "model.npz")
+        model_for(project, worker_of(project), None).save(tmp_path / "model.npz")
     table, _ = predict([load_model(tmp_path / "model.npz")], write_photos(tmp_path / "new", 26, 20))
     assert table["label"].tolist() == [true_class(name) for name in table["item"]]
 

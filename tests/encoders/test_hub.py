@@ -32,5 +32,5 @@ def test_a_failed_download_names_cause_and_remedy(monkeypatch):
         raise ConnectionError("No route to host")
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", fail)
-    with pytest.raises(CrewlabelError, match=r"some/model \(No route to host\).*--features"):
+    with pytest.raises(CrewlabelError, match=r"some/model \(No route to host\).*features of your own"):
         fetch_weights("some/model", "abc", DIGEST)

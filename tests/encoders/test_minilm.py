@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
+from support.crew import decide, labels_of, worker_of
 from support.data import write_photos
 
 from crewlabel.errors import InputError
-from crewlabel.project.exchange import exporting
-from crewlabel.project.exchange.predicting import predict, project_models
+from crewlabel.project.exchange.predicting import predict
 from crewlabel.project.folder.creating import Plan, create_project
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import add_items
-from crewlabel.project.review.decisions import decide
 from crewlabel.worker.encoding import encode_waiting
 
 FOOD = ["Boil the pasta, then add sauce", "This soup needs more salt", "Bake the bread for an hour", "Fry the onions"]
@@ -23,14 +22,14 @@ def table(path, texts):
 def test_a_table_of_texts_needs_no_features(tmp_path):
     added = create_project(tmp_path / "p", Plan(table(tmp_path / "t.csv", [*FOOD, *SPORT, ""]), ["food", "sport"]))
     assert (added.new, added.left_out) == (8, {"t8": "its text is empty"})
-    with Project(tmp_path / "p") as project:
+    with ProjectStorage(tmp_path / "p") as project:
         add_items(project, table(tmp_path / "long.csv", ["Stir the stew. " * 2000]))
         assert encode_waiting(project) == {}
         assert np.linalg.norm(project.vectors.read(np.arange(9)), axis=1) == pytest.approx(1, abs=1e-5)
         decide(project, ["t0", "t1", "t2"], {"label": "food"})
         decide(project, ["t4", "t5", "t6"], {"label": "sport"})
-        assert exporting.labels(project)["label"].tolist() == ["food"] * 4 + ["sport"] * 4 + ["food"]
+        assert labels_of(project)["label"].tolist() == ["food"] * 4 + ["sport"] * 4 + ["food"]
         new = table(tmp_path / "new.csv", ["The striker missed", "A recipe for cake"])
-        assert predict(project_models(project), new)[0]["label"].tolist() == ["sport", "food"]
+        assert predict(worker_of(project).models(), new)[0]["label"].tolist() == ["sport", "food"]
         with pytest.raises(InputError, match="are photos, but those so far are texts"):
             add_items(project, write_photos(tmp_path / "photos", 1))

@@ -5,14 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 from sqlalchemy import func, select
-from support.crew import eventually, names_by_key
+from support.crew import eventually, names_by_key, table_of
 from support.data import CLASSES
 from support.postgres import free_port
 from support.processes import Server
 
-from crewlabel.project.exchange import exporting
 from crewlabel.project.folder.checking import check
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.labelers.invitations import invite
 from crewlabel.project.status import read_status
 from crewlabel.store.schema import history
@@ -34,14 +33,14 @@ class Load:
         eventually(lambda: len(self.n_acknowledged) >= goal or any(f.done() and f.result() for f in self._labelers))
 
     def finish(self):
-        """Every acknowledged vote is there exactly once, nothing else is, and a trainer has seen them all."""
+        """Every acknowledged vote is there exactly once, nothing else is, and a worker has seen them all."""
         self.goes_on()
         self._stopping.set()
         for labeler in self._labelers:
             labeler.result(60)
-        with Project(self.folder) as project:
+        with ProjectStorage(self.folder) as project:
             eventually(lambda: read_status(project).up_to_date)
-            votes = exporting.parts_of(project, "votes").whole()
+            votes = table_of(project, "votes").whole()
             stored = votes[["labeler", "item", "label", "counted"]].to_numpy().tolist()
             assert sorted(stored) == sorted([*who, *what] for who, what in self.acknowledged.items())
             with project.database.reading() as tx:

@@ -20,10 +20,10 @@ from crewlabel.web.server import serving
 FREEZING = """
 import os, signal, sys, threading, time
 from pathlib import Path
-from crewlabel.project.folder import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.store import leases
 
-project = Project(Path(sys.argv[1]))
+project = ProjectStorage(Path(sys.argv[1]))
 
 def claim(labeler, then=lambda: None):
     with project.database.writing() as tx:
@@ -33,7 +33,7 @@ def claim(labeler, then=lambda: None):
 def freeze():
     for labeler in (1, 2, 3):
         threading.Thread(target=claim, args=(labeler,), daemon=True).start()
-    with project.database.glancing() as tx:
+    with project.database.autocommit() as tx:
         while tx.exec_driver_sql("SELECT count(*) FROM pg_locks WHERE NOT granted").scalar() < 3:
             time.sleep(0.01)
     os.kill(os.getpid(), signal.SIGSTOP)
@@ -47,7 +47,7 @@ def test_others_carry_on_when_a_process_freezes_in_mid_claim(project_maker, post
     join(project, "a", "b", "c", "d")
     headers = {"Authorization": f"Bearer {invite(project, ['ann'])[0].token}"}
     with (
-        serving(project, trainer=False) as server,
+        serving(project, worker=False) as server,
         subprocess.Popen([sys.executable, "-c", FREEZING, project.folder]) as frozen,
     ):
         try:
@@ -65,7 +65,7 @@ def test_others_carry_on_when_a_process_freezes_in_mid_claim(project_maker, post
 
 def test_healthz_answers_while_the_database_does_not(project_maker, postgres):
     project = project_maker(database=postgres.new_database())
-    with serving(project, trainer=False) as server, httpx.Client(base_url=server.url, trust_env=False) as client:
+    with serving(project, worker=False) as server, httpx.Client(base_url=server.url, trust_env=False) as client:
         with project.database.reading() as tx:  # the pool gives this connection out next
             backend = psutil.Process(tx.scalar(select(func.pg_backend_pid())))
         backend.send_signal(signal.SIGSTOP)

@@ -14,7 +14,7 @@ from support.postgres import free_port
 from support.processes import Server, run_forked
 
 from crewlabel.project.folder.backups import restore
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.labelers.invitations import invite, owner_link
 from crewlabel.project.status import read_status
 
@@ -60,7 +60,7 @@ def test_monitoring_sees_that_nothing_can_be_written_until_it_can_again(project_
 
 def test_status_names_a_full_disk(project_maker, small_disk):
     (made := project_maker()).close()
-    with Project(shutil.copytree(made.folder, small_disk / "job")) as project:
+    with ProjectStorage(shutil.copytree(made.folder, small_disk / "job")) as project:
         fill(small_disk)
         assert [problem.kind for problem in read_status(project).problems] == ["disk"]
 
@@ -75,5 +75,8 @@ def test_a_project_on_a_full_disk_is_backed_up_to_another(project_maker, small_d
     done = run_forked(tmp_path, "backup", small_disk / "job", "-o", "job.zip")
     assert done.returncode == 0, done.stderr
     restore(tmp_path / "job.zip", tmp_path / "restored")
-    with Project(tmp_path / "restored") as restored, Project(shutil.copytree(folder, tmp_path / "copy")) as original:
+    with (
+        ProjectStorage(tmp_path / "restored") as restored,
+        ProjectStorage(shutil.copytree(folder, tmp_path / "copy")) as original,
+    ):
         assert live_votes(restored) == live_votes(original) != []

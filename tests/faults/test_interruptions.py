@@ -12,7 +12,7 @@ from crewlabel.project.exchange.importing import import_votes
 from crewlabel.project.folder.building import building
 from crewlabel.project.folder.checking import check
 from crewlabel.project.folder.creating import Plan, create_project
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 
 DYING = """
 import os, signal, sqlalchemy, crewlabel.cli
@@ -31,13 +31,13 @@ def test_init_can_be_run_again(tmp_path, database_url):
     options = ["--classes", "a,b", "--features", features, *(["--database", database_url] if database_url else [])]
     killed_after_writing("items", "init", folder, "--items", items, *options)
     with pytest.raises(InputError, match="no project"):
-        Project(folder)
+        ProjectStorage(folder)
     (folder / "mine.txt").touch()
     with pytest.raises(InputError, match="not an empty folder"):
         create_project(folder, Plan(items, CLASSES, features, database=database_url))
     (folder / "mine.txt").unlink()
     assert create_project(folder, Plan(items, CLASSES, features, database=database_url)).new == 9
-    with Project(folder) as project:
+    with ProjectStorage(folder) as project:
         assert check(project).problems == []
 
 
@@ -53,4 +53,4 @@ def test_an_import_leaves_nothing_and_can_be_run_again(make_project, tmp_path):
     (tmp_path / "votes.csv").write_text("item,labeler,label\ni000,bob,cat\ni001,cy,dog\n")
     killed_after_writing("votes", "import", project.folder, tmp_path / "votes.csv")
     assert live_votes(project) == []
-    assert import_votes(project, tmp_path / "votes.csv").new == len(live_votes(project)) == 2
+    assert import_votes(project, [tmp_path / "votes.csv"]).new == len(live_votes(project)) == 2

@@ -22,11 +22,11 @@ def test_a_failure_of_any_statement_changes_nothing(make_project, tmp_path, name
     (lease,) = labeling.claim(project, ann, 1).leases
     (tmp_path / "votes.csv").write_text("item,labeler,label\ni000,bob,cat\ni001,cy,dog\n")
     if name == "undo":
-        import_votes(project, tmp_path / "votes.csv")
+        import_votes(project, [tmp_path / "votes.csv"])
     change = {
         "claim": lambda: labeling.claim(project, ann, 2),
         "vote": lambda: labeling.vote(project, ann, lease.name, {"label": "cat"}),
-        "import": lambda: import_votes(project, tmp_path / "votes.csv"),
+        "import": lambda: import_votes(project, [tmp_path / "votes.csv"]),
         "undo": lambda: undo_import(project, 1),
         "pause": lambda: pause(project, ["ann"]),
     }[name]

@@ -16,8 +16,8 @@ def kill_a_server(load, rng, _):
     server.wait_until_up()
 
 
-def kill_a_trainer(load, rng, _):
-    eventually(rng.choice(load.servers).trainers)[0].kill()
+def kill_a_worker(load, rng, _):
+    eventually(rng.choice(load.servers).workers)[0].kill()
 
 
 def crash_postgresql(load, _, postgres):
@@ -43,7 +43,7 @@ def no_room(load, postgres):
         yield
         (load.folder / "ballast").unlink()
     else:
-        ours = [each for s in load.servers for each in (psutil.Process(s.process.pid), *eventually(s.trainers))]
+        ours = [each for s in load.servers for each in (psutil.Process(s.process.pid), *eventually(s.workers))]
         for process in ours:
             process.rlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
         if postgres:
@@ -59,7 +59,7 @@ def no_room(load, postgres):
 def test_no_acknowledged_vote_is_lost_or_doubled(load, rounds, database_url, request):
     rng, postgres = random.Random(0), database_url and request.getfixturevalue("postgres")
     others = [fill_the_disk, crash_postgresql] if postgres else [fill_the_disk]
-    faults = [kill_a_server, kill_a_trainer] * rounds + others * max(1, rounds // 10)
+    faults = [kill_a_server, kill_a_worker] * rounds + others * max(1, rounds // 10)
     for fault in rng.sample(faults, len(faults)):
         load.goes_on()
         time.sleep(rng.uniform(0, min(2, rounds / 10)))

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from crewlabel.errors import InputError
-from crewlabel.formats.items.folders import Photo, Scan, check_photos, scan_folder
+from crewlabel.formats.items.folders import CheckedFile, Scan, check_files, scan_folder
 
 
 def add_photos(folder, *names):
@@ -17,7 +17,7 @@ def add_photos(folder, *names):
 
 
 def ids(scan):
-    return [photo.id for photo in scan.photos]
+    return [photo.id for photo in scan.files]
 
 
 def test_ids_are_the_exact_names_sorted_as_strings(tmp_path):
@@ -39,7 +39,7 @@ def test_a_photo_has_an_absolute_path_and_the_digest_of_its_bytes(tmp_path, monk
     add_photos(tmp_path, ".photos/a.jpg")
     monkeypatch.chdir(tmp_path)
     path = tmp_path / ".photos/a.jpg"
-    expected = Photo("a.jpg", path, hashlib.sha256(path.read_bytes()).hexdigest())
+    expected = CheckedFile("a.jpg", path, hashlib.sha256(path.read_bytes()).hexdigest())
     assert scan_folder(Path(".photos")) == Scan([expected], {}, [])
 
 
@@ -111,6 +111,6 @@ def test_check_photos_keeps_the_order_and_reports_progress(tmp_path):
     add_photos(tmp_path, "a.jpg", "no suffix")
     paths = {"9": tmp_path / "no suffix", "5": tmp_path / "gone.jpg", "1": tmp_path / "a.jpg"}
     calls = []
-    scan = check_photos(paths, lambda done, total: calls.append((done, total)))
+    scan = check_files(paths, lambda done, total: calls.append((done, total)))
     assert (ids(scan), list(scan.unreadable)) == (["9", "1"], ["5"])
     assert calls == [(1, 3), (2, 3), (3, 3)]

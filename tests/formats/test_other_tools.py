@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from crewlabel.errors import InputError
-from crewlabel.formats.tables.table import Reading
+from crewlabel.formats.tables.table import ReadOptions
 from crewlabel.formats.tools.matching import Matcher
 from crewlabel.formats.votes.vote_tables import read_votes
 
@@ -76,7 +76,7 @@ FILES = {
 @pytest.mark.parametrize("content", FILES.values(), ids=FILES)
 def test_each_is_recognised_and_matched_to_the_owners_files(tmp_path, content):
     (tmp_path / "export").write_text(content)
-    read = read_votes(tmp_path / "export", Reading(), ITEMS, CLASSES)
+    read = read_votes(tmp_path / "export", ReadOptions(), ITEMS, CLASSES)
     assert read.table.query("counted")[["item", "labeler", "label"]].to_numpy().tolist() == EXPECTED
     assert set(read.table["question"]) == {"label"}
     assert ("rejected there" in " ".join(read.warnings)) == ("Rejected" in content)
@@ -111,7 +111,7 @@ def test_texts_match_by_content_and_several_choices_are_a_list(tmp_path):
     }
     (tmp_path / "export").write_text(json.dumps([task]))
     votes = read_votes(
-        tmp_path / "export", Reading(), {"r1": "Fine.", "r2": "Too dear."}, {"mood": ["glad"], "topics": ["price"]}
+        tmp_path / "export", ReadOptions(), {"r1": "Fine.", "r2": "Too dear."}, {"mood": ["glad"], "topics": ["price"]}
     )
     assert votes.table.iloc[0][["item", "labeler", "question", "label"]].tolist() == [
         "r2",
@@ -152,7 +152,7 @@ def test_the_longest_common_end_of_a_path_wins(cell, items):
 def test_a_name_that_fits_two_items_is_not_guessed(tmp_path):
     (tmp_path / "export").write_text(FILES["toloka"])
     with pytest.raises(InputError, match=r"any of the items 'x1/b.jpg', 'x2/b.jpg'.*--column item"):
-        read_votes(tmp_path / "export", Reading(), dict.fromkeys(["x1/b.jpg", "x2/b.jpg"], ""), CLASSES)
+        read_votes(tmp_path / "export", ReadOptions(), dict.fromkeys(["x1/b.jpg", "x2/b.jpg"], ""), CLASSES)
 
 
 def test_of_two_fields_that_fit_the_owner_chooses(tmp_path):
@@ -162,16 +162,18 @@ def test_of_two_fields_that_fit_the_owner_chooses(tmp_path):
     for content in (FLAT.assign(label="cat").to_csv(index=False), json.dumps(two)):
         (tmp_path / "export").write_text(content)
         with pytest.raises(InputError, match="could each answer 'label'"):
-            read_votes(tmp_path / "export", Reading(), ITEMS, CLASSES)
-        chosen = read_votes(tmp_path / "export", Reading(columns={"label": "animal"}), ITEMS, CLASSES)
+            read_votes(tmp_path / "export", ReadOptions(), ITEMS, CLASSES)
+        chosen = read_votes(tmp_path / "export", ReadOptions(columns={"label": "animal"}), ITEMS, CLASSES)
         assert chosen.table["label"].iloc[-1] == "dog"
 
 
 def test_a_number_that_happens_to_be_an_id_names_no_item_and_two_photos_need_a_choice(tmp_path):
     (tmp_path / "export").write_text("HITId,WorkerId,Input.batch,Input.text,Answer.a\nh,w,1,Two,cat\n")
-    assert read_votes(tmp_path / "export", Reading(), {"1": "One", "2": "Two"}, CLASSES).table["item"].tolist() == ["2"]
+    assert read_votes(tmp_path / "export", ReadOptions(), {"1": "One", "2": "Two"}, CLASSES).table["item"].tolist() == [
+        "2"
+    ]
     (tmp_path / "export").write_text("HITId,WorkerId,Input.left,Input.right,Answer.a\nh,w,b.jpg,c.jpg,cat\n")
     with pytest.raises(InputError, match="'left', 'right' each name items"):
-        read_votes(tmp_path / "export", Reading(), ITEMS, CLASSES)
-    chosen = read_votes(tmp_path / "export", Reading(columns={"item": "Input.right"}), ITEMS, CLASSES)
+        read_votes(tmp_path / "export", ReadOptions(), ITEMS, CLASSES)
+    chosen = read_votes(tmp_path / "export", ReadOptions(columns={"item": "Input.right"}), ITEMS, CLASSES)
     assert chosen.table["item"].tolist() == ["c.jpg"]

@@ -10,7 +10,8 @@ import pytest
 from PIL import ExifTags, Image, ImageCms
 
 from crewlabel.errors import InputError
-from crewlabel.formats.items.photos import PHOTO_SUFFIXES, UnreadablePhoto, open_photo, render_photo
+from crewlabel.formats.items.photos import PHOTO_SUFFIXES, open_photo, render_photo
+from crewlabel.formats.locations import UnreadableFile
 
 ORANGE = (230, 120, 30)
 SUFFIXES = [".jpg", ".png", ".webp", ".gif", ".bmp", ".tif", ".avif"]
@@ -30,7 +31,7 @@ def rendered(path, **options):
 
 
 def reason_for(path):
-    with pytest.raises(UnreadablePhoto) as caught:
+    with pytest.raises(UnreadableFile) as caught:
         open_photo(path, at_least=1)
     assert str(path) in str(caught.value)
     assert path.name not in caught.value.reason
@@ -179,6 +180,6 @@ def test_a_missing_file_and_a_pipe_are_refused(tmp_path):
 
 
 def test_the_error_can_come_back_from_another_process(tmp_path):
-    error = pickle.loads(pickle.dumps(UnreadablePhoto(tmp_path, "why")))
+    error = pickle.loads(pickle.dumps(UnreadableFile(tmp_path, "why")))
     assert isinstance(error, InputError)
     assert error.reason == "why"

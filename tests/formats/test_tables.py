@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from crewlabel.errors import InputError
 from crewlabel.formats.tables import reading, table
 from crewlabel.formats.tables.formula_guard import guarded, unguarded
-from crewlabel.formats.tables.table import Reading
+from crewlabel.formats.tables.table import ReadOptions
 from crewlabel.formats.tables.writing import write_table
 from crewlabel.formats.votes.spelling import unify_spellings
 from crewlabel.formats.votes.vote_tables import read_votes
@@ -38,7 +38,7 @@ def workbook(path, sheets, corner=(0, 0)):
 
 
 def votes_in(path, **options):
-    votes = read_votes(path, Reading(**options)).table
+    votes = read_votes(path, ReadOptions(**options)).table
     return sorted(votes.assign(label=unify_spellings(votes["label"])[0])[COLUMNS].to_numpy().tolist())
 
 
@@ -82,7 +82,7 @@ def test_no_way_of_saving_changes_a_cell(tmp_path_factory, rows, separator, enco
     writer = csv.writer(text, delimiter=separator, lineterminator=end, quoting=csv.QUOTE_ALL)
     writer.writerows([*title, ["Item", "TEXT"], [], *rows])
     path.write_bytes(text.getvalue().encode(encoding))
-    assert reading.read_table(path, ["item", "text"], Reading(raw=True)).rows == [list(row) for row in rows]
+    assert reading.read_table(path, ["item", "text"], ReadOptions(raw=True)).rows == [list(row) for row in rows]
 
 
 @settings(derandomize=True, max_examples=80, deadline=None)
@@ -92,7 +92,7 @@ def test_what_we_write_we_read_and_no_csv_cell_is_a_formula(tmp_path_factory, ro
     with path.open("wb") as file:
         write_table(pd.DataFrame(rows, columns=["item", "text"]), file, format_name)
     assert reading.read_table(path, ["item", "text"]).rows == [list(row) for row in rows]
-    for row in reading.read_table(path, ["item"], Reading(raw=True)).rows * (format_name == "csv"):
+    for row in reading.read_table(path, ["item"], ReadOptions(raw=True)).rows * (format_name == "csv"):
         assert all(cell[0] not in "=+-@\t\r" or np.isfinite(float(cell)) for cell in row)
 
 
@@ -200,7 +200,7 @@ def test_what_was_chosen_or_passed_over_among_the_votes_is_said(tmp_path):
         "2,a,ann,dog,0001-01-01T00:00:00Z,no\n3,b,ann,NA,,\n"
     )
     assert "Took the item from 'id', not 'image'" in read_votes(path).warnings[0]
-    read = read_votes(path, Reading(columns={"item": "image"}))
+    read = read_votes(path, ReadOptions(columns={"item": "image"}))
     assert read.table[["label", "time"]].to_numpy().tolist() == [["cat", 5]]
     assert [warning[:17] for warning in read.warnings] == [
         "Lines 3 have a ti",
@@ -208,4 +208,4 @@ def test_what_was_chosen_or_passed_over_among_the_votes_is_said(tmp_path):
         "Lines 3 give way ",
     ]
     with pytest.raises(InputError, match="no column 'lable'"):
-        read_votes(path, Reading(columns={"label": "lable"}))
+        read_votes(path, ReadOptions(columns={"label": "lable"}))

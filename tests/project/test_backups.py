@@ -3,25 +3,25 @@ import threading
 import zipfile
 
 import pytest
-from support.crew import at_once, crowd_with_a_contrarian, join, live_votes, vote_rightly
+from support.crew import at_once, crowd_with_a_contrarian, join, live_votes, table_of, vote_rightly, worker_of
 from support.data import true_class, write_items, write_photos
 
 from crewlabel.errors import InputError
-from crewlabel.project.exchange import exporting
+from crewlabel.project.exchange.tables import TABLES
 from crewlabel.project.folder.backups import back_up, restore
 from crewlabel.project.folder.checking import check
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items import uploads
 from crewlabel.project.items.adding import add_items
 from crewlabel.project.labelers.invitations import identify, invite
-from crewlabel.project.labelers.pausing import read_case
+from crewlabel.project.labelers.pausing import read_report
 from crewlabel.project.review import auditing
 from crewlabel.project.settings.classes import rename_class
 
 
 def tables(project):
-    found = [exporting.parts_of(project, what).whole() for what in exporting.TABLES]
-    return [table.to_csv() for table in (*found, exporting.parts_of(project, "labels", audit=1).whole())], read_case(
+    found = [table_of(project, what).whole() for what in TABLES]
+    return [table.to_csv() for table in (*found, table_of(project, "labels", audit=1).whole())], read_report(
         project, "bad"
     )
 
@@ -29,7 +29,7 @@ def tables(project):
 def test_a_project_moves_whole_to_the_other_database_and_goes_on(make_project, database_url, postgres, tmp_path):
     project = make_project(90, settings={"price": "0.1"})
     ann, *_ = crowd_with_a_contrarian(project)
-    auditing.start_audit(project, 5)
+    auditing.start_audit(project, worker_of(project), 5)
     auditing.answer_audit(
         project, {item.name: {"label": true_class(item.name)} for item, _ in auditing.open_sample(project)}
     )
@@ -38,7 +38,7 @@ def test_a_project_moves_whole_to_the_other_database_and_goes_on(make_project, d
     before = tables(project)
     assert back_up(project, tmp_path / "copy.zip") == []
     restore(tmp_path / "copy.zip", tmp_path / "new", None if database_url else postgres.new_database())
-    with Project(tmp_path / "new") as restored:
+    with ProjectStorage(tmp_path / "new") as restored:
         assert (tables(restored), identify(restored, token).name) == (before, "ann")
         vote_rightly(restored, ann, 3)
         assert len(live_votes(restored)) == len(live_votes(project)) + 3
@@ -61,7 +61,7 @@ def test_a_backup_is_consistent_while_people_vote(make_project, tmp_path):
     at_once(act, [*crew, None])
     for number in range(3):
         restore(tmp_path / f"{number}.zip", tmp_path / f"new{number}")
-        with Project(tmp_path / f"new{number}") as restored:
+        with ProjectStorage(tmp_path / f"new{number}") as restored:
             assert set(live_votes(restored)) <= set(live_votes(project))  # which also checks the counts
 
 
@@ -75,7 +75,7 @@ def test_uploaded_photos_come_along(project_maker, tmp_path):
     assert back_up(project, tmp_path / "copy.zip")[0].startswith("3 photos are not in the project's folder")
     (project.folder / "uploads").rename(tmp_path / "gone")
     restore(tmp_path / "copy.zip", tmp_path / "new")
-    with Project(tmp_path / "new") as restored:
+    with ProjectStorage(tmp_path / "new") as restored:
         assert check(restored).problems == []
 
 

@@ -14,7 +14,7 @@ from crewlabel.cli import app
 from crewlabel.errors import CrewlabelError
 from crewlabel.project.encoding import chunks, cluster
 from crewlabel.project.folder.creating import Plan, create_project
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.study import running
 from crewlabel.worker.encoding import encode_waiting
 
@@ -45,7 +45,7 @@ def test_encoding_and_studies_give_the_same_results_although_workers_die(dask, t
     for name in ("here", "there"):
         create_project(tmp_path / name, Plan(photos, CLASSES))
     (photos / "i004.jpg").unlink()
-    with Project(tmp_path / "here") as here, Project(tmp_path / "there") as there:
+    with ProjectStorage(tmp_path / "here") as here, ProjectStorage(tmp_path / "there") as there:
         failures = encode_waiting(there, lambda _, done, __: done == 2 and workers[0].kill(), cluster=address)
         assert list(failures.items()) == list(encode_waiting(here).items()) != []
         np.testing.assert_array_equal(there.vectors.read(np.arange(12)), here.vectors.read(np.arange(12)))

@@ -7,7 +7,7 @@ from support.postgres import free_port
 from crewlabel import CrewlabelError
 from crewlabel.project.folder.checking import check
 from crewlabel.project.folder.creating import Plan, create_project
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.folder.vectors import VectorFile
 from crewlabel.project.items.adding import add_items
 
@@ -23,9 +23,9 @@ def plan(tmp_path):
     [
         ({"classes": ["cat"]}, "at least two"),
         ({"classes": ["cat", "dog", ""]}, "empty name"),
-        ({"budget": 0}, "budget must be a whole number above 0"),
+        ({"settings": {"budget": 0}}, "budget must be a whole number above 0"),
         ({"strategy": "best"}, "no strategy 'best'"),
-        ({"features": None}, "need features"),
+        ({"features": None, "strategy": "cal"}, "needs features"),
         ({"features": "input/items.csv"}, "no column of numbers"),
         ({"features": "missing.npy"}, "Cannot read the features"),
         ({"features": "short.npy"}, "has 2 rows, but .* 6 items"),
@@ -72,7 +72,7 @@ def test_what_exists_is_left_alone(tmp_path, plan, postgres):
     for folder, message in [("first", "a project already"), ("input", "not an empty folder"), ("second", "of its own")]:
         with pytest.raises(CrewlabelError, match=message):
             create_project(tmp_path / folder, Plan(**plan, database=url))
-    with Project(tmp_path / "first") as project:
+    with ProjectStorage(tmp_path / "first") as project:
         assert check(project).problems == []
 
 
@@ -83,7 +83,7 @@ def test_features_stay_with_their_photos_when_one_is_unreadable(tmp_path, rows):
     np.save(tmp_path / "f.npy", np.array(rows)[:, None])
     added = create_project(tmp_path / "p", Plan(photos, CLASSES, tmp_path / "f.npy"))
     assert (added.new, list(added.left_out)) == (2, ["i001.jpg"])
-    with Project(tmp_path / "p") as project:
+    with ProjectStorage(tmp_path / "p") as project:
         assert project.vectors.read(np.arange(2)).tolist() == [[0], [2]]
 
 
@@ -104,7 +104,7 @@ def test_add_refuses_features_of_another_kind(project_maker, tmp_path):
     np.save(tmp_path / "f.npy", np.ones((2, 3)))
     with pytest.raises(CrewlabelError, match="3 columns, but those so far have 8"):
         add_items(project, photos, tmp_path / "f.npy")
-    with pytest.raises(CrewlabelError, match="need --features or numeric"):
+    with pytest.raises(CrewlabelError, match="need features of the same kind"):
         add_items(project, photos)
     assert len(names_by_key(project)) == 5
 
@@ -112,7 +112,7 @@ def test_add_refuses_features_of_another_kind(project_maker, tmp_path):
 def test_add_finds_moved_photos_and_names_a_clash(project_maker, tmp_path):
     project = project_maker(3, photos=True)
     moved = (tmp_path / "photos").rename(tmp_path / "moved")
-    assert "run `crewlabel add` on its new place" in check(project).problems[0]
+    assert "call `Project.add` on its new place" in check(project).problems[0]
     assert add_items(project, moved, tmp_path / "input0/features.npy").known == 3
     assert check(project).problems == []
     (moved / "i000.jpg").write_bytes((moved / "i001.jpg").read_bytes())

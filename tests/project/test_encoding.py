@@ -2,26 +2,27 @@
 
 import numpy as np
 import pytest
-from support.crew import at_once, eventually, join, vote_rightly
+from support.crew import at_once, eventually, join, labels_of, vote_rightly
 from support.data import CLASSES, write_photos
 
 from crewlabel.encoders import load_encoder
 from crewlabel.formats.items.photos import open_photo
+from crewlabel.items import ITEM_KINDS
 from crewlabel.project.encoding import chunks
-from crewlabel.project.exchange import exporting
 from crewlabel.project.folder.creating import Plan, create_project
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import add_items
 from crewlabel.project.status import read_status
 from crewlabel.worker import encoding
-from crewlabel.worker.supervisor import running_trainer
+from crewlabel.worker.refit import Refitter
+from crewlabel.worker.supervisor import running_worker
 
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    monkeypatch.setitem(chunks.SIZES, "photo", 3)
+    monkeypatch.setattr(ITEM_KINDS["photo"], "chunk_size", 3)
     create_project(tmp_path / "project", Plan(write_photos(tmp_path / "photos", 9), CLASSES))
-    with Project(tmp_path / "project") as project:
+    with ProjectStorage(tmp_path / "project") as project:
         yield project
 
 
@@ -32,12 +33,17 @@ def stop_after_a_chunk(task, done, total):
 
 def test_people_label_before_it_is_done_and_it_resumes(project):
     vote_rightly(project, *join(project, "ann"), 3)
-    by_votes_alone = exporting.labels(project).query("votes > 0")
-    assert by_votes_alone["label"].tolist() == [CLASSES[row % 3] for row in by_votes_alone.index]
+
+    def voted_labels():
+        labels = Refitter(project).refit().results.labels[0]
+        return {row: labels.label[row] for row in np.flatnonzero(labels.votes)}
+
+    by_votes_alone = voted_labels()
+    assert list(by_votes_alone.values()) == [row % 3 for row in by_votes_alone]
     with pytest.raises(KeyboardInterrupt):
         encoding.encode_waiting(project, stop_after_a_chunk)
-    assert np.flatnonzero(project.vectors.ready(9)).tolist() == by_votes_alone.index.tolist()
-    assert exporting.labels(project).query("votes > 0")["label"].equals(by_votes_alone["label"])
+    assert np.flatnonzero(project.vectors.ready(9)).tolist() == list(by_votes_alone)
+    assert voted_labels() == by_votes_alone
 
     reports = []
     encoding.encode_waiting(project, lambda task, done, total: reports.append(done))
@@ -58,12 +64,12 @@ def test_a_photo_that_went_missing_is_named_and_the_rest_go_in(project, tmp_path
     (tmp_path / "photos/i004.jpg").unlink()
     assert list(encoding.encode_waiting(project)) == ["i004.jpg"]
     assert read_status(project).encoded == 8
-    assert len(exporting.labels(project)) == 9
+    assert len(labels_of(project)) == 9
 
 
-def test_the_trainer_encodes_what_waits_returns_or_is_added(project, tmp_path):
+def test_the_worker_encodes_what_waits_returns_or_is_added(project, tmp_path):
     (tmp_path / "photos/i004.jpg").rename(tmp_path / "away.jpg")
-    with running_trainer(project.folder):
+    with running_worker(project.folder):
         eventually(lambda: read_status(project).encoded == 8)
         (tmp_path / "away.jpg").rename(tmp_path / "photos/i004.jpg")
         eventually(lambda: read_status(project).encoded == 9)

@@ -1,8 +1,7 @@
 import pytest
-from support.crew import join, live_votes, names_by_key, vote_rightly
+from support.crew import join, labels_of, live_votes, names_by_key, table_of, vote_rightly
 
 from crewlabel import InputError
-from crewlabel.project.exchange import exporting
 from crewlabel.project.exchange.importing import import_votes
 from crewlabel.project.labelers import labeling
 from crewlabel.project.status import read_status
@@ -14,7 +13,7 @@ from crewlabel.worker.state import read_state
 def bring(tmp_path):
     def run(project, *lines, header="item,labeler,label"):
         (tmp_path / "votes.csv").write_text("\n".join([header, *lines]))
-        return import_votes(project, tmp_path / "votes.csv")
+        return import_votes(project, [tmp_path / "votes.csv"])
 
     return run
 
@@ -82,8 +81,8 @@ def test_exported_votes_give_the_same_labels_in_a_new_project(project_maker, tmp
     first, second = project_maker(), project_maker()
     for labeler in join(first, "ann", "bob"):
         vote_rightly(first, labeler, 12)
-    exporting.parts_of(first, "votes").whole().to_csv(tmp_path / "votes.csv", index=False)
-    import_votes(second, tmp_path / "votes.csv")
-    ours, theirs = exporting.labels(first), exporting.labels(second)
+    table_of(first, "votes").whole().to_csv(tmp_path / "votes.csv", index=False)
+    import_votes(second, [tmp_path / "votes.csv"])
+    ours, theirs = labels_of(first), labels_of(second)
     assert theirs["label"].equals(ours["label"])
     assert theirs["confidence"].to_numpy() == pytest.approx(ours["confidence"].to_numpy(), abs=1e-4)

@@ -1,23 +1,35 @@
 import numpy as np
 import pytest
-from support.crew import at_once, crowd_with_a_contrarian, join, live_votes, names_by_key, vote_rightly, vote_wrongly
+from support.crew import (
+    at_once,
+    crowd_with_a_contrarian,
+    join,
+    labelers_of,
+    labels_of,
+    live_votes,
+    names_by_key,
+    refit,
+    table_of,
+    vote_rightly,
+    vote_wrongly,
+)
 from support.data import true_class
 
 from crewlabel.errors import InputError
-from crewlabel.project.exchange import exporting
 from crewlabel.project.exchange.importing import import_labels, import_votes
 from crewlabel.project.labelers import labeling
 from crewlabel.project.labelers.invitations import revoke
-from crewlabel.project.labelers.pausing import pause, read_case, resume
-from crewlabel.project.settings.changing import change_rules
+from crewlabel.project.labelers.pausing import pause, read_report, resume
+from crewlabel.project.settings.changing import change_settings
 from crewlabel.project.status import read_status
 from crewlabel.store import votes
+from crewlabel.worker.publishing import publish
 from crewlabel.worker.refit import Refitter
 from crewlabel.worker.state import read_state
 
 
 def statuses(project):
-    table = exporting.labelers(project)
+    table = labelers_of(project)
     return dict(zip(table["labeler"], table["status"], strict=True))
 
 
@@ -27,15 +39,15 @@ def test_a_pause_keeps_the_votes_for_pay_and_the_evidence_and_a_resume_holds(mak
     assert statuses(project) == {"ann": "active", "bob": "active", "cy": "active", "bad": "paused"}
     assert labeling.claim(project, bad, 1).state == "paused"
     assert (read_status(project).labelers[bad].votes, len(live_votes(project))) == (20, 95)
-    assert exporting.labels(project)["votes"].sum() == 75
-    assert exporting.parts_of(project, "votes").whole()["paused"].sum() == 20
+    assert labels_of(project)["votes"].sum() == 75
+    assert table_of(project, "votes").whole()["paused"].sum() == 20
 
     assert resume(project, ["bad", "ann"]) == ["bad"]
     assert statuses(project)["bad"] == "active"
-    assert exporting.labels(project)["votes"].sum() == 95
+    assert labels_of(project)["votes"].sum() == 95
     vote_wrongly(project, bad, 20)
     assert statuses(project)["bad"] == "paused"
-    changes = read_case(project, "bad").changes
+    changes = read_report(project, "bad").changes
     assert [(change.status, change.by) for change in changes] == [
         ("paused", "test"),
         ("active", "owner"),
@@ -53,7 +65,7 @@ def test_a_refit_that_began_before_a_resume_does_not_undo_it(make_project):
     before = read_state(project)
     pause(project, ["bad"])
     resume(project, ["bad"])
-    Refitter(project).refit(before)
+    publish(project, Refitter(project).fit_to(before))
     assert statuses(project)["bad"] == "active"
 
 
@@ -66,7 +78,7 @@ def test_a_pause_frees_the_cap_but_not_the_budget_and_a_resume_may_exceed_the_ca
     pause(project, ["ann"])
     vote_rightly(project, bob, 4)
     resume(project, ["ann"])
-    assert sorted(exporting.labels(project)["votes"]) == [1, 2, 2, 2]
+    assert sorted(labels_of(project)["votes"]) == [1, 2, 2, 2]
     pause(project, ["ann", "bob"])
     assert labeling.claim(project, cy, 1).state == "done"
     assert len(live_votes(project)) == 7
@@ -82,11 +94,11 @@ def test_what_a_paused_labeler_still_sends_is_stored_and_the_counts_stay_right(m
     labeling.vote(project, ann, skipped.name, {}, skip="unsure")
     labeling.vote(project, ann, voted.name, {}, seq=2)
     (tmp_path / "votes.csv").write_text(f"item,labeler,label\n{names_by_key(project)[skipped.key]},ann,bird\n")
-    import_votes(project, tmp_path / "votes.csv")
+    import_votes(project, [tmp_path / "votes.csv"])
     assert live_votes(project) == [("ann", "dog", True), ("ann", "bird", True)]
-    assert (read_status(project).open_leases, exporting.labels(project)["votes"].sum()) == (0, 0)
+    assert (read_status(project).open_leases, labels_of(project)["votes"].sum()) == (0, 0)
     resume(project, ["ann"])
-    assert (len(live_votes(project)), exporting.labels(project)["votes"].sum()) == (2, 2)
+    assert (len(live_votes(project)), labels_of(project)["votes"].sum()) == (2, 2)
 
 
 def test_pausing_while_people_vote_loses_nothing(make_project):
@@ -120,7 +132,7 @@ def test_the_policy_can_change_while_the_project_runs(project_maker):
     project = project_maker(90, settings={"careless": "off"})
     crowd_with_a_contrarian(project)
     for careless, status in [("off", "active"), ("flag", "flagged"), ("pause", "paused"), ("off", "paused")]:
-        change_rules(project, {"careless": careless})
+        change_settings(project, {"careless": careless})
         assert statuses(project)["bad"] == status
 
 
@@ -138,13 +150,13 @@ def test_checks_come_between_the_items_and_leave_the_cap_alone(make_project):
     ann, bob = join(project, "ann", "bob")
     vote_rightly(project, ann, 50)
     for _ in range(25):
-        Refitter(project).current()
+        refit(project)
         vote_rightly(project, bob, 4)
     with project.database.reading() as tx:
         turns = np.array([turn for labeler, turn in votes.check_turns(tx) if labeler == bob])
     assert (turns < 24).sum() >= 3
     assert (turns >= 48).sum() <= 0.12 * 52
-    assert (exporting.labels(project)["votes"] - 1).clip(lower=0).sum() <= len(turns)
+    assert (labels_of(project)["votes"] - 1).clip(lower=0).sum() <= len(turns)
     assert len(live_votes(project)) == 150
 
 
@@ -152,13 +164,13 @@ def test_trusted_labels_are_final_and_their_items_are_not_asked(make_project, tm
     project, path = make_project(3), tmp_path / "trusted.csv"
     (ann,) = join(project, "ann")
     path.write_text("item,label\ni000,Dog\ni001,dog\ni001,dog\n")
-    assert (import_labels(project, path).new, import_labels(project, path).known) == (2, 2)
+    assert (import_labels(project, [path]).new, import_labels(project, [path]).known) == (2, 2)
     assert [names_by_key(project)[lease.key] for lease in labeling.claim(project, ann, 3).leases] == ["i002"]
     path.write_text("item,label\ni001,\n")
-    assert "took back 1" in import_labels(project, path).warnings[0]
+    assert "took back 1" in import_labels(project, [path]).warnings[0]
     vote_rightly(project, ann, 3)
-    labels = exporting.labels(project)
+    labels = labels_of(project)
     assert (labels["source"].tolist(), labels["label"][0]) == (["owner", "crowd", "crowd"], "dog")
     path.write_text("item,label\ni002,cat\ni000,cat\ni000,bird\n")
     with pytest.raises(InputError, match="lines 3, 4 give one item different labels"):
-        import_labels(project, path)
+        import_labels(project, [path])

@@ -4,24 +4,34 @@ import io
 
 import numpy as np
 import pytest
-from support.crew import join, live_votes, names_by_key, vote_rightly
+from support.crew import (
+    decide,
+    join,
+    labelers_of,
+    labels_of,
+    live_votes,
+    names_by_key,
+    pay_of,
+    table_of,
+    vote_rightly,
+    worker_of,
+)
 from support.data import CLASSES, blobs, true_class
 
 from crewlabel import load_model
 from crewlabel.errors import InputError
 from crewlabel.formats.tables.writing import write_table
-from crewlabel.project.exchange import exporting
+from crewlabel.project.exchange.exporting import model_for
 from crewlabel.project.exchange.importing import import_votes, read_audit_answers
-from crewlabel.project.exchange.predicting import project_model
-from crewlabel.project.folder.creating import Asking
+from crewlabel.project.folder.creating import QuestionPlan
 from crewlabel.project.labelers import labeling
-from crewlabel.project.labelers.pausing import read_case
+from crewlabel.project.labelers.pausing import read_report
 from crewlabel.project.review import auditing
-from crewlabel.project.review.decisions import decide, read_examples, set_examples
+from crewlabel.project.review.decisions import read_examples, set_examples
 from crewlabel.project.settings.classes import add_class, merge_class, rename_class
 from crewlabel.worker.state import read_state
 
-TRAITS = Asking("traits", ["furry", "barks"], multiple=True)
+TRAITS = QuestionPlan("traits", ["furry", "barks"], kind="multi_label")
 TRUE_TRAITS = {"cat": ["furry"], "dog": ["furry", "barks"], "bird": []}
 
 
@@ -40,27 +50,27 @@ def test_two_questions_in_one_pass_give_labels_and_models(project_maker, strateg
     project = project_maker(90, questions=[TRAITS], strategy=strategy)
     for labeler in join(project, "ann", "bob", "cy"):
         vote(project, labeler, 15)
-        labels = exporting.labels(project)
+        labels = labels_of(project)
     assert labels["question"].tolist() == ["label", "traits"] * 90
     assert np.mean([row.label == truth(row.item)[row.question] for row in labels.itertuples()]) > 0.9
-    assert exporting.pay(project)["votes"].tolist() == [15] * 3
+    assert pay_of(project)["votes"].tolist() == [15] * 3
     with pytest.raises(InputError, match="Name one"):
-        project_model(project)
-    project_model(project, "traits").save(tmp_path / "model.npz")
+        model_for(project, worker_of(project), None)
+    model_for(project, worker_of(project), "traits").save(tmp_path / "model.npz")
     assert load_model(tmp_path / "model.npz").predict(np.eye(3, 8)).tolist() == [TRUE_TRAITS[name] for name in CLASSES]
 
 
 def test_votes_with_lists_come_back_from_their_export(make_project, project_maker, tmp_path):
     first, second = make_project(9, questions=[TRAITS]), project_maker(9, questions=[TRAITS])
     vote(first, join(first, "ann")[0], 9)
-    write_table(exporting.parts_of(first, "votes").whole(), file := io.BytesIO(), "csv")
+    write_table(table_of(first, "votes").whole(), file := io.BytesIO(), "csv")
     assert b'"[""furry"", ""barks""]"' in file.getvalue()
     (tmp_path / "votes.csv").write_bytes(file.getvalue())
-    assert import_votes(second, tmp_path / "votes.csv").new == 9
+    assert import_votes(second, [tmp_path / "votes.csv"]).new == 9
     assert live_votes(second) == live_votes(first)
     (tmp_path / "votes.csv").write_text("item,labeler,label,question\ni000,ann,Barks,traits\n")
-    import_votes(second, tmp_path / "votes.csv")
-    assert exporting.parts_of(second, "votes").whole().query("item == 'i000'")["label"].tolist() == ["cat", ["barks"]]
+    import_votes(second, [tmp_path / "votes.csv"])
+    assert table_of(second, "votes").whole().query("item == 'i000'")["label"].tolist() == ["cat", ["barks"]]
 
 
 def test_carelessness_in_one_question_costs_the_one_reputation(project_maker):
@@ -69,12 +79,12 @@ def test_carelessness_in_one_question_costs_the_one_reputation(project_maker):
     for labeler in careful:
         vote(project, labeler, 30)
     vote(project, lazy, 40, lambda name: truth(name) | {"traits": []})
-    assert exporting.labelers(project)["status"].tolist() == ["active"] * 3 + ["paused"]
-    assert read_case(project, "lazy").evidence.about.startswith("traits: ")
+    assert labelers_of(project)["status"].tolist() == ["active"] * 3 + ["paused"]
+    assert read_report(project, "lazy").evidence.about.startswith("traits: ")
 
 
 def test_selection_follows_the_question_that_is_in_doubt(project_maker):
-    project = project_maker(150, questions=[Asking("side", ["left", "right"])], settings={"careless": "off"})
+    project = project_maker(150, questions=[QuestionPlan("side", ["left", "right"])], settings={"careless": "off"})
     side = blobs(150)[0][:, 5]
     for row in range(150):  # the first question is settled; the second only far from its border
         answers = {"label": CLASSES[row % 3]}
@@ -82,7 +92,7 @@ def test_selection_follows_the_question_that_is_in_doubt(project_maker):
             answers["side"] = "left" if side[row] < 0 else "right"
         decide(project, [f"i{row:03}"], answers)
     (ann,) = join(project, "ann")
-    doubt = exporting.labels(project).query("question == 'side' and source != 'owner'").set_index("key")["confidence"]
+    doubt = labels_of(project).query("question == 'side' and source != 'owner'").set_index("key")["confidence"]
     asked = [lease.key for lease in labeling.claim(project, ann, 10).leases]
     assert doubt[asked].mean() < doubt.mean()
 
@@ -90,8 +100,8 @@ def test_selection_follows_the_question_that_is_in_doubt(project_maker):
 def test_an_audit_scores_each_question(project_maker):
     project = project_maker(60, questions=[TRAITS])
     vote(project, join(project, "ann")[0], 40)
-    labels = exporting.labels(project).set_index(["item", "question"])["label"]
-    auditing.start_audit(project, 20)
+    labels = labels_of(project).set_index(["item", "question"])["label"]
+    auditing.start_audit(project, worker_of(project), 20)
     names = [item.name for item, _ in auditing.open_sample(project)]
     answers = {name: {"label": labels[name, "label"], "traits": ["barks", "furry"]} for name in names}
     label, traits = auditing.answer_audit(project, answers).scores
@@ -108,14 +118,14 @@ def test_renaming_and_merging_lose_no_vote_and_a_merge_can_be_undone(make_projec
     merge_class(project, None, "bird", "dog")
     vote_rightly(project, ann, 1)  # as a page that was open before would, by the old names
     assert project.questions[0].classes == ("kitten", "dog")
-    assert exporting.labels(project)["label"].tolist() == ["kitten", "dog", "dog"] * 3
+    assert labels_of(project)["label"].tolist() == ["kitten", "dog", "dog"] * 3
     set_examples(project, ["i001"], None, "dog", shown=True)
     decide(project, ["i002"], {"label": "dog"})
     assert [example.label for example in read_examples(project)] == ["dog", "dog"]
     decide(project, ["i002"], {"label": None})
     add_class(project, None, "bird")
     add_class(project, None, "cat")
-    assert exporting.labels(project)["label"].tolist() == ["kitten", "dog", "bird"] * 3
+    assert labels_of(project)["label"].tolist() == ["kitten", "dog", "bird"] * 3
     assert {label for _, label, _ in live_votes(project)} == {"kitten", "dog", "bird"}
 
 
@@ -125,7 +135,7 @@ def test_earlier_votes_say_nothing_of_a_class_added_to_a_multi_label_question(pr
     vote(project, ann, 4, lambda name: {"traits": []})
     add_class(project, None, "flies")
     vote(project, ann, 2, lambda name: {"traits": []})
-    assert [len(aspect.record.votes) for aspect in read_state(project).aspects[0]] == [6, 6, 2]
+    assert [len(subproblem.record.votes) for subproblem in read_state(project).subproblems[0]] == [6, 6, 2]
 
 
 @pytest.mark.parametrize(
@@ -152,7 +162,7 @@ def test_the_owners_list_is_no_longer_final_once_a_class_is_added(make_project):
     assert labeling.claim(project, ann, 3).state == "done"
     add_class(project, None, "flies")
     decide(project, ["i000"], {"traits": ["furry"]})
-    labels = exporting.labels(project)
+    labels = labels_of(project)
     assert (labels["source"].tolist(), labels["label"].str[0].tolist()) == (["owner", "model", "model"], ["furry"] * 3)
     assert len(labeling.claim(project, ann, 3).leases) == 2
 
@@ -160,9 +170,9 @@ def test_the_owners_list_is_no_longer_final_once_a_class_is_added(make_project):
 def test_an_audit_leaves_earlier_labels_and_a_half_filled_item_is_pointed_out(project_maker, tmp_path):
     project = project_maker(1, questions=[TRAITS])
     decide(project, ["i000"], {"label": "cat"})
-    auditing.start_audit(project, 1)
+    auditing.start_audit(project, worker_of(project), 1)
     (tmp_path / "a.csv").write_text("item,label,question\ni000,dog,label\ni000,,traits\n")
     with pytest.raises(InputError, match=r"lines 3 have no label.*\[\]"):
         read_audit_answers(project, tmp_path / "a.csv")
     auditing.answer_audit(project, {"i000": {"label": "dog", "traits": []}})
-    assert exporting.labels(project)["label"].tolist() == ["cat", []]
+    assert labels_of(project)["label"].tolist() == ["cat", []]

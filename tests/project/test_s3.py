@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from s3fs import S3FileSystem
-from support.crew import eventually, join
+from support.crew import content, eventually, join
 from support.data import CLASSES, write_photos
 from support.postgres import free_port
 from typer.testing import CliRunner
@@ -22,7 +22,7 @@ from crewlabel.errors import InputError, NotFound, Unavailable
 from crewlabel.formats.locations import open_file
 from crewlabel.project.folder.checking import check
 from crewlabel.project.folder.creating import Plan, create_project
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import add_items
 from crewlabel.project.labelers import labeling
 from crewlabel.worker.encoding import encode_waiting
@@ -94,14 +94,14 @@ def test_a_project_on_photos_in_a_bucket(store, tmp_path, monkeypatch):
         "init", tmp_path / "s3", "--items", "s3://bucket/photos", "--classes", "a,b"
     )
     create_project(tmp_path / "local", Plan(photos, CLASSES))
-    with Project(tmp_path / "s3") as project, Project(tmp_path / "local") as local:
+    with ProjectStorage(tmp_path / "s3") as project, ProjectStorage(tmp_path / "local") as local:
         encode_waiting(local)
         np.testing.assert_array_equal(project.vectors.read(np.arange(4)), local.vectors.read(np.arange(4)))
         assert add_items(local, "s3://bucket/photos/").known == 4  # which moves them
         (ann,) = join(project, "ann")
         leases = labeling.claim(project, ann, 4).leases
         for lease in leases:
-            assert Image.open(io.BytesIO(labeling.content(project, ann, lease.key))).size == (160, 120)
+            assert Image.open(io.BytesIO(content(project, ann, lease.key))).size == (160, 120)
         labeling.vote(project, ann, leases[0].name, {"label": "a"})
         crewlabel("export", project.folder, "--format", "folders", "-o", tmp_path / "out")
         assert len(list((tmp_path / "out").rglob("*.jpg"))) == 4
@@ -110,7 +110,7 @@ def test_a_project_on_photos_in_a_bucket(store, tmp_path, monkeypatch):
         client.rm_file("bucket/photos/i000.jpg")
         assert "i000.jpg" in check(local).problems[0]
         with pytest.raises(NotFound, match="Skip it as broken"):
-            [labeling.content(project, ann, lease.key) for lease in leases]
+            [content(project, ann, lease.key) for lease in leases]
         for nowhere in ("s3://bucket/nothing", "s3://no-bucket", "s3://"):
             with pytest.raises(InputError, match="Give "):
                 add_items(project, nowhere)
@@ -120,7 +120,7 @@ def test_a_project_on_photos_in_a_bucket(store, tmp_path, monkeypatch):
             with pytest.raises(error):
                 open_file("s3://bucket/photos/i001.jpg")
             with pytest.raises(Unavailable):  # since no other photo can be read either
-                labeling.content(project, ann, leases[0].key)
+                content(project, ann, leases[0].key)
         server.kill()
         with pytest.raises(Unavailable, match="Check that the store is running"):  # and no photo is called broken
-            labeling.content(project, ann, leases[0].key)
+            content(project, ann, leases[0].key)

@@ -2,13 +2,13 @@ import shutil
 
 import pytest
 from sqlalchemy import text
-from support.crew import join, vote_rightly
+from support.crew import join, labels_of, vote_rightly
 from support.data import true_class
 
-from crewlabel.project.exchange import exporting
 from crewlabel.project.folder.checking import check
 from crewlabel.project.items.adding import add_items
-from crewlabel.project.status import read_status, trainer_lag
+from crewlabel.project.status import read_status, worker_lag
+from crewlabel.worker.publishing import publish
 from crewlabel.worker.refit import Refitter
 from crewlabel.worker.state import read_state
 
@@ -22,49 +22,49 @@ def project(make_project):
 
 def test_export_refits_only_when_the_snapshot_is_behind(project):
     assert not read_status(project).up_to_date
-    labels = exporting.labels(project)
+    labels = labels_of(project)
     assert (labels["label"] == labels["item"].map(true_class)).mean() > 0.9
     files = list((project.folder / "snapshots").iterdir())
-    assert exporting.labels(project).equals(labels)
+    assert labels_of(project).equals(labels)
     assert list((project.folder / "snapshots").iterdir()) == files
     vote_rightly(project, 0, 1)
-    assert exporting.labels(project)["votes"].sum() == 21
+    assert labels_of(project)["votes"].sum() == 21
     assert len(list((project.folder / "snapshots").iterdir())) == 1
 
 
-def test_the_trainers_lag_grows_with_each_vote_and_ends_with_a_refit(project):
-    assert trainer_lag(project) >= 20
-    exporting.labels(project)
-    assert trainer_lag(project) == 0
+def test_the_workers_lag_grows_with_each_vote_and_ends_with_a_refit(project):
+    assert worker_lag(project) >= 20
+    labels_of(project)
+    assert worker_lag(project) == 0
     vote_rightly(project, 0, 3)
-    assert trainer_lag(project) == 3
+    assert worker_lag(project) == 3
 
 
 def test_a_stale_refit_cannot_replace_a_newer_snapshot(project):
     stale = read_state(project)
     vote_rightly(project, 0, 5)
-    exporting.labels(project)
+    labels_of(project)
     newer = read_status(project)
-    Refitter(project).refit(stale)
+    publish(project, Refitter(project).fit_to(stale))
     assert read_status(project) == newer
     assert check(project).notes == []
 
 
 def test_a_damaged_snapshot_is_made_again(project):
-    labels = exporting.labels(project)
+    labels = labels_of(project)
     (file,) = (project.folder / "snapshots").iterdir()
     file.write_bytes(file.read_bytes()[:200])
     assert "snapshot cannot be read" in check(project).notes[0]
-    assert exporting.labels(project).equals(labels)
+    assert labels_of(project).equals(labels)
     assert check(project).notes == []
 
 
 def test_lost_features_are_noticed_and_can_be_put_back(project, tmp_path):
-    labels = exporting.labels(project)
+    labels = labels_of(project)
     shutil.rmtree(project.folder / "features")
     assert "features of 'i000'" in check(project).problems[0]
     add_items(project, tmp_path / "input0/items.csv", tmp_path / "input0/features.npy")
-    assert exporting.labels(project).equals(labels)
+    assert labels_of(project).equals(labels)
 
 
 @pytest.mark.parametrize(

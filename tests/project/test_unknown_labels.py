@@ -5,14 +5,12 @@ import json
 
 import pandas as pd
 import pytest
-from support.crew import join, vote_rightly
+from support.crew import export_as, join, labels_of, table_of, vote_rightly
 from support.data import CLASSES, blobs
 
 from crewlabel import Learner, aggregate
 from crewlabel.formats.tables.writing import write_table
-from crewlabel.formats.tools import datasets
-from crewlabel.project.exchange import exporting
-from crewlabel.project.folder.creating import Asking
+from crewlabel.project.folder.creating import QuestionPlan
 from crewlabel.project.review import gallery
 from crewlabel.project.status import read_status
 
@@ -25,8 +23,8 @@ def is_empty(labels):
 
 @pytest.mark.parametrize("format_name", READERS)
 def test_before_any_vote_every_label_is_empty(project_maker, format_name):
-    project = project_maker(6, questions=[Asking("tags", ["a", "b"], multiple=True)])
-    table = exporting.parts_of(project, "labels", probabilities=True)
+    project = project_maker(6, questions=[QuestionPlan("tags", ["a", "b"], kind="multi_label")])
+    table = table_of(project, "labels", probabilities=True)
     write_table(table, file := io.BytesIO(), format_name)
     file.seek(0)
     labels = READERS[format_name](file)
@@ -38,19 +36,19 @@ def test_before_any_vote_every_label_is_empty(project_maker, format_name):
 
 
 def test_a_question_that_nobody_has_answered_has_no_labels_beside_one_that_has(project_maker, tmp_path):
-    project = project_maker(9, photos=True, questions=[Asking("size", ["small", "big"])])
+    project = project_maker(9, photos=True, questions=[QuestionPlan("size", ["small", "big"])])
     vote_rightly(project, *join(project, "ann"), 4)
-    labels = exporting.labels(project)
+    labels = labels_of(project)
     assert is_empty(labels.query("question == 'size'"))
     assert set(labels.query("question == 'label'")["source"]) == {"crowd", "model"}
     assert [question.estimated_accuracy is None for question in read_status(project).questions] == [False, True]
     assert gallery.browse(project, gallery.Filter("size", "small"))[0] == 0
 
-    datasets.write_label_studio(exporting.labelled_items(project, None, None)[0], file := io.BytesIO(), "")
+    export_as(project, "label-studio", file := io.BytesIO())
     assert {each["from_name"] for task in json.loads(file.getvalue()) for each in task["predictions"][0]["result"]} == {
         "label"
     }
-    datasets.write_class_folders(list(exporting.labelled_items(project, "size", None)[0]), tmp_path / "folders")
+    export_as(project, "folders", tmp_path / "folders", "size")
     assert list((tmp_path / "folders").iterdir()) == []
 
 

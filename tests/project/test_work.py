@@ -1,15 +1,14 @@
 """Settings, budgets, stopping and the floor."""
 
 import pytest
-from support.crew import join, live_votes, vote_rightly
+from support.crew import join, labels_of, live_votes, pay_of, vote_rightly
 
 from crewlabel.errors import InputError
-from crewlabel.project.exchange import exporting
 from crewlabel.project.labelers import labeling
 from crewlabel.project.labelers.pausing import pause
 from crewlabel.project.review.decisions import set_removed
-from crewlabel.project.settings.changing import change_rules, read_rules, reopen, stop
-from crewlabel.project.settings.declarations import Rules
+from crewlabel.project.settings.changing import change_settings, read_settings, reopen, stop
+from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.status import read_status
 from crewlabel.worker.refit import Refitter
 
@@ -17,7 +16,7 @@ from crewlabel.worker.refit import Refitter
 def work_until_stopped(project, labelers, step=5):
     refitter = Refitter(project)
     for _ in range(100):
-        refitter.current()
+        refitter.refit()
         if reason := read_status(project).stopped:
             return reason
         for labeler in labelers:
@@ -35,11 +34,11 @@ def test_a_budget_in_money_stops_the_work_and_a_larger_one_reopens_it(make_proje
     with pytest.raises(InputError, match="budget of 3 votes is spent"):
         reopen(project)
     with pytest.raises(InputError, match="allows 2 votes, but 3 are spent"):
-        change_rules(project, {"budget": "2"})
-    change_rules(project, {"money": "5", "budget": "4"})
+        change_settings(project, {"budget": "2"})
+    change_settings(project, {"money": "5", "budget": "4"})
     vote_rightly(project, ann, 10)
     pause(project, ["ann"])
-    assert exporting.pay(project).iloc[0, :5].tolist() == ["ann", 4, 0.4, "€", "paused"]
+    assert pay_of(project).iloc[0, :5].tolist() == ["ann", 4, 0.4, "€", "paused"]
 
 
 def test_the_owner_stops_and_reopens(make_project):
@@ -61,7 +60,7 @@ def test_the_work_stops_when_votes_no_longer_help_and_a_reopening_holds(project_
     assert labeling.claim(project, crew[0], 1).state == "done"
     reopen(project)
     vote_rightly(project, crew[0], 5)
-    exporting.labels(project)
+    labels_of(project)
     assert read_status(project).stopped is None
 
 
@@ -69,12 +68,12 @@ def test_a_floor_gets_every_item_seen_first(project_maker):
     project = project_maker(60, settings={"floor": "2", "careless": "off"})
     crew = join(project, *"abc")
     for _ in range(8):
-        exporting.labels(project)
+        labels_of(project)
         assert read_status(project).forecast.votes == 120 - len(live_votes(project))
         for labeler in crew:
             vote_rightly(project, labeler, 5)
-    assert (exporting.labels(project)["votes"] >= 2).mean() > 0.9
-    change_rules(project, {"cap": "2"})
+    assert (labels_of(project)["votes"] >= 2).mean() > 0.9
+    change_settings(project, {"cap": "2"})
     assert work_until_stopped(project, crew) == "cap"
 
 
@@ -84,12 +83,12 @@ def test_a_removed_item_is_neither_asked_nor_delivered_and_can_come_back(make_pr
     vote_rightly(project, ann, 3)
     labeling.claim(project, bob, 3)
     set_removed(project, ["i001"], removed=True)
-    assert exporting.labels(project)["item"].tolist() == ["i000", "i002"]
+    assert labels_of(project)["item"].tolist() == ["i000", "i002"]
     assert len(labeling.claim(project, bob, 3).leases) == read_status(project).items == 2
     with pytest.raises(InputError, match="every item"):
         set_removed(project, ["i000", "i002"], removed=True)
     set_removed(project, ["i001"], removed=False)
-    assert exporting.labels(project)["votes"].tolist() == [1, 1, 1]
+    assert labels_of(project)["votes"].tolist() == [1, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -109,11 +108,11 @@ def test_a_removed_item_is_neither_asked_nor_delivered_and_can_come_back(make_pr
 def test_a_bad_setting_changes_nothing(project_maker, texts, message):
     project = project_maker(3)
     with pytest.raises(InputError, match=message):
-        change_rules(project, {"quota": "5"} | texts)
-    assert read_rules(project) == Rules()
+        change_settings(project, {"quota": "5"} | texts)
+    assert read_settings(project) == Settings()
 
 
 def test_settings_read_back_what_they_print():
-    rules = Rules().changed({"target": "92.5%", "price": "0.02", "money": "100", "instructions": "v1.0"}, 2)
-    assert (rules.target, rules.most_votes) == (0.925, 5000)
-    assert Rules().changed(rules.as_text(), 2) == rules
+    settings = Settings().changed({"target": "92.5%", "price": "0.02", "money": "100", "instructions": "v1.0"}, 2)
+    assert (settings.target, settings.most_votes) == (0.925, 5000)
+    assert Settings().changed(settings.as_text(), 2) == settings

@@ -2,26 +2,25 @@
 
 import pytest
 from sqlalchemy import Engine, bindparam, event, select, update
-from support.crew import join
+from support.crew import join, labels_of
 
-from crewlabel.project.exchange import exporting
 from crewlabel.project.labelers import labeling
 from crewlabel.store import people, places, project_row
 from crewlabel.store.engine.chains import Chain, NewRow, new
-from crewlabel.store.schema import course, items, labelers
+from crewlabel.store.schema import items, labelers, learning_curve
 
 
 @pytest.mark.parametrize(("item", "labeler", "done"), [(0, 0, 3), (0, 9, 2), (99, 0, 0)])
 def test_a_chain_ends_at_the_first_step_that_changes_nothing(make_project, item, labeler, done):
     project = make_project(3)
     join(project, "ann")
-    point = {"stretch": 1, "time": 0.1, "votes": 2**40, "spent": 3, "estimates": [0.5, None]}
+    point = {"phase": 1, "time": 0.1, "votes": 2**40, "spent": 3, "estimates": [0.5, None]}
     remove = update(items).where(items.c.id == bindparam("number")).values(removed=True)
-    chain = Chain(remove, NewRow(course, *point), people.NEXT_TURN)
+    chain = Chain(remove, NewRow(learning_curve, *point), people.NEXT_TURN)
     with project.database.writing() as tx:
         assert chain.run(tx, {"number": item, "who": labeler} | new(**point)) == done
         assert list(tx.scalars(select(items.c.id).where(items.c.removed))) == [item] * (done > 0)
-        assert tx.execute(select(*course.c[*point])).mappings().all() == [point] * (done > 1)
+        assert tx.execute(select(*learning_curve.c[*point])).mappings().all() == [point] * (done > 1)
         assert tx.scalar(select(labelers.c.turns)) == (done > 2)
 
 
@@ -38,7 +37,7 @@ def test_a_full_item_costs_no_budget_and_nothing_follows(make_project):
 def test_a_claim_and_its_vote_take_eight_statements_on_postgresql(project_maker, postgres):
     project = project_maker(database=postgres.new_database(), settings={"careless": "off"})
     (ann,), statements = join(project, "ann"), []
-    exporting.labels(project)  # publishes her list
+    labels_of(project)  # publishes her list
     assert project.questions
 
     def note(_connection, _cursor, statement, *_):

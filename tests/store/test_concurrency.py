@@ -4,11 +4,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from support.crew import at_once, join, live_votes, names_by_key
+from support.crew import at_once, decide, join, labelers_of, labels_of, live_votes, names_by_key, table_of
 from support.data import CLASSES, write_items
 
-from crewlabel.project.exchange import exporting
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import add_items
 from crewlabel.project.labelers import labeling
 from crewlabel.project.labelers.invitations import invite
@@ -20,7 +19,7 @@ from crewlabel.store import people, places, project_row, voting
 def restless_labeler(folder, labeler):
     """Votes, skips, undoes and abandons at random. Returns the last acknowledged vote per lease."""
     rng, acknowledged = np.random.default_rng(labeler), {}
-    with Project(folder) as project:
+    with ProjectStorage(folder) as project:
         for _ in range(12):
             for lease in labeling.claim(project, labeler, 2).leases:
                 for seq in range(lease.seq + 1, lease.seq + 1 + rng.choice([0, 1, 1, 1, 2])):
@@ -41,7 +40,7 @@ def test_no_vote_is_lost_and_no_limit_broken(make_project, budget):
     stored, told = live_votes(project), [vote for votes in acknowledged for vote in votes]
     assert Counter(vote[:2] for vote in stored) == Counter(vote[:2] for vote in told)
     assert Counter(vote for vote in told if vote[2]) <= Counter(stored)  # a late vote may have found a place since
-    votes = exporting.parts_of(project, "votes").whole().query("counted")
+    votes = table_of(project, "votes").whole().query("counted")
     assert votes["item"].value_counts().max() <= 3
     assert 30 < len(votes) <= (budget or 75)
 
@@ -50,7 +49,7 @@ def test_the_guarded_update_alone_holds_the_cap(make_project):
     project = make_project(5, cap=3)
 
     def take_each(_):
-        with Project(project.folder) as own:
+        with ProjectStorage(project.folder) as own:
             taken = 0
             for item in range(5):
                 with own.database.writing() as tx:
@@ -65,13 +64,13 @@ def test_people_vote_during_refits_invitations_and_an_add(make_project, tmp_path
     crowd = join(project, *(f"p{i}" for i in range(8)))
     more = write_items(tmp_path / "more", 500, first=60)
     jobs = [lambda labeler=labeler: restless_labeler(project.folder, labeler) for labeler in crowd]
-    jobs += [lambda: add_items(project, *more)] * 2 + [lambda: [exporting.labels(project) for _ in range(3)]] * 2
+    jobs += [lambda: add_items(project, *more)] * 2 + [lambda: [labels_of(project) for _ in range(3)]] * 2
     jobs += [lambda: invite(project, ["p3", "new", "p1"]), lambda: invite(project, ["p1", "other", "new"])]
     results = at_once(lambda job: job(), jobs)
-    labels = exporting.labels(project)
+    labels = labels_of(project)
     assert labels["votes"].sum() == len(live_votes(project)) == sum(map(len, results[:8]))
     assert len(labels) == 500
-    assert len(exporting.labelers(project)) == 10
+    assert len(labelers_of(project)) == 10
 
 
 def test_a_vote_that_commits_after_a_later_one_still_moves_the_revision(project_maker, postgres):
@@ -81,8 +80,8 @@ def test_a_vote_that_commits_after_a_later_one_still_moves_the_revision(project_
     with project.database.writing() as slow:
         voting.submit(slow, voting.lock(slow, ann, anns), voting.Submission(1, [[0, 0]]), 0, 10)
         labeling.vote(project, bob, bobs, {"label": "dog"})
-        assert exporting.labels(project)["votes"].sum() == 1
-    assert exporting.labels(project)["votes"].sum() == 2
+        assert labels_of(project)["votes"].sum() == 1
+    assert labels_of(project)["votes"].sum() == 2
 
 
 def test_a_reader_sees_one_moment(make_project):
@@ -104,7 +103,7 @@ def test_a_claim_heeds_what_the_owner_did_while_it_chose(project_maker, postgres
         {
             "stop": lambda: changing.stop(project),
             "remove": lambda: decisions.set_removed(project, [name], removed=True),
-            "decide": lambda: decisions.decide(project, [name], {"label": "cat"}),
+            "decide": lambda: decide(project, [name], {"label": "cat"}),
         }[action]()
         return take(tx, item, **how)
 

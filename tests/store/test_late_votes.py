@@ -1,11 +1,10 @@
 """A finished vote comes before its labeler's own open leases, and late work is on the pay sheet."""
 
 import pytest
-from support.crew import join, let_leases_expire, live_votes, sign_up
+from support.crew import join, let_leases_expire, live_votes, pay_of, sign_up
 
-from crewlabel.project.exchange import exporting
 from crewlabel.project.labelers import labeling
-from crewlabel.project.settings.changing import change_rules
+from crewlabel.project.settings.changing import change_settings
 from crewlabel.project.status import read_status
 
 CAT = {"label": "cat"}
@@ -70,10 +69,10 @@ def test_late_work_has_its_own_column_and_counts_once_there_is_room(make_project
             labeling.vote(project, labeler, name, CAT)
 
     def sheet():
-        return exporting.pay(project)[["labeler", "votes", "pay", "late_votes", "late_pay"]].to_numpy().tolist()
+        return pay_of(project)[["labeler", "votes", "pay", "late_votes", "late_pay"]].to_numpy().tolist()
 
     assert sheet() == [["ann", 0, 0, 2, 1], ["bob", 2, 1, 0, 0]]
-    change_rules(project, {"budget": "3"})
+    change_settings(project, {"budget": "3"})
     assert names(project, ann, 1) == []
     assert sheet() == [["ann", 1, 0.5, 1, 0.5], ["bob", 2, 1, 0, 0]]
     assert sum(counted for *_, counted in live_votes(project)) == 3

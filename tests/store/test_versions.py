@@ -14,7 +14,7 @@ from support.stored import contents, everything
 
 from crewlabel import CrewlabelError
 from crewlabel.project.folder.checking import check
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.store import dumping, versions
 from crewlabel.store.engine.database import Database
 from crewlabel.store.schema import metadata
@@ -80,7 +80,7 @@ def test_the_comparison_notices_types_constraints_and_indexes(make_project):
 
 def test_the_released_project_migrates_whole(released, declared):
     expected = json.loads((RELEASED / "expected.json").read_text())["contents"]
-    with Project(released) as project:
+    with ProjectStorage(released) as project:
         found = contents(project)
         assert all(found[name] == expected[name] != [] for name in ("votes", "history", "audits", "sample"))
         assert check(project).problems == []
@@ -90,7 +90,7 @@ def test_the_released_project_migrates_whole(released, declared):
 
 @pytest.mark.parametrize("name", ["items", "labelers", "leases", "audits"])
 def test_a_check_can_be_added_to_a_table_that_others_refer_to(released, name):
-    with Project(released) as project:
+    with ProjectStorage(released) as project:
         before = everything(project)
         with project.database.migrating() as tx, altering(tx, name) as table:
             table.create_check_constraint("added", "number >= 0" if name == "audits" else "id >= 0")
@@ -100,7 +100,7 @@ def test_a_check_can_be_added_to_a_table_that_others_refer_to(released, name):
 
 
 def test_a_migration_that_loses_rows_changes_nothing(released):
-    with Project(released) as project:
+    with ProjectStorage(released) as project:
         before = everything(project)
         with pytest.raises((CrewlabelError, exc.IntegrityError)), project.database.migrating() as tx:
             tx.execute(text("DELETE FROM leases"))
@@ -116,15 +116,29 @@ def test_a_newer_database_is_refused_by_name(make_project):
     with project.database.writing() as tx:
         tx.execute(text("UPDATE alembic_version SET version_num = '99'"))
     with pytest.raises(CrewlabelError, match=r"has format 99.*Upgrade"):
-        Project(project.folder)
+        ProjectStorage(project.folder)
 
 
 def test_a_newer_folder_is_refused_by_name(tmp_path):
     (tmp_path / "crewlabel.json").write_text('{"format": 99}')
     with pytest.raises(CrewlabelError, match=r"has format 99.*Upgrade"):
-        Project(tmp_path)
+        ProjectStorage(tmp_path)
 
 
 def test_a_constraint_backs_the_budget(make_project):
     with pytest.raises(exc.IntegrityError), make_project(budget=5).database.writing() as tx:
         tx.execute(text("UPDATE project SET taken = 6"))
+
+
+def test_each_combination_of_the_old_flags_becomes_its_lease_state(released):
+    flags = {"voted": "TRUE, FALSE", "late": "FALSE, FALSE", "imported": "TRUE, TRUE", "rejected": "FALSE, TRUE"}
+    location = json.loads((released / "crewlabel.json").read_text())["database"] or released / "project.sqlite"
+    with closing(Database(location)) as database:
+        with database.writing() as tx:
+            voted = tx.scalars(text("SELECT id FROM leases WHERE state = 'voted' ORDER BY id")).all()
+            for lease, values in zip(voted, flags.values(), strict=False):
+                tx.execute(text(f"UPDATE leases SET (holds, imported) = ({values}) WHERE id = {lease}"))
+        versions.upgrade(database)
+        with database.reading() as tx:
+            states = dict(tx.execute(text("SELECT id, state FROM leases")).all())
+    assert [states[lease] for lease in voted[:4]] == list(flags)

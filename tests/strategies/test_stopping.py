@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from crewlabel.strategies.stopping import settled, votes_to_reach
+from crewlabel.strategies.stopping import has_plateaued, votes_to_reach
 
 VOTES = np.arange(0, 2001, 20)
 
@@ -16,13 +16,13 @@ VOTES = np.arange(0, 2001, 20)
     ids=["flat", "rising", "back where it was"],
 )
 def test_only_a_still_estimate_is_settled(estimate, expected):
-    assert settled(VOTES, estimate, 1000) == expected
+    assert has_plateaued(VOTES, estimate, 1000) == expected
 
 
 def test_a_short_record_is_not_settled():
-    assert not settled(VOTES[:8], np.full(8, 0.9), 100)
-    assert not settled(VOTES[::100], np.full(2, 0.9), 100)
-    assert not settled(VOTES[:0], np.zeros(0), 100)
+    assert not has_plateaued(VOTES[:8], np.full(8, 0.9), 100)
+    assert not has_plateaued(VOTES[::100], np.full(2, 0.9), 100)
+    assert not has_plateaued(VOTES[:0], np.zeros(0), 100)
 
 
 def test_the_forecast_extends_a_power_law_but_not_far():

@@ -4,9 +4,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
+from crewlabel.project.exchange.exporting import ExportRequest, export
+from crewlabel.project.exchange.tables import project_table
+from crewlabel.project.items.showing import render_item
 from crewlabel.project.labelers import crowd_link, labeling
 from crewlabel.project.labelers.invitations import identify, invite
+from crewlabel.project.review import decisions
 from crewlabel.store import integrity, items, places, votes
+from crewlabel.worker.access import Worker
 from support.data import CLASSES, true_class
 
 
@@ -63,7 +68,7 @@ def at_once(work, arguments):
 
 
 def eventually(condition, seconds=240):
-    """The limit is generous, since beside other tests a trainer gets a tenth of a core."""
+    """The limit is generous, since beside other tests a worker gets a tenth of a core."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
@@ -80,3 +85,41 @@ def let_leases_expire(project):
 def sign_up(project, participant):
     """Come in by a new open link, and return the labeler's number."""
     return crowd_link.sign_up(project, crowd_link.open_link(project).rpartition("/")[2], participant)[0].id
+
+
+def worker_of(project):
+    """The worker as a command has it, which refits in this process unless a server does."""
+    return Worker(project, may_run_here=True)
+
+
+def refit(project):
+    return worker_of(project).results()
+
+
+def table_of(project, what, *args, **options):
+    return project_table(project, worker_of(project), what, *args, **options)
+
+
+def labels_of(project):
+    return table_of(project, "labels").whole()
+
+
+def labelers_of(project):
+    return table_of(project, "labelers").whole()
+
+
+def pay_of(project):
+    return table_of(project, "pay").whole()
+
+
+def decide(project, names, answers):
+    """Give all these items the same labels of the owner's."""
+    decisions.decide(project, dict.fromkeys(names, answers))
+
+
+def content(project, labeler, key):
+    return render_item(project, labeler, key).body
+
+
+def export_as(project, format_name, target, question=None):
+    return export(project, worker_of(project), ExportRequest(format=format_name, question=question), target)

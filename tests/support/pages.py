@@ -4,9 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from crewlabel.project.exchange import exporting
 from crewlabel.project.labelers.invitations import invite
-from support.crew import eventually, names_by_key
+from support.crew import eventually, names_by_key, table_of
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
 
@@ -41,7 +40,7 @@ def slow_down(page):
 
 def labels_by_key(project, labeler):
     keys = {name: key for key, name in names_by_key(project).items()}
-    votes = exporting.parts_of(project, "votes").whole().query("labeler == @labeler")
+    votes = table_of(project, "votes").whole().query("labeler == @labeler")
     return dict(zip(votes["item"].map(keys), votes["label"], strict=True))
 
 

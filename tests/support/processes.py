@@ -48,7 +48,7 @@ class Server:
     def wait_until_up(self):
         assert "/join/" in self.process.stdout.readline(), self.process.stderr.read()
 
-    def trainers(self):
+    def workers(self):
         return [each for each in psutil.Process(self.process.pid).children() if each.status() != psutil.STATUS_ZOMBIE]
 
     def kill(self):

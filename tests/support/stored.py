@@ -5,23 +5,20 @@ from dataclasses import asdict
 
 import numpy as np
 
-from crewlabel.project.exchange import exporting
 from crewlabel.project.exchange.import_log import read_imports
-from crewlabel.project.labelers.pausing import read_case
+from crewlabel.project.labelers.pausing import read_report
 from crewlabel.project.review import auditing, decisions
-from crewlabel.project.snapshots.forecast import read_course
+from crewlabel.project.snapshots.forecast import read_learning_curve
 from crewlabel.project.status import read_status
 from crewlabel.store import dumping
+from support.crew import labels_of, table_of
 
 
 def contents(project):
-    status, course = read_status(project), read_course(project)
-    labels = exporting.labels(project)
-    tables = {what: exporting.parts_of(project, what).whole() for what in ("votes", "pay")}
-    tables |= {
-        f"audit {each.number}": exporting.parts_of(project, "labels", audit=each.number).whole()
-        for each in status.audits
-    }
+    status, course = read_status(project), read_learning_curve(project)
+    labels = labels_of(project)
+    tables = {what: table_of(project, what).whole() for what in ("votes", "pay")}
+    tables |= {f"audit {each.number}": table_of(project, "labels", audit=each.number).whole() for each in status.audits}
     tables |= {"items": labels[["item", "key", "question", "votes"]], "owner's": labels.query("source == 'owner'")}
     with project.database.reading() as tx:
         history = next(list(map(json.loads, lines)) for name, lines in dumping.dump(tx) if name == "history")
@@ -31,7 +28,7 @@ def contents(project):
         "settings": status.settings,
         "classes": {question.question: question.classes for question in status.questions},
         "labelers": {person.labeler: [person.votes, person.status] for person in status.labelers},
-        "changes": {person.labeler: read_case(project, person.labeler).changes for person in status.labelers},
+        "changes": {person.labeler: read_report(project, person.labeler).changes for person in status.labelers},
         "audits": status.audits,
         "imports": read_imports(project),
         "sample": [item.name for item, _ in auditing.open_sample(project)],

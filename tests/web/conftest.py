@@ -2,17 +2,19 @@ from contextlib import ExitStack
 
 import httpx
 import pytest
+from support.servers import serving_on_demand
 
 from crewlabel.project.labelers.invitations import invite, owner_link
 from crewlabel.web.server import serving
 
 
 class Site:
-    """A real server on loopback, and clients for it."""
+    """A real server on loopback, and clients for it. `worker` is True for its process, False on demand, or None."""
 
-    def __init__(self, stack, project, trainer):
+    def __init__(self, stack, project, worker):
         self.stack, self.project = stack, project
-        self.url = stack.enter_context(serving(project, trainer=trainer)).url
+        server = serving_on_demand(project) if worker is False else serving(project, worker=bool(worker))
+        self.url = stack.enter_context(server).url
 
     def client(self, token=None):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -28,4 +30,4 @@ class Site:
 @pytest.fixture
 def serve(project_maker):
     with ExitStack() as stack:
-        yield lambda project, trainer=False: Site(stack, project, trainer)
+        yield lambda project, worker=False: Site(stack, project, worker)

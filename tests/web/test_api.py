@@ -9,7 +9,7 @@ from support.crew import live_votes
 from support.data import CLASSES
 
 from crewlabel.project.folder.creating import Plan, create_project
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.labelers.invitations import invite, revoke, revoke_owner_links
 from crewlabel.web.rendering import class_keys
 from crewlabel.web.server import serving
@@ -99,7 +99,7 @@ def test_links_keep_the_public_address(project_maker):
         (None, "https://label.example/join/"),
         ("", "http://127.0.0.1:"),
     ]:
-        with serving(project, public_url=public_url, trainer=False):
+        with serving(project, public_url=public_url, worker=False):
             assert invite(project, ["ann"])[0].link.startswith(start)
 
 
@@ -107,7 +107,7 @@ def test_a_text_is_served_as_text(serve, tmp_path):
     (tmp_path / "items.csv").write_text("item,text,truth\na,<script>é</script>,cat\n", encoding="utf-8")
     np.save(tmp_path / "f.npy", np.ones((1, 2)))
     create_project(tmp_path / "p", Plan(tmp_path / "items.csv", CLASSES, tmp_path / "f.npy"))
-    with Project(tmp_path / "p") as project:
+    with ProjectStorage(tmp_path / "p") as project:
         ann = serve(project).labeler("ann")
         reply = ann.get(lease_for(ann)["url"])
     assert (reply.text, reply.headers["content-type"]) == ("<script>é</script>", "text/plain; charset=utf-8")

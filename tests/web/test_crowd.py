@@ -4,10 +4,9 @@ import time
 from dataclasses import replace
 
 import pytest
-from support.crew import at_once, join, live_votes, vote_rightly
+from support.crew import at_once, join, labels_of, live_votes, pay_of, vote_rightly
 
 from crewlabel.errors import InputError
-from crewlabel.project.exchange import exporting
 from crewlabel.project.labelers import crowd_link, labeling
 from crewlabel.project.labelers.pausing import pause
 
@@ -45,10 +44,10 @@ def test_the_code_comes_after_the_quota_or_a_pause_and_late_votes_cannot_pass_th
     worker.post(link, params={"pid": "worker"})
     paused.post(link, params={"pid": "paused"})
 
-    project.settings, usual = replace(project.settings, lease_seconds=0.001), project.settings
+    project.setup, usual = replace(project.setup, lease_seconds=0.001), project.setup
     first = worker.post("/api/v1/leases", json={"count": 5}).json()
     assert (len(first["leases"]), "completion" in first) == (2, False)
-    project.settings = usual
+    project.setup = usual
     time.sleep(0.01)
     paused.post("/api/v1/leases")  # ends the overdue ones
     leases = first["leases"] + worker.post("/api/v1/leases", json={"count": 5}).json()["leases"]
@@ -65,12 +64,12 @@ def test_skipping_everything_ends_soon_and_shows_on_the_pay_sheet(project_maker)
     person, _ = crowd_link.sign_up(project, crowd_link.open_link(project).rpartition("/")[2], "p1")
     while leases := labeling.claim(project, person.id, 1).leases:
         labeling.vote(project, person.id, leases[0].name, {}, skip="broken")
-    assert exporting.pay(project)[["labeler", "votes", "skips"]].to_numpy().tolist() == [["p1", 0, 21]]
+    assert pay_of(project)[["labeler", "votes", "skips"]].to_numpy().tolist() == [["p1", 0, 21]]
 
 
 def test_nobody_signs_up_when_every_item_is_full(project_maker):
     project = project_maker(2, cap=1)
     vote_rightly(project, join(project, "ann")[0], 2)
-    exporting.labels(project)
+    labels_of(project)
     with pytest.raises(InputError, match="no more people"):
         crowd_link.sign_up(project, crowd_link.open_link(project).rpartition("/")[2], "p1")

@@ -4,7 +4,7 @@ from support.crew import join, vote_rightly
 from crewlabel.project.folder.addresses import record_address
 from crewlabel.project.labelers import crowd_link
 from crewlabel.project.labelers.invitations import revoke
-from crewlabel.project.settings.changing import change_rules
+from crewlabel.project.settings.changing import change_settings
 from crewlabel.web import app
 from crewlabel.web.labeler import api
 from crewlabel.web.limits import RateLimit
@@ -48,7 +48,7 @@ def test_a_flood_is_slowed_for_its_sender_alone_until_the_limit_is_lifted(serve,
     ann, bob, link = site.labeler("ann"), site.labeler("bob"), crowd_link.open_link(site.project)
     assert [client.get("/api/v1/me").status_code for client in (ann, ann, ann, bob)] == [200, 200, 429, 200]
     assert [site.client().post(link, params={"PROLIFIC_PID": n}).status_code for n in "abc"] == [303, 303, 429]
-    change_rules(site.project, {"rate-limit": "off"})
+    change_settings(site.project, {"rate-limit": "off"})
     assert ann.get("/api/v1/me").status_code == 200
 
 

@@ -1,11 +1,10 @@
 import re
 
 import pytest
-from support.crew import crowd_with_a_contrarian, join, names_by_key, vote_rightly
+from support.crew import crowd_with_a_contrarian, join, labels_of, names_by_key, table_of, vote_rightly
 from support.data import write_items
 
-from crewlabel.project.exchange import exporting
-from crewlabel.project.folder.creating import Asking
+from crewlabel.project.folder.creating import QuestionPlan
 from crewlabel.project.labelers import labeling
 from crewlabel.project.labelers.invitations import owner_link
 from crewlabel.web import owner
@@ -47,7 +46,7 @@ def test_a_switch_takes_true_and_false(serve, project_maker):
 
 
 def test_pages_open_before_and_after_votes_and_keep_text_as_text(serve, project_maker):
-    asked = [Asking("<i>$x", ["<i>a", "b"], multiple=True)]
+    asked = [QuestionPlan("<i>$x", ["<i>a", "b"], kind="multi_label")]
     project = project_maker(30, questions=asked, settings={"target": "0.9", "price": "1", "currency": "<i>$"})
     client, (ann,) = serve(project).owner(), join(project, "<i>ann")
     for _ in range(3):
@@ -55,7 +54,7 @@ def test_pages_open_before_and_after_votes_and_keep_text_as_text(serve, project_
             reply = client.get(f"/owner{page}")
             assert (reply.status_code, "<i>" in reply.text) == (200, False), page
         vote_rightly(project, ann, 6)
-        exporting.labels(project)
+        labels_of(project)
     for plot in ("spending", "accuracy"):
         assert "</svg>" in client.get(f"/owner/plots/{plot}.svg").text
 
@@ -66,7 +65,7 @@ def test_the_gallery_filters_by_class_confidence_labeler_and_reports(serve, proj
     vote_rightly(project, ann, 12)
     (broken,) = labeling.claim(project, bob, 1).leases
     labeling.vote(project, bob, broken.name, {}, skip="broken")
-    labels = exporting.labels(project).sort_values("confidence", kind="stable")
+    labels = labels_of(project).sort_values("confidence", kind="stable")
     middle = labels["confidence"].median()
 
     def shown(**wanted):
@@ -74,11 +73,7 @@ def test_the_gallery_filters_by_class_confidence_labeler_and_reports(serve, proj
 
     assert shown(label="dog") == labels.query("label == 'dog'")["item"].tolist()
     assert shown(most=100 * middle) == labels["item"][labels["confidence"] <= middle].tolist()
-    assert (
-        set(shown(labeler="ann"))
-        == set(exporting.parts_of(project, "votes").whole()["item"])
-        == set(shown(show="crowd"))
-    )
+    assert set(shown(labeler="ann")) == set(table_of(project, "votes").whole()["item"]) == set(shown(show="crowd"))
     assert shown(show="broken") == [names[broken.key]]
     assert f">{labels['item'].iloc[0]}</h2>" in client.get("/owner/review").text
 
@@ -103,7 +98,7 @@ def test_an_upload_stays_in_its_folder(serve, project_maker, name):
 def test_during_an_audit_no_page_shows_the_samples_labels_or_votes(serve, project_maker):
     project = project_maker(90)
     crowd_with_a_contrarian(project)
-    client, keys = serve(project).owner(), exporting.labels(project).set_index("item")["key"]
+    client, keys = serve(project).owner(), labels_of(project).set_index("item")["key"]
     shown = client.get("/api/v1/evidence?labeler=bad").json()["evidence"]["disagreements"][0]["item"]
     assert "bad</a>: " in client.get("/owner/item", params={"key": keys[shown]}).text
     client.post("/api/v1/audit/start", json={"size": 90}).raise_for_status()

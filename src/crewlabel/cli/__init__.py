@@ -23,9 +23,9 @@ from crewlabel.cli import (
     study,
     votes,
 )
-from crewlabel.cli.delivery import FOLDERS
 from crewlabel.cli.terminal import say
 from crewlabel.errors import CrewlabelError, InputError
+from crewlabel.remedies import worded_for
 
 
 class _Command(TyperCommand):
@@ -35,10 +35,16 @@ class _Command(TyperCommand):
         for option in given:
             if given.count(option) > 1 and not (option.multiple or getattr(option, "is_flag", False)):
                 raise InputError(f"{option.opts[0]} is given more than once, but takes one value. Keep one.")
-        writes_folder = self.name == "study" or values.get("format_name") in FOLDERS
-        if (output := values.get("output") or "").endswith(("/", os.sep)) and not writes_folder:
-            raise InputError(f"{output} names a folder, but this writes one file. Give the file's name.")
+        if (output := values.get("output") or "").endswith(("/", os.sep)) and self.name != "study":
+            from crewlabel.formats.tools.datasets import FOLDER_FORMATS
+
+            if values.get("format_name") not in FOLDER_FORMATS:
+                raise InputError(f"{output} names a folder, but this writes one file. Give the file's name.")
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        with worded_for("command"):
+            return super().invoke(ctx)
 
 
 app = typer.Typer(

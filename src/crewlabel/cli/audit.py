@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from crewlabel.cli.delivery import check_request, deliver_table
-from crewlabel.cli.items import prepare_results
+from crewlabel.cli.delivery import deliver_table, output_file
+from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Folder, Json
 from crewlabel.cli.terminal import counted, say
 from crewlabel.errors import InputError
 
 if TYPE_CHECKING:
-    from crewlabel.project.folder.storage import Project
+    from crewlabel.client.project import Project
     from crewlabel.project.review.audit_scores import Audit, Score
     from crewlabel.project.review.auditing import Advice
 
@@ -28,27 +28,27 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Measure the labels' accuracy by labeling a random sample blind. Without options: results and advice."""
+    from crewlabel.formats.outputs import check_output
     from crewlabel.project.exchange.importing import read_audit_answers
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.review import auditing
-    from crewlabel.project.status import read_status
 
-    chosen = check_request("labels", ["labels"], None, output, inputs=[answers])
-    with Project(folder) as project:
-        project.check_outside(output)
+    chosen = check_output("labels", ["labels"], None, output_file(output), inputs=[answers])
+    with opened(folder) as project:
+        project.storage.check_outside(output)
         if abandon:
-            auditing.abandon_audit(project)
+            project.abandon_audit()
             say("Gave up the open audit.")
         if start is not None:
-            prepare_results(project)
-            auditing.start_audit(project, start)
+            project.start_audit(start)
         if answers:
-            auditing.answer_audit(project, read_audit_answers(project, answers))
+            project.answer_audit(read_audit_answers(project.storage, answers))
         if output:
             _write_sample(project, output, chosen, just_drawn=start is not None)
-        so_far = read_status(project).audits
+        now = project.status()
+        so_far = now.audits
         waits = bool(so_far) and so_far[-1].state == "open"
-        advice = None if waits else auditing.advise(project)
+        if not waits and not now.problems and now.encoded == now.items:
+            project.refit()
+        advice = None if waits else project.audit_advice()
     if as_json:
         print(json.dumps({"audits": [asdict(each) for each in so_far], "advice": advice and asdict(advice)}, indent=2))
         return
@@ -63,17 +63,14 @@ def audit(
 def _write_sample(project: "Project", output: Path, format_name: str, *, just_drawn: bool) -> None:
     import pandas as pd
 
-    from crewlabel.project.review.auditing import open_sample
-
-    sample, asked = open_sample(project), project.questions
-    if not sample:
+    if not (waiting := project.audit_items()):
         raise InputError("No audit is open. Start one with --start SIZE.")
-    waiting = [item.name for item, answered in sample if not answered]
     if not just_drawn and _may_answer(output, waiting):
         raise InputError(
             f"{output} may hold answers that are not stored yet. Give it as --answers first, or name another file."
         )
-    rows = [(name, "", question.name) for name in waiting for question in asked]
+    asked = project.status().questions
+    rows = [(name, "", question.question) for name in waiting for question in asked]
     deliver_table(pd.DataFrame(rows, columns=["item", "label", "question"]), output, format_name)
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Folder, Question, Yes
 from crewlabel.cli.terminal import confirm, say
 from crewlabel.errors import InputError
@@ -18,23 +19,20 @@ def classes(
     yes: Yes = False,
 ) -> None:
     """Add, rename or merge a class, and show them all. No vote is lost."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.settings.classes import add_class, merge_class, rename_class
-
     if sum(change is not None for change in (add, rename, merge)) > 1:
         raise InputError("That is several changes. Give one of --add, --rename and --merge at a time.")
-    with Project(folder) as project:
+    with opened(folder) as project:
         if add is not None:
-            add_class(project, question, add)
+            project.add_class(add, question)
             if "," in add:
                 say(f"Added {add!r} as one class. If you meant several, --rename it, and add the others one by one.")
         if rename:
-            rename_class(project, question, *rename)
+            project.rename_class(*rename, question)
         if merge:
             confirm(f"Count every vote and label for {merge[0]!r} as {merge[1]!r}? Audits no longer stand.", yes=yes)
-            merge_class(project, question, *merge)
-        for asked in project.questions:
-            print(f"{asked.name}{' (multi-label)' * asked.multiple}: {', '.join(asked.classes)}")
+            project.merge_class(*merge, question)
+        for asked in project.status().questions:
+            print(f"{asked.question}{' (multi-label)' if asked.multiple else ''}: {', '.join(asked.classes)}")
 
 
 def examples(
@@ -45,14 +43,12 @@ def examples(
     question: Question = None,
 ) -> None:
     """Show labelers these items as examples of a class, and list all examples."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.review.decisions import read_examples, set_examples
-
     if label is not None and not names:
         raise InputError(f"No items were named for {label!r}. Give their ids after the class.")
-    with Project(folder) as project:
+    with opened(folder) as project:
         if label is not None and names:
-            set_examples(project, names, question, label, shown=not undo)
-        found = read_examples(project)
-    lines = [f"{example.question}: {example.label}: {example.item.name}" for example in found]
+            change = project.hide_examples if undo else project.show_examples
+            change(label, names, question=question)
+        found = project.examples()
+    lines = [f"{example.question}: {example.label}: {example.item}" for example in found.itertuples()]
     print("\n".join(lines) or "No examples yet. Give a class, and the ids of items that show it.")

@@ -13,17 +13,17 @@ from typer import Option
 from crewlabel.cli.terminal import print_labelers, progress_bars, say
 
 if TYPE_CHECKING:
-    from crewlabel.project.folder.storage import Project
+    from crewlabel.client.local import LocalProject
 
 _VOTES_EACH = 70
-_MOST_LAG = 100  # votes that the crowd may be ahead of the trainer
-_PATIENCE_SECONDS = 2  # per vote, so that neither a dead trainer nor Ctrl-C leaves the demo hanging
+_MOST_LAG = 100  # votes that the crowd may be ahead of the worker
+_PATIENCE_SECONDS = 2  # per vote, so that neither a dead worker nor Ctrl-C leaves the demo hanging
 
 
 def demo(port: Annotated[int, Option(help="0 takes any free port.")] = 0) -> None:
     """Watch a simulated crowd label handwritten digits, and join in."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.labelers.invitations import invite, owner_link
+    from crewlabel.client.local import LocalProject
+    from crewlabel.project.folder.storage import ProjectStorage
     from crewlabel.study.digits import create_digits_project
     from crewlabel.web.server import serving
 
@@ -31,9 +31,10 @@ def demo(port: Annotated[int, Option(help="0 takes any free port.")] = 0) -> Non
     with tempfile.TemporaryDirectory(prefix="crewlabel-demo-") as scratch:
         say("Making a project of scikit-learn's handwritten digits.")
         folder, truth = create_digits_project(Path(scratch))
-        with Project(folder) as project, serving(project, port=port) as server:
+        project = LocalProject(ProjectStorage(folder), on_warning=lambda _: None)  # no votes at first is no news
+        with project, serving(project.storage, port=port) as server:
             if watched:
-                print(f"Watch:   {owner_link(project)}\nJoin in: {invite(project, ['you'])[0].link}")
+                print(f"Watch:   {project.owner_link()}\nJoin in: {project.invite('you')['link'][0]}")
             _run_crowd(project, server.url, truth, pause=0.4 if watched else 0.15)
             _print_outcome(project, truth)
             if watched:
@@ -42,7 +43,7 @@ def demo(port: Annotated[int, Option(help="0 takes any free port.")] = 0) -> Non
                     server.wait()
 
 
-def _run_crowd(project: "Project", url: str, truth: dict[str, str], pause: float) -> None:
+def _run_crowd(project: "LocalProject", url: str, truth: dict[str, str], pause: float) -> None:
     from crewlabel.study.clients import invited_crowd
     from crewlabel.study.digits import CROWD
 
@@ -54,7 +55,7 @@ def _run_crowd(project: "Project", url: str, truth: dict[str, str], pause: float
 
         def after_vote() -> None:
             progress("Votes", next(votes), total)
-            _wait_for_trainer(project)
+            _wait_for_worker(project)
 
         progress("Votes", 0, total)
         crowd.work(on_vote=after_vote)
@@ -62,22 +63,20 @@ def _run_crowd(project: "Project", url: str, truth: dict[str, str], pause: float
         progress("Votes", cast, cast)
 
 
-def _wait_for_trainer(project: "Project") -> None:
+def _wait_for_worker(project: "LocalProject") -> None:
     """It yields to other programs, so on a busy machine this crowd could be done before it has learned anything."""
-    from crewlabel.project.status import trainer_lag
+    from crewlabel.project.status import worker_lag
 
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while trainer_lag(project) > _MOST_LAG and time.monotonic() < deadline:
+    while worker_lag(project.storage) > _MOST_LAG and time.monotonic() < deadline:
         time.sleep(0.25)
 
 
-def _print_outcome(project: "Project", truth: dict[str, str]) -> None:
-    from crewlabel.project.exchange.exporting import labels
-    from crewlabel.project.status import read_status
+def _print_outcome(project: "LocalProject", truth: dict[str, str]) -> None:
     from crewlabel.study.scoring import accuracy
 
-    right = accuracy(labels(project), truth)
-    now = read_status(project)
+    right = accuracy(project.labels(), truth)
+    now = project.status()
     print(f"\nVotes spent: {now.votes:,} on {now.items:,} items ({now.votes / now.items:.2f} per item)")
     print(f"True accuracy of the labels: {right:.1%}\n\nLabelers, best first:")
     print_labelers(sorted(now.labelers, key=lambda person: (person.quality is None, -(person.quality or 0))))

@@ -1,17 +1,17 @@
 """`init`, `add` and `remove`."""
 
 import shlex
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
+from crewlabel.cli.opening import opened
 from crewlabel.cli.options import (
     ITEMS_HELP,
     ClusterAddress,
     Columns,
     Decimal,
     Encode,
-    EncoderName,
     Encoding,
     Features,
     Folder,
@@ -22,10 +22,7 @@ from crewlabel.cli.options import (
     pairs,
     reading_of,
 )
-from crewlabel.cli.terminal import counted, progress_bars, say, say_left_out
-
-if TYPE_CHECKING:
-    from crewlabel.project.folder.storage import Project
+from crewlabel.cli.terminal import counted, progress_bars, say
 
 _CAL = "Options of the strategy cal"
 
@@ -47,7 +44,9 @@ def init(
     database: Annotated[str | None, Option(help="An empty PostgreSQL database's URL, instead of SQLite.")] = None,
     encode: Encode = True,
     cluster: ClusterAddress = None,
-    encoder: EncoderName = None,
+    encoder: Annotated[
+        str | None, Option(help="dinov2, minilm, hog-lcc, hog-lcc:WORDS or none.", show_default="by the items")
+    ] = None,
     precision: Annotated[str, Option(help="The encoder's weights: float32, or the faster int8.")] = "float32",
     lease_seconds: Annotated[float, Option(help="How long an item is held for a silent labeler.")] = 300,
     seed: Annotated[int, Option(help="Decides the strategy's random choices.")] = 0,
@@ -65,14 +64,14 @@ def init(
     raw: Raw = False,
 ) -> None:
     """Make a project."""
+    from crewlabel.client.local import LocalProject
     from crewlabel.formats.locations import location
-    from crewlabel.project.folder.creating import Asking, Plan, create_project
-    from crewlabel.project.folder.storage import Project
+    from crewlabel.project.folder.creating import Plan, QuestionPlan
     from crewlabel.strategies import DEFAULT_STRATEGY
 
     asked = [
-        Asking(name, answers.split(","), multiple)
-        for texts, multiple in ((question, False), (multi_label, True))
+        QuestionPlan(name, answers.split(","), kind)
+        for texts, kind in ((question, "single_choice"), (multi_label, "multi_label"))
         for name, answers in pairs(texts, "weather=sun,rain")
     ]
     plan = Plan(
@@ -81,8 +80,6 @@ def init(
         features,
         strategy or DEFAULT_STRATEGY,
         given(overlap=overlap, kernel=kernel, ensemble=ensemble),
-        budget=budget,
-        cap=cap,
         database=database,
         precision=precision,
         lease_seconds=lease_seconds,
@@ -90,18 +87,15 @@ def init(
         encoder=encoder,
         reading=reading_of(sheet, encoding, decimal, columns, raw),
         questions=asked,
-        settings=dict(pairs(settings, "target=0.95")),
+        settings=dict(pairs(settings, "target=0.95")) | given(budget=budget, cap=cap),
     )
-    with progress_bars() as progress:
-        added = create_project(folder, plan, progress)
-    say_left_out(added.left_out, added.warnings)
-    where = shlex.quote(str(folder))
-    say(f"Made {folder} with {counted(added.new, 'item')}. Next:")
-    say(f"  crewlabel invite {where} NAME...\n  crewlabel serve {where}")
-    with Project(folder) as project:
-        if encode and project.settings.encoder:
+    with progress_bars() as progress, LocalProject.from_plan(folder, plan, progress, say) as project:
+        where = shlex.quote(str(folder))
+        say(f"Made {folder} with {counted(project.status().items, 'item')}. Next:")
+        say(f"  crewlabel invite {where} NAME...\n  crewlabel serve {where}")
+        if encode and project.storage.setup.encoder:
             say("You need not wait for the encoder: run these in another terminal, or press Ctrl-C first.")
-            finish_encoding(project, cluster)
+            project.worker.encode(cluster)
 
 
 def add(
@@ -117,19 +111,12 @@ def add(
     raw: Raw = False,
 ) -> None:
     """Append items. Those that the project has already are not added again."""
-    from crewlabel.formats.locations import location
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.items.adding import add_items
-
-    with Project(folder) as project:
-        with progress_bars() as progress:
-            added = add_items(
-                project, location(items), features, progress, reading_of(sheet, encoding, decimal, columns, raw)
-            )
-        say_left_out(added.left_out, added.warnings)
+    reading = vars(reading_of(sheet, encoding, decimal, columns, raw))
+    with opened(folder) as project:
+        added = project.add(items, features, **reading)
         say(f"Added {counted(added.new, 'item')}; the project had {added.known:,} of these already.")
-        if encode:
-            finish_encoding(project, cluster)
+        if encode and project.storage.setup.encoder:
+            project.worker.encode(cluster)
 
 
 def remove(
@@ -138,31 +125,7 @@ def remove(
     undo: Annotated[bool, Option("--undo", help="Put them back.")] = False,
 ) -> None:
     """Take items out of the work and the labels. Their files and votes stay."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.review.decisions import set_removed
-
-    with Project(folder) as project:
-        set_removed(project, names, removed=not undo)
+    with opened(folder) as project:
+        change = project.put_back if undo else project.remove
+        change(names)
     say(f"{'Put back' if undo else 'Removed'} {counted(len(set(names)), 'item')}.")
-
-
-def finish_encoding(project: "Project", cluster: str | None = None) -> None:
-    from crewlabel.worker.encoding import encode_waiting
-
-    with progress_bars() as progress:
-        failures = encode_waiting(project, progress, cluster=cluster)
-    _say_unreadable(failures)
-
-
-def prepare_results(project: "Project") -> None:
-    """Encode what waits, and refuse to go on if features are lost."""
-    from crewlabel.worker.encoding import complete_features
-
-    with progress_bars() as progress:
-        failures = complete_features(project, progress)
-    _say_unreadable(failures)
-
-
-def _say_unreadable(failures: dict[str, str]) -> None:
-    for name, reason in failures.items():
-        say(f"Cannot encode {name}: {reason}. Until then, only its own votes label it.")

@@ -1,11 +1,11 @@
 """`invite`, `revoke` and `crowd`."""
 
 import json
-from dataclasses import asdict
 from typing import Annotated
 
 from typer import Argument, Option
 
+from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Folder, Json, Names, Yes
 from crewlabel.cli.terminal import confirm, say
 from crewlabel.errors import InputError
@@ -19,28 +19,27 @@ def invite(
     yes: Yes = False,
 ) -> None:
     """Print a link per labeler. A known name gets a new link, which ends the old one."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.labelers import invitations
+    from crewlabel.project.labelers.invitations import with_links
 
     for name in names:
         if "," in name:
             say(f"{name!r} is one labeler. To invite several, put spaces between their names.")
-    with Project(folder) as project:
-        known = invitations.with_links(project, names)
+    with opened(folder) as project:
+        known = with_links(project.storage, names)
         for person in known:
             was = "was revoked" if person.revoked else "has a link already"
             effect = "lets them back in" if person.revoked else "ends the old one"
             say(f"{person.name} {was}. " + ("Nothing changes for them." if only_new else f"A new link {effect}."))
         if known and not only_new:
             confirm("Make new links for them?", yes=yes)
-        invited = invitations.invite(project, names, only_new=only_new)
+        invited = project.invite(names, only_new=only_new).to_dict("records")
     if as_json:
-        print(json.dumps([asdict(invitation) for invitation in invited], indent=2))
+        print(json.dumps(invited, indent=2))
         return
-    width = max((len(invitation.labeler) for invitation in invited), default=0)
+    width = max((len(invitation["labeler"]) for invitation in invited), default=0)
     for invitation in invited:
-        print(f"{invitation.labeler:<{width}}  {invitation.link}")
-    if invited and "//127.0.0.1:" in invited[0].link:
+        print(f"{invitation['labeler']:<{width}}  {invitation['link']}")
+    if invited and "//127.0.0.1:" in invited[0]["link"]:
         say("These links work on this machine only. For others, first run `serve` with --host and --public-url.")
 
 
@@ -50,17 +49,14 @@ def revoke(
     owner: Annotated[bool, Option("--owner", help="End all of the owner's links.")] = False,
 ) -> None:
     """End people's links. Their votes stay, and their items go to the others."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.labelers import invitations
-
     if not names and not owner:
         raise InputError("Nobody was named. Give labelers' names, or --owner.")
-    with Project(folder) as project:
+    with opened(folder) as project:
         if names:
-            invitations.revoke(project, names)
+            project.revoke(names)
             say(f"Revoked {', '.join(names)}. `crewlabel invite` lets them back in.")
         if owner:
-            invitations.revoke_owner_links(project)
+            project.revoke_owner_links()
             say("Ended the owner's links. `crewlabel serve` prints a new one.")
 
 
@@ -68,20 +64,18 @@ def crowd(
     folder: Folder, close: Annotated[bool, Option("--close", help="Let nobody else in.")] = False, yes: Yes = False
 ) -> None:
     """Print an open link for a paid crowd, which ends the last. `settings` has the quota and the completion code."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.labelers.crowd_link import close_link, open_link, signups
-    from crewlabel.project.settings.changing import read_rules
+    from crewlabel.project.labelers.crowd_link import signups
 
-    with Project(folder) as project:
+    with opened(folder) as project:
         if close:
-            close_link(project)
+            project.close_crowd_link()
             say("Closed the open link. Those who have started can go on.")
             return
-        if signups(project)[0]:
+        if signups(project.storage)[0]:
             say("There is an open link already. A new one ends it.")
             confirm("Make a new link?", yes=yes)
-        print(open_link(project))
-        rules = read_rules(project)
-    say(f"The crowd site should add ?{rules.id_parameter}= and the participant's id to it.")
-    if not (rules.quota and rules.signups and (rules.completion_code or rules.completion_url)):
+        print(project.open_crowd_link())
+        settings = project.settings()
+    say(f"The crowd site should add ?{settings.id_parameter}= and the participant's id to it.")
+    if not (settings.quota and settings.signups and (settings.completion_code or settings.completion_url)):
         say("Consider `crewlabel settings DIR quota=100 signups=50 completion-code=CODE`.")

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from crewlabel.errors import InputError
 
 if TYPE_CHECKING:
-    from crewlabel.formats.tables.table import Reading
+    from crewlabel.formats.tables.table import ReadOptions
 
 ITEMS_HELP = "A folder of photos, also s3://BUCKET/FOLDER, or a table with an `item` column and perhaps `text`."
 
@@ -82,12 +82,8 @@ def reading_of(
     columns: list[str] | None,
     raw: bool,
     wide: bool = False,
-) -> "Reading":
-    from crewlabel.formats.tables.table import Reading
+) -> "ReadOptions":
+    """Return how the options say that tables are to be read."""
+    from crewlabel.formats.tables.table import ReadOptions
 
-    named = dict(pairs(columns, "labeler=Name"))
-    if unknown := named.keys() - {"item", "labeler", "label", "question", "text"}:
-        raise InputError(f"No column has the role {unknown.pop()!r}. Choose item, labeler, label, question or text.")
-    if decimal not in (None, ".", ","):
-        raise InputError(f"The decimal mark is . or , and not {decimal!r}.")
-    return Reading(sheet, encoding, decimal, named, wide, raw)
+    return ReadOptions(sheet, encoding, decimal, dict(pairs(columns, "labeler=Name")), wide, raw)

@@ -6,57 +6,47 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
+from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Folder, Json, Names
 from crewlabel.cli.terminal import counted, say
 
 if TYPE_CHECKING:
-    from crewlabel.project.labelers.evidence import Dossier
+    from crewlabel.project.labelers.evidence import LabelerEvidence
 
 
 def evidence(folder: Folder, name: Annotated[str, Argument(help="The labeler.")], as_json: Json = False) -> None:
     """Show what speaks for and against one labeler."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.labelers.pausing import read_case
-    from crewlabel.worker.refit import Refitter
-
-    with Project(folder) as project:
-        Refitter(project).current()
-        case = read_case(project, name, blind=True)
+    with opened(folder) as project:
+        report = project.evidence(name)
     if as_json:
-        print(json.dumps(asdict(case), indent=2))
+        print(json.dumps(asdict(report), indent=2))
         return
-    print(f"{case.labeler} is {case.status}.")
-    for change in case.changes:
+    print(f"{report.labeler} is {report.status}.")
+    for change in report.changes:
         print(f"{change.time}  {change.summary}")
-    if case.evidence:
-        _print_dossier(case.evidence)
+    if report.evidence:
+        _print_evidence(report.evidence)
     else:
         print("There are no votes to judge.")
 
 
 def pause(folder: Folder, names: Names) -> None:
     """Give these labelers no more work, and set their votes aside."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.labelers import pausing
-
-    with Project(folder) as project:
-        changed = pausing.pause(project, names)
+    with opened(folder) as project:
+        changed = project.pause(names)
     for name in names:
         say(f"Paused {name}. `crewlabel resume` undoes it." if name in changed else f"{name} is paused already.")
 
 
 def resume(folder: Folder, names: Names) -> None:
     """End a pause or a flag. The votes count again, and only new ones are tested."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.labelers import pausing
-
-    with Project(folder) as project:
-        changed = pausing.resume(project, names)
+    with opened(folder) as project:
+        changed = project.resume(names)
     for name in names:
         say(f"Resumed {name}." if name in changed else f"{name} is neither paused nor flagged.")
 
 
-def _print_dossier(found: "Dossier") -> None:
+def _print_evidence(found: "LabelerEvidence") -> None:
     interval = f"{found.accuracy_low:.0%} to {found.accuracy_high:.0%}"
     print(f"\nQuestion: {found.about}")
     print(f"Estimated accuracy over {counted(found.votes, 'vote')}: {found.accuracy:.0%} (95% interval: {interval})")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Folder
 from crewlabel.cli.terminal import say
 
@@ -16,17 +17,15 @@ def serve(
     port: Annotated[int, Option(help="0 takes any free port.")] = 8000,
     public_url: Annotated[str | None, Option(help="The address in links, from now on; '' unsets it.")] = None,
 ) -> None:
-    """Run the server and the trainer, and print the owner's link."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.labelers.invitations import owner_link
+    """Run the server and the worker, and print the owner's link."""
     from crewlabel.web.server import serving
 
     with (
         suppress(KeyboardInterrupt),
-        Project(folder) as project,
-        serving(project, host, port, public_url) as server,
+        opened(folder) as project,
+        serving(project.storage, host, port, public_url) as server,
     ):
-        print(f"Owner's link: {owner_link(project)}", flush=True)
-        say(f"Serving {project.name} at {server.url}. Press Ctrl-C to stop.")
+        print(f"Owner's link: {project.owner_link()}", flush=True)
+        say(f"Serving {project.storage.name} at {server.url}. Press Ctrl-C to stop.")
         gc.freeze()  # or each full collection would stall the requests while it walks the libraries
         server.wait()

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 from typer import Argument, Option
 
+from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Folder, pairs
 from crewlabel.cli.terminal import say
 from crewlabel.errors import InputError
@@ -20,8 +21,6 @@ def settings(
     instructions: Annotated[Path | None, Option(help="A text file with the instructions for labelers.")] = None,
 ) -> None:
     """Change settings, and show them all. It works while people label."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.settings.changing import change_rules, read_rules
     from crewlabel.project.settings.declarations import SETTINGS
 
     texts = dict(pairs(changes, "target=0.95"))
@@ -30,31 +29,25 @@ def settings(
             texts["instructions"] = instructions.read_text(encoding="utf-8-sig")
         except UnicodeDecodeError:
             raise InputError(f"{instructions} is not plain text in UTF-8. Save it as such.") from None
-    with Project(folder) as project:
-        rules = change_rules(project, texts) if texts else read_rules(project)
+    with opened(folder) as project:
+        settings = project.settings(**texts)
     table = Table("setting", "value", "meaning", box=None, pad_edge=False)
     table.columns[0].no_wrap, table.columns[1].overflow = True, "fold"
-    for name, text in rules.as_text().items():
+    for name, text in settings.as_text().items():
         shown = textwrap.shorten(text, 40, placeholder="…") if name == "instructions" else text
-        table.add_row(name, Text(shown), SETTINGS[name].metadata["meaning"])
+        table.add_row(name, Text(shown), SETTINGS[name].meaning)
     Console().print(table)
 
 
 def stop(folder: Folder) -> None:
     """Give out no more items. Those that are out can still be answered."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.settings import changing
-
-    with Project(folder) as project:
-        changing.stop(project)
+    with opened(folder) as project:
+        project.stop()
     say("Stopped the work. `crewlabel reopen` goes on.")
 
 
 def reopen(folder: Folder) -> None:
     """Go on after the work has stopped."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.settings import changing
-
-    with Project(folder) as project:
-        changing.reopen(project)
+    with opened(folder) as project:
+        project.reopen()
     say("The work is open.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Folder, Json
 from crewlabel.cli.terminal import counted, print_labelers, say
 
@@ -14,11 +15,8 @@ if TYPE_CHECKING:
 
 def status(folder: Folder, as_json: Json = False) -> None:
     """Show the progress, and each labeler's quality."""
-    from crewlabel.project.folder.storage import Project
-    from crewlabel.project.status import read_status
-
-    with Project(folder) as project:
-        now = read_status(project)
+    with opened(folder) as project:
+        now = project.status()
     if as_json:
         print(json.dumps(asdict(now), indent=2))
         return

@@ -1,13 +1,14 @@
 """Talking to the person at the terminal. Results go to standard output, all else to standard error."""
 
 import sys
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, TaskID, TimeRemainingColumn
+from rich.progress import BarColumn, MofNCompleteColumn, TimeRemainingColumn
 from rich.progress import Progress as Bars
 from rich.table import Table
 from rich.text import Text
@@ -34,27 +35,36 @@ def confirm(question: str, *, yes: bool) -> None:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """A bar per task. Nothing is drawn until a task reports."""
+    """Yield a progress report that draws a bar per task. A bar is only live while its task runs."""
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    bars = Bars(*columns, console=Console(stderr=True), redirect_stdout=False)
-    tasks: dict[str, TaskID] = {}
+    bars: dict[str, Bars] = {}
+    drawing = threading.Lock()
 
     def report(task: str, done: int, total: int) -> None:
-        if task not in tasks:
-            bars.start()
-            tasks[task] = bars.add_task(task, total=total, completed=done)
-        bars.update(tasks[task], completed=done, total=total)
+        with drawing:
+            if task not in bars:
+                stop_all()
+                bars[task] = Bars(*columns, console=Console(stderr=True), redirect_stdout=False)
+                bars[task].add_task(task, total=total, completed=done)
+                bars[task].start()
+            bars[task].update(bars[task].task_ids[0], completed=done, total=total)
+            if done >= total:
+                stop_all()
+
+    def stop_all() -> None:
+        for bar in bars.values():
+            if bar.live.is_started:
+                bar.stop()
 
     try:
         yield report
     finally:
-        if tasks:
-            bars.stop()
+        stop_all()
 
 
 def say_left_out(reasons: Mapping[str, str], warnings: Sequence[str] = ()) -> None:

@@ -8,7 +8,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from crewlabel.cli.delivery import check_request, deliver_model, deliver_table
+from crewlabel.cli.delivery import deliver_table, output_file, say_written
+from crewlabel.cli.opening import opened
 from crewlabel.cli.options import (
     ITEMS_HELP,
     Columns,
@@ -32,7 +33,7 @@ from crewlabel.cli.options import (
     reading_of,
 )
 from crewlabel.cli.terminal import can_ask, confirm, counted, progress_bars, say, say_left_out
-from crewlabel.errors import InputError, Unconfirmed, listing
+from crewlabel.errors import Unconfirmed, listing
 
 VotesFile = Annotated[Path, Argument(metavar="VOTES", help="A table of votes, or another tool's export.")]
 
@@ -58,10 +59,13 @@ def aggregate(
 ) -> None:
     """Turn votes into labels, without a project. Photos or features make them better."""
     from crewlabel.formats.locations import location
+    from crewlabel.formats.outputs import check_output
     from crewlabel.library.tables import with_probabilities
     from crewlabel.project.exchange.aggregating import Inputs, aggregate_files
 
-    chosen = check_request(what, ["labels", "labelers"], format_name, output, inputs=[votes, items, features])
+    chosen = check_output(
+        what, ["labels", "labelers"], format_name, output_file(output), inputs=[votes, items, features]
+    )
     inputs = Inputs(
         votes,
         None if items is None else location(items),
@@ -77,8 +81,9 @@ def aggregate(
         say(f"Flagged as careless: {listing(flagged)}. Their votes weigh little; --what labelers has the figures.")
     if found.result.caveat:
         say(found.result.caveat)
-    if what == "model":
-        deliver_model(found.model(), output)
+    if what == "model" and output:
+        found.model().save(output)
+        say_written("the model", output)
         return
     table, chances = found.result.labels, found.result.probabilities
     if probabilities:
@@ -98,23 +103,15 @@ def import_(
     yes: Yes = False,
 ) -> None:
     """Add votes that were cast elsewhere, and continue from them. They use none of the budget."""
-    from crewlabel.project.exchange.importing import import_labels, import_votes
-    from crewlabel.project.folder.storage import Project
-
-    reading = reading_of(sheet, encoding, None, columns, raw, wide)
-    with Project(folder) as project:
+    reading = vars(reading_of(sheet, encoding, None, columns, raw, wide))
+    with opened(folder) as project:
         try:
-            imported = (
-                import_labels(project, votes, reading, confirmed=yes)
-                if trusted
-                else import_votes(project, votes, reading)
-            )
+            imported = project.import_votes(votes, trusted, confirmed=yes, **reading)
         except Unconfirmed as doubt:
             if not can_ask():
-                raise InputError(f"{doubt.question} If so, add --yes. If not, leave --trusted out.") from None
-            confirm(doubt.question, yes=False)
-            imported = import_labels(project, votes, reading, confirmed=True)
-    say_left_out({}, imported.warnings)
+                raise
+            confirm(doubt.cause, yes=False)
+            imported = project.import_votes(votes, trusted, confirmed=True, **reading)
     new = counted(imported.new, "trusted label" if trusted else "vote")
     say(f"Imported {new}; the project had {imported.known:,} of these already.")
     if imported.number:
@@ -127,16 +124,13 @@ def imports(
     as_json: Json = False,
 ) -> None:
     """List the imports so far, or undo one."""
-    from crewlabel.project.exchange.import_log import read_imports, undo_import
-    from crewlabel.project.folder.storage import Project
-
-    with Project(folder) as project:
+    with opened(folder) as project:
         if undo is not None:
-            undone = undo_import(project, undo)
+            undone = project.undo_import(undo)
             say(f"Import {undo} is undone: took back {undone.reverted:,} of its changes.")
             if undone.kept:
                 say(f"The other {undone.kept:,} have been changed again since, and stay as they are.")
-        so_far = read_imports(project)
+        so_far = project.imports()
     if as_json:
         print(json.dumps([asdict(each) for each in so_far], indent=2))
         return

@@ -3,10 +3,9 @@
 from crewlabel.encoders.interface import Encoder, EncoderSpec, PhotoEncoder
 from crewlabel.errors import InputError, listing
 
-__all__ = ["ENCODERS", "PRECISIONS", "USUAL_ENCODER", "Encoder", "EncoderSpec", "PhotoEncoder", "load_encoder"]
+__all__ = ["ENCODERS", "PRECISIONS", "Encoder", "EncoderSpec", "PhotoEncoder", "load_encoder"]
 
 ENCODERS = {"dinov2": "photo", "hog-lcc": "photo", "minilm": "text"}  # and the kind of item that each takes
-USUAL_ENCODER = {"photo": "dinov2", "text": "minilm"}
 PRECISIONS = ("float32", "int8")
 
 

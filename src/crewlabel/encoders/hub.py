@@ -12,7 +12,7 @@ from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progr
 from crewlabel.encoders.cache import file_digest
 from crewlabel.errors import CrewlabelError
 
-_WITHOUT_ENCODER = "or pass vectors of your own with --features"
+_WITHOUT_ENCODER = "or give features of your own"
 
 
 def fetch_weights(repository: str, revision: str, digest: str, file: str = "model.safetensors") -> Path:

@@ -1,13 +1,18 @@
-"""Writing a file so that readers see the old one or the whole new one."""
+"""Writing files and folders so that readers see the old one or the whole new one."""
 
 import os
+import re
 import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
-from crewlabel.errors import Unavailable
+from crewlabel.errors import InputError, Unavailable
+
+_UNSAFE = re.compile(r'[\0-\x1f/\\:*?"<>|]|^[. ]+|[. ]+$')
+_LONGEST_NAME = 200  # bytes
 
 
 @contextmanager
@@ -34,3 +39,27 @@ def replacing(path: Path, *, precious: bool = False) -> Iterator[BinaryIO]:
         raise Unavailable(
             f"Cannot write {path}: {error.strerror}. Name a file in a folder that exists, is writable and has room."
         ) from error
+
+
+def writing_to(target: Path | BinaryIO) -> AbstractContextManager[BinaryIO]:
+    """Open a path as `replacing` does, or use a stream as it is."""
+    return replacing(target) if isinstance(target, Path) else nullcontext(target)
+
+
+@contextmanager
+def building_folder(folder: Path) -> Iterator[Path]:
+    """Yield a folder to fill, which then gets the name `folder`. It appears whole, or not at all."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not an empty folder. Name a new folder.")
+    draft = folder.resolve().with_name(f".{secrets.token_hex(6)}.part")
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        draft.replace(folder.resolve())
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def safe_file_name(text: str) -> str:
+    """Return a text as a file's name that stays in its folder, is not hidden, and fits any file system."""
+    return _UNSAFE.sub("-", text).encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore")

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import fsspec
 from fsspec.core import split_protocol
 
-from crewlabel.errors import Unavailable, missing_extra
+from crewlabel.errors import InputError, Unavailable, missing_extra
 
 Location = Path | str  # a path, or an address like s3://bucket/folder
 
@@ -20,6 +20,18 @@ Location = Path | str  # a path, or an address like s3://bucket/folder
 _STORES: dict[str, dict[str, Any]] = {
     "s3": {"config_kwargs": {"connect_timeout": 5, "read_timeout": 30, "retries": {"max_attempts": 2}}},
 }
+
+
+class UnreadableFile(InputError):
+    """An item's file cannot be used. `reason` gives cause and remedy without the path."""
+
+    def __init__(self, path: Location, reason: str) -> None:
+        super().__init__(f"Cannot read {path}: {reason}.")
+        self.path, self.reason = path, reason
+        self.args = (path, reason)  # by which pickle makes it again on a cluster
+
+    def __str__(self) -> str:
+        return self.cause
 
 
 def location(given: str | os.PathLike[str]) -> Location:
@@ -41,6 +53,22 @@ def open_file(place: Location) -> BinaryIO:
             store.call_s3("list_objects_v2", Bucket=bucket, Prefix=key, MaxKeys=1)
             cause = str(error).rstrip(".")
     raise PermissionError(errno.EACCES, cause)
+
+
+@contextmanager
+def item_file(place: Location) -> Iterator[BinaryIO]:
+    """Open an item's file, and turn faults of that one file into UnreadableFile."""
+    try:
+        with open_file(place) as file:
+            yield file
+    except OSError as error:
+        raise UnreadableFile(place, describe_os_error(error)) from error
+
+
+def read_file(place: Location) -> bytes:
+    """Return the bytes of an item's file."""
+    with item_file(place) as file:
+        return file.read()
 
 
 def is_readable(place: Location) -> bool:

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from crewlabel.errors import InputError, listing
-from crewlabel.formats.votes.spelling import class_key
+from crewlabel.formats.tables.columns import COLUMN_NAMES, VOTE_ROLES
+from crewlabel.formats.votes.spelling import first_spellings
 from crewlabel.library.evidence import Evidence, evidence_on
 from crewlabel.library.model import Model
 from crewlabel.library.tables import (
@@ -21,14 +22,11 @@ from crewlabel.library.tables import (
 )
 from crewlabel.models.arrays import Ints
 from crewlabel.models.features import checked_features, warn_of_answers
-from crewlabel.models.record import Record
+from crewlabel.models.record import VoteRecord
 from crewlabel.models.votes import NO_GOLD, Votes
 from crewlabel.strategies import make_strategy
-from crewlabel.strategies.careless.assessment import Review
+from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.policy import Policy
-
-# crowd-kit and cleanlab call the first two by the other names.
-_COLUMNS = (("item", "task"), ("labeler", "worker", "annotator"), ("label",))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +40,14 @@ class Aggregation:
     labelers: pd.DataFrame
     probabilities: pd.DataFrame
     caveat: str | None
-    _review: Review = field(repr=False)
+    _assessment: Assessment = field(repr=False)
     _question: str = field(repr=False)
     _columns: Sequence[Hashable] | None = field(repr=False)
 
     def model(self) -> Model:
         """The classifier for new items. It needs features to have been given."""
         classes = self.probabilities.columns.tolist()
-        return Model(self._review.fit.classifier(), classes, self._question, columns=self._columns)
+        return Model(self._assessment.fit.classifier(), classes, self._question, columns=self._columns)
 
     def evidence(self, labeler: Hashable) -> Evidence:
         """What speaks for and against one labeler."""
@@ -57,7 +55,7 @@ class Aggregation:
         if labeler not in names:
             raise InputError(f"There is no labeler {labeler!r}. The labelers are {listing(names)}.")
         chances = self.probabilities
-        return evidence_on(names.index(labeler), self._review.findings(), chances.index, chances.columns.tolist())
+        return evidence_on(names.index(labeler), self._assessment.findings(), chances.index, chances.columns.tolist())
 
 
 def aggregate(
@@ -88,16 +86,18 @@ def aggregate(
     values = np.zeros((len(items), 0)) if features is None else checked_features(features, allow_none=True)
     fit = make_strategy("pooled", values, max(2, len(classes)), seed).refit(live, np.ones(len(labelers), dtype=bool))
     chances = fit.probabilities()[:, : len(classes)]
-    review = Review(fit, Record(live, np.ones(len(live), bool), np.zeros(len(labelers), bool), NO_GOLD), policy)
-    status = [review.verdict(number, "active") or "active" for number in range(len(labelers))]
+    assessment = Assessment(
+        fit, VoteRecord(live, np.ones(len(live), bool), np.zeros(len(labelers), bool), NO_GOLD), policy
+    )
+    status = [assessment.new_standing(number, "active") or "active" for number in range(len(labelers))]
     per_item = np.bincount(live.item, minlength=len(items))
     confidence = confidence_where_known(chances.max(axis=1), per_item > 0, values.shape[1] > 0)
     return Aggregation(
         labels_table(items, classes.tolist(), chances.argmax(axis=1), confidence, per_item, question),
-        labelers_table(labelers, review.n_votes, status, review.estimates()),
+        labelers_table(labelers, assessment.n_votes, status, assessment.estimates()),
         pd.DataFrame(chances, index=items, columns=classes),
-        review.caveat,
-        review,
+        assessment.caveat,
+        assessment,
         question,
         None if features is None else features.columns.tolist(),
     )
@@ -112,13 +112,19 @@ def _columns(votes: pd.DataFrame) -> tuple[list["pd.Series[Any]"], str]:
         votes = votes[votes["counted"].astype(bool)]
     if "paused" in votes.columns:
         votes = votes[~votes["paused"].isin([True])]
-    names = [next((name for name in aliases if name in votes.columns), None) for aliases in _COLUMNS]
+    names = [_column_for(role, votes) for role in VOTE_ROLES]
     if None in names or votes.empty or not votes.columns.is_unique:
         raise InputError(f"`votes` must be {wanted}, but it has {len(votes)} rows of {listing(votes.columns, 8)}.")
     asked = votes["question"].dropna().unique().tolist() if "question" in votes.columns else []
     if len(asked) > 1:
         raise InputError(f"The votes are on the questions {listing(asked)}. Give one at a time.")
     return [votes[name] for name in names], "".join(map(str, asked)) or DEFAULT_QUESTION
+
+
+def _column_for(role: str, votes: pd.DataFrame) -> str | None:
+    """Return the column that has this role. Where there are both, `worker` comes before `labeler_id`."""
+    present = [name for name in COLUMN_NAMES[role] if name in votes.columns]
+    return min(present, key=lambda name: name.endswith(("id", "_name")), default=None)
 
 
 def _numbered(column: "pd.Series[Any]", *, sort: bool = False) -> tuple[Ints, "pd.Index[Any]"]:
@@ -155,11 +161,12 @@ def _classes(label_names: "pd.Series[Any]") -> tuple[Ints, "pd.Index[Any]"]:
     labels, classes = _numbered(label_names, sort=True)
     if len(classes) > MOST_CLASSES:
         raise InputError(f"The votes name {len(classes):,} classes; the limit is {MOST_CLASSES:,}. Is `label` right?")
-    keys, commonest = [class_key(str(name)) for name in classes], dict[str, int]()
-    for number in np.argsort(-np.bincount(labels), kind="stable").tolist():
-        if (kept := commonest.setdefault(keys[number], number)) != number:
-            warnings.warn(f"Read the label {classes[number]!r} as {classes[kept]!r}.", stacklevel=3)
-    numbers, places = np.unique([commonest[key] for key in keys], return_inverse=True)
+    commonest_first = np.argsort(-np.bincount(labels), kind="stable").tolist()
+    same = first_spellings([str(classes[number]) for number in commonest_first])
+    kept = {number: commonest_first[place] for number, place in zip(commonest_first, same, strict=True)}
+    for number in (number for number in kept if kept[number] != number):
+        warnings.warn(f"Read the label {classes[number]!r} as {classes[kept[number]]!r}.", stacklevel=3)
+    numbers, places = np.unique([kept[number] for number in range(len(classes))], return_inverse=True)
     return places[labels], classes[numbers]
 
 

@@ -17,11 +17,12 @@ from crewlabel.library.roster import Member, Roster
 from crewlabel.library.tables import check_classes, confidence_where_known, labelers_table, labels_table
 from crewlabel.models.arrays import Ints
 from crewlabel.models.features import checked_features, warn_of_answers
-from crewlabel.models.record import Record
+from crewlabel.models.record import VoteRecord
 from crewlabel.models.votes import Gold
 from crewlabel.strategies import DEFAULT_STRATEGY, Dealer, Fit, make_strategy
-from crewlabel.strategies.careless.assessment import Review
+from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.checks import Checks
+from crewlabel.strategies.careless.pausing import fit_and_pause
 from crewlabel.strategies.careless.policy import Policy
 
 
@@ -30,13 +31,20 @@ class _Round:
     """One refit. The rest is made on first use, since labels alone need none of it."""
 
     fit: Fit
-    record: Record
+    record: VoteRecord
     policy: Policy
     seed: int
+    standings: list[str]  # per labeler
+
+    def failures(self) -> dict[int, str]:
+        if self.policy.careless == "off":
+            return {}
+        earned = {number: self.assessment.new_standing(number, now) for number, now in enumerate(self.standings)}
+        return {number: standing for number, standing in earned.items() if standing}
 
     @cached_property
-    def review(self) -> Review:
-        return Review(self.fit, self.record, self.policy)
+    def assessment(self) -> Assessment:
+        return Assessment(self.fit, self.record, self.policy)
 
     @cached_property
     def dealer(self) -> Dealer:
@@ -44,7 +52,7 @@ class _Round:
 
     @cached_property
     def checks(self) -> Checks:
-        return Checks(self.review, self.seed)
+        return Checks(self.assessment, self.seed)
 
 
 class Learner:
@@ -157,18 +165,20 @@ class Learner:
 
     def labelers(self) -> pd.DataFrame:
         """The labelers table, in order of joining."""
-        review = self._current().review
+        assessment = self._current().assessment
         return labelers_table(
-            self._roster.names, review.n_votes, [member.status for member in self._roster], review.estimates()
+            self._roster.names, assessment.n_votes, [member.status for member in self._roster], assessment.estimates()
         )
 
     def evidence(self, labeler: Hashable) -> Evidence:
         """What speaks for and against one labeler."""
-        return evidence_on(self._roster[labeler].number, self._current().review.findings(), self._items, self._classes)
+        return evidence_on(
+            self._roster[labeler].number, self._current().assessment.findings(), self._items, self._classes
+        )
 
     def caveat(self) -> str | None:
         """Why the labelers cannot be judged by each other, if they cannot."""
-        return self._current().review.caveat
+        return self._current().assessment.caveat
 
     def probabilities(self, features: ArrayLike | pd.DataFrame | None = None) -> pd.DataFrame:
         """A column of probabilities per class: for the pool, or for new items with these `features`."""
@@ -187,15 +197,19 @@ class Learner:
         return Model(self._current().fit.classifier(), self._classes, columns=self._columns)
 
     def _current(self) -> _Round:
-        while self._round is None or self._behind:
-            record = self._roster.record(Gold.of(self._gold))
-            fit = self._strategy.refit(record.counted, self._roster.present(), record.gold)
-            self._round, self._behind = _Round(fit, record, self._policy, self._seed), False
+        if self._round is None or self._behind:
+            self._round, self._behind = fit_and_pause(self._fit, self._set_standings), False
             self._out = [row for member in self._roster if member.present for row in member.asked]
-            for member in self._roster if self._policy.careless != "off" else ():
-                if standing := self._round.review.verdict(member.number, member.standing):
-                    member.standing, self._behind = standing, standing == "paused"
         return self._round
+
+    def _fit(self) -> _Round:
+        record = self._roster.record(Gold.of(self._gold))
+        fit = self._strategy.refit(record.counted, self._roster.present(), record.gold)
+        return _Round(fit, record, self._policy, self._seed, [member.standing for member in self._roster])
+
+    def _set_standings(self, _: _Round, standings: dict[int, str]) -> None:
+        for member in self._roster:
+            member.standing = standings.get(member.number, member.standing)
 
     def _member(self, name: Hashable) -> Member:
         if name not in self._roster:

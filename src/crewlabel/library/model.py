@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.archives.model_files import read_model, write_model
 from crewlabel.formats.files import replacing
-from crewlabel.library.tables import DEFAULT_QUESTION, named_labels
+from crewlabel.library.tables import DEFAULT_QUESTION
 from crewlabel.models.arrays import Floats
-from crewlabel.models.classifiers import Classifier, MultiLabelClassifier, likeliest
+from crewlabel.models.classifiers import Classifier
 from crewlabel.models.features import aligned_features
+from crewlabel.questions import QUESTION_KINDS, QuestionKind
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class Model:
     @property
     def multiple(self) -> bool:
         """Whether it answers a multi-label question, with a list of classes per item."""
-        return isinstance(self._classifier, MultiLabelClassifier)
+        return kind_of(self).multiple
 
     @property
     def n_features_in_(self) -> int:
@@ -50,16 +51,27 @@ class Model:
         return chances[:, : len(self.classes)]  # votes of a single class were fitted beside an unnamed other
 
     def predict(self, features: ArrayLike | pd.DataFrame) -> NDArray[Any]:
-        label, _ = likeliest(self.predict_proba(features), multiple=self.multiple)
-        return named_labels(self.classes, label).to_numpy()
+        """Return each item's likeliest class, or its list of classes if the model is `multiple`."""
+        labels, _ = kind_of(self).likeliest(self.predict_proba(features))
+        return kind_of(self).answers(labels, self.classes).to_numpy()
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file without pickles, which `load_model` and `crewlabel predict` read."""
         if odd := [n for n in [*self.classes, *(self.columns or ())] if not isinstance(n, str | int | float)]:
             raise InputError(f"A model file cannot hold the names {listing(odd)}. Use texts or numbers.")
-        about = {"classes": self.classes, "question": self.question, "encoder": self.encoder, "columns": self.columns}
         with replacing(Path(path)) as file:
-            write_model(file, self._classifier, about)
+            write_model(file, *model_parts(self))
+
+
+def kind_of(model: Model) -> QuestionKind:
+    """Return the kind of question that a model answers."""
+    return next(kind for kind in QUESTION_KINDS.values() if kind.has_made(model._classifier))
+
+
+def model_parts(model: Model) -> tuple[Classifier, dict[str, Any]]:
+    """Return what a model file holds: the classifier, and the model's other fields by name."""
+    about = {"classes": model.classes, "question": model.question, "encoder": model.encoder, "columns": model.columns}
+    return model._classifier, about
 
 
 def load_model(path: str | PathLike[str]) -> Model:

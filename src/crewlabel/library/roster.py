@@ -8,7 +8,7 @@ import numpy as np
 
 from crewlabel.errors import InputError, listing
 from crewlabel.models.arrays import Ints, Mask
-from crewlabel.models.record import Record
+from crewlabel.models.record import VoteRecord
 from crewlabel.models.votes import Gold, Votes
 
 
@@ -67,7 +67,7 @@ class Roster:
     def present(self) -> Mask:
         return np.array([member.present for member in self], dtype=bool)
 
-    def record(self, gold: Gold) -> Record:
+    def record(self, gold: Gold) -> VoteRecord:
         sizes = np.array([len(member.votes) for member in self], dtype=np.intp)
         votes = Votes(
             np.fromiter(chain.from_iterable(member.votes for member in self), np.intp),
@@ -76,4 +76,4 @@ class Roster:
         )
         excused = np.array([len(member.excused) for member in self], dtype=np.intp)  # these are the oldest
         fresh = np.arange(len(votes)) >= np.repeat(np.cumsum(sizes) - sizes + excused, sizes)
-        return Record(votes, fresh, np.array([member.standing == "paused" for member in self], dtype=bool), gold)
+        return VoteRecord(votes, fresh, np.array([member.standing == "paused" for member in self], dtype=bool), gold)

@@ -1,40 +1,34 @@
 """The labels and labelers tables, which the library and a project deliver alike."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from crewlabel.errors import InputError, listing
+from crewlabel.formats.votes.spelling import class_key
 from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.questions import DEFAULT_KIND, QuestionKind
 
 DEFAULT_QUESTION = "label"
 MOST_CLASSES = 2000
 SOURCES = ("model", "crowd", "owner", "none")
 
 
-def check_classes(classes: Sequence[Hashable], *, multiple: bool = False) -> None:
-    """Refuse classes that a labeler could not tell apart."""
-    names = [str(name).strip().casefold() for name in classes]
-    if "" in names:
+def check_classes(classes: Sequence[Hashable], kind: QuestionKind = DEFAULT_KIND) -> None:
+    """Refuse too few or too many classes, and classes that a labeler could not tell apart."""
+    keys = [class_key(str(name)) for name in classes]
+    if "" in keys:
         raise InputError("One of the classes has an empty name. Name it, or remove the extra comma.")
-    if len(names) > MOST_CLASSES:
+    if len(keys) > MOST_CLASSES:
         raise InputError(
-            f"There are {len(names):,} classes; the limit is {MOST_CLASSES:,}. Merge some, or ask two questions."
+            f"There are {len(keys):,} classes; the limit is {MOST_CLASSES:,}. Merge some, or ask two questions."
         )
-    if repeated := [name for name, key in zip(classes, names, strict=True) if names.count(key) > 1]:
+    if repeated := [name for name, key in zip(classes, keys, strict=True) if keys.count(key) > 1]:
         raise InputError(f"The classes {listing(repeated)} are the same. Give each class once.")
-    if len(names) < 2 - multiple:
+    if len(keys) < kind.fewest_classes:
         raise InputError(f"A question needs at least two classes, such as cat,dog, but got {list(classes)}.")
-
-
-def named_labels(classes: Sequence[Hashable], label: Ints) -> "pd.Series[Any]":
-    """A class for each number, or a list of classes for each row of 0 and 1."""
-    if label.ndim == 2:
-        return pd.Series([list(compress(classes, row)) for row in label.tolist()], dtype=object)
-    return pd.Series(list(classes)).take(label).reset_index(drop=True)
 
 
 def sources(confidence: Floats, votes: Ints, decided: Ints | Mask | None) -> Ints:
@@ -53,9 +47,10 @@ def labels_table(
     votes: Ints,
     question: str = DEFAULT_QUESTION,
     decided: Ints | Mask | None = None,
+    kind: QuestionKind = DEFAULT_KIND,
 ) -> pd.DataFrame:
     """The labels table. A confidence of NaN marks an item about which nothing is known, and its label is left empty."""
-    names, unknown = named_labels(classes, label), np.isnan(confidence)
+    names, unknown = kind.answers(label, classes), np.isnan(confidence)
     return pd.DataFrame(
         {
             "item": items,

@@ -83,10 +83,3 @@ class MultiLabelClassifier:
 
 
 Classifier = BasisClassifier | EnsembleClassifier | MultiLabelClassifier
-
-
-def likeliest(chances: Floats, *, multiple: bool) -> tuple[Ints, Floats]:
-    """Each item's class number, or with `multiple` a row of 0 and 1, and the chance that all of it is right."""
-    if multiple:
-        return (chances > 0.5).astype(np.intp), np.maximum(chances, 1 - chances).prod(axis=1)
-    return chances.argmax(axis=1), chances.max(axis=1)

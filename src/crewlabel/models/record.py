@@ -8,7 +8,7 @@ from crewlabel.models.votes import Gold, Votes
 
 
 @dataclass(frozen=True)
-class Record:
+class VoteRecord:
     votes: Votes  # each labeler's in the order that they were cast
     fresh: Mask  # per vote: cast since its labeler was last resumed
     paused: Mask  # per labeler

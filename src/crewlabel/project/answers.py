@@ -10,20 +10,27 @@ def question_named(asked: Sequence[Question], name: str | None) -> Question:
     """A project's only question needs no name."""
     names = [question.name for question in asked]
     if not name and len(asked) > 1:
-        raise InputError(f'The project has the questions {listing(names)}. Name one with --question, or as "question".')
+        raise InputError(f"The project has the questions {listing(names)}.", code="ambiguous_question", questions=names)
     if name and name not in names:
-        raise InputError(f"There is no question {name!r}. The questions are {listing(names)}.")
+        raise InputError(
+            f"There is no question {name!r}. The questions are {listing(names)}.",
+            code="unknown_question",
+            values=[name],
+        )
     return asked[names.index(name) if name else 0]
 
 
 def stored_answer(question: Question, answer: object) -> list[int]:
-    names = answer if question.multiple and isinstance(answer, list) else [answer]
-    if not all(isinstance(name, str) and name in question.ids for name in names):
-        wanted = "a list, perhaps empty, out of" if question.multiple else "one of"
+    """Return the class ids under which an answer is stored, or refuse one that does not fit the question."""
+    names = question.kind.classes_in(answer)
+    if names is None or not all(name in question.ids for name in names):
         raise InputError(
-            f"{answer!r} is no answer to {question.name!r}. Give {wanted} {listing(question.classes, 20)}."
+            f"{answer!r} is no answer to {question.name!r}. "
+            f"Give {question.kind.wanted} {listing(question.classes, 20)}.",
+            code="unknown_label",
+            values=[answer],
         )
-    return question.stored([str(name) for name in names])
+    return question.stored(names)
 
 
 def stored_answers(asked: Sequence[Question], answers: Mapping[str, object]) -> list[list[int]]:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from crewlabel.project.folder.health import Problem, problems
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_scores import Audit, audits_so_far, certifying
-from crewlabel.project.settings.declarations import Rules
+from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.files import is_current
 from crewlabel.project.snapshots.forecast import Forecast, forecast, stop_reason
 from crewlabel.store import items, learning_curve, leases, people, project_row, questions, snapshots, votes
@@ -69,14 +69,14 @@ class Status:
     forecast: Forecast | None
     caveat: str | None  # why the labelers cannot be judged by each other, if they cannot
     reported_broken: int
-    settings: Rules
+    settings: Settings
     audits: list[Audit]
     questions: list[QuestionStatus]
     labelers: list[LabelerStatus]
     problems: list[Problem]
 
 
-def read_status(project: Project, *, quick: bool = False) -> Status:
+def read_status(project: ProjectStorage, *, quick: bool = False) -> Status:
     """With `quick`, `voted_items` is as of the last refit, and so nothing takes longer in a larger project."""
     faults = problems(project)
     fitting = all(fault.kind == "photos" for fault in faults)  # the others stop the refits
@@ -84,28 +84,30 @@ def read_status(project: Project, *, quick: bool = False) -> Status:
         row, snapshot, now = project_row.read(tx), snapshots.newest(tx), time.time()
         crowd, unused, removed = people.read_all(tx), people.unused(tx), items.removed(tx)
         cast, spent = sum(person.votes for person in crowd), sum(person.spent for person in crowd)
-        rules, summary, audits = Rules(**row.rules), snapshot.summary if snapshot else {}, audits_so_far(tx)
+        settings, summary, audits = Settings(**row.settings), snapshot.summary if snapshot else {}, audits_so_far(tx)
         ready, asked = project.vectors.ready(items.count(tx)), [_question(q, summary) for q in questions.read(tx)]
         stopped = stop_reason(tx)
-        ahead = None if stopped else forecast(rules, learning_curve.read(tx), spent, summary.get("below_floor", 0), now)
+        ahead = (
+            None if stopped else forecast(settings, learning_curve.read(tx), spent, summary.get("below_floor", 0), now)
+        )
         return Status(
             project=project.name,
-            strategy=project.settings.strategy,
+            strategy=project.setup.strategy,
             items=len(ready) - len(removed),
             encoded=int(np.count_nonzero(ready) - ready[removed].sum()),
             voted_items=summary["voted_items"] if quick and summary else votes.count_voted_items(tx),
             votes=cast,
             imported=cast - spent,
             budget=row.budget,
-            money_spent=rules.cost(spent),
+            money_spent=settings.cost(spent),
             open_leases=leases.count_open(tx, now),
             up_to_date=fitting and is_current(snapshot, project_row.revision(tx), int(ready.sum())),
             stopped=stopped,
-            target=_target(rules.target, audits, asked),
+            target=_target(settings.target, audits, asked),
             forecast=ahead,
             caveat=summary.get("caveat"),
             reported_broken=len(votes.reported_broken(tx)),
-            settings=rules,
+            settings=settings,
             audits=audits,
             questions=asked,
             labelers=[_labeler(person, summary) for person in crowd if person.id not in unused],
@@ -113,7 +115,7 @@ def read_status(project: Project, *, quick: bool = False) -> Status:
         )
 
 
-def trainer_lag(project: Project) -> int:
+def worker_lag(project: ProjectStorage) -> int:
     """How many changes, votes among them, the newest snapshot has not seen."""
     with project.database.reading() as tx:
         snapshot = snapshots.newest(tx)
@@ -132,7 +134,7 @@ def _question(question: questions.Question, summary: dict[str, Any]) -> Question
     known = summary["questions"][question.id] if summary.get("informed") else {}
     known = known if tuple(known.get("labels", ())) == question.classes else {}  # they may have changed since
     known = known if known.get("estimated_accuracy") else {}  # nobody has answered this question
-    return QuestionStatus(question.name, list(question.classes), question.multiple, **known)
+    return QuestionStatus(question.name, list(question.classes), question.kind.multiple, **known)
 
 
 def _labeler(person: people.Labeler, summary: dict[str, Any]) -> LabelerStatus:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select
+from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, literal, select
 
+from crewlabel.questions import QUESTION_KINDS
 from crewlabel.store import project_row
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.questions import Question
@@ -16,7 +17,7 @@ _OVERTAKEN = (
     exists()
     .where(
         questions.c.id == decisions.c.question,
-        questions.c.multiple,
+        questions.c.kind.in_([literal(kind.name) for kind in QUESTION_KINDS.values() if kind.judges_each_class]),
         classes.c.question == questions.c.id,
         classes.c.merged_into.is_(None),
         classes.c.added_at > decisions.c.decided_at,

@@ -78,7 +78,7 @@ def withdraw(tx: Transaction, number: int) -> list[Change]:
     return list(changes.values())
 
 
-def by_ballot(changes: Sequence[Change]) -> dict[tuple[int, int], list[Change]]:
+def by_vote(changes: Sequence[Change]) -> dict[tuple[int, int], list[Change]]:
     """The changes by labeler and item."""
     grouped = defaultdict(list)
     for change in changes:

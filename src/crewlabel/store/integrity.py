@@ -6,6 +6,13 @@ from sqlalchemy import func, select
 
 from crewlabel.errors import listing
 from crewlabel.store.engine.database import Transaction
+from crewlabel.store.lease_states import (
+    COUNTED,
+    IN_BUDGET,
+    WITH_VOTE,
+    LeaseState,
+    in_state,
+)
 from crewlabel.store.places import FILLS_CAP
 from crewlabel.store.schema import history, items, labelers, leases, project, votes
 
@@ -41,14 +48,14 @@ def _numbering_problems(tx: Transaction) -> list[str]:
 
 def _place_problems(tx: Transaction) -> list[str]:
     found = []
-    filling = select(leases.c.item, func.count().label("n")).join(labelers).where(FILLS_CAP)
+    filling = select(leases.c.item, func.count().label("n")).where(FILLS_CAP)
     held = filling.group_by(leases.c.item).subquery()
     miscounted = select(items.c.name).outerjoin(held).where(items.c.taken != func.coalesce(held.c.n, 0))
     if names := tx.scalars(miscounted).all():
         found.append(f"The items {listing(names)} do not have as many votes and leases as they count.")
     counted, actual = (
         tx.scalar(select(project.c.taken)),
-        tx.scalar(select(func.count()).where(leases.c.holds, ~leases.c.imported)),
+        tx.scalar(select(func.count()).where(in_state(*IN_BUDGET))),
     )
     if counted != actual:
         found.append(f"The budget counts {counted} votes and open leases, but there are {actual}.")
@@ -56,8 +63,9 @@ def _place_problems(tx: Transaction) -> list[str]:
 
 
 def _count_problems(tx: Transaction) -> list[str]:
-    own = select(func.count()).where(leases.c.labeler == labelers.c.id, leases.c.state == "voted", leases.c.holds)
-    cast, spent = own.scalar_subquery(), own.where(~leases.c.imported).scalar_subquery()
+    own = select(func.count()).where(leases.c.labeler == labelers.c.id)
+    cast = own.where(in_state(*COUNTED)).scalar_subquery()
+    spent = own.where(in_state(LeaseState.VOTED)).scalar_subquery()
     names = tx.scalars(select(labelers.c.name).where((labelers.c.votes != cast) | (labelers.c.spent != spent))).all()
     return [f"The labelers {listing(names)} do not have as many votes as they count."] if names else []
 
@@ -72,6 +80,6 @@ def _vote_problems(tx: Transaction) -> list[str]:
     wrong = [
         name
         for lease, state, name in tx.execute(select(leases.c.id, leases.c.state, items.c.name).join(items))
-        if live[lease] != last_sent.get(lease, []) or bool(live[lease]) != (state == "voted")
+        if live[lease] != last_sent.get(lease, []) or bool(live[lease]) != (state in WITH_VOTE)
     ]
     return [f"Votes on the items {listing(wrong)} differ from their history."] if wrong else []

@@ -5,8 +5,9 @@ import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, exists, func, insert, select, update
 
+from crewlabel.items import ITEM_KINDS, file_kinds
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import items, leases
 
@@ -22,6 +23,16 @@ class Item:
     kind: str
     content: str
     digest: str
+
+    @property
+    def is_file(self) -> bool:
+        """Whether the content is where a file lies."""
+        return ITEM_KINDS[self.kind].file_type is not None
+
+    @property
+    def text(self) -> str:
+        """The item's text, which is empty for most kinds."""
+        return ITEM_KINDS[self.kind].text(self.content)
 
 
 @dataclass(frozen=True)
@@ -72,15 +83,15 @@ def read(tx: Transaction, numbers: Sequence[int]) -> list[Item]:
     return [found[number] for number in numbers]
 
 
-def photo_paths(tx: Transaction) -> Iterator[tuple[int, str]]:
-    query = select(*items.c["id", "content"]).where(items.c.kind == "photo").execution_options(yield_per=_BATCH)
+def file_paths(tx: Transaction) -> Iterator[tuple[int, str]]:
+    query = select(*items.c["id", "content"]).where(_is_file()).execution_options(yield_per=_BATCH)
     return ((number, path) for number, path in tx.execute(query))
 
 
-def photos_among(tx: Transaction, numbers: Iterable[int]) -> dict[int, Item]:
+def files_among(tx: Transaction, numbers: Iterable[int]) -> dict[int, Item]:
     """Those of a few items that exist, are photos and are not removed."""
     query = select(*items.c["id", "name", "kind", "content", "digest"]).where(items.c.id.in_(list(numbers)))
-    return {row.id: Item(*row[1:]) for row in tx.execute(query.where(items.c.kind == "photo", ~items.c.removed))}
+    return {row.id: Item(*row[1:]) for row in tx.execute(query.where(_is_file(), ~items.c.removed))}
 
 
 def names_and_keys(tx: Transaction, numbers: Sequence[int] | None = None) -> tuple[list[str], list[str]]:
@@ -122,9 +133,14 @@ def by_key(tx: Transaction, key: str) -> tuple[int, Item] | None:
 def described(tx: Transaction, numbers: Iterable[int]) -> dict[int, Description]:
     query = select(*items.c["id", "name", "key", "kind", "content", "removed"]).where(items.c.id.in_(list(numbers)))
     return {
-        r.id: Description(r.name, r.key, r.kind, r.content * (r.kind == "text"), r.removed) for r in tx.execute(query)
+        r.id: Description(r.name, r.key, r.kind, ITEM_KINDS[r.kind].text(r.content), r.removed)
+        for r in tx.execute(query)
     }
 
 
 def was_leased(tx: Transaction, labeler: int, item: int) -> bool:
     return bool(tx.scalar(select(exists().where(leases.c.labeler == labeler, leases.c.item == item))))
+
+
+def _is_file() -> ColumnElement[bool]:
+    return items.c.kind.in_([kind.name for kind in file_kinds()])

@@ -11,34 +11,40 @@ from crewlabel.store.decisions import UNDECIDED
 from crewlabel.store.engine.chains import NewRow, given, new
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.items import new_key
+from crewlabel.store.lease_states import (
+    LeaseState,
+    in_state,
+)
 from crewlabel.store.project_row import ProjectRow
 from crewlabel.store.questions import Question
-from crewlabel.store.schema import LATE, items, leases, project, worklists
+from crewlabel.store.schema import items, leases, project, worklists
 from crewlabel.store.snapshots import Worklist
 
 _Item = Row[*tuple[Any, ...]]
 
 _own = leases.alias()
 # Items that this labeler neither holds, nor has voted on, nor has skipped.
-_UNSEEN = ~exists().where(_own.c.labeler == bindparam("who"), _own.c.item == items.c.id, _own.c.state != "expired")
+_UNSEEN = ~exists().where(
+    _own.c.labeler == bindparam("who"), _own.c.item == items.c.id, _own.c.state != LeaseState.EXPIRED
+)
 _WANTED = and_(~items.c.removed, UNDECIDED)
 _ELIGIBLE = and_(items.c.taken < places.CAP, _UNSEEN, _WANTED)
 _MINE = and_(leases.c.labeler == bindparam("who"), places.IS_OPEN)
 
 # What every claim needs, in one round trip.
-_ANY_LATE = exists().where(leases.c.labeler == bindparam("who"), LATE)
+_ANY_LATE = exists().where(leases.c.labeler == bindparam("who"), in_state(LeaseState.LATE))
 _OUTSET = select(exists().where(_MINE), _ANY_LATE, places.ANY_OVERDUE, *worklists.c["ranked", "checks"])
 _OUTSET = _OUTSET.add_columns(*project_row.COLUMNS)
 _OUTSET = _OUTSET.outerjoin_from(project, worklists, worklists.c.labeler == bindparam("who"))
 _HELD = select(*leases.c["id", "name", "seq"], *items.c["key", "kind"]).join(items).where(_MINE)
 _HELD = _HELD.order_by(leases.c.leased_at, leases.c.id)
 _RENEW = update(leases).where(_MINE, leases.c.id.in_(bindparam("held"))).returning(leases.c.id)
-_LAPSED = select(*leases.c["id", "name", "seq", "item", "check_turn"], *items.c["key", "kind"]).join(items)
+_LAPSED = select(
+    *leases.c["id", "name", "seq", "item"], places.IS_CAPPED.label("capped"), *items.c["key", "kind"]
+).join(items)
 _LAPSED = _LAPSED.where(leases.c.name.in_(bindparam("names")), leases.c.labeler == bindparam("who"), ~items.c.removed)
 _LAPSED = _LAPSED.add_columns(leases.c.state).order_by(leases.c.leased_at, leases.c.id)
-_RESUME = (
-    update(leases).where(leases.c.id == bindparam("expired")).values(given(leases, "state", "holds", "expires_at"))
-)
+_RESUME = update(leases).where(leases.c.id == bindparam("expired")).values(given(leases, "state", "expires_at"))
 _EXPIRED = select(_own.c.id).where(_own.c.labeler == bindparam("who"), _own.c.item == items.c.id).scalar_subquery()
 _ITEM = select(*items.c["id", "taken", "key", "kind"], _EXPIRED.label("expired"))
 # As a condition, eligibility would tempt the planner into the index of `taken`.
@@ -46,9 +52,9 @@ _LISTED = _ITEM.add_columns(_ELIGIBLE.label("eligible")).where(items.c.id.in_(bi
 _LEAST_TAKEN = _ITEM.where(_ELIGIBLE).order_by(items.c.taken, items.c.key).limit(1)
 _NEXT_KEY = _LEAST_TAKEN.where(items.c.taken == bindparam("least"), items.c.key >= bindparam("after"))
 _CHECK = _ITEM.where(items.c.id == bindparam("number"), ~items.c.removed, _UNSEEN)
-_OPENING = ("state", "holds", "check_turn", "leased_at", "expires_at")
+_OPENING = ("state", "check_turn", "leased_at", "expires_at")
 _REOPEN = update(leases).where(leases.c.id == bindparam("expired")).values(given(leases, *_OPENING))
-_NEW = NewRow(leases, *_OPENING, "name", "labeler", "item", "seq", "imported", "excused")
+_NEW = NewRow(leases, *_OPENING, "name", "labeler", "item", "seq", "excused")
 _AT_ONCE = 6  # items of a list that one query looks up
 
 
@@ -100,12 +106,17 @@ def claim(tx: Transaction, labeler: int, count: int, now: float, until: float, r
             person = replace(person, turns=person.turns + len(dealt))
             if len(dealt) == allowed:
                 break
-    state = "working" if found else "wait" if allowed and _may_get_more(tx, labeler) else "done"
-    return Claim(state, found, row.revision, instructions=row.rules["instructions"], votes=person.votes)
+    if found:
+        state = "working"
+    elif allowed and _may_get_more(tx, labeler):
+        state = "wait"
+    else:
+        state = "done"
+    return Claim(state, found, row.revision, instructions=row.settings["instructions"], votes=person.votes)
 
 
 def count_open(tx: Transaction, now: float) -> int:
-    query = select(func.count()).where(leases.c.state == "open", leases.c.expires_at >= now)
+    query = select(func.count()).where(places.IS_OPEN, leases.c.expires_at >= now)
     return tx.execute(query).scalar_one()
 
 
@@ -124,12 +135,12 @@ def _renewed(tx: Transaction, labeler: int, count: int, until: float) -> list[Le
 def _resumed(tx: Transaction, person: people.Labeler, names: list[str], most: int, until: float) -> list[Lease]:
     """Open again those of the named leases that have expired, as far as there are places for them."""
     named, resumed = tx.execute(_LAPSED, {"who": person.id, "names": names}), list[Lease]()
-    expired = [lease for lease in named if lease.state == "expired"]
+    expired = [lease for lease in named if lease.state == LeaseState.EXPIRED]
     if not expired or (row := project_row.read(tx, lock=True)).stopped:
         return []
     for lease in expired[: places.within_quota(tx, row, person, most)]:
-        values = new(state="open", holds=True, expires_at=until) | {"expired": lease.id}
-        if places.take(tx, lease.item, capped=lease.check_turn is None, then=(_RESUME,), parameters=values):
+        values = new(state=LeaseState.OPEN, expires_at=until) | {"expired": lease.id}
+        if places.take(tx, lease.item, capped=lease.capped, then=(_RESUME,), parameters=values):
             resumed.append(Lease(lease.name, lease.key, lease.kind, lease.seq, until))
     return resumed
 
@@ -171,8 +182,8 @@ def _open(
 ) -> Lease | None:
     """None if there is no place for it, or if the project's row has a later revision than `row`."""
     name, seq = new_key(), 0
-    values = new(state="open", holds=True, check_turn=check_turn, leased_at=now, expires_at=until)
-    values |= new(name=name, labeler=labeler, item=item.id, seq=seq, imported=False, excused=False)
+    values = new(state=LeaseState.OPEN, check_turn=check_turn, leased_at=now, expires_at=until)
+    values |= new(name=name, labeler=labeler, item=item.id, seq=seq, excused=False)
     values |= {"who": labeler, "expired": item.expired}
     steps = (_NEW if item.expired is None else _REOPEN, people.NEXT_TURN)
     if not places.take(tx, item.id, capped=check_turn is None, revision=row.revision, then=steps, parameters=values):
@@ -184,8 +195,8 @@ def _open(
 
 def _may_get_more(tx: Transaction, labeler: int) -> bool:
     """Whether someone else's lease, by ending without a vote, would leave something for this labeler."""
-    held, own = select(leases.c.id).join(items).where(leases.c.state == "open"), {"who": labeler}
-    if tx.scalar(select(held.where(leases.c.check_turn.is_(None), _UNSEEN, _WANTED).exists()), own):
+    held, own = select(leases.c.id).join(items).where(places.IS_OPEN), {"who": labeler}
+    if tx.scalar(select(held.where(~places.IS_CHECK, _UNSEEN, _WANTED).exists()), own):
         return True
     lacks_only_budget = tx.execute(_LEAST_TAKEN, own).first() is not None
     return lacks_only_budget and bool(tx.scalar(select(held.exists())))

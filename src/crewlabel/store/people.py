@@ -8,6 +8,10 @@ from sqlalchemy import bindparam, delete, exists, insert, select, update
 
 from crewlabel.store import project_row
 from crewlabel.store.engine.database import Transaction
+from crewlabel.store.lease_states import (
+    WITH_VOTE,
+    in_state,
+)
 from crewlabel.store.schema import labelers, leases, tokens
 
 
@@ -65,7 +69,7 @@ def invited(tx: Transaction) -> set[int]:
 def unused(tx: Transaction) -> set[int]:
     """The labelers who never had a link and have no vote, because the import that brought them was undone."""
     has_link = exists().where(tokens.c.labeler == labelers.c.id)
-    has_vote = exists().where(leases.c.labeler == labelers.c.id, leases.c.state == "voted")
+    has_vote = exists().where(leases.c.labeler == labelers.c.id, in_state(*WITH_VOTE))
     return set(
         tx.scalars(select(labelers.c.id).where(labelers.c.votes == 0, ~labelers.c.revoked, ~has_link, ~has_vote))
     )

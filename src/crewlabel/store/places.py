@@ -8,21 +8,29 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from sqlalchemy import BigInteger, ColumnElement, and_, bindparam, exists, func, literal_column, or_, select, update
+from sqlalchemy import BigInteger, ColumnElement, and_, bindparam, exists, func, or_, select, update
 
 from crewlabel.store import project_row
 from crewlabel.store.engine.chains import Chain, Step
 from crewlabel.store.engine.database import Transaction
+from crewlabel.store.lease_states import (
+    WITH_PLACE,
+    LeaseState,
+    in_state,
+)
 from crewlabel.store.people import Labeler
 from crewlabel.store.project_row import ProjectRow
 from crewlabel.store.schema import items, labelers, leases, project
 
 _FREE_SKIPS = 20
 CAP = select(project.c.cap).scalar_subquery()
-# For a query that joins leases to labelers.
-FILLS_CAP = and_(leases.c.holds, leases.c.check_turn.is_(None), labelers.c.standing != "paused")
-# As a parameter, the state would make PostgreSQL plan the query anew each time.
-IS_OPEN = leases.c.state == literal_column("'open'")
+IS_OPEN = in_state(LeaseState.OPEN)
+
+# The cap rule: a lease that has a place counts toward its item's cap, unless it is a check or its labeler is paused.
+_PAUSED = labelers.alias("paused")
+IS_CHECK = leases.c.check_turn.is_not(None)
+IS_CAPPED = and_(~IS_CHECK, leases.c.labeler.not_in(select(_PAUSED.c.id).where(_PAUSED.c.standing == "paused")))
+FILLS_CAP = and_(in_state(*WITH_PLACE), IS_CAPPED)
 ANY_OVERDUE = exists().where(IS_OPEN, leases.c.expires_at < bindparam("now"))
 
 _HAS_ROOM = or_(project.c.budget.is_(None), project.c.taken < project.c.budget)
@@ -54,26 +62,26 @@ def take(
 
 @cache
 def _taking(capped: bool, then: tuple[Step, ...]) -> Chain:
-    return Chain(_UNDER_BUDGET, *[_UNDER_CAP] * capped, *then)
+    return Chain(_UNDER_BUDGET, _UNDER_CAP, *then) if capped else Chain(_UNDER_BUDGET, *then)
 
 
 def within_quota(tx: Transaction, row: ProjectRow, person: Labeler, wanted: int) -> int:
     """How many of the `wanted` new leases this labeler, whose row is locked, may be given."""
-    if not person.crowd or row.rules["quota"] is None:
+    if not person.crowd or row.settings["quota"] is None:
         return wanted
     held, skipped = _held_and_skipped(tx, person)
-    if skipped > max(row.rules["quota"], _FREE_SKIPS):  # or one person could report the whole pool as broken
+    if skipped > max(row.settings["quota"], _FREE_SKIPS):  # or one person could report the whole pool as broken
         return 0
-    return int(max(0, min(wanted, row.rules["quota"] - held)))
+    return int(max(0, min(wanted, row.settings["quota"] - held)))
 
 
 def has_room_under_quota(tx: Transaction, row: ProjectRow, person: Labeler) -> bool:
     """Whether one more of this labeler's votes may count, however much they have skipped."""
-    return not person.crowd or row.rules["quota"] is None or _held_and_skipped(tx, person)[0] < row.rules["quota"]
+    return not person.crowd or row.settings["quota"] is None or _held_and_skipped(tx, person)[0] < row.settings["quota"]
 
 
 def _held_and_skipped(tx: Transaction, person: Labeler) -> tuple[int, int]:
-    own = select(func.count().filter(leases.c.holds), func.count().filter(leases.c.state == "skipped"))
+    own = select(func.count().filter(in_state(*WITH_PLACE)), func.count().filter(in_state(LeaseState.SKIPPED)))
     held, skipped = tx.execute(own.where(leases.c.labeler == person.id)).one()
     return held, skipped
 
@@ -87,8 +95,11 @@ def give_back(tx: Transaction, paid: int, capped: Sequence[int]) -> None:
 
 
 def shift_votes(tx: Transaction, labeler: int, by: int) -> None:
-    """Take (1) or free (-1) the places of a labeler's votes under the caps, which taking may exceed."""
-    own = select(leases.c.item).where(leases.c.labeler == labeler, leases.c.holds, leases.c.check_turn.is_(None))
+    """Take (1) or free (-1) the places of a labeler's votes under the caps, which taking may exceed.
+
+    The labeler must not be paused at this moment: free the places before a pause, and take them after it has ended.
+    """
+    own = select(leases.c.item).where(leases.c.labeler == labeler, FILLS_CAP)
     tx.execute(update(items).where(items.c.id.in_(own)).values(taken=items.c.taken + by))
 
 
@@ -121,7 +132,11 @@ def expire_on(tx: Transaction, item_numbers: Sequence[int]) -> None:
 def _expire(tx: Transaction, which: ColumnElement[bool]) -> int:
     """End open leases, free their places, and return how many. A locked one is being voted on, and stays."""
     due = select(leases.c.id).where(IS_OPEN, which).with_for_update(skip_locked=True)
-    ending = update(leases).where(leases.c.id.in_(due)).values(state="expired", holds=False)
-    ended = tx.execute(ending.returning(leases.c.item, leases.c.check_turn)).all()
-    give_back(tx, len(ended), [item for item, check_turn in ended if check_turn is None])
+    ending = update(leases).where(leases.c.id.in_(due)).values(state=LeaseState.EXPIRED)
+    ended = tx.execute(
+        ending.returning(leases.c.item, leases.c.check_turn)
+    ).all()  # SQLite 3.40 gets IS NULL wrong here
+    give_back(
+        tx, len(ended), [item for item, check_turn in ended if check_turn is None]
+    )  # nobody who is paused holds one
     return len(ended)

@@ -14,9 +14,9 @@ class ProjectRow:
     uid: str
     cap: int
     budget: int | None
-    rules: dict[str, Any]
+    settings: dict[str, Any]
     stopped: str | None
-    stretch: int
+    phase: int
     scope: int
     taken: int
     revision: int
@@ -29,18 +29,18 @@ _ROW = select(*COLUMNS)
 _LOCKED_ROW = _ROW.with_for_update(key_share=True)
 
 
-def create(tx: Transaction, uid: str, settings: dict[str, Any], rules: dict[str, Any], budget: int | None) -> None:
-    values = {"uid": uid, "settings": settings, "rules": rules, "cap": rules["cap"], "budget": budget}
-    tx.execute(insert(project).values(id=1, taken=0, revision=0, published=-1, stretch=0, scope=0, **values))
+def create(tx: Transaction, uid: str, setup: dict[str, Any], settings: dict[str, Any], budget: int | None) -> None:
+    values = {"uid": uid, "setup": setup, "settings": settings, "cap": settings["cap"], "budget": budget}
+    tx.execute(insert(project).values(id=1, taken=0, revision=0, published=-1, phase=0, scope=0, **values))
 
 
 def read(tx: Transaction, *, lock: bool = False) -> ProjectRow:
     return ProjectRow(*tx.execute(_LOCKED_ROW if lock else _ROW).one())
 
 
-def read_fixed(tx: Transaction) -> dict[str, Any]:
+def read_setup(tx: Transaction) -> dict[str, Any]:
     """What was chosen at the start. It may hold a codebook, so requests do not read it."""
-    fixed: dict[str, Any] = tx.execute(select(project.c.settings)).scalar_one()
+    fixed: dict[str, Any] = tx.execute(select(project.c.setup)).scalar_one()
     return fixed
 
 
@@ -71,4 +71,10 @@ def advance(tx: Transaction) -> None:
 def note_new_work(tx: Transaction) -> None:
     """After new items or classes, it is open again whether more votes help, and whether the target is met."""
     stopped = case((project.c.stopped == "owner", "owner"))
-    change(tx, stretch=project.c.stretch + 1, scope=project.c.scope + 1, stopped=stopped)
+    change(tx, phase=project.c.phase + 1, scope=project.c.scope + 1, stopped=stopped)
+
+
+def probe(tx: Transaction) -> None:
+    """Write the project row and leave it as it was, to find out whether writing works."""
+    for step in (1, -1):  # SQLite would not touch the disk for a value that stays the same
+        tx.execute(update(project).values(revision=project.c.revision + step))

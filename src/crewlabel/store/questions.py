@@ -7,15 +7,14 @@ from typing import Any
 
 from sqlalchemy import func, insert, or_, select, update
 
+from crewlabel.questions import QUESTION_KINDS, Answer, QuestionKind
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import classes, project, questions
 
 NONE = -1  # the stored id of "none of these", so that an empty multi-label answer has a row
 
-Answer = str | list[str]
-
 _REVISION = select(project.c.revision)
-_CLASSES = select(classes, questions.c.name.label("asked"), questions.c.multiple).join(questions)
+_CLASSES = select(classes, questions.c.name.label("asked"), questions.c.kind).join(questions)
 _CLASSES = _CLASSES.where(classes.c.id != NONE).order_by(classes.c.question, classes.c.id)
 
 
@@ -25,24 +24,32 @@ class Question:
 
     id: int
     name: str
-    multiple: bool
+    kind: QuestionKind
     classes: tuple[str, ...]
     added_at: tuple[float, ...]
     numbers: dict[int, int]  # by stored id, also that of a merged class
     ids: dict[str, int]  # by name, also a former one, which a page that was open before may still send
 
+    def class_numbers(self, ids: Iterable[int]) -> list[int]:
+        """Return the numbers of the classes that these stored ids stand for, in order and each once."""
+        return sorted({self.numbers[id_] for id_ in ids if id_ != NONE})
+
     def answer(self, ids: Iterable[int]) -> Answer:
-        names = [self.classes[number] for number in sorted({self.numbers[id_] for id_ in ids if id_ != NONE})]
-        return names if self.multiple else names[0]
+        """Return the answer that these stored ids stand for."""
+        return self.kind.answer_of([self.classes[number] for number in self.class_numbers(ids)])
 
-    def stored(self, answer: Answer) -> list[int]:
-        return sorted({self.ids[name] for name in ([answer] if isinstance(answer, str) else answer)}) or [NONE]
+    def stored(self, names: Iterable[str]) -> list[int]:
+        """Return the ids under which an answer that names these classes is stored."""
+        return sorted({self.ids[name] for name in names}) or [NONE]
 
 
-def add(tx: Transaction, name: str, class_names: Sequence[str], *, multiple: bool) -> None:
+def add(tx: Transaction, name: str, kind: QuestionKind, class_names: Sequence[str]) -> None:
+    """Add a question with its classes."""
     number = tx.execute(select(func.count()).select_from(questions)).scalar_one()
-    tx.execute(insert(questions).values(id=number, name=name, multiple=multiple))
-    rows = [{"id": id_, "name": name} for id_, name in [*enumerate(class_names), *[(NONE, "")] * multiple]]
+    tx.execute(insert(questions).values(id=number, name=name, kind=kind.name))
+    rows = [{"id": id_, "name": name} for id_, name in enumerate(class_names)]
+    if kind.judges_each_class:
+        rows.append({"id": NONE, "name": ""})
     tx.execute(insert(classes).values(question=number, former_names=[], added_at=0), rows)
 
 
@@ -50,7 +57,7 @@ def read(tx: Transaction) -> list[Question]:
     return [_question(list(rows)) for _, rows in groupby(tx.execute(_CLASSES), lambda row: row.question)]
 
 
-class KeptQuestions:
+class QuestionCache:
     """One project's, read again only when something other than a vote has changed."""
 
     def __init__(self) -> None:
@@ -97,7 +104,7 @@ def _question(rows: Sequence[Any]) -> Question:
     return Question(
         rows[0].question,
         rows[0].asked,
-        rows[0].multiple,
+        QUESTION_KINDS[rows[0].kind],
         tuple(row.name for row in live),
         tuple(row.added_at for row in live),
         {row.id: places[row.id if row.merged_into is None else row.merged_into] for row in rows},

@@ -29,14 +29,14 @@ project = Table(
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("uid", Text, nullable=False),
-    Column("settings", JSON, nullable=False),
+    Column("setup", JSON, nullable=False),  # what was chosen at the start, and never changes
     Column("local_url", Text),
     Column("public_url", Text),
     Column("cap", Integer, nullable=False),
     Column("budget", BigInteger),
-    Column("rules", JSON, nullable=False),  # the settings that can change; the cap and budget follow from them
+    Column("settings", JSON, nullable=False),  # the settings that can change; the cap and budget follow from them
     Column("stopped", Text),  # why
-    Column("stretch", Integer, nullable=False),  # rises when the work is reopened, or its scope rises
+    Column("phase", Integer, nullable=False),  # rises when the work is reopened, or its scope rises
     Column("scope", Integer, nullable=False),  # rises with new items or classes
     Column("taken", BigInteger, nullable=False),  # leases that hold a place, less the imported
     Column("revision", BigInteger, nullable=False),
@@ -51,7 +51,7 @@ questions = Table(
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("name", Text, nullable=False, unique=True),
-    Column("multiple", Boolean, nullable=False),
+    Column("kind", Text, nullable=False),
 )
 
 classes = Table(
@@ -77,7 +77,6 @@ items = Table(
     Column("digest", Text, nullable=False),
     Column("taken", Integer, nullable=False),  # leases that fill a place under the cap
     Column("removed", Boolean, nullable=False),
-    CheckConstraint("kind IN ('photo', 'text', 'row')", name="items_kind"),
     CheckConstraint("taken >= 0", name="items_taken"),
     Index("items_by_taken", "taken", "key"),
     Index("items_removed", "id", sqlite_where=text("removed = 1"), postgresql_where=text("removed")),
@@ -99,8 +98,8 @@ labelers = Table(
     CheckConstraint("standing IN ('active', 'flagged', 'paused')", name="labelers_standing"),
 )
 
-rulings = Table(
-    "rulings",
+status_changes = Table(
+    "status_changes",
     metadata,
     Column("id", Serial, primary_key=True),
     Column("labeler", ForeignKey("labelers.id"), nullable=False, index=True),
@@ -122,9 +121,6 @@ tokens = Table(
     ),
 )
 
-# A vote that was cast here and found no place. SQLite uses a partial index only for a query that repeats its words.
-LATE = text("state = 'voted' AND NOT holds AND NOT imported")
-
 leases = Table(
     "leases",
     metadata,
@@ -132,9 +128,7 @@ leases = Table(
     Column("name", Text, nullable=False, unique=True),  # the id that the labeler sees
     Column("labeler", ForeignKey("labelers.id"), nullable=False),
     Column("item", ForeignKey("items.id"), nullable=False),
-    Column("state", Text, nullable=False),
-    Column("holds", Boolean, nullable=False),  # a place; without one, a vote came too late to count
-    Column("imported", Boolean, nullable=False),  # its vote was cast elsewhere, and uses none of the budget
+    Column("state", Text, nullable=False),  # see lease_states.py
     Column("check_turn", BigInteger),  # for a check item, how many leases the labeler had been given before
     Column("excused", Boolean, nullable=False),  # its vote is older than the labeler's last resume
     Column("seq", BigInteger, nullable=False),
@@ -142,13 +136,12 @@ leases = Table(
     Column("expires_at", Double, nullable=False),
     UniqueConstraint("labeler", "item"),
     CheckConstraint(
-        "(state = 'open' AND holds) OR state = 'voted' OR (state IN ('skipped', 'expired') AND NOT holds)",
+        "state IN ('open', 'expired', 'skipped', 'voted', 'late', 'imported', 'rejected')",
         name="leases_state",
     ),
     Index("leases_by_state", "state", "expires_at"),
     Index("leases_by_labeler", "labeler", "state"),
     Index("leases_by_item", "item"),
-    Index("leases_late", "labeler", sqlite_where=LATE, postgresql_where=LATE),
 )
 
 votes = Table(
@@ -202,11 +195,11 @@ samples = Table(
     Column("answers", JSON(none_as_null=True)),  # by name, as the frozen labels have them
 )
 
-course = Table(
-    "course",
+learning_curve = Table(
+    "learning_curve",
     metadata,
     Column("id", Serial, primary_key=True),
-    Column("stretch", Integer, nullable=False),
+    Column("phase", Integer, nullable=False),
     Column("time", Double, nullable=False),
     Column("votes", BigInteger, nullable=False),
     Column("spent", BigInteger, nullable=False),

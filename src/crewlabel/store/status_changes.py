@@ -7,35 +7,41 @@ from sqlalchemy import insert, select, update
 
 from crewlabel.store import people, places, project_row
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.schema import labelers, leases, rulings
+from crewlabel.store.lease_states import (
+    WITH_VOTE,
+    in_state,
+)
+from crewlabel.store.schema import labelers, leases, status_changes
 
 
 @dataclass(frozen=True)
-class Ruling:
+class StatusChange:
     standing: str
     by_owner: bool
     made_at: float
     evidence: dict[str, Any] | None
 
 
-def rule(tx: Transaction, person: people.Labeler, ruling: Ruling) -> None:
-    """The caller has locked the labeler, whose standing is another than the ruling's."""
+def set_standing(tx: Transaction, person: people.Labeler, change: StatusChange) -> None:
+    """Pause, flag or resume a labeler, and record why. The caller has locked them, and knows that this is a change."""
     project_row.read(tx, lock=True)  # so nobody else is ending their leases
-    resumed = ruling.standing == "active"
-    if ruling.standing == "paused":
+    own = update(labelers).where(labelers.c.id == person.id)
+    if change.standing == "paused":
         places.expire_held_by(tx, person.id)
         places.shift_votes(tx, person.id, -1)
-    elif person.paused:
+    tx.execute(own.values(standing=change.standing))
+    if person.paused:
         places.shift_votes(tx, person.id, 1)
-    if resumed:
-        tx.execute(update(leases).where(leases.c.labeler == person.id, leases.c.state == "voted").values(excused=True))
-    changes = {"standing": ruling.standing, "resumed": person.resumed + resumed}
-    tx.execute(update(labelers).where(labelers.c.id == person.id).values(changes))
-    tx.execute(insert(rulings).values(labeler=person.id, **vars(ruling)))
+    if change.standing == "active":
+        tx.execute(update(leases).where(leases.c.labeler == person.id, in_state(*WITH_VOTE)).values(excused=True))
+        tx.execute(own.values(resumed=person.resumed + 1))
+    tx.execute(insert(status_changes).values(labeler=person.id, **vars(change)))
     people.advance(tx, person.id)
 
 
-def on(tx: Transaction, labeler: int) -> list[Ruling]:
+def of_labeler(tx: Transaction, labeler: int) -> list[StatusChange]:
     """Oldest first."""
-    query = select(*rulings.c["standing", "by_owner", "made_at", "evidence"]).where(rulings.c.labeler == labeler)
-    return [Ruling(*row) for row in tx.execute(query.order_by(rulings.c.id))]
+    query = select(*status_changes.c["standing", "by_owner", "made_at", "evidence"]).where(
+        status_changes.c.labeler == labeler
+    )
+    return [StatusChange(*row) for row in tx.execute(query.order_by(status_changes.c.id))]

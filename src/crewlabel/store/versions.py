@@ -8,7 +8,7 @@ from crewlabel.errors import CrewlabelError, InputError, listing
 from crewlabel.store.engine.database import Database, Transaction
 from crewlabel.store.schema import metadata
 
-VERSION = 2  # the last migration's revision
+VERSION = 3  # the last migration's revision
 _MIGRATIONS = Path(__file__).with_name("migrations")
 
 

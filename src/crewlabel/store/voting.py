@@ -9,14 +9,23 @@ from crewlabel.errors import NotFound
 from crewlabel.store import people, places, project_row
 from crewlabel.store.engine.chains import Chain, NewRow, given, new
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.schema import LATE, history, items, leases, project, votes
+from crewlabel.store.lease_states import (
+    CAST_HERE,
+    COUNTED,
+    IN_BUDGET,
+    WITH_VOTE,
+    LeaseState,
+    after_submission,
+    in_state,
+)
+from crewlabel.store.schema import history, items, leases, project, votes
 
 _REVISION = select(project.c.revision).scalar_subquery().label("revision")
-_LEASE = select(*leases.c["id", "item", "state", "holds", "imported", "check_turn", "seq"], _REVISION)
+_LEASE = select(*leases.c["id", "item", "state", "seq"], places.IS_CAPPED.label("capped"), _REVISION)
 _LEASE = _LEASE.where(leases.c.name == bindparam("given"), leases.c.labeler == bindparam("who"))
 _LEASE = _LEASE.with_for_update(key_share=True)
 _CHANGE = update(leases).where(leases.c.id == bindparam("new_lease"))
-_CHANGE = _CHANGE.values(imported=False, excused=False, **given(leases, "state", "holds", "seq", "expires_at"))
+_CHANGE = _CHANGE.values(excused=False, **given(leases, "state", "seq", "expires_at"))
 _ENTRY = NewRow(history, "lease", "seq", "answers", "skip", "received_at")
 _NOTE, _NOTE_AND_CHANGE, _CAST = Chain(_ENTRY), Chain(_ENTRY, _CHANGE, people.ADVANCE), insert(votes)
 
@@ -40,66 +49,79 @@ class Locked:
 def lock(tx: Transaction, labeler: int, lease_name: str) -> Locked:
     person = people.lock(tx, labeler)
     if (lease := tx.execute(_LEASE, {"given": lease_name, "who": labeler}).first()) is None:
-        raise NotFound("You have no lease with this id. Ask for one with POST /api/v1/leases.")
+        raise NotFound("You have no lease with this id. Claim one first, and use the id that comes with it.")
     return Locked(person, lease, lease.revision)
 
 
 def unanswered_item(tx: Transaction, labeler: int, lease_name: str) -> int | None:
     """The item of the labeler's lease, unless there is no such lease or it has a vote."""
     own = select(leases.c.item).where(leases.c.name == lease_name, leases.c.labeler == labeler)
-    item: int | None = tx.scalar(own.where(leases.c.state != "voted"))
+    item: int | None = tx.scalar(own.where(~in_state(*WITH_VOTE)))
     return item
 
 
 def has_other_vote(tx: Transaction, locked: Locked, sent: Submission) -> bool:
     """Whether the labeler has voted on this lease already, by another submission than `sent`."""
     lease = locked.lease
-    return lease.state == "voted" and not lease.imported and sent not in _received(tx, lease.id, sent.seq)
+    return lease.state in CAST_HERE and sent not in _received(tx, lease.id, sent.seq)
 
 
 def count_late_votes(tx: Transaction, person: people.Labeler, row: project_row.ProjectRow) -> None:
     """Give places that have become free to this labeler's late votes. The caller has locked the labeler and `row`."""
-    late = select(*leases.c["id", "item", "check_turn"]).join(items).where(leases.c.labeler == person.id, LATE)
-    late = late.where((items.c.taken < places.CAP) | leases.c.check_turn.is_not(None))
+    late = select(*leases.c["id", "item"], places.IS_CAPPED.label("capped")).join(items)
+    late = late.where(leases.c.labeler == person.id, in_state(LeaseState.LATE))
+    late = late.where((items.c.taken < places.CAP) | ~places.IS_CAPPED)
     for lease in tx.execute(late.order_by(leases.c.id)).all():
-        if not _take_place(tx, row, person, lease.item, capped=lease.check_turn is None):
+        if not _take_place(tx, row, person, lease.item, capped=lease.capped):
             return
-        tx.execute(update(leases).where(leases.c.id == lease.id).values(holds=True))
+        tx.execute(update(leases).where(leases.c.id == lease.id).values(state=LeaseState.VOTED))
         people.advance(tx, person.id, votes=1, spent=1)
 
 
 def submit(tx: Transaction, locked: Locked, sent: Submission, now: float, until: float) -> bool:
-    """Store `sent`, and return whether the lease now has a vote that holds a place."""
+    """Store a vote, an undo or a skip with its history, and return whether the lease now has a vote that counts."""
     person, lease = locked.person, locked.lease
-    stale = sent.seq < lease.seq
-    earlier = _received(tx, lease.id, sent.seq) if sent.seq <= lease.seq else []
-    repeated = sent in (earlier if stale else earlier[-1:])
-    entry = new(lease=lease.id, received_at=now, **vars(sent))
-    if stale and not repeated:
+    before, entry = LeaseState(lease.state), new(lease=lease.id, received_at=now, **vars(sent))
+    if _is_repeat(tx, locked, sent):
+        return before in COUNTED
+    if sent.seq < lease.seq:  # a later submission has overtaken it, so it only goes into the history
         _NOTE.run(tx, entry)
-    did_count = bool(lease.state == "voted" and lease.holds)
-    if stale or repeated:
-        return did_count
+        return before in COUNTED
 
-    capped = not person.paused and lease.check_turn is None
-    if lease.imported and lease.holds:  # an import filled the lease after it had expired; this takes its place
-        places.give_back(tx, 0, [lease.item] * capped)
-    wanted = bool(sent.answers) or not (sent.skip or person.paused)  # someone who is paused holds no open lease
-    holds = lease.holds and not lease.imported
-    if holds and not wanted:
-        places.give_back(tx, 1, [lease.item] * capped)
-        holds = False
-    elif wanted and not holds:
-        holds = _regain_place(tx, locked, capped=capped, now=now)
-    state = "voted" if sent.answers else "skipped" if sent.skip else "open" if holds else "expired"
-    counts = bool(sent.answers and holds)
-    more = {"more_votes": counts - did_count, "more_spent": counts - (did_count and not lease.imported)}
-    _NOTE_AND_CHANGE.run(tx, entry | new(state=state, holds=holds, expires_at=until) | more | {"who": person.id})
-    if lease.state == "voted":
+    has_place = _update_place(tx, locked, sent, now)
+    after = after_submission(has_answers=bool(sent.answers), is_skip=bool(sent.skip), has_place=has_place)
+    counts = {
+        "more_votes": int(after in COUNTED) - int(before in COUNTED),
+        "more_spent": int(after == LeaseState.VOTED) - int(before == LeaseState.VOTED),
+    }
+    _NOTE_AND_CHANGE.run(tx, entry | new(state=after, expires_at=until) | counts | {"who": person.id})
+    if before in WITH_VOTE:
         tx.execute(delete(votes).where(votes.c.lease == lease.id))
     if sent.answers:
         tx.execute(_CAST, [{"lease": lease.id, "question": q, "label": c, "cast_at": now} for q, c in sent.answers])
-    return counts
+    return after in COUNTED
+
+
+def _is_repeat(tx: Transaction, locked: Locked, sent: Submission) -> bool:
+    """Return whether this submission has been stored before, so that storing it again must change nothing."""
+    if sent.seq > locked.lease.seq:
+        return False
+    earlier = _received(tx, locked.lease.id, sent.seq)
+    return sent in (earlier if sent.seq < locked.lease.seq else earlier[-1:])
+
+
+def _update_place(tx: Transaction, locked: Locked, sent: Submission, now: float) -> bool:
+    """Keep, find or free the lease's place, as the submission requires. Return whether it has one afterwards."""
+    lease = locked.lease
+    under_cap = [lease.item] if lease.capped else []
+    if lease.state == LeaseState.IMPORTED:  # an import filled the lease after it had expired; this replaces it
+        places.give_back(tx, 0, under_cap)
+    is_undo = not (sent.answers or sent.skip)
+    if sent.answers or (is_undo and not locked.person.paused):  # someone who is paused holds no open lease
+        return lease.state in IN_BUDGET or _regain_place(tx, locked, capped=lease.capped, now=now)
+    if lease.state in IN_BUDGET:
+        places.give_back(tx, 1, under_cap)
+    return False
 
 
 def _received(tx: Transaction, lease: int, seq: int) -> list[Submission]:

@@ -15,7 +15,7 @@ from crewlabel.models.ensemble.ensemble import Ensemble
 from crewlabel.models.ensemble.kernel_machine import untrained
 from crewlabel.models.ensemble.losses import LOGISTIC, Loss
 from crewlabel.models.ensemble.lowrank import Sketch
-from crewlabel.models.ensemble.shares import deal, settle
+from crewlabel.models.ensemble.shares import assign_shares, deal
 from crewlabel.models.kernels import Space
 from crewlabel.models.margins import gap
 from crewlabel.models.pooled.weighing import Weighing
@@ -77,7 +77,7 @@ class Cal:
         return CalFit(self._ensemble, self._nearest, self._seed, self._recipe.active)
 
     def _shares(self, votes: Votes, among: Mask) -> list[Ints]:
-        return settle(self._deal(tuple(np.flatnonzero(among))), votes, self.cap, len(among))
+        return assign_shares(self._deal(tuple(np.flatnonzero(among))), votes, self.cap, len(among))
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class CalFit:
         ensemble = self.ensemble
         weighing = Weighing(ensemble.votes, len(ensemble.machines), ensemble.n_classes, 2.0, ensemble.gold)
         weighing.use(ensemble.held_out_scores())
-        weighing.settle()
+        weighing.converge()
         return weighing
 
     def candidates(self, labeler: int) -> Ints:

@@ -11,7 +11,7 @@ _LEAST_WINDOW, _LEAST_POINTS = 200, 5
 _WORTH = 0.01  # labels put right per vote
 
 
-def settled(votes: Ints, estimate: Floats, n_labels: int) -> bool:
+def has_plateaued(votes: Ints, estimate: Floats, n_labels: int) -> bool:
     """Whether the last quarter of the votes moved the expected number of right labels by under one per hundred.
 
     The estimate may fall as well as rise while the model learns, so its whole range in that window counts.

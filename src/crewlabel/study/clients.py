@@ -8,11 +8,10 @@ from dataclasses import dataclass
 import httpx
 import numpy as np
 
+from crewlabel.client.project import Project
 from crewlabel.errors import CrewlabelError
-from crewlabel.project.exchange.exporting import labels
-from crewlabel.project.folder.storage import Project
-from crewlabel.project.labelers.invitations import invite
 from crewlabel.study.crowds import SimulatedLabeler
+from crewlabel.urls import Urls
 
 
 @dataclass(frozen=True)
@@ -42,18 +41,18 @@ class HttpCrowd:
             raise CrewlabelError(f"A simulated labeler's request failed: {error}") from error
 
     def _member(self, number: int, who: SimulatedLabeler, stop: threading.Event, on_vote: Callable[[], None]) -> None:
-        rng, cast = np.random.default_rng([self.seed, number]), 0
+        rng, cast, urls = np.random.default_rng([self.seed, number]), 0, Urls(self.url)
         headers = {"Authorization": f"Bearer {self.tokens[who]}"}
         # trust_env: a proxy from the environment has no business with loopback.
-        with httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False) as client:
-            asked = client.get("/api/v1/me").raise_for_status().json()["questions"][0]
+        with httpx.Client(headers=headers, timeout=60, trust_env=False) as client:
+            asked = client.get(urls.api("me")).raise_for_status().json()["questions"][0]
             while cast != self.votes_each and not stop.wait(self.pause * rng.uniform(0.5, 1.5)):
-                reply = client.post("/api/v1/leases", json={"count": 1}).raise_for_status().json()
+                reply = client.post(urls.api("leases"), json={"count": 1}).raise_for_status().json()
                 if reply["state"] in ("done", "paused"):
                     return
                 for lease in reply["leases"]:
                     answers = {asked["question"]: who.answer(self.truth[lease["key"]], asked["classes"], rng, cast)}
-                    client.put(f"/api/v1/leases/{lease['id']}/vote", json={"answers": answers}).raise_for_status()
+                    client.put(urls.api(f"leases/{lease['id']}/vote"), json={"answers": answers}).raise_for_status()
                     cast += 1
                     on_vote()
 
@@ -67,8 +66,7 @@ def invited_crowd(
     votes_each: int | None = None,
 ) -> HttpCrowd:
     """Invite the members. `truth` gives each item's class by name; they will know items only by key."""
-    invitations = invite(project, [member.name for member in members])
-    tokens = {member: invitation.token for member, invitation in zip(members, invitations, strict=True)}
-    table = labels(project)
+    tokens = dict(zip(members, project.invite(*(member.name for member in members))["token"], strict=True))
+    table = project.labels()
     by_key = dict(zip(table["key"], table["item"].map(truth), strict=True))
     return HttpCrowd(url, tokens, by_key, pause, votes_each)

@@ -10,14 +10,15 @@ import pandas as pd
 
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.files import replacing
+from crewlabel.items import ITEM_KINDS
 from crewlabel.models.arrays import Floats, Mask
 from crewlabel.models.kernels import Scaling
 from crewlabel.progress import Progress
 from crewlabel.project.encoding.choosing import new_encoder
+from crewlabel.project.encoding.chunks import encode_source
 from crewlabel.project.encoding.cluster import Cluster
 from crewlabel.project.items.sources import read_source
 from crewlabel.study.datasets import Dataset, load_dataset, table_in
-from crewlabel.worker.encoding import encode_source
 
 _FEWEST = 5  # items of a class
 
@@ -101,7 +102,7 @@ def _checked(material: Material) -> Material:
     if len(sizes) < 2 or sizes.min() < _FEWEST:
         raise InputError(
             f"A study needs two classes or more, of {_FEWEST} items or more each, but {material.name} has "
-            f"{listing(f'{name}: {size}' for name, size in sizes.sort_values().items())}. Choose others with --classes."
+            f"{listing(f'{name}: {size}' for name, size in sizes.sort_values().items())}. Choose other classes."
         )
     return material
 
@@ -110,10 +111,10 @@ def _encoded(
     folder: Path, choice: str | None, cache: Path, progress: Progress, cluster: Cluster | None
 ) -> pd.DataFrame:
     path = folder / "images" if (folder / "images").is_dir() else table_in(folder, "items")
-    source = read_source(path, None, progress, need_vectors=False) if path else None
+    source = read_source(path, None, progress) if path else None
     if source and source.vectors is not None and not choice:
         return pd.DataFrame(source.vectors, [item.name for item in source.items])
-    if source is None or source.items[0].kind == "row":
+    if source is None or not ITEM_KINDS[source.items[0].kind].default_encoder:
         raise InputError(f"{folder} has neither photos in images/ nor texts in items.csv to encode. Give features.npy.")
     mark = hashlib.sha256(repr((choice, [(item.name, item.digest) for item in source.items])).encode()).hexdigest()
     if not (kept := cache / f"features-{mark[:16]}.npz").exists():

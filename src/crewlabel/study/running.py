@@ -140,6 +140,6 @@ def _code_digest() -> str:
     package = Path(crewlabel.__file__).parent
     files = [
         *package.glob("*.py"),
-        *(file for part in ("models", "strategies", "study") for file in (package / part).glob("*.py")),
+        *(file for part in ("library", "models", "strategies", "study") for file in (package / part).rglob("*.py")),
     ]
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files) if file.name != "report.py")).hexdigest()

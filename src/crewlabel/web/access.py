@@ -10,10 +10,12 @@ from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from crewlabel.project.folder.addresses import addresses
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.labelers.invitations import identify
-from crewlabel.project.settings.changing import read_rules
+from crewlabel.project.settings.changing import read_settings
+from crewlabel.remedies import worded_for
 from crewlabel.store.people import Labeler, Owner
+from crewlabel.urls import Urls
 
 Result = TypeVar("Result")
 _COOKIE_SECONDS = 180 * 24 * 3600
@@ -21,24 +23,30 @@ _COOKIE_SECONDS = 180 * 24 * 3600
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-async def _project(request: Request) -> Project:
-    project: Project = request.app.state.project
+async def _storage(request: Request) -> ProjectStorage:
+    project: ProjectStorage = request.app.state.project
     return project
 
 
-OpenProject = Annotated[Project, Depends(_project)]
+Storage = Annotated[ProjectStorage, Depends(_storage)]
 
 
-def cookie_name(project: Project, role: type[Labeler | Owner], number: str = "") -> str:
+def urls_of(request: Request) -> Urls:
+    """Return the builder of addresses for replies to this request, which start with the server's sub-path."""
+    urls: Urls = request.app.state.urls
+    return urls
+
+
+def cookie_name(project: ProjectStorage, role: type[Labeler | Owner], number: str = "") -> str:
     """Per project, since cookies ignore the port; per role and labeler, so that one browser can hold several links."""
     return f"crewlabel_{project.uid}_{role.__name__.lower()}{number}"
 
 
-def let_in(project: Project, request: Request, person: Labeler | Owner, token: str) -> Response:
+def let_in(project: ProjectStorage, request: Request, person: Labeler | Owner, token: str) -> Response:
     """Put the token into a cookie, and send the browser on to this person's page."""
-    response, names = RedirectResponse("/owner", 303), [cookie_name(project, type(person))]
+    response, names = RedirectResponse(urls_of(request).owner(), 303), [cookie_name(project, type(person))]
     if isinstance(person, Labeler):
-        response = RedirectResponse(f"/label?as={person.id}", 303)
+        response = RedirectResponse(urls_of(request).label(person.id), 303)
         names.append(cookie_name(project, Labeler, str(person.id)))
     for name in names:
         set_cookie(request, response, name, token)
@@ -46,8 +54,9 @@ def let_in(project: Project, request: Request, person: Labeler | Owner, token: s
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str) -> None:
-    secure = request.url.scheme == "https"
-    response.set_cookie(name, value, _COOKIE_SECONDS, httponly=True, samesite="lax", secure=secure)
+    """Set a cookie that scripts cannot read, and that other services on the same host do not get."""
+    secure, path = request.url.scheme == "https", urls_of(request).root or "/"
+    response.set_cookie(name, value, _COOKIE_SECONDS, path=path, httponly=True, samesite="lax", secure=secure)
 
 
 def no_entry() -> HTTPException:
@@ -55,7 +64,7 @@ def no_entry() -> HTTPException:
     return HTTPException(401, message, headers={"WWW-Authenticate": "Bearer"})
 
 
-def caller(project: Project, request: Request, bearer: Bearer, prefer: type[Labeler | Owner]) -> Labeler | Owner:
+def caller(project: ProjectStorage, request: Request, bearer: Bearer, prefer: type[Labeler | Owner]) -> Labeler | Owner:
     # SameSite does not keep the cookie from a page on another port of this host.
     if not bearer and request.method != "GET" and _is_cross_origin(project, request):
         raise HTTPException(403, "This request came from another site's page. Use the project's own pages.")
@@ -68,7 +77,7 @@ def caller(project: Project, request: Request, bearer: Bearer, prefer: type[Labe
     raise no_entry()
 
 
-def _is_cross_origin(project: Project, request: Request) -> bool:
+def _is_cross_origin(project: ProjectStorage, request: Request) -> bool:
     """Browsers send Sec-Fetch-Site only to HTTPS and localhost. Elsewhere, Origin has to name this server."""
     if site := request.headers.get("Sec-Fetch-Site"):
         return site not in ("same-origin", "none")
@@ -80,43 +89,46 @@ def _is_cross_origin(project: Project, request: Request) -> bool:
     return host not in [urlsplit(url).netloc.lower() for url in addresses(project)]  # a proxy may drop the port
 
 
-def is_limited(project: Project) -> bool:
-    return read_rules(project).rate_limit == "on"
+def is_limited(project: ProjectStorage) -> bool:
+    return read_settings(project).rate_limit == "on"
 
 
-def _labeler(project: OpenProject, request: Request, bearer: Bearer) -> Labeler:
+def _labeler(project: Storage, request: Request, bearer: Bearer) -> Labeler:
     person = caller(project, request, bearer, prefer=Labeler)
     if not isinstance(person, Labeler):
-        raise HTTPException(403, "This is for labelers. To label, invite yourself with `crewlabel invite`.")
+        raise HTTPException(403, "This is for labelers. To label, invite yourself on the people page.")
     request.app.state.requests.admit(person.id, lambda: is_limited(project))
     return person
 
 
-class Errand:
+class LabelerRequest:
     """Identifies the labeler and does their work in one turn of a thread, since a turn costs as much as either."""
 
     def __init__(self, request: Request, bearer: Bearer) -> None:
-        self._request, self._bearer = request, bearer
+        self._request, self._bearer, self.urls = request, bearer, urls_of(request)
 
-    async def run(self, work: Callable[[Project, Labeler], Result]) -> Result:
+    async def run(self, work: Callable[[ProjectStorage, Labeler], Result]) -> Result:
         state = self._request.app.state
 
         def identified() -> Result:
-            return work(state.project, _labeler(state.project, self._request, self._bearer))
+            with worded_for("web"):  # these threads do not inherit the request's context
+                return work(state.project, _labeler(state.project, self._request, self._bearer))
 
         return await asyncio.get_running_loop().run_in_executor(state.writers, identified)
 
 
-async def _errand(request: Request, bearer: Bearer) -> Errand:
-    return Errand(request, bearer)
+async def _labeler_request(request: Request, bearer: Bearer) -> LabelerRequest:
+    return LabelerRequest(request, bearer)
 
 
-def _owner(project: OpenProject, request: Request, bearer: Bearer) -> None:
+def _owner(project: Storage, request: Request, bearer: Bearer) -> None:
     if not isinstance(caller(project, request, bearer, prefer=Owner), Owner):
-        raise HTTPException(403, "This is for the project's owner. `crewlabel serve` prints the owner's link.")
+        raise HTTPException(
+            403, "This is for the project's owner. Open the owner's link, which the server prints when it starts."
+        )
     request.state.is_owner = True
 
 
 AsLabeler = Annotated[Labeler, Depends(_labeler)]
-ForLabeler = Annotated[Errand, Depends(_errand)]
+ForLabeler = Annotated[LabelerRequest, Depends(_labeler_request)]
 OWNER_ONLY = [Depends(_owner)]

@@ -12,8 +12,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crewlabel.errors import Unavailable
 from crewlabel.project.folder.addresses import addresses
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.remedies import worded_for
+from crewlabel.urls import API, HEALTH
 from crewlabel.web.refusals import refuse
+from crewlabel.web.sub_path import route_path
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'",
@@ -23,11 +26,11 @@ _HEADERS = {
 }
 _MOST_BYTES = 2**21
 # These check the owner first, and have a limit of their own.
-_FILE_ROUTES = re.compile("/api/v1/(uploads/|import$)")
+_FILE_ROUTES = re.compile(f"{API}/(uploads/[^/]*|import)$")
 
 
 class Guards:
-    def __init__(self, app: ASGIApp, project: Project) -> None:
+    def __init__(self, app: ASGIApp, project: ProjectStorage) -> None:
         self._app, self._project = app, project
         self._hosts = {"localhost", socket.gethostname().lower()}
 
@@ -44,13 +47,13 @@ class Guards:
 
         request = Request(scope)
         try:
-            if scope["path"] != "/healthz":
+            if route_path(scope) != HEALTH:
                 await self._check_host(request.headers.get("Host", ""))
         except (HTTPException, Unavailable) as error:
             return await (await refuse(request, error))(scope, receive, send_with_headers)
-        return await self._app(
-            scope, receive if _FILE_ROUTES.match(scope["path"]) else _limited(receive), send_with_headers
-        )
+        takes_file = _FILE_ROUTES.match(route_path(scope))
+        with worded_for("python" if request.headers.get("Crewlabel-Front-End") == "python" else "web"):
+            return await self._app(scope, receive if takes_file else _limited(receive), send_with_headers)
 
     async def _check_host(self, header: str) -> None:
         """A stranger's name that points here would let their page read our replies. An IP address cannot be theirs."""
@@ -59,7 +62,7 @@ class Guards:
             return
         if not host or host not in map(_host_of, await run_in_threadpool(addresses, self._project)):
             raise HTTPException(
-                400, "This server does not go by that name. Its owner can set it with `serve --public-url`."
+                400, "This server does not go by that name. Whoever runs it can set its public address."
             )
         self._hosts.add(host)
 

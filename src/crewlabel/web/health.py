@@ -8,7 +8,8 @@ from fastapi import APIRouter, Request
 
 from crewlabel.errors import Unavailable
 from crewlabel.project.folder.health import check_serving
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.urls import HEALTH
 
 router = APIRouter()
 
@@ -18,7 +19,7 @@ _PATIENCE_SECONDS = 3
 class HealthCheck:
     """Checks a project on a thread of its own, which neither waits behind other requests nor piles up if it hangs."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: ProjectStorage) -> None:
         self._project = project
         self._running: Future[None] | None = None
 
@@ -43,7 +44,7 @@ class HealthCheck:
             outcome.set_result(None)
 
 
-@router.get("/healthz")
+@router.get(HEALTH)
 async def health(request: Request) -> dict[str, str]:
     """Answers 200 while the database does and votes can be stored, and otherwise 503."""
     await request.app.state.health.run()

@@ -1,15 +1,17 @@
-"""Turning errors into replies: {"detail": cause and remedy} for programs, and a page for people."""
+"""Turning errors into replies: JSON with the message and its cause as data for programs, and a page for people."""
 
+import json
 import logging
 import time
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from crewlabel.errors import InputError, NotFound, NotReady, Unavailable, Unconfirmed
+from crewlabel.errors import PUBLIC_ERRORS, CrewlabelError, InputError, NotFound, NotReady, Unavailable, Unconfirmed
+from crewlabel.urls import API, HEALTH
 from crewlabel.web.rendering import render
+from crewlabel.web.sub_path import route_path
 
 HANDLED = (HTTPException, RequestValidationError, InputError, NotReady, Unavailable)
 
@@ -31,28 +33,35 @@ class FaultLog:
             _log.warning("%s", message)
 
 
-async def refuse(request: Request, error: Exception) -> Response:
-    """The reply to a request that raised one of the `HANDLED` errors."""
-    code, headers, more = 422, None, {}
-    if isinstance(error, HTTPException):
-        code, message, headers = error.status_code, error.detail, error.headers
-    elif isinstance(error, RequestValidationError):
-        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
-        message = f"{'; '.join(faults)}. Send JSON, with Content-Type: application/json, as /openapi.json says."
-    elif isinstance(error, Unavailable):
-        request.app.state.faults.note(str(error))
-        # The cause names files and hosts, which only the owner may see.
-        is_owner = getattr(request.state, "is_owner", False)
-        code, message = (
-            503,
-            str(error) if is_owner else "The server cannot reach its data. Send this again in a moment.",
-        )
-    elif isinstance(error, Unconfirmed):
-        message, more = f"{error.question} If so, send it again with confirmed=true.", {"question": error.question}
-    else:
-        code, message = 404 if isinstance(error, NotFound) else 409 if isinstance(error, NotReady) else 422, str(error)
-    message = message.encode(errors="replace").decode()  # it may quote a lone surrogate
+async def refuse(request: Request, raised: Exception) -> Response:
+    """Return the reply to a request that raised one of the `HANDLED` errors."""
+    error, status = _as_ours(request, raised)
+    headers = raised.headers if isinstance(raised, HTTPException) else None
+    message = str(error).encode(errors="replace").decode()  # it may quote a lone surrogate
     is_navigation = request.headers.get("Accept", "").startswith("text/html")  # as when a download link is followed
-    if request.scope["path"].startswith(("/api/", "/healthz")) and not is_navigation:
-        return JSONResponse({"detail": message, **more}, code, headers)
-    return render(request, "refusal.html", code, message=message)
+    if is_navigation or not route_path(request.scope).startswith((API, HEALTH)):
+        return render(request, "refusal.html", status, message=message)
+    kind = next(kind for kind in reversed(PUBLIC_ERRORS) if isinstance(error, kind))
+    about = {"type": kind.__name__, "code": error.code, "cause": error.cause, "details": error.details}
+    body = {"detail": message, "error": about} | ({"question": error.cause} if kind is Unconfirmed else {})
+    return Response(json.dumps(body, default=str), status, headers, "application/json")
+
+
+def _as_ours(request: Request, error: Exception) -> tuple[CrewlabelError, int]:
+    """Return an error as the caller may see it, and its HTTP status."""
+    if isinstance(error, HTTPException):
+        return InputError(error.detail), error.status_code
+    if isinstance(error, RequestValidationError):
+        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
+        advice = "Send JSON, with Content-Type: application/json, as openapi.json says."
+        return InputError(f"{'; '.join(faults)}. {advice}"), 422
+    assert isinstance(error, CrewlabelError)
+    if isinstance(error, Unavailable):
+        request.app.state.faults.note(str(error))
+        if getattr(request.state, "is_owner", False):
+            return error, 503
+        # The cause names files and hosts, which only the owner may see.
+        return Unavailable("The server cannot reach its data. Send this again in a moment."), 503
+    if isinstance(error, NotFound):
+        return error, 404
+    return error, 409 if isinstance(error, NotReady) else 422

@@ -7,6 +7,9 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.templating import Jinja2Templates
 
+from crewlabel.items import ITEM_KINDS
+from crewlabel.questions import QUESTION_KINDS
+
 _KEYS = "1234567890abcdefijklmnopqrtvwy"  # the other letters are commands
 _MOST_WITH_KEYS = 26
 
@@ -31,7 +34,7 @@ def _duration(seconds: float) -> str:
         (u, n) for u, n in (("day", 86400), ("hour", 3600), ("minute", 60)) if seconds >= 2 * n or n == 60
     )
     count = max(1, round(seconds / length))
-    return f"{count:,} {unit}{'s' * (count != 1)}"
+    return f"{count:,} {unit}{'' if count == 1 else 's'}"
 
 
 _templates = Jinja2Templates(Path(__file__).with_name("templates"))
@@ -44,7 +47,8 @@ _templates.env.filters |= {
     "duration": _duration,
     "class_keys": class_keys,
 }
+_templates.env.globals |= {"item_kinds": ITEM_KINDS, "question_kinds": QUESTION_KINDS}
 
 
 def render(request: Request, template: str, status_code: int = 200, **context: Any) -> Response:
-    return _templates.TemplateResponse(request, template, context, status_code)
+    return _templates.TemplateResponse(request, template, context | {"urls": request.app.state.urls}, status_code)

@@ -1,4 +1,4 @@
-"""Running the web server and the trainer together."""
+"""Running the web server and the worker together."""
 
 import socket
 import sys
@@ -7,15 +7,15 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 import uvicorn
 
 from crewlabel.errors import CrewlabelError, InputError
 from crewlabel.project.folder.addresses import record_address
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.urls import checked_public_url, sub_path
 from crewlabel.web.app import create_app
-from crewlabel.worker.supervisor import running_trainer
+from crewlabel.worker.supervisor import running_worker
 
 # A request is lost if it meets a connection as we close it, so clients must give up first.
 # httpx does after 5 seconds, nginx after 60 and Caddy after 120.
@@ -38,24 +38,24 @@ class Server:
 
 @contextmanager
 def serving(
-    project: Project,
+    project: ProjectStorage,
     host: str = "127.0.0.1",
     port: int = 0,
     public_url: str | None = None,
     *,
-    trainer: bool = True,
+    worker: bool = True,
 ) -> Iterator[Server]:
     """Serve until the block ends. Port 0 takes any free port."""
-    public_url = public_url and _checked_url(public_url)
+    public_url = public_url and checked_public_url(public_url)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
         url = _local_url(host, listener.getsockname()[1])
-        record_address(project, url, public_url)
-        if trainer:
-            stack.enter_context(running_trainer(project.folder))
+        public_url = record_address(project, url, public_url)
+        if worker:
+            stack.enter_context(running_worker(project.folder))
         _allow_many_connections()
         config = uvicorn.Config(
-            create_app(project),
+            create_app(project, sub_path(public_url)),
             log_config=None,
             access_log=False,  # invitation links hold tokens
             timeout_keep_alive=_IDLE_SECONDS,
@@ -78,7 +78,7 @@ def _listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError, TypeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (")[0].rstrip(".")
-        raise InputError(f"Cannot listen on {host} port {port}: {cause}. Choose another --port or --host.") from None
+        raise InputError(f"Cannot listen on {host} port {port}: {cause}. Choose another port or host.") from None
     # Connections inherit this. Without it, each reply waits 40 ms for a delayed acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
@@ -99,13 +99,3 @@ def _allow_many_connections() -> None:
 def _local_url(host: str, port: int) -> str:
     host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def _checked_url(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and not (parts.path.strip("/") or parts.query):
-            return f"{parts.scheme}://{parts.netloc}"
-    except ValueError:
-        pass
-    raise InputError(f"{url!r} cannot be the public address. Give one without a path, like https://label.example.org.")

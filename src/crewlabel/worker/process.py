@@ -1,4 +1,4 @@
-"""The trainer's process: `python -m crewlabel.worker.process DIR`. It ends when its standard input does."""
+"""The worker's process: `python -m crewlabel.worker.process DIR`. It ends when its standard input does."""
 
 import logging
 import os
@@ -11,27 +11,31 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from crewlabel.errors import CrewlabelError, listing
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.outages import outage
+from crewlabel.remedies import worded_for
 from crewlabel.store import items, project_row
 from crewlabel.worker.encoding import encode_waiting
 from crewlabel.worker.refit import Refitter
-from crewlabel.worker.state import read_state
+from crewlabel.worker.requests import pending
 
-_log = logging.getLogger("crewlabel.trainer")
+_log = logging.getLogger("crewlabel.worker")
 _CORES = max(1, (os.cpu_count() or 1) - 1)  # one is left for the requests
 _RETRY_SECONDS = 5
 _STANDBY_SECONDS = 0.5
 _NICENESS = 10  # requests come first
 
 
-def _follow(read_mark: Callable[[], object], work: Callable[[], object], pause: float) -> None:
-    """Do the work whenever the mark has moved. Faults that can pass are reported once, and tried again."""
+def _follow(
+    read_mark: Callable[[], object], work: Callable[[], object], pause: float, is_asked: Callable[[], object] = bool
+) -> None:
+    """Do the work whenever the mark has moved, or it `is_asked` for. A fault is logged once, and tried again."""
     done, complaint = None, None
     while True:
         try:
-            if (mark := read_mark()) != done:
-                work()
+            if (mark := read_mark()) != done or is_asked():
+                with worded_for("command"):  # the log is read by whoever started the server
+                    work()
                 done = mark
             complaint = None
             time.sleep(pause)
@@ -42,31 +46,40 @@ def _follow(read_mark: Callable[[], object], work: Callable[[], object], pause: 
             time.sleep(_RETRY_SECONDS)
 
 
-def _encode(project: Project) -> None:
+def _encode(project: ProjectStorage) -> None:
     def mark() -> tuple[int, int, int]:
         with project.database.reading() as tx:
             return items.count(tx), len(items.removed(tx)), project.vectors.size()
 
     def encode() -> None:
         if failures := encode_waiting(project, threads=_CORES):  # they may come back, so this is tried again
-            raise CrewlabelError(outage(project) or f"Cannot encode {listing(failures)}. `crewlabel check` says why.")
+            reason = next(iter(failures.values()))
+            raise CrewlabelError(outage(project) or f"Cannot encode {listing(failures)}. For the first, {reason}.")
 
     _follow(mark, encode, pause=1)
 
 
-def _train(project: Project) -> None:
+def refit_and_reply(project: ProjectStorage, refitter: Refitter) -> None:
+    """Publish a new snapshot, and answer the requests that waited for one."""
+    requests = pending(project)  # before the votes are read, so that a reply has all that came before its request
+    fitted = refitter.refit(every_vector=bool(requests))
+    for request in requests:
+        request.reply(project, fitted)
+
+
+def _refit(project: ProjectStorage) -> None:
     def mark() -> tuple[int, bool, int]:
         with project.database.reading() as tx:
             return project_row.revision(tx), refitter.overdue, project.vectors.size()
 
     def work() -> None:
-        while not role.take():  # another server's trainer is at work, until it dies
+        while not lock.take():  # another server's worker is at work, until it dies
             time.sleep(_STANDBY_SECONDS)
-        refitter.refit(read_state(project))
+        refit_and_reply(project, refitter)
 
-    refitter, role = Refitter(project), project.database.role("trainer")
+    refitter, lock = Refitter(project), project.database.process_lock("worker")
     with threadpool_limits(_CORES):
-        _follow(mark, work, pause=0.1)
+        _follow(mark, work, pause=0.1, is_asked=lambda: pending(project))
 
 
 def _end_with_parent() -> None:
@@ -76,16 +89,16 @@ def _end_with_parent() -> None:
 
 
 def main(folder: Path) -> None:
-    logging.basicConfig(format="Trainer: %(message)s")
+    logging.basicConfig(format="Worker: %(message)s")
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        project = Project(folder)
+        project = ProjectStorage(folder)
     except CrewlabelError as error:
-        sys.exit(f"Trainer: {error}")
+        sys.exit(f"Worker: {error}")
     threading.Thread(target=_encode, args=(project,), daemon=True).start()
-    _train(project)
+    _refit(project)
 
 
 if __name__ == "__main__":

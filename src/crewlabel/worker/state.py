@@ -7,24 +7,24 @@ import numpy as np
 import pandas as pd
 
 from crewlabel.models.arrays import Floats, Ints, Mask
-from crewlabel.project.folder.storage import Project
-from crewlabel.project.settings.declarations import Rules
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.settings.declarations import Settings
+from crewlabel.questions.base import NO_CLASS, Answers, Subproblem
 from crewlabel.store import decisions, items, people, project_row, questions, votes
 from crewlabel.store.decisions import Decision
 from crewlabel.store.people import Labeler
 from crewlabel.store.questions import Question
-from crewlabel.store.votes import CountedVote, Involvement
-from crewlabel.worker.subproblems import Aspect, aspects_of
+from crewlabel.store.votes import CountedVote, LeaseRow
 
 
 @dataclass(frozen=True)
 class State:
     revision: int
-    stretch: int
+    phase: int
     scope: int
-    rules: Rules
+    settings: Settings
     questions: list[Question]
-    aspects: list[list[Aspect]]  # per question
+    subproblems: list[list[Subproblem]]  # per question
     decided: list[dict[int, Decision]]  # per question, those that are final
     examples: list[int]
     labelers: list[Labeler]
@@ -36,6 +36,7 @@ class State:
     check_turns: set[tuple[int, int]]
     kept: Mask  # per item: not removed
     ready: Mask  # per item: has its vector
+    has_features: bool  # False in a project of ids alone
 
     @cached_property
     def encoded(self) -> Ints:
@@ -56,7 +57,7 @@ class State:
         return np.bincount(filling, minlength=len(self.kept))
 
 
-def read_state(project: Project) -> State:
+def read_state(project: ProjectStorage) -> State:
     with project.database.reading() as tx:
         row, crowd, invited, asked = project_row.read(tx), people.read_all(tx), people.invited(tx), questions.read(tx)
         cast, decided = [votes.counted(tx, q.id) for q in asked], [decisions.read(tx, q) for q in asked]
@@ -64,11 +65,11 @@ def read_state(project: Project) -> State:
         kept[items.removed(tx)] = False
         return State(
             revision=project_row.revision(tx),
-            stretch=row.stretch,
+            phase=row.phase,
             scope=row.scope,
-            rules=Rules(**row.rules),
+            settings=Settings(**row.settings),
             questions=asked,
-            aspects=[aspects_of(*own, paused) for own in zip(asked, cast, decided, strict=True)],
+            subproblems=[_subproblems(*own, paused) for own in zip(asked, cast, decided, strict=True)],
             decided=[decisions.read_final(tx, question) for question in asked],
             examples=[example.item for example in decisions.read_examples(tx)],
             labelers=crowd,
@@ -76,13 +77,36 @@ def read_state(project: Project) -> State:
             pace=_pace(cast[0], len(crowd)),
             n_votes=sum(person.votes for person in crowd),
             spent=sum(person.spent for person in crowd),
-            leases=pd.DataFrame(votes.involvements(tx), columns=Involvement._fields).astype(
-                Involvement.__annotations__
-            ),
+            leases=pd.DataFrame(votes.unexpired_leases(tx), columns=LeaseRow._fields).astype(LeaseRow.__annotations__),
             check_turns=votes.check_turns(tx),
             kept=kept,
             ready=project.vectors.ready(len(kept)),
+            has_features=project.setup.width > 0,
         )
+
+
+def _subproblems(
+    question: Question, cast: list[CountedVote], decided: dict[int, Decision], paused: Mask
+) -> list[Subproblem]:
+    given = [(vote.item, vote.labeler, vote.label, vote.time, not vote.excused) for vote in cast]
+    own = [(item, 0, id_, decision.time, True) for item, decision in decided.items() for id_ in decision.ids]
+    added_at = dict(zip(question.classes, question.added_at, strict=True))
+    return question.kind.subproblems(
+        question.name, added_at, _answers(question, given), _answers(question, own), paused
+    )
+
+
+def _answers(question: Question, rows: list[tuple[int, int, int, float, bool]]) -> Answers:
+    """Return rows of item, labeler, stored class id, time and freshness as arrays, with classes by number."""
+    item, labeler, ids, time, fresh = zip(*rows, strict=True) if rows else ((),) * 5
+    label = [question.numbers.get(id_, NO_CLASS) for id_ in ids]
+    return Answers(
+        np.array(item, np.intp),
+        np.array(labeler, np.intp),
+        np.array(label, np.intp),
+        np.array(time),
+        np.array(fresh, bool),
+    )
 
 
 def _pace(cast: list[CountedVote], n_labelers: int) -> Floats:

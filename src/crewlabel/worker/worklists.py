@@ -6,10 +6,11 @@ from itertools import chain
 import numpy as np
 
 from crewlabel.models.arrays import Ints, Mask
+from crewlabel.store.lease_states import COUNTED, WITH_PLACE, LeaseState
 from crewlabel.store.people import Labeler
 from crewlabel.store.snapshots import Worklist
 from crewlabel.strategies import Dealer
-from crewlabel.strategies.careless.joint_assessment import Panel
+from crewlabel.strategies.careless.joint_assessment import JointAssessment
 from crewlabel.worker.state import State
 
 LENGTH = 40
@@ -18,14 +19,14 @@ _SKIPS_TO_REST = 2  # an item that nobody can answer stays doubtful, and would g
 _SPARE = 5 * LENGTH  # random items beside the shortlist, which a large crowd would use up
 
 
-def worklists(panel: Panel, state: State, now: float) -> list[Worklist]:
+def worklists(joint: JointAssessment, state: State, now: float) -> list[Worklist]:
     """Deal the lists in turns, so that their heads differ. Those who are not at work get a deal of their own."""
-    pool, leases, votes = _Pool(panel, state), state.leases, state.filled("voted")
+    pool, leases, votes = _Pool(joint, state), state.leases, state.filled(*COUNTED)
     at_work = set(leases["labeler"][leases["expires_at"] > now - _AT_WORK_SECONDS].unique().tolist())
     present, out = np.flatnonzero(state.present).tolist(), _out(state, now)
     lists = {labeler: Worklist(labeler, {}, pool.checks(state.labelers[labeler])) for labeler in present}
     for group in filter(None, (lists.keys() & at_work, lists.keys() - at_work)):
-        dealer = panel.dealer()
+        dealer = joint.dealer()
         for row in out.tolist():
             dealer.mark_out(row)
         offers = {labeler: pool.offers(dealer, labeler) for labeler in sorted(group)}
@@ -40,10 +41,13 @@ def worklists(panel: Panel, state: State, now: float) -> list[Worklist]:
 class _Pool:
     """What each labeler may be given. No step here looks at every item for every labeler."""
 
-    def __init__(self, panel: Panel, state: State) -> None:
-        self._panel, self._state, self._rng = panel, state, np.random.default_rng(state.revision)
-        filled = state.filled("voted", "open")[state.encoded]
-        askable, short = state.wanted[state.encoded] & (filled < state.rules.cap), filled < (state.rules.floor or 0)
+    def __init__(self, joint: JointAssessment, state: State) -> None:
+        self._panel, self._state, self._rng = joint, state, np.random.default_rng(state.revision)
+        filled = state.filled(*WITH_PLACE)[state.encoded]
+        askable, short = (
+            state.wanted[state.encoded] & (filled < state.settings.cap),
+            filled < (state.settings.floor or 0),
+        )
         self._parts = [(part, np.flatnonzero(part)) for part in (askable & short, askable & ~short) if part.any()]
         self._seen = {labeler: own.to_numpy() for labeler, own in state.leases.groupby("labeler")["item"]}
 
@@ -55,7 +59,7 @@ class _Pool:
     def checks(self, person: Labeler) -> dict[int, int]:
         """By turn, for their next turns. So a new snapshot makes them no more frequent."""
         state, planned = self._state, dict[int, int]()
-        if state.rules.careless == "off":
+        if state.settings.careless == "off":
             return planned
         history = [(person.id, turn) in state.check_turns for turn in range(person.turns)]
         rows = self._open_to(person.id, self._panel.check_supply)
@@ -83,6 +87,6 @@ class _Pool:
 
 def _out(state: State, now: float) -> Ints:
     leases = state.leases
-    skips = leases["item"][leases["state"] == "skipped"].value_counts()
-    held = leases["item"][(leases["state"] == "open") & (leases["expires_at"] > now)]
+    skips = leases["item"][leases["state"] == LeaseState.SKIPPED].value_counts()
+    held = leases["item"][(leases["state"] == LeaseState.OPEN) & (leases["expires_at"] > now)]
     return np.flatnonzero(np.isin(state.encoded, [*held, *skips.index[skips >= _SKIPS_TO_REST]]))

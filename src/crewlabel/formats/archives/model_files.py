@@ -13,20 +13,19 @@ from crewlabel.models.pooled.basis import Basis, Projection
 
 FORMAT = 1
 
-_ARCHIVE = Archive(
-    {
-        "basis_classifier": BasisClassifier,
-        "basis": Basis,
-        "projection": Projection,
-        "ensemble_classifier": EnsembleClassifier,
-        "multi_label_classifier": MultiLabelClassifier,
-        "member": Member,
-        "space": Space,
-        "scaling": Scaling,
-        "rbf": Rbf,
-        "linear": Linear,
-    }
-)
+CLASSIFIER_PARTS = {
+    "basis_classifier": BasisClassifier,
+    "basis": Basis,
+    "projection": Projection,
+    "ensemble_classifier": EnsembleClassifier,
+    "multi_label_classifier": MultiLabelClassifier,
+    "member": Member,
+    "space": Space,
+    "scaling": Scaling,
+    "rbf": Rbf,
+    "linear": Linear,
+}
+_ARCHIVE = Archive(CLASSIFIER_PARTS)
 
 
 def write_model(file: BinaryIO, classifier: Classifier, about: dict[str, Any]) -> None:
@@ -43,5 +42,5 @@ def read_model(path: Path) -> tuple[Classifier, dict[str, Any]]:
     except OSError as error:
         raise InputError(f"Cannot read the model {path}: {error.strerror or error}. Check the path.") from None
     except DAMAGE:
-        raise InputError(f"{path} is not a whole model file. Write one with `crewlabel export --what model`.") from None
+        raise InputError(f"{path} is not a whole model file.", code="damaged_model") from None
     raise InputError(f"{path} has format {found}, and this crewlabel reads up to format {FORMAT}. Upgrade crewlabel.")

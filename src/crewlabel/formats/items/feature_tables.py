@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 
 from crewlabel.errors import InputError, listing
-from crewlabel.formats.items.item_tables import ITEM_COLUMNS, TEXT_COLUMNS, id_position
+from crewlabel.formats.items.item_tables import id_position
+from crewlabel.formats.tables.columns import ITEM_COLUMNS, TEXT_COLUMNS
 from crewlabel.formats.tables.json_records import parsed
 from crewlabel.formats.tables.table import Table, plain_name
 from crewlabel.models.arrays import Floats
 from crewlabel.models.features import ANSWER_COLUMNS
+from crewlabel.remedies import remedy
 
 MISSING = frozenset({"", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL"})
 
 _ANSWERS = (*ANSWER_COLUMNS, "unnamed:_0")  # a row's number may give the answer away too
+_SAMPLE = 1000  # rows that show whether a column holds prose
 _NUMBER = r"[-+−]?(?:\d[\d.,' \xa0\u202f]*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _WHOLE = {
     mark: rf"[-+−]?(?:\d*|[1-9]\d{{0,2}}(?:[{other}' \xa0\u202f]\d{{3}})+)(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
@@ -33,7 +36,7 @@ class Features:
 def features_of(table: Table, decimal: str | None) -> Features | None:
     """None if no column is mostly numbers. A column of lists of numbers counts as that many columns."""
     numeric: dict[str, pd.Series[str]] = {}
-    passed_over, wordy, ids = [], [], id_position(table)
+    passed_over, ids = [], id_position(table)
     for position, name in enumerate(table.header):
         if position == ids or not name.strip() or plain_name(name) in (*ITEM_COLUMNS, *TEXT_COLUMNS):
             continue
@@ -41,7 +44,6 @@ def features_of(table: Table, decimal: str | None) -> Features | None:
         present = pd.concat(parts.values()).loc[lambda cells: ~cells.isin(MISSING)]
         if plain_name(name) in _ANSWERS or not present.str.fullmatch(_NUMBER).mean() > 0.5:
             passed_over.append(name)
-            wordy += [name] * bool(plain_name(name) not in _ANSWERS and present.str.contains(" ").mean() > 0.5)
         elif numeric.keys() & parts.keys():
             raise InputError(f"{table.path} has two columns named {name!r}. Remove or rename one.")
         else:
@@ -51,9 +53,20 @@ def features_of(table: Table, decimal: str | None) -> Features | None:
     mark = decimal or _decimal_mark(table, pd.concat(numeric.values()))
     values = np.column_stack([_values(table, name, cells, mark) for name, cells in numeric.items()])
     warning = f"Did not take the columns {listing(passed_over)} as features."
-    if wordy and table.position(TEXT_COLUMNS) is None:
-        warning += f" If labelers are to read {wordy[0]!r}, name it with --column text=NAME."
-    return Features(values, list(numeric), [warning] * bool(passed_over))
+    if (wordy := prose_columns(table)) and table.position(TEXT_COLUMNS) is None:
+        warning += " " + remedy("unused_text", column=wordy[0])
+    return Features(values, list(numeric), [warning] if passed_over else [])
+
+
+def prose_columns(table: Table) -> list[str]:
+    """Return the columns, other than ids and answers, in which most cells have several words."""
+    found = []
+    for position, name in enumerate(table.header):
+        if position != id_position(table) and plain_name(name) not in (*_ANSWERS, *ITEM_COLUMNS):
+            cells = [cell.strip() for cell in table.cells(position)[:_SAMPLE] if cell.strip() not in MISSING]
+            if 2 * sum(" " in cell and not is_number(cell) and not parsed(cell) for cell in cells) > len(cells):
+                found.append(name)
+    return found
 
 
 def is_number(cell: str) -> bool:
@@ -74,7 +87,8 @@ def _decimal_mark(table: Table, cells: "pd.Series[str]") -> str:
     if fits["."].all() and fits[","].all() and (doubtful := marked[marked.str.contains(",")]).size:
         raise InputError(
             f"In {table.path}, line {doubtful.index[0]} has {doubtful.iloc[0]!r}, whose comma may mark decimals or "
-            "thousands. Give --decimal , or --decimal ."
+            "thousands.",
+            code="ambiguous_decimal",
         )
     return "," if fits[","].sum() > fits["."].sum() else "."
 

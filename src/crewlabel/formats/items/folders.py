@@ -1,4 +1,4 @@
-"""Find the photos in a folder, and say which files are not usable and why."""
+"""Find the files in a folder, and say which files are not usable and why."""
 
 import hashlib
 import os
@@ -6,12 +6,13 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from crewlabel.errors import InputError
-from crewlabel.formats.items.photos import PHOTO_SUFFIXES, UnreadablePhoto, open_photo, read_photo
-from crewlabel.formats.locations import Location, describe_os_error, list_store
+from crewlabel.formats.items.photos import PHOTO_SUFFIXES, open_photo
+from crewlabel.formats.locations import Location, UnreadableFile, describe_os_error, list_store, read_file
 
 _SYSTEM_NAMES = frozenset(
     {
@@ -32,7 +33,19 @@ _BATCH = 1000  # a million waiting tasks would take gigabytes
 
 
 @dataclass(frozen=True)
-class Photo:
+class FileType:
+    """The suffixes of one type of file, and a function that raises UnreadableFile for a file that cannot be used."""
+
+    suffixes: frozenset[str]
+    decode: Callable[[Location | bytes], object]
+
+
+# A JPEG that is decoded at an eighth of its size still has all its bytes read.
+PHOTOS = FileType(PHOTO_SUFFIXES, partial(open_photo, at_least=1))
+
+
+@dataclass(frozen=True)
+class CheckedFile:
     """A readable photo: its id, its absolute path or address, and the SHA-256 of its bytes."""
 
     id: str
@@ -42,14 +55,16 @@ class Photo:
 
 @dataclass(frozen=True)
 class Scan:
-    """The readable photos, the reason for each unreadable id, and the ids of files that are no photos."""
+    """The readable files, the reason for each unreadable id, and the ids of files that are of another type."""
 
-    photos: list[Photo]
+    files: list[CheckedFile]
     unreadable: dict[str, str]
     others: list[str]
 
 
-def scan_folder(folder: Location, progress: Callable[[int, int], None] | None = None) -> Scan:
+def scan_folder(
+    folder: Location, progress: Callable[[int, int], None] | None = None, file_type: FileType = PHOTOS
+) -> Scan:
     """Check every photo under `folder`, in the order of their relative paths, which are their ids."""
     found, failures = _files(folder)
     if error := failures.get("."):
@@ -57,24 +72,28 @@ def scan_folder(folder: Location, progress: Callable[[int, int], None] | None = 
             raise InputError(f"There is no folder {folder}. Give the folder that holds the photos.")
         raise InputError(f"Cannot read the folder {folder}: {describe_os_error(error)}.")
     files = dict(sorted(found.items()))
-    photos = {name: path for name, path in files.items() if PurePosixPath(name).suffix.lower() in PHOTO_SUFFIXES}
-    checked = check_photos(photos, progress)
+    wanted = {name: path for name, path in files.items() if PurePosixPath(name).suffix.lower() in file_type.suffixes}
+    checked = check_files(wanted, progress, file_type)
     closed = {_printable(name): describe_os_error(error) for name, error in failures.items()}
-    others = [_printable(name) for name in files if name not in photos]
-    return Scan(checked.photos, dict(sorted((checked.unreadable | closed).items())), others)
+    others = [_printable(name) for name in files if name not in wanted]
+    return Scan(checked.files, dict(sorted((checked.unreadable | closed).items())), others)
 
 
-def check_photos(paths: Mapping[str, Location], progress: Callable[[int, int], None] | None = None) -> Scan:
+def check_files(
+    paths: Mapping[str, Location], progress: Callable[[int, int], None] | None = None, file_type: FileType = PHOTOS
+) -> Scan:
     """Decode and hash each photo, keeping the order. `progress(done, total)` runs in the calling thread."""
     scan = Scan([], {}, [])
     remote, names = any(isinstance(path, str) for path in paths.values()), list(paths)
     pool = ThreadPoolExecutor(_MOST_THREADS if remote else min(os.cpu_count() or 1, _MOST_THREADS))
     try:
         batches = (names[start : start + _BATCH] for start in range(0, len(names), _BATCH))
-        outcomes = chain.from_iterable(pool.map(_check, batch, map(paths.__getitem__, batch)) for batch in batches)
+        outcomes = chain.from_iterable(
+            pool.map(partial(_check, file_type), batch, map(paths.__getitem__, batch)) for batch in batches
+        )
         for done, (name, outcome) in enumerate(zip(paths, outcomes, strict=True), start=1):
-            if isinstance(outcome, Photo):
-                scan.photos.append(outcome)
+            if isinstance(outcome, CheckedFile):
+                scan.files.append(outcome)
             else:
                 scan.unreadable[_printable(name)] = outcome
             if progress:
@@ -85,19 +104,18 @@ def check_photos(paths: Mapping[str, Location], progress: Callable[[int, int], N
     return scan
 
 
-def _check(name: str, path: Location) -> Photo | str:
+def _check(file_type: FileType, name: str, path: Location) -> CheckedFile | str:
     """The photo, or the reason why it is unreadable."""
     if _printable(name) != name:
         return "its name is not valid UTF-8; rename it"
     try:
-        # A JPEG decoded at an eighth of its size still has all its bytes read.
         if isinstance(path, str):  # fetched only once
-            open_photo(content := read_photo(path), at_least=1)
-            return Photo(name, path, hashlib.sha256(content).hexdigest())
-        open_photo(path, at_least=1)
+            file_type.decode(content := read_file(path))
+            return CheckedFile(name, path, hashlib.sha256(content).hexdigest())
+        file_type.decode(path)
         with path.open("rb") as file:
-            return Photo(name, path.absolute(), hashlib.file_digest(file, "sha256").hexdigest())
-    except UnreadablePhoto as error:
+            return CheckedFile(name, path.absolute(), hashlib.file_digest(file, "sha256").hexdigest())
+    except UnreadableFile as error:
         return error.reason
     except OSError as error:
         return describe_os_error(error)

@@ -5,12 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crewlabel.errors import InputError, listing
+from crewlabel.formats.tables.columns import FILE_COLUMNS, ITEM_COLUMNS, TEXT_COLUMNS
 from crewlabel.formats.tables.reading import lacks, read_table
-from crewlabel.formats.tables.table import USUAL, Reading, Table, plain_name
+from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions, Table, TableSource, plain_name
 
-_FILE_COLUMNS = ("file_name", "filename", "file", "image", "path")
-ITEM_COLUMNS = ("item", "item_id", "itemid", "task", "task_id", "taskid", "id", *_FILE_COLUMNS, "image_id", "photo")
-TEXT_COLUMNS = ("text", "sentence")
 _LONGEST_ID = 500
 
 
@@ -21,7 +19,7 @@ class ItemRow(NamedTuple):
     file: str
 
 
-def read_item_table(path: Path, reading: Reading = USUAL) -> Table:
+def read_item_table(path: TableSource, reading: ReadOptions = DEFAULT_OPTIONS) -> Table:
     return read_table(path, [*ITEM_COLUMNS, *TEXT_COLUMNS], reading)
 
 
@@ -47,7 +45,7 @@ def items_of(table: Table) -> dict[str, ItemRow]:
         raise InputError(f"{path} lists the items {listing(repeated)} more than once. Give each its own id.")
     if plain_name(ids[-1]) in ("total", "sum", "grand_total"):
         table.warnings.append(f"Line {table.lines[-1]}, {ids[-1]!r}, was taken as an item. If it is a sum, remove it.")
-    rows = map(ItemRow, table.column(TEXT_COLUMNS) or [""] * len(ids), table.column(_FILE_COLUMNS) or ids)
+    rows = map(ItemRow, table.column(TEXT_COLUMNS) or [""] * len(ids), table.column(FILE_COLUMNS) or ids)
     return dict(zip(ids, rows, strict=True))
 
 

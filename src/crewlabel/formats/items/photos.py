@@ -6,13 +6,11 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, ImageStat, UnidentifiedImageError
 
-from crewlabel.errors import InputError
-from crewlabel.formats.locations import Location, describe_os_error, open_file
+from crewlabel.formats.locations import Location, UnreadableFile, item_file
 
 # Pillow knows many more formats, and hands some (EPS) to an outside program.
 _FORMATS = {
@@ -36,18 +34,6 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg)ImagePlugin")
 
 
-class UnreadablePhoto(InputError):
-    """A file cannot be shown as a photo. `reason` gives cause and remedy without the path."""
-
-    def __init__(self, path: Location, reason: str) -> None:
-        super().__init__(path, reason)
-        self.path = path
-        self.reason = reason
-
-    def __str__(self) -> str:
-        return f"Cannot read the photo {self.path}: {self.reason}."
-
-
 def open_photo(path: Location | bytes, at_least: int | None = None) -> Image.Image:
     """Decode a photo to upright 8-bit RGB. A JPEG may shrink while its short side stays `at_least`."""
     with _opened(path) as image:
@@ -68,25 +54,10 @@ def render_photo(path: Location, longest: int = 1280) -> bytes:
     return jpeg.getvalue()
 
 
-def read_photo(path: Location) -> bytes:
-    """The file as it is."""
-    with _file(path) as file:
-        return file.read()
-
-
-@contextmanager
-def _file(path: Location) -> Iterator[BinaryIO]:
-    try:
-        with open_file(path) as file:
-            yield file
-    except OSError as error:
-        raise UnreadablePhoto(path, describe_os_error(error)) from error
-
-
 @contextmanager
 def _opened(photo: Location | bytes) -> Iterator[Image.Image]:
     """Open a photo lazily, and explain whatever goes wrong while the caller decodes it."""
-    with io.BytesIO(photo) if isinstance(photo, bytes) else _file(photo) as file:
+    with io.BytesIO(photo) if isinstance(photo, bytes) else item_file(photo) as file:
         header = file.read(64)
         try:
             with Image.open(file, formats=list(_FORMATS)) as image:
@@ -94,7 +65,7 @@ def _opened(photo: Location | bytes) -> Iterator[Image.Image]:
                     raise Image.DecompressionBombError
                 yield image
         except Exception as error:  # Decoders raise nearly every kind of error on damaged bytes.
-            raise UnreadablePhoto("" if isinstance(photo, bytes) else photo, _diagnose(error, header)) from error
+            raise UnreadableFile("" if isinstance(photo, bytes) else photo, _diagnose(error, header)) from error
 
 
 def _diagnose(error: Exception, header: bytes) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from crewlabel.errors import InputError
 from crewlabel.formats.tables.formula_guard import unguarded
 from crewlabel.formats.tables.table import HEADER_WITHIN, LONGEST_CELL, Table, header_candidates
+from crewlabel.remedies import remedy
 
 _SEPARATORS = ",;\t|"
 
@@ -61,7 +62,8 @@ def _unguard(table: Table) -> None:
                 row[place] = unguarded(cell)
                 count += row[place] != cell
     if count:
-        table.warnings.append(f"Took the apostrophe off {count:,} cells that were guarded as formulas; --raw keeps it.")
+        taken = f"Took the apostrophe off {count:,} cells that were guarded as formulas."
+        table.warnings.append(f"{taken} {remedy('unguarded_cells')}")
 
 
 def _records(

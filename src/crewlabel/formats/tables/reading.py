@@ -9,7 +9,16 @@ from pathlib import Path
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.delimited import read_delimited
 from crewlabel.formats.tables.json_records import read_records
-from crewlabel.formats.tables.table import LARGEST_FILE, LONGEST_CELL, USUAL, Reading, Table, plain_name
+from crewlabel.formats.tables.table import (
+    DEFAULT_OPTIONS,
+    LARGEST_FILE,
+    LONGEST_CELL,
+    ReadOptions,
+    Table,
+    TableSource,
+    plain_name,
+)
+from crewlabel.remedies import remedy
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -18,9 +27,11 @@ _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[][{"])')
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-def read_table(path: Path, names: Sequence[str], reading: Reading = USUAL) -> Table:
+def read_table(path: TableSource, names: Sequence[str], reading: ReadOptions = DEFAULT_OPTIONS) -> Table:
     """`names` are the columns that are expected, the likeliest first. They help to find the header."""
     names = [*names, *map(plain_name, reading.columns.values())]
+    if isinstance(path, Table):
+        return _renamed(_checked(path), reading, names)
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise InputError(f"{path} is larger than 2 GB, which is the limit for a table. Split it.")
@@ -53,9 +64,9 @@ def _decoded(path: Path, data: bytes, named: str | None) -> tuple[str, list[str]
         except LookupError:
             raise InputError(f"There is no encoding {named!r}. Give one such as cp1251 or shift_jis.") from None
         if "\0" not in text:
-            guess = f"{path.name} is not in UTF-8, and was read as Windows-1252. --encoding names another."
-            return text, [guess] * (encoding == "cp1252" and not named)
-    raise InputError(f"{path} is not a text table. Save it as CSV in UTF-8, or name its encoding with --encoding.")
+            guess = f"{path.name} is not in UTF-8, and was read as Windows-1252. {remedy('guessed_encoding')}"
+            return text, [guess] if encoding == "cp1252" and not named else []
+    raise InputError(f"{path} is not a text table.", code="unknown_encoding")
 
 
 def _checked(table: Table) -> Table:
@@ -68,7 +79,7 @@ def _checked(table: Table) -> Table:
     return table
 
 
-def _renamed(table: Table, reading: Reading, names: Sequence[str]) -> Table:
+def _renamed(table: Table, reading: ReadOptions, names: Sequence[str]) -> Table:
     """A column that the user has named for a role takes that name from any other."""
     header = list(table.header)
     for role, name in reading.columns.items():
@@ -78,13 +89,16 @@ def _renamed(table: Table, reading: Reading, names: Sequence[str]) -> Table:
         elif role in names and table.position(["annotations", "completions"]) is None:  # there it names a nested field
             complaint = f"{table.path} has no column {name!r}; its header is {listing(table.header, 8)}."
             if role in ("labeler", "label"):
-                raise InputError(f"{complaint} Correct --column.")
+                raise InputError(complaint, code="unknown_column", column=name)
             table.warnings.append(complaint)  # it may be meant for the command's other table
     return replace(table, header=header)
 
 
-def lacks(table: Table, columns: Sequence[str], remedy: str) -> InputError:
+def lacks(table: Table, columns: Sequence[str], advice: str) -> InputError:
+    """Return the error for a table that lacks these columns."""
     return InputError(
-        f"{table.path} has no column {listing(columns)}; its header is {listing(table.header, 8)}. "
-        f"{remedy} If yours has another name, give --column {columns[0]}=NAME."
+        f"{table.path} has no column {listing(columns)}; its header is {listing(table.header, 8)}. {advice}",
+        code="missing_column",
+        role=columns[0],
+        header=table.header,
     )

@@ -8,6 +8,7 @@ from datetime import date, datetime, time
 from pathlib import Path
 
 from crewlabel.errors import InputError, listing
+from crewlabel.formats.tables.columns import COLUMN_NAMES
 
 LARGEST_FILE = 2**31  # bytes, also once unpacked
 LONGEST_CELL = 10_000_000
@@ -15,7 +16,7 @@ HEADER_WITHIN = 20  # rows, so that a title may stand above it
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """What the user has said to settle doubts. Each applies to the files that it fits."""
 
     sheet: str | None = None
@@ -25,8 +26,14 @@ class Reading:
     wide: bool = False
     raw: bool = False  # leave an apostrophe before a formula
 
+    def __post_init__(self) -> None:
+        if unknown := self.columns.keys() - COLUMN_NAMES.keys():
+            raise InputError(f"No column has the role {unknown.pop()!r}. Choose from {', '.join(COLUMN_NAMES)}.")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"The decimal mark is . or , and not {self.decimal!r}.")
 
-USUAL = Reading()
+
+DEFAULT_OPTIONS = ReadOptions()
 
 
 @dataclass(frozen=True)
@@ -64,6 +71,14 @@ class Table:
 
     def cells(self, position: int) -> list[str]:
         return [row[position] for row in self.rows]
+
+
+TableSource = Path | Table  # a file, or a table that is in memory already
+
+
+def path_of(source: TableSource) -> Path:
+    """Return the path by which messages name a table."""
+    return source.path if isinstance(source, Table) else source
 
 
 def plain_name(cell: str) -> str:

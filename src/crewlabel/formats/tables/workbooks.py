@@ -9,6 +9,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.table import HEADER_WITHIN, LARGEST_FILE, Table, cell_text, header_candidates
+from crewlabel.remedies import remedy
 
 MOST_CELLS = 100_000_000
 
@@ -26,11 +27,15 @@ def read_workbook(path: Path, names: Sequence[str], sheet: str | None) -> Table:
     headers = {name: min(header_candidates(sheets[name][:HEADER_WITHIN], names)) for name in wanted if name}
     best = [name for name, header in headers.items() if min(header[0], 0) == min(0, *(h[0] for h in headers.values()))]
     if len(best) > 1:
-        raise InputError(f"In {path}, each of the sheets {listing(best, 20)} could be meant. Choose one with --sheet.")
+        raise InputError(
+            f"In {path}, each of the sheets {listing(best, 20)} could be meant.", code="ambiguous_sheet", sheets=best
+        )
     (_, header), *body = [(line, row) for line, row in sheets[best[0]] if line >= headers[best[0]][1]]
     table = Table.below(path, header, body, "Name every column.")
     if len(wanted) > 1:
-        table.warnings.append(f"Read the sheet {best[0]!r} of {path.name}; --sheet chooses another.")
+        table.warnings.append(
+            f"Read the sheet {best[0]!r} of {path.name}, which has several. {remedy('ambiguous_sheet')}"
+        )
     return table
 
 

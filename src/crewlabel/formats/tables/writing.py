@@ -25,7 +25,7 @@ _LINE_END = "\r\n\ud800"
 
 
 @dataclass(frozen=True)
-class Parts:
+class ChunkedTable:
     """A table as one frame or more. `multiple` holds True if any cell of `label` may be a list, and False if a text."""
 
     frames: Iterable[pd.DataFrame]
@@ -33,7 +33,7 @@ class Parts:
     warnings: Sequence[str] = ()
 
     @classmethod
-    def of(cls, table: pd.DataFrame) -> "Parts":
+    def of(cls, table: pd.DataFrame) -> "ChunkedTable":
         return cls([table], {isinstance(cell, list) for cell in table.get("label", ()) if cell is not None})
 
     def whole(self) -> pd.DataFrame:
@@ -49,7 +49,7 @@ def choose_format(name: str | None, path: Path | None, others: tuple[str, ...] =
     """The named format, or else the one that the file's suffix stands for, or else CSV."""
     suffix = path.suffix.lower() if path else ""
     if name is None and suffix in (*_OTHER_SUFFIXES, ".npz"):
-        or_named = ", or give --format" if others else ""
+        or_named = ", or name the format" if others else ""
         raise InputError(f"Cannot write {suffix} files. End the name in .csv, .jsonl or .parquet{or_named}.")
     chosen = name or (suffix[1:] if suffix[1:] in FORMATS else "csv")
     if chosen not in (*FORMATS, *others):
@@ -66,9 +66,9 @@ def utc(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def write_table(table: pd.DataFrame | Parts, file: BinaryIO, format_name: str, *, raw: bool = False) -> Written:
+def write_table(table: pd.DataFrame | ChunkedTable, file: BinaryIO, format_name: str, *, raw: bool = False) -> Written:
     """A missing value is an empty cell, or null."""
-    parts, rows, changed = table if isinstance(table, Parts) else Parts.of(table), 0, 0
+    parts, rows, changed = table if isinstance(table, ChunkedTable) else ChunkedTable.of(table), 0, 0
     if format_name == "parquet":
         return Written(_write_parquet(parts, file), 0)
     for frame in parts.frames:
@@ -89,7 +89,7 @@ def _write_csv(table: pd.DataFrame, file: BinaryIO, *, header: bool, raw: bool) 
     return int((safe[texts].fillna("") != plain[texts].fillna("")).to_numpy().sum())
 
 
-def _write_parquet(parts: Parts, file: BinaryIO) -> int:
+def _write_parquet(parts: ChunkedTable, file: BinaryIO) -> int:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 

@@ -1,23 +1,20 @@
 """Labels in the forms that other tools take: Hugging Face's imagefolder, class folders, and Label Studio's tasks."""
 
 import json
-import re
-import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
 
 from crewlabel.errors import InputError
+from crewlabel.formats.files import building_folder, safe_file_name
 from crewlabel.formats.locations import location, open_file
 
+FOLDER_FORMATS = ("imagefolder", "folders")
+TOOL_FORMATS = (*FOLDER_FORMATS, "label-studio")
 LOCAL_FILES = "/data/local-files/?d="
-
-_UNSAFE = re.compile(r'[\0-\x1f/\\:*?"<>|]|^[. ]+|[. ]+$')
-_LONGEST_NAME = 200  # bytes
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,8 @@ class Labelled:
     """`content` is a photo's path, or a text. The dicts go by question, and hold None where nothing is known."""
 
     item: str
-    kind: str
+    is_file: bool
+    field: str  # of a task in Label Studio
     content: str
     labels: dict[str, str | list[str] | None]
     confidence: dict[str, float | None]
@@ -33,7 +31,7 @@ class Labelled:
 
 def write_imagefolder(items: Sequence[Labelled], folder: Path) -> None:
     """Without subfolders, since the library would take one called `test` for a split."""
-    with _building(folder) as draft:
+    with building_folder(folder) as draft:
         (train := draft / "train").mkdir()
         with (train / "metadata.jsonl").open("w", encoding="utf-8") as metadata:
             for item, name in zip(items, _photo_names(items), strict=True):
@@ -52,7 +50,7 @@ def write_class_folders(items: Sequence[Labelled], folder: Path) -> None:
     """For one question. A photo with several classes is in each of their folders, and one with none in none."""
     classes = sorted({name for item in items for label in item.labels.values() for name in _listed(label)})
     homes = dict(zip(classes, _file_names((name, "") for name in classes), strict=True))
-    with _building(folder) as draft:
+    with building_folder(folder) as draft:
         for item, name in zip(items, _photo_names(items), strict=True):
             (label,) = item.labels.values()
             for each in _listed(label):
@@ -65,9 +63,7 @@ def write_label_studio(items: Iterable[Labelled], file: BinaryIO, url_prefix: st
     count = 0
     file.write(b"[")
     for count, item in enumerate(items, 1):
-        field, shown = (
-            ("image", url_prefix + quote(item.item)) if item.kind == "photo" else ("text", item.content or item.item)
-        )
+        field, shown = item.field, url_prefix + quote(item.item) if item.is_file else item.content or item.item
         result = [
             {"from_name": question, "to_name": field, "type": "choices", "value": {"choices": _listed(label)}}
             for question, label in item.labels.items()
@@ -76,7 +72,7 @@ def write_label_studio(items: Iterable[Labelled], file: BinaryIO, url_prefix: st
         score = min((each for each in item.confidence.values() if each is not None), default=None)
         prediction = {"model_version": "crewlabel", "score": score, "result": result}
         task = {"data": {"item": item.item, field: shown}, "predictions": [prediction] if result else []}
-        file.write(f"{',' * (count > 1)}\n{json.dumps(task)}".encode())
+        file.write(f"{',' if count > 1 else ''}\n{json.dumps(task)}".encode())
     file.write(b"\n]\n")
     return count
 
@@ -85,9 +81,7 @@ def _copy(item: Labelled, target: Path) -> None:
     try:
         photo = open_file(location(item.content))
     except FileNotFoundError:
-        raise InputError(
-            f"The photo {item.content} is gone. If its folder has moved, run `crewlabel add` on the new place."
-        ) from None
+        raise InputError(f"The photo {item.content} is gone.", code="moved_files") from None
     with photo, target.open("wb") as file:
         shutil.copyfileobj(photo, file)
 
@@ -97,8 +91,8 @@ def _listed(label: str | list[str] | None) -> list[str]:
 
 
 def _photo_names(items: Sequence[Labelled]) -> list[str]:
-    if others := {item.kind for item in items} - {"photo"}:
-        raise InputError(f"This format is for photos, but the items are {others.pop()}s. Choose csv, jsonl or parquet.")
+    if not all(item.is_file for item in items):
+        raise InputError("This format is for photos, but the items are no files. Choose csv, jsonl or parquet.")
     suffixes = [Path(item.content).suffix for item in items]
     return _file_names((item.item.removesuffix(suffix), suffix) for item, suffix in zip(items, suffixes, strict=True))
 
@@ -107,7 +101,7 @@ def _file_names(wanted: Iterable[tuple[str, str]]) -> list[str]:
     """From stems and suffixes: names that stay in their folder, are not hidden, and differ on any file system."""
     names, last = [], dict[str, int]()
     for stem, suffix in wanted:
-        stem = _UNSAFE.sub("-", stem).encode()[:_LONGEST_NAME].decode(errors="ignore")
+        stem = safe_file_name(stem)
         name, first = stem + suffix, (stem + suffix).casefold()
         while name.casefold() in last:
             last[first] += 1
@@ -115,17 +109,3 @@ def _file_names(wanted: Iterable[tuple[str, str]]) -> list[str]:
         last[name.casefold()] = 1
         names.append(name)
     return names
-
-
-@contextmanager
-def _building(folder: Path) -> Iterator[Path]:
-    """The folder appears whole, or not at all."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists and is not an empty folder. Name a new folder.")
-    draft = folder.resolve().with_name(f".{secrets.token_hex(6)}.part")
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-        draft.replace(folder.resolve())
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

@@ -11,7 +11,7 @@ _LABEL_STUDIO = ("id", "annotator", "annotation_id", "created_at", "updated_at",
 _NOBODY, _BOXES = "unknown", "ticked"
 
 
-class Said(NamedTuple):
+class ToolRow(NamedTuple):
     """`inputs` is what the tool knew of the item, by field. Without `answers`, the row is no vote."""
 
     line: int
@@ -25,12 +25,12 @@ class Said(NamedTuple):
 @dataclass(frozen=True)
 class Export:
     tool: str
-    rows: list[Said]
+    rows: list[ToolRow]
 
 
 def recognise(table: Table) -> Export | None:
     header = {plain_name(name) for name in table.header}
-    readers: list[tuple[bool, str, Callable[[int, dict[str, str]], Iterator[Said]]]] = [
+    readers: list[tuple[bool, str, Callable[[int, dict[str, str]], Iterator[ToolRow]]]] = [
         ("data" in header and bool(header & {"annotations", "completions"}), "Label Studio", _tasks),
         ({"annotator", "annotation_id", "id"} <= header, "Label Studio", _flat),
         ({"hitid", "workerid"} <= header, "Mechanical Turk", _turk),
@@ -43,25 +43,25 @@ def recognise(table: Table) -> Export | None:
     return None
 
 
-def _tasks(line: int, task: dict[str, str]) -> Iterator[Said]:
+def _tasks(line: int, task: dict[str, str]) -> Iterator[ToolRow]:
     data = parsed(_field(task, "data"))
     inputs = {name: cell_text(value) for name, value in data.items()} if isinstance(data, dict) else {}
     for annotation in _objects(parsed(_field(task, "annotations") or _field(task, "completions"))) or [{}]:
         who, skipped = annotation.get("completed_by"), annotation.get("was_cancelled") or annotation.get("skipped")
         choices = [result for result in _objects(annotation.get("result")) if result.get("type") == "choices"]
         answers = {cell_text(result.get("from_name")): _answer(result.get("value")) for result in choices}
-        yield Said(line, _field(task, "id") or str(line), inputs, _person(who), {} if skipped else answers)
+        yield ToolRow(line, _field(task, "id") or str(line), inputs, _person(who), {} if skipped else answers)
 
 
-def _flat(line: int, record: dict[str, str]) -> Iterator[Said]:
+def _flat(line: int, record: dict[str, str]) -> Iterator[ToolRow]:
     """Its columns do not say which are inputs and which are answers, so each is offered as both."""
     own = {name: cell for name, cell in record.items() if plain_name(name) not in _LABEL_STUDIO}
     answers = {name: _answer(parsed(cell) or cell) for name, cell in own.items() if _field(record, "annotation_id")}
     who = _field(record, "annotator")
-    yield Said(line, _field(record, "id"), own, _person(parsed(who) or who), answers)
+    yield ToolRow(line, _field(record, "id"), own, _person(parsed(who) or who), answers)
 
 
-def _turk(line: int, record: dict[str, str]) -> Iterator[Said]:
+def _turk(line: int, record: dict[str, str]) -> Iterator[ToolRow]:
     cells = _prefixed(record, "answer.")
     packed = parsed(cells.pop("taskAnswers", ""))
     fields: dict[str, Any] = {name: parsed(cell) or cell for name, cell in cells.items()}
@@ -72,7 +72,9 @@ def _turk(line: int, record: dict[str, str]) -> Iterator[Said]:
         name.removesuffix(".label").removesuffix(".labels"): _answer(value) for name, value in _grouped(fields).items()
     }
     counted = _field(record, "assignmentstatus").strip().casefold() != "rejected"
-    yield Said(line, _field(record, "hitid"), _prefixed(record, "input."), _field(record, "workerid"), answers, counted)
+    yield ToolRow(
+        line, _field(record, "hitid"), _prefixed(record, "input."), _field(record, "workerid"), answers, counted
+    )
 
 
 def _is_box(value: Any) -> bool:
@@ -96,11 +98,11 @@ def _grouped(fields: dict[str, Any]) -> dict[str, Any]:
     return found
 
 
-def _toloka(line: int, record: dict[str, str]) -> Iterator[Said]:
+def _toloka(line: int, record: dict[str, str]) -> Iterator[ToolRow]:
     inputs, status = _prefixed(record, "input:"), _field(record, "assignment:status").strip().casefold()
     answers = {name: _answer(parsed(cell) or cell) for name, cell in _prefixed(record, "output:").items()}
     task = _field(record, "assignment:task_id") or "\t".join(inputs.values())
-    yield Said(line, task, inputs, _field(record, "assignment:worker_id"), answers, status != "rejected")
+    yield ToolRow(line, task, inputs, _field(record, "assignment:worker_id"), answers, status != "rejected")
 
 
 def _field(record: dict[str, str], name: str) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.items.feature_tables import is_number
-from crewlabel.formats.items.item_tables import ITEM_COLUMNS, TEXT_COLUMNS
+from crewlabel.formats.tables.columns import ITEM_COLUMNS, TEXT_COLUMNS
 from crewlabel.formats.tables.json_records import parsed
 from crewlabel.formats.tables.table import cell_text, plain_name
 from crewlabel.formats.tools.matching import Matcher, looks_like_file, original_names
@@ -71,13 +71,14 @@ def _items(
     mapped = {name: inputs[name].map(found[name]).tolist() for name in fields if all(found[name].values())}
     if rivals := [name for name in mapped if mapped[name] != mapped.get(field, mapped[name])]:
         raise InputError(
-            f"In {path}, the fields {listing([field, *rivals])} each name items. Choose one with --column item=NAME."
+            f"In {path}, the fields {listing([field, *rivals])} each name items.", code="ambiguous_column", role="item"
         )
     for cell, names in found[field].items():
         if len(names) > 1:
             raise InputError(
-                f"In {path}, {cell[:100]!r} could be any of the items {listing(names)}. Add their ids to the file, "
-                "and give --column item=NAME."
+                f"In {path}, {cell[:100]!r} could be any of the items {listing(names)}.",
+                code="ambiguous_item",
+                items=names,
             )
     return field, [(found[field][cell] or [cell])[0] for cell in inputs[field]]
 
@@ -95,8 +96,9 @@ def _questions(path: Path, votes: pd.DataFrame, classes: Mapping[str, Sequence[s
         fitting = [field for field, own in fields.items() if field not in names and 2 * len(own & known) >= len(own)]
         if len(fitting) > 1:
             raise InputError(
-                f"In {path}, the fields {listing(fitting)} could each answer {name!r}. "
-                "Choose one with --column label=NAME."
+                f"In {path}, the fields {listing(fitting)} could each answer {name!r}.",
+                code="ambiguous_column",
+                role="label",
             )
         names |= dict.fromkeys(fitting, name)
     return names or {field: field for field in fields}

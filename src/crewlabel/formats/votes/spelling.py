@@ -9,16 +9,26 @@ _WHOLE = re.compile(r"^(-?\d+)[.,]0$")  # as pandas writes whole numbers beside 
 
 
 def class_key(name: str) -> str:
-    return _WHOLE.sub(r"\1", name.strip()).casefold()
+    """Return what all spellings of a class share. They may differ in case, outer spaces and a zero fraction."""
+    return _tidied(name).casefold()
+
+
+def first_spellings(names: Sequence[str]) -> list[int]:
+    """Return for each name the position of the first one that is the same class."""
+    first: dict[str, int] = {}
+    return [first.setdefault(class_key(name), position) for position, name in enumerate(names)]
 
 
 def spellings(labels: Sequence[str], known: Sequence[str] = ()) -> tuple[dict[str, str], list[str]]:
-    """Labels that differ only in case, outer spaces or a zero fraction are one class: the known one, or the first."""
-    first: dict[str, str] = {}
-    for name in [*known, *(_WHOLE.sub(r"\1", label.strip()) for label in labels)]:
-        first.setdefault(class_key(name), name)
-    changes = {label: label if label in known else first[class_key(label)] for label in labels}
+    """Map each label to its known class, or else to its first spelling. Also return a warning for each change."""
+    names = [*known, *map(_tidied, labels)]
+    same = first_spellings(names)[len(known) :]
+    changes = {label: label if label in known else names[first] for label, first in zip(labels, same, strict=True)}
     return changes, [f"Read the label {old!r} as {new!r}." for old, new in changes.items() if old != new]
+
+
+def _tidied(name: str) -> str:
+    return _WHOLE.sub(r"\1", name.strip())
 
 
 def unify_spellings(labels: "pd.Series[str]") -> tuple["pd.Series[str]", list[str]]:

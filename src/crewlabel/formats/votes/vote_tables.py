@@ -8,21 +8,18 @@ import pandas as pd
 
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.items.feature_tables import MISSING
-from crewlabel.formats.items.item_tables import ITEM_COLUMNS, id_position
+from crewlabel.formats.items.item_tables import id_position
+from crewlabel.formats.tables.columns import COLUMN_NAMES, VOTE_ROLES
 from crewlabel.formats.tables.reading import lacks, read_table
-from crewlabel.formats.tables.table import USUAL, Reading, Table, plain_name
+from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions, Table, TableSource, path_of, plain_name
 from crewlabel.formats.tools.tool_exports import recognise
 from crewlabel.formats.tools.tool_votes import foreign_votes
 from crewlabel.formats.votes.wide import wide_votes
+from crewlabel.remedies import remedy
 
-_PEOPLE = ("labeler", "labeller", "worker", "annotator", "rater", "user")
-_COLUMNS = {
-    "item": ITEM_COLUMNS,
-    "labeler": tuple(f"{name}{end}" for name in _PEOPLE for end in ("", "_id", "id", "_name")),
-    "label": ("label", "answer", "class", "vote", "category", "response", "annotation", "choice"),
-}
+_MOST_DETAILS = 1000  # values that an error carries
 _TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
-_PER_VOTE = "Give a row per vote, with the columns item, labeler and label, or a column per labeler and --wide."
+_PER_VOTE = "Give a row per vote, with the columns item, labeler and label."
 
 
 @dataclass(frozen=True)
@@ -39,8 +36,8 @@ class Rows:
 
 
 def read_votes(
-    path: Path,
-    reading: Reading = USUAL,
+    source: TableSource,
+    reading: ReadOptions = DEFAULT_OPTIONS,
     texts: Mapping[str, str] | None = None,
     classes: Mapping[str, Sequence[str]] | None = None,
 ) -> Rows:
@@ -48,7 +45,10 @@ def read_votes(
 
     The items' `texts` by id and the `classes` by question, where they are known, serve to read other tools' files.
     """
-    table = read_table(path, [name for names in _COLUMNS.values() for name in names], reading)
+    table, path = (
+        read_table(source, [name for role in VOTE_ROLES for name in COLUMN_NAMES[role]], reading),
+        path_of(source),
+    )
     votes, warnings = _laid_out(table, reading, texts, classes or {})
     votes = votes.assign(labeler=votes["labeler"].astype(str).str.strip(), time=votes.get("time", float("nan")))
     votes = votes.assign(paused=votes.get("paused", False))
@@ -57,7 +57,7 @@ def read_votes(
         votes, votes["label"].astype(str).str.strip().isin(missing), "have no label, and are no votes", warnings
     )
     if votes.empty:
-        raise InputError(f"{path} holds no votes. {_PER_VOTE}")
+        raise InputError(f"{path} holds no votes. {_PER_VOTE}", code="unknown_layout")
     _refuse(
         path, votes, (votes["item"].str.strip() == "") | (votes["labeler"] == ""), "lack an item or a labeler. Add it."
     )
@@ -70,12 +70,15 @@ def read_votes(
     return Rows(votes, warnings, bool(repeated.any()))
 
 
-def read_labels(path: Path, reading: Reading = USUAL, questions: Collection[str] = ()) -> Rows:
+def read_labels(source: TableSource, reading: ReadOptions = DEFAULT_OPTIONS, questions: Collection[str] = ()) -> Rows:
     """An empty label stands for none."""
-    remedy = "Give a row per item, with the columns item and label."
-    table = _by_question(read_table(path, [*_COLUMNS["item"], *_COLUMNS["label"]], reading), reading, questions)
-    labels = _long(table, ["item", "label"], remedy).assign(source=table.column(["source"]) or "")
-    people = sorted({name.strip() for name in table.column(_COLUMNS["labeler"]) or []} - {""})
+    advice = "Give a row per item, with the columns item and label."
+    path = path_of(source)
+    table = _by_question(
+        read_table(source, [*COLUMN_NAMES["item"], *COLUMN_NAMES["label"]], reading), reading, questions
+    )
+    labels = _long(table, ["item", "label"], advice).assign(source=table.column(["source"]) or "")
+    people = sorted({name.strip() for name in table.column(COLUMN_NAMES["labeler"]) or []} - {""})
     labels = labels.drop_duplicates(["item", "question", "label"])
     if len(people) > 1 and labels.duplicated(["item", "question"]).any():
         raise InputError(f"{path} holds the answers of {listing(people)}, who disagree on some. Import them as votes.")
@@ -83,7 +86,7 @@ def read_labels(path: Path, reading: Reading = USUAL, questions: Collection[str]
         path, labels, labels.duplicated(["item", "question"], keep=False), "give one item different labels. Keep one."
     )
     if labels.empty:
-        raise InputError(f"{path} holds no labels. {remedy}")
+        raise InputError(f"{path} holds no labels. {advice}")
     return Rows(
         labels.assign(label=labels["label"].where(labels["label"].str.strip() != "", "")),
         table.warnings,
@@ -91,21 +94,30 @@ def read_labels(path: Path, reading: Reading = USUAL, questions: Collection[str]
     )
 
 
-def require(path: Path, rows: pd.DataFrame, column: str, known: Collection[str], what: str, remedy: str) -> None:
+def require(path: Path, rows: pd.DataFrame, column: str, known: Collection[str], what: str, advice: str) -> None:
+    """Refuse the rows whose cell in `column` is not among the `known`, which the message calls `what`."""
     if unknown := [cell for cell in rows[column].unique().tolist() if cell not in known]:
-        _refuse(path, rows, rows[column].isin(unknown), f"have the unknown {what} {listing(unknown)}. {remedy}")
+        lines = rows["line"][rows[column].isin(unknown)].unique().tolist()
+        raise InputError(
+            f"In {path}, lines {listing(lines)} have the unknown {what} {listing(unknown)}. {advice}",
+            code=f"unknown_{column}",
+            values=unknown[:_MOST_DETAILS],
+            lines=lines[:_MOST_DETAILS],
+        )
 
 
 def _laid_out(
-    table: Table, reading: Reading, texts: Mapping[str, str] | None, classes: Mapping[str, Sequence[str]]
+    table: Table, reading: ReadOptions, texts: Mapping[str, str] | None, classes: Mapping[str, Sequence[str]]
 ) -> tuple[pd.DataFrame, list[str]]:
     if not reading.wide and (export := recognise(table)):
         return foreign_votes(table.path, export, texts, classes, reading.columns.get("label"))
-    is_long = any(table.position(_COLUMNS[role]) is not None for role in ("labeler", "label"))
+    is_long = any(table.position(COLUMN_NAMES[role]) is not None for role in ("labeler", "label"))
     known = {name for own in classes.values() for name in own}
     if (reading.wide or not is_long) and (wide := wide_votes(table, known, forced=reading.wide)):
         return wide
-    votes = _long(table := _by_question(table, reading, classes), list(_COLUMNS), _PER_VOTE)
+    votes = _long(
+        table := _by_question(table, reading, classes), list(VOTE_ROLES), f"{_PER_VOTE} {remedy('unknown_layout')}"
+    )
     for name, if_empty in (("counted", True), ("paused", False)):
         cells = pd.Series(table.column([name]) or "", votes.index, dtype=str).str.strip().str.lower()
         truths = cells.map(_TRUTHS | {"": if_empty})
@@ -118,14 +130,17 @@ def _laid_out(
     ).dt.total_seconds()
     undated = votes["line"][times.isna() & (written != "")].tolist()
     warning = f"Lines {listing(undated)} have a time that is not like 2024-05-01T10:00:00Z, and get the present one."
-    return votes.assign(time=times), [warning] * bool(undated)
+    return votes.assign(time=times), [warning] if undated else []
 
 
-def _by_question(table: Table, reading: Reading, questions: Collection[str]) -> Table:
+def _by_question(table: Table, reading: ReadOptions, questions: Collection[str]) -> Table:
     """Columns that are named after questions answer them. They become a row each, with a label and a question."""
     if table.position(["question"]) is not None:
         return table
-    labels, taken = table.position(_COLUMNS["label"]), (None, id_position(table), table.position(_COLUMNS["labeler"]))
+    labels, taken = (
+        table.position(COLUMN_NAMES["label"]),
+        (None, id_position(table), table.position(COLUMN_NAMES["labeler"])),
+    )
     if chosen := reading.columns.get("label"):
         places = {name: labels for name in questions if plain_name(name) == plain_name(chosen)}
     else:
@@ -142,15 +157,17 @@ def _by_question(table: Table, reading: Reading, questions: Collection[str]) -> 
     )
 
 
-def _long(table: Table, needed: list[str], remedy: str) -> pd.DataFrame:
-    places = {role: id_position(table) if role == "item" else table.position(_COLUMNS[role]) for role in needed}
+def _long(table: Table, needed: list[str], advice: str) -> pd.DataFrame:
+    places = {role: id_position(table) if role == "item" else table.position(COLUMN_NAMES[role]) for role in needed}
     if missing := [role for role, place in places.items() if place is None]:
-        raise lacks(table, missing, remedy)
+        raise lacks(table, missing, advice)
     for role, place in places.items():
-        rivals = [name for at, name in enumerate(table.header) if at != place and plain_name(name) in _COLUMNS[role]]
+        rivals = [
+            name for at, name in enumerate(table.header) if at != place and plain_name(name) in COLUMN_NAMES[role]
+        ]
         if rivals and plain_name(used := table.header[place or 0]) != role:
             table.warnings.append(
-                f"Took the {role} from {used!r}, not {listing(rivals)}; --column {role}=NAME changes that."
+                f"Took the {role} from {used!r}, not {listing(rivals)}. {remedy('ambiguous_column', role=role)}"
             )
     cells = pd.DataFrame({role: table.cells(place or 0) for role, place in places.items()}, dtype=str)
     question = pd.Series(table.column(["question"]) or "", cells.index, dtype=str).str.strip()

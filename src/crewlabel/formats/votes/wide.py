@@ -4,7 +4,8 @@ import pandas as pd
 
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.items.feature_tables import MISSING
-from crewlabel.formats.items.item_tables import ITEM_COLUMNS, TEXT_COLUMNS, id_position
+from crewlabel.formats.items.item_tables import id_position
+from crewlabel.formats.tables.columns import ITEM_COLUMNS, TEXT_COLUMNS
 from crewlabel.formats.tables.table import Table, plain_name
 from crewlabel.formats.votes.spelling import class_key
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import EnsembleClassifier, Member
-from crewlabel.models.ensemble.kernel_machine import Machine
+from crewlabel.models.ensemble.kernel_machine import KernelMachine
 from crewlabel.models.margins import margin
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 
@@ -32,14 +32,14 @@ def tally_with_gold(votes: Votes, gold: Gold, n_classes: int) -> tuple[Ints, Flo
 class Ensemble:
     """`machines[i]` belongs to labeler i. Only `members` have a say in labels; a newcomer starts from `blank`."""
 
-    blank: Machine
-    machines: tuple[Machine, ...]
+    blank: KernelMachine
+    machines: tuple[KernelMachine, ...]
     members: Mask
     votes: Votes
     gold: Gold = NO_GOLD
 
     @property
-    def _voices(self) -> list[Machine]:
+    def _voices(self) -> list[KernelMachine]:
         return list(compress(self.machines, self.members))
 
     @property
@@ -51,7 +51,7 @@ class Ensemble:
     ) -> "Ensemble":
         """Only machines that gained or lost a vote are solved again. Unless `shared`, each has its own votes alone."""
         everybodys = tally_with_gold(votes, gold, self.n_classes)
-        by_share: dict[object, Machine] = {}  # with m or fewer labelers, all shares are the same
+        by_share: dict[object, KernelMachine] = {}  # with m or fewer labelers, all shares are the same
         machines = []
         for labeler, share in enumerate(shares):
             key = share.tobytes() if shared else labeler

@@ -12,7 +12,7 @@ from crewlabel.models.kernels import Space
 
 
 @dataclass(frozen=True, eq=False)
-class Machine:
+class KernelMachine:
     """`rows` are the voted items of `share`, both ascending; `counts` and `alpha` are (rows, classes)."""
 
     space: Space
@@ -51,7 +51,7 @@ class Machine:
         leverage = self.loss.leverage(self._gram(self.rows), scores, self.counts.sum(axis=1), self.ridge)
         return scores - leverage * self.loss.pull(scores, self.counts, self.alpha, self.ridge)
 
-    def refitted(self, share: Ints, rows: Ints, counts: Floats) -> "Machine":
+    def refitted(self, share: Ints, rows: Ints, counts: Floats) -> "KernelMachine":
         """The machine for this share and these votes: itself where nothing changed, else warm-started."""
         if np.array_equal(rows, self.rows) and np.array_equal(counts, self.counts):
             if np.array_equal(share, self.share):
@@ -75,6 +75,6 @@ class Machine:
 
 def untrained(
     space: Space, ridge: float, n_classes: int, loss: Loss = LOGISTIC, sketch: Sketch | None = None
-) -> Machine:
+) -> KernelMachine:
     no_rows, no_votes = np.zeros(0, dtype=np.intp), np.zeros((0, n_classes))
-    return Machine(space, loss, ridge, no_rows, no_rows, no_votes, no_votes, sketch)
+    return KernelMachine(space, loss, ridge, no_rows, no_rows, no_votes, no_votes, sketch)

@@ -24,7 +24,7 @@ def deal(n_items: int, labelers: Ints, overlap: int, seed: int) -> Ints:
     return np.take_along_axis(holders, np.argsort(-draws, axis=1), axis=1)
 
 
-def settle(dealt: Ints, votes: Votes, overlap: int, n_labelers: int) -> list[Ints]:
+def assign_shares(dealt: Ints, votes: Votes, overlap: int, n_labelers: int) -> list[Ints]:
     """Each labeler's share, ascending. Whoever voted on an item holds it; dealt holders fill the rest."""
     n_items = len(dealt)
     waiting = np.ones(dealt.shape, dtype=bool)

@@ -49,7 +49,7 @@ def normalised(logs: Floats) -> Floats:
     return values
 
 
-class Crowd:
+class ConfusionModel:
     """`votes.item` runs from 0 to `n_items`. Alternate `evidence` with the two `learn` steps.
 
     The attribute `votes` is sorted by labeler and class; `order` gives their places among the votes given.

@@ -60,7 +60,7 @@ def never_certain(chances: Floats) -> Floats:
 
 def fit_votes_alone(n_items: int, votes: Votes, gold: Gold, n_labelers: int, n_classes: int) -> PooledModel:
     weighing = Weighing(votes, n_labelers, n_classes, gold=gold)
-    weighing.settle()
+    weighing.converge()
     _balance(weighing, never_certain(weighing.posterior()))
     return PooledModel(n_items, weighing)
 

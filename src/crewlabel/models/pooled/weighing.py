@@ -10,12 +10,12 @@ import numpy as np
 import scipy  # which loads its slower parts on first use
 
 from crewlabel.models.arrays import Floats
-from crewlabel.models.pooled.confusions import Crowd, normalised
+from crewlabel.models.pooled.confusions import ConfusionModel, normalised
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 
 _BIAS_DOUBT = 3.0  # per class: the precision of the prior that classes are equally common
 _SLOPE_DOUBT = 4.0
-_SETTLED = 2e-4  # mean change of an item's probabilities in a round
+_CONVERGED = 2e-4  # mean change of an item's probabilities in a round
 _MOST_ROUNDS = 40
 _RULED_OUT = -1e4  # the log likelihood of a class other than the owner's
 
@@ -30,7 +30,7 @@ class Weighing:
         self._gold = np.zeros((n_classes, len(self.rows)), dtype=np.float32)
         self._gold[:, place[gold.item]] = _RULED_OUT
         self._gold[gold.label, place[gold.item]] = 0
-        self.crowd = Crowd(votes, len(self.rows), n_labelers, n_classes)
+        self.crowd = ConfusionModel(votes, len(self.rows), n_labelers, n_classes)
         self.slope = self._usual_slope = slope
         self.bias = np.zeros(n_classes, dtype=np.float32)
         self._n_labelers = n_labelers
@@ -68,11 +68,11 @@ class Weighing:
         self._evidence = self.crowd.evidence() + self._gold
         return posterior
 
-    def settle(self) -> None:
+    def converge(self) -> None:
         before = self.step()
         for number in range(1, _MOST_ROUNDS):
             now = self.step(whole=number in (1, 3, 7, 15))
-            if number > 3 and np.abs(now - before).sum() <= 2 * _SETTLED * len(self.rows):
+            if number > 3 and np.abs(now - before).sum() <= 2 * _CONVERGED * len(self.rows):
                 return
             before = now
 

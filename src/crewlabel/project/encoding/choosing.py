@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 from PIL.Image import Image
 
-from crewlabel.encoders import ENCODERS, USUAL_ENCODER, Encoder, load_encoder
+from crewlabel.encoders import ENCODERS, Encoder, load_encoder
 from crewlabel.errors import InputError, listing
-from crewlabel.formats.items.photos import UnreadablePhoto, open_photo
-from crewlabel.formats.locations import location
+from crewlabel.formats.items.photos import open_photo
+from crewlabel.formats.locations import UnreadableFile, location
+from crewlabel.items import ITEM_KINDS
 from crewlabel.progress import Progress
 from crewlabel.project.items.sources import Source
 
@@ -19,12 +19,12 @@ _PHOTOS = 300  # to learn a codebook from
 _LOADING = "Loading the encoder (90 MB to download, once)"
 
 
-def parsed_choice(choice: str | None, features: Path | None = None) -> tuple[str | None, int]:
+def parsed_choice(choice: str | None, features: object = None) -> tuple[str | None, int]:
     """The encoder's name, and the number of words in `hog-lcc:WORDS`."""
     if choice is None:
         return None, _USUAL_WORDS
-    if features:
-        raise InputError("--features takes the place of --encoder. Give one of them.")
+    if features is not None:
+        raise InputError("Features take the place of an encoder.", code="features_and_encoder")
     name, colon, words = choice.partition(":")
     if name not in ENCODERS or (colon and name != "hog-lcc"):
         raise InputError(f"There is no encoder {choice!r}. Choose from {listing(ENCODERS)}.")
@@ -35,9 +35,12 @@ def parsed_choice(choice: str | None, features: Path | None = None) -> tuple[str
 
 def new_encoder(source: Source, choice: str | None, precision: str, progress: Progress) -> Encoder:
     (name, words), kind = parsed_choice(choice), source.items[0].kind
-    name = name or USUAL_ENCODER[kind]
+    name = name or ITEM_KINDS[kind].default_encoder
+    assert name is not None  # items without an encoder have features, or ids alone
     if ENCODERS[name] != kind:
-        raise InputError(f"The encoder {name} takes {ENCODERS[name]}s, but the items are {kind}s. Leave --encoder out.")
+        raise InputError(
+            f"The encoder {name} takes {ENCODERS[name]}s, but the items are {kind}s.", code="wrong_encoder"
+        )
     if name == "hog-lcc":
         from crewlabel.encoders.hog_lcc import SIDE, learn_codebook
 
@@ -51,6 +54,6 @@ def new_encoder(source: Source, choice: str | None, precision: str, progress: Pr
 def _some_photos(source: Source, side: int, progress: Progress) -> Iterator[Image]:
     chosen = np.random.default_rng(0).permutation(len(source.items))[:_PHOTOS]
     for done, position in enumerate(chosen, 1):
-        with suppress(UnreadablePhoto):
+        with suppress(UnreadableFile):
             yield open_photo(location(source.items[position].content), side)
         progress("Learning the codebook", done, len(chosen))

@@ -1,40 +1,47 @@
 """Encoding items a few at a time, here or on a cluster, with the same vectors either way."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
-from crewlabel.encoders import ENCODERS, Encoder, EncoderSpec, PhotoEncoder, load_encoder
-from crewlabel.formats.items.photos import UnreadablePhoto, open_photo, read_photo
-from crewlabel.formats.locations import location
-from crewlabel.models.arrays import Floats
+import numpy as np
+
+from crewlabel.encoders import ENCODERS, Encoder, EncoderSpec, load_encoder
+from crewlabel.formats.locations import UnreadableFile, location, read_file
+from crewlabel.items import ITEM_KINDS, ItemKind
+from crewlabel.models.arrays import Floats, blocks
+from crewlabel.progress import Progress
 from crewlabel.project.encoding.cluster import Cluster
+from crewlabel.project.items.sources import Source
 
 Tag = TypeVar("Tag")
-SIZES = {"photo": 16, "text": 128}
-Content = str | bytes | UnreadablePhoto  # a text or a photo's place; for a worker, the photo or why there is none
+Content = str | bytes | UnreadableFile  # an item's content; on a cluster, a file's bytes or why there are none
 
 
 class Encoded(NamedTuple):
+    """The outcome of encoding one chunk."""
+
     vectors: Floats  # of the items that could be read
     failures: dict[int, str]  # the reasons for the others, by position
 
 
-def chunk_size(spec: EncoderSpec) -> int:
-    return SIZES[ENCODERS[spec.name]]
+def kind_for(spec: EncoderSpec) -> ItemKind:
+    """Return the kind of item that an encoder takes."""
+    return ITEM_KINDS[ENCODERS[spec.name]]
 
 
 def encode_chunks(
     spec: EncoderSpec, chunks: Iterable[tuple[Tag, Sequence[str]]], threads: int | None, cluster: Cluster | None
 ) -> Iterator[tuple[Tag, Encoded]]:
-    """Each chunk is a tag and its items' contents. A cluster ends them in any order."""
+    """Encode chunks, each a tag and its items' contents. A cluster finishes them in any order."""
     if cluster is None:
         encoder = _open_encoder(spec, threads)
         return ((tag, _encode(encoder, contents)) for tag, contents in chunks)
-    # Photos travel with their task, so workers need neither the files nor the store's credentials.
-    shared, are_photos = cluster.share(spec), ENCODERS[spec.name] == "photo"
-    tasks = ((tag, (shared, [_fetched(c) if are_photos else c for c in contents])) for tag, contents in chunks)
-    return cluster.run(_encode_on_worker, tasks)
+    # Files travel with their task, so the cluster needs neither the folder nor the store's credentials.
+    shared, are_files = cluster.share(spec), kind_for(spec).file_type is not None
+    tasks = ((tag, (shared, [_fetched(c) if are_files else c for c in contents])) for tag, contents in chunks)
+    return cluster.run(_encode_on_cluster, tasks)
 
 
 def _open_encoder(spec: EncoderSpec, threads: int | None) -> Encoder:
@@ -44,26 +51,44 @@ def _open_encoder(spec: EncoderSpec, threads: int | None) -> Encoder:
 _kept_encoder = lru_cache(1)(_open_encoder)
 
 
-def _encode_on_worker(spec: EncoderSpec, contents: Sequence[Content]) -> Encoded:
+def _encode_on_cluster(spec: EncoderSpec, contents: Sequence[Content]) -> Encoded:
     return _encode(_kept_encoder(spec, 1), contents)
 
 
-def _fetched(place: str) -> bytes | UnreadablePhoto:
+def _fetched(place: str) -> bytes | UnreadableFile:
     try:
-        return read_photo(location(place))
-    except UnreadablePhoto as error:
+        return read_file(location(place))
+    except UnreadableFile as error:
         return error
 
 
 def _encode(encoder: Encoder, contents: Sequence[Content]) -> Encoded:
-    if not isinstance(encoder, PhotoEncoder):
-        return Encoded(encoder.encode([str(text) for text in contents]), {})
-    photos, failures = [], {}
+    inputs, failures = [], {}
     for position, content in enumerate(contents):
         try:
-            if isinstance(content, UnreadablePhoto):
+            if isinstance(content, UnreadableFile):
                 raise content
-            photos.append(open_photo(location(content) if isinstance(content, str) else content, encoder.side))
-        except UnreadablePhoto as error:
+            inputs.append(kind_for(encoder.spec).encoder_input(content, encoder))
+        except UnreadableFile as error:
             failures[position] = error.reason
-    return Encoded(encoder.encode(photos), failures)
+    return Encoded(encoder.encode(inputs), failures)
+
+
+def task_name(spec: EncoderSpec) -> str:
+    """Return what a progress bar calls the encoder's work."""
+    return f"Encoding {kind_for(spec).name}s"
+
+
+def encode_source(source: Source, spec: EncoderSpec, progress: Progress, cluster: Cluster | None = None) -> Source:
+    """Return the source with vectors for its items. They are not kept anywhere."""
+    rows, done = np.arange(len(source.items)), 0
+    vectors, failed = np.zeros((len(rows), spec.width), dtype=np.float32), dict[int, str]()
+    parts = blocks(len(rows), 1, kind_for(spec).chunk_size)
+    chunks = ((rows[part], [item.content for item in source.items[part]]) for part in parts)
+    for chunk, (found, failures) in encode_chunks(spec, chunks, None, cluster):
+        vectors[np.delete(chunk, list(failures))] = found
+        failed |= {int(chunk[position]): reason for position, reason in failures.items()}
+        progress(task_name(spec), done := done + len(chunk), len(rows))
+    left_out = source.left_out | {source.items[row].name: failed[row] for row in sorted(failed)}
+    kept = [item for row, item in enumerate(source.items) if row not in failed]
+    return replace(source, items=kept, left_out=left_out, vectors=np.delete(vectors, list(failed), axis=0))

@@ -10,7 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-import crewlabel
 from crewlabel.errors import CrewlabelError, Unavailable, missing_extra
 
 Tag = TypeVar("Tag")
@@ -55,7 +54,7 @@ def connected(address: str | None, patience: float = 20) -> Iterator[Cluster | N
         from distributed import Client, KilledWorker
         from distributed.comm import CommClosedError
     except ImportError:
-        raise missing_extra("--cluster", "cluster") from None
+        raise missing_extra("A cluster", "cluster") from None
     remedy = "Check the address, and that `dask scheduler` and its workers run with this crewlabel."
     with ExitStack() as stack:
         try:
@@ -74,7 +73,7 @@ def connected(address: str | None, patience: float = 20) -> Iterator[Cluster | N
 
 @cache
 def _code_digest() -> str:
-    files = sorted(Path(crewlabel.__file__).parent.rglob("*.py"))
+    files = sorted(Path(__file__).parents[2].rglob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 

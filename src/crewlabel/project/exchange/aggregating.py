@@ -11,15 +11,15 @@ from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.locations import Location
 from crewlabel.formats.tables.json_records import parsed
-from crewlabel.formats.tables.table import USUAL, Reading
+from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
 from crewlabel.formats.votes.spelling import unify_spellings
 from crewlabel.formats.votes.vote_tables import read_votes, require
 from crewlabel.library.aggregation import Aggregation, aggregate
 from crewlabel.library.model import Model
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.choosing import new_encoder, parsed_choice
+from crewlabel.project.encoding.chunks import encode_source
 from crewlabel.project.items.sources import Source, read_source
-from crewlabel.worker.encoding import encode_source
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Inputs:
     features: Path | None = None
     encoder: str | None = None
     question: str | None = None
-    reading: Reading = USUAL
+    reading: ReadOptions = DEFAULT_OPTIONS
 
 
 def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) -> Aggregated:
@@ -48,17 +48,17 @@ def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) ->
     parsed_choice(inputs.encoder, inputs.features)
     if inputs.items is None:
         if inputs.features or inputs.encoder:
-            raise InputError("--features or --encoder needs --items, which says what the items are.")
+            raise InputError("Features and an encoder need the items that they describe. Give those too.")
         votes, warnings = _votes(inputs, None)
         return Aggregated(aggregate(votes, **test), None, {}, warnings)
-    source, encoder = read_source(inputs.items, inputs.features, progress, inputs.reading, need_vectors=False), None
-    texts = dict.fromkeys(source.listed, "") | {item.name: item.content for item in source.items if item.kind == "text"}
+    source, encoder = read_source(inputs.items, inputs.features, progress, inputs.reading), None
+    texts = dict.fromkeys(source.listed, "") | {item.name: item.text for item in source.items}
     votes, warnings = _votes(inputs, texts)
-    if source.vectors is None and (inputs.encoder or source.items[0].kind != "row"):
+    if source.vectors is None and (inputs.encoder or not source.has_ids_alone):
         encoder = new_encoder(source, inputs.encoder, "float32", progress).spec
         source = encode_source(source, encoder, progress)
     elif source.vectors is None:
-        warnings.append("Without --features, an item that has no votes gets no label.")
+        warnings.append("Without features, an item that has no votes gets no label.")
     votes = votes[~votes["item"].isin(list(source.left_out))]
     return Aggregated(aggregate(votes, _frame(source), **test), encoder, source.left_out, warnings + source.warnings)
 
@@ -67,13 +67,15 @@ def _votes(inputs: Inputs, texts: dict[str, str] | None) -> tuple[pd.DataFrame, 
     rows = read_votes(inputs.votes, inputs.reading, texts)
     votes, asked = rows.table, rows.table["question"].unique().tolist()
     if inputs.question not in asked and (inputs.question or len(asked) > 1):
-        raise InputError(f"The votes are on the questions {listing(asked, 20)}. Choose one with --question.")
+        raise InputError(
+            f"The votes are on the questions {listing(asked, 20)}.", code="ambiguous_question", questions=asked
+        )
     votes = votes[votes["question"] == (inputs.question or asked[0])]
     if not (votes["counted"] & ~votes["paused"]).any():
         raise InputError(f"No vote in {inputs.votes} counts: all were rejected, late or paused. Give some that do.")
     if lists := [cell for cell in votes["label"].unique() if isinstance(parsed(cell), list)]:
         raise InputError(
-            f"Some answers are lists, such as {lists[0]}. Make a project with --multi-label, and import them."
+            f"Some answers are lists, such as {lists[0]}. Make a project with a multi-label question, and import them."
         )
     if texts is not None:
         require(
@@ -81,7 +83,7 @@ def _votes(inputs: Inputs, texts: dict[str, str] | None) -> tuple[pd.DataFrame, 
         )
     labels, warnings = unify_spellings(votes["label"])
     if barred := [cell for cell in labels.unique() if "|" in cell]:
-        warnings.append(f"Took {listing(barred)} as one class each. For several, import into a --multi-label project.")
+        warnings.append(f"Took {listing(barred)} as one class each. For several, import into a multi-label project.")
     if paused := votes["labeler"][votes["paused"]].unique().tolist():
         warnings.append(f"Left out the votes of {listing(paused)}, whom the file marks as paused.")
     return votes.assign(label=labels), rows.warnings + warnings

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from crewlabel.errors import NotFound
 from crewlabel.formats.tables.writing import utc
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.store import decisions, imports, people, project_row, questions
 from crewlabel.store.decisions import Decision, Example
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.imported_votes import revert_ballots
+from crewlabel.store.imported_votes import revert_imported
 from crewlabel.store.imports import Change
 
 
@@ -31,14 +31,14 @@ class Undone:
     kept: int  # have been changed again since, and stay as they are now
 
 
-def read_imports(project: Project) -> list[Import]:
+def read_imports(project: ProjectStorage) -> list[Import]:
     """The imports that changed something, oldest first."""
     with project.database.reading() as tx:
         rows = imports.read_all(tx)
     return [Import(row.number, row.file, row.trusted, row.changes, utc(row.imported_at), row.undone) for row in rows]
 
 
-def undo_import(project: Project, number: int) -> Undone:
+def undo_import(project: ProjectStorage, number: int) -> Undone:
     """Take an import's votes or labels out, and put back what they replaced. Undoing it again changes nothing."""
     with project.database.writing(slow=True) as tx:
         count = len(imports.read_all(tx))
@@ -54,7 +54,7 @@ def undo_import(project: Project, number: int) -> Undone:
         if row.trusted:
             reverted = _revert_labels(tx, changes, row.imported_at)
         else:
-            reverted = revert_ballots(tx, changes, time.time())
+            reverted = revert_imported(tx, changes, time.time())
         return Undone(reverted, row.changes - reverted)
 
 

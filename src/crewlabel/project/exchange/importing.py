@@ -1,25 +1,27 @@
 """Continuing from tables of votes, trusted labels and audit answers. An import is stored whole, or not at all."""
 
 import time
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from crewlabel.errors import InputError, Unconfirmed, listing
-from crewlabel.formats.tables.json_records import parsed
-from crewlabel.formats.tables.table import USUAL, Reading, cell_text
+from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions, TableSource, path_of
 from crewlabel.formats.votes.spelling import spellings
 from crewlabel.formats.votes.vote_tables import Rows, read_labels, read_votes, require
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.settings.names import checked_name
+from crewlabel.questions import Answer
+from crewlabel.remedies import remedy
 from crewlabel.store import decisions, imports, items, people, project_row, questions
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.imported_votes import Ballot, store_ballots
+from crewlabel.store.imported_votes import ImportedVote, store_imported
 from crewlabel.store.imports import OWNER, Change
-from crewlabel.store.questions import Answer, Question
+from crewlabel.store.questions import Question
 
-_BALLOT = ("labeler", "item", "number", "ids", "counted", "time")
+_VOTE_COLUMNS = ("labeler", "item", "number", "ids", "counted", "time")
 _UNDONE = "Nothing was imported."
 
 
@@ -31,58 +33,80 @@ class Imported:
     number: int | None  # by which it can be undone; None if it changed nothing
 
 
-def import_votes(project: Project, path: Path, reading: Reading = USUAL, *, name: str = "") -> Imported:
-    """Store a table of votes, and log it under `name` or the file's. Unknown labelers are added, without a link."""
+def import_votes(
+    project: ProjectStorage, tables: Sequence[TableSource], reading: ReadOptions = DEFAULT_OPTIONS
+) -> Imported:
+    """Store tables of votes as one import. Unknown labelers are added, without a link."""
     with project.database.reading() as tx:
         texts, asked = (
-            {item.name: item.content * (item.kind == "text") for item in items.read_all(tx)},
+            {item.name: item.text for item in items.read_all(tx)},
             questions.read(tx),
         )
-    read = read_votes(path, reading, texts, {question.name: question.classes for question in asked})
-    (votes, warnings), rows = _understood(path, read, asked), _known_items(path, read.table, list(texts))
-    if read.had_repeats and any(question.multiple for question in asked):
-        warnings.append("A multi-label answer needs all its classes in one cell, as a|b. Importing again corrects it.")
+    rows, parts, warnings = {item: row for row, item in enumerate(texts)}, [], []
+    for table in tables:
+        read = read_votes(table, reading, texts, {question.name: question.classes for question in asked})
+        part, notes = _understood(path_of(table), read, asked)
+        _require_items(path_of(table), part, rows)
+        if read.had_repeats and any(question.kind.judges_each_class for question in asked):
+            notes.append("A multi-label answer needs all its classes in one cell, as a|b. Importing again corrects it.")
+        parts.append(part)
+        warnings += notes
+    votes = _last_of(parts, ["item", "labeler", "number"], warnings)
     if paused := votes["labeler"][votes["paused"]].unique().tolist():
         warnings.append(f"The file marks {listing(paused)} as paused. To set their votes aside here too, pause them.")
     names = [checked_name(each, "labeler") for each in votes["labeler"].unique()]
     with project.database.writing(slow=True) as tx:
         labelers, now = {person.name: person.id for person in people.enrol(tx, names)}, time.time()
-        ballots: dict[tuple[int, int], Ballot] = {}
+        imported: dict[tuple[int, int], ImportedVote] = {}
         votes = votes.assign(
             labeler=votes["labeler"].map(labelers), item=votes["item"].map(rows), time=votes["time"].fillna(now)
         )
         for labeler, item, question, ids, counted, cast_at in zip(
-            *(votes[name].tolist() for name in _BALLOT), strict=True
+            *(votes[name].tolist() for name in _VOTE_COLUMNS), strict=True
         ):
-            earlier = ballots[labeler, item].answers if (labeler, item) in ballots else []
+            earlier = imported[labeler, item].answers if (labeler, item) in imported else []
             answers = sorted(earlier + [[question, id_] for id_ in ids])
-            ballots[labeler, item] = Ballot(labeler, item, answers, counted, cast_at)
-        outcome = store_ballots(tx, list(ballots.values()), now)
-        number = _record(tx, name or path.name, outcome.stored, outcome.changes, now, trusted=False)
+            imported[labeler, item] = ImportedVote(labeler, item, answers, counted, cast_at)
+        outcome = store_imported(tx, list(imported.values()), now)
+        number = _record(tx, _name_of(tables), outcome.stored, outcome.changes, now, trusted=False)
 
     if outcome.replaced:
         warnings.append(f"{outcome.replaced:,} of the votes replace ones that were imported before.")
     if outcome.refused:
         item_names = list(rows)
-        refused = [item_names[ballot.item] for ballot in outcome.refused]
+        refused = [item_names[vote.item] for vote in outcome.refused]
         warnings.append(f"Left out votes on {listing(refused)}: their labelers hold them, or have answered them here.")
     return Imported(outcome.stored, outcome.known, warnings, number)
 
 
 def import_labels(
-    project: Project, path: Path, reading: Reading = USUAL, *, name: str = "", confirmed: bool = False
+    project: ProjectStorage,
+    tables: Sequence[TableSource],
+    reading: ReadOptions = DEFAULT_OPTIONS,
+    *,
+    confirmed: bool = False,
 ) -> Imported:
-    """Store a table as the owner's own labels. An empty one takes the owner's label back.
+    """Store tables as the owner's own labels. An empty label takes the owner's label back.
 
     A table that names several labelers looks like votes, and raises Unconfirmed unless it is `confirmed`.
     """
-    asked = project.questions
-    read = read_labels(path, reading, [question.name for question in asked])
-    table, warnings = _understood(path, read, asked)
-    if len(read.labelers) > 1 and not confirmed:
+    with project.database.reading() as tx:
+        asked, rows = questions.read(tx), {item: row for row, item in enumerate(items.names_and_keys(tx)[0])}
+    parts, warnings, labelers = [], [], set[str]()
+    for source in tables:
+        read = read_labels(source, reading, [question.name for question in asked])
+        part, notes = _understood(path_of(source), read, asked)
+        _require_items(path_of(source), part, rows)
+        parts.append(part)
+        warnings += notes
+        labelers.update(read.labelers)
+    table = _last_of(parts, ["item", "number"], warnings)
+    if len(labelers) > 1 and not confirmed:
         raise Unconfirmed(
-            f"The table holds the answers of {listing(read.labelers)}, so it looks like votes. "
-            "Make them your own, final labels all the same?"
+            f"The table holds the answers of {listing(sorted(labelers))}, so it looks like votes. "
+            "Make them your own, final labels all the same?",
+            code="votes_as_labels",
+            labelers=sorted(labelers),
         )
     if guesses := (table["source"].isin(["model", "crowd"]) & (table["label"] != "")).sum():
         warnings.append(
@@ -92,14 +116,14 @@ def import_labels(
     changes, known = list[Change](), 0
     with project.database.writing(slow=True) as tx:
         project_row.advance(tx)
-        rows, now = _known_items(path, table, items.names_and_keys(tx)[0]), time.time()
+        now = time.time()
         for question in questions.read(tx):
             given = {rows[item]: ids for item, ids in table[table["number"] == question.id][["item", "ids"]].to_numpy()}
             own = _label_changes(tx, question, given)
             decisions.store(tx, question, {change.item: change.after for change in own}, now)
             known += sum(map(bool, given.values())) - sum(bool(change.after) for change in own)
             changes += own
-        number = _record(tx, name or path.name, len(changes), changes, now, trusted=True)
+        number = _record(tx, _name_of(tables), len(changes), changes, now, trusted=True)
     if withdrawn := sum(not change.after for change in changes):
         warnings.append(f"Rows with an empty label took back {withdrawn:,} of your earlier labels.")
     return Imported(len(changes) - withdrawn, known, warnings, number)
@@ -127,7 +151,7 @@ def _record(tx: Transaction, name: str, count: int, changes: list[Change], now: 
     return imports.record(tx, name, count, changes, now, trusted=trusted) if changes else None
 
 
-def read_audit_answers(project: Project, path: Path) -> dict[str, dict[str, Answer]]:
+def read_audit_answers(project: ProjectStorage, path: Path) -> dict[str, dict[str, Answer]]:
     """By item and question. `?` stands for "can't tell", and an item with an empty label still waits."""
     table, asked = read_labels(path).table, project.questions
     blank, table = table[table["label"] == ""], table[table["label"] != ""]
@@ -149,18 +173,16 @@ def _understood(path: Path, rows: Rows, asked: list[Question]) -> tuple[pd.DataF
     """The table with each row's question `number` and stored class `ids`, and the warnings so far."""
     table, warnings = rows.table, list(rows.warnings)
     numbers = {question.name: question.id for question in asked} | ({"": 0} if len(asked) == 1 else {})
-    remedy = (
+    advice = (
         f"The project asks {listing(question.name for question in asked)}; name one in a column `question`, "
         "or name each column of answers after its question."
     )
-    require(path, table, "question", numbers, "questions", f"{remedy} {_UNDONE}")
+    require(path, table, "question", numbers, "questions", f"{advice} {_UNDONE}")
     table = table.assign(number=table["question"].map(numbers))
     ids: list[dict[str, list[int]]] = []  # per question, by cell
     for question in asked:
         own = table[(table["number"] == question.id) & (table["label"] != "")]
-        names = {
-            cell: _listed(cell, question) if question.multiple else [cell] for cell in own["label"].unique().tolist()
-        }
+        names = {cell: question.kind.classes_in_cell(cell, question.ids) for cell in own["label"].unique().tolist()}
         spelled, respelled = spellings(
             list({name: None for each in names.values() for name in each}), [*question.classes, *question.ids]
         )
@@ -174,21 +196,18 @@ def _understood(path: Path, rows: Rows, asked: list[Question]) -> tuple[pd.DataF
     ), warnings
 
 
-def _listed(cell: str, question: Question) -> list[str]:
-    """A multi-label cell is a JSON list, one class, or several with bars between them."""
-    if cell in question.ids:
-        return [cell]
-    return [cell_text(name) for name in value] if isinstance(value := parsed(cell.strip()), list) else cell.split("|")
+def _require_items(path: Path, table: pd.DataFrame, known: Collection[str]) -> None:
+    advice = f"The project's ids are like {next(iter(known))!r}. {remedy('unknown_items')} {_UNDONE}"
+    require(path, table, "item", known, "items", advice)
 
 
-def _known_items(path: Path, table: pd.DataFrame, names: list[str]) -> dict[str, int]:
-    rows = {name: row for row, name in enumerate(names)}
-    require(
-        path,
-        table,
-        "item",
-        rows,
-        "items",
-        f"The project's ids are like {names[0]!r}; `crewlabel add` adds more. {_UNDONE}",
-    )
-    return rows
+def _last_of(parts: list[pd.DataFrame], key: list[str], warnings: list[str]) -> pd.DataFrame:
+    """Join the tables of one import. Of rows with the same key, that of the last table stands."""
+    joined = pd.concat(parts, ignore_index=True)
+    if count := (repeated := joined.duplicated(key, keep="last")).sum():
+        warnings.append(f"{count:,} of the rows give way to a row of a later table.")
+    return joined[~repeated]
+
+
+def _name_of(tables: Sequence[TableSource]) -> str:
+    return ", ".join(path_of(table).name for table in tables)

@@ -1,57 +1,25 @@
-"""A project's classifier, and labels for items that are not in the project."""
+"""Labels for items that are not in the project."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from crewlabel.encoders import EncoderSpec
-from crewlabel.errors import InputError
-from crewlabel.formats.locations import Location
-from crewlabel.formats.tables.table import USUAL, Reading
-from crewlabel.library.model import Model
+from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
+from crewlabel.library.model import Model, kind_of
 from crewlabel.library.tables import labels_table, with_probabilities
-from crewlabel.models.classifiers import MultiLabelClassifier, likeliest
 from crewlabel.progress import Progress, silent
-from crewlabel.project.answers import question_named
-from crewlabel.project.folder.storage import Project
-from crewlabel.project.items.sources import Source, check_comparable, in_order, read_source
-from crewlabel.worker.encoding import encode_source
-from crewlabel.worker.refit import Refitter
-from crewlabel.worker.state import read_state
-
-_COLLECT = "Run `crewlabel serve`, and label some items."
-
-
-def project_models(project: Project) -> list[Model]:
-    """From all votes so far, one per question that has any."""
-    state, panel = Refitter(project).settle(read_state(project))
-    models, encoder = [], asdict(project.settings.encoder) if project.settings.encoder else None
-    for question, reviews in zip(state.questions, panel.by_question if panel else [], strict=False):
-        if any(len(review.record.counted) or len(review.record.gold) for review in reviews):
-            parts = tuple(review.fit.classifier() for review in reviews)
-            classifier = MultiLabelClassifier(parts) if question.multiple else parts[0]
-            models.append(Model(classifier, list(question.classes), question.name, encoder, project.settings.columns))
-    if not models:
-        raise InputError(f"The project has no votes to learn from yet. {_COLLECT}")
-    return models
-
-
-def project_model(project: Project, question: str | None = None) -> Model:
-    name = question_named(project.questions, question).name
-    if model := next((model for model in project_models(project) if model.question == name), None):
-        return model
-    raise InputError(f"The question {name!r} has no votes to learn from yet. {_COLLECT}")
+from crewlabel.project.encoding.chunks import encode_source
+from crewlabel.project.items.sources import FeatureSource, ItemSource, Source, check_comparable, in_order, read_source
 
 
 def predict(
     models: Sequence[Model],
-    path: Location,
-    features: Path | None = None,
+    path: ItemSource,
+    features: FeatureSource | None = None,
     progress: Progress = silent,
-    reading: Reading = USUAL,
+    reading: ReadOptions = DEFAULT_OPTIONS,
     *,
     probabilities: bool = False,
 ) -> tuple[pd.DataFrame, Source]:
@@ -64,7 +32,9 @@ def predict(
     names, tables = [item.name for item in source.items], []
     for model in models:
         chances = model.predict_proba(np.asarray(source.vectors))
-        label, confidence = likeliest(chances, multiple=model.multiple)
-        table = labels_table(names, model.classes, label, confidence, np.zeros(len(names), int), model.question)
+        label, confidence = kind_of(model).likeliest(chances)
+        table = labels_table(
+            names, model.classes, label, confidence, np.zeros(len(names), int), model.question, kind=kind_of(model)
+        )
         tables.append(with_probabilities(table, model.classes, chances) if probabilities else table)
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True), source

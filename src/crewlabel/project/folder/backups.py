@@ -18,7 +18,7 @@ from crewlabel.models.arrays import blocks
 from crewlabel.project.folder.building import building, check_empty
 from crewlabel.project.folder.health import LEAST_FREE
 from crewlabel.project.folder.storage import FORMAT as FOLDER_FORMAT
-from crewlabel.project.folder.storage import SQLITE_FILE, Project, Settings, vector_file
+from crewlabel.project.folder.storage import SQLITE_FILE, ProjectStorage, Setup, vector_file
 from crewlabel.project.items.file_paths import UPLOADS, is_uploaded
 from crewlabel.project.items.missing_features import features_lost
 from crewlabel.store import dumping, items, project_row, versions
@@ -29,7 +29,7 @@ _ABOUT = "backup.json"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, json.JSONDecodeError)
 
 
-def back_up(project: Project, path: Path) -> list[str]:
+def back_up(project: ProjectStorage, path: Path) -> list[str]:
     """As of one moment, also while people vote. Returns warnings."""
     project.check_outside(path)
     with (
@@ -57,7 +57,7 @@ def back_up(project: Project, path: Path) -> list[str]:
 def back_up_folder(folder: Path, path: Path) -> list[str]:
     """Back up the project in `folder`, even if its disk is full. Returns warnings."""
     try:
-        with Project(folder) as project:
+        with ProjectStorage(folder) as project:
             return back_up(project, path)
     except Unavailable:
         if not (folder / SQLITE_FILE).exists() or shutil.disk_usage(folder).free >= LEAST_FREE:
@@ -67,7 +67,7 @@ def back_up_folder(folder: Path, path: Path) -> list[str]:
         for name in (SQLITE_FILE, f"{SQLITE_FILE}-wal"):
             if (folder / name).exists():
                 shutil.copyfile(folder / name, Path(scratch, name))
-        with Project(folder, sqlite_file=Path(scratch, SQLITE_FILE)) as project:
+        with ProjectStorage(folder, sqlite_file=Path(scratch, SQLITE_FILE)) as project:
             return back_up(project, path)
 
 
@@ -85,13 +85,13 @@ def restore(path: Path, folder: Path, database_url: str | None = None) -> None:
                 dumping.load(tx, about["database"], lambda table: _lines(archive, table))
                 _restore_files(tx, archive, about, folder.absolute())
     except _DAMAGE:
-        raise InputError(f"{path} is not a whole backup. Use another copy, written by `crewlabel backup`.") from None
+        raise InputError(f"{path} is not a whole backup.", code="damaged_backup") from None
 
 
-def _uploaded(project: Project, tx: Transaction) -> tuple[dict[int, str], int]:
+def _uploaded(project: ProjectStorage, tx: Transaction) -> tuple[dict[int, str], int]:
     """The relative paths of the photos that are in the project's folder, by item, and how many others there are."""
     found, others = {}, 0
-    for number, path in items.photo_paths(tx):
+    for number, path in items.file_paths(tx):
         if is_uploaded(path) and (project.folder / path).is_file():
             found[number] = path.removeprefix(f"{UPLOADS}/")
         else:
@@ -115,11 +115,13 @@ def _lines(archive: zipfile.ZipFile, table: str) -> Iterator[bytes]:
 
 
 def _restore_files(tx: Transaction, archive: zipfile.ZipFile, about: dict[str, Any], folder: Path) -> None:
-    vectors, home = vector_file(folder, Settings.from_json(project_row.read_fixed(tx))), (folder / UPLOADS).resolve()
+    vectors, home = vector_file(folder, Setup.from_json(project_row.read_setup(tx))), (folder / UPLOADS).resolve()
     ready = np.frombuffer(archive.read("encoded.i64"), "<i8")
     with archive.open("features.f32") as member:
         for rows in (ready[block] for block in blocks(len(ready), vectors.width)):
-            vectors.write(rows, np.frombuffer(member.read(4 * len(rows) * vectors.width), "<f4").reshape(len(rows), -1))
+            vectors.write(
+                rows, np.frombuffer(member.read(4 * len(rows) * vectors.width), "<f4").reshape(len(rows), vectors.width)
+            )
     moved = {int(number): (home / relative).resolve() for number, relative in about["uploads"].items()}
     for number, target in moved.items():
         if not target.is_relative_to(home):

@@ -21,7 +21,7 @@ _OURS = ("features", UPLOADS, *(SQLITE_FILE + suffix for suffix in ("", "-wal", 
 def check_empty(folder: Path) -> None:
     """What a killed `init` or `restore` left behind does not count."""
     if (folder / MANIFEST).exists():
-        raise InputError(f"{folder} is a project already. Use `crewlabel add` for more items, or name a new folder.")
+        raise InputError(f"{folder} is a project already.", code="project_exists")
     left = (*_OURS, _LOCK) if (folder / _DRAFT).exists() else (_LOCK,)
     if folder.exists() and (not folder.is_dir() or any(path.name not in left for path in folder.iterdir())):
         raise InputError(f"{folder} exists and is not an empty folder. Name a new folder for the project.")

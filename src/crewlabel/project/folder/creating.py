@@ -1,6 +1,7 @@
 """Making a project. It is there whole, or not at all."""
 
 import secrets
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -8,59 +9,58 @@ from typing import Any
 
 import numpy as np
 
+from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import InputError, listing
-from crewlabel.formats.locations import Location
-from crewlabel.formats.tables.table import USUAL, Reading
-from crewlabel.formats.votes.spelling import spellings
+from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
+from crewlabel.formats.votes.spelling import first_spellings
 from crewlabel.library.tables import DEFAULT_QUESTION, check_classes
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.choosing import new_encoder, parsed_choice
 from crewlabel.project.folder.building import building, check_empty
-from crewlabel.project.folder.storage import FORMAT, SQLITE_FILE, Settings, vector_file
+from crewlabel.project.folder.storage import FORMAT, SQLITE_FILE, Setup, vector_file
 from crewlabel.project.items.adding import Added, store_source
-from crewlabel.project.items.sources import read_source
-from crewlabel.project.settings.changing import fewest_classes
-from crewlabel.project.settings.declarations import LARGEST, Rules
+from crewlabel.project.items.sources import FeatureSource, ItemSource, Source, read_source
+from crewlabel.project.settings.declarations import LARGEST, Settings
 from crewlabel.project.settings.names import checked_name
-from crewlabel.store import project_row as stored_settings
-from crewlabel.store import questions, versions
+from crewlabel.questions import DEFAULT_KIND, QUESTION_KINDS
+from crewlabel.store import project_row, questions, versions
 from crewlabel.store.engine.database import Database
 from crewlabel.strategies import DEFAULT_STRATEGY, make_strategy
 
+NO_ENCODER = "none"  # as the encoder: the items get no features
+
 
 @dataclass(frozen=True)
-class Asking:
+class QuestionPlan:
     name: str
     classes: list[str]
-    multiple: bool = False
+    kind: str = DEFAULT_KIND.name
 
 
 @dataclass(frozen=True)
 class Plan:
     """What the owner decides at the start. `classes`, if any, make the first question. `options` go to the strategy."""
 
-    items: Location
+    items: ItemSource
     classes: list[str]
-    features: Path | None = None
+    features: FeatureSource | None = None
     strategy: str = DEFAULT_STRATEGY
     options: dict[str, Any] = field(default_factory=dict)
-    budget: int | None = None
-    cap: int | None = None
     database: str | None = None
     precision: str = "float32"
-    lease_seconds: float = Settings.lease_seconds
+    lease_seconds: float = Setup.lease_seconds
     seed: int = 0
     encoder: str | None = None
-    reading: Reading = USUAL
-    questions: list[Asking] = field(default_factory=list)
-    settings: dict[str, str] = field(default_factory=dict)  # as `crewlabel settings` takes them
+    reading: ReadOptions = DEFAULT_OPTIONS
+    questions: list[QuestionPlan] = field(default_factory=list)
+    settings: Mapping[str, object] = field(default_factory=dict)
 
 
 def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Added:
     """Everything that is quick to check is checked before the items are read. They are encoded afterwards."""
     asked, respelled = _checked_questions(plan)
-    parsed_choice(plan.encoder, plan.features)
-    rules = _checked_rules(plan, fewest_classes(asked))
+    parsed_choice(None if plan.encoder == NO_ENCODER and plan.features is None else plan.encoder, plan.features)
+    settings = _checked_settings(plan, min(QUESTION_KINDS[each.kind].choices(len(each.classes)) for each in asked))
     check_empty(folder)
     with closing(Database(plan.database or folder.absolute() / SQLITE_FILE)) as database:
         if plan.database:
@@ -68,45 +68,56 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
                 versions.check_unused(tx)
         source = read_source(plan.items, plan.features, progress, plan.reading)
         source.warnings.extend(respelled)
-        if source.vectors is None:
-            encoder = new_encoder(source, plan.encoder, plan.precision, progress).spec
-            width = encoder.width
-        else:
-            encoder, width = None, source.vectors.shape[1]
-        settings = Settings(plan.strategy, width, encoder, plan.options, plan.seed, plan.lease_seconds, source.columns)
+        encoder, width = _features_for(source, plan, progress)
+        setup = Setup(plan.strategy, width, encoder, plan.options, plan.seed, plan.lease_seconds, source.columns)
         manifest = {"format": FORMAT, "id": secrets.token_hex(8), "database": plan.database}
         with building(folder, manifest), closing(database), database.writing(slow=True) as tx:
             versions.create_tables(tx)
-            stored_settings.create(tx, str(manifest["id"]), asdict(settings), asdict(rules), rules.most_votes)
+            project_row.create(tx, str(manifest["id"]), asdict(setup), asdict(settings), settings.most_votes)
             for question in asked:
-                questions.add(tx, question.name, question.classes, multiple=question.multiple)
-            return store_source(tx, vector_file(folder, settings), source)
+                questions.add(tx, question.name, QUESTION_KINDS[question.kind], question.classes)
+            return store_source(tx, vector_file(folder, setup), source)
 
 
-def _checked_questions(plan: Plan) -> tuple[list[Asking], list[str]]:
-    asked = [Asking(DEFAULT_QUESTION, plan.classes)] * bool(plan.classes) + plan.questions
+def _features_for(source: Source, plan: Plan, progress: Progress) -> tuple[EncoderSpec | None, int]:
+    """Return the encoder, if the features come from one, and how many features an item has, which may be none."""
+    if source.vectors is not None:
+        return None, source.vectors.shape[1]
+    if plan.encoder != NO_ENCODER and (plan.encoder or not source.has_ids_alone):
+        encoder = new_encoder(source, plan.encoder, plan.precision, progress).spec
+        return encoder, encoder.width
+    if source.doubt and plan.encoder != NO_ENCODER:
+        raise InputError(
+            f"The items are neither photos nor texts, and have no features. {source.doubt}", code="ids_alone"
+        )
+    make_strategy(plan.strategy, np.zeros((1, 0)), 2, plan.seed, **plan.options)  # refuses one that needs features
+    source.warnings.append("The items have no features, so only their own votes can label them.")
+    return None, 0
+
+
+def _checked_questions(plan: Plan) -> tuple[list[QuestionPlan], list[str]]:
+    asked = [QuestionPlan(DEFAULT_QUESTION, plan.classes), *plan.questions] if plan.classes else plan.questions
     names = [checked_name(question.name, "question") for question in asked]
     if not names:
-        raise InputError("Nothing is asked. Give --classes, such as cat,dog, or --question or --multi-label.")
+        raise InputError("Nothing is asked.", code="no_question")
     if repeated := {name for name in names if names.count(name) > 1}:
         raise InputError(f"The question {listing(repeated)} is given twice. Give each its own name.")
     checked, warnings = [], []
     for name, question in zip(names, asked, strict=True):
         given = [each.strip() for each in question.classes]
-        firsts = {new: old for old, new in reversed(spellings(given)[0].items())}
-        classes = [each for each in dict.fromkeys(given) if each in firsts.values()]
+        classes = [given[position] for position in sorted(set(first_spellings(given)))]
         if len(classes) < len(given):
             warnings.append(
                 f"Classes that differ only in case or spaces are one, so {name} has {listing(classes, 20)}."
             )
-        check_classes(classes, multiple=question.multiple)
-        checked.append(Asking(name, [checked_name(each, "class") for each in classes], question.multiple))
+        check_classes(classes, QUESTION_KINDS[question.kind])
+        checked.append(QuestionPlan(name, [checked_name(each, "class") for each in classes], question.kind))
     return checked, warnings
 
 
-def _checked_rules(plan: Plan, fewest: int) -> Rules:
+def _checked_settings(plan: Plan, fewest: int) -> Settings:
     if not 0 < plan.lease_seconds <= LARGEST:
         raise InputError(f"The lease time must be above 0 and at most {LARGEST:,}, but it is {plan.lease_seconds}.")
     strategy = make_strategy(plan.strategy, np.zeros((1, 1)), fewest, plan.seed, **plan.options)
-    given = {name: str(value) for name, value in (("budget", plan.budget), ("cap", plan.cap)) if value is not None}
-    return Rules(cap=strategy.cap).changed(plan.settings | given, fewest)
+    given = {name: value for name, value in plan.settings.items() if value is not None}
+    return Settings(cap=strategy.cap).changed(given, fewest)

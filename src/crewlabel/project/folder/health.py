@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass
 
 from crewlabel.errors import Unavailable
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.missing_features import features_lost
 from crewlabel.project.items.outages import outage
 from crewlabel.store import project_row
@@ -19,26 +19,26 @@ class Problem:
     message: str
 
 
-def problems(project: Project) -> list[Problem]:
+def problems(project: ProjectStorage) -> list[Problem]:
     found = (cannot_write(project), features_lost(project), outage(project))
     return [Problem(kind, message) for kind, message in zip(KINDS, found, strict=True) if message]
 
 
-def check_serving(project: Project) -> None:
+def check_serving(project: ProjectStorage) -> None:
     """Raise Unavailable unless the database answers and votes can be stored."""
     project.ping()
     if problem := cannot_write(project):
         raise Unavailable(problem)
 
 
-def cannot_write(project: Project) -> str | None:
+def cannot_write(project: ProjectStorage) -> str | None:
     """Why nothing can be stored: the project's disk is full, or a write has failed and another fails too."""
     if shutil.disk_usage(project.folder).free < LEAST_FREE:
         return f"The disk of {project.folder} is full, so votes or labels cannot be stored. Make room on it."
     if project.database.write_fault:
         try:
             with project.database.writing() as tx:
-                project_row.advance(tx)
+                project_row.probe(tx)
         except Unavailable as error:
             return str(error)
         project.database.write_fault = None

@@ -8,8 +8,7 @@ from typing import Any, Self
 from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import CrewlabelError, InputError
 from crewlabel.project.folder.vectors import VectorFile
-from crewlabel.store import project_row as stored_settings
-from crewlabel.store import questions, versions
+from crewlabel.store import project_row, questions, versions
 from crewlabel.store.engine.database import Database
 
 FORMAT = 1  # of the folder; the database has a version of its own
@@ -18,7 +17,7 @@ SQLITE_FILE = "project.sqlite"
 
 
 @dataclass(frozen=True)
-class Settings:
+class Setup:
     """`encoder` is None where the owner brings the features; `width` is their number either way."""
 
     strategy: str
@@ -35,7 +34,7 @@ class Settings:
         return cls(**{**values, "encoder": encoder})
 
 
-class Project:
+class ProjectStorage:
     """Safe to share between threads. Any number of processes may have the same project open."""
 
     def __init__(self, folder: Path, sqlite_file: Path | None = None) -> None:
@@ -48,7 +47,7 @@ class Project:
         try:
             versions.upgrade(self.database)
             with self.database.reading() as tx:
-                row, fixed = stored_settings.read(tx), stored_settings.read_fixed(tx)
+                row, fixed = project_row.read(tx), project_row.read_setup(tx)
             if row.uid != manifest["id"]:
                 raise CrewlabelError(
                     f"The database {self.database.name} belongs to another project. "
@@ -57,8 +56,8 @@ class Project:
         except BaseException:
             self.close()
             raise
-        self.uid, self.settings = row.uid, Settings.from_json(fixed)
-        self.vectors, self.kept_questions = vector_file(self.folder, self.settings), questions.KeptQuestions()
+        self.uid, self.setup = row.uid, Setup.from_json(fixed)
+        self.vectors, self.question_cache = vector_file(self.folder, self.setup), questions.QuestionCache()
 
     @property
     def name(self) -> str:
@@ -68,7 +67,7 @@ class Project:
     def questions(self) -> list[questions.Question]:
         """As they are now, since classes can change."""
         with self.database.reading() as tx:
-            return self.kept_questions.read(tx)
+            return self.question_cache.read(tx)
 
     def check_outside(self, output: Path | None) -> None:
         """Refuse to write an export over the project's own files."""
@@ -79,7 +78,7 @@ class Project:
     def ping(self) -> None:
         """Raise Unavailable unless the database answers."""
         with self.database.reading() as tx:
-            stored_settings.read(tx)
+            project_row.read(tx)
 
     def close(self) -> None:
         self.database.close()
@@ -91,8 +90,8 @@ class Project:
         self.close()
 
 
-def vector_file(folder: Path, settings: Settings) -> VectorFile:
-    return VectorFile(folder / "features", settings.width)
+def vector_file(folder: Path, setup: Setup) -> VectorFile:
+    return VectorFile(folder / "features", setup.width)
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
@@ -106,9 +105,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
             )
         return {"id": manifest["id"], "database": manifest["database"]}
     except (FileNotFoundError, NotADirectoryError):
-        raise InputError(
-            f"There is no project in {folder}. Check the path, or make one with `crewlabel init`."
-        ) from None
+        raise InputError(f"There is no project in {folder}.", code="no_project") from None
     except OSError as error:
         raise CrewlabelError(f"Cannot read {path}: {error.strerror}. Run this as the project's owner.") from None
     except (ValueError, KeyError, TypeError):

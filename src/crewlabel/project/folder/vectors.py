@@ -21,8 +21,8 @@ class VectorFile:
 
     def ready(self, n_items: int) -> Mask:
         """Which of the items have their vector."""
-        ready = np.zeros(n_items, dtype=bool)
-        if self._values.exists() and self._marks.exists():
+        ready = np.full(n_items, self.width == 0)  # a project without features lacks none
+        if self.width and self._values.exists() and self._marks.exists():
             marks = np.fromfile(self._marks, dtype=np.uint8)[: min(n_items, self._length())]
             ready[: len(marks)] = marks == 1
         return ready
@@ -33,8 +33,8 @@ class VectorFile:
 
     def read(self, rows: Ints) -> Floats:
         """A copy. The file is mapped only meanwhile, so what has been read does not stay in this process."""
-        if not len(rows):
-            return np.zeros((0, self.width), dtype=_FLOAT)
+        if not (len(rows) and self.width):
+            return np.zeros((len(rows), self.width), dtype=_FLOAT)
         mapped = np.asarray(np.memmap(self._values, _FLOAT, "r", shape=(int(rows.max()) + 1, self.width)))
         return mapped[rows]
 
@@ -44,6 +44,8 @@ class VectorFile:
 
     def write(self, rows: Ints, vectors: Floats) -> None:
         """Marks follow the vectors to disk, so a crash never leaves a half-written row marked."""
+        if not self.width:
+            return
         try:
             self.folder.mkdir(exist_ok=True)
             self._values.touch()

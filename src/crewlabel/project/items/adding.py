@@ -2,18 +2,16 @@
 
 import os
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
-from crewlabel.formats.locations import Location
-from crewlabel.formats.tables.table import USUAL, Reading
+from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
 from crewlabel.models.arrays import Mask, blocks
 from crewlabel.progress import Progress, silent
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.folder.vectors import VectorFile
 from crewlabel.project.items.file_paths import as_stored
-from crewlabel.project.items.sources import Source, check_comparable, in_order, read_source
+from crewlabel.project.items.sources import FeatureSource, ItemSource, Source, check_comparable, in_order, read_source
 from crewlabel.store import items, project_row
 from crewlabel.store.engine.database import Transaction
 
@@ -27,19 +25,19 @@ class Added:
 
 
 def add_items(
-    project: Project,
-    path: Location,
-    features: Path | None = None,
+    project: ProjectStorage,
+    path: ItemSource,
+    features: FeatureSource | None = None,
     progress: Progress = silent,
-    reading: Reading = USUAL,
+    reading: ReadOptions = DEFAULT_OPTIONS,
 ) -> Added:
     """A photo that is known already is looked for in its new place from now on."""
     return add_source(project, read_source(path, features, progress, reading))
 
 
-def add_source(project: Project, source: Source) -> Added:
-    source = in_order(source, project.settings.columns)
-    check_comparable(source, project.settings.encoder, project.settings.width)
+def add_source(project: ProjectStorage, source: Source) -> Added:
+    source = in_order(source, project.setup.columns)
+    check_comparable(source, project.setup.encoder, project.setup.width)
     source = replace(source, items=[as_stored(project.folder, item) for item in source.items])
     with project.database.writing(slow=True) as tx:
         return store_source(tx, project.vectors, source)
@@ -61,7 +59,7 @@ def store_source(tx: Transaction, vectors: VectorFile, source: Source) -> Added:
         positions, rows = np.fromiter(wanted, np.intp), np.fromiter(wanted.values(), np.intp)
         for block in blocks(len(rows), vectors.width, 2**16):
             vectors.write(rows[block], source.vectors[positions[block]])
-    notes = [f"Noted a new place for {len(moved):,} of the project's photos."] * bool(moved)
+    notes = [f"Noted a new place for {len(moved):,} of the project's files."] if moved else []
     return Added(len(new), len(known), source.left_out | clashes, source.warnings + notes)
 
 
@@ -70,10 +68,10 @@ def _sort_out(
 ) -> tuple[list[int], dict[int, int], dict[str, str]]:
     """The new items' positions in the source, the known ones' numbers by position, and why others cannot go in."""
     numbers = {item.name: number for number, item in enumerate(stored)}
-    names_by_file = {os.path.normpath(item.content): item.name for item in stored if item.kind == "photo"}
+    names_by_file = {os.path.normpath(item.content): item.name for item in stored if item.is_file}
 
     def is_same(position: int, number: int) -> bool:
-        if stored[number].kind == "row" and source.vectors is not None and ready[number]:
+        if not stored[number].content and source.vectors is not None and ready[number]:  # only features tell
             return np.allclose(source.vectors[position], vectors.read(np.array([number]))[0], rtol=1e-3)
         return source.items[position].digest == stored[number].digest
 
@@ -83,7 +81,7 @@ def _sort_out(
             known[position] = numbers[item.name]
         elif item.name in numbers:
             clashes[item.name] = "the project has a different item of this name; rename this one"
-        elif item.kind == "photo" and (name := names_by_file.get(os.path.normpath(item.content))):
+        elif item.is_file and (name := names_by_file.get(os.path.normpath(item.content))):
             clashes[item.name] = f"the project has this file already, as {name}"
         else:
             new.append(position)

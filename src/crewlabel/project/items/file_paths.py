@@ -13,7 +13,7 @@ def is_uploaded(path: str) -> bool:
 
 
 def as_stored(folder: Path, item: Item) -> Item:
-    if item.kind == "photo" and UPLOADS in item.content:
+    if item.is_file and UPLOADS in item.content:
         path, home = Path(item.content), (folder / UPLOADS).resolve()
         if path.is_absolute() and (real := path.parent.resolve() / path.name).is_relative_to(home):
             return replace(item, content=f"{UPLOADS}/{real.relative_to(home).as_posix()}")
@@ -21,5 +21,5 @@ def as_stored(folder: Path, item: Item) -> Item:
 
 
 def as_found(folder: Path, item: Item) -> Item:
-    is_relative = item.kind == "photo" and is_uploaded(item.content)
+    is_relative = item.is_file and is_uploaded(item.content)
     return replace(item, content=str(folder / item.content)) if is_relative else item

@@ -4,11 +4,11 @@ import numpy as np
 
 from crewlabel.errors import NotReady
 from crewlabel.models.arrays import Ints
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.store import items
 
 
-def without_features(project: Project) -> Ints:
+def without_features(project: ProjectStorage) -> Ints:
     """The items that are in the project and have no vector."""
     with project.database.reading() as tx:
         lacking = ~project.vectors.ready(items.count(tx))
@@ -16,9 +16,9 @@ def without_features(project: Project) -> Ints:
     return np.flatnonzero(lacking)
 
 
-def features_lost(project: Project) -> str | None:
+def features_lost(project: ProjectStorage) -> str | None:
     """What to tell the owner if features are gone that only they can bring back. An encoder's are computed again."""
-    if project.settings.encoder or not (count := len(without_features(project))):
+    if project.setup.encoder or not (count := len(without_features(project))):
         return None
     return (
         f"The features of {count:,} of the items are missing from {project.vectors.folder}, so no labels can be "
@@ -26,7 +26,7 @@ def features_lost(project: Project) -> str | None:
     )
 
 
-def check_features(project: Project) -> None:
+def check_features(project: ProjectStorage) -> None:
     """Raise NotReady if the owner's own features are lost."""
     if problem := features_lost(project):
         raise NotReady(problem)

@@ -6,7 +6,7 @@ import numpy as np
 
 from crewlabel.errors import Unavailable
 from crewlabel.formats.locations import folder_of, is_readable, location
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.file_paths import as_found
 from crewlabel.store import items, leases
 
@@ -14,7 +14,7 @@ _COMPARED = 6  # other photos that are tried when one cannot be opened
 _SPREAD, _HELD = 8, 50  # photos from across the project, and from open leases, whose folders a status looks at
 
 
-def check_reachable(project: Project, item: int) -> None:
+def check_reachable(project: ProjectStorage, item: int) -> None:
     """Raise Unavailable if this item is a photo that cannot be opened, and the others of its folder cannot either."""
     if not (path := _paths(project, [item]).get(item)) or is_readable(location(path)):
         return
@@ -25,12 +25,12 @@ def check_reachable(project: Project, item: int) -> None:
     compared = siblings if len(siblings) > 1 else siblings + others
     if not any(is_readable(location(other)) for other in compared[:_COMPARED]):
         raise Unavailable(
-            f"The photos in {folder} cannot be opened, so labelers wait. Put the folder back or mount its disk. "
-            "If it has moved, run `crewlabel add` on its new place."
+            f"The photos in {folder} cannot be opened, so labelers wait. Put the folder back or mount its disk.",
+            code="moved_files",
         )
 
 
-def outage(project: Project) -> str | None:
+def outage(project: ProjectStorage) -> str | None:
     """Why photos cannot be shown, judged by a few from across the project and those that labelers wait for."""
     with project.database.reading() as tx:
         sample = [*leases.longest_held(tx, _HELD), *np.linspace(0, items.count(tx) - 1, _SPREAD).astype(int).tolist()]
@@ -42,9 +42,9 @@ def outage(project: Project) -> str | None:
     return None
 
 
-def _paths(project: Project, numbers: Iterable[int]) -> dict[int, str]:
+def _paths(project: ProjectStorage, numbers: Iterable[int]) -> dict[int, str]:
     """The places of the photos among these items, in the order given."""
     numbers = list(numbers)
     with project.database.reading() as tx:
-        found = items.photos_among(tx, numbers)
+        found = items.files_among(tx, numbers)
     return {number: as_found(project.folder, found[number]).content for number in numbers if number in found}

@@ -2,25 +2,34 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from crewlabel.encoders import ENCODERS, EncoderSpec
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.items.feature_arrays import read_array
-from crewlabel.formats.items.feature_tables import features_of, is_number
-from crewlabel.formats.items.folders import Scan, check_photos, scan_folder
-from crewlabel.formats.items.item_tables import ITEM_COLUMNS, ItemRow, id_position, items_of, read_item_table
-from crewlabel.formats.items.photos import PHOTO_SUFFIXES
+from crewlabel.formats.items.feature_tables import features_of, is_number, prose_columns
+from crewlabel.formats.items.folders import Scan, check_files, scan_folder
+from crewlabel.formats.items.item_tables import ItemRow, id_position, items_of, read_item_table
 from crewlabel.formats.locations import Location
+from crewlabel.formats.tables.columns import ITEM_COLUMNS
 from crewlabel.formats.tables.reading import TABLE_SUFFIXES
-from crewlabel.formats.tables.table import USUAL, Reading, Table, plain_name
+from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions, Table, TableSource, path_of, plain_name
+from crewlabel.items import ITEM_KINDS, ItemKind, file_kinds
 from crewlabel.models.arrays import Floats
 from crewlabel.models.features import checked_features
 from crewlabel.progress import Progress
+from crewlabel.remedies import remedy
 from crewlabel.store.items import Item
+
+ItemSource = Location | Table  # a folder, one file, or a table
+FeatureSource = TableSource | NDArray[Any]  # a table, a .npy file or an array
 
 
 @dataclass(frozen=True)
@@ -33,36 +42,123 @@ class Source:
     warnings: list[str] = field(default_factory=list)
     vectors: Floats | None = None
     columns: list[str] | None = None  # the features' names, where a table gave them
+    doubt: str | None = None  # of a table with ids alone: why it seems meant to hold photos or texts
+
+    @property
+    def has_ids_alone(self) -> bool:
+        """Whether the items come without features, and no encoder can give them any."""
+        return self.vectors is None and ITEM_KINDS[self.items[0].kind].default_encoder is None
 
 
 def read_source(
-    path: Location, features: Path | None, progress: Progress, reading: Reading = USUAL, *, need_vectors: bool = True
+    items: ItemSource,
+    features: FeatureSource | None,
+    progress: Progress,
+    reading: ReadOptions = DEFAULT_OPTIONS,
+    within: Path | None = None,
 ) -> Source:
-    """Without `features`, a table of neither photos nor texts has them in its numeric columns."""
-    source, table = _read_items(path, progress, reading)
-    if not source.items:
-        reasons = "".join(f" {name}: {reason}." for name, reason in list(source.left_out.items())[:3])
-        raise InputError(f"{path} holds no readable photo.{reasons} Give a folder of photos, or a table of items.")
-    if features is not None:
-        return _with_features(source, path, features, reading)
-    if encodable := [item for item in source.items if item.kind != "row"]:
-        empty = {item.name: "its text is empty" for item in source.items if item.kind == "row"}
-        return replace(source, items=encodable, left_out=source.left_out | empty)
-    if table and (found := features_of(table, reading.decimal)):
-        return replace(source, vectors=found.values, columns=found.columns, warnings=source.warnings + found.warnings)
-    if need_vectors:
-        usual = (
-            f"The items of {path} are neither photos nor texts, so they need features: numeric columns, or --features."
-        )
-        raise InputError(" ".join([*source.warnings, usual]))
-    return source
+    """Read items, and their features if they come with any. With `within`, no file outside that folder is opened.
 
-
-def _with_features(source: Source, path: Location, features: Path, reading: Reading) -> Source:
-    if features.suffix.lower() not in (*TABLE_SUFFIXES, ".txt"):
-        vectors = checked_features(read_array(features), f"The features in {features}")
+    Without `features`, a table that has nothing to encode takes them from its numeric columns, or has ids alone.
+    """
+    name = items if isinstance(items, str) else path_of(items)
+    if isinstance(items, Path) and not items.exists():
+        raise InputError(f"There is no {name}. Give a folder of photos, or a table of items.")
+    if isinstance(items, Table) or (isinstance(items, Path) and not items.is_dir() and not kind_of_file(items)):
+        source = _of_table(read_item_table(items, reading), features is not None, progress, reading, within)
     else:
-        table = read_item_table(features, reading)
+        source = _of_folder(items, progress)
+    if not source.items:
+        reasons = "".join(f" {item}: {reason}." for item, reason in list(source.left_out.items())[:3])
+        raise InputError(f"{name} holds no readable photo.{reasons} Give a folder of photos, or a table of items.")
+    return source if features is None else _with_features(source, name, features, reading)
+
+
+def kind_of_file(path: PurePath) -> ItemKind | None:
+    """Return the kind of item that a file is by its suffix, or None if it is no item."""
+    suffix = path.suffix.lower()
+    return next((kind for kind in file_kinds() if kind.file_type and suffix in kind.file_type.suffixes), None)
+
+
+def _of_folder(place: Location, progress: Progress) -> Source:
+    """Read one file, or a folder's files of the first kind that it has any of."""
+    if isinstance(place, Path) and not place.is_dir() and (own := kind_of_file(place)):
+        return _of_files(own, {place.name: place}, progress)
+    for kind in file_kinds():
+        assert kind.file_type is not None
+        scan = scan_folder(place, partial(progress, f"Checking {kind.name}s"), kind.file_type)
+        if scan.files or scan.unreadable:
+            return _of_scan(kind, scan, sorted([*(file.id for file in scan.files), *scan.unreadable]))
+    return Source([], [])
+
+
+def _of_files(kind: ItemKind, files: Mapping[str, Path], progress: Progress) -> Source:
+    assert kind.file_type is not None
+    return _of_scan(kind, check_files(files, partial(progress, f"Checking {kind.name}s"), kind.file_type), list(files))
+
+
+def _of_scan(kind: ItemKind, scan: Scan, listed: list[str]) -> Source:
+    items = [Item(file.id, kind.name, str(file.path), file.digest) for file in scan.files]
+    others = [f"Passed over files without a {kind.name}'s suffix: {listing(scan.others)}."] if scan.others else []
+    return Source(items, listed, scan.unreadable, others)
+
+
+def _of_table(
+    table: Table, has_features: bool, progress: Progress, reading: ReadOptions, within: Path | None
+) -> Source:
+    """Read a table's items: the files that it names if they are there, or else its rows themselves."""
+    rows = items_of(table)
+    files = {name: table.path.parent / row.file for name, row in rows.items()}
+    named = [(file, kind) for file in files.values() if (kind := kind_of_file(file))]
+    is_outside = within and not all(Path(os.path.normpath(file)).is_relative_to(within) for file in files.values())
+    for file, kind in [] if is_outside else named:
+        if os.path.isfile(file):  # noqa: PTH113 (Path's raises on a long name)
+            source = _of_files(kind, files, progress)
+            return replace(source, warnings=table.warnings + source.warnings)
+    source = _of_rows(table, rows, has_features, reading)
+    if is_outside and named and source.has_ids_alone and not has_features:
+        raise InputError("The table names photos on the server. Send the photos themselves.")
+    gone = [
+        f"The table names {kind.name}s, but there is no {file}, so nobody can see them. "
+        "Paths start from the table's folder."
+        for file, kind in named[:1]
+    ]
+    if gone and source.has_ids_alone and table.path.is_file():  # in a DataFrame, such names are usually just ids
+        source = replace(source, doubt=gone[0])
+    return replace(source, warnings=table.warnings + gone + source.warnings)
+
+
+def _of_rows(table: Table, rows: dict[str, ItemRow], has_features: bool, reading: ReadOptions) -> Source:
+    """Read a table's rows as items that come with features, can be encoded, have numeric columns, or are ids alone."""
+    items = [_item_of(name, row, has_features=has_features) for name, row in rows.items()]
+    if has_features:
+        return Source(items, list(rows))
+    if encodable := [item for item in items if ITEM_KINDS[item.kind].default_encoder]:
+        kept = {item.name for item in encodable}
+        return Source(encodable, list(rows), {name: "its text is empty" for name in rows if name not in kept})
+    if found := features_of(table, reading.decimal):
+        items = [_item_of(name, row, has_features=True) for name, row in rows.items()]
+        return Source(items, list(rows), {}, found.warnings, found.values, found.columns)
+    texts = prose_columns(table)
+    return Source(items, list(rows), doubt=remedy("unused_text", column=texts[0]) if texts else None)
+
+
+def _item_of(name: str, row: ItemRow, *, has_features: bool) -> Item:
+    """Return a row as an item of the first kind that fits it."""
+    contents = ((kind, kind.content_in(name, row, has_features=has_features)) for kind in ITEM_KINDS.values())
+    kind, content = next((kind, content) for kind, content in contents if content is not None)
+    return Item(name, kind.name, content, hashlib.sha256(content.encode()).hexdigest())
+
+
+def _with_features(source: Source, path: Location, given: FeatureSource, reading: ReadOptions) -> Source:
+    """Give the items their features, by id where a table has ids, and otherwise by position."""
+    features = "The array of features" if isinstance(given, np.ndarray) else path_of(given)
+    if isinstance(given, np.ndarray):
+        vectors = checked_features(given)
+    elif isinstance(given, Path) and given.suffix.lower() not in (*TABLE_SUFFIXES, ".txt"):
+        vectors = checked_features(read_array(given), f"The features in {features}")
+    else:
+        table = read_item_table(given, reading)
         if id_position(table) is None and all(map(is_number, table.header)) and len(table.rows) < len(source.items):
             numbers = [str(number) for number in range(len(table.header))]  # it has no header
             table = replace(table, header=numbers, rows=[table.header, *table.rows], lines=[1, *table.lines])
@@ -113,52 +209,24 @@ def check_comparable(source: Source, encoder: EncoderSpec | None, width: int) ->
     """Refuse new items whose vectors would not be of the kind that a project or model knows."""
     if encoder and source.vectors is not None:
         raise InputError(
-            f"The features so far come from the encoder {encoder.name}, and others cannot be "
-            "mixed in. Give the items without --features."
+            f"The features so far come from the encoder {encoder.name}, and others cannot be mixed in.",
+            code="features_unwanted",
         )
     if encoder and (kind := source.items[0].kind) != ENCODERS[encoder.name]:
         raise InputError(
             f"These items are {kind}s, but those so far are {ENCODERS[encoder.name]}s. Give the same kind."
         )
-    if not encoder and source.vectors is None:
+    if not encoder and not width:
+        if source.vectors is not None:
+            raise InputError(
+                "The items so far have no features, so new ones cannot have any.", code="features_unwanted"
+            )
+    elif not encoder and source.vectors is None:
         raise InputError(
-            "The features so far were your own, so new items need --features or numeric columns of the same kind."
+            "The features so far were your own, so new items need features of the same kind.", code="features_needed"
         )
     if source.vectors is not None and source.vectors.shape[1] != width:
         raise InputError(
             f"These features have {source.vectors.shape[1]} columns, but those so far have {width}. "
             "Compute both in the same way."
         )
-
-
-def _read_items(path: Location, progress: Progress, reading: Reading) -> tuple[Source, Table | None]:
-    checking = partial(progress, "Checking photos")
-    if isinstance(path, Path) and not path.exists():
-        raise InputError(f"There is no {path}. Give a folder of photos, or a table of items.")
-    if isinstance(path, str) or path.is_dir():
-        scan = scan_folder(path, checking)
-        return _of_photos(scan, sorted([*(photo.id for photo in scan.photos), *scan.unreadable])), None
-    if path.suffix.lower() in PHOTO_SUFFIXES:
-        return _of_photos(check_photos({path.name: path}), [path.name]), None
-    table = read_item_table(path, reading)
-    source = _of_rows(path, items_of(table), checking)
-    return replace(source, warnings=table.warnings + source.warnings), table
-
-
-def _of_rows(path: Path, rows: dict[str, ItemRow], checking: Callable[[int, int], None]) -> Source:
-    files = {name: path.parent / row.file for name, row in rows.items()}
-    photos = [file for file in files.values() if file.suffix.lower() in PHOTO_SUFFIXES]
-    if any(os.path.isfile(photo) for photo in photos):  # noqa: PTH113 (Path's raises on a long name)
-        return _of_photos(check_photos(files, checking), list(rows))
-    items = [
-        Item(name, "text" if row.text else "row", row.text, hashlib.sha256(row.text.encode()).hexdigest())
-        for name, row in rows.items()
-    ]
-    warning = "The table names photos, but there is no {}, so nobody can see them. Paths start from the table's folder."
-    return Source(items, list(rows), warnings=[warning.format(photo) for photo in photos[:1]])
-
-
-def _of_photos(scan: Scan, listed: list[str]) -> Source:
-    items = [Item(photo.id, "photo", str(photo.path), photo.digest) for photo in scan.photos]
-    others = [f"Passed over files without a photo's suffix: {listing(scan.others)}."] if scan.others else []
-    return Source(items, listed, scan.unreadable, others)

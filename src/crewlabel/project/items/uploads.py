@@ -1,21 +1,23 @@
 """Items that the owner sends from the page. A batch is a folder in the project, where its photos then stay."""
 
 import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from crewlabel.errors import InputError
-from crewlabel.formats.items.photos import PHOTO_SUFFIXES
+from crewlabel.errors import InputError, listing, renamed_in
 from crewlabel.formats.tables.reading import TABLE_SUFFIXES
 from crewlabel.progress import silent
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import Added, add_source
 from crewlabel.project.items.file_paths import UPLOADS
-from crewlabel.project.items.sources import read_source
+from crewlabel.project.items.sources import Source, kind_of_file, read_source
 from crewlabel.store import items
 
 
-def upload_path(project: Project, batch: str, name: str) -> Path:
+def upload_path(project: ProjectStorage, batch: str, name: str) -> Path:
     """`name` is the file's relative path, which becomes a photo's id."""
     parts = PurePosixPath(name).parts
     plain = name.isprintable() and "\\" not in name and len(name) <= 500
@@ -31,40 +33,60 @@ def upload_path(project: Project, batch: str, name: str) -> Path:
     return path
 
 
-def add_uploaded(project: Project, batch: str) -> Added:
-    """A batch holds photos or one table, and perhaps features. Whatever no item needs is then deleted."""
+def add_uploaded(project: ProjectStorage, batch: str, table: str | None = None, features: str | None = None) -> Added:
+    """Add a batch's items, and then delete the files that no item needs.
+
+    `table` names the file that lists the items, and `features` the one with their features. Without them, the batch
+    holds photos or one table, and perhaps a .npy file.
+    """
+    with batch_files(project, batch) as files:
+        folder = _folder(project, batch)
+        if table is None:
+            return add_source(project, _guessed_source(folder, files))
+        named = {path.relative_to(folder).as_posix(): path for path in files}
+        if missing := [name for name in (table, features) if name is not None and name not in named]:
+            raise InputError(f"The batch has no file {listing(missing)}. Upload it first.")
+        return add_source(project, read_source(named[table], named.get(features or ""), silent, within=folder))
+
+
+@contextmanager
+def batch_files(project: ProjectStorage, batch: str) -> Iterator[list[Path]]:
+    """Yield a batch's files in the order of their names, and afterwards delete those that no item needs."""
     folder = _folder(project, batch)
-    files = [path for path in folder.rglob("*") if path.is_file()]
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
     try:
-        tables, features = (
-            [path for path in files if path.suffix.lower() in kind] for kind in (TABLE_SUFFIXES, [".npy"])
-        )
-        has_photos = any(path.suffix.lower() in PHOTO_SUFFIXES for path in files)
-        only_wanted = all(path.suffix.lower() in (*PHOTO_SUFFIXES, ".npy") for path in files)
-        if len(features) > 1 or not (has_photos or len(tables) == 1):
-            raise InputError("Send photos, or one table, and at most one .npy file of features.")
-        source = read_source(folder if has_photos else tables[0], next(iter(features), None), silent)
-        if not has_photos and source.items[0].kind == "photo":
-            raise InputError("The table names photos on the server. Send the photos, or use `crewlabel add` there.")
-        # The features were used, and so are not among the files that were passed over.
-        return add_source(project, replace(source, warnings=[]) if has_photos and only_wanted else source)
+        yield files
     except InputError as error:
-        raise InputError(str(error).replace(f"{folder}/", "").replace(str(folder), "The upload")) from None
+        raise renamed_in(error, {f"{folder}/": "", str(folder): "the upload"}) from None
     finally:
         _tidy(project, folder, files)
 
 
-def _tidy(project: Project, folder: Path, files: list[Path]) -> None:
+def _guessed_source(folder: Path, files: list[Path]) -> Source:
+    tables = [path for path in files if path.suffix.lower() in TABLE_SUFFIXES]
+    arrays = [path for path in files if path.suffix.lower() == ".npy"]
+    item_files = [path for path in files if kind_of_file(path)]
+    if len(arrays) > 1 or not (item_files or len(tables) == 1):
+        raise InputError("Send photos, or one table, and at most one .npy file of features.")
+    source = read_source(folder if item_files else tables[0], next(iter(arrays), None), silent, within=folder)
+    if item_files and len(item_files) + len(arrays) == len(files):
+        return replace(source, warnings=[])  # the features were used, and so were not passed over
+    return source
+
+
+def _tidy(project: ProjectStorage, folder: Path, files: list[Path]) -> None:
     with project.database.reading() as tx:
-        needed = {project.folder / path for _, path in items.photo_paths(tx) if folder.name in path}
+        needed = {project.folder / path for _, path in items.file_paths(tx) if folder.name in path}
     for path in files:
         if path not in needed:
             path.unlink()
     if needed:
         (folder / ".added").touch()
+    else:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
-def _folder(project: Project, batch: str) -> Path:
+def _folder(project: ProjectStorage, batch: str) -> Path:
     if not re.fullmatch("[0-9a-f]{8,64}", batch):
         raise InputError("A batch is named by 8 to 64 random hexadecimal digits. Make such a name.")
     return project.folder / UPLOADS / batch

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 
 from crewlabel.errors import InputError
-from crewlabel.project.folder.addresses import address
-from crewlabel.project.folder.storage import Project
-from crewlabel.project.settings.declarations import Rules
+from crewlabel.project.folder.addresses import links
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.forecast import stop_reason
 from crewlabel.store import people, project_row
 from crewlabel.store.engine.database import Transaction
@@ -34,34 +34,34 @@ class Arrival:
     known: Labeler | None  # who has that id already
     is_open: bool  # whether the link still lets people in
     refusal: str | None  # why they cannot sign up with that id
-    rules: Rules
+    settings: Settings
 
 
-def open_link(project: Project) -> str:
+def open_link(project: ProjectStorage) -> str:
     """A new link, which ends the last. Those who are in stay in."""
     with project.database.writing() as tx:
-        return f"{address(project_row.read(tx, lock=True))}/crowd/{people.issue_token(tx, 'crowd')}"
+        return links(project_row.read(tx, lock=True)).crowd(people.issue_token(tx, "crowd"))
 
 
-def close_link(project: Project) -> None:
+def close_link(project: ProjectStorage) -> None:
     with project.database.writing() as tx:
         people.end_tokens(tx, "crowd")
 
 
-def signups(project: Project) -> tuple[bool, int]:
+def signups(project: ProjectStorage) -> tuple[bool, int]:
     """Whether there is an open link, and how many have come by one."""
     with project.database.reading() as tx:
         return people.has_open_link(tx), sum(person.crowd for person in people.read_all(tx))
 
 
-def arrive(project: Project, link: str, query: dict[str, str]) -> Arrival:
+def arrive(project: ProjectStorage, link: str, query: dict[str, str]) -> Arrival:
     """Look up the participant that the link's parameters name. Nothing is changed."""
     with project.database.reading() as tx:
-        rules = Rules(**project_row.read(tx).rules)
-        given = query.get(rules.id_parameter, "").strip()
+        settings = Settings(**project_row.read(tx).settings)
+        given = query.get(settings.id_parameter, "").strip()
         participant = given if _PARTICIPANT.fullmatch(given) else ""
         refusal = _refusal(tx, link, given)
-        return Arrival(participant, _holder(tx, participant), people.has_open_link(tx, link), refusal, rules)
+        return Arrival(participant, _holder(tx, participant), people.has_open_link(tx, link), refusal, settings)
 
 
 def token_for(secret: str, participant: str) -> str:
@@ -69,7 +69,7 @@ def token_for(secret: str, participant: str) -> str:
     return hmac.new(secret.encode(), participant.casefold().encode(), "sha256").hexdigest()[:40]
 
 
-def sign_up(project: Project, link: str, participant: str, secret: str | None = None) -> tuple[Labeler, str]:
+def sign_up(project: ProjectStorage, link: str, participant: str, secret: str | None = None) -> tuple[Labeler, str]:
     """Add a participant, and return them with their token.
 
     An id is good for one sign-up, so knowing it opens nobody's work. With the same `secret`, it gives the same again.
@@ -96,6 +96,6 @@ def _refusal(tx: Transaction, link: str, participant: str) -> str | None:
         return _NO_ID
     if _holder(tx, participant):
         return _TAKEN
-    most = project_row.read(tx).rules["signups"]
+    most = project_row.read(tx).settings["signups"]
     is_full = most is not None and sum(person.crowd for person in people.read_all(tx)) >= most
     return _FULL if is_full or stop_reason(tx) else None

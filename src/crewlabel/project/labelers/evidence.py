@@ -26,7 +26,7 @@ class Disagreement:
 
 
 @dataclass(frozen=True)
-class Dossier:
+class LabelerEvidence:
     """`about` names the question that speaks most against them. `confusion` counts by expected class, then answer."""
 
     about: str
@@ -45,7 +45,7 @@ class Dossier:
     statistic_by_vote: Sequence[float | None]
 
 
-def dossier(tx: Transaction, results: Results | None, labeler: int) -> Dossier | None:
+def evidence_for(tx: Transaction, results: Results | None, labeler: int) -> LabelerEvidence | None:
     """None without votes."""
     if results is None or (found := results.evidence(labeler)) is None:
         return None
@@ -58,7 +58,7 @@ def dossier(tx: Transaction, results: Results | None, labeler: int) -> Dossier |
         for expected, counts in evidence.confusion.iterrows()
         if counts.any()
     }
-    return Dossier(
+    return LabelerEvidence(
         about,
         evidence.confusion.columns.tolist(),
         len(evidence.votes),

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from crewlabel.errors import NotFound, listing
-from crewlabel.project.folder.addresses import address
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.addresses import links
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.settings.names import checked_name
 from crewlabel.store import people, places, project_row
 from crewlabel.store.engine.database import Transaction
@@ -22,11 +22,11 @@ def named(tx: Transaction, names: list[str]) -> list[Labeler]:
     """Each once, and in the order in which their rows must be locked."""
     crowd = people.read_all(tx)
     if unknown := sorted(set(names) - {person.name for person in crowd}):
-        raise NotFound(f"There is no labeler {listing(unknown)}. `crewlabel status` lists the labelers.")
+        raise NotFound(f"There is no labeler {listing(unknown)}.", code="unknown_labeler", values=unknown)
     return [person for person in crowd if person.name in names]
 
 
-def with_links(project: Project, names: list[str]) -> list[Labeler]:
+def with_links(project: ProjectStorage, names: list[str]) -> list[Labeler]:
     """Those of the named who have a link, or had one that was revoked. Inviting them again cannot be undone."""
     names = [name.strip() for name in names]
     with project.database.reading() as tx:
@@ -34,7 +34,7 @@ def with_links(project: Project, names: list[str]) -> list[Labeler]:
         return [each for each in people.read_all(tx) if each.name in names and (each.revoked or each.id in invited)]
 
 
-def invite(project: Project, names: list[str], *, only_new: bool = False) -> list[Invitation]:
+def invite(project: ProjectStorage, names: list[str], *, only_new: bool = False) -> list[Invitation]:
     """Give each name a link.
 
     A known name's new link ends the old one, and lets a revoked labeler back in. With `only_new`, they are passed over.
@@ -48,11 +48,11 @@ def invite(project: Project, names: list[str], *, only_new: bool = False) -> lis
             if labeler.revoked:
                 people.set_revoked(tx, labeler.id, False)
             token = people.issue_token(tx, "labeler", labeler.id)
-            invitations.append(Invitation(labeler.name, token, _link(project_row.read(tx), token)))
+            invitations.append(Invitation(labeler.name, token, links(project_row.read(tx)).join(token)))
         return invitations
 
 
-def revoke(project: Project, names: list[str]) -> None:
+def revoke(project: ProjectStorage, names: list[str]) -> None:
     """End these labelers' links and leases. Their votes stay and go on counting."""
     with project.database.writing() as tx:
         numbers = [person.id for person in named(tx, names)]
@@ -63,21 +63,17 @@ def revoke(project: Project, names: list[str]) -> None:
             places.expire_held_by(tx, number)
 
 
-def owner_link(project: Project) -> str:
+def owner_link(project: ProjectStorage) -> str:
     """A new link for the owner. Earlier ones cannot be shown again, since only digests are stored."""
     with project.database.writing() as tx:
-        return _link(project_row.read(tx), people.issue_token(tx, "owner"))
+        return links(project_row.read(tx)).join(people.issue_token(tx, "owner"))
 
 
-def revoke_owner_links(project: Project) -> None:
+def revoke_owner_links(project: ProjectStorage) -> None:
     with project.database.writing() as tx:
         people.end_tokens(tx, "owner")
 
 
-def identify(project: Project, token: str) -> Labeler | Owner | None:
-    with project.database.glancing() as tx:
+def identify(project: ProjectStorage, token: str) -> Labeler | Owner | None:
+    with project.database.autocommit() as tx:
         return people.identify(tx, token)
-
-
-def _link(row: project_row.ProjectRow, token: str) -> str:
-    return f"{address(row)}/join/{token}"

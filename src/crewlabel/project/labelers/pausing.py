@@ -5,15 +5,14 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from crewlabel.formats.tables.writing import utc
-from crewlabel.project.folder.storage import Project
-from crewlabel.project.labelers.evidence import Dossier, dossier
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.labelers.evidence import LabelerEvidence, evidence_for
 from crewlabel.project.labelers.invitations import named
 from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.snapshots.results import Results
 from crewlabel.store import audits, items, people, status_changes
-from crewlabel.store.status_changes import Ruling
-from crewlabel.strategies.careless.joint_assessment import Panel
-from crewlabel.worker.state import State
+from crewlabel.store.people import Labeler
+from crewlabel.store.status_changes import StatusChange
 
 
 @dataclass(frozen=True)
@@ -35,38 +34,35 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Case:
+class LabelerReport:
     labeler: str
     status: str
     standing: str
-    evidence: Dossier | None
+    evidence: LabelerEvidence | None
     changes: list[Change]
 
 
-def apply_policy(project: Project, state: State, panel: Panel) -> bool:
-    """Rule on those who fail the test. Return whether there were any, in which case `state` is out of date."""
-    failed = [(person, new) for person in state.labelers if (new := panel.verdict(person.id, person.standing))]
-    results = Results.of(state, panel) if failed else None
+def apply_test(project: ProjectStorage, failed: list[tuple[Labeler, str]], results: Results) -> None:
+    """Give those who have failed the test their new standing, unless it has changed since the refit read it."""
     for person, standing in failed:
         with project.database.writing(slow=True) as tx:
             now = people.lock(tx, person.id)
-            # The owner, or another refit, may have ruled while this one ran.
             if (now.standing, now.resumed) == (person.standing, person.resumed):
-                status_changes.rule(tx, now, _ruling(standing, False, dossier(tx, results, person.id)))
-    return bool(failed)
+                evidence = evidence_for(tx, results, person.id)
+                status_changes.set_standing(tx, now, _status_change(standing, False, evidence))
 
 
-def pause(project: Project, names: list[str]) -> list[str]:
+def pause(project: ProjectStorage, names: list[str]) -> list[str]:
     """Return those who were not paused already."""
-    return _rule_by_hand(project, names, "paused")
+    return _change_by_owner(project, names, "paused")
 
 
-def resume(project: Project, names: list[str]) -> list[str]:
+def resume(project: ProjectStorage, names: list[str]) -> list[str]:
     """End a pause or a flag, and start the test anew. Return those who had one."""
-    return _rule_by_hand(project, names, "active")
+    return _change_by_owner(project, names, "active")
 
 
-def read_case(project: Project, name: str, *, blind: bool = False) -> Case:
+def read_report(project: ProjectStorage, name: str, *, blind: bool = False) -> LabelerReport:
     """The evidence on a labeler. With `blind`, that of past changes also leaves out the open audit's items."""
     results = newest_results(project)
     with project.database.reading() as tx:
@@ -74,18 +70,20 @@ def read_case(project: Project, name: str, *, blind: bool = False) -> Case:
         sampled = {item.name for item in items.described(tx, audits.open_sample(tx) if blind else ()).values()}
         changes = [
             Change(r.standing, "owner" if r.by_owner else "test", utc(r.made_at), _without(r.evidence, sampled))
-            for r in status_changes.on(tx, person.id)
+            for r in status_changes.of_labeler(tx, person.id)
         ]
-        return Case(person.name, person.status, person.standing, dossier(tx, results, person.id), changes)
+        return LabelerReport(person.name, person.status, person.standing, evidence_for(tx, results, person.id), changes)
 
 
-def _rule_by_hand(project: Project, names: list[str], standing: str) -> list[str]:
+def _change_by_owner(project: ProjectStorage, names: list[str], standing: str) -> list[str]:
     results = newest_results(project)
     with project.database.writing(slow=True) as tx:
         locked = [people.lock(tx, person.id) for person in named(tx, names)]
         changed = [person for person in locked if person.standing != standing]
         for person in changed:
-            status_changes.rule(tx, person, _ruling(standing, True, dossier(tx, results, person.id)))
+            status_changes.set_standing(
+                tx, person, _status_change(standing, True, evidence_for(tx, results, person.id))
+            )
     return [person.name for person in changed]
 
 
@@ -96,5 +94,5 @@ def _without(evidence: dict[str, Any] | None, sampled: set[str]) -> dict[str, An
     return evidence | {"disagreements": [each for each in evidence["disagreements"] if each["item"] not in sampled]}
 
 
-def _ruling(standing: str, by_owner: bool, evidence: Dossier | None) -> Ruling:
-    return Ruling(standing, by_owner, time.time(), asdict(evidence) if evidence else None)
+def _status_change(standing: str, by_owner: bool, evidence: LabelerEvidence | None) -> StatusChange:
+    return StatusChange(standing, by_owner, time.time(), asdict(evidence) if evidence else None)

@@ -90,7 +90,7 @@ def follow_target(tx: Transaction, *, may_stop: bool) -> None:
     row = project_row.read(tx)
     if row.stopped == "owner" or not (may_stop or row.stopped == "target"):
         return
-    if not (row.rules["target"] and certifying(audits_so_far(tx), row.rules["target"])):
+    if not (row.settings["target"] and certifying(audits_so_far(tx), row.settings["target"])):
         if row.stopped == "target":
             project_row.change(tx, stopped=None)
     elif row.stopped != "target" and not ((snapshot := snapshots.newest(tx)) and snapshot.summary["below_floor"]):
@@ -107,13 +107,13 @@ def scored(frozen: Sequence[Labels], answers: Mapping[int, Mapping[str, Any]], n
     unknown, rows, scores = auditable(frozen), np.searchsorted(frozen[0].items, list(answers)), []
     for labels in frozen:
         given = [own.get(labels.question) for own in answers.values()]
-        right = np.array([answer == labels.answer(row) for row, answer in zip(rows, given, strict=True)])
+        right = np.array([answer == label for answer, label in zip(given, labels.answers(rows), strict=True)])
         right &= labels.known[rows]
         whole = Sample(int(right.sum()), len(rows), int(unknown.sum()), int((~unknown).sum()))
         classes = {}
         for place, name in enumerate(labels.classes):
             if (has := labels.has(place)).any():
-                agrees = np.array([name in (answer or []) if labels.multiple else name == answer for answer in given])
+                agrees = np.array([name in (labels.question_kind.classes_in(answer) or []) for answer in given])
                 counts = (agrees & has[rows], has[rows], has & unknown, has & ~unknown)
                 classes[name] = _score(Sample(*(int(mask.sum()) for mask in counts)))
         scores.append(QuestionScore(labels.question, _score(whole), whole.lower(risk_of_try(number)), classes))

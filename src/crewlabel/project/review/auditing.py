@@ -3,7 +3,7 @@
 import io
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,15 @@ from crewlabel.errors import InputError, NotFound, listing
 from crewlabel.formats.archives.archive import Archive
 from crewlabel.models.stats import sampling
 from crewlabel.project.answers import question_named, stored_answer
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_scores import Audit, auditable, audits_so_far, follow_target, scored
+from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.snapshots.labels import Labels
-from crewlabel.project.snapshots.results import live_labels
+from crewlabel.project.snapshots.results import FreshResults, live_labels
 from crewlabel.store import audits, decisions, items, people, project_row, questions
 from crewlabel.store.engine.database import Transaction
-from crewlabel.worker.refit import Refitter
 
-USUAL_SIZE = 400
+DEFAULT_SIZE = 400
 _ARCHIVE, _HEADER = Archive({"labels": Labels}), {"format": 1}
 
 
@@ -35,14 +35,14 @@ class Advice:
     for_target: int | None
 
 
-def advise(project: Project) -> Advice | None:
-    """None while there is nothing to audit."""
-    results = Refitter(project).recent()
+def advise(project: ProjectStorage) -> Advice | None:
+    """Suggest a sample size from the newest snapshot. Return None while there is nothing to audit."""
+    results = newest_results(project)
     with project.database.reading() as tx:
-        so_far, target = audits_so_far(tx), project_row.read(tx).rules["target"]
+        so_far, target = audits_so_far(tx), project_row.read(tx).settings["target"]
         labels_now = live_labels(tx, results)
     open_ = auditable(labels_now)
-    if not results.informed or not (most := int(open_.sum())):
+    if results is None or not results.informed or not (most := int(open_.sum())):
         return None
     # The model's estimate tends to be high, so what an audit has measured comes first.
     measured = [
@@ -55,13 +55,14 @@ def advise(project: Project) -> Advice | None:
     pool = (most, len(open_) - most, accuracy)
     needed = sampling.size_to_show(target, *pool, len(so_far) + 1) if target else None
     margins = {size: sampling.margin(size, *pool) for size in (100, 200, 400, 1000) if size <= most}
-    return Advice(min(max(needed or 0, USUAL_SIZE), most), most, accuracy, margins, needed)
+    return Advice(min(max(needed or 0, DEFAULT_SIZE), most), most, accuracy, margins, needed)
 
 
-def start_audit(project: Project, size: int) -> Audit:
+def start_audit(project: ProjectStorage, fresh: FreshResults, size: int) -> Audit:
+    """Freeze the labels as all votes so far give them, and draw a sample of this size."""
     with project.database.reading() as tx:
         scope = project_row.read(tx).scope
-    results = Refitter(project).current()
+    results = fresh.results()
     pool = results.labels[0].items[auditable(results.labels)]
     if not results.informed:
         raise InputError("Nobody has voted yet, so there are no labels to audit. Collect some votes first.")
@@ -79,7 +80,7 @@ def start_audit(project: Project, size: int) -> Audit:
         return audits_so_far(tx)[-1]
 
 
-def open_sample(project: Project) -> list[tuple[items.Description, bool]]:
+def open_sample(project: ProjectStorage) -> list[tuple[items.Description, bool]]:
     """The open audit's items in the order of asking, and whether each is answered."""
     with project.database.reading() as tx:
         sample = audits.open_sample(tx)
@@ -87,7 +88,7 @@ def open_sample(project: Project) -> list[tuple[items.Description, bool]]:
     return [(known[item], answers is not None) for item, answers in sample.items()]
 
 
-def answer_audit(project: Project, answers: Mapping[str, Mapping[str, object]]) -> Audit:
+def answer_audit(project: ProjectStorage, answers: Mapping[str, Mapping[str, object]]) -> Audit:
     """By item and question; a question that is left out stands for "can't tell". The last answer ends the audit."""
     with project.database.writing(slow=True) as tx:
         number, asked, known = _open(tx), questions.read(tx), items.numbers(tx, list(answers))
@@ -102,7 +103,7 @@ def answer_audit(project: Project, answers: Mapping[str, Mapping[str, object]]) 
         return audits_so_far(tx)[-1]
 
 
-def abandon_audit(project: Project) -> None:
+def abandon_audit(project: ProjectStorage) -> None:
     """Once it has an answer it still counts as a try, or giving up on bad samples would bias the rest."""
     with project.database.writing() as tx:
         number = _open(tx)
@@ -127,9 +128,9 @@ def note_items_back(tx: Transaction, numbers: Sequence[int]) -> None:
 def frozen_labels(tx: Transaction, number: int) -> tuple[Labels, ...]:
     count = len(audits.read_all(tx))
     if not 0 < number <= count:
-        raise NotFound(f"There is no audit {number}; the project has {count}. `crewlabel audit` lists them.")
+        raise NotFound(f"There is no audit {number}; the project has {count}.", code="unknown_audit")
     labels: tuple[Labels, ...] = _ARCHIVE.read(io.BytesIO(audits.frozen(tx, number)), _HEADER)[1]
-    return labels
+    return tuple(replace(own, kind=asked.kind.name) for own, asked in zip(labels, questions.read(tx), strict=True))
 
 
 def _open(tx: Transaction) -> int:
@@ -155,6 +156,10 @@ def _finish(tx: Transaction, number: int, answers: dict[int, dict[str, Any]]) ->
 def _adopt(tx: Transaction, answers: dict[int, dict[str, Any]]) -> None:
     """The answers become the owner's labels, and so reach the model only now. Earlier ones stay."""
     for question in questions.read(tx):
-        own = {item: question.stored(given[question.name]) for item, given in answers.items() if question.name in given}
+        own = {
+            item: stored_answer(question, given[question.name])
+            for item, given in answers.items()
+            if question.name in given
+        }
         final = decisions.read_final(tx, question)
         decisions.store(tx, question, {item: ids for item, ids in own.items() if item not in final}, time.time())

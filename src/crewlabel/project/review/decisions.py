@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from crewlabel.errors import InputError, NotFound, listing
 from crewlabel.project.answers import question_named, stored_answer
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.auditing import note_items_back
 from crewlabel.store import decisions, items, places, project_row, questions
 from crewlabel.store.decisions import Example
@@ -20,17 +20,23 @@ class ShownExample:
     item: items.Description
 
 
-def decide(project: Project, names: Sequence[str], answers: Mapping[str, object]) -> None:
-    """Give these items the owner's label, by question. None takes it back."""
-    with project.database.writing() as tx:
-        numbers, asked = _numbers(tx, names), questions.read(tx)
-        for name, answer in answers.items():
-            question = question_named(asked, name)
-            ids = [] if answer is None else stored_answer(question, answer)
-            decisions.store(tx, question, dict.fromkeys(numbers, ids), time.time())
+def decide(project: ProjectStorage, labels: Mapping[str, Mapping[str, object]]) -> None:
+    """Store the owner's labels, given by item and question. None takes one back."""
+    with project.database.writing(slow=True) as tx:
+        numbers, asked = _numbers_by_name(tx, list(labels)), questions.read(tx)
+        by_question: dict[int, dict[int, list[int]]] = {}
+        for item, answers in labels.items():
+            for name, answer in answers.items():
+                question = question_named(asked, name)
+                ids = [] if answer is None else stored_answer(question, answer)
+                by_question.setdefault(question.id, {})[numbers[item]] = ids
+        for number, own in by_question.items():
+            decisions.store(tx, asked[number], own, time.time())
 
 
-def set_examples(project: Project, names: Sequence[str], question_name: str | None, label: str, *, shown: bool) -> None:
+def set_examples(
+    project: ProjectStorage, names: Sequence[str], question_name: str | None, label: str, *, shown: bool
+) -> None:
     """An example of a single-choice question's class also gets it as the owner's label."""
     with project.database.writing() as tx:
         numbers, question = _numbers(tx, names), question_named(questions.read(tx), question_name)
@@ -38,17 +44,17 @@ def set_examples(project: Project, names: Sequence[str], question_name: str | No
         if shown and (removed := items.described(tx, set(numbers) & set(items.removed(tx)))):
             gone = listing(item.name for item in removed.values())
             raise InputError(f"The items {gone} are removed, so nobody would see them. Put them back first.")
-        if shown and not question.multiple:
+        if shown and not question.kind.judges_each_class:
             decisions.store(tx, question, {number: [id_] for number in numbers}, time.time())
         for example in decisions.read_examples(tx):  # it may be stored under a class that was merged since
             same = example.question == question.id and question.numbers[example.label] == question.numbers[id_]
             if same and example.item in numbers:
                 decisions.set_example(tx, example, shown=False)
-        for number in numbers * shown:
+        for number in numbers if shown else []:
             decisions.set_example(tx, Example(number, question.id, id_), shown=True)
 
 
-def read_examples(project: Project) -> list[ShownExample]:
+def read_examples(project: ProjectStorage) -> list[ShownExample]:
     """In the order of the questions and classes."""
     with project.database.reading() as tx:
         asked, examples = questions.read(tx), decisions.read_examples(tx)
@@ -57,7 +63,7 @@ def read_examples(project: Project) -> list[ShownExample]:
     return [ShownExample(asked[q].name, asked[q].classes[number], known[item]) for q, number, item in places]
 
 
-def set_removed(project: Project, names: Sequence[str], *, removed: bool) -> None:
+def set_removed(project: ProjectStorage, names: Sequence[str], *, removed: bool) -> None:
     """A removed item is not asked, fitted or delivered. Its votes stay, so it can be put back."""
     with project.database.writing(slow=True) as tx:
         project_row.advance(tx)
@@ -72,7 +78,15 @@ def set_removed(project: Project, names: Sequence[str], *, removed: bool) -> Non
 
 
 def _numbers(tx: Transaction, names: Sequence[str]) -> list[int]:
+    return sorted(_numbers_by_name(tx, names).values())
+
+
+def _numbers_by_name(tx: Transaction, names: Sequence[str]) -> dict[str, int]:
     known = items.numbers(tx, names)
     if unknown := [name for name in names if name not in known]:
-        raise NotFound(f"There is no item {listing(unknown)}. Use the ids that the exported labels have.")
-    return sorted(known.values())
+        raise NotFound(
+            f"There is no item {listing(unknown)}. Use the ids that the exported labels have.",
+            code="unknown_item",
+            values=unknown,
+        )
+    return known

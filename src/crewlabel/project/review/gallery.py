@@ -8,15 +8,15 @@ from crewlabel.errors import NotFound
 from crewlabel.library.tables import SOURCES, sources
 from crewlabel.models.arrays import Ints, Mask
 from crewlabel.project.answers import question_named, stored_answer
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.labelers.invitations import named
 from crewlabel.project.review.audit_scores import auditable
+from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import live_labels
+from crewlabel.questions import Answer
 from crewlabel.store import audits, items, questions, votes
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.questions import Answer
-from crewlabel.worker.refit import Refitter
 
 PAGE = 60
 
@@ -35,7 +35,7 @@ class Filter:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ItemLabel:
     label: Answer | None
     confidence: float
     source: str
@@ -44,22 +44,22 @@ class Verdict:
 @dataclass(frozen=True)
 class Tile:
     item: items.Description
-    labels: dict[str, Verdict]  # by question; none for an item that is removed, or newer than the last refit
+    labels: dict[str, ItemLabel]  # by question; none for an item that is removed, or newer than the last refit
     in_audit: bool = False  # in the open audit's sample, so that its labels and votes are held back
 
 
-def browse(project: Project, wanted: Filter, page: int = 0) -> tuple[int, list[Tile]]:
+def browse(project: ProjectStorage, wanted: Filter, page: int = 0) -> tuple[int, list[Tile]]:
     """How many items match, and one page of them."""
-    results = Refitter(project).recent()
+    results = newest_results(project)
     with project.database.reading() as tx:
         found = live_labels(tx, results)
         chosen = np.array(items.removed(tx), dtype=np.intp) if wanted.show == "removed" else _match(tx, found, wanted)
         return len(chosen), _tiles(tx, found, chosen[page * PAGE :][:PAGE].tolist())
 
 
-def review_queue(project: Project, skip: int, count: int) -> tuple[int, list[Tile]]:
+def review_queue(project: ProjectStorage, skip: int, count: int) -> tuple[int, list[Tile]]:
     """The items without the owner's label, the likeliest mistakes first."""
-    results = Refitter(project).recent()
+    results = newest_results(project)
     with project.database.reading() as tx:
         found = live_labels(tx, results)
         waiting = _visible(tx, found[0].items) & auditable(found)
@@ -68,8 +68,8 @@ def review_queue(project: Project, skip: int, count: int) -> tuple[int, list[Til
         return len(queue), _tiles(tx, found, queue[skip:][:count].tolist())
 
 
-def look_at(project: Project, key: str) -> tuple[Tile, list[votes.NamedVote]]:
-    results = Refitter(project).recent()
+def look_at(project: ProjectStorage, key: str) -> tuple[Tile, list[votes.NamedVote]]:
+    results = newest_results(project)
     with project.database.reading() as tx:
         if (known := items.by_key(tx, key)) is None:
             raise NotFound("There is no item with this key. Find it in the gallery.")
@@ -105,6 +105,10 @@ def _tiles(tx: Transaction, found: list[Labels], numbers: list[int]) -> list[Til
     known, tiles = items.described(tx, numbers), []
     for number in numbers:
         rows = range(0) if known[number].removed else range(*np.searchsorted(found[0].items, [number, number + 1]))
-        labels = {f.question: Verdict(f.answer(r), float(f.confidence[r]), f.source(r)) for r in rows for f in found}
+        labels = {
+            f.question: ItemLabel(f.answers(np.array([r]))[0], float(f.confidence[r]), f.source(r))
+            for r in rows
+            for f in found
+        }
         tiles.append(Tile(known[number], labels))
     return tiles

@@ -3,59 +3,50 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Protocol
 
 from crewlabel.errors import InputError
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_scores import follow_target
-from crewlabel.project.settings.declarations import Rules
+from crewlabel.project.settings.declarations import Settings
 from crewlabel.store import places, project_row, questions, votes
 
 
-def read_rules(project: Project) -> Rules:
+def read_settings(project: ProjectStorage) -> Settings:
     with project.database.reading() as tx:
-        return Rules(**project_row.read(tx).rules)
+        return Settings(**project_row.read(tx).settings)
 
 
-def change_rules(project: Project, texts: Mapping[str, str]) -> Rules:
-    """All or nothing."""
+def change_settings(project: ProjectStorage, changes: Mapping[str, object]) -> Settings:
+    """Make all of the changes or none, and return the settings as they then are."""
     with project.database.writing() as tx:
-        before = Rules(**project_row.read(tx, lock=True).rules)
-        rules = before.changed(texts, fewest_classes(questions.read(tx)))
+        before = Settings(**project_row.read(tx, lock=True).settings)
+        settings = before.changed(changes, fewest_classes(questions.read(tx)))
         places.expire_overdue(tx, time.time())
-        if rules.most_votes is not None and rules.most_votes < (taken := project_row.read(tx).taken):
+        if settings.most_votes is not None and settings.most_votes < (taken := project_row.read(tx).taken):
             raise InputError(
-                f"That budget allows {rules.most_votes:,} votes, but {taken:,} are spent or out with labelers. "
+                f"That budget allows {settings.most_votes:,} votes, but {taken:,} are spent or out with labelers. "
                 "Give a larger one, or stop the work."
             )
-        project_row.change(tx, rules=asdict(rules), cap=rules.cap, budget=rules.most_votes)
-        follow_target(tx, may_stop=rules.target != before.target)
-    return rules
+        project_row.change(tx, settings=asdict(settings), cap=settings.cap, budget=settings.most_votes)
+        follow_target(tx, may_stop=settings.target != before.target)
+    return settings
 
 
-class _Asked(Protocol):
-    @property
-    def classes(self) -> Sequence[str]: ...
-
-    @property
-    def multiple(self) -> bool: ...
+def fewest_classes(asked: Sequence[questions.Question]) -> int:
+    """Return the number of classes in the smallest choice that labelers make, which sets what guessing gives."""
+    return min(question.kind.choices(len(question.classes)) for question in asked)
 
 
-def fewest_classes(asked: Sequence[_Asked]) -> int:
-    """A multi-label question is a choice of two for each class."""
-    return min(2 if question.multiple else len(question.classes) for question in asked)
-
-
-def stop(project: Project) -> None:
+def stop(project: ProjectStorage) -> None:
     """Items that are out can still be answered."""
     with project.database.writing() as tx:
         project_row.change(tx, stopped="owner")
 
 
-def reopen(project: Project) -> None:
+def reopen(project: ProjectStorage) -> None:
     with project.database.writing() as tx:
         row = project_row.read(tx, lock=True)
         if row.budget is not None and votes.count_spent(tx) >= row.budget:
             raise InputError(f"The budget of {row.budget:,} votes is spent. Raise it in the settings to go on.")
         if row.stopped:
-            project_row.change(tx, stopped=None, stretch=row.stretch + 1)
+            project_row.change(tx, stopped=None, phase=row.phase + 1)

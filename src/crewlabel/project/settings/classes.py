@@ -7,27 +7,27 @@ from contextlib import contextmanager
 from crewlabel.errors import InputError, listing
 from crewlabel.library.tables import check_classes
 from crewlabel.project.answers import question_named
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.settings.changing import fewest_classes
-from crewlabel.project.settings.declarations import Rules
+from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.settings.names import checked_name
 from crewlabel.store import audits, project_row, questions
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.questions import Question
 
 
-def add_class(project: Project, question_name: str | None, name: str) -> None:
+def add_class(project: ProjectStorage, question_name: str | None, name: str) -> None:
     name = checked_name(name, "class")
     with _changing(project, question_name) as (tx, question):
-        check_classes([*question.classes, name])
+        check_classes([*question.classes, name], question.kind)
         questions.add_class(tx, question, name, time.time())
         project_row.note_new_work(tx)
 
 
-def rename_class(project: Project, question_name: str | None, old: str, new: str) -> None:
+def rename_class(project: ProjectStorage, question_name: str | None, old: str, new: str) -> None:
     new = checked_name(new, "class")
     with _changing(project, question_name, old) as (tx, question):
-        check_classes([new if name == old else name for name in question.classes], multiple=question.multiple)
+        check_classes([new if name == old else name for name in question.classes], question.kind)
         if new in questions.merged_names(tx, question.id):
             raise InputError(
                 f"{new!r} names a merged class. Add it again and merge the other way, or pick another name."
@@ -35,18 +35,20 @@ def rename_class(project: Project, question_name: str | None, old: str, new: str
         questions.rename_class(tx, question, old, new)
 
 
-def merge_class(project: Project, question_name: str | None, name: str, into: str) -> None:
+def merge_class(project: ProjectStorage, question_name: str | None, name: str, into: str) -> None:
     with _changing(project, question_name, name, into) as (tx, question):
         if name == into:
             raise InputError(f"{name!r} cannot be merged into itself. Name two classes.")
-        check_classes([other for other in question.classes if other != name], multiple=question.multiple)
+        check_classes([other for other in question.classes if other != name], question.kind)
         questions.merge_class(tx, question, name, into)
-        Rules(**project_row.read(tx).rules).policy.check(fewest_classes(questions.read(tx)))
+        Settings(**project_row.read(tx).settings).policy.check(fewest_classes(questions.read(tx)))
         project_row.note_new_work(tx)
 
 
 @contextmanager
-def _changing(project: Project, question_name: str | None, *names: str) -> Iterator[tuple[Transaction, Question]]:
+def _changing(
+    project: ProjectStorage, question_name: str | None, *names: str
+) -> Iterator[tuple[Transaction, Question]]:
     with project.database.writing() as tx:
         project_row.advance(tx)
         question = question_named(questions.read(tx), question_name)

@@ -8,29 +8,29 @@ from pathlib import Path
 
 from crewlabel.formats.archives.archive import DAMAGE, Archive
 from crewlabel.formats.files import replacing
-from crewlabel.project.folder.storage import Project
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.snapshots.labels import Labels
-from crewlabel.project.snapshots.results import Hearing, Results
+from crewlabel.project.snapshots.results import Results, SubproblemFindings
 from crewlabel.store import snapshots
 from crewlabel.strategies.careless.assessment import Findings
 
-_FOLDER, _HEADER = "snapshots", {"format": 2}
-_ARCHIVE = Archive({"results": Results, "labels": Labels, "hearing": Hearing, "findings": Findings})
+FOLDER, _HEADER = "snapshots", {"format": 3}
+_ARCHIVE = Archive({"results": Results, "labels": Labels, "subproblem": SubproblemFindings, "findings": Findings})
 _ABANDONED_SECONDS = 3600
 
 
-def save_results(project: Project, results: Results, number: int) -> str:
+def save_results(project: ProjectStorage, results: Results, number: int) -> str:
     """Return the new file's name, which starts with the snapshot's number."""
-    path = project.folder / _FOLDER / f"{number}-{secrets.token_hex(4)}.npz"
+    path = project.folder / FOLDER / f"{number}-{secrets.token_hex(4)}.npz"
     path.parent.mkdir(exist_ok=True)
     with replacing(path) as file:
         _ARCHIVE.write(file, _HEADER, results)
     return path.name
 
 
-def load_results(project: Project, file: str) -> Results | None:
+def load_results(project: ProjectStorage, file: str) -> Results | None:
     """None if the file is gone, damaged or of another format."""
-    path = project.folder / _FOLDER / file
+    path = project.folder / FOLDER / file
     try:
         status = path.stat()
         return _load(path, status.st_mtime_ns, status.st_size)
@@ -45,7 +45,7 @@ def _load(path: Path, *_version: int) -> Results | None:
     return results
 
 
-def newest_results(project: Project) -> Results | None:
+def newest_results(project: ProjectStorage) -> Results | None:
     """Without a refit, so they may be behind the votes."""
     tried = None
     while True:
@@ -55,7 +55,7 @@ def newest_results(project: Project) -> Results | None:
             return None
         if found := load_results(project, snapshot.file):
             return found
-        tried = snapshot.file  # the trainer may just have replaced it
+        tried = snapshot.file  # the worker may just have replaced it
 
 
 def is_current(snapshot: snapshots.Snapshot | None, revision: int, n_encoded: int) -> bool:
@@ -63,12 +63,12 @@ def is_current(snapshot: snapshots.Snapshot | None, revision: int, n_encoded: in
     return snapshot is not None and (snapshot.number, snapshot.summary["encoded"]) == (revision, n_encoded)
 
 
-def remove_older(project: Project, number: int) -> None:
-    folder = project.folder / _FOLDER
+def remove_older(project: ProjectStorage, number: int) -> None:
+    folder = project.folder / FOLDER
     for path in folder.glob("[0-9]*-*.npz"):
         if int(path.name.partition("-")[0]) < number:
             path.unlink(missing_ok=True)
-    for path in folder.glob(".*.part"):  # what a trainer was writing when it was killed
+    for path in folder.glob(".*.part"):  # what a worker was writing when it was killed
         with suppress(FileNotFoundError):
             if path.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
                 path.unlink()

@@ -1,17 +1,15 @@
-"""Where the work is heading: stopping when votes no longer help, and the forecast."""
+"""Where the work stands and is heading: why it has stopped, its learning curve, and the forecast."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from crewlabel.project.folder.storage import Project
-from crewlabel.project.settings.declarations import Rules
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.settings.declarations import Settings
 from crewlabel.store import learning_curve, project_row, snapshots, votes
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.learning_curve import Point
+from crewlabel.store.learning_curve import CurvePoint
 from crewlabel.strategies import stopping
-from crewlabel.worker.state import State
 
 _PACE_SECONDS = 900
 
@@ -25,21 +23,6 @@ class Forecast:
     seconds: float | None
 
 
-def note_course(tx: Transaction, state: State, summary: dict[str, Any], now: float) -> None:
-    """The caller holds the project row."""
-    estimates = [question["estimated_accuracy"] for question in summary["questions"]]
-    learning_curve.note(tx, Point(state.stretch, now, state.n_votes, state.spent, estimates))
-    row = project_row.read(tx)
-    if row.stopped or row.stretch != state.stretch or Rules(**row.rules) != state.rules:
-        return
-    if state.rules.auto_stop == "off" or summary["below_floor"] or len(state.encoded) < state.kept.sum():
-        return
-    points = [point for point in learning_curve.read(tx) if point.stretch == state.stretch]
-    spent, by_question = np.array([point.spent for point in points]), np.array([point.estimates for point in points]).T
-    if all(stopping.settled(spent, estimate, len(state.encoded)) for estimate in by_question):
-        project_row.change(tx, stopped="settled")
-
-
 def stop_reason(tx: Transaction) -> str | None:
     row, snapshot = project_row.read(tx), snapshots.newest(tx)
     if row.stopped:
@@ -47,28 +30,25 @@ def stop_reason(tx: Transaction) -> str | None:
     if row.budget is not None and votes.count_spent(tx) >= row.budget:
         return "budget"
     summary = snapshot.summary if snapshot else {}
-    return (
-        "cap"
-        if (summary.get("below_cap"), summary.get("cap"), summary.get("scope")) == (0, row.cap, row.scope)
-        else None
-    )
+    still_applies = (summary.get("cap"), summary.get("scope")) == (row.cap, row.scope)
+    return "cap" if still_applies and summary["below_cap"] == 0 else None
 
 
-def read_course(project: Project) -> list[Point]:
+def read_learning_curve(project: ProjectStorage) -> list[CurvePoint]:
     with project.database.reading() as tx:
         return learning_curve.read(tx)
 
 
-def forecast(rules: Rules, points: list[Point], spent: int, below_floor: int, now: float) -> Forecast | None:
+def forecast(settings: Settings, points: list[CurvePoint], spent: int, below_floor: int, now: float) -> Forecast | None:
     """The target and the floor both have to be reached, unless the budget ends first."""
     goals: dict[str, int | None] = {"floor": below_floor} if below_floor else {}
-    if rules.target:
+    if settings.target:
         counts, worst = np.array([p.votes for p in points], dtype=int), np.array([min(p.estimates) for p in points])
-        goals["target"] = stopping.votes_to_reach(rules.target, counts, worst)
+        goals["target"] = stopping.votes_to_reach(settings.target, counts, worst)
     known = [(votes_left, name) for name, votes_left in goals.items() if votes_left]
     ends = [max(known)] if known else []
-    if rules.most_votes is not None:
-        ends.append((rules.most_votes - spent, "budget"))
+    if settings.most_votes is not None:
+        ends.append((settings.most_votes - spent, "budget"))
     if not ends:
         return None
     left, until = min(ends)

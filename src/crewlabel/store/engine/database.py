@@ -12,7 +12,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_
 
 from crewlabel.errors import Busy, CrewlabelError, Unavailable
 from crewlabel.store.engine import postgresql
-from crewlabel.store.engine.locks import AdvisoryRole, FileRole, Role
+from crewlabel.store.engine.locks import AdvisoryLock, FileProcessLock, ProcessLock
 
 Transaction = Connection
 
@@ -31,10 +31,10 @@ class Database:
         self.write_fault: str | None = None  # why a write of this process failed, until one is known to work again
         if isinstance(location, Path):
             self._reader, self._writer = _sqlite_engine(location), _sqlite_engine(location)
-            self._glancer = self._reader
+            self._autocommit = self._reader
             self._turn, self.name = threading.Lock(), str(location)
         else:
-            self._glancer = postgresql.engine(location, "AUTOCOMMIT")
+            self._autocommit = postgresql.engine(location, "AUTOCOMMIT")
             self._reader = postgresql.engine(location, "REPEATABLE READ")
             self._writer = postgresql.engine(location, "READ COMMITTED", postgresql.WRITER_LIMITS)
             self._turn, self.name = nullcontext(), make_url(location).render_as_string(hide_password=True)
@@ -48,9 +48,9 @@ class Database:
             yield tx
 
     @contextmanager
-    def glancing(self) -> Iterator[Transaction]:
+    def autocommit(self) -> Iterator[Transaction]:
         """For one query, which needs no transaction around it."""
-        with self._explained(), self._glancer.connect() as tx:
+        with self._explained(), self._autocommit.connect() as tx:
             yield tx
 
     @contextmanager
@@ -105,13 +105,13 @@ class Database:
         """How many threads of one process are worth writing at once. More only take the interpreter from each other."""
         return 1 if self._is_file else 4
 
-    def role(self, name: str) -> Role:
+    def process_lock(self, name: str) -> ProcessLock:
         if self._is_file:
-            return FileRole(Path(self.name).with_name(f"{name}.lock"))
-        return AdvisoryRole(self._glancer, name)
+            return FileProcessLock(Path(self.name).with_name(f"{name}.lock"))
+        return AdvisoryLock(self._autocommit, name)
 
     def close(self) -> None:
-        for engine in (self._glancer, self._reader, self._writer):
+        for engine in (self._autocommit, self._reader, self._writer):
             engine.dispose()
 
     @contextmanager

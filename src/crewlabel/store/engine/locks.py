@@ -8,14 +8,14 @@ from filelock import FileLock, Timeout
 from sqlalchemy import Connection, Engine, exc, func, select
 
 
-class Role(Protocol):
+class ProcessLock(Protocol):
     def take(self) -> bool:
         """Whether this process has the role now. It does not wait, and may be called again to make sure."""
 
     def close(self) -> None: ...
 
 
-class FileRole:
+class FileProcessLock:
     def __init__(self, path: Path) -> None:
         self._lock = FileLock(path, blocking=False)
 
@@ -29,7 +29,7 @@ class FileRole:
         self._lock.release()
 
 
-class AdvisoryRole:
+class AdvisoryLock:
     """A lock of PostgreSQL's, on a connection of its own. It needs nothing of the file system that hosts share."""
 
     def __init__(self, engine: Engine, name: str) -> None:

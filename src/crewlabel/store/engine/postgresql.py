@@ -28,7 +28,7 @@ LOCK_NOT_AVAILABLE = "55P03"
 
 def engine(address: str, isolation: str, limits: dict[str, str] | None = None) -> Engine:
     """An engine whose sessions have keepalives, and `limits` as further settings."""
-    remedy = "Give postgresql://USER:PASSWORD@HOST/NAME, or leave --database out to use SQLite."
+    remedy = "Give postgresql://USER:PASSWORD@HOST/NAME, or leave the database out to use SQLite."
     try:
         url = make_url(address)
     except (exc.ArgumentError, ValueError):

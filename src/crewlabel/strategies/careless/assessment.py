@@ -8,7 +8,7 @@ import numpy as np
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.careless import crowd_checks, sequential
 from crewlabel.models.margins import margin
-from crewlabel.models.record import Record
+from crewlabel.models.record import VoteRecord
 from crewlabel.models.votes import Votes
 from crewlabel.strategies.base import Fit
 from crewlabel.strategies.careless.policy import Policy
@@ -19,7 +19,7 @@ _ENOUGH_TO_WONDER = 20  # votes by one labeler, before which it is no news that 
 
 @dataclass(frozen=True)
 class Findings:
-    """A review as plain arrays, which can be stored."""
+    """A assessment as plain arrays, which can be stored."""
 
     threshold: float
     # Per labeler:
@@ -40,10 +40,10 @@ class Findings:
     ratios: Floats  # (kinds, votes)
 
 
-class Review:
+class Assessment:
     """Arrays have an entry per labeler. `caveat` says why the crowd cannot judge anybody, if it cannot."""
 
-    def __init__(self, fit: Fit, record: Record, policy: Policy) -> None:
+    def __init__(self, fit: Fit, record: VoteRecord, policy: Policy) -> None:
         self.policy, self.record, self.predictions, self.fit = policy, record, fit.predictions, fit
         n_labelers, n_classes = len(record.paused), self.predictions.pool.shape[1]
         order = np.argsort(record.votes.labeler.astype(np.min_scalar_type(n_labelers)), kind="stable")
@@ -68,8 +68,8 @@ class Review:
         self._votes, self._chances, self._margins = votes, chances, margins[order]
         self._tested, self._ratios = tested, ratios
 
-    def verdict(self, labeler: int, standing: str) -> str | None:
-        return self.policy.verdict(self.statistic[labeler], standing) if self.judges else None
+    def new_standing(self, labeler: int, standing: str) -> str | None:
+        return self.policy.new_standing(self.statistic[labeler], standing) if self.judges else None
 
     @property
     def caveat(self) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from crewlabel.models.arrays import Ints
 from crewlabel.models.careless.crowd_checks import CLEARED
-from crewlabel.strategies.careless.assessment import Review
+from crewlabel.strategies.careless.assessment import Assessment
 
 _GRACE = 3  # first items without a check: many who come stay no longer
 _NEW, _UNPROVEN = 24, 48  # items for which someone is a newcomer, and someone who is not cleared by then
@@ -21,12 +21,12 @@ _SUPPLY, _LEAST_SUPPLY = 10_000, 50  # in all, and per class
 class Checks:
     """Chance decides when one comes and its class, so neither rhythm nor answer gives it away."""
 
-    def __init__(self, review: Review, seed: int) -> None:
-        self._review, self._seed = review, seed
-        pool = review.predictions.pool
+    def __init__(self, assessment: Assessment, seed: int) -> None:
+        self._assessment, self._seed = assessment, seed
+        pool = assessment.predictions.pool
         self._label, self._confidence = pool.argmax(axis=1), pool.max(axis=1)
         self._gold = np.zeros(len(pool), dtype=bool)
-        self._gold[review.record.gold.item] = True
+        self._gold[assessment.record.gold.item] = True
 
     @cached_property
     def supply(self) -> Ints:
@@ -53,9 +53,9 @@ class Checks:
         return int(rng.choice(rows[confidence >= min(_SURE, np.sort(confidence)[-_CHOICE:][0])]))
 
     def _rate(self, labeler: int, history: Sequence[bool]) -> float:
-        review, count = self._review, len(history)
-        if review.policy.careless == "off" or count < _GRACE:
+        assessment, count = self._assessment, len(history)
+        if assessment.policy.careless == "off" or count < _GRACE:
             return 0.0
-        if count < _NEW or (count < _UNPROVEN and review.support[labeler] < CLEARED):
-            return _SUSPECT_RATE if review.statistic[labeler] > 0 else _NEWCOMER_RATE
+        if count < _NEW or (count < _UNPROVEN and assessment.support[labeler] < CLEARED):
+            return _SUSPECT_RATE if assessment.statistic[labeler] > 0 else _NEWCOMER_RATE
         return _LATER_RATE if sum(history[1 - _WINDOW :]) < _MOST_IN_WINDOW else 0.0

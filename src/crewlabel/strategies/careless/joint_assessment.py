@@ -8,43 +8,43 @@ import numpy as np
 from scipy.special import logsumexp
 
 from crewlabel.models.arrays import Floats, Ints
-from crewlabel.strategies.careless.assessment import Review
+from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.checks import Checks
 from crewlabel.strategies.dealer import Dealer, JointDealer
 
 
-class Panel:
+class JointAssessment:
     """Questions weigh alike. A weighted mean of tests keeps their false-alarm rate, however they are related."""
 
-    def __init__(self, by_question: Sequence[Sequence[Review]], seed: int) -> None:
-        self.by_question, self.reviews, self._seed = by_question, list(chain(*by_question)), seed
+    def __init__(self, by_question: Sequence[Sequence[Assessment]], seed: int) -> None:
+        self.by_question, self.assessments, self._seed = by_question, list(chain(*by_question)), seed
         self._weights = np.array([1 / len(by_question) / len(own) for own in by_question for _ in own])
 
     @property
     def caveat(self) -> str | None:
-        return None if any(review.caveat is None for review in self.reviews) else self.reviews[0].caveat
+        return None if any(assessment.caveat is None for assessment in self.assessments) else self.assessments[0].caveat
 
-    def verdict(self, labeler: int, standing: str) -> str | None:
-        return self.reviews[0].policy.verdict(self._decisive[labeler], standing)
+    def new_standing(self, labeler: int, standing: str) -> str | None:
+        return self.assessments[0].policy.new_standing(self._decisive[labeler], standing)
 
     def estimates(self) -> dict[str, Floats]:
         """The labelers table's columns. Each is a mean over the fits that have votes of that labeler."""
-        parts = [review.estimates() for review in self.reviews]
+        parts = [assessment.estimates() for assessment in self.assessments]
         means = {name: self._mean([part[name] for part in parts]) for name in parts[0]}
-        return means | {"statistic": self._mixed([review.statistic for review in self.reviews])}
+        return means | {"statistic": self._mixed([assessment.statistic for assessment in self.assessments])}
 
     def candidates(self, labeler: int) -> Ints:
-        return self.reviews[0].fit.candidates(labeler)
+        return self.assessments[0].fit.candidates(labeler)
 
     def shortlist(self, labeler: int) -> Ints:
-        return reduce(np.union1d, (review.fit.shortlist(labeler) for review in self.reviews))
+        return reduce(np.union1d, (assessment.fit.shortlist(labeler) for assessment in self.assessments))
 
     @cached_property
     def check_supply(self) -> Ints:
         return reduce(np.union1d, (checks.supply for checks in self._checks))
 
     def dealer(self) -> Dealer:
-        dealers = [review.fit.dealer() for review in self.reviews]
+        dealers = [assessment.fit.dealer() for assessment in self.assessments]
         return dealers[0] if len(dealers) == 1 else JointDealer(dealers, self._doubts)
 
     def check(self, labeler: int, history: Sequence[bool], rows: Ints) -> int | None:
@@ -52,15 +52,15 @@ class Panel:
 
     @cached_property
     def _checks(self) -> list[Checks]:
-        return [Checks(review, self._seed) for review in self.reviews]
+        return [Checks(assessment, self._seed) for assessment in self.assessments]
 
     @cached_property
     def _doubts(self) -> list[float]:
-        return [float(1 - review.fit.probabilities().max(axis=1).mean()) + 1e-3 for review in self.reviews]
+        return [float(1 - assessment.fit.probabilities().max(axis=1).mean()) + 1e-3 for assessment in self.assessments]
 
     @cached_property
     def _decisive(self) -> Floats:
-        return self._mixed([review.statistic * review.judges for review in self.reviews])
+        return self._mixed([assessment.statistic * assessment.judges for assessment in self.assessments])
 
     def _mixed(self, statistics: list[Floats]) -> Floats:
         return np.asarray(logsumexp(np.array(statistics) + np.log(self._weights)[:, None], axis=0))

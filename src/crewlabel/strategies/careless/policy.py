@@ -36,7 +36,7 @@ class Policy:
     def threshold(self) -> float:
         return -math.log(self.false_alarm)
 
-    def verdict(self, statistic: float, standing: str) -> str | None:
+    def new_standing(self, statistic: float, standing: str) -> str | None:
         """The standing that this statistic earns, if it is a new one."""
         new = POLICIES[self.careless]
         return new if statistic >= self.threshold and new != "active" and standing not in (new, "paused") else None

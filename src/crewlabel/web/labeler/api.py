@@ -6,17 +6,19 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
 
-from fastapi import APIRouter, Response
-from fastapi.responses import PlainTextResponse
+from fastapi import APIRouter, Request, Response
 
 from crewlabel.errors import InputError
-from crewlabel.project.folder.storage import Project
+from crewlabel.items import Rendered
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.items.showing import render_item
 from crewlabel.project.labelers import labeling
 from crewlabel.project.review.decisions import read_examples
-from crewlabel.project.settings.changing import read_rules
+from crewlabel.project.settings.changing import read_settings
 from crewlabel.store import questions
 from crewlabel.store.people import Labeler
-from crewlabel.web.access import AsLabeler, ForLabeler, OpenProject
+from crewlabel.urls import API, Urls
+from crewlabel.web.access import AsLabeler, ForLabeler, Storage, urls_of
 from crewlabel.web.labeler.schemas import (
     Completion,
     Example,
@@ -30,39 +32,39 @@ from crewlabel.web.labeler.schemas import (
     Vote,
 )
 
-router = APIRouter(prefix="/api/v1")
+router = APIRouter(prefix=API)
 
 
 @router.get("/me")
-def job(project: OpenProject, labeler: AsLabeler) -> Job:
+def job(project: Storage, labeler: AsLabeler) -> Job:
     """Who the labeler is, how many votes they are paid for, and what is asked."""
-    asked = [Question(question=q.name, classes=list(q.classes), multiple=q.multiple) for q in project.questions]
+    asked = [Question(question=q.name, classes=list(q.classes), multiple=q.kind.multiple) for q in project.questions]
     return Job(labeler=labeler.name, votes=labeler.votes, questions=asked)
 
 
 @router.get("/instructions")
-def instructions(project: OpenProject, _: AsLabeler) -> Instructions:
+def instructions(project: Storage, request: Request, _: AsLabeler) -> Instructions:
     """The owner's instructions, and example items per class."""
     examples = [
-        Example(question=e.question, label=e.label, url=f"{router.prefix}/items/{e.item.key}", kind=e.item.kind)
+        Example(question=e.question, label=e.label, url=urls_of(request).api(f"items/{e.item.key}"), kind=e.item.kind)
         for e in read_examples(project)
     ]
-    return Instructions(text=read_rules(project).instructions or "", examples=examples)
+    return Instructions(text=read_settings(project).instructions or "", examples=examples)
 
 
 @router.post("/leases", response_model_exclude_none=True)
-async def claim(errand: ForLabeler, response: Response, body: LeaseRequest | None = None) -> Leases:
+async def claim(request: ForLabeler, response: Response, body: LeaseRequest | None = None) -> Leases:
     """Hold items to vote on. Leases that are held already come back first, renewed."""
-    return await errand.run(partial(_claim, body=body or LeaseRequest(), response=response))
+    return await request.run(partial(_claim, body=body or LeaseRequest(), response=response, urls=request.urls))
 
 
-def _claim(project: Project, labeler: Labeler, body: LeaseRequest, response: Response) -> Leases:
+def _claim(project: ProjectStorage, labeler: Labeler, body: LeaseRequest, response: Response, urls: Urls) -> Leases:
     claimed = labeling.claim(project, labeler.id, body.count, [opaque(name) for name in body.resume])
     leases = [
         Lease(
             id=lease.name,
             key=lease.key,
-            url=f"{router.prefix}/items/{lease.key}",
+            url=urls.api(f"items/{lease.key}"),
             expires_at=datetime.fromtimestamp(lease.expires_at, UTC),
             kind=lease.kind,
             seq=lease.seq,
@@ -74,20 +76,22 @@ def _claim(project: Project, labeler: Labeler, body: LeaseRequest, response: Res
     if claimed.instructions:
         response.headers["Crewlabel-Instructions"] = checksum(claimed.instructions)
     if labeler.crowd and claimed.state in ("done", "paused"):
-        rules = read_rules(project)
+        settings = read_settings(project)
         return Leases(
-            state=claimed.state, leases=[], completion=Completion(code=rules.completion_code, url=rules.completion_url)
+            state=claimed.state,
+            leases=[],
+            completion=Completion(code=settings.completion_code, url=settings.completion_url),
         )
     return Leases(state=claimed.state, leases=leases)
 
 
 @router.put("/leases/{lease}/vote", response_model_exclude_defaults=True)
-async def vote(errand: ForLabeler, lease: str, body: Vote) -> Receipt:
+async def vote(request: ForLabeler, lease: str, body: Vote) -> Receipt:
     """Vote, correct, undo or skip. Of the requests for one lease, the highest `seq` wins."""
-    return await errand.run(partial(_vote, lease=lease, body=body))
+    return await request.run(partial(_vote, lease=lease, body=body))
 
 
-def _vote(project: Project, labeler: Labeler, lease: str, body: Vote) -> Receipt:
+def _vote(project: ProjectStorage, labeler: Labeler, lease: str, body: Vote) -> Receipt:
     if not body.skip and "answers" not in body.model_fields_set:
         raise InputError('Send "answers", such as {"label": "cat"}. To undo, send empty answers.')
     receipt = labeling.submit(
@@ -97,16 +101,14 @@ def _vote(project: Project, labeler: Labeler, lease: str, body: Vote) -> Receipt
 
 
 @router.get("/items/{key}", response_class=Response)
-def item(project: OpenProject, labeler: AsLabeler, key: str) -> Response:
+def item(project: Storage, labeler: AsLabeler, key: str) -> Response:
     """A leased item or an example: a JPEG, or plain text."""
-    return item_response(labeling.content(project, labeler.id, opaque(key)))
+    return item_response(render_item(project, labeler.id, opaque(key)))
 
 
-def item_response(content: bytes | str) -> Response:
-    headers = {"Cache-Control": "private, max-age=3600"}
-    if isinstance(content, str):
-        return PlainTextResponse(content, headers=headers)
-    return Response(content, media_type="image/jpeg", headers=headers)
+def item_response(item: Rendered) -> Response:
+    """Return an item as a reply that the browser may keep for an hour."""
+    return Response(item.body, media_type=item.media_type, headers={"Cache-Control": "private, max-age=3600"})
 
 
 def edition(asked: Sequence[questions.Question]) -> str:

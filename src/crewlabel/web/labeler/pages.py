@@ -9,18 +9,20 @@ from crewlabel.errors import InputError
 from crewlabel.project.labelers import crowd_link
 from crewlabel.project.labelers.invitations import identify
 from crewlabel.project.review.decisions import read_examples
-from crewlabel.project.settings.changing import read_rules
+from crewlabel.project.settings.changing import read_settings
 from crewlabel.store.people import Labeler
+from crewlabel.urls import CROWD, JOIN, LABEL
 from crewlabel.web.access import (
     AsLabeler,
     Bearer,
-    OpenProject,
+    Storage,
     caller,
     cookie_name,
     is_limited,
     let_in,
     no_entry,
     set_cookie,
+    urls_of,
 )
 from crewlabel.web.labeler.api import checksum, edition
 from crewlabel.web.rendering import render
@@ -29,13 +31,13 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.get("/")
-def home(project: OpenProject, request: Request, bearer: Bearer) -> Response:
+def home(project: Storage, request: Request, bearer: Bearer) -> Response:
     person = caller(project, request, bearer, prefer=Labeler)
-    return RedirectResponse("/label" if isinstance(person, Labeler) else "/owner", 303)
+    return RedirectResponse(urls_of(request).label() if isinstance(person, Labeler) else urls_of(request).owner(), 303)
 
 
-@router.get("/join/{token}")
-def join(project: OpenProject, request: Request, token: str) -> Response:
+@router.get(JOIN + "/{token}")
+def join(project: Storage, request: Request, token: str) -> Response:
     """The link works any number of times."""
     person = identify(project, token)
     if person is None:
@@ -43,8 +45,8 @@ def join(project: OpenProject, request: Request, token: str) -> Response:
     return let_in(project, request, person, token)
 
 
-@router.api_route("/crowd/{token}", methods=["GET", "POST"])
-def open_link(project: OpenProject, request: Request, token: str) -> Response:
+@router.api_route(CROWD + "/{token}", methods=["GET", "POST"])
+def open_link(project: Storage, request: Request, token: str) -> Response:
     """Only a POST signs up, so a link preview cannot use up somebody's id."""
     arrival, secret_name = (
         crowd_link.arrive(project, token, dict(request.query_params)),
@@ -73,18 +75,18 @@ def open_link(project: OpenProject, request: Request, token: str) -> Response:
     return response
 
 
-@router.get("/label")
-def label(project: OpenProject, request: Request, labeler: AsLabeler) -> Response:
-    asked, rules = project.questions, read_rules(project)
+@router.get(LABEL)
+def label(project: Storage, request: Request, labeler: AsLabeler) -> Response:
+    asked, settings = project.questions, read_settings(project)
     return render(
         request,
         "label.html",
         labeler=labeler,
         storage=f"crewlabel/{project.uid}/{labeler.id}",
         votes=labeler.votes,
-        quota=rules.quota if labeler.crowd else None,
-        guided=bool(rules.instructions or read_examples(project)),
-        instructions=checksum(rules.instructions) if rules.instructions else "",
+        quota=settings.quota if labeler.crowd else None,
+        guided=bool(settings.instructions or read_examples(project)),
+        instructions=checksum(settings.instructions) if settings.instructions else "",
         questions=asked,
         edition=edition(asked),
     )

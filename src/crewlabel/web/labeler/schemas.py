@@ -3,20 +3,18 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
+
+from crewlabel.web.bodies import Body
 
 MOST_LEASES = 50
 
 
-class Body(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-
 class LeaseRequest(Body):
     count: Annotated[int, Field(ge=1, le=MOST_LEASES, description="Open leases to hold in all")] = 1
-    resume: Annotated[
-        list[str], Field(max_length=4 * MOST_LEASES, description="Leases to open again if they have expired")
-    ] = []
+    resume: list[str] = Field(
+        default=[], max_length=4 * MOST_LEASES, description="Leases to open again if they have expired"
+    )
 
 
 class Lease(BaseModel):
@@ -24,7 +22,7 @@ class Lease(BaseModel):
     key: str
     url: str
     expires_at: datetime
-    kind: Annotated[str, Field(description="photo, text or row")]
+    kind: Annotated[str, Field(description="photo, text, row or id")]
     seq: Annotated[int, Field(description="The highest seq stored for this lease, or 0")]
 
 
@@ -43,7 +41,7 @@ class Leases(BaseModel):
 
 class Vote(Body):
     seq: Annotated[int, Field(ge=0, lt=2**53)] = 1
-    answers: dict[str, str | list[str]] = {}
+    answers: dict[str, str | list[str]] = Field(default={})
     skip: Literal["unsure", "broken"] | None = None
     overwrite: Annotated[bool, Field(description="Whether this may replace a vote that the lease has")] = True
 

@@ -7,13 +7,14 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, gen
 
 from crewlabel.project.folder import health
 from crewlabel.project.status import read_status
-from crewlabel.web.access import OWNER_ONLY, OpenProject
+from crewlabel.urls import METRICS
+from crewlabel.web.access import OWNER_ONLY, Storage
 
 router = APIRouter(dependencies=OWNER_ONLY)
 
 
-@router.get("/metrics", response_class=Response)
-def metrics(project: OpenProject) -> Response:
+@router.get(METRICS, response_class=Response)
+def metrics(project: Storage) -> Response:
     """They are the project's, so every server of it gives the same."""
     status, registry = read_status(project, quick=True), CollectorRegistry()
     for name, meaning, value in [

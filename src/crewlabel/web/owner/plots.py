@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from fastapi import Response
 
 from crewlabel.errors import NotFound
-from crewlabel.project.folder.storage import Project
-from crewlabel.project.labelers.evidence import Dossier
-from crewlabel.project.labelers.pausing import read_case
-from crewlabel.project.snapshots.forecast import read_course
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.labelers.evidence import LabelerEvidence
+from crewlabel.project.labelers.pausing import read_report
+from crewlabel.project.snapshots.forecast import read_learning_curve
 from crewlabel.project.status import read_status
-from crewlabel.web.access import OpenProject
+from crewlabel.web.access import Storage
 from crewlabel.web.owner.routing import page_router
 
 if TYPE_CHECKING:
@@ -29,8 +29,8 @@ _drawing = threading.Lock()  # Matplotlib's fonts and settings are shared
 
 
 @router.get("/plots/spending.svg")
-def spending(project: OpenProject) -> Response:
-    points, status = read_course(project), read_status(project, quick=True)
+def spending(project: Storage) -> Response:
+    points, status = read_learning_curve(project), read_status(project, quick=True)
     points = points[max(0, sum(not point.spent for point in points) - 1) :]
     seconds = [point.time - points[min(1, len(points) - 1)].time for point in points]
     unit, length = next((pair for pair in _UNITS if max(seconds, default=0) >= 3 * pair[1]), _UNITS[-1])
@@ -49,8 +49,8 @@ def spending(project: OpenProject) -> Response:
 
 
 @router.get("/plots/accuracy.svg")
-def accuracy(project: OpenProject) -> Response:
-    points, status = [point for point in read_course(project) if point.votes], read_status(project, quick=True)
+def accuracy(project: Storage) -> Response:
+    points, status = [point for point in read_learning_curve(project) if point.votes], read_status(project, quick=True)
     with _axes("Votes") as (axes, svg):
         for number, question in enumerate(status.questions):
             colour, name = _LINES[number % len(_LINES)], question.question if len(status.questions) > 1 else "estimate"
@@ -75,7 +75,7 @@ def accuracy(project: OpenProject) -> Response:
 
 
 @router.get("/plots/statistic.svg")
-def statistic(project: OpenProject, name: str) -> Response:
+def statistic(project: Storage, name: str) -> Response:
     evidence = _evidence(project, name)
     with _axes("Vote") as (axes, svg):
         values = [float("nan") if value is None else value for value in evidence.statistic_by_vote]
@@ -85,7 +85,7 @@ def statistic(project: OpenProject, name: str) -> Response:
 
 
 @router.get("/plots/quality.svg")
-def quality(project: OpenProject, name: str) -> Response:
+def quality(project: Storage, name: str) -> Response:
     evidence = _evidence(project, name)
     with _axes("Vote") as (axes, svg):
         axes.plot(range(1, evidence.votes + 1), evidence.quality_by_vote, color=_LINE)
@@ -93,8 +93,8 @@ def quality(project: OpenProject, name: str) -> Response:
     return _response(svg)
 
 
-def _evidence(project: Project, name: str) -> Dossier:
-    if (evidence := read_case(project, name).evidence) is None:
+def _evidence(project: ProjectStorage, name: str) -> LabelerEvidence:
+    if (evidence := read_report(project, name).evidence) is None:
         raise NotFound("This labeler has no votes to plot yet.")
     return evidence
 

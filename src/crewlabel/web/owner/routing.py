@@ -5,17 +5,16 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request
 from pydantic import Field
 
+from crewlabel.client.local import LocalProject
 from crewlabel.errors import InputError, listing
-from crewlabel.project.folder.storage import Project
-from crewlabel.web.access import OWNER_ONLY
-from crewlabel.worker.encoding import complete_features, give_up_after
+from crewlabel.urls import API, OWNER_PAGES
+from crewlabel.web.access import OWNER_ONLY, Storage
 
 Names = Annotated[list[str], Field(min_length=1, max_length=10_000)]
-_ENCODING_SECONDS = 20  # well within the minute after which proxies give up
 
 
 def api_router() -> APIRouter:
-    return APIRouter(prefix="/api/v1", dependencies=[*OWNER_ONLY, Depends(_no_strange_parameters)])
+    return APIRouter(prefix=API, dependencies=[*OWNER_ONLY, Depends(_no_strange_parameters)])
 
 
 async def _no_strange_parameters(request: Request) -> None:
@@ -25,10 +24,12 @@ async def _no_strange_parameters(request: Request) -> None:
         raise InputError(f"This route has no parameter {listing(strange)}. It takes {listing(known, 9) or 'none'}.")
 
 
-def await_features(project: Project) -> None:
-    """Have new items encoded before a result is worked out, or raise NotReady if that takes long."""
-    complete_features(project, give_up_after(_ENCODING_SECONDS))
+async def _project(storage: Storage) -> LocalProject:
+    return LocalProject(storage, on_warning=lambda _: None, in_server=True)  # replies carry the warnings
+
+
+ThisProject = Annotated[LocalProject, Depends(_project)]
 
 
 def page_router() -> APIRouter:
-    return APIRouter(prefix="/owner", dependencies=OWNER_ONLY, include_in_schema=False)
+    return APIRouter(prefix=OWNER_PAGES, dependencies=OWNER_ONLY, include_in_schema=False)

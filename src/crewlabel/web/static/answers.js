@@ -2,6 +2,7 @@
 
 import { isSecondClick, noteClick, once } from "./clicks.js";
 import { Finder } from "./finder.js";
+import { QUESTION_WIDGETS } from "./widgets.js";
 
 const NONE_KEY = "-";
 
@@ -61,7 +62,7 @@ export class AnswerPanel {
   }
 
   get #complete() {
-    return this.#groups.every((group) => isMultiple(group) || pressed(group).length);
+    return this.#groups.every(isComplete);
   }
 
   // "None of these" has a key of its own, or one Enter too many would give that answer to the next item.
@@ -71,7 +72,7 @@ export class AnswerPanel {
 
   // Single-choice questions are sent with their last choice. Where several show earlier answers, Next sends them too.
   #isSentBy(group) {
-    if (!this.#complete || this.#groups.some(isMultiple)) return false;
+    if (!this.#complete || this.#groups.some((each) => widget(each).needsNext)) return false;
     if (this.#groups.length === 1) return true;
     return "optional" in this.#next.dataset && (!this.#preset || group === this.#groups.at(-1));
   }
@@ -80,20 +81,19 @@ export class AnswerPanel {
     const button = event.target.closest("[data-answer]");
     if (!button) return this.#activate(group, false);
     if (isSecondClick(event)) return;
-    if (isMultiple(group)) button.ariaPressed = button.ariaPressed !== "true";
-    else for (const each of buttons(group)) each.ariaPressed = each === button;
+    widget(group).choose(buttons(group), button);
     this.#finders.get(group)?.clear();
     if (this.#isSentBy(group)) {
       noteClick(event);
       return this.#send();
     }
     const later = this.#groups.slice(this.#groups.indexOf(group) + 1);
-    const open = this.#groups.find((each) => !isMultiple(each) && !pressed(each).length);
-    this.#activate(isMultiple(group) ? group : (later[0] ?? open ?? group));
+    const open = this.#groups.find((each) => !isComplete(each));
+    this.#activate(widget(group).needsNext ? group : (later[0] ?? open ?? group));
   }
 
   #send() {
-    const answers = this.#groups.map((group) => [group.dataset.question, isMultiple(group) ? pressed(group) : pressed(group)[0]]);
+    const answers = this.#groups.map((group) => [group.dataset.question, widget(group).answer(pressed(group))]);
     this.#next?.blur();
     this.reset();
     this.onAnswers(Object.fromEntries(answers));
@@ -111,7 +111,8 @@ export class AnswerPanel {
 
 const buttons = (group) => [...group.querySelectorAll("[data-answer]")];
 const pressed = (group) => buttons(group).filter((button) => button.ariaPressed === "true").map((button) => button.dataset.answer);
-const isMultiple = (group) => "multiple" in group.dataset;
+const widget = (group) => QUESTION_WIDGETS[group.dataset.kind];
+const isComplete = (group) => widget(group).isComplete(pressed(group));
 
 // Sends each key to the first that wants it: `first`, a command button, then the panel.
 export function listenToKeys(panel, first = () => false) {

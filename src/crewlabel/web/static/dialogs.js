@@ -1,7 +1,9 @@
 // What opens over the labeling page: the enlarged photo, and the instructions.
 
+import { element, paragraph } from "./elements.js";
 import { request } from "./http.js";
-import { element, loadItem, paragraph } from "./items.js";
+import { loadItem } from "./items.js";
+import { apiUrl } from "./urls.js";
 
 const [zoomed, instructions, guide] = ["zoomed", "instructions", "guide"].map((id) => document.getElementById(id));
 const ZOOM = 2.5;
@@ -22,7 +24,7 @@ export function zoom(photo, x = 0.5, y = 0.5) {
 export async function showInstructions(changed = false) {
   document.getElementById("instructions-title").textContent = changed ? "The instructions have changed" : "Instructions";
   if (!instructions.open) instructions.showModal();
-  const { body } = await request("GET", "/api/v1/instructions");
+  const { body } = await request("GET", apiUrl("instructions"));
   if (!body) return;
   const examples = body.examples.map((example) => {
     const figure = element("figure", {}, element("figcaption", {}, example.label));

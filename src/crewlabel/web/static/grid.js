@@ -1,6 +1,6 @@
 // Many items at once. Each keeps its place until it is answered, and the next one takes that place.
 
-import { element, paragraph } from "./items.js";
+import { element, paragraph } from "./elements.js";
 
 export const PLACES = 12;
 

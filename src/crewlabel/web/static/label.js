@@ -1,12 +1,12 @@
-// The labeling page: draws the desk, and gives the answers to the item that is shown, or to those selected.
+// The labeling page: draws the queue, and gives the answers to the item that is shown, or to those selected.
 
 import { AnswerPanel, listenToKeys } from "./answers.js";
 import { once } from "./clicks.js";
-import { Desk } from "./desk.js";
+import { WorkQueue } from "./queue.js";
 import { showInstructions, zoom } from "./dialogs.js";
 import { Grid, PLACES } from "./grid.js";
 import { changes, trouble, troubleStatus } from "./http.js";
-import { element, paragraph } from "./items.js";
+import { element, paragraph } from "./elements.js";
 
 const REDIRECT_MILLISECONDS = 4000;
 const GLANCE_MILLISECONDS = 600; // an answer this soon after an item was swapped was meant for the one before
@@ -29,36 +29,36 @@ let leaving;
 let swapTimer;
 let current; // the lease that the panel's choices are for
 let instructionsSeen = remember("guided");
-const desk = new Desk(page, draw);
-const panel = new AnswerPanel((answers) => desk.answer(chosen(), answers));
+const queue = new WorkQueue(page, draw);
+const panel = new AnswerPanel((answers) => queue.answer(chosen(), answers));
 
 function isStopped() {
-  return desk.state === "refused" || desk.state === "paused";
+  return queue.state === "refused" || queue.state === "paused";
 }
 
 function chosen() {
   if (isStopped() || swapTimer) return [];
-  return grid ? grid.selected : desk.ahead.slice(0, 1).filter((lease) => lease.element !== undefined);
+  return grid ? grid.selected : queue.ahead.slice(0, 1).filter((lease) => lease.element !== undefined);
 }
 
 function draw(swapped) {
   if (swapped && !grid) holdAnswers();
-  grid?.draw(desk.ahead);
-  if (!grid && current !== desk.ahead[0]) {
-    current = desk.ahead[0];
+  grid?.draw(queue.ahead);
+  if (!grid && current !== queue.ahead[0]) {
+    current = queue.ahead[0];
     panel.reset(current?.answers);
   }
-  const [leases, previous] = [chosen(), desk.answered.at(-1)];
-  show(isStopped() ? undefined : desk.ahead[0]);
+  const [leases, previous] = [chosen(), queue.answered.at(-1)];
+  show(isStopped() ? undefined : queue.ahead[0]);
   panel.enabled = leases.length > 0 && leases.every((lease) => lease.element);
   $("skip").disabled = $("broken").disabled = !leases.length;
-  $("undo").disabled = isStopped() || !previous || Boolean(desk.completion);
+  $("undo").disabled = isStopped() || !previous || Boolean(queue.completion);
   $("zoom").disabled = !grid && !(leases[0]?.element instanceof Image);
-  say($("count"), page.quota ? `${desk.votes} of ${page.quota} votes` : votes(desk.votes));
+  say($("count"), page.quota ? `${queue.votes} of ${page.quota} votes` : votes(queue.votes));
   say($("last"), grid && !leases.length ? "Select items" : previous ? `Last: ${previous.said}` : "");
-  const unsent = desk.outbox.size ? `: ${votes(desk.outbox.size)} to send` : "";
+  const unsent = queue.outbox.size ? `: ${votes(queue.outbox.size)} to send` : "";
   const troubles = { offline: `No connection${unsent}`, server: `The server is not available (error ${troubleStatus()})${unsent}` };
-  say($("notice"), troubles[trouble()] ?? desk.warning);
+  say($("notice"), troubles[trouble()] ?? queue.warning);
   showNewInstructions();
 }
 
@@ -72,8 +72,8 @@ function holdAnswers() {
 
 // At the first visit, and whenever the owner has changed them.
 function showNewInstructions() {
-  const version = desk.instructions || ("guided" in page && !instructionsSeen ? "examples" : "");
-  if (!version || version === instructionsSeen || isStopped() || desk.completion) return;
+  const version = queue.instructions || ("guided" in page && !instructionsSeen ? "examples" : "");
+  if (!version || version === instructionsSeen || isStopped() || queue.completion) return;
   showInstructions(Boolean(instructionsSeen) || version !== (page.instructions || "examples"));
   remember("guided", (instructionsSeen = version));
 }
@@ -91,9 +91,9 @@ function show(lease) {
     stage.replaceChildren(shown);
     return stage.scrollTo(0, 0);
   }
-  if (desk.completion && !desk.outbox.size) return showCompletion(desk.completion);
-  const busy = !isStopped() && (lease || desk.outbox.size);
-  const state = lease?.element === null ? "broken" : trouble() || (busy ? "working" : desk.state);
+  if (queue.completion && !queue.outbox.size) return showCompletion(queue.completion);
+  const busy = !isStopped() && (lease || queue.outbox.size);
+  const state = lease?.element === null ? "broken" : trouble() || (busy ? "working" : queue.state);
   if (stage.textContent !== MESSAGES[state]) stage.replaceChildren(paragraph(MESSAGES[state], "message"));
 }
 
@@ -115,7 +115,7 @@ function setGrid(on) {
   $("grid").ariaPressed = on;
   $("all").hidden = !on;
   stage.ariaLive = on ? "off" : "polite";
-  desk.showAtOnce(on ? PLACES : 1);
+  queue.showAtOnce(on ? PLACES : 1);
   remember("grid", on ? "yes" : "");
   draw();
 }
@@ -137,12 +137,12 @@ function enlarge(...point) {
 function giveUp(reason) {
   return once(() => {
     panel.reset();
-    desk.skip(chosen(), reason);
+    queue.skip(chosen(), reason);
   });
 }
 
 function undo() {
-  const back = desk.undo();
+  const back = queue.undo();
   panel.reset(back[0].answers);
   grid?.selectOnly(back);
 }
@@ -162,5 +162,5 @@ stage.addEventListener("click", ({ target, offsetX, offsetY }) => {
 });
 listenToKeys(panel, (event) => grid?.press(event));
 changes.addEventListener("change", () => draw());
-desk.start();
+queue.start();
 setGrid(Boolean(remember("grid")));

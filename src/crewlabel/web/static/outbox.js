@@ -2,6 +2,7 @@
 // so it survives a dead network, a reload and a closed tab.
 
 import { request } from "./http.js";
+import { apiUrl } from "./urls.js";
 
 export class Outbox {
   #prefix;
@@ -53,7 +54,7 @@ export class Outbox {
     this.#sending = true;
     while (this.#waiting.size) {
       const [[id, vote]] = this.#waiting;
-      const reply = await request("PUT", `/api/v1/leases/${id}/vote`, vote);
+      const reply = await request("PUT", apiUrl(`leases/${id}/vote`), vote);
       if (this.#waiting.get(id) === vote) this.#waiting.delete(id);
       // A refused vote stays stored: it may be accepted when this person opens a valid link again.
       if (reply.status === 200) this.#forget(id, vote);

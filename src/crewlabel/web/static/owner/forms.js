@@ -1,6 +1,6 @@
 // What the owner's forms send, and how their replies read.
 
-import { element } from "../items.js";
+import { element } from "../elements.js";
 import { isEdited } from "./edits.js";
 import { Refusal, send, tell } from "./server.js";
 
@@ -27,7 +27,7 @@ export function outcomeOf(path, reply) {
 
 function links(title, lines) {
   const box = element("textarea", { id: "links", readOnly: true, rows: Math.min(lines.length, 8) + 1, value: lines.join("\n"), ariaLabel: "Links" });
-  const local = lines[0].includes("//127.0.0.1:") ? " It works on this machine only, until you run `serve` with --host and --public-url." : "";
+  const local = lines[0].includes("//127.0.0.1:") ? " It works on this machine only, until the server is given a public address." : "";
   return [line(title + local), box];
 }
 

@@ -2,6 +2,9 @@
 
 import { AnswerPanel, listenToKeys } from "../answers.js";
 import { once } from "../clicks.js";
+import { paragraph } from "../elements.js";
+import { ownerUrl } from "../urls.js";
+import { ITEM_WIDGETS } from "../widgets.js";
 import { attempt, send } from "./server.js";
 
 const page = document.querySelector("main").dataset;
@@ -9,7 +12,15 @@ const item = JSON.parse(page.item);
 const preset = JSON.parse(page.preset ?? "{}");
 const LAST = "crewlabel/last-reviewed";
 const panel = new AnswerPanel(save, preset);
+const stage = document.getElementById("stage");
 let saving = false;
+
+async function showItem() {
+  const reply = await fetch(ownerUrl(`items/${stage.dataset.key}`)).catch(() => null);
+  const shown = reply?.ok && (await ITEM_WIDGETS[stage.dataset.kind](await reply.blob()));
+  stage.replaceChildren(shown || paragraph("This item cannot be shown.", "message"));
+  for (const key of JSON.parse(stage.dataset.upcoming)) fetch(ownerUrl(`items/${key}`)).then((next) => next.blob(), () => null);
+}
 
 async function save(answers) {
   if (saving) return;
@@ -17,8 +28,8 @@ async function save(answers) {
   panel.enabled = false;
   const blind = "audit" in page;
   if (await attempt(() => (blind ? send("audit/answers", { answers: { [item]: answers } }) : send("decisions", { items: [item], answers })))) {
-    if ("queue" in page) sessionStorage.setItem(LAST, document.getElementById("stage").dataset.key);
-    return blind ? location.replace("/owner/audit/item") : location.reload();
+    if ("queue" in page) sessionStorage.setItem(LAST, stage.dataset.key);
+    return blind ? location.replace(ownerUrl("audit/item")) : location.reload();
   }
   saving = false;
   panel.reset(preset);
@@ -28,9 +39,10 @@ async function save(answers) {
 const back = document.getElementById("back");
 if (back) {
   back.disabled = !sessionStorage.getItem(LAST);
-  back.dataset.href = `/owner/item?key=${sessionStorage.getItem(LAST)}`;
+  back.dataset.href = ownerUrl(`item?key=${sessionStorage.getItem(LAST)}`);
 }
 for (const button of document.querySelectorAll("[data-href]")) button.addEventListener("click", once(() => location.assign(button.dataset.href)));
 document.getElementById("unsure")?.addEventListener("click", once(() => save({})));
 listenToKeys(panel);
 panel.enabled = true;
+showItem();

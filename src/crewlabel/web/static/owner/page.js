@@ -16,7 +16,7 @@ async function redraw(sent) {
   if ("reloads" in document.body.dataset) return location.reload();
   const mine = ++latest;
   const reply = await fetch(location.href, { signal: AbortSignal.timeout(60000) });
-  if (reply.status === 401 || reply.status === 403) return warn("This link is no longer valid. `crewlabel serve` prints a new one.");
+  if (reply.status === 401 || reply.status === 403) return warn("This link is no longer valid. The server prints a new one when it starts.");
   if (!reply.ok) throw new Error(reply.statusText);
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").querySelector("main");
   if (mine !== latest || (!sent && (fresh.innerHTML === shown || main().querySelector(":active")))) return;

@@ -1,5 +1,7 @@
 // Talking to the server from the owner's pages, and showing what came of it.
 
+import { apiUrl } from "../urls.js";
+
 const notice = document.getElementById("notice");
 const outcome = document.getElementById("outcome");
 
@@ -8,7 +10,7 @@ export class Refusal extends Error {}
 // `body` is a file, or else goes as JSON.
 export async function send(path, body, method = "POST") {
   const json = body instanceof Blob ? {} : { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body ?? {}) };
-  const reply = await fetch(`/api/v1/${path}`, { method, body, referrerPolicy: "origin", ...json });
+  const reply = await fetch(apiUrl(path), { method, body, referrerPolicy: "origin", ...json });
   if (reply.ok) return reply.status === 204 ? null : reply.json();
   const { detail, question } = await reply.json().catch(() => ({}));
   throw Object.assign(new Refusal(detail ?? withoutDetail(reply)), { question });

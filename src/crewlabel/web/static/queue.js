@@ -3,6 +3,7 @@
 import { request } from "./http.js";
 import { loadItem } from "./items.js";
 import { Outbox } from "./outbox.js";
+import { apiUrl } from "./urls.js";
 
 const AHEAD = 4; // more would outlast a longer gap in the network, but be chosen by an older model
 const MOST_LEASES = 50;
@@ -10,7 +11,7 @@ const UNDOABLE = 60;
 const POLL_MILLISECONDS = { wait: 3000, done: 15000, paused: 15000 };
 const LOADING_POLL_MILLISECONDS = 5000; // the owner may take out an item that cannot be loaded
 
-export class Desk {
+export class WorkQueue {
   ahead = []; // a lease's `element` is undefined while it loads, and null if it cannot be shown
   answered = []; // leases with their `answers`, what was `said`, and the `step` that they share if answered at once
   state = "working"; // or wait, done, paused, refused
@@ -21,7 +22,7 @@ export class Desk {
   #askAgain = false;
   #timer;
   #sent = new Map(); // by lease id: the highest seq that this browser is known to have sent
-  #unsettled = new Set(); // leases that the claim under way may see before or after their answer
+  #inFlight = new Set(); // leases that the claim under way may see before or after their answer
 
   // onChange(replaced) hears of every change, and whether the server has taken away the first lease.
   constructor({ edition, storage, votes, instructions }, onChange) {
@@ -101,7 +102,7 @@ export class Desk {
 
   #noteSent(id, seq) {
     this.#sent.set(id, Math.max(seq, this.#sent.get(id) ?? 0));
-    this.#unsettled.add(id);
+    this.#inFlight.add(id);
   }
 
   #sentElsewhere(id, vote) {
@@ -134,8 +135,8 @@ export class Desk {
     const held = Math.max(this.#wanted, this.ahead.length);
     const count = Math.min(held + Math.min(this.outbox.size, held), MOST_LEASES);
     const resume = [...this.outbox.ids, ...this.ahead.map((lease) => lease.id)].slice(0, MOST_LEASES);
-    this.#unsettled = new Set(this.outbox.ids);
-    const { body, headers } = await request("POST", "/api/v1/leases", { count, resume });
+    this.#inFlight = new Set(this.outbox.ids);
+    const { body, headers } = await request("POST", apiUrl("leases"), { count, resume });
     const first = this.ahead[0];
     this.completion = body?.completion;
     this.state = body?.state ?? "refused";
@@ -155,15 +156,15 @@ export class Desk {
   #take(leases, headers) {
     const edition = headers.get("Crewlabel-Edition") ?? this.edition;
     if (edition !== this.edition && !this.outbox.size) location.reload(); // the classes have changed
-    if (!this.#unsettled.size) this.votes = Number(headers.get("Crewlabel-Votes") ?? this.votes);
+    if (!this.#inFlight.size) this.votes = Number(headers.get("Crewlabel-Votes") ?? this.votes);
     if (this.state !== "paused") this.instructions = headers.get("Crewlabel-Instructions") ?? "";
     // A lease that the server does not hold was answered elsewhere, or has lost its place, and would not be paid.
-    const isHeld = ({ id }) => this.#unsettled.has(id) || leases.some((lease) => lease.id === id);
+    const isHeld = ({ id }) => this.#inFlight.has(id) || leases.some((lease) => lease.id === id);
     if (this.ahead.some((lease) => lease.undone && !isHeld(lease))) this.warning = "That item can no longer be answered: its place has been taken.";
     this.ahead = this.state === "paused" ? [] : this.ahead.filter(isHeld);
     for (const lease of leases) {
       const same = (each) => each.id === lease.id;
-      const isOldNews = this.#unsettled.has(lease.id) && this.#sent.get(lease.id) > lease.seq;
+      const isOldNews = this.#inFlight.has(lease.id) && this.#sent.get(lease.id) > lease.seq;
       if (isOldNews || this.ahead.some(same)) continue;
       this.answered = this.answered.filter((each) => !same(each));
       this.ahead.push(lease);

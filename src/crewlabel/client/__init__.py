@@ -1,0 +1,1 @@
+"""`Project`, the one way in: its interface, and its implementations on a folder and over HTTP."""

@@ -1,0 +1,457 @@
+"""The public `Project`. The command and the owner's routes are adapters around it."""
+
+import io
+import json
+import os
+import tempfile
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+
+import pandas as pd
+
+from crewlabel.client import arguments, display
+from crewlabel.client.arguments import Features, Items, PathLike, Tables
+from crewlabel.errors import InputError
+from crewlabel.formats.outputs import check_output
+from crewlabel.formats.tables.table import ReadOptions, TableSource
+from crewlabel.formats.tools.datasets import TOOL_FORMATS
+from crewlabel.library.model import Model, load_model
+from crewlabel.progress import Progress
+from crewlabel.project.exchange import predicting
+from crewlabel.project.exchange.exporting import Exported, ExportRequest
+from crewlabel.project.exchange.import_log import Import, Undone
+from crewlabel.project.exchange.importing import Imported
+from crewlabel.project.exchange.tables import TABLES
+from crewlabel.project.folder import backups
+from crewlabel.project.folder.checking import CheckReport
+from crewlabel.project.folder.creating import Plan, QuestionPlan
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.items.adding import Added
+from crewlabel.project.items.sources import Source, read_source
+from crewlabel.project.labelers.invitations import Invitation
+from crewlabel.project.labelers.pausing import LabelerReport
+from crewlabel.project.review.audit_scores import Audit
+from crewlabel.project.review.auditing import Advice
+from crewlabel.project.settings.declarations import Settings, as_typed
+from crewlabel.project.status import Status
+from crewlabel.strategies import DEFAULT_STRATEGY
+
+OnWarning = Callable[[str], None]
+
+
+class Project(ABC):
+    """A labeling project. Get one from `Project.create`, `Project.open` or `Project.connect`.
+
+    All three have the same methods. Ids, names and classes are text, and numbers are turned into text.
+    A project is safe to share between threads, and closes at the end of a `with` block.
+    """
+
+    _progress: Progress
+    _on_warning: OnWarning | None
+
+    # Getting a project. The implementations are imported late, since they are subclasses of this one.
+
+    @staticmethod
+    def create(
+        folder: PathLike,
+        items: Items,
+        classes: Iterable[Hashable] | None = None,
+        features: Features | None = None,
+        *,
+        questions: Mapping[str, Iterable[Hashable]] | None = None,
+        multi_label: Mapping[str, Iterable[Hashable]] | None = None,
+        strategy: str = DEFAULT_STRATEGY,
+        strategy_options: Mapping[str, Any] | None = None,
+        encoder: str | None = None,
+        precision: str = "float32",
+        database: str | None = None,
+        lease_seconds: float = 300,
+        seed: int = 0,
+        progress: Progress | None = None,
+        on_warning: OnWarning | None = None,
+        **settings: Any,
+    ) -> "Project":
+        """Make a project in a new folder, and open it.
+
+        `items` is a folder of photos, a table's path, or a DataFrame with `item` and perhaps `text`. `features` is
+        a path, an array in the items' order, or a DataFrame. `questions` and `multi_label` give further questions'
+        classes by name. Other keywords are settings, or say how tables are read, as for `add`.
+        """
+        from crewlabel.client.local import LocalProject
+
+        reading = {each.name: settings.pop(each.name, None) for each in fields(ReadOptions)}
+        asked = [
+            QuestionPlan(name, arguments.class_list(own), kind)
+            for given, kind in ((questions, "single_choice"), (multi_label, "multi_label"))
+            for name, own in (given or {}).items()
+        ]
+        plan = Plan(
+            arguments.item_source(items),
+            [] if classes is None else arguments.class_list(classes),
+            arguments.feature_source(features),
+            strategy,
+            dict(strategy_options or {}),
+            database=database,
+            precision=precision,
+            lease_seconds=lease_seconds,
+            seed=seed,
+            encoder=encoder,
+            reading=arguments.read_options(reading),
+            questions=asked,
+            settings=settings,
+        )
+        return LocalProject.from_plan(Path(folder), plan, progress, on_warning)
+
+    @staticmethod
+    def open(folder: PathLike, *, progress: Progress | None = None, on_warning: OnWarning | None = None) -> "Project":
+        """Open the project in a folder, whether or not a server runs on it.
+
+        `progress(task, done, total)` hears of long jobs. `on_warning(text)` replaces `warnings.warn`.
+        """
+        from crewlabel.client.local import LocalProject
+
+        return LocalProject(ProjectStorage(Path(folder)), progress, on_warning)
+
+    @staticmethod
+    def connect(
+        url: str, token: str | None = None, *, progress: Progress | None = None, on_warning: OnWarning | None = None
+    ) -> "Project":
+        """Reach a project through its server. The token ends the owner's link, which may also be given whole."""
+        from crewlabel.client.remote import RemoteProject
+
+        return RemoteProject(url, token, progress, on_warning)
+
+    @staticmethod
+    def restore(
+        backup: PathLike, folder: PathLike, *, database: str | None = None, on_warning: OnWarning | None = None
+    ) -> "Project":
+        """Make a project in a new folder from a backup, and open it. `database` is a PostgreSQL URL."""
+        backups.restore(Path(backup), Path(folder), database)
+        return Project.open(folder, on_warning=on_warning)
+
+    @abstractmethod
+    def close(self) -> None:
+        """Close the connections to the database or the server."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return display.as_text(self.status)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self.status)
+
+    # The work as a whole
+
+    @abstractmethod
+    def status(self) -> Status:
+        """Return where the project stands. Counts are live, and estimates are as of the last refit."""
+
+    @abstractmethod
+    def refit(self) -> None:
+        """Encode new items and learn from all votes so far. Labels, labelers and models do this by themselves."""
+
+    def settings(self, /, **changes: Any) -> Settings:
+        """Change the settings that are named, and return them all. None restores a default."""
+        return self._settings({name: as_typed(value) for name, value in changes.items()})
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Give out no more items. Those that are out can still be answered."""
+
+    @abstractmethod
+    def reopen(self) -> None:
+        """Go on after the work has stopped."""
+
+    @abstractmethod
+    def backup(self, output: PathLike) -> list[str]:
+        """Write the project to one zip file, also while people label. Return warnings about what it lacks."""
+
+    @abstractmethod
+    def check(self) -> CheckReport:
+        """Look for damage in the votes, the features and the items' files."""
+
+    # Items and classes
+
+    def add(self, items: Items, features: Features | None = None, **reading: Any) -> Added:
+        """Append items, given as for `create`. Those that the project has already are not added again.
+
+        `sheet`, `encoding`, `decimal`, `columns` and `raw` say how tables are read, where that is in doubt.
+        """
+        source, given = arguments.item_source(items), arguments.feature_source(features)
+        added = self._add(read_source(source, given, self._progress, arguments.read_options(reading)))
+        self._warn(added.left_out, added.warnings)
+        return added
+
+    def remove(self, *items: Hashable | Iterable[Hashable]) -> None:
+        """Take items out of the work and the labels. Their files and votes stay."""
+        if names := arguments.as_texts(items):
+            self._set_removed(names, removed=True)
+
+    def put_back(self, *items: Hashable | Iterable[Hashable]) -> None:
+        """Undo the removal of items."""
+        if names := arguments.as_texts(items):
+            self._set_removed(names, removed=False)
+
+    @abstractmethod
+    def add_class(self, name: Hashable, question: str | None = None) -> None:
+        """Add a class. The name of a merged class undoes the merge."""
+
+    @abstractmethod
+    def rename_class(self, name: Hashable, to: Hashable, question: str | None = None) -> None:
+        """Give a class another name."""
+
+    @abstractmethod
+    def merge_class(self, name: Hashable, into: Hashable, question: str | None = None) -> None:
+        """Count every vote and label for one class as another."""
+
+    def show_examples(
+        self, label: Hashable, *items: Hashable | Iterable[Hashable], question: str | None = None
+    ) -> None:
+        """Show labelers these items as examples of a class. A single-choice question gets it as your label too."""
+        if names := arguments.as_texts(items):
+            self._set_examples(names, question, arguments.as_text(label), shown=True)
+
+    def hide_examples(
+        self, label: Hashable, *items: Hashable | Iterable[Hashable], question: str | None = None
+    ) -> None:
+        """Stop showing these items as examples of a class."""
+        if names := arguments.as_texts(items):
+            self._set_examples(names, question, arguments.as_text(label), shown=False)
+
+    @abstractmethod
+    def examples(self) -> pd.DataFrame:
+        """Return the examples, with the columns question, label and item."""
+
+    # Labelers
+
+    def invite(self, *labelers: Hashable | Iterable[Hashable], only_new: bool = False) -> pd.DataFrame:
+        """Give each labeler a link, and return the columns labeler, token and link.
+
+        A known name's new link ends the old one, and lets a revoked labeler back in. `only_new` passes them over.
+        """
+        invited = self._invite(names, only_new=only_new) if (names := arguments.as_texts(labelers)) else []
+        return pd.DataFrame(map(asdict, invited), columns=["labeler", "token", "link"], dtype=str)
+
+    def revoke(self, *labelers: Hashable | Iterable[Hashable]) -> None:
+        """End these labelers' links. Their votes stay, and go on counting."""
+        if names := arguments.as_texts(labelers):
+            self._revoke(names)
+
+    def pause(self, *labelers: Hashable | Iterable[Hashable]) -> list[str]:
+        """Give these labelers no more work, and set their votes aside. Return those who were not paused already."""
+        return self._set_paused(names, paused=True) if (names := arguments.as_texts(labelers)) else []
+
+    def resume(self, *labelers: Hashable | Iterable[Hashable]) -> list[str]:
+        """End a pause or a flag, so that only new votes are tested. Return those who had one."""
+        return self._set_paused(names, paused=False) if (names := arguments.as_texts(labelers)) else []
+
+    def evidence(self, labeler: Hashable, *, refit: bool = True) -> LabelerReport:
+        """Return what speaks for and against one labeler. Without `refit`, it is as of the last one."""
+        if refit:
+            self.refit()
+        return self._evidence(arguments.as_text(labeler))
+
+    @abstractmethod
+    def open_crowd_link(self) -> str:
+        """Return a new link by which a paid crowd signs itself up. It ends the last one."""
+
+    @abstractmethod
+    def close_crowd_link(self) -> None:
+        """Let nobody else sign up. Those who have started can go on."""
+
+    @abstractmethod
+    def owner_link(self) -> str:
+        """Return a new link to the owner's pages."""
+
+    @abstractmethod
+    def revoke_owner_links(self) -> None:
+        """End all of the owner's links and tokens, including that of a connected project."""
+
+    # Votes and labels that come in
+
+    def import_votes(
+        self, votes: Tables, trusted: bool = False, *, confirmed: bool = False, **reading: Any
+    ) -> Imported:
+        """Add votes that were cast elsewhere: a path, a DataFrame, or several. They use none of the budget.
+
+        With `trusted`, the tables hold your own, final labels. If those name several labelers, Unconfirmed is raised
+        unless they are `confirmed`. Other keywords say how tables are read, as for `add`, and `wide`.
+        """
+        tables, options = arguments.table_sources(votes), arguments.read_options(reading)
+        imported = self._import(tables, options, trusted=trusted, confirmed=confirmed)
+        self._warn({}, imported.warnings)
+        return imported
+
+    @abstractmethod
+    def imports(self) -> list[Import]:
+        """Return the imports that changed something, oldest first."""
+
+    @abstractmethod
+    def undo_import(self, number: int) -> Undone:
+        """Take an import back as a whole, and put back what it replaced."""
+
+    def decide(self, labels: "Mapping[Any, Any] | pd.Series[Any]", question: str | None = None) -> None:
+        """Give items your own label, which is final. Each is an answer, a dict by question, or None to take it back."""
+        self._decide(arguments.answers_by_item(labels, question))
+
+    # Audits
+
+    @abstractmethod
+    def audit_advice(self) -> Advice | None:
+        """Suggest a sample size, as of the last refit. Return None while there is nothing to audit."""
+
+    @abstractmethod
+    def start_audit(self, size: int) -> Audit:
+        """Freeze the labels, and draw a random sample of items for you to label blind."""
+
+    @abstractmethod
+    def audit_items(self) -> list[str]:
+        """Return the open audit's items that have no answer yet."""
+
+    def answer_audit(self, labels: "Mapping[Any, Any] | pd.Series[Any]", question: str | None = None) -> Audit:
+        """Answer sampled items as for `decide`, with None for "can't tell". The last answer ends the audit."""
+        given = arguments.answers_by_item(labels, question)
+        return self._answer_audit(
+            {item: {name: each for name, each in own.items() if each is not None} for item, own in given.items()}
+        )
+
+    @abstractmethod
+    def abandon_audit(self) -> None:
+        """Give up the open audit."""
+
+    # Results, each from every stored vote
+
+    def labels(
+        self, question: str | None = None, *, audit: int | None = None, probabilities: bool = False
+    ) -> pd.DataFrame:
+        """Return the labels, a row per item and question. `audit` gives them as that audit scored them."""
+        return self._table(ExportRequest("labels", "parquet", question, audit, probabilities))
+
+    def votes(self, question: str | None = None) -> pd.DataFrame:
+        """Return the live votes, oldest first."""
+        return self._table(ExportRequest("votes", "parquet", question))
+
+    def labelers(self) -> pd.DataFrame:
+        """Return each labeler's votes, status and estimated accuracy."""
+        return self._table(ExportRequest("labelers", "parquet"))
+
+    def pay(self) -> pd.DataFrame:
+        """Return the pay sheet."""
+        return self._table(ExportRequest("pay", "parquet"))
+
+    def model(self, question: str | None = None) -> Model:
+        """Return the classifier for new items. `Model.save` keeps it."""
+        with tempfile.TemporaryDirectory() as scratch:
+            self._export(ExportRequest("model", "", question), path := Path(scratch, "model.npz"))
+            return load_model(path)
+
+    def predict(
+        self, items: Items, features: Features | None = None, *, probabilities: bool = False, **reading: Any
+    ) -> pd.DataFrame:
+        """Return labels for new items, which are given as for `add`, and are encoded on this machine."""
+        source, given = arguments.item_source(items), arguments.feature_source(features)
+        options, models = arguments.read_options(reading), self._models()
+        if not models:
+            raise InputError("The project has no votes to learn from yet.", code="no_votes")
+        idle = {each.question for each in self.status().questions} - {model.question for model in models}
+        self._warn({f"the question {name!r}": "nobody has answered it yet" for name in sorted(idle)}, [])
+        table, read = predicting.predict(models, source, given, self._progress, options, probabilities=probabilities)
+        self._warn(read.left_out, read.warnings)
+        return table
+
+    def export(
+        self,
+        output: PathLike | BinaryIO,
+        what: str = "labels",
+        format: str | None = None,
+        *,
+        question: str | None = None,
+        audit: int | None = None,
+        probabilities: bool = False,
+        raw: bool = False,
+        url_prefix: str | None = None,
+    ) -> Exported:
+        """Write the labels, votes, labelers, pay or model to a path or a stream, as the command `export` does."""
+        target = Path(output) if isinstance(output, str | os.PathLike) else output
+        others = TOOL_FORMATS if what == "labels" else ()
+        chosen = check_output(what, TABLES, format, target if isinstance(target, Path) else None, (), others)
+        exported = self._export(ExportRequest(what, chosen, question, audit, probabilities, raw, url_prefix), target)
+        self._warn({}, exported.warnings)
+        return exported
+
+    def _table(self, request: ExportRequest) -> pd.DataFrame:
+        """Return an export as a DataFrame. It goes through Parquet, so that both implementations give the same."""
+        self._warn({}, self._export(request, file := io.BytesIO()).warnings)
+        table = pd.read_parquet(file)
+        if "label" not in table:
+            return table
+        # Parquet gives lists back as arrays, or as JSON where the column also holds single classes.
+        is_list = table["question"].isin([each.question for each in self.status().questions if each.multiple])
+        if is_list.any():
+            cells = zip(table["label"].tolist(), table["label"].notna(), is_list, strict=True)
+            labels = [(_as_list(cell) if listed else cell) if known else None for cell, known, listed in cells]
+            table["label"] = pd.Series(labels, dtype=object)
+        return table
+
+    def _warn(self, left_out: Mapping[str, str], texts: Iterable[str]) -> None:
+        for text in (*(f"Left out {name}: {reason}." for name, reason in left_out.items()), *texts):
+            if self._on_warning:
+                self._on_warning(text)
+            else:
+                warnings.warn(text, stacklevel=3)
+
+    # What each implementation provides behind the methods above, on arguments that are checked and plain.
+
+    @abstractmethod
+    def _settings(self, changes: dict[str, str]) -> Settings: ...
+
+    @abstractmethod
+    def _add(self, source: Source) -> Added: ...
+
+    @abstractmethod
+    def _set_removed(self, items: list[str], *, removed: bool) -> None: ...
+
+    @abstractmethod
+    def _set_examples(self, items: list[str], question: str | None, label: str, *, shown: bool) -> None: ...
+
+    @abstractmethod
+    def _invite(self, labelers: list[str], *, only_new: bool) -> list[Invitation]: ...
+
+    @abstractmethod
+    def _revoke(self, labelers: list[str]) -> None: ...
+
+    @abstractmethod
+    def _set_paused(self, labelers: list[str], *, paused: bool) -> list[str]: ...
+
+    @abstractmethod
+    def _evidence(self, labeler: str) -> LabelerReport: ...
+
+    @abstractmethod
+    def _import(
+        self, tables: list[TableSource], reading: ReadOptions, *, trusted: bool, confirmed: bool
+    ) -> Imported: ...
+
+    @abstractmethod
+    def _decide(self, labels: dict[str, dict[str, Any]]) -> None: ...
+
+    @abstractmethod
+    def _answer_audit(self, answers: dict[str, dict[str, Any]]) -> Audit: ...
+
+    @abstractmethod
+    def _export(self, request: ExportRequest, target: Path | BinaryIO) -> Exported: ...
+
+    @abstractmethod
+    def _models(self) -> list[Model]: ...
+
+
+def _as_list(cell: Any) -> list[str]:
+    return list(json.loads(cell) if isinstance(cell, str) else cell)

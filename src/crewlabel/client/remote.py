@@ -1,0 +1,173 @@
+"""`Project` over HTTP: each method calls a route."""
+
+import tempfile
+import zipfile
+from collections.abc import Hashable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pandas as pd
+from pydantic import TypeAdapter
+
+from crewlabel.client.arguments import PathLike, as_text
+from crewlabel.client.connection import Connection
+from crewlabel.client.project import OnWarning, Project
+from crewlabel.client.uploading import upload_items, upload_tables
+from crewlabel.formats.files import building_folder, replacing, writing_to
+from crewlabel.formats.tables.table import ReadOptions, TableSource
+from crewlabel.formats.tools.datasets import FOLDER_FORMATS
+from crewlabel.library.model import Model
+from crewlabel.progress import Progress, silent
+from crewlabel.project.exchange.exporting import Exported, ExportRequest
+from crewlabel.project.exchange.import_log import Import, Undone
+from crewlabel.project.exchange.importing import Imported
+from crewlabel.project.folder.checking import CheckReport
+from crewlabel.project.items.adding import Added
+from crewlabel.project.items.sources import Source
+from crewlabel.project.labelers.invitations import Invitation
+from crewlabel.project.labelers.pausing import LabelerReport
+from crewlabel.project.review.audit_scores import Audit
+from crewlabel.project.review.auditing import Advice
+from crewlabel.project.settings.declarations import Settings
+from crewlabel.project.status import Status
+
+_AT_ONCE = 2000  # items in one request, which keeps it within the server's limit on size
+
+
+class RemoteProject(Project):
+    """A project that is reached through its server, with an owner's token."""
+
+    def __init__(self, url: str, token: str | None, progress: Progress | None, on_warning: OnWarning | None) -> None:
+        self._progress, self._on_warning = progress or silent, on_warning
+        self._server = Connection(url, token, self._progress)
+        try:
+            self.settings()  # so that a wrong address or token shows at once
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._server.close()
+
+    def status(self) -> Status:
+        return TypeAdapter(Status).validate_python(self._server.get("status"))
+
+    def refit(self) -> None:
+        self._server.post("refit")
+
+    def _settings(self, changes: dict[str, str]) -> Settings:
+        found = self._server.post("settings", changes) if changes else self._server.get("settings")
+        return TypeAdapter(Settings).validate_python(found)
+
+    def stop(self) -> None:
+        self._server.post("stop")
+
+    def reopen(self) -> None:
+        self._server.post("reopen")
+
+    def backup(self, output: PathLike) -> list[str]:
+        with replacing(Path(output), precious=True) as file:
+            return list(self._server.download("backup", file)["warnings"])
+
+    def check(self) -> CheckReport:
+        return TypeAdapter(CheckReport).validate_python(self._server.get("check"))
+
+    def _add(self, source: Source) -> Added:
+        batch, table, features = upload_items(self._server, source, self._progress)
+        added = TypeAdapter(Added).validate_python(
+            self._server.post(f"uploads/{batch}", table=table, features=features)
+        )
+        return replace(added, left_out=source.left_out | added.left_out, warnings=source.warnings + added.warnings)
+
+    def _set_removed(self, items: list[str], *, removed: bool) -> None:
+        for start in range(0, len(items), _AT_ONCE):
+            self._server.post("remove", {"items": items[start : start + _AT_ONCE], "undo": not removed})
+
+    def add_class(self, name: Hashable, question: str | None = None) -> None:
+        self._server.post("classes/add", {"name": as_text(name), "question": question})
+
+    def rename_class(self, name: Hashable, to: Hashable, question: str | None = None) -> None:
+        self._server.post("classes/rename", {"name": as_text(name), "to": as_text(to), "question": question})
+
+    def merge_class(self, name: Hashable, into: Hashable, question: str | None = None) -> None:
+        self._server.post("classes/merge", {"name": as_text(name), "to": as_text(into), "question": question})
+
+    def _set_examples(self, items: list[str], question: str | None, label: str, *, shown: bool) -> None:
+        self._server.post("examples", {"items": items, "question": question, "label": label, "undo": not shown})
+
+    def examples(self) -> pd.DataFrame:
+        return pd.DataFrame(self._server.get("examples"), columns=["question", "label", "item"], dtype=str)
+
+    def _invite(self, labelers: list[str], *, only_new: bool) -> list[Invitation]:
+        invited = self._server.post("invite", {"labelers": labelers, "only_new": only_new})
+        return TypeAdapter(list[Invitation]).validate_python(invited)
+
+    def _revoke(self, labelers: list[str]) -> None:
+        self._server.post("revoke", {"labelers": labelers})
+
+    def _set_paused(self, labelers: list[str], *, paused: bool) -> list[str]:
+        return list(self._server.post("pause" if paused else "resume", {"labelers": labelers})["changed"])
+
+    def _evidence(self, labeler: str) -> LabelerReport:
+        return TypeAdapter(LabelerReport).validate_python(self._server.get("evidence", labeler=labeler))
+
+    def open_crowd_link(self) -> str:
+        return str(self._server.post("crowd/open")["link"])
+
+    def close_crowd_link(self) -> None:
+        self._server.post("crowd/close")
+
+    def owner_link(self) -> str:
+        return str(self._server.post("owner-links")["link"])
+
+    def revoke_owner_links(self) -> None:
+        self._server.post("owner-links/revoke")
+
+    def _import(self, tables: list[TableSource], reading: ReadOptions, *, trusted: bool, confirmed: bool) -> Imported:
+        body = {"trusted": trusted, "confirmed": confirmed, **asdict(reading)}
+        del body["decimal"]  # votes hold no numbers
+        imported = self._server.post(f"uploads/{upload_tables(self._server, tables)}/import", body)
+        return TypeAdapter(Imported).validate_python(imported)
+
+    def imports(self) -> list[Import]:
+        return TypeAdapter(list[Import]).validate_python(self._server.get("imports"))
+
+    def undo_import(self, number: int) -> Undone:
+        return TypeAdapter(Undone).validate_python(self._server.post("imports/undo", {"number": number}))
+
+    def _decide(self, labels: dict[str, dict[str, Any]]) -> None:
+        pairs = list(labels.items())
+        for start in range(0, len(pairs), _AT_ONCE):
+            self._server.post("decisions/by-item", {"answers": dict(pairs[start : start + _AT_ONCE])})
+
+    def audit_advice(self) -> Advice | None:
+        found = self._server.get("audit/advice")
+        return None if found is None else TypeAdapter(Advice).validate_python(found)
+
+    def start_audit(self, size: int) -> Audit:
+        return TypeAdapter(Audit).validate_python(self._server.post("audit/start", {"size": size}))
+
+    def audit_items(self) -> list[str]:
+        return list(self._server.get("audit/waiting"))
+
+    def _answer_audit(self, answers: dict[str, dict[str, Any]]) -> Audit:
+        return TypeAdapter(Audit).validate_python(self._server.post("audit/answers", {"answers": answers}))
+
+    def abandon_audit(self) -> None:
+        self._server.post("audit/abandon")
+
+    def _export(self, request: ExportRequest, target: Path | BinaryIO) -> Exported:
+        query = asdict(request) | {"format": request.format or None}
+        if request.format not in FOLDER_FORMATS:
+            with writing_to(target) as file:
+                return TypeAdapter(Exported).validate_python(self._server.download("export", file, **query))
+        assert isinstance(target, Path)
+        with building_folder(target) as draft, tempfile.TemporaryFile() as packed:
+            outcome = self._server.download("export", packed, **query)
+            zipfile.ZipFile(packed).extractall(draft)
+        return TypeAdapter(Exported).validate_python(outcome)
+
+    def _models(self) -> list[Model]:
+        self.refit()
+        return [self.model(each.question) for each in self.status().questions if each.labels]

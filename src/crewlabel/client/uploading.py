@@ -1,0 +1,60 @@
+"""Sending items and tables to a server as a batch of files."""
+
+import io
+import secrets
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from crewlabel.client.connection import Connection
+from crewlabel.errors import InputError
+from crewlabel.formats.locations import item_file, location
+from crewlabel.formats.tables.table import Table, TableSource, path_of
+from crewlabel.progress import Progress
+from crewlabel.project.items.sources import Source
+
+
+def upload_items(connection: Connection, source: Source, progress: Progress) -> tuple[str, str, str | None]:
+    """Send items that were read here, and return the batch, the name of its table, and that of its features."""
+    batch, names = secrets.token_hex(8), [item.name for item in source.items]
+    table = pd.DataFrame({"item": names, "text": [item.text for item in source.items]})
+    if source.items[0].is_file:
+        table["file"] = [f"{n}{PurePosixPath(item.content).suffix}" for n, item in enumerate(source.items)]
+        for done, (item, name) in enumerate(zip(source.items, table["file"], strict=True), 1):
+            with item_file(location(item.content)) as file:
+                connection.upload(batch, name, file)
+            progress("Uploading", done, len(names))
+    else:
+        table["file"] = ""  # or an id that looks like a path would be taken for a file on the server
+    connection.upload(batch, "items.parquet", io.BytesIO(table.to_parquet()))
+    if source.vectors is None:
+        return batch, "items.parquet", None
+    if source.columns:
+        named = pd.DataFrame(source.vectors, pd.Index(names, name="item"), source.columns).reset_index()
+        connection.upload(batch, "features.parquet", io.BytesIO(named.to_parquet()))
+        return batch, "items.parquet", "features.parquet"
+    np.save(array := io.BytesIO(), source.vectors)
+    connection.upload(batch, "features.npy", io.BytesIO(array.getbuffer()))
+    return batch, "items.parquet", "features.npy"
+
+
+def upload_tables(connection: Connection, tables: Sequence[TableSource]) -> str:
+    """Send tables as they are, each in a folder whose name keeps their order, and return the batch."""
+    batch = secrets.token_hex(8)
+    for number, table in enumerate(tables):
+        name = f"{number:06}/{path_of(table).name}"
+        if isinstance(table, Table):
+            columns = [pa.array(table.cells(place), pa.string()) for place in range(len(table.header))]
+            pq.write_table(pa.table(columns, names=table.header), packed := io.BytesIO())
+            connection.upload(batch, name, io.BytesIO(packed.getbuffer()))
+            continue
+        try:
+            with table.open("rb") as file:
+                connection.upload(batch, name, file)
+        except OSError as error:
+            raise InputError(f"Cannot read {table}: {error.strerror}. Check the path.") from None
+    return batch

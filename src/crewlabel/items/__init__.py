@@ -1,0 +1,20 @@
+"""The kinds of item, one module each.
+
+A new kind needs its module, a line in `ITEM_KINDS`, and a widget of the same name in `web/static/items`.
+"""
+
+from crewlabel.items.bare_id import BareId
+from crewlabel.items.base import ItemKind, Rendered
+from crewlabel.items.photo import Photo
+from crewlabel.items.row import Row
+from crewlabel.items.text import Text
+
+__all__ = ["ITEM_KINDS", "ItemKind", "Rendered", "file_kinds"]
+
+# Items get the first kind that fits them, so the more particular kinds come first.
+ITEM_KINDS: dict[str, ItemKind] = {kind.name: kind for kind in (Photo(), Text(), Row(), BareId())}
+
+
+def file_kinds() -> list[ItemKind]:
+    """Return the kinds whose items are files."""
+    return [kind for kind in ITEM_KINDS.values() if kind.file_type]

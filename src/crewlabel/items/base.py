@@ -1,0 +1,53 @@
+"""What every kind of item provides. `tests/items/test_contract.py` holds each kind to it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from crewlabel.encoders import Encoder
+from crewlabel.formats.items.folders import FileType
+from crewlabel.formats.items.item_tables import ItemRow
+
+Features = Callable[[], list[tuple[str, float]]]  # reads the first of an item's features, with their names
+
+
+@dataclass(frozen=True)
+class Rendered:
+    """An item as it is sent to a page. It never holds a file's name or metadata, which could bias a vote."""
+
+    body: bytes | str
+    media_type: str = "text/plain"
+
+
+class ItemKind(ABC):
+    """How one kind of item is recognised, shown and encoded.
+
+    Each item stores a string, its *content*. For a kind with a `file_type`, that is where the file lies.
+    """
+
+    name: str  # stored with each item, and the name of its widget
+    file_type: FileType | None = None
+    default_encoder: str | None = None  # None if features can only come from the owner
+    chunk_size = 128  # items that are encoded at once
+    has_thumbnail = False  # whether `render` gives a picture that lists can show
+    label_studio_field = "text"  # where a task of Label Studio's holds such an item
+
+    def content_in(self, name: str, row: ItemRow, *, has_features: bool) -> str | None:
+        """Return the content that a table's row gives, or None if the row is not of this kind. Files do not ask."""
+        return None
+
+    def text(self, content: str) -> str:
+        """Return the text by which the owner's lists show the item, and other tools' files may name it."""
+        return ""
+
+    def encoder_input(self, content: str | bytes, encoder: Encoder) -> Any:
+        """Return what the encoder takes for one item. A file comes as its bytes on a cluster."""
+        return content
+
+    @abstractmethod
+    def render(self, content: str, longest: int, features: Features) -> Rendered:
+        """Return what the kind's widget shows, with pictures of at most `longest` pixels a side.
+
+        A file that cannot be shown raises UnreadableFile.
+        """

@@ -1,0 +1,28 @@
+"""Items that are photos."""
+
+from typing import cast
+
+from PIL.Image import Image
+
+from crewlabel.encoders import Encoder, PhotoEncoder
+from crewlabel.formats.items.folders import PHOTOS
+from crewlabel.formats.items.photos import open_photo, render_photo
+from crewlabel.formats.locations import location
+from crewlabel.items.base import Features, ItemKind, Rendered
+
+
+class Photo(ItemKind):
+    """A photo is sent as an upright JPEG, whatever its own format."""
+
+    name = "photo"
+    file_type = PHOTOS
+    default_encoder = "dinov2"
+    chunk_size = 16
+    has_thumbnail = True
+    label_studio_field = "image"
+
+    def encoder_input(self, content: str | bytes, encoder: Encoder) -> Image:
+        return open_photo(location(content) if isinstance(content, str) else content, cast(PhotoEncoder, encoder).side)
+
+    def render(self, content: str, longest: int, features: Features) -> Rendered:
+        return Rendered(render_photo(location(content), longest), "image/jpeg")

@@ -1,0 +1,120 @@
+"""A project's labels, votes, labelers and pay as tables. Each reflects every stored vote."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import pandas as pd
+
+from crewlabel.formats.tables.writing import ChunkedTable, utc
+from crewlabel.library.tables import labelers_table, labels_table, with_probabilities
+from crewlabel.models.arrays import Floats, blocks
+from crewlabel.project.answers import question_named
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.review.auditing import frozen_labels
+from crewlabel.project.settings.declarations import Settings
+from crewlabel.project.snapshots.labels import Labels
+from crewlabel.project.snapshots.results import ESTIMATES, FreshResults
+from crewlabel.store import items, people, project_row, votes
+
+TABLES = ("labels", "votes", "labelers", "pay")
+CHUNK_ROWS = 4096
+
+
+def project_table(
+    project: ProjectStorage,
+    fresh: FreshResults,
+    what: str,
+    question: str | None = None,
+    audit: int | None = None,
+    *,
+    probabilities: bool = False,
+) -> ChunkedTable:
+    """Return one of `TABLES`. `question` keeps that one's rows, and `audit` takes that one's frozen labels."""
+    asked = [question_named(project.questions, question)] if question else project.questions
+    are_lists = {own.kind.multiple for own in asked}
+    if what == "votes":
+        return ChunkedTable(_vote_frames(project, [own.name for own in asked]), are_lists)
+    if what != "labels":
+        return ChunkedTable([_labelers(project, fresh) if what == "labelers" else _pay(project)])
+    found, chances = fresh.probabilities() if probabilities else (labels_to_export(project, fresh, audit), [])
+    frames = _label_frames(project, [found[own.id] for own in asked], [chances[own.id] for own in asked if chances])
+    return ChunkedTable(frames, are_lists, empty_label_warnings([found[own.id] for own in asked]))
+
+
+def labels_to_export(project: ProjectStorage, fresh: FreshResults, audit: int | None) -> Sequence[Labels]:
+    """Return each question's labels: from all votes so far, or as an audit froze them."""
+    if audit is None:
+        return fresh.results().labels
+    with project.database.reading() as tx:
+        return frozen_labels(tx, audit)
+
+
+def _labelers(project: ProjectStorage, fresh: FreshResults) -> pd.DataFrame:
+    estimates = fresh.results().estimates
+    with project.database.reading() as tx:
+        unused = people.unused(tx)
+        crowd = [person for person in people.read_all(tx)[: len(estimates)] if person.id not in unused]
+    estimates = estimates[[person.id for person in crowd]]
+    names, counts, status = ([getattr(person, name) for person in crowd] for name in ("name", "votes", "status"))
+    return labelers_table(names, counts, status, dict(zip(ESTIMATES, estimates.T, strict=True)))
+
+
+def _pay(project: ProjectStorage) -> pd.DataFrame:
+    """Return the pay of everybody who has cast a vote here, paused or not, or who came by the open link."""
+    with project.database.reading() as tx:
+        settings, work, crowd = (
+            Settings(**project_row.read(tx).settings),
+            votes.work_by_labeler(tx),
+            people.read_all(tx),
+        )
+        skips, late = votes.skips_by_labeler(tx), votes.late_by_labeler(tx)
+    rows = [
+        (
+            *(p.name, p.spent, settings.cost(p.spent), settings.currency, p.status, skips.get(p.id, 0)),
+            *(map(utc, work[p.id]) if p.id in work else (None, None)),
+            *(late.get(p.id, 0), settings.cost(late.get(p.id, 0))),
+        )
+        for p in crowd
+        if p.crowd or p.id in work
+    ]
+    columns = ["labeler", "votes", "pay", "currency", "status", "skips", "first_vote", "last_vote"]
+    table = pd.DataFrame(rows, columns=[*columns, "late_votes", "late_pay"])
+    return table.astype({"votes": int, "pay": float, "skips": int, "late_votes": int, "late_pay": float})
+
+
+def empty_label_warnings(found: Sequence[Labels]) -> list[str]:
+    """Return a warning for each question on which some items have no label."""
+    if not any(own.known.any() for own in found):
+        return ["Nobody has voted yet, so the labels are empty."]
+    return [
+        f"Nothing is known yet about {(~own.known).sum():,} of the items, so their {own.question!r} is empty."
+        if own.known.any()
+        else f"Nobody has answered {own.question!r} yet, so its labels are empty."
+        for own in found
+        if not own.known.all()
+    ]
+
+
+def _label_frames(
+    project: ProjectStorage, found: Sequence[Labels], chances: Sequence[Floats]
+) -> Iterator[pd.DataFrame]:
+    for part in blocks(len(found[0].items), 1, CHUNK_ROWS):
+        with project.database.reading() as tx:
+            names, keys = items.names_and_keys(tx, found[0].items[part].tolist())
+        tables = []
+        for number, own in enumerate(found):
+            columns = (own.label[part], own.confidence[part], own.votes[part], own.question, own.decided[part])
+            table = labels_table(names, own.classes, *columns, own.question_kind).assign(key=keys)
+            tables.append(with_probabilities(table, own.classes, chances[number][part]) if chances else table)
+        yield pd.concat(tables).sort_index(kind="stable")
+
+
+def _vote_frames(project: ProjectStorage, questions: list[str]) -> Iterator[pd.DataFrame]:
+    """Yield the votes on these questions in chunks, of which the last is short or empty."""
+    with project.database.reading() as tx:
+        wanted = (vote for vote in votes.named(tx) if vote.question in questions)
+        while True:
+            table = pd.DataFrame(list(islice(wanted, CHUNK_ROWS)), columns=list(votes.NamedVote._fields))
+            yield table.assign(time=table["time"].map(utc).astype(object)).astype({"counted": bool, "paused": bool})
+            if len(table) < CHUNK_ROWS:
+                return

@@ -1,0 +1,42 @@
+"""An item as a page shows it."""
+
+from functools import partial
+
+import numpy as np
+
+from crewlabel.errors import NotFound, Unavailable
+from crewlabel.formats.locations import UnreadableFile
+from crewlabel.items import ITEM_KINDS, Rendered
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.items.file_paths import as_found
+from crewlabel.project.items.missing_features import features_lost
+from crewlabel.project.items.outages import check_reachable
+from crewlabel.store import decisions, items
+
+FULL_SIZE = 1280  # pixels
+_VALUES_SHOWN = 64
+
+
+def render_item(project: ProjectStorage, labeler: int | None, key: str, longest: int = FULL_SIZE) -> Rendered:
+    """Render an item. A labeler may see their leases and the examples, and the owner (None) may see all."""
+    with project.database.reading() as tx:
+        found = items.by_key(tx, key)
+        if found is None or not (
+            labeler is None
+            or items.was_leased(tx, labeler, found[0])
+            or any(example.item == found[0] for example in decisions.read_examples(tx))
+        ):
+            raise NotFound("You have no lease on an item with this key. Use the url that came with the lease.")
+    number, item = found[0], as_found(project.folder, found[1])
+    try:
+        return ITEM_KINDS[item.kind].render(item.content, longest, partial(_named_features, project, number))
+    except UnreadableFile:  # its message would give away the file's name
+        check_reachable(project, number)
+        raise NotFound("This item cannot be shown. Skip it as broken, which tells the owner.") from None
+
+
+def _named_features(project: ProjectStorage, number: int) -> list[tuple[str, float]]:
+    if not project.vectors.ready(number + 1)[number]:
+        raise Unavailable(features_lost(project) or "This item's features are being written.")
+    values = project.vectors.read(np.array([number]))[0][:_VALUES_SHOWN].tolist()
+    return list(zip(project.setup.columns or map(str, range(1, len(values) + 1)), values, strict=False))

@@ -1,0 +1,109 @@
+"""What every kind of question provides. `tests/questions/test_contract.py` holds each kind to it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.classifiers import Classifier
+from crewlabel.models.record import VoteRecord
+from crewlabel.models.votes import Gold
+
+Answer = str | list[str]  # as users give and get it: a class, or a list of classes
+NO_CLASS = -1  # stands in for a class where an answer names none
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Answers to one question, oldest first, with a row for each class that an answer names."""
+
+    item: Ints
+    labeler: Ints  # 0 for all of the owner's decisions
+    label: Ints  # the class's number, or NO_CLASS
+    time: Floats
+    fresh: Mask  # given since the labeler was last resumed
+
+
+@dataclass(frozen=True)
+class Subproblem:
+    """A choice of one class out of several, which is what the models fit. A question has one or more."""
+
+    title: str
+    classes: tuple[str, ...]
+    record: VoteRecord
+
+    def among(self, rows: Ints) -> VoteRecord:
+        """Return the record of these items alone, numbered from 0. `rows` must ascend."""
+        record = self.record
+        kept, decided = np.isin(record.votes.item, rows), np.isin(record.gold.item, rows)
+        cast = record.votes.where(kept)
+        gold = Gold(np.searchsorted(rows, record.gold.item[decided]), record.gold.label[decided])
+        return VoteRecord(replace(cast, item=np.searchsorted(rows, cast.item)), record.fresh[kept], record.paused, gold)
+
+
+class QuestionKind(ABC):
+    """How one kind of question is answered, fitted and labelled.
+
+    An *answer* names classes, as users see it. A *label array* holds the labels of many items, a row for each.
+    """
+
+    name: str  # stored with each question, and the name of its widget
+    multiple: bool  # whether answers are lists, as routes and exports tell their callers
+    hint: str  # what the page tells labelers to choose
+    wanted: str  # what an error says that an answer has to be, before it lists the classes
+    fewest_classes: int
+    judges_each_class: bool  # if so, one class is no whole answer, and an answer lacks the classes added later
+
+    @abstractmethod
+    def classes_in(self, answer: object) -> list[str] | None:
+        """Return the classes that an answer names, or None if it does not have this kind's form."""
+
+    @abstractmethod
+    def classes_in_cell(self, cell: str, known: Collection[str]) -> list[str]:
+        """Return the classes that a table's cell names. `known` holds the question's classes."""
+
+    @abstractmethod
+    def answer_of(self, classes: list[str]) -> Answer:
+        """Return the answer that names these classes."""
+
+    @abstractmethod
+    def label_array(self, chosen: Sequence[Sequence[int]], n_classes: int) -> Ints:
+        """Return the label array for these class numbers, a list per item."""
+
+    @abstractmethod
+    def answers(self, labels: Ints, classes: Sequence[Hashable]) -> "pd.Series[Any]":
+        """Return the answer for each row of a label array."""
+
+    @abstractmethod
+    def has_class(self, labels: Ints, number: int) -> Mask:
+        """Return which rows of a label array name this class."""
+
+    @abstractmethod
+    def choices(self, n_classes: int) -> int:
+        """Return how many classes each subproblem of a question with `n_classes` has."""
+
+    @abstractmethod
+    def subproblems(
+        self, title: str, added_at: dict[str, float], votes: Answers, decisions: Answers, paused: Mask
+    ) -> list[Subproblem]:
+        """Split a question into what the models fit. `added_at` has its classes, and when each was added."""
+
+    @abstractmethod
+    def probabilities(self, parts: Sequence[Floats]) -> Floats:
+        """Join the subproblems' probabilities into an array of (items, classes)."""
+
+    @abstractmethod
+    def likeliest(self, probabilities: Floats) -> tuple[Ints, Floats]:
+        """Return the label array of the likeliest answers, and the chance that each is right as a whole."""
+
+    @abstractmethod
+    def classifier(self, parts: Sequence[Classifier]) -> Classifier:
+        """Join the subproblems' classifiers into one whose output is like that of `probabilities`."""
+
+    @abstractmethod
+    def has_made(self, classifier: Classifier) -> bool:
+        """Return whether a classifier from a model file answers this kind of question."""

@@ -1,0 +1,94 @@
+"""A question whose answer is any number of classes, perhaps none."""
+
+from collections.abc import Collection, Hashable, Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crewlabel.formats.tables.json_records import parsed
+from crewlabel.formats.tables.table import cell_text
+from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.classifiers import Classifier, MultiLabelClassifier
+from crewlabel.models.record import VoteRecord
+from crewlabel.models.votes import Gold, Votes
+from crewlabel.questions.base import NO_CLASS, Answer, Answers, QuestionKind, Subproblem
+
+
+class MultiLabel(QuestionKind):
+    """Each class is a subproblem of no against yes, and a label array holds a row of 0 and 1 per item."""
+
+    name = "multi_label"
+    multiple = True
+    hint = "any number of classes"
+    wanted = "a list, perhaps empty, out of"
+    fewest_classes = 1
+    judges_each_class = True
+
+    def classes_in(self, answer: object) -> list[str] | None:
+        names: list[Any] = answer if isinstance(answer, list) else [answer]
+        return names if all(isinstance(name, str) for name in names) else None
+
+    def classes_in_cell(self, cell: str, known: Collection[str]) -> list[str]:
+        """Read a cell as one class, as a JSON list, or as several classes with bars between them."""
+        if cell in known:
+            return [cell]
+        listed = parsed(cell.strip())
+        return [cell_text(name) for name in listed] if isinstance(listed, list) else cell.split("|")
+
+    def answer_of(self, classes: list[str]) -> Answer:
+        return classes
+
+    def label_array(self, chosen: Sequence[Sequence[int]], n_classes: int) -> Ints:
+        labels = np.zeros((len(chosen), n_classes), dtype=np.intp)
+        for row, numbers in enumerate(chosen):
+            labels[row, list(numbers)] = 1
+        return labels
+
+    def answers(self, labels: Ints, classes: Sequence[Hashable]) -> "pd.Series[Any]":
+        return pd.Series([list(compress(classes, row)) for row in labels.tolist()], dtype=object)
+
+    def has_class(self, labels: Ints, number: int) -> Mask:
+        return np.asarray(labels[:, number] == 1)
+
+    def choices(self, n_classes: int) -> int:
+        return 2
+
+    def subproblems(
+        self, title: str, added_at: dict[str, float], votes: Answers, decisions: Answers, paused: Mask
+    ) -> list[Subproblem]:
+        times = np.array(list(added_at.values()))
+        (cast, said, asked), (decided, owned, known) = _yes_or_no(votes, times), _yes_or_no(decisions, times)
+        subproblems = []
+        for number, name in enumerate(added_at):
+            rows, gold_rows = cast[asked[:, number]], decided[known[:, number]]
+            own = Votes(votes.item[rows], votes.labeler[rows], said[asked[:, number], number].astype(np.intp))
+            gold = Gold(decisions.item[gold_rows], owned[known[:, number], number].astype(np.intp))
+            record = VoteRecord(own, votes.fresh[rows], paused, gold)
+            subproblems.append(Subproblem(f"{title}: {name}", (f"not {name}", name), record))
+        return subproblems
+
+    def probabilities(self, parts: Sequence[Floats]) -> Floats:
+        return np.column_stack([part[:, 1] for part in parts])
+
+    def likeliest(self, probabilities: Floats) -> tuple[Ints, Floats]:
+        return (probabilities > 0.5).astype(np.intp), np.maximum(probabilities, 1 - probabilities).prod(axis=1)
+
+    def classifier(self, parts: Sequence[Classifier]) -> Classifier:
+        return MultiLabelClassifier(tuple(parts))
+
+    def has_made(self, classifier: Classifier) -> bool:
+        return isinstance(classifier, MultiLabelClassifier)
+
+
+def _yes_or_no(answers: Answers, added_at: Floats) -> tuple[Ints, Mask, Mask]:
+    """Return each answer's first row, and two arrays of (answers, classes): which it names, and which it judges.
+
+    An answer says nothing of a class that was added after it.
+    """
+    answer, _ = pd.factorize(answers.item * (answers.labeler.max(initial=0) + 1) + answers.labeler)
+    first = np.unique(answer, return_index=True)[1]
+    named, has_class = np.zeros((len(first), len(added_at)), dtype=bool), answers.label != NO_CLASS
+    named[answer[has_class], answers.label[has_class]] = True
+    return first, named, named | (answers.time[first, None] >= added_at)

@@ -1,0 +1,63 @@
+"""A question whose answer is exactly one class."""
+
+from collections.abc import Collection, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.classifiers import BasisClassifier, Classifier, EnsembleClassifier
+from crewlabel.models.record import VoteRecord
+from crewlabel.models.votes import Gold, Votes
+from crewlabel.questions.base import Answer, Answers, QuestionKind, Subproblem
+
+
+class SingleChoice(QuestionKind):
+    """The question is its own only subproblem, and a label array holds a class number per item."""
+
+    name = "single_choice"
+    multiple = False
+    hint = "one class"
+    wanted = "one of"
+    fewest_classes = 2
+    judges_each_class = False
+
+    def classes_in(self, answer: object) -> list[str] | None:
+        return [answer] if isinstance(answer, str) else None
+
+    def classes_in_cell(self, cell: str, known: Collection[str]) -> list[str]:
+        return [cell]
+
+    def answer_of(self, classes: list[str]) -> Answer:
+        return classes[0]
+
+    def label_array(self, chosen: Sequence[Sequence[int]], n_classes: int) -> Ints:
+        return np.array([numbers[0] if numbers else 0 for numbers in chosen], dtype=np.intp)
+
+    def answers(self, labels: Ints, classes: Sequence[Hashable]) -> "pd.Series[Any]":
+        return pd.Series(list(classes)).take(labels).reset_index(drop=True)
+
+    def has_class(self, labels: Ints, number: int) -> Mask:
+        return np.asarray(labels == number)
+
+    def choices(self, n_classes: int) -> int:
+        return n_classes
+
+    def subproblems(
+        self, title: str, added_at: dict[str, float], votes: Answers, decisions: Answers, paused: Mask
+    ) -> list[Subproblem]:
+        cast, gold = Votes(votes.item, votes.labeler, votes.label), Gold(decisions.item, decisions.label)
+        return [Subproblem(title, tuple(added_at), VoteRecord(cast, votes.fresh, paused, gold))]
+
+    def probabilities(self, parts: Sequence[Floats]) -> Floats:
+        return parts[0]
+
+    def likeliest(self, probabilities: Floats) -> tuple[Ints, Floats]:
+        return probabilities.argmax(axis=1), probabilities.max(axis=1)
+
+    def classifier(self, parts: Sequence[Classifier]) -> Classifier:
+        return parts[0]
+
+    def has_made(self, classifier: Classifier) -> bool:
+        return isinstance(classifier, BasisClassifier | EnsembleClassifier)

@@ -1,0 +1,164 @@
+"""Remedies that depend on the front end: the command names its options, Python its arguments, and a page neither.
+
+Like a locale, the front end is set once for a command or a request, and messages are worded for it as they are made.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Literal, NamedTuple
+
+FrontEnd = Literal["command", "python", "web"]
+
+
+class Remedy(NamedTuple):
+    """One remedy in each front end's terms. Braces take an error's details."""
+
+    command: str
+    python: str
+    web: str
+
+
+REMEDIES = {
+    # Reading tables
+    "ambiguous_column": Remedy(
+        "Choose one with --column {role}=NAME.",
+        "Choose one with columns={{'{role}': NAME}}.",
+        "To choose one, rename it to {role}.",
+    ),
+    "missing_column": Remedy(
+        "If yours has another name, give --column {role}=NAME.",
+        "If yours has another name, give columns={{'{role}': NAME}}.",
+        "If yours has another name, rename it to {role}.",
+    ),
+    "unknown_column": Remedy("Correct --column.", "Correct `columns`.", "Correct the column's name."),
+    "ambiguous_item": Remedy(
+        "Add their ids to the file, and give --column item=NAME.",
+        "Add their ids to the file, and give columns={{'item': NAME}}.",
+        "Add their ids to the file, in a column named item.",
+    ),
+    "unused_text": Remedy(
+        "If labelers are to read {column!r}, name it with --column text=NAME.",
+        "If labelers are to read {column!r}, give columns={{'text': {column!r}}}.",
+        "If labelers are to read {column!r}, rename it to text.",
+    ),
+    "ambiguous_sheet": Remedy(
+        "Choose one with --sheet.", "Choose one with sheet=NAME.", "To choose one, save it as a file of its own."
+    ),
+    "unknown_encoding": Remedy(
+        "Save it as CSV in UTF-8, or name its encoding with --encoding.",
+        "Save it as CSV in UTF-8, or name its encoding with encoding=NAME.",
+        "Save it as CSV in UTF-8.",
+    ),
+    "guessed_encoding": Remedy(
+        "--encoding names another.", "encoding=NAME names another.", "If letters look wrong, save it in UTF-8."
+    ),
+    "ambiguous_decimal": Remedy(
+        "Give --decimal , or --decimal .",
+        "Give decimal=',' or decimal='.'.",
+        "Save the numbers with a decimal point, and without marks for thousands.",
+    ),
+    "unguarded_cells": Remedy("--raw keeps it.", "raw=True keeps it.", "Excel and Parquet files keep it."),
+    "unknown_layout": Remedy(
+        "For a column per labeler, give --wide.",
+        "For a column per labeler, give wide=True.",
+        "A column per labeler also works, beside a column named item.",
+    ),
+    "votes_as_labels": Remedy(
+        "If so, add --yes. If not, leave --trusted out.",
+        "If so, give confirmed=True. If not, leave `trusted` out.",
+        "If so, send it again with confirmed=true.",
+    ),
+    # Items and features
+    "unknown_items": Remedy(
+        "`crewlabel add` adds more.", "`Project.add` adds more.", "More can be added on the data page."
+    ),
+    "features_needed": Remedy(
+        "Give them with --features, or as numeric columns.",
+        "Give them as `features`, or as numeric columns.",
+        "Send them as a .npy file, or as numeric columns.",
+    ),
+    "features_unwanted": Remedy(
+        "Give the items without --features.",
+        "Give the items without `features`.",
+        "Send the items without a .npy file or numeric columns.",
+    ),
+    "features_and_encoder": Remedy(
+        "Give either --features or --encoder.", "Give either `features` or `encoder`.", "Choose one of them."
+    ),
+    "wrong_encoder": Remedy("Leave --encoder out.", "Leave `encoder` out.", "Choose another encoder."),
+    "ids_alone": Remedy(
+        "If ids alone are meant, give --encoder none.",
+        "If ids alone are meant, give encoder='none'.",
+        "If ids alone are meant, choose no encoder.",
+    ),
+    "lost_features": Remedy(
+        "Run `crewlabel add` with the items and --features.",
+        "Call `Project.add` with the items and their features.",
+        "Add the items again, with their features.",
+    ),
+    "moved_files": Remedy(
+        "If their folder has moved, run `crewlabel add` on its new place.",
+        "If their folder has moved, call `Project.add` on its new place.",
+        "If their folder has moved, whoever runs the server can add its new place.",
+    ),
+    "stale_results": Remedy(
+        "`serve` or `export` will do it.", "`Project.refit` will do it.", "The server will do it by itself."
+    ),
+    # Projects
+    "no_project": Remedy(
+        "Check the path, or make one with `crewlabel init`.",
+        "Check the path, or make one with `Project.create`.",
+        "Check the address.",
+    ),
+    "project_exists": Remedy(
+        "Use `crewlabel add` for more items, or name a new folder.",
+        "Open it with `Project.open`, or name a new folder.",
+        "Choose another name.",
+    ),
+    "no_question": Remedy(
+        "Give --classes, such as cat,dog, or --question or --multi-label.",
+        "Give classes=['cat', 'dog'], or `questions` or `multi_label`.",
+        "Enter some classes.",
+    ),
+    "ambiguous_question": Remedy("Name one with --question.", "Name one with question=NAME.", "Name the question."),
+    "unknown_labeler": Remedy(
+        "`crewlabel status` lists the labelers.", "`Project.labelers` lists them.", "The people page lists them."
+    ),
+    "unknown_audit": Remedy(
+        "`crewlabel audit` lists them.", "`Project.status().audits` lists them.", "The audit page lists them."
+    ),
+    "no_votes": Remedy(
+        "Run `crewlabel serve`, and label some items.",
+        "Import votes, or have some items labelled.",
+        "Invite people, and have some items labelled.",
+    ),
+    "damaged_model": Remedy(
+        "Write one with `crewlabel export --what model`.",
+        "Write one with `Model.save`.",
+        "Download one from the data page.",
+    ),
+    "damaged_backup": Remedy(
+        "Use another copy, written by `crewlabel backup`.",
+        "Use another copy, written by `Project.backup`.",
+        "Use another copy.",
+    ),
+}
+
+_front_end: ContextVar[FrontEnd] = ContextVar("front_end", default="python")
+
+
+@contextmanager
+def worded_for(front_end: FrontEnd) -> Iterator[None]:
+    """Word the messages that are made within the block for this front end."""
+    token = _front_end.set(front_end)
+    try:
+        yield
+    finally:
+        _front_end.reset(token)
+
+
+def remedy(code: str, **details: object) -> str:
+    """Return the remedy for the cause `code`, in the terms of the present front end."""
+    template: str = getattr(REMEDIES[code], _front_end.get())
+    return template.format(**details)

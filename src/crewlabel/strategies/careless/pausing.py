@@ -1,0 +1,21 @@
+"""The loop that fits, pauses whoever fails the test, and fits again. `Learner` and the worker both run it."""
+
+from collections.abc import Callable
+from typing import Protocol, TypeVar
+
+
+class Tested(Protocol):
+    """A fit whose labelers can be tested."""
+
+    def failures(self) -> dict[int, str]:
+        """Return the new standing of each labeler, by number, who fails the test and does not have it yet."""
+
+
+Fitted = TypeVar("Fitted", bound=Tested)
+
+
+def fit_and_pause(fit: Callable[[], Fitted], set_standings: Callable[[Fitted, dict[int, str]], None]) -> Fitted:
+    """Return the first fit in which nobody newly fails the test. A pause sets votes aside, so it needs a new fit."""
+    while failures := (fitted := fit()).failures():
+        set_standings(fitted, failures)
+    return fitted

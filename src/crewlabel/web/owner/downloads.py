@@ -1,0 +1,77 @@
+"""Routes for files that go out: exports and backups."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Literal
+
+from fastapi import Response
+from fastapi.responses import FileResponse
+from starlette.background import BackgroundTask
+
+from crewlabel.errors import Unavailable
+from crewlabel.web.owner.routing import ThisProject, api_router
+
+router = api_router()
+
+
+@router.get("/export", response_class=Response)
+def export(
+    project: ThisProject,
+    what: Literal["labels", "votes", "labelers", "pay", "model"] = "labels",
+    format: Literal["csv", "jsonl", "parquet", "imagefolder", "folders", "label-studio"] = "csv",
+    question: str | None = None,
+    audit: int | None = None,
+    probabilities: bool = False,
+    raw: bool = False,
+    url_prefix: str | None = None,
+) -> Response:
+    """A table, the classifier, or the labels for another tool, with folders as a zip file.
+
+    It is refused with 409 if encoding the new items would take long.
+    """
+
+    def write(folder: Path) -> tuple[Path, dict[str, Any]]:
+        if what == "model":
+            exported = project.export(path := folder / "model.npz", what, question=question, audit=audit)
+            return path, asdict(exported)
+        name = what if audit is None else f"labels-of-audit-{audit}"
+        path = folder / f"{name}.{'json' if format == 'label-studio' else format}"
+        exported = project.export(
+            path,
+            what,
+            format,
+            question=question,
+            audit=audit,
+            probabilities=probabilities,
+            raw=raw,
+            url_prefix=url_prefix,
+        )
+        return Path(shutil.make_archive(str(folder / name), "zip", path)) if path.is_dir() else path, asdict(exported)
+
+    return _download(write)
+
+
+@router.get("/backup", response_class=Response)
+def backup(project: ThisProject) -> Response:
+    """The project as one zip file, from which it can be restored."""
+    return _download(lambda folder: (folder / "backup.zip", {"warnings": project.backup(folder / "backup.zip")}))
+
+
+def _download(write: Callable[[Path], tuple[Path, dict[str, Any]]]) -> Response:
+    """Send the file that `write` makes in a temporary folder, with what it says of it in a header.
+
+    Going through a file means that a slow download holds neither a table in memory nor a transaction open.
+    """
+    with ExitStack() as stack:
+        try:
+            path, outcome = write(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        except OSError as error:
+            raise Unavailable(f"Cannot write to {tempfile.gettempdir()}: {error.strerror}. Make room.") from error
+        media_type = "text/csv" if path.suffix == ".csv" else "application/octet-stream"
+        headers, clean_up = {"Crewlabel-Outcome": json.dumps(outcome)}, BackgroundTask(stack.pop_all().close)
+        return FileResponse(path, 200, headers, media_type, clean_up, path.name)

@@ -1,0 +1,6 @@
+// An item that has only its id. The server sends none where the id is a file's name.
+
+import { paragraph } from "../elements.js";
+import { ITEM_WIDGETS } from "../widgets.js";
+
+ITEM_WIDGETS.id = async (body) => (body.size ? paragraph(await body.text(), "text") : null);

@@ -1,0 +1,104 @@
+"""Getting results that reflect every stored vote: from the server's worker, or by doing its work here."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from typing import TypeVar
+
+from crewlabel.errors import InputError, NotReady
+from crewlabel.library.model import Model
+from crewlabel.models.arrays import Floats
+from crewlabel.progress import Progress, silent
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.snapshots.files import load_results
+from crewlabel.project.snapshots.labels import Labels
+from crewlabel.project.snapshots.results import Results
+from crewlabel.store import items, project_row, snapshots
+from crewlabel.worker.encoding import check_encodable, encode_waiting, wait_until_encoded
+from crewlabel.worker.fitted import Fitted
+from crewlabel.worker.refit import Refitter
+from crewlabel.worker.requests import Request, Wanted, probabilities_of, requesting
+
+Outcome = TypeVar("Outcome")
+
+_ENCODING_SECONDS = 20  # that a request waits for new items; proxies give up after a minute
+_REFIT_SECONDS = 300  # that a request waits for a refit
+_STALLED_SECONDS = 60  # after which a command stops waiting for a server's worker, and refits by itself
+_POLL_SECONDS = 0.05
+
+
+class Worker:
+    """A project's worker, as other code calls on it.
+
+    In the web process it only ever waits for the worker's own process. With `may_run_here`, as in a command or a
+    notebook, it runs the worker's code in this process whenever no server does.
+    """
+
+    def __init__(
+        self,
+        project: ProjectStorage,
+        *,
+        may_run_here: bool,
+        progress: Progress = silent,
+        warn: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self._project, self._may_run_here, self._progress, self._warn = project, may_run_here, progress, warn
+
+    def encode(self, cluster: str | None = None) -> None:
+        """See that every item that can be read has its vector. Raise NotReady if that fails or must wait."""
+        check_encodable(self._project)
+        if self._may_run_here:
+            unreadable = encode_waiting(self._project, self._progress, cluster=cluster)
+        else:
+            unreadable = wait_until_encoded(self._project, _ENCODING_SECONDS)
+        for name, reason in unreadable.items():
+            self._warn(f"Cannot encode {name}: {reason}. Until then, only its own votes label it.")
+
+    def results(self) -> Results:
+        """Return the results of a snapshot that reflects every vote so far."""
+        self.encode()
+        with self._project.database.reading() as tx:
+            revision, n_encoded = project_row.revision(tx), int(self._project.vectors.ready(items.count(tx)).sum())
+
+        def published() -> Results | None:
+            with self._project.database.reading() as tx:
+                snapshot = snapshots.newest(tx)
+            if snapshot is None or snapshot.number < revision:
+                return None
+            if snapshot.number == revision and snapshot.summary["encoded"] != n_encoded:
+                return None
+            return load_results(self._project, snapshot.file)
+
+        return published() or self._obtain("results", lambda _: published(), lambda fitted: fitted.results)
+
+    def probabilities(self) -> tuple[Sequence[Labels], Sequence[Floats]]:
+        """Return each question's labels, and its probabilities as (items, classes)."""
+        self.encode()
+        return self._obtain("probabilities", Request.read_reply, probabilities_of)
+
+    def models(self) -> list[Model]:
+        """Return the classifier of each question that has votes or decisions."""
+        if not self._project.setup.width:
+            raise InputError("A project without features has no classifier. Make one with an encoder or features.")
+        self.encode()
+        return self._obtain("models", Request.read_reply, lambda fitted: fitted.models(self._project.setup))
+
+    def _obtain(
+        self, wanted: Wanted, poll: Callable[[Request], Outcome | None], take: Callable[[Fitted], Outcome]
+    ) -> Outcome:
+        """Ask the worker's process and `poll` for its reply, or else refit here and `take` the outcome."""
+        deadline = time.monotonic() + (_STALLED_SECONDS if self._may_run_here else _REFIT_SECONDS)
+        with closing(self._project.database.process_lock("worker")) as lock:
+
+            def is_elsewhere() -> bool:
+                return not (self._may_run_here and lock.take())
+
+            if is_elsewhere():
+                with requesting(self._project, wanted) as request:
+                    while is_elsewhere() and time.monotonic() < deadline:
+                        time.sleep(_POLL_SECONDS)
+                        if (outcome := poll(request)) is not None:
+                            return outcome
+            if not self._may_run_here:
+                raise NotReady("The worker has not finished its refit. Try again; the server's log says if it fails.")
+            return take(Refitter(self._project).refit())

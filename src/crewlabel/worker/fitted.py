@@ -1,0 +1,113 @@
+"""What a refit has concluded: the labels, the evidence on labelers, the summary and the classifiers."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from crewlabel.library.model import Model
+from crewlabel.library.tables import confidence_where_known
+from crewlabel.models.arrays import Floats
+from crewlabel.models.stats.agreement import alpha
+from crewlabel.project.folder.storage import Setup
+from crewlabel.project.snapshots.labels import Labels
+from crewlabel.project.snapshots.results import ESTIMATES, Results, SubproblemFindings
+from crewlabel.questions.base import Subproblem
+from crewlabel.store.lease_states import COUNTED
+from crewlabel.store.questions import Question
+from crewlabel.strategies.careless.joint_assessment import JointAssessment
+from crewlabel.worker.state import State
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The fits of all subproblems to one state. `assessment` holds them, and is None while no item has its vector."""
+
+    state: State
+    assessment: JointAssessment | None
+
+    def failures(self) -> dict[int, str]:
+        """Return the new standing of each labeler, by number, who fails the test and does not have it yet."""
+        if self.assessment is None:
+            return {}
+        earned = {each.id: self.assessment.new_standing(each.id, each.standing) for each in self.state.labelers}
+        return {number: standing for number, standing in earned.items() if standing}
+
+    @cached_property
+    def results(self) -> Results:
+        """What a snapshot's file holds."""
+        state, joint, findings = self.state, self.assessment, []
+        for subproblem, own in zip(chain(*state.subproblems), joint.assessments if joint else [], strict=False):
+            found = own.findings()
+            found = replace(found, item=state.encoded[found.item])
+            findings.append(SubproblemFindings(subproblem.title, subproblem.classes, found))
+        known = (joint.estimates() if joint else {}) | {"seconds_per_vote": state.pace}
+        estimates = np.column_stack([known.get(name, np.full(len(state.labelers), np.nan)) for name in ESTIMATES])
+        return Results(tuple(map(self._labels, state.questions)), tuple(findings), estimates)
+
+    def probabilities(self, question: Question) -> Floats:
+        """Return a question's probabilities as (kept items, classes). An item without a vector has only its votes."""
+        state = self.state
+        parts = [_from_votes_alone(subproblem, len(state.kept)) for subproblem in state.subproblems[question.id]]
+        for part, own in zip(parts, self.assessment.by_question[question.id] if self.assessment else (), strict=False):
+            part[state.encoded] = own.fit.probabilities()
+        return question.kind.probabilities(parts)[state.kept]
+
+    def models(self, setup: Setup) -> list[Model]:
+        """Return the classifier of each question that has votes or decisions."""
+        models, encoder = [], asdict(setup.encoder) if setup.encoder else None
+        by_question = self.assessment.by_question if self.assessment else []
+        for question, assessments in zip(self.state.questions, by_question, strict=False):
+            if any(len(own.record.counted) or len(own.record.gold) for own in assessments):
+                classifier = question.kind.classifier([own.fit.classifier() for own in assessments])
+                models.append(Model(classifier, list(question.classes), question.name, encoder, setup.columns))
+        return models
+
+    def summary(self) -> dict[str, Any]:
+        """Return what the owner's first page needs, so that it never reads the snapshot's file."""
+        state, results = self.state, self.results
+        votes = state.filled(*COUNTED)[state.wanted]
+        return {
+            "encoded": int(state.ready.sum()),
+            "voted_items": int(np.any([labels.votes for labels in results.labels], axis=0).sum()),
+            "informed": results.informed,
+            "caveat": self.assessment.caveat if self.assessment else None,
+            "below_floor": int(np.maximum((state.settings.floor or 0) - votes, 0).sum()),
+            "scope": state.scope,
+            "cap": state.settings.cap,
+            "below_cap": int((votes < state.settings.cap).sum()),
+            "questions": [
+                {
+                    "labels": {name: int(labels.has(number).sum()) for number, name in enumerate(labels.classes)},
+                    "estimated_accuracy": float(labels.chance_right.mean()),
+                    "agreement": alpha(each.record.counted.tally(len(each.classes))[1] for each in subproblems),
+                }
+                for labels, subproblems in zip(results.labels, state.subproblems, strict=True)
+            ],
+            "labelers": [
+                {name: None if np.isnan(value) else value for name, value in zip(ESTIMATES, own, strict=True)}
+                for own in results.estimates.tolist()
+            ],
+        }
+
+    def _labels(self, question: Question) -> Labels:
+        state = self.state
+        records, kept = [each.record for each in state.subproblems[question.id]], np.flatnonzero(state.kept)
+        votes = np.max([np.bincount(record.counted.item, minlength=len(state.kept)) for record in records], axis=0)
+        answered = votes > 0
+        for record in records:
+            answered[record.gold.item] = True
+        label, confidence = question.kind.likeliest(self.probabilities(question))
+        confidence = confidence_where_known(confidence, answered[kept], state.ready[kept] & state.has_features)
+        labels = replace(Labels.unknown(question, kept), label=label, confidence=confidence, votes=votes[kept])
+        return labels.with_decisions(question, state.decided[question.id])
+
+
+def _from_votes_alone(subproblem: Subproblem, n_items: int) -> Floats:
+    n_classes = len(subproblem.classes)
+    voted, counts = subproblem.record.counted.tally(n_classes)
+    chances = np.full((n_items, n_classes), 1 / n_classes)
+    chances[voted] = (counts + 1 / n_classes) / (counts.sum(axis=1, keepdims=True) + 1)
+    return subproblem.record.gold.imposed(chances)

@@ -1,0 +1,45 @@
+"""Publishing a refit as a snapshot, and stopping the work when more votes no longer help."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.review.audit_scores import follow_target
+from crewlabel.project.settings.declarations import Settings
+from crewlabel.project.snapshots.files import remove_older, save_results
+from crewlabel.store import learning_curve, project_row, snapshots
+from crewlabel.store.engine.database import Transaction
+from crewlabel.store.learning_curve import CurvePoint
+from crewlabel.strategies.stopping import has_plateaued
+from crewlabel.worker.fitted import Fitted
+from crewlabel.worker.state import State
+from crewlabel.worker.worklists import worklists
+
+
+def publish(project: ProjectStorage, fitted: Fitted) -> None:
+    """Store a refit's results and worklists, unless somebody has published newer ones meanwhile."""
+    state, summary = fitted.state, fitted.summary()
+    new = snapshots.Snapshot(state.revision, save_results(project, fitted.results, state.revision), summary)
+    lists = worklists(fitted.assessment, state, time.time()) if fitted.assessment else []
+    with project.database.writing(slow=True) as tx:
+        if snapshots.publish(tx, new, lists):
+            follow_target(tx, may_stop=False)  # format 1 could keep a stop for a target that had been raised
+            estimates = [question["estimated_accuracy"] for question in summary["questions"]]
+            learning_curve.note(tx, CurvePoint(state.phase, time.time(), state.n_votes, state.spent, estimates))
+            stop_at_plateau(tx, state, summary)
+    remove_older(project, state.revision)
+
+
+def stop_at_plateau(tx: Transaction, state: State, summary: dict[str, Any]) -> None:
+    """Stop the work if the learning curve of every question has flattened. The caller holds the project row."""
+    row = project_row.read(tx)
+    if row.stopped or row.phase != state.phase or Settings(**row.settings) != state.settings:
+        return
+    if state.settings.auto_stop == "off" or summary["below_floor"] or len(state.encoded) < state.kept.sum():
+        return
+    points = [point for point in learning_curve.read(tx) if point.phase == state.phase]
+    spent, by_question = np.array([point.spent for point in points]), np.array([point.estimates for point in points]).T
+    if all(has_plateaued(spent, estimate, len(state.encoded)) for estimate in by_question):
+        project_row.change(tx, stopped="settled")

@@ -1,0 +1,13 @@
+"""Three items of each kind, as a user would give them. Each function may write into the folder that it gets."""
+
+import pandas as pd
+
+from support.data import write_photos
+
+IDS = ["first", "second", "third"]
+SAMPLES = {
+    "photo": lambda folder: write_photos(folder / "photos", 3),
+    "text": lambda _: pd.DataFrame({"item": IDS, "text": ["A <b>fine</b> meal", "A late goal", "Rain all day"]}),
+    "row": lambda _: pd.DataFrame({"item": IDS, "width": [1, 2, 3], "height": [0.5, 0.1, 0.9]}),
+    "id": lambda _: pd.DataFrame({"item": IDS}),
+}

@@ -1,0 +1,31 @@
+"""A real server on loopback, in this process."""
+
+import threading
+from contextlib import contextmanager
+
+from crewlabel.web.server import serving
+from crewlabel.worker.process import refit_and_reply
+from crewlabel.worker.refit import Refitter
+from crewlabel.worker.requests import pending
+
+
+@contextmanager
+def serving_on_demand(project, **options):
+    """Serve with the worker's code on a thread, which refits only when a request asks for fresh results.
+
+    That is quicker to start than the worker's process, and no refit comes at a moment that the test has not chosen.
+    """
+    stop = threading.Event()
+
+    def work():
+        while not stop.wait(0.05):
+            if pending(project):
+                refit_and_reply(project, Refitter(project))
+
+    (thread := threading.Thread(target=work, daemon=True)).start()
+    try:
+        with serving(project, worker=False, **options) as server:
+            yield server
+    finally:
+        stop.set()
+        thread.join()
