@@ -1,4 +1,7 @@
-"""The command: parse, call, print. Each command imports what it needs, so that --help is quick."""
+"""The `crewlabel` command, which parses arguments, calls the project and prints the result.
+
+Each command imports what it needs inside its function, so that --help is quick.
+"""
 
 import os
 import signal
@@ -29,13 +32,19 @@ from crewlabel.remedies import worded_for
 
 
 class _Command(TyperCommand):
+    """A command that checks its raw arguments, and whose errors suggest command-line remedies."""
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Typer would drop all but the last value of a repeated option, and the slash that ends a folder's name."""
+        """Parse the arguments, refusing a repeated single-value option and a folder given for an output file.
+
+        Typer would silently drop all but the last value of the option, and the slash that ends the folder's name.
+        """
         values, _, given = self.make_parser(ctx).parse_args(args=list(args))
         for option in given:
             if given.count(option) > 1 and not (option.multiple or getattr(option, "is_flag", False)):
                 raise InputError(f"{option.opts[0]} is given more than once, but takes one value. Keep one.")
-        if (output := values.get("output") or "").endswith(("/", os.sep)) and self.name != "study":
+        output = values.get("output") or ""
+        if output.endswith(("/", os.sep)) and self.name != "study":
             from crewlabel.formats.tools.datasets import FOLDER_FORMATS
 
             if values.get("format_name") not in FOLDER_FORMATS:
@@ -43,6 +52,7 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
+        """Run the command, with its errors worded for the command line."""
         with worded_for("command"):
             return super().invoke(ctx)
 
@@ -80,7 +90,8 @@ def _options(
 
 
 def main() -> None:
-    # Ending as on Ctrl-C cleans up after init, and lets the server finish its requests.
+    """Run the command line, and turn expected errors into a message and exit status 1."""
+    # Treat SIGTERM like Ctrl-C, so that init cleans up and the server finishes its requests.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="crewlabel")

@@ -1,4 +1,4 @@
-"""`audit`."""
+"""The `audit` command, which measures the labels' accuracy on a random sample."""
 
 import json
 from dataclasses import asdict
@@ -27,11 +27,14 @@ def audit(
     abandon: Annotated[bool, Option("--abandon", help="Give up the open audit.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Measure the labels' accuracy by labeling a random sample blind. Without options: results and advice."""
+    """Measure the labels' accuracy by labeling a random sample blind.
+
+    Without options, this shows the results so far and suggests a sample size.
+    """
     from crewlabel.formats.outputs import check_output
     from crewlabel.project.exchange.importing import read_audit_answers
 
-    chosen = check_output("labels", ["labels"], None, output_file(output), inputs=[answers])
+    format_name = check_output("labels", ["labels"], None, output_file(output), inputs=[answers])
     with opened(folder) as project:
         project.storage.check_outside(output)
         if abandon:
@@ -42,39 +45,42 @@ def audit(
         if answers:
             project.answer_audit(read_audit_answers(project.storage, answers))
         if output:
-            _write_sample(project, output, chosen, just_drawn=start is not None)
-        now = project.status()
-        so_far = now.audits
-        waits = bool(so_far) and so_far[-1].state == "open"
-        if not waits and not now.problems and now.encoded == now.items:
+            _write_sample(project, output, format_name, just_drawn=start is not None)
+        status = project.status()
+        audits = status.audits
+        is_open = bool(audits) and audits[-1].state == "open"
+        if not is_open and not status.problems and status.encoded == status.items:
             project.refit()
-        advice = None if waits else project.audit_advice()
+        advice = None if is_open else project.audit_advice()
     if as_json:
-        print(json.dumps({"audits": [asdict(each) for each in so_far], "advice": advice and asdict(advice)}, indent=2))
+        print(json.dumps({"audits": [asdict(each) for each in audits], "advice": advice and asdict(advice)}, indent=2))
         return
-    for each in so_far:
+    for each in audits:
         _print_audit(each)
-    if waits:
+    if is_open:
         say("Answer it on the owner's page, or write the items with -o, fill in the labels, and give --answers.")
     else:
         say(_advice_text(advice))
 
 
 def _write_sample(project: "Project", output: Path, format_name: str, *, just_drawn: bool) -> None:
+    """Write the open audit's unanswered items as a table to fill in."""
     import pandas as pd
 
-    if not (waiting := project.audit_items()):
+    waiting = project.audit_items()
+    if not waiting:
         raise InputError("No audit is open. Start one with --start SIZE.")
-    if not just_drawn and _may_answer(output, waiting):
+    if not just_drawn and _may_hold_answers(output, waiting):
         raise InputError(
             f"{output} may hold answers that are not stored yet. Give it as --answers first, or name another file."
         )
-    asked = project.status().questions
-    rows = [(name, "", question.question) for name in waiting for question in asked]
+    questions = project.status().questions
+    rows = [(name, "", question.question) for name in waiting for question in questions]
     deliver_table(pd.DataFrame(rows, columns=["item", "label", "question"]), output, format_name)
 
 
-def _may_answer(sheet: Path, waiting: list[str]) -> bool:
+def _may_hold_answers(sheet: Path, waiting: list[str]) -> bool:
+    """Return whether a file may hold answers for the waiting items, which overwriting it would lose."""
     from crewlabel.formats.votes.vote_tables import read_labels
 
     if not (sheet.is_file() and sheet.stat().st_size):
@@ -94,8 +100,8 @@ def _print_audit(found: "Audit") -> None:
         print(f"  {score.question}: {_score_text(score.overall)}")
         if found.number > 1:
             print(f"  At least {score.bound:.1%}, allowing for the earlier tries")
-        for name, own in score.classes.items():
-            print(f"    {name}: {_score_text(own)}")
+        for name, class_score in score.classes.items():
+            print(f"    {name}: {_score_text(class_score)}")
 
 
 def _score_text(score: "Score") -> str:

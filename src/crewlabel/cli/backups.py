@@ -1,4 +1,4 @@
-"""`backup` and `restore`."""
+"""The `backup` and `restore` commands, which write a project to one file and read it back."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +10,7 @@ from crewlabel.cli.terminal import say, say_left_out
 
 
 def backup(folder: Folder, output: Annotated[Path, Option("--output", "-o", help="The zip file to write.")]) -> None:
-    """Write the project to one file. It works while people label."""
+    """Back up the project to one zip file. This is safe while people label."""
     from crewlabel.project.folder.backups import back_up_folder
 
     warnings = back_up_folder(folder, output)

@@ -1,4 +1,4 @@
-"""`classes` and `examples`."""
+"""The `classes` and `examples` commands, which edit the classes and the examples that labelers see."""
 
 from typing import Annotated
 
@@ -19,7 +19,8 @@ def classes(
     yes: Yes = False,
 ) -> None:
     """Add, rename or merge a class, and show them all. No vote is lost."""
-    if sum(change is not None for change in (add, rename, merge)) > 1:
+    changes = [change for change in (add, rename, merge) if change is not None]
+    if len(changes) > 1:
         raise InputError("That is several changes. Give one of --add, --rename and --merge at a time.")
     with opened(folder) as project:
         if add is not None:

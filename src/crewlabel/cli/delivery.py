@@ -1,4 +1,4 @@
-"""Handing a table to the user, in a file or on standard output."""
+"""Helpers that write a command's table to a file or to standard output."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`demo`."""
+"""The `demo` command, which serves a temporary project to a simulated crowd."""
 
 import itertools
 import sys
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from crewlabel.client.local import LocalProject
 
 _VOTES_EACH = 70
-_MOST_LAG = 100  # votes that the crowd may be ahead of the worker
-_PATIENCE_SECONDS = 2  # per vote, so that neither a dead worker nor Ctrl-C leaves the demo hanging
+_MAX_LAG = 100  # votes that the crowd may be ahead of the worker
+_MAX_WAIT_SECONDS = 2  # per vote, so that neither a dead worker nor Ctrl-C leaves the demo hanging
 
 
 def demo(port: Annotated[int, Option(help="0 takes any free port.")] = 0) -> None:
@@ -27,30 +27,33 @@ def demo(port: Annotated[int, Option(help="0 takes any free port.")] = 0) -> Non
     from crewlabel.study.digits import create_digits_project
     from crewlabel.web.server import serving
 
-    watched = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+    interactive = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
     with tempfile.TemporaryDirectory(prefix="crewlabel-demo-") as scratch:
         say("Making a project of scikit-learn's handwritten digits.")
         folder, truth = create_digits_project(Path(scratch))
-        project = LocalProject(ProjectStorage(folder), on_warning=lambda _: None)  # no votes at first is no news
+        # A warning that there are no votes yet would only be noise here.
+        project = LocalProject(ProjectStorage(folder), on_warning=lambda _: None)
         with project, serving(project.storage, port=port) as server:
-            if watched:
+            if interactive:
                 print(f"Watch:   {project.owner_link()}\nJoin in: {project.invite('you')['link'][0]}")
-            _run_crowd(project, server.url, truth, pause=0.4 if watched else 0.15)
+            _run_crowd(project, server.url, truth, pause=0.4 if interactive else 0.15)
             _print_outcome(project, truth)
-            if watched:
+            if interactive:
                 with suppress(KeyboardInterrupt):
                     say("\nThe links above still work. Press Ctrl-C to stop, which deletes the demo's project.")
                     server.wait()
 
 
 def _run_crowd(project: "LocalProject", url: str, truth: dict[str, str], pause: float) -> None:
+    """Let the simulated labelers vote through the server, with a progress bar."""
     from crewlabel.study.clients import invited_crowd
     from crewlabel.study.digits import CROWD
 
-    careless = sum(bool(member.careless) for member in CROWD)
+    careless = len([member for member in CROWD if member.careless])
     say(f"{len(CROWD)} simulated labelers are voting; {careless} of them click at random.")
     crowd = invited_crowd(project, url, CROWD, truth, pause, _VOTES_EACH)
-    votes, total = itertools.count(1), _VOTES_EACH * len(CROWD)
+    votes = itertools.count(1)
+    total = _VOTES_EACH * len(CROWD)
     with progress_bars() as progress:
 
         def after_vote() -> None:
@@ -64,19 +67,23 @@ def _run_crowd(project: "LocalProject", url: str, truth: dict[str, str], pause: 
 
 
 def _wait_for_worker(project: "LocalProject") -> None:
-    """It yields to other programs, so on a busy machine this crowd could be done before it has learned anything."""
+    """Wait briefly if the worker has fallen far behind the votes.
+
+    The worker yields to other programs, so on a busy machine the crowd could finish before it has learned anything.
+    """
     from crewlabel.project.status import worker_lag
 
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while worker_lag(project.storage) > _MOST_LAG and time.monotonic() < deadline:
+    deadline = time.monotonic() + _MAX_WAIT_SECONDS
+    while worker_lag(project.storage) > _MAX_LAG and time.monotonic() < deadline:
         time.sleep(0.25)
 
 
 def _print_outcome(project: "LocalProject", truth: dict[str, str]) -> None:
+    """Print the votes spent, the labels' true accuracy and the labelers' quality."""
     from crewlabel.study.scoring import accuracy
 
     right = accuracy(project.labels(), truth)
-    now = project.status()
-    print(f"\nVotes spent: {now.votes:,} on {now.items:,} items ({now.votes / now.items:.2f} per item)")
+    status = project.status()
+    print(f"\nVotes spent: {status.votes:,} on {status.items:,} items ({status.votes / status.items:.2f} per item)")
     print(f"True accuracy of the labels: {right:.1%}\n\nLabelers, best first:")
-    print_labelers(sorted(now.labelers, key=lambda person: (person.quality is None, -(person.quality or 0))))
+    print_labelers(sorted(status.labelers, key=lambda person: (person.quality is None, -(person.quality or 0))))

@@ -1,4 +1,4 @@
-"""`init`, `add` and `remove`."""
+"""The `init`, `add` and `remove` commands, which create a project and change its items."""
 
 import shlex
 from typing import Annotated
@@ -20,7 +20,7 @@ from crewlabel.cli.options import (
     Sheet,
     given,
     pairs,
-    reading_of,
+    read_options,
 )
 from crewlabel.cli.terminal import counted, progress_bars, say
 
@@ -63,7 +63,7 @@ def init(
     columns: Columns = None,
     raw: Raw = False,
 ) -> None:
-    """Make a project."""
+    """Create a project from items and the classes to label them with."""
     from crewlabel.client.local import LocalProject
     from crewlabel.formats.locations import location
     from crewlabel.project.folder.creating import Plan, QuestionPlan
@@ -85,7 +85,7 @@ def init(
         lease_seconds=lease_seconds,
         seed=seed,
         encoder=encoder,
-        reading=reading_of(sheet, encoding, decimal, columns, raw),
+        reading=read_options(sheet, encoding, decimal, columns, raw),
         questions=asked,
         settings=dict(pairs(settings, "target=0.95")) | given(budget=budget, cap=cap),
     )
@@ -110,8 +110,8 @@ def add(
     columns: Columns = None,
     raw: Raw = False,
 ) -> None:
-    """Append items. Those that the project has already are not added again."""
-    reading = vars(reading_of(sheet, encoding, decimal, columns, raw))
+    """Add items to the project. Items that it already has are skipped."""
+    reading = vars(read_options(sheet, encoding, decimal, columns, raw))
     with opened(folder) as project:
         added = project.add(items, features, **reading)
         say(f"Added {counted(added.new, 'item')}; the project had {added.known:,} of these already.")
@@ -124,7 +124,7 @@ def remove(
     names: Annotated[list[str], Argument(metavar="ITEM...", help="The items' ids.")],
     undo: Annotated[bool, Option("--undo", help="Put them back.")] = False,
 ) -> None:
-    """Take items out of the work and the labels. Their files and votes stay."""
+    """Remove items from labeling and from the labels. Their files and votes are kept."""
     with opened(folder) as project:
         change = project.put_back if undo else project.remove
         change(names)

@@ -1,4 +1,4 @@
-"""`invite`, `revoke` and `crowd`."""
+"""The `invite`, `revoke` and `crowd` commands, which manage the links that give access to a project."""
 
 import json
 from typing import Annotated
@@ -18,7 +18,7 @@ def invite(
     only_new: Annotated[bool, Option("--only-new", help="Pass over those who have a link, or were revoked.")] = False,
     yes: Yes = False,
 ) -> None:
-    """Print a link per labeler. A known name gets a new link, which ends the old one."""
+    """Print an invitation link for each labeler. A known name gets a new link, which replaces the old one."""
     from crewlabel.project.labelers.invitations import with_links
 
     for name in names:
@@ -48,7 +48,7 @@ def revoke(
     names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help="The labelers who leave.")] = None,
     owner: Annotated[bool, Option("--owner", help="End all of the owner's links.")] = False,
 ) -> None:
-    """End people's links. Their votes stay, and their items go to the others."""
+    """Revoke labelers' or the owner's links. A revoked labeler's votes are kept, and their items go to others."""
     if not names and not owner:
         raise InputError("Nobody was named. Give labelers' names, or --owner.")
     with opened(folder) as project:
@@ -63,7 +63,10 @@ def revoke(
 def crowd(
     folder: Folder, close: Annotated[bool, Option("--close", help="Let nobody else in.")] = False, yes: Yes = False
 ) -> None:
-    """Print an open link for a paid crowd, which ends the last. `settings` has the quota and the completion code."""
+    """Print an open link for a paid crowd, which replaces the previous one.
+
+    Set the quota and the completion code with `settings`.
+    """
     from crewlabel.project.labelers.crowd_link import signups
 
     with opened(folder) as project:
@@ -71,7 +74,8 @@ def crowd(
             project.close_crowd_link()
             say("Closed the open link. Those who have started can go on.")
             return
-        if signups(project.storage)[0]:
+        has_open_link, _ = signups(project.storage)
+        if has_open_link:
             say("There is an open link already. A new one ends it.")
             confirm("Make a new link?", yes=yes)
         print(project.open_crowd_link())

@@ -1,4 +1,4 @@
-"""Opening a project for a command, with progress bars and warnings on standard error."""
+"""A helper that opens a command's project, with progress bars and warnings on standard error."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Arguments that several commands share."""
+"""The arguments and options that several commands share, and helpers that parse them."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -64,18 +64,22 @@ MinAccuracy = Annotated[
 
 
 def given(**options: Any) -> dict[str, Any]:
+    """Return the options whose value is not None."""
     return {name: value for name, value in options.items() if value is not None}
 
 
 def pairs(texts: list[str] | None, example: str) -> list[tuple[str, str]]:
-    """Each NAME=VALUE."""
+    """Split each NAME=VALUE text into its name and value. An error shows `example` as the right form."""
+    parsed = []
     for text in texts or []:
         if "=" not in text:
             raise InputError(f"{text!r} has no '='. Write it like {example}.")
-    return [(name.strip(), value) for name, _, value in (text.partition("=") for text in texts or [])]
+        name, _, value = text.partition("=")
+        parsed.append((name.strip(), value))
+    return parsed
 
 
-def reading_of(
+def read_options(
     sheet: str | None,
     encoding: str | None,
     decimal: str | None,
@@ -83,7 +87,7 @@ def reading_of(
     raw: bool,
     wide: bool = False,
 ) -> "ReadOptions":
-    """Return how the options say that tables are to be read."""
+    """Return the `ReadOptions` that a command's table options describe."""
     from crewlabel.formats.tables.table import ReadOptions
 
     return ReadOptions(sheet, encoding, decimal, dict(pairs(columns, "labeler=Name")), wide, raw)

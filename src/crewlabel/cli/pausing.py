@@ -1,4 +1,4 @@
-"""`evidence`, `pause` and `resume`."""
+"""The `evidence`, `pause` and `resume` commands, which deal with careless labelers."""
 
 import json
 from dataclasses import asdict
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def evidence(folder: Folder, name: Annotated[str, Argument(help="The labeler.")], as_json: Json = False) -> None:
-    """Show what speaks for and against one labeler."""
+    """Show the evidence on one labeler's quality: their accuracy, test result and disagreements."""
     with opened(folder) as project:
         report = project.evidence(name)
     if as_json:
@@ -39,7 +39,7 @@ def pause(folder: Folder, names: Names) -> None:
 
 
 def resume(folder: Folder, names: Names) -> None:
-    """End a pause or a flag. The votes count again, and only new ones are tested."""
+    """Resume paused or flagged labelers. Their votes count again, and only new votes are tested."""
     with opened(folder) as project:
         changed = project.resume(names)
     for name in names:

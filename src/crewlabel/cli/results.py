@@ -1,4 +1,4 @@
-"""`export`, `predict` and `check`."""
+"""The `export`, `predict` and `check` commands, which deliver a project's results and look for damage."""
 
 from pathlib import Path
 from typing import Annotated
@@ -20,7 +20,7 @@ from crewlabel.cli.options import (
     Question,
     Raw,
     Sheet,
-    reading_of,
+    read_options,
 )
 from crewlabel.cli.terminal import counted, progress_bars, say_left_out
 
@@ -38,9 +38,9 @@ def export(
     raw: Raw = False,
     url_prefix: Annotated[str | None, Option(help="For label-studio: what comes before a photo's id.")] = None,
 ) -> None:
-    """Write a table, or the classifier. Each reflects every stored vote."""
+    """Export a table or the classifier, up to date with every stored vote."""
     with opened(folder) as project:
-        done = project.export(
+        exported = project.export(
             target_of(output),
             what,
             format_name,
@@ -50,7 +50,9 @@ def export(
             audit=audit,
             url_prefix=url_prefix,
         )
-    say_written("the model" if done.unit == "model" else counted(done.count, done.unit), output, done.guarded)
+    say_written(
+        "the model" if exported.unit == "model" else counted(exported.count, exported.unit), output, exported.guarded
+    )
 
 
 def predict(
@@ -66,14 +68,16 @@ def predict(
     columns: Columns = None,
     raw: Raw = False,
 ) -> None:
-    """Label new items, without adding them."""
+    """Predict labels for new items, without adding them to the project."""
     from crewlabel.formats.locations import location
     from crewlabel.formats.outputs import check_output
     from crewlabel.library.model import load_model
     from crewlabel.project.exchange import predicting
 
-    chosen = check_output("labels", ["labels"], format_name, output_file(output), inputs=[source, items, features])
-    reading = reading_of(sheet, encoding, decimal, columns, raw)
+    output_format = check_output(
+        "labels", ["labels"], format_name, output_file(output), inputs=[source, items, features]
+    )
+    reading = read_options(sheet, encoding, decimal, columns, raw)
     if source.is_dir():
         with opened(source) as project:
             project.storage.check_outside(output)
@@ -84,11 +88,11 @@ def predict(
                 [load_model(source)], location(items), features, progress, reading, probabilities=probabilities
             )
         say_left_out(read.left_out, read.warnings)
-    deliver_table(table, output, chosen, raw=raw)
+    deliver_table(table, output, output_format, raw=raw)
 
 
 def check(folder: Folder) -> None:
-    """Look for damage in the votes, features and photos. Exits with 1 if there is any."""
+    """Look for damage in the votes, features and photos, and exit with status 1 if there is any."""
     with opened(folder) as project:
         findings = project.check()
     for note in findings.notes:

@@ -1,4 +1,4 @@
-"""`serve`."""
+"""The `serve` command, which runs the web server and the worker."""
 
 import gc
 from contextlib import suppress
@@ -27,5 +27,6 @@ def serve(
     ):
         print(f"Owner's link: {project.owner_link()}", flush=True)
         say(f"Serving {project.storage.name} at {server.url}. Press Ctrl-C to stop.")
-        gc.freeze()  # or each full collection would stall the requests while it walks the libraries
+        # Otherwise each full garbage collection would stall requests while it scans the libraries' objects.
+        gc.freeze()
         server.wait()

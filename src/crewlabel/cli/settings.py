@@ -1,4 +1,4 @@
-"""`settings`, `stop` and `reopen`."""
+"""The `settings`, `stop` and `reopen` commands, which control how and whether labeling runs."""
 
 import textwrap
 from pathlib import Path
@@ -20,7 +20,7 @@ def settings(
     changes: Annotated[list[str] | None, Argument(metavar="[NAME=VALUE]...", help="NAME= alone resets one.")] = None,
     instructions: Annotated[Path | None, Option(help="A text file with the instructions for labelers.")] = None,
 ) -> None:
-    """Change settings, and show them all. It works while people label."""
+    """Change settings, and show them all. This is safe while people label."""
     from crewlabel.project.settings.declarations import SETTINGS
 
     texts = dict(pairs(changes, "target=0.95"))
@@ -32,7 +32,8 @@ def settings(
     with opened(folder) as project:
         settings = project.settings(**texts)
     table = Table("setting", "value", "meaning", box=None, pad_edge=False)
-    table.columns[0].no_wrap, table.columns[1].overflow = True, "fold"
+    table.columns[0].no_wrap = True
+    table.columns[1].overflow = "fold"
     for name, text in settings.as_text().items():
         shown = textwrap.shorten(text, 40, placeholder="…") if name == "instructions" else text
         table.add_row(name, Text(shown), SETTINGS[name].meaning)
@@ -40,14 +41,14 @@ def settings(
 
 
 def stop(folder: Folder) -> None:
-    """Give out no more items. Those that are out can still be answered."""
+    """Stop giving out items. Items that labelers already hold can still be answered."""
     with opened(folder) as project:
         project.stop()
     say("Stopped the work. `crewlabel reopen` goes on.")
 
 
 def reopen(folder: Folder) -> None:
-    """Go on after the work has stopped."""
+    """Give out items again after the work has stopped."""
     with opened(folder) as project:
         project.reopen()
     say("The work is open.")

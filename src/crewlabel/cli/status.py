@@ -1,4 +1,4 @@
-"""`status`."""
+"""The `status` command, which prints a project's progress and quality."""
 
 import json
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ def status(folder: Folder, as_json: Json = False) -> None:
         return
     for problem in now.problems:
         print(f"Problem: {problem.message}")
-    print(*_progress(now), *_quality(now), sep="\n")
+    print(*_progress_lines(now), *_quality_lines(now), sep="\n")
     if now.labelers:
         print()
         print_labelers(now.labelers)
@@ -34,7 +34,8 @@ def status(folder: Folder, as_json: Json = False) -> None:
         say("The estimates are behind the votes. `serve` or `export` brings them up to date.")
 
 
-def _progress(now: "Status") -> Iterator[str]:
+def _progress_lines(now: "Status") -> Iterator[str]:
+    """Yield the lines about items, votes and spending."""
     from crewlabel.project.status import REASONS
 
     yield f"{now.project}: {counted(now.items, 'item')}, {now.encoded:,} encoded, {now.voted_items:,} with votes"
@@ -53,7 +54,8 @@ def _progress(now: "Status") -> Iterator[str]:
         yield f"{counted(now.reported_broken, 'item')} reported as broken; the gallery shows which"
 
 
-def _quality(now: "Status") -> Iterator[str]:
+def _quality_lines(now: "Status") -> Iterator[str]:
+    """Yield the lines about each question's labels, and about the target accuracy."""
     for question in now.questions:
         if question.labels:
             yield f"{question.question}: " + ", ".join(f"{name} {n:,}" for name, n in question.labels.items())

@@ -1,4 +1,4 @@
-"""Talking to the person at the terminal. Results go to standard output, all else to standard error."""
+"""Messages, prompts and progress bars for the terminal. Results go to standard output, all else to standard error."""
 
 import sys
 import threading
@@ -20,27 +20,29 @@ if TYPE_CHECKING:
 
 
 def say(message: str) -> None:
+    """Print a message to standard error."""
     print(message, file=sys.stderr, flush=True)
 
 
 def can_ask() -> bool:
-    """Whether a person is at the terminal, and not a script."""
+    """Return whether standard input is a terminal, so that a person can answer a prompt."""
     return sys.stdin is not None and sys.stdin.isatty()
 
 
 def confirm(question: str, *, yes: bool) -> None:
-    """Ask a person at the terminal, and end the command if they decline. A script is taken at its word."""
+    """Ask for confirmation, and abort the command on a no. With `yes`, or without a terminal, do not ask."""
     if can_ask() and not yes:
         typer.confirm(question, abort=True, err=True)
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 item" or "2,000 items"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """Yield a progress report that draws a bar per task. A bar is only live while its task runs."""
+    """Yield a progress callback that draws a bar per task. A bar is only live while its task runs."""
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     bars: dict[str, Bars] = {}
     drawing = threading.Lock()
@@ -68,6 +70,7 @@ def progress_bars() -> Iterator[Progress]:
 
 
 def say_left_out(reasons: Mapping[str, str], warnings: Sequence[str] = ()) -> None:
+    """Print why each input was left out, and then the warnings, to standard error."""
     for name, reason in reasons.items():
         say(f"Left out {name}: {reason}.")
     for warning in warnings:
@@ -75,6 +78,7 @@ def say_left_out(reasons: Mapping[str, str], warnings: Sequence[str] = ()) -> No
 
 
 def print_labelers(labelers: Sequence["LabelerStatus"]) -> None:
+    """Print a table of the labelers' votes, estimated accuracy, quality and status."""
     table = Table("labeler", box=None, pad_edge=False)
     for heading in ("votes", "est. accuracy", "95% interval", "quality Q"):
         table.add_column(heading, justify="right")

@@ -1,4 +1,4 @@
-"""`aggregate`, `import` and `imports`: for votes that are already there."""
+"""The `aggregate`, `import` and `imports` commands, which work with votes that were cast elsewhere."""
 
 import json
 import shlex
@@ -30,7 +30,7 @@ from crewlabel.cli.options import (
     Wide,
     Yes,
     given,
-    reading_of,
+    read_options,
 )
 from crewlabel.cli.terminal import can_ask, confirm, counted, progress_bars, say, say_left_out
 from crewlabel.errors import Unconfirmed, listing
@@ -57,13 +57,13 @@ def aggregate(
     false_alarm: FalseAlarm = None,
     min_accuracy: MinAccuracy = None,
 ) -> None:
-    """Turn votes into labels, without a project. Photos or features make them better."""
+    """Turn votes into labels, without a project. Photos or features make the labels more accurate."""
     from crewlabel.formats.locations import location
     from crewlabel.formats.outputs import check_output
     from crewlabel.library.tables import with_probabilities
     from crewlabel.project.exchange.aggregating import Inputs, aggregate_files
 
-    chosen = check_output(
+    output_format = check_output(
         what, ["labels", "labelers"], format_name, output_file(output), inputs=[votes, items, features]
     )
     inputs = Inputs(
@@ -72,23 +72,25 @@ def aggregate(
         features,
         encoder,
         question,
-        reading_of(sheet, encoding, decimal, columns, raw, wide),
+        read_options(sheet, encoding, decimal, columns, raw, wide),
     )
     with progress_bars() as progress:
-        found = aggregate_files(inputs, progress, **given(false_alarm=false_alarm, min_accuracy=min_accuracy))
-    say_left_out(found.left_out, found.warnings)
-    if flagged := found.result.labelers.query("status == 'flagged'")["labeler"].tolist():
+        aggregated = aggregate_files(inputs, progress, **given(false_alarm=false_alarm, min_accuracy=min_accuracy))
+    say_left_out(aggregated.left_out, aggregated.warnings)
+    flagged = aggregated.result.labelers.query("status == 'flagged'")["labeler"].tolist()
+    if flagged:
         say(f"Flagged as careless: {listing(flagged)}. Their votes weigh little; --what labelers has the figures.")
-    if found.result.caveat:
-        say(found.result.caveat)
+    if aggregated.result.caveat:
+        say(aggregated.result.caveat)
     if what == "model" and output:
-        found.model().save(output)
+        aggregated.model().save(output)
         say_written("the model", output)
         return
-    table, chances = found.result.labels, found.result.probabilities
+    table = aggregated.result.labels
     if probabilities:
-        table = with_probabilities(table, chances.columns.tolist(), chances.to_numpy())
-    deliver_table(table if what == "labels" else found.result.labelers, output, chosen, raw=raw)
+        by_class = aggregated.result.probabilities
+        table = with_probabilities(table, by_class.columns.tolist(), by_class.to_numpy())
+    deliver_table(table if what == "labels" else aggregated.result.labelers, output, output_format, raw=raw)
 
 
 def import_(
@@ -103,14 +105,14 @@ def import_(
     yes: Yes = False,
 ) -> None:
     """Add votes that were cast elsewhere, and continue from them. They use none of the budget."""
-    reading = vars(reading_of(sheet, encoding, None, columns, raw, wide))
+    reading = vars(read_options(sheet, encoding, None, columns, raw, wide))
     with opened(folder) as project:
         try:
             imported = project.import_votes(votes, trusted, confirmed=yes, **reading)
-        except Unconfirmed as doubt:
+        except Unconfirmed as unconfirmed:
             if not can_ask():
                 raise
-            confirm(doubt.cause, yes=False)
+            confirm(unconfirmed.cause, yes=False)
             imported = project.import_votes(votes, trusted, confirmed=True, **reading)
     new = counted(imported.new, "trusted label" if trusted else "vote")
     say(f"Imported {new}; the project had {imported.known:,} of these already.")
@@ -130,12 +132,12 @@ def imports(
             say(f"Import {undo} is undone: took back {undone.reverted:,} of its changes.")
             if undone.kept:
                 say(f"The other {undone.kept:,} have been changed again since, and stay as they are.")
-        so_far = project.imports()
+        history = project.imports()
     if as_json:
-        print(json.dumps([asdict(each) for each in so_far], indent=2))
+        print(json.dumps([asdict(each) for each in history], indent=2))
         return
-    for each in so_far:
+    for each in history:
         what = counted(each.changes, "trusted label" if each.trusted else "vote")
         print(f"{each.number}  {each.time}  {what} from {each.file}{' (undone)' if each.undone else ''}")
-    if not so_far:
+    if not history:
         print("No imports to undo.")

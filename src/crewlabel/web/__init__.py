@@ -1,1 +1,1 @@
-"""Routes, pages and static files."""
+"""The web server, with its routes, pages and static files."""

@@ -1,4 +1,4 @@
-"""Who is asking: by bearer token, or by the cookie that a link set."""
+"""Authentication of requests, by a bearer token or by the cookie that an invitation link set."""
 
 import asyncio
 from collections.abc import Callable
@@ -38,16 +38,22 @@ def urls_of(request: Request) -> Urls:
 
 
 def cookie_name(project: ProjectStorage, role: type[Labeler | Owner], number: str = "") -> str:
-    """Per project, since cookies ignore the port; per role and labeler, so that one browser can hold several links."""
+    """Return the name of the cookie that holds the token of a role, or of the labeler with this `number`.
+
+    Names differ by project because cookies ignore the port. They differ by role and labeler so that one browser can
+    hold several links.
+    """
     return f"crewlabel_{project.uid}_{role.__name__.lower()}{number}"
 
 
-def let_in(project: ProjectStorage, request: Request, person: Labeler | Owner, token: str) -> Response:
-    """Put the token into a cookie, and send the browser on to this person's page."""
-    response, names = RedirectResponse(urls_of(request).owner(), 303), [cookie_name(project, type(person))]
+def sign_in(project: ProjectStorage, request: Request, person: Labeler | Owner, token: str) -> Response:
+    """Return a redirect to this person's page that stores their token in cookies."""
+    names = [cookie_name(project, type(person))]
     if isinstance(person, Labeler):
         response = RedirectResponse(urls_of(request).label(person.id), 303)
         names.append(cookie_name(project, Labeler, str(person.id)))
+    else:
+        response = RedirectResponse(urls_of(request).owner(), 303)
     for name in names:
         set_cookie(request, response, name, token)
     return response
@@ -55,33 +61,46 @@ def let_in(project: ProjectStorage, request: Request, person: Labeler | Owner, t
 
 def set_cookie(request: Request, response: Response, name: str, value: str) -> None:
     """Set a cookie that scripts cannot read, and that other services on the same host do not get."""
-    secure, path = request.url.scheme == "https", urls_of(request).root or "/"
+    secure = request.url.scheme == "https"
+    path = urls_of(request).root or "/"
     response.set_cookie(name, value, _COOKIE_SECONDS, path=path, httponly=True, samesite="lax", secure=secure)
 
 
-def no_entry() -> HTTPException:
+def unauthorized() -> HTTPException:
+    """Return the 401 error for a missing or invalid token."""
     message = "This link or token is missing or no longer valid. Open your invitation link, or ask for a new one."
     return HTTPException(401, message, headers={"WWW-Authenticate": "Bearer"})
 
 
 def caller(project: ProjectStorage, request: Request, bearer: Bearer, prefer: type[Labeler | Owner]) -> Labeler | Owner:
+    """Return the labeler or owner who sent a request, or raise an HTTP error.
+
+    If the browser has cookies for both roles, `prefer` says which to use.
+    """
     # SameSite does not keep the cookie from a page on another port of this host.
     if not bearer and request.method != "GET" and _is_cross_origin(project, request):
         raise HTTPException(403, "This request came from another site's page. Use the project's own pages.")
-    names = [cookie_name(project, role) for role in (prefer, Owner if prefer is Labeler else Labeler)]
+    other_role = Owner if prefer is Labeler else Labeler
+    names = [cookie_name(project, prefer), cookie_name(project, other_role)]
     if number := request.query_params.get("as"):  # a labeling page names its own labeler
         names = [cookie_name(project, Labeler, number)]
     tokens = [bearer.credentials] if bearer else [request.cookies.get(name) for name in names]
-    if (token := next(filter(None, tokens), None)) and (person := identify(project, token)):
-        return person
-    raise no_entry()
+    token = next(filter(None, tokens), None)
+    person = identify(project, token) if token else None
+    if person is None:
+        raise unauthorized()
+    return person
 
 
 def _is_cross_origin(project: ProjectStorage, request: Request) -> bool:
-    """Browsers send Sec-Fetch-Site only to HTTPS and localhost. Elsewhere, Origin has to name this server."""
+    """Return whether a browser sent this request from a page of another origin.
+
+    Browsers send Sec-Fetch-Site only to HTTPS and localhost. Elsewhere, Origin has to name this server.
+    """
     if site := request.headers.get("Sec-Fetch-Site"):
         return site not in ("same-origin", "none")
-    if (origin := request.headers.get("Origin")) is None:  # not a browser
+    origin = request.headers.get("Origin")
+    if origin is None:  # not a browser
         return False
     host = origin.partition("://")[2].lower()
     if host == request.headers.get("Host", "").lower():
@@ -89,25 +108,33 @@ def _is_cross_origin(project: ProjectStorage, request: Request) -> bool:
     return host not in [urlsplit(url).netloc.lower() for url in addresses(project)]  # a proxy may drop the port
 
 
-def is_limited(project: ProjectStorage) -> bool:
+def rate_limit_is_on(project: ProjectStorage) -> bool:
+    """Return whether the project's rate limit is on."""
     return read_settings(project).rate_limit == "on"
 
 
 def _labeler(project: Storage, request: Request, bearer: Bearer) -> Labeler:
+    """Return the labeler who sent a request, refusing anyone else and applying the rate limit."""
     person = caller(project, request, bearer, prefer=Labeler)
     if not isinstance(person, Labeler):
         raise HTTPException(403, "This is for labelers. To label, invite yourself on the people page.")
-    request.app.state.requests.admit(person.id, lambda: is_limited(project))
+    request.app.state.requests.admit(person.id, lambda: rate_limit_is_on(project))
     return person
 
 
 class LabelerRequest:
-    """Identifies the labeler and does their work in one turn of a thread, since a turn costs as much as either."""
+    """A labeler's request, which is authenticated and handled in a single call to a writer thread.
+
+    Switching to a thread costs as much as either step, so the two share one switch.
+    """
 
     def __init__(self, request: Request, bearer: Bearer) -> None:
-        self._request, self._bearer, self.urls = request, bearer, urls_of(request)
+        self._request = request
+        self._bearer = bearer
+        self.urls = urls_of(request)
 
     async def run(self, work: Callable[[ProjectStorage, Labeler], Result]) -> Result:
+        """Authenticate the labeler and return `work(project, labeler)`, both on a writer thread."""
         state = self._request.app.state
 
         def identified() -> Result:
@@ -122,6 +149,7 @@ async def _labeler_request(request: Request, bearer: Bearer) -> LabelerRequest:
 
 
 def _owner(project: Storage, request: Request, bearer: Bearer) -> None:
+    """Refuse a request unless the owner sent it."""
     if not isinstance(caller(project, request, bearer, prefer=Owner), Owner):
         raise HTTPException(
             403, "This is for the project's owner. Open the owner's link, which the server prints when it starts."

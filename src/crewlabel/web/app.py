@@ -1,4 +1,4 @@
-"""The application: routes, and what every reply has in common."""
+"""The FastAPI application, assembled from the routes, middleware and error handlers."""
 
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
@@ -20,12 +20,15 @@ from crewlabel.web.sub_path import SubPath
 
 def create_app(project: ProjectStorage, sub_path: str = "") -> FastAPI:
     """Return the application for one project, whose addresses start with `sub_path`."""
-    # The interactive docs would load their scripts from a CDN.
+    # The interactive docs are off because they would load their scripts from a CDN.
     app = FastAPI(
         title="crewlabel", version=version("crewlabel"), docs_url=None, redoc_url=None, lifespan=_with_writers
     )
-    app.state.project, app.state.health, app.state.faults = project, health.HealthCheck(project), refusals.FaultLog()
-    app.state.requests, app.state.signups = RateLimit(100, burst=3000), RateLimit(2, burst=200)
+    app.state.project = project
+    app.state.health = health.HealthCheck(project)
+    app.state.faults = refusals.FaultLog()
+    app.state.requests = RateLimit(100, burst=3000)
+    app.state.signups = RateLimit(2, burst=200)
     for router in (api.router, pages.router, health.router, *owner.ROUTERS):
         app.include_router(router)
     app.state.urls = Urls(sub_path)
@@ -39,6 +42,6 @@ def create_app(project: ProjectStorage, sub_path: str = "") -> FastAPI:
 
 @asynccontextmanager
 async def _with_writers(app: FastAPI) -> AsyncIterator[None]:
-    """Claims and votes have threads of their own, so photos and exports cannot crowd them out."""
+    """Keep a thread pool for claims and votes while the app runs, so photos and exports cannot crowd them out."""
     with ThreadPoolExecutor(app.state.project.database.writers) as app.state.writers:
         yield

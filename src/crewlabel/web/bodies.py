@@ -1,9 +1,9 @@
-"""The base of all request bodies."""
+"""The base class of all request bodies."""
 
 from pydantic import BaseModel, ConfigDict
 
 
 class Body(BaseModel):
-    """A body that refuses unknown fields and values of another type, so that a slip never passes in silence."""
+    """A request body that refuses unknown fields and values of the wrong type, so that no mistake goes unnoticed."""
 
     model_config = ConfigDict(extra="forbid", strict=True)

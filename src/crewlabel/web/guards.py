@@ -1,4 +1,4 @@
-"""What is checked of every request before a route sees it, and what every reply gets."""
+"""Middleware that checks every request before a route sees it, and adds security headers to every reply."""
 
 import ipaddress
 import re
@@ -24,14 +24,20 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "private, no-cache",
 }
-_MOST_BYTES = 2**21
-# These check the owner first, and have a limit of their own.
+_MAX_BYTES = 2**21
+# The routes that take files are exempt: they authenticate the owner first, and have a size limit of their own.
 _FILE_ROUTES = re.compile(f"{API}/(uploads/[^/]*|import)$")
 
 
 class Guards:
+    """Middleware that checks the Host header, limits the body's size and adds security headers.
+
+    It also has errors worded for the client that is asking: Python or the web.
+    """
+
     def __init__(self, app: ASGIApp, project: ProjectStorage) -> None:
-        self._app, self._project = app, project
+        self._app = app
+        self._project = project
         self._hosts = {"localhost", socket.gethostname().lower()}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -50,13 +56,18 @@ class Guards:
             if route_path(scope) != HEALTH:
                 await self._check_host(request.headers.get("Host", ""))
         except (HTTPException, Unavailable) as error:
-            return await (await refuse(request, error))(scope, receive, send_with_headers)
+            response = await refuse(request, error)
+            return await response(scope, receive, send_with_headers)
         takes_file = _FILE_ROUTES.match(route_path(scope))
         with worded_for("python" if request.headers.get("Crewlabel-Front-End") == "python" else "web"):
-            return await self._app(scope, receive if takes_file else _limited(receive), send_with_headers)
+            return await self._app(scope, receive if takes_file else _with_size_limit(receive), send_with_headers)
 
     async def _check_host(self, header: str) -> None:
-        """A stranger's name that points here would let their page read our replies. An IP address cannot be theirs."""
+        """Refuse a Host header that is neither an IP address nor one of this server's names.
+
+        This stops DNS rebinding: a stranger's name that points here would let their page read our replies. An IP
+        address cannot be used that way.
+        """
         host = _host_of(f"//{header}")
         if host in self._hosts or _is_ip(host):
             return
@@ -82,14 +93,15 @@ def _is_ip(host: str) -> bool:
     return True
 
 
-def _limited(receive: Receive) -> Receive:
+def _with_size_limit(receive: Receive) -> Receive:
+    """Wrap `receive` so that it refuses a body larger than the limit."""
     received = 0
 
     async def receive_within_limit() -> Message:
         nonlocal received
         message = await receive()
         received += len(message.get("body", b""))
-        if received > _MOST_BYTES:
+        if received > _MAX_BYTES:
             raise HTTPException(413, "A request may have 2 MB at most. Send it in parts.")
         return message
 

@@ -1,4 +1,4 @@
-"""The route that monitors and load balancers ask."""
+"""The health check route, for monitors and load balancers."""
 
 import asyncio
 import threading
@@ -13,11 +13,14 @@ from crewlabel.urls import HEALTH
 
 router = APIRouter()
 
-_PATIENCE_SECONDS = 3
+_TIMEOUT_SECONDS = 3
 
 
 class HealthCheck:
-    """Checks a project on a thread of its own, which neither waits behind other requests nor piles up if it hangs."""
+    """A check of a project that runs on its own thread, so that it never waits behind other requests.
+
+    Only one check runs at a time, so threads do not pile up if it hangs.
+    """
 
     def __init__(self, project: ProjectStorage) -> None:
         self._project = project
@@ -30,7 +33,7 @@ class HealthCheck:
             self._running.set_running_or_notify_cancel()  # so that a request which gives up cannot cancel it
             threading.Thread(target=self._check, args=(self._running,), daemon=True).start()
         try:
-            await asyncio.wait_for(asyncio.wrap_future(self._running), _PATIENCE_SECONDS)
+            await asyncio.wait_for(asyncio.wrap_future(self._running), _TIMEOUT_SECONDS)
         except TimeoutError:
             name = self._project.database.name
             raise Unavailable(f"The database {name} does not answer. Check that it is running and reachable.") from None
@@ -46,6 +49,6 @@ class HealthCheck:
 
 @router.get(HEALTH)
 async def health(request: Request) -> dict[str, str]:
-    """Answers 200 while the database does and votes can be stored, and otherwise 503."""
+    """Return 200 if the database answers and votes can be stored, and otherwise 503."""
     await request.app.state.health.run()
     return {"status": "ok"}

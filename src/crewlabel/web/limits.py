@@ -1,4 +1,4 @@
-"""Slowing down requests that come far faster than people make them. Each server process counts for itself."""
+"""Rate limits for requests that come far faster than people make them. Each server process counts for itself."""
 
 import math
 import threading
@@ -7,26 +7,32 @@ from collections.abc import Callable, Hashable
 
 from fastapi import HTTPException
 
-_MOST_KEYS = 100_000
+_MAX_KEYS = 100_000
 
 
 class RateLimit:
-    """`per_second` on average for each key, and `burst` at once."""
+    """A limit that allows each key `per_second` requests on average, and `burst` requests at once."""
 
     def __init__(self, per_second: float, burst: int) -> None:
-        self._step, self._credit = 1 / per_second, burst / per_second
-        self._paid_until: dict[Hashable, float] = {}
+        self._seconds_per_request = 1 / per_second
+        self._burst_seconds = burst / per_second
+        # For each key, the time at which its requests so far would have ended at the average rate.
+        self._busy_until: dict[Hashable, float] = {}
         self._lock = threading.Lock()
 
     def admit(self, key: Hashable, applies: Callable[[], bool]) -> None:
-        """`applies` is asked only past the limit, so the usual request costs no query."""
+        """Count a request for `key`, and raise HTTP 429 if it is over the limit and `applies()` is true.
+
+        `applies` is called only over the limit, so the usual request costs no query.
+        """
         now = time.monotonic()
         with self._lock:
-            if len(self._paid_until) >= _MOST_KEYS:
-                self._paid_until.clear()
-            until = max(self._paid_until.get(key, now), now) + self._step
-            if (wait := until - now - self._credit) <= 1e-9:
-                self._paid_until[key] = until
+            if len(self._busy_until) >= _MAX_KEYS:
+                self._busy_until.clear()
+            until = max(self._busy_until.get(key, now), now) + self._seconds_per_request
+            wait = until - now - self._burst_seconds
+            if wait <= 1e-9:
+                self._busy_until[key] = until
                 return
         if applies():
             message = "That is too many requests. Wait a moment; the owner can lift this with the setting rate-limit."

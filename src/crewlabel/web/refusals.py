@@ -1,4 +1,4 @@
-"""Turning errors into replies: JSON with the message and its cause as data for programs, and a page for people."""
+"""Error replies, which are JSON with the message and its cause for programs, and a page for people."""
 
 import json
 import logging
@@ -20,12 +20,13 @@ _QUIET_SECONDS = 300
 
 
 class FaultLog:
-    """Logs each fault once in five minutes, however many requests meet it."""
+    """A log that writes each fault at most once in five minutes, however many requests meet it."""
 
     def __init__(self) -> None:
         self._logged: dict[str, float] = {}
 
     def note(self, message: str) -> None:
+        """Log a message, unless it was logged in the last five minutes."""
         now = time.monotonic()
         self._logged = {each: when for each, when in self._logged.items() if when > now - _QUIET_SECONDS}
         if message not in self._logged:
@@ -35,7 +36,7 @@ class FaultLog:
 
 async def refuse(request: Request, raised: Exception) -> Response:
     """Return the reply to a request that raised one of the `HANDLED` errors."""
-    error, status = _as_ours(request, raised)
+    error, status = _public_error(request, raised)
     headers = raised.headers if isinstance(raised, HTTPException) else None
     message = str(error).encode(errors="replace").decode()  # it may quote a lone surrogate
     is_navigation = request.headers.get("Accept", "").startswith("text/html")  # as when a download link is followed
@@ -43,11 +44,13 @@ async def refuse(request: Request, raised: Exception) -> Response:
         return render(request, "refusal.html", status, message=message)
     kind = next(kind for kind in reversed(PUBLIC_ERRORS) if isinstance(error, kind))
     about = {"type": kind.__name__, "code": error.code, "cause": error.cause, "details": error.details}
-    body = {"detail": message, "error": about} | ({"question": error.cause} if kind is Unconfirmed else {})
+    body = {"detail": message, "error": about}
+    if kind is Unconfirmed:
+        body["question"] = error.cause
     return Response(json.dumps(body, default=str), status, headers, "application/json")
 
 
-def _as_ours(request: Request, error: Exception) -> tuple[CrewlabelError, int]:
+def _public_error(request: Request, error: Exception) -> tuple[CrewlabelError, int]:
     """Return an error as the caller may see it, and its HTTP status."""
     if isinstance(error, HTTPException):
         return InputError(error.detail), error.status_code
@@ -64,4 +67,6 @@ def _as_ours(request: Request, error: Exception) -> tuple[CrewlabelError, int]:
         return Unavailable("The server cannot reach its data. Send this again in a moment."), 503
     if isinstance(error, NotFound):
         return error, 404
-    return error, 409 if isinstance(error, NotReady) else 422
+    if isinstance(error, NotReady):
+        return error, 409
+    return error, 422

@@ -1,4 +1,4 @@
-"""Running the web server and the worker together."""
+"""The server that runs the web application and the worker together."""
 
 import socket
 import sys
@@ -25,12 +25,13 @@ _OPEN_FILES = 10_240
 
 @dataclass(frozen=True)
 class Server:
-    """`url` reaches the server from this machine."""
+    """A running server, which this machine reaches at `url`."""
 
     url: str
     thread: threading.Thread
 
     def wait(self) -> None:
+        """Block until interrupted, and raise CrewlabelError if the server stops by itself."""
         while self.thread.is_alive():
             time.sleep(0.2)  # unlike join(), this can be interrupted on every platform
         raise CrewlabelError("The server has stopped by itself. Start it again; no vote is lost.")
@@ -45,7 +46,7 @@ def serving(
     *,
     worker: bool = True,
 ) -> Iterator[Server]:
-    """Serve until the block ends. Port 0 takes any free port."""
+    """Serve a project until the block ends, and yield the running server. Port 0 takes any free port."""
     public_url = public_url and checked_public_url(public_url)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
@@ -74,6 +75,7 @@ def serving(
 
 
 def _listen(host: str, port: int) -> socket.socket:
+    """Return a socket that listens on this host and port."""
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError, TypeError) as error:
@@ -85,7 +87,10 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _allow_many_connections() -> None:
-    """A browser keeps up to six, and a shell often allows only 256 or 1,024 open files."""
+    """Raise this process's limit on open files.
+
+    Each browser keeps up to six connections, and a shell often allows only 256 or 1,024 open files.
+    """
     if sys.platform != "win32":
         import resource
 
@@ -97,5 +102,6 @@ def _allow_many_connections() -> None:
 
 
 def _local_url(host: str, port: int) -> str:
+    """Return the URL at which this machine reaches a server that listens on `host`."""
     host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

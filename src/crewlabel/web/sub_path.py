@@ -1,13 +1,14 @@
-"""Serving under a sub-path, behind a proxy that may or may not take that path off."""
+"""Support for serving under a sub-path, behind a proxy that may or may not strip that path."""
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 
 class SubPath:
-    """Middleware that gives every request the sub-path, and says so in its `root_path`, by which routes skip it."""
+    """Middleware that makes every request's path start with the sub-path, and sets `root_path` so routes skip it."""
 
     def __init__(self, app: ASGIApp, sub_path: str) -> None:
-        self._app, self._sub_path = app, sub_path
+        self._app = app
+        self._sub_path = sub_path
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if self._sub_path and scope["type"] == "http":

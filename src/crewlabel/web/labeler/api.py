@@ -37,14 +37,14 @@ router = APIRouter(prefix=API)
 
 @router.get("/me")
 def job(project: Storage, labeler: AsLabeler) -> Job:
-    """Who the labeler is, how many votes they are paid for, and what is asked."""
+    """Return the labeler's name, the number of votes that they are paid for, and the questions."""
     asked = [Question(question=q.name, classes=list(q.classes), multiple=q.kind.multiple) for q in project.questions]
     return Job(labeler=labeler.name, votes=labeler.votes, questions=asked)
 
 
 @router.get("/instructions")
 def instructions(project: Storage, request: Request, _: AsLabeler) -> Instructions:
-    """The owner's instructions, and example items per class."""
+    """Return the owner's instructions, and the example items of each class."""
     examples = [
         Example(question=e.question, label=e.label, url=urls_of(request).api(f"items/{e.item.key}"), kind=e.item.kind)
         for e in read_examples(project)
@@ -54,11 +54,12 @@ def instructions(project: Storage, request: Request, _: AsLabeler) -> Instructio
 
 @router.post("/leases", response_model_exclude_none=True)
 async def claim(request: ForLabeler, response: Response, body: LeaseRequest | None = None) -> Leases:
-    """Hold items to vote on. Leases that are held already come back first, renewed."""
+    """Lease items to vote on. Leases that the labeler already holds come first, and are renewed."""
     return await request.run(partial(_claim, body=body or LeaseRequest(), response=response, urls=request.urls))
 
 
 def _claim(project: ProjectStorage, labeler: Labeler, body: LeaseRequest, response: Response, urls: Urls) -> Leases:
+    """Lease items to a labeler, and set the headers from which an open page learns what has changed."""
     claimed = labeling.claim(project, labeler.id, body.count, [opaque(name) for name in body.resume])
     leases = [
         Lease(
@@ -87,7 +88,7 @@ def _claim(project: ProjectStorage, labeler: Labeler, body: LeaseRequest, respon
 
 @router.put("/leases/{lease}/vote", response_model_exclude_defaults=True)
 async def vote(request: ForLabeler, lease: str, body: Vote) -> Receipt:
-    """Vote, correct, undo or skip. Of the requests for one lease, the highest `seq` wins."""
+    """Cast, correct or undo a vote, or skip the item. Of the requests for one lease, the highest `seq` wins."""
     return await request.run(partial(_vote, lease=lease, body=body))
 
 
@@ -102,7 +103,7 @@ def _vote(project: ProjectStorage, labeler: Labeler, lease: str, body: Vote) -> 
 
 @router.get("/items/{key}", response_class=Response)
 def item(project: Storage, labeler: AsLabeler, key: str) -> Response:
-    """A leased item or an example: a JPEG, or plain text."""
+    """Return a leased item or an example, as a JPEG or as plain text."""
     return item_response(render_item(project, labeler.id, opaque(key)))
 
 
@@ -112,14 +113,18 @@ def item_response(item: Rendered) -> Response:
 
 
 def edition(asked: Sequence[questions.Question]) -> str:
-    """Changes with the classes, so that an open page knows when to load again."""
+    """Return a checksum of the questions' classes, by which an open page knows when to reload."""
     return checksum(repr([question.classes for question in asked]))
 
 
 def checksum(text: str) -> str:
+    """Return the CRC-32 of a text, as eight hexadecimal digits."""
     return f"{zlib.crc32(text.encode()):08x}"
 
 
 def opaque(name: str) -> str:
-    """Anything but one of our own names matches nothing, and may not be text that a database accepts."""
+    """Return a lease id or item key as it is if it is hexadecimal, and otherwise "", which matches nothing.
+
+    All of our own are hexadecimal, and other text may hold characters that a database refuses.
+    """
     return name if re.fullmatch("[0-9a-f]+", name) else ""

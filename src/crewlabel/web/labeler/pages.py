@@ -1,4 +1,4 @@
-"""The ways in, and the labeling page."""
+"""The invitation links, the crowd's sign-up page and the labeling page."""
 
 import secrets
 
@@ -18,10 +18,10 @@ from crewlabel.web.access import (
     Storage,
     caller,
     cookie_name,
-    is_limited,
-    let_in,
-    no_entry,
+    rate_limit_is_on,
     set_cookie,
+    sign_in,
+    unauthorized,
     urls_of,
 )
 from crewlabel.web.labeler.api import checksum, edition
@@ -32,44 +32,53 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/")
 def home(project: Storage, request: Request, bearer: Bearer) -> Response:
+    """Redirect a labeler to the labeling page, and the owner to the overview."""
     person = caller(project, request, bearer, prefer=Labeler)
     return RedirectResponse(urls_of(request).label() if isinstance(person, Labeler) else urls_of(request).owner(), 303)
 
 
 @router.get(JOIN + "/{token}")
 def join(project: Storage, request: Request, token: str) -> Response:
-    """The link works any number of times."""
+    """Sign in the holder of an invitation link, which works any number of times."""
     person = identify(project, token)
     if person is None:
-        raise no_entry()
-    return let_in(project, request, person, token)
+        raise unauthorized()
+    return sign_in(project, request, person, token)
 
 
 @router.api_route(CROWD + "/{token}", methods=["GET", "POST"])
 def open_link(project: Storage, request: Request, token: str) -> Response:
-    """Only a POST signs up, so a link preview cannot use up somebody's id."""
-    arrival, secret_name = (
-        crowd_link.arrive(project, token, dict(request.query_params)),
-        f"crewlabel_{project.uid}_browser",
-    )
-    secret, refusal = request.cookies.get(secret_name), arrival.refusal
+    """Show the open link's welcome page, sign up a new participant, or sign in a returning one.
+
+    Only a POST signs up, so a link preview cannot use up somebody's id.
+    """
+    arrival = crowd_link.arrive(project, token, dict(request.query_params))
+    secret_name = f"crewlabel_{project.uid}_browser"
+    secret = request.cookies.get(secret_name)
+    refusal = arrival.refusal
     if known := arrival.known:
-        # The second is for a browser whose sign-up went through, but whose reply was lost.
+        # The second token is for a browser whose sign-up went through, but whose reply was lost.
         tokens = (
             request.cookies.get(cookie_name(project, Labeler, str(known.id))),
             secret and crowd_link.token_for(secret, known.name),
         )
-        for own in filter(None, tokens):
-            if isinstance(person := identify(project, own), Labeler) and person.id == known.id:
-                return let_in(project, request, person, own)
+        for candidate in filter(None, tokens):
+            person = identify(project, candidate)
+            if isinstance(person, Labeler) and person.id == known.id:
+                return sign_in(project, request, person, candidate)
     if request.method == "POST":
-        request.app.state.signups.admit(request.client and request.client.host, lambda: is_limited(project))
+        request.app.state.signups.admit(request.client and request.client.host, lambda: rate_limit_is_on(project))
         try:
-            return let_in(project, request, *crowd_link.sign_up(project, token, arrival.participant, secret))
+            return sign_in(project, request, *crowd_link.sign_up(project, token, arrival.participant, secret))
         except InputError as error:
             refusal = refusal or str(error)
-    code = 404 if not arrival.is_open else 422 if request.method == "POST" else 200
-    response = render(request, "welcome.html", code, arrival=arrival, refusal=refusal)
+    if not arrival.is_open:
+        status_code = 404
+    elif request.method == "POST":
+        status_code = 422
+    else:
+        status_code = 200
+    response = render(request, "welcome.html", status_code, arrival=arrival, refusal=refusal)
     if not secret:
         set_cookie(request, response, secret_name, secrets.token_hex(20))
     return response
@@ -77,7 +86,9 @@ def open_link(project: Storage, request: Request, token: str) -> Response:
 
 @router.get(LABEL)
 def label(project: Storage, request: Request, labeler: AsLabeler) -> Response:
-    asked, settings = project.questions, read_settings(project)
+    """Show the labeling page."""
+    questions = project.questions
+    settings = read_settings(project)
     return render(
         request,
         "label.html",
@@ -87,6 +98,6 @@ def label(project: Storage, request: Request, labeler: AsLabeler) -> Response:
         quota=settings.quota if labeler.crowd else None,
         guided=bool(settings.instructions or read_examples(project)),
         instructions=checksum(settings.instructions) if settings.instructions else "",
-        questions=asked,
-        edition=edition(asked),
+        questions=questions,
+        edition=edition(questions),
     )

@@ -1,4 +1,4 @@
-"""What the labelers' routes take and give."""
+"""The request and reply bodies of the labelers' routes."""
 
 from datetime import datetime
 from typing import Annotated, Literal
@@ -7,17 +7,21 @@ from pydantic import BaseModel, Field
 
 from crewlabel.web.bodies import Body
 
-MOST_LEASES = 50
+MAX_LEASES = 50
 
 
 class LeaseRequest(Body):
-    count: Annotated[int, Field(ge=1, le=MOST_LEASES, description="Open leases to hold in all")] = 1
+    """A request for items to vote on."""
+
+    count: Annotated[int, Field(ge=1, le=MAX_LEASES, description="Open leases to hold in all")] = 1
     resume: list[str] = Field(
-        default=[], max_length=4 * MOST_LEASES, description="Leases to open again if they have expired"
+        default=[], max_length=4 * MAX_LEASES, description="Leases to open again if they have expired"
     )
 
 
 class Lease(BaseModel):
+    """An item that is held for one labeler for a limited time."""
+
     id: str
     key: str
     url: str
@@ -27,11 +31,15 @@ class Lease(BaseModel):
 
 
 class Completion(BaseModel):
+    """The code or address that a participant from a paid crowd gets on finishing."""
+
     code: str | None
     url: str | None
 
 
 class Leases(BaseModel):
+    """The leases that a labeler holds, and the state of their work."""
+
     state: Annotated[str, Field(description="working, wait, done or paused")]
     leases: list[Lease]
     completion: Annotated[Completion | None, Field(description="At the end, for those who came by the open link")] = (
@@ -40,6 +48,8 @@ class Leases(BaseModel):
 
 
 class Vote(Body):
+    """A labeler's answers for one lease, by question, or their reason to skip it."""
+
     seq: Annotated[int, Field(ge=0, lt=2**53)] = 1
     answers: dict[str, str | list[str]] = Field(default={})
     skip: Literal["unsure", "broken"] | None = None
@@ -47,17 +57,23 @@ class Vote(Body):
 
 
 class Receipt(BaseModel):
+    """The outcome of a vote, which says whether it counts."""
+
     counted: bool
     already_answered: Annotated[bool, Field(description="Given only if an earlier vote stands instead")] = False
 
 
 class Question(BaseModel):
+    """A question and its classes. With `multiple`, an answer may have any number of them."""
+
     question: str
     classes: list[str]
     multiple: bool
 
 
 class Example(BaseModel):
+    """An item that labelers see as an example of a class."""
+
     question: str
     label: str
     url: str
@@ -65,11 +81,15 @@ class Example(BaseModel):
 
 
 class Instructions(BaseModel):
+    """The owner's instructions for labelers, with the examples."""
+
     text: str
     examples: list[Example]
 
 
 class Job(BaseModel):
+    """A labeler's name, their number of paid votes, and the questions that they answer."""
+
     labeler: str
     votes: int
     questions: list[Question]

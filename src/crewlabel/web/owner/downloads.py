@@ -1,4 +1,4 @@
-"""Routes for files that go out: exports and backups."""
+"""The routes that download exports and backups."""
 
 import json
 import shutil
@@ -30,14 +30,15 @@ def export(
     raw: bool = False,
     url_prefix: str | None = None,
 ) -> Response:
-    """A table, the classifier, or the labels for another tool, with folders as a zip file.
+    """Download a table, the classifier, or the labels in another tool's format. Folders come as a zip file.
 
-    It is refused with 409 if encoding the new items would take long.
+    The request is refused with 409 if encoding the new items would take long.
     """
 
     def write(folder: Path) -> tuple[Path, dict[str, Any]]:
         if what == "model":
-            exported = project.export(path := folder / "model.npz", what, question=question, audit=audit)
+            path = folder / "model.npz"
+            exported = project.export(path, what, question=question, audit=audit)
             return path, asdict(exported)
         name = what if audit is None else f"labels-of-audit-{audit}"
         path = folder / f"{name}.{'json' if format == 'label-studio' else format}"
@@ -51,21 +52,24 @@ def export(
             raw=raw,
             url_prefix=url_prefix,
         )
-        return Path(shutil.make_archive(str(folder / name), "zip", path)) if path.is_dir() else path, asdict(exported)
+        if path.is_dir():
+            path = Path(shutil.make_archive(str(folder / name), "zip", path))
+        return path, asdict(exported)
 
     return _download(write)
 
 
 @router.get("/backup", response_class=Response)
 def backup(project: ThisProject) -> Response:
-    """The project as one zip file, from which it can be restored."""
+    """Download the project as one zip file, from which it can be restored."""
     return _download(lambda folder: (folder / "backup.zip", {"warnings": project.backup(folder / "backup.zip")}))
 
 
 def _download(write: Callable[[Path], tuple[Path, dict[str, Any]]]) -> Response:
-    """Send the file that `write` makes in a temporary folder, with what it says of it in a header.
+    """Return a reply that sends the file which `write` makes in a temporary folder.
 
-    Going through a file means that a slow download holds neither a table in memory nor a transaction open.
+    `write` returns the file's path and a summary, which goes into the Crewlabel-Outcome header. Going through a file
+    means that a slow download holds neither a table in memory nor a transaction open.
     """
     with ExitStack() as stack:
         try:
@@ -73,5 +77,6 @@ def _download(write: Callable[[Path], tuple[Path, dict[str, Any]]]) -> Response:
         except OSError as error:
             raise Unavailable(f"Cannot write to {tempfile.gettempdir()}: {error.strerror}. Make room.") from error
         media_type = "text/csv" if path.suffix == ".csv" else "application/octet-stream"
-        headers, clean_up = {"Crewlabel-Outcome": json.dumps(outcome)}, BackgroundTask(stack.pop_all().close)
+        headers = {"Crewlabel-Outcome": json.dumps(outcome)}
+        clean_up = BackgroundTask(stack.pop_all().close)
         return FileResponse(path, 200, headers, media_type, clean_up, path.name)

@@ -1,4 +1,4 @@
-"""Routes for letting labelers in and out, and for judging them."""
+"""The routes that invite, revoke, pause and resume labelers, and manage the project's links."""
 
 from pydantic import BaseModel
 
@@ -11,60 +11,68 @@ router = api_router()
 
 
 class Labelers(Body):
+    """The names of the labelers to act on."""
+
     labelers: Names
 
 
 class Invitees(Labelers):
+    """The names to invite. With `only_new`, known names are skipped."""
+
     only_new: bool = False
 
 
 class Changed(BaseModel):
+    """The names of the labelers whose status changed."""
+
     changed: list[str]
 
 
 class Link(BaseModel):
+    """A link that gives access to the project."""
+
     link: str
 
 
 @router.post("/invite")
 def invite(project: ThisProject, body: Invitees) -> list[Invitation]:
-    """Give each name a link. A known name's new link ends the old one; with `only_new`, it is passed over."""
+    """Make a link for each name. A known name's new link replaces the old one, unless `only_new` skips the name."""
     return [Invitation(*row) for row in project.invite(body.labelers, only_new=body.only_new).to_numpy()]
 
 
 @router.post("/revoke", status_code=204)
 def revoke(project: ThisProject, body: Labelers) -> None:
-    """End these labelers' links."""
+    """Revoke these labelers' links."""
     project.revoke(body.labelers)
 
 
 @router.post("/crowd/open")
 def open_link(project: ThisProject) -> Link:
-    """Make a new open link, which ends the last."""
+    """Make an open link for a paid crowd, which replaces the previous one."""
     return Link(link=project.open_crowd_link())
 
 
 @router.post("/crowd/close", status_code=204)
 def close_link(project: ThisProject) -> None:
-    """Let nobody else sign up."""
+    """Close the open link, so that nobody else can sign up."""
     project.close_crowd_link()
 
 
 @router.post("/owner-links")
 def owner_link(project: ThisProject) -> Link:
-    """Make a further link to the owner's pages."""
+    """Make another link to the owner's pages."""
     return Link(link=project.owner_link())
 
 
 @router.post("/owner-links/revoke", status_code=204)
 def revoke_owner_links(project: ThisProject) -> None:
-    """End all of the owner's links, the caller's included."""
+    """Revoke all of the owner's links, the caller's included."""
     project.revoke_owner_links()
 
 
 @router.get("/evidence")
 def evidence(project: ThisProject, labeler: str) -> LabelerReport:
-    """What speaks for and against one labeler, as of the last refit."""
+    """Return the evidence on one labeler's quality, as of the last refit."""
     return project.evidence(labeler, refit=False)
 
 
@@ -76,5 +84,5 @@ def pause(project: ThisProject, body: Labelers) -> Changed:
 
 @router.post("/resume")
 def resume(project: ThisProject, body: Labelers) -> Changed:
-    """End a pause or a flag. The votes count again, and only new ones are tested."""
+    """Resume paused or flagged labelers. Their votes count again, and only new votes are tested."""
     return Changed(changed=project.resume(body.labelers))

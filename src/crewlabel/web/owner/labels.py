@@ -1,4 +1,4 @@
-"""Routes for what the owner says about items: decisions, examples, removal and audits."""
+"""The routes for what the owner says about items: decisions, examples, removal and audits."""
 
 from pydantic import BaseModel
 
@@ -11,33 +11,47 @@ router = api_router()
 
 
 class Decisions(Body):
+    """The owner's labels, by question, to give to all of these items."""
+
     items: Names
     answers: dict[str, str | list[str] | None]
 
 
 class Removal(Body):
+    """The items to remove, or with `undo` to put back."""
+
     items: Names
     undo: bool = False
 
 
 class Examples(Removal):
+    """The items to show as examples of a class, or with `undo` to stop showing."""
+
     question: str | None = None
     label: str
 
 
 class Size(Body):
+    """The number of items in an audit's sample."""
+
     size: int
 
 
 class AuditAnswers(Body):
+    """The answers for an audit's items, by item and question."""
+
     answers: dict[str, dict[str, str | list[str]]]
 
 
 class DecisionsByItem(Body):
+    """The owner's labels, by item and question."""
+
     answers: dict[str, dict[str, str | list[str] | None]]
 
 
 class ListedExample(BaseModel):
+    """An item that labelers see as an example of a class."""
+
     question: str
     label: str
     item: str
@@ -45,19 +59,19 @@ class ListedExample(BaseModel):
 
 @router.post("/decisions", status_code=204)
 def decide(project: ThisProject, body: Decisions) -> None:
-    """Give all these items the same labels of the owner's, by question. null takes one back."""
+    """Store the same decisions, by question, for all of these items. null takes a decision back."""
     project.decide(dict.fromkeys(body.items, body.answers))
 
 
 @router.post("/decisions/by-item", status_code=204)
 def decide_by_item(project: ThisProject, body: DecisionsByItem) -> None:
-    """Store the owner's labels, by item and question. null takes one back."""
+    """Store the owner's decisions, by item and question. null takes a decision back."""
     project.decide(body.answers)
 
 
 @router.get("/examples")
 def examples(project: ThisProject) -> list[ListedExample]:
-    """The items that labelers see as examples."""
+    """List the items that labelers see as examples."""
     return [ListedExample.model_validate(row) for row in project.examples().to_dict("records")]
 
 
@@ -70,26 +84,26 @@ def change_examples(project: ThisProject, body: Examples) -> None:
 
 @router.post("/remove", status_code=204)
 def remove(project: ThisProject, body: Removal) -> None:
-    """Take items out of the work and the labels, or with `undo` put them back."""
+    """Remove items from labeling and from the labels, or with `undo` put them back."""
     change = project.put_back if body.undo else project.remove
     change(body.items)
 
 
 @router.get("/audit/advice")
 def audit_advice(project: ThisProject) -> Advice | None:
-    """A sample size for the next audit, or null while there is nothing to audit."""
+    """Suggest a sample size for the next audit, or return null while there is nothing to audit."""
     return project.audit_advice()
 
 
 @router.post("/audit/start")
 def start_audit(project: ThisProject, body: Size) -> Audit:
-    """Freeze the labels, and draw a sample."""
+    """Start an audit, which freezes the labels and draws a random sample."""
     return project.start_audit(body.size)
 
 
 @router.get("/audit/waiting")
 def waiting(project: ThisProject) -> list[str]:
-    """The open audit's items that have no answer yet."""
+    """List the open audit's items that have no answer yet."""
     return project.audit_items()
 
 

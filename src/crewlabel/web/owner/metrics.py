@@ -1,4 +1,4 @@
-"""The project's status for Prometheus."""
+"""The route that reports the project's status to Prometheus."""
 
 from collections import Counter
 
@@ -15,8 +15,9 @@ router = APIRouter(dependencies=OWNER_ONLY)
 
 @router.get(METRICS, response_class=Response)
 def metrics(project: Storage) -> Response:
-    """They are the project's, so every server of it gives the same."""
-    status, registry = read_status(project, quick=True), CollectorRegistry()
+    """Return the project's metrics in Prometheus's text format. Every server of a project gives the same values."""
+    status = read_status(project, quick=True)
+    registry = CollectorRegistry()
     for name, meaning, value in [
         ("items", "Items in the project", status.items),
         ("encoded_items", "Items that have their vector", status.encoded),

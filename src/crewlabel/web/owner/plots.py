@@ -1,4 +1,4 @@
-"""Plots for the owner's pages, as SVG in colours that work on light and dark."""
+"""The plots on the owner's pages, drawn as SVG in colours that work on light and dark backgrounds."""
 
 import io
 import threading
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 router = page_router()
 
-_INK, _LINE, _WARNING = "#7b8594", "#3f7fe0", "#d9661f"
+_INK = "#7b8594"
+_LINE = "#3f7fe0"
+_WARNING = "#d9661f"
 _LINES = (_LINE, "#2a9d78", "#a569d6", "#c59a16")
 _UNITS = (("Days", 86400), ("Hours", 3600), ("Minutes", 60), ("Seconds", 1))
 _drawing = threading.Lock()  # Matplotlib's fonts and settings are shared
@@ -30,13 +32,17 @@ _drawing = threading.Lock()  # Matplotlib's fonts and settings are shared
 
 @router.get("/plots/spending.svg")
 def spending(project: Storage) -> Response:
-    points, status = read_learning_curve(project), read_status(project, quick=True)
-    points = points[max(0, sum(not point.spent for point in points) - 1) :]
+    """Plot the votes spent over time, with the budget and, if votes have a price, their cost."""
+    points = read_learning_curve(project)
+    status = read_status(project, quick=True)
+    # Of the points from before any vote was spent, only the last is kept, as the start of the line.
+    unspent = [point for point in points if not point.spent]
+    points = points[max(0, len(unspent) - 1) :]
     seconds = [point.time - points[min(1, len(points) - 1)].time for point in points]
     unit, length = next((pair for pair in _UNITS if max(seconds, default=0) >= 3 * pair[1]), _UNITS[-1])
     with _axes(f"{unit} since the first votes") as (axes, svg):
         axes.plot([max(0, each) / length for each in seconds], [point.spent for point in points], color=_LINE)
-        _limit(axes, status.budget, "budget")
+        _draw_limit(axes, status.budget, "budget")
         axes.set_ylim(bottom=0)
         axes.set_ylabel("Votes", color=_INK)
         if price := status.settings.price:
@@ -50,10 +56,13 @@ def spending(project: Storage) -> Response:
 
 @router.get("/plots/accuracy.svg")
 def accuracy(project: Storage) -> Response:
-    points, status = [point for point in read_learning_curve(project) if point.votes], read_status(project, quick=True)
+    """Plot each question's estimated accuracy against the votes, with the audits' intervals and the target."""
+    points = [point for point in read_learning_curve(project) if point.votes]
+    status = read_status(project, quick=True)
     with _axes("Votes") as (axes, svg):
         for number, question in enumerate(status.questions):
-            colour, name = _LINES[number % len(_LINES)], question.question if len(status.questions) > 1 else "estimate"
+            colour = _LINES[number % len(_LINES)]
+            name = question.question if len(status.questions) > 1 else "estimate"
             estimates = [100 * point.estimates[number] for point in points]
             axes.plot([point.votes for point in points], estimates, color=colour, label=" " + name.replace("$", r"\$"))
             for audit in filter(lambda audit: audit.scores, status.audits):
@@ -67,7 +76,7 @@ def accuracy(project: Storage) -> Response:
                     ha="center",
                     color=_INK,
                 )
-        _limit(axes, status.settings.target and 100 * status.settings.target, "target")
+        _draw_limit(axes, status.settings.target and 100 * status.settings.target, "target")
         axes.set_ylim(top=min(100.5, axes.get_ylim()[1]))
         axes.yaxis.set_major_formatter("{x:g}%")
         axes.legend(frameon=False, labelcolor=_INK, loc="lower right")
@@ -76,16 +85,18 @@ def accuracy(project: Storage) -> Response:
 
 @router.get("/plots/statistic.svg")
 def statistic(project: Storage, name: str) -> Response:
+    """Plot a labeler's test statistic after each vote, with the threshold at which the test fails."""
     evidence = _evidence(project, name)
     with _axes("Vote") as (axes, svg):
         values = [float("nan") if value is None else value for value in evidence.statistic_by_vote]
         axes.plot(range(1, len(values) + 1), values, color=_LINE)
-        _limit(axes, evidence.threshold, "fails")
+        _draw_limit(axes, evidence.threshold, "fails")
     return _response(svg)
 
 
 @router.get("/plots/quality.svg")
 def quality(project: Storage, name: str) -> Response:
+    """Plot a labeler's quality Q after each vote."""
     evidence = _evidence(project, name)
     with _axes("Vote") as (axes, svg):
         axes.plot(range(1, evidence.votes + 1), evidence.quality_by_vote, color=_LINE)
@@ -94,38 +105,42 @@ def quality(project: Storage, name: str) -> Response:
 
 
 def _evidence(project: ProjectStorage, name: str) -> LabelerEvidence:
-    if (evidence := read_report(project, name).evidence) is None:
+    evidence = read_report(project, name).evidence
+    if evidence is None:
         raise NotFound("This labeler has no votes to plot yet.")
     return evidence
 
 
-def _limit(axes: "Axes", level: float | None, name: str) -> None:
+def _draw_limit(axes: "Axes", level: float | None, name: str) -> None:
+    """Draw a dashed, named horizontal line at `level`, unless that is None or zero."""
     if level:
         axes.axhline(level, color=_WARNING, linestyle="--", linewidth=1)
         axes.annotate(name, (0.01, level), (0, -11), axes.get_yaxis_transform(), "offset points", color=_WARNING)
 
 
 @contextmanager
-def _axes(across: str) -> Iterator[tuple["Axes", io.BytesIO]]:
+def _axes(x_label: str) -> Iterator[tuple["Axes", io.BytesIO]]:
+    """Yield styled axes and a buffer, which holds the plot as SVG once the block ends."""
     # Imported here, so that a server whose owner looks at no plot starts without it.
     from matplotlib import rc_context
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
 
     with _drawing, rc_context({"svg.hashsalt": "crewlabel"}):
-        figure, svg = Figure((4.8, 2.4), layout="constrained"), io.BytesIO()
+        figure = Figure((4.8, 2.4), layout="constrained")
+        svg = io.BytesIO()
         axes = figure.subplots()
         axes.spines[["top", "right"]].set_visible(False)
         axes.spines[["left", "bottom"]].set_color(_INK)
         axes.tick_params(colors=_INK)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-        axes.set_xlabel(across, color=_INK)
+        axes.set_xlabel(x_label, color=_INK)
         yield axes, svg
         figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None, "Creator": None})
 
 
 def _response(svg: io.BytesIO) -> Response:
-    # The pages put a mark of the data into a plot's address, so it can be kept.
+    # A plot's address changes with its data, so the browser may cache it.
     headers = {
         "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'",
         "Cache-Control": "private, max-age=60",

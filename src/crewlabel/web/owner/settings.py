@@ -1,4 +1,4 @@
-"""Routes for the work as a whole: its status, settings and classes."""
+"""The routes for the project as a whole: its status, settings and classes."""
 
 from crewlabel.project.folder.checking import CheckReport
 from crewlabel.project.settings.declarations import Settings
@@ -10,17 +10,21 @@ router = api_router()
 
 
 class NamedClass(Body):
+    """A class, with its question if the project has several."""
+
     question: str | None = None
     name: str
 
 
 class ClassChange(NamedClass):
+    """A class, with its new name or the class to merge it into."""
+
     to: str
 
 
 @router.get("/status")
 def status(project: ThisProject) -> Status:
-    """Where the project stands. Counts are live, and estimates are as of the last refit."""
+    """Return the project's status. Counts are live, and estimates are as of the last refit."""
     return project.status()
 
 
@@ -38,7 +42,7 @@ def check(project: ThisProject) -> CheckReport:
 
 @router.get("/settings")
 def settings(project: ThisProject) -> Settings:
-    """The settings as they are."""
+    """Return the current settings."""
     return project.settings()
 
 
@@ -50,13 +54,13 @@ def change_settings(project: ThisProject, body: dict[str, str | bool | int | flo
 
 @router.post("/stop", status_code=204)
 def stop(project: ThisProject) -> None:
-    """Give out no more items."""
+    """Stop giving out items."""
     project.stop()
 
 
 @router.post("/reopen", status_code=204)
 def reopen(project: ThisProject) -> None:
-    """Go on after the work has stopped."""
+    """Give out items again after the work has stopped."""
     project.reopen()
 
 
@@ -74,5 +78,5 @@ def rename_class(project: ThisProject, body: ClassChange) -> None:
 
 @router.post("/classes/merge", status_code=204)
 def merge_class(project: ThisProject, body: ClassChange) -> None:
-    """Count one class as another."""
+    """Merge a class into another, so that its votes and labels count as the other's."""
     project.merge_class(body.name, body.to, body.question)

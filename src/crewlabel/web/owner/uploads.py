@@ -1,4 +1,4 @@
-"""Routes for files that come in: items, votes and the owner's labels. A file is the request's whole body."""
+"""The routes that upload items, votes and the owner's labels. A file is sent as the request's whole body."""
 
 import tempfile
 from dataclasses import replace
@@ -21,14 +21,18 @@ from crewlabel.web.owner.routing import ThisProject, api_router
 
 router = api_router()
 
-_MOST_BYTES = 2**30
+_MAX_BYTES = 2**30
 
 
 class ImportNumber(Body):
+    """The number of the import to undo."""
+
     number: int
 
 
 class ImportOptions(Body):
+    """The options for reading and importing uploaded tables."""
+
     trusted: bool = False
     confirmed: bool = False
     sheet: str | None = None
@@ -46,7 +50,7 @@ async def upload(project: ThisProject, request: Request, batch: str, name: str) 
 
 @router.post("/uploads/{batch}")
 def add_items(project: ThisProject, batch: str, table: str | None = None, features: str | None = None) -> Added:
-    """Add the batch's items. `table` and `features` name its files, where they cannot be guessed."""
+    """Add the items of an uploaded batch. `table` and `features` name its files where they cannot be guessed."""
     return uploads.add_uploaded(project.storage, batch, table, features)
 
 
@@ -61,23 +65,26 @@ def import_batch(project: ThisProject, batch: str, body: ImportOptions) -> Impor
 async def import_table(
     project: ThisProject, request: Request, trusted: bool = False, confirmed: bool = False, name: str = "table"
 ) -> Imported:
-    """Import a table of votes, or of the owner's labels. If those name several labelers, they have to be confirmed."""
+    """Import a table of votes, or with `trusted` of the owner's labels.
+
+    Trusted labels that name several labelers also need `confirmed`.
+    """
     with tempfile.TemporaryDirectory() as scratch:
-        plain = "".join(filter(str.isprintable, name)).replace("/", "-").encode()[:200].decode(errors="ignore")
-        path = Path(scratch, plain.strip(".") or "table")  # the log of imports shows this name
+        file_name = "".join(filter(str.isprintable, name)).replace("/", "-").encode()[:200].decode(errors="ignore")
+        path = Path(scratch, file_name.strip(".") or "table")  # the log of imports shows this name
         await _receive(request, path)
         return await run_in_threadpool(_import, project, {path: "the table"}, trusted=trusted, confirmed=confirmed)
 
 
 @router.get("/imports")
 def imports(project: ThisProject) -> list[Import]:
-    """The imports that changed something, oldest first."""
+    """List the imports that changed something, oldest first."""
     return project.imports()
 
 
 @router.post("/imports/undo")
 def undo_import(project: ThisProject, body: ImportNumber) -> Undone:
-    """Take an import back as a whole."""
+    """Undo a whole import."""
     return project.undo_import(body.number)
 
 
@@ -92,8 +99,9 @@ def _import(project: LocalProject, names: dict[Path, str], **options: Any) -> Im
 
 
 async def _receive(request: Request, path: Path) -> None:
+    """Write a request's body to a file, refusing one that is over the size limit."""
     with replacing(path) as file:
         async for chunk in request.stream():
-            if file.tell() + len(chunk) > _MOST_BYTES:
+            if file.tell() + len(chunk) > _MAX_BYTES:
                 raise HTTPException(413, "A file may have 1 GB at most. Split it, or read it on the server itself.")
             await run_in_threadpool(file.write, chunk)

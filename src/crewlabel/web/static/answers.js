@@ -1,4 +1,4 @@
-// The answer buttons of templates/answering.html: turns keys, typing and taps into one set of answers.
+// Drives the answer buttons of templates/answering.html, turning keys, typing and taps into one set of answers.
 
 import { isSecondClick, noteClick, once } from "./clicks.js";
 import { Finder } from "./finder.js";
@@ -6,6 +6,7 @@ import { QUESTION_WIDGETS } from "./widgets.js";
 
 const NONE_KEY = "-";
 
+// The buttons of all questions. One question at a time is active, and gets the keys.
 export class AnswerPanel {
   #groups = [...document.querySelectorAll("[data-question].question")];
   #next = document.getElementById("next");
@@ -14,7 +15,7 @@ export class AnswerPanel {
   #enabled = false;
   #preset = false; // whether earlier answers are shown, to be confirmed or changed
 
-  // onAnswers({question: class or [classes]}) hears them once every question has its answer.
+  // Calls onAnswers({question: class or [classes]}) once every question has its answer.
   constructor(onAnswers, preset = {}) {
     this.onAnswers = onAnswers;
     for (const group of this.#groups) {
@@ -25,6 +26,7 @@ export class AnswerPanel {
     this.reset(preset);
   }
 
+  // Clears the choices, or shows the answers in `preset`, and activates the first question.
   reset(preset = {}) {
     this.#preset = Object.keys(preset).length > 0;
     for (const group of this.#groups) {
@@ -35,6 +37,7 @@ export class AnswerPanel {
     this.#activate(this.#groups[0]);
   }
 
+  // Enables or disables the buttons, and brings the Next button up to date.
   set enabled(enabled) {
     this.#enabled = enabled;
     for (const group of this.#groups) for (const button of buttons(group)) button.disabled = !enabled;
@@ -45,7 +48,7 @@ export class AnswerPanel {
     this.#next.querySelector("span").hidden = this.#nextKey !== NONE_KEY;
   }
 
-  // Returns whether the key was ours.
+  // Handles a key press, and returns whether the panel used it.
   press(event) {
     const step = { PageDown: 1, PageUp: -1 }[event.key];
     if (step) this.#activate(this.#groups.at((this.#groups.indexOf(this.#active) + step) % this.#groups.length));
@@ -65,12 +68,14 @@ export class AnswerPanel {
     return this.#groups.every(isComplete);
   }
 
-  // "None of these" has a key of its own, or one Enter too many would give that answer to the next item.
+  // Returns the Next button's key. "None of these" has a key of its own, because otherwise one Enter too many would
+  // give that answer to the next item.
   get #nextKey() {
     return this.#complete && !this.#preset && this.#groups.every((group) => !pressed(group).length) ? NONE_KEY : "Enter";
   }
 
-  // Single-choice questions are sent with their last choice. Where several show earlier answers, Next sends them too.
+  // Returns whether a click in this group sends the answers. Single-choice questions are sent with their last choice.
+  // Where several of them show earlier answers, Next sends them too.
   #isSentBy(group) {
     if (!this.#complete || this.#groups.some((each) => widget(each).needsNext)) return false;
     if (this.#groups.length === 1) return true;
@@ -114,7 +119,7 @@ const pressed = (group) => buttons(group).filter((button) => button.ariaPressed 
 const widget = (group) => QUESTION_WIDGETS[group.dataset.kind];
 const isComplete = (group) => widget(group).isComplete(pressed(group));
 
-// Sends each key to the first that wants it: `first`, a command button, then the panel.
+// Offers each key press to `first`, then to the command buttons, then to the panel, until one of them uses it.
 export function listenToKeys(panel, first = () => false) {
   const typed = Boolean(document.querySelector(".typed")); // then bare letters spell classes, and commands need Alt
   // A button that was clicked would keep the focus, and take the next Enter.

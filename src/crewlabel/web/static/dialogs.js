@@ -1,4 +1,4 @@
-// What opens over the labeling page: the enlarged photo, and the instructions.
+// Opens the dialogs of the labeling page: the enlarged photo, and the instructions.
 
 import { element, paragraph } from "./elements.js";
 import { request } from "./http.js";
@@ -8,7 +8,7 @@ import { apiUrl } from "./urls.js";
 const [zoomed, instructions, guide] = ["zoomed", "instructions", "guide"].map((id) => document.getElementById(id));
 const ZOOM = 2.5;
 
-// `x` and `y`, from 0 to 1, are the point to centre on.
+// Shows a photo enlarged, centred on the point (`x`, `y`), whose coordinates run from 0 to 1.
 export function zoom(photo, x = 0.5, y = 0.5) {
   const frame = zoomed.querySelector("div");
   const scale = ZOOM * Math.min(innerWidth / photo.naturalWidth, innerHeight / photo.naturalHeight);
@@ -20,7 +20,7 @@ export function zoom(photo, x = 0.5, y = 0.5) {
   frame.scrollTo(x * frame.scrollWidth - frame.clientWidth / 2, y * frame.scrollHeight - frame.clientHeight / 2);
 }
 
-// They are fetched each time, since the owner may have changed them.
+// Shows the instructions and examples. They are fetched each time, since the owner may have changed them.
 export async function showInstructions(changed = false) {
   document.getElementById("instructions-title").textContent = changed ? "The instructions have changed" : "Instructions";
   if (!instructions.open) instructions.showModal();

@@ -1,7 +1,8 @@
-// Type-ahead over a question's class buttons, for when there are too many for keys.
+// Provides type-ahead search for a question that has too many classes to give each a key.
 
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").replace(/[_-]/g, " ").toLowerCase().trim();
 
+// The search field of one question, which filters and orders its class buttons.
 export class Finder {
   #input;
   #buttons;
@@ -16,12 +17,13 @@ export class Finder {
     this.#input.addEventListener("input", () => this.#filter());
   }
 
-  // On a phone, the keyboard would cover the item.
+  // Focuses the search field, except on a touch screen, where the keyboard would cover the item.
   focus() {
     if (matchMedia("(hover: hover)").matches) this.#input.focus({ preventScroll: true });
   }
 
-  // Call this whenever the choice has changed: among so many buttons, the pressed ones may be out of sight.
+  // Empties the search field and lists the chosen classes. Call it whenever the choice has changed: among so many
+  // buttons, the pressed ones may be out of sight.
   clear() {
     const pressed = this.#buttons.filter((button) => button.ariaPressed === "true");
     if (this.#chosen) this.#chosen.textContent = pressed.length ? `Chosen: ${pressed.map((button) => button.dataset.answer).join(", ")}` : "";
@@ -29,7 +31,7 @@ export class Finder {
     this.#filter();
   }
 
-  // Returns whether the key was ours.
+  // Handles a key press, and returns whether the search field used it.
   press({ key, target }) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[key];
     if (target !== this.#input) {

@@ -1,9 +1,10 @@
-// Many items at once. Each keeps its place until it is answered, and the next one takes that place.
+// Shows many items at once. Each keeps its place until it is answered, and the next one takes that place.
 
 import { element, paragraph } from "./elements.js";
 
 export const PLACES = 12;
 
+// A grid of tiles with one lease each, from which the labeler selects those to answer.
 export class Grid {
   element = element("div", { className: "grid", role: "group", ariaLabel: "Items. Select some, then answer." });
   #leases = Array(PLACES).fill(null);
@@ -23,25 +24,29 @@ export class Grid {
     });
   }
 
+  // Returns the leases of the selected tiles.
   get selected() {
     return this.#leases.filter((lease, at) => lease && this.#tiles[at].ariaPressed === "true");
   }
 
+  // Returns the lease of the tile that had the focus last, or else the last selected one.
   get focused() {
     return this.#leases[this.#last] ?? this.selected.at(-1);
   }
 
+  // Selects these leases and no others.
   selectOnly(leases) {
     this.#tiles.forEach((tile, at) => (tile.ariaPressed = leases.includes(this.#leases[at])));
     this.onChange();
   }
 
+  // Selects every item, or none if all are selected already.
   toggleAll() {
     const filled = this.#tiles.filter((_, at) => this.#leases[at]);
     this.#select(filled, this.selected.length < filled.length);
   }
 
-  // `ahead` has the oldest first, so an undone item is always among those shown.
+  // Fills the tiles with the loaded leases of `ahead`. It has the oldest first, so an undone item is always shown.
   draw(ahead) {
     const shown = ahead.filter((lease) => lease.element !== undefined).slice(0, PLACES);
     const waiting = shown.filter((lease) => !this.#leases.includes(lease));
@@ -57,7 +62,7 @@ export class Grid {
     });
   }
 
-  // Returns whether the key was ours.
+  // Handles a key press, and returns whether the grid used it.
   press(event) {
     const columns = getComputedStyle(this.element).gridTemplateColumns.split(" ").length;
     const step = { ArrowRight: 1, ArrowLeft: -1, ArrowDown: columns, ArrowUp: -columns }[event.key];

@@ -1,14 +1,16 @@
-// Requests that outlast a bad network, and a server that is down for a while.
+// Sends requests, and retries them through a bad network or while the server is down.
 
+// Fires "change" whenever a request fails or stops failing.
 export const changes = new EventTarget();
 const failing = new Map(); // the last HTTP status of each request that is being tried again; 0 if no reply came
 
-// Why requests are failing: "offline", "server" or "".
+// Returns why requests are failing: "offline", "server", or "" if none is.
 export const trouble = () => (!failing.size ? "" : [...failing.values()].includes(0) ? "offline" : "server");
+// Returns the highest HTTP status among the failing requests.
 export const troubleStatus = () => Math.max(...failing.values());
 
-// Resolves to {status, headers, body} once the server has given a verdict. All our requests are safe to repeat.
-// It resolves to {} if it has failed and `isWanted` says no.
+// Sends a request until the server accepts or refuses it, and resolves to {status, headers, body}.
+// Resolves to {} if an attempt has failed and `isWanted` returns false. All our requests are safe to repeat.
 export async function request(method, url, json, { read = (reply) => reply.json(), isWanted = () => true } = {}) {
   const own = Symbol();
   for (let tries = 0; ; tries += 1) {
@@ -20,6 +22,7 @@ export async function request(method, url, json, { read = (reply) => reply.json(
   }
 }
 
+// Sends a request once. The result has `again` set if it should be retried.
 async function attempt(method, url, json, read) {
   const reply = await fetch(`${url}?as=${document.body.dataset.labeler}`, {
     method,
@@ -30,12 +33,13 @@ async function attempt(method, url, json, read) {
     signal: AbortSignal.timeout(30000),
   });
   const { status, headers, ok } = reply;
-  // Our refusals are JSON. A proxy's says nothing about the link, the vote or the item.
+  // Our own errors are JSON. A proxy's error says nothing about the link, the vote or the item, so it is retried.
   const isOurs = ok || headers.get("Content-Type") === "application/json";
   if (!isOurs || status >= 500 || status === 408 || status === 429) return { status, again: true };
   return { status, headers, body: ok ? await read(reply) : null };
 }
 
+// Resolves after this time, or as soon as the browser is back online.
 function pause(milliseconds) {
   return new Promise((resolve) => {
     const done = () => {

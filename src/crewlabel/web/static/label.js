@@ -1,4 +1,4 @@
-// The labeling page: draws the queue, and gives the answers to the item that is shown, or to those selected.
+// Runs the labeling page: draws the queue, and applies answers to the item that is shown or to those selected.
 
 import { AnswerPanel, listenToKeys } from "./answers.js";
 import { once } from "./clicks.js";
@@ -36,11 +36,13 @@ function isStopped() {
   return queue.state === "refused" || queue.state === "paused";
 }
 
+// Returns the leases that an answer given now would apply to.
 function chosen() {
   if (isStopped() || swapTimer) return [];
   return grid ? grid.selected : queue.ahead.slice(0, 1).filter((lease) => lease.element !== undefined);
 }
 
+// Updates the page from the queue. `swapped` says that the server has taken away the item that was shown.
 function draw(swapped) {
   if (swapped && !grid) holdAnswers();
   grid?.draw(queue.ahead);
@@ -62,6 +64,7 @@ function draw(swapped) {
   showNewInstructions();
 }
 
+// Ignores answers for a moment, since they were meant for the item that has just been replaced.
 function holdAnswers() {
   clearTimeout(swapTimer);
   swapTimer = setTimeout(() => {
@@ -70,7 +73,7 @@ function holdAnswers() {
   }, GLANCE_MILLISECONDS);
 }
 
-// At the first visit, and whenever the owner has changed them.
+// Shows the instructions at the first visit, and whenever the owner has changed them.
 function showNewInstructions() {
   const version = queue.instructions || ("guided" in page && !instructionsSeen ? "examples" : "");
   if (!version || version === instructionsSeen || isStopped() || queue.completion) return;
@@ -78,11 +81,12 @@ function showNewInstructions() {
   remember("guided", (instructionsSeen = version));
 }
 
-// Screen readers would repeat a text that is merely set again.
+// Sets a node's text only if it differs, because screen readers would repeat a text that is merely set again.
 function say(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+// Shows a lease's item or the grid, or else a message that says why there is nothing to label.
 function show(lease) {
   const shown = lease && (grid ? grid.element : lease.element);
   stage.dataset.key = shown && !grid ? lease.key : "";
@@ -120,6 +124,7 @@ function setGrid(on) {
   draw();
 }
 
+// Stores `value` in the browser if one is given, and returns what is stored under `name`.
 function remember(name, value) {
   try {
     if (value !== undefined) localStorage.setItem(`${page.storage}/${name}`, value);
@@ -134,6 +139,7 @@ function enlarge(...point) {
   if (photo instanceof Image) zoom(photo, ...point);
 }
 
+// Returns a click handler that skips the chosen items for this reason.
 function giveUp(reason) {
   return once(() => {
     panel.reset();

@@ -1,9 +1,10 @@
-// Votes on their way to the server. Each stays in the browser's storage until it is acknowledged,
+// Sends votes to the server. Each stays in the browser's storage until it is acknowledged,
 // so it survives a dead network, a reload and a closed tab.
 
 import { request } from "./http.js";
 import { apiUrl } from "./urls.js";
 
+// The votes that the server has not acknowledged yet, which are sent one at a time.
 export class Outbox {
   #prefix;
   #onReply;
@@ -11,14 +12,16 @@ export class Outbox {
   #waiting = new Map(); // by lease id
   #sending = false;
 
-  // onReply(id, vote, {status, body}) hears each verdict.
-  // onAdopted(id, vote) hears of each vote from an earlier visit or another tab. This tab sends those too, in case the other is closed.
+  // Calls onReply(id, vote, {status, body}) with each reply of the server.
+  // Calls onAdopted(id, vote) for each vote from an earlier visit or another tab. This tab sends those too, in case the
+  // other is closed.
   constructor(prefix, onReply, onAdopted) {
     this.#prefix = `${prefix}/vote/`;
     this.#onReply = onReply;
     this.#onAdopted = onAdopted;
   }
 
+  // Sends the votes that earlier visits left in storage, and watches for those of other tabs.
   start() {
     addEventListener("storage", ({ key, newValue }) => this.#adopt(key, newValue));
     this.#withStorage((storage) => {
@@ -26,14 +29,17 @@ export class Outbox {
     });
   }
 
+  // Returns the number of waiting votes.
   get size() {
     return this.#waiting.size;
   }
 
+  // Returns the lease ids of the waiting votes.
   get ids() {
     return [...this.#waiting.keys()];
   }
 
+  // Stores and sends a vote, which replaces any that is waiting for the same lease.
   put(id, vote) {
     this.#waiting.set(id, vote);
     this.#withStorage((storage) => storage.setItem(this.#prefix + id, JSON.stringify(vote)));

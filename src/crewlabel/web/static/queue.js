@@ -1,4 +1,4 @@
-// The labeler's work: the leases ahead, those just answered, and what the server last said.
+// Keeps the labeler's work in step with the server.
 
 import { request } from "./http.js";
 import { loadItem } from "./items.js";
@@ -11,6 +11,7 @@ const UNDOABLE = 60;
 const POLL_MILLISECONDS = { wait: 3000, done: 15000, paused: 15000 };
 const LOADING_POLL_MILLISECONDS = 5000; // the owner may take out an item that cannot be loaded
 
+// The leases ahead, those just answered, and the state that the server last reported.
 export class WorkQueue {
   ahead = []; // a lease's `element` is undefined while it loads, and null if it cannot be shown
   answered = []; // leases with their `answers`, what was `said`, and the `step` that they share if answered at once
@@ -24,7 +25,7 @@ export class WorkQueue {
   #sent = new Map(); // by lease id: the highest seq that this browser is known to have sent
   #inFlight = new Set(); // leases that the claim under way may see before or after their answer
 
-  // onChange(replaced) hears of every change, and whether the server has taken away the first lease.
+  // Calls onChange(replaced) after every change. `replaced` says that the server has taken away the first lease.
   constructor({ edition, storage, votes, instructions }, onChange) {
     Object.assign(this, { edition, storage, instructions, votes: Number(votes), onChange });
     this.outbox = new Outbox(storage, (...verdict) => this.#heard(...verdict), (...sent) => this.#sentElsewhere(...sent));
@@ -35,27 +36,31 @@ export class WorkQueue {
     }
   }
 
+  // Starts the outbox, and refreshes the leases whenever the tab becomes visible again.
   start() {
     this.outbox.start();
     // Meanwhile the leases may have expired, or been answered on another device.
     document.addEventListener("visibilitychange", () => document.hidden || this.#refill());
   }
 
+  // Sets how many items the page shows at once, and claims enough leases for that.
   showAtOnce(count) {
     this.#wanted = count + AHEAD - 1;
     this.#refill();
   }
 
+  // Gives these leases the same answers.
   answer(leases, answers) {
     const said = Object.values(answers).map((answer) => [answer].flat().join(", ") || "none");
     this.#finish(leases, said.join("; "), () => ({ answers }));
   }
 
+  // Skips these leases. An item that could not be shown is reported as broken, whatever the `reason`.
   skip(leases, reason) {
     this.#finish(leases, "skipped", (lease) => ({ answers: {}, skip: lease.element ? reason : "broken" }));
   }
 
-  // Returns the leases that are back.
+  // Undoes the last answer or skip, and returns the leases that it puts back in the queue.
   undo() {
     const { step } = this.answered.at(-1);
     const back = [];
@@ -95,7 +100,7 @@ export class WorkQueue {
     try {
       sessionStorage.setItem(this.storage, JSON.stringify(this.answered.map(({ element, ...rest }) => rest)));
     } catch {
-      // As above.
+      // Without storage, undo does not reach back past a reload.
     }
     this.onChange();
   }
@@ -105,12 +110,14 @@ export class WorkQueue {
     this.#inFlight.add(id);
   }
 
+  // Takes note of a vote from another tab or an earlier visit, and drops its lease if the vote finishes it.
   #sentElsewhere(id, vote) {
     this.#noteSent(id, vote.seq);
     if (vote.skip || Object.keys(vote.answers).length) this.ahead = this.ahead.filter((lease) => lease.id !== id);
     this.onChange();
   }
 
+  // Handles the server's reply to a vote.
   #heard(id, vote, { status, body }) {
     const lease = this.answered.find((each) => each.id === id && each.seq === vote.seq);
     if (status === 401 || status === 403) this.state = "refused";
@@ -126,6 +133,7 @@ export class WorkQueue {
     this.#refill();
   }
 
+  // Renews the leases and claims more, with one request under way at a time.
   async #refill() {
     this.#askAgain = this.#asking;
     if (this.#asking || this.state === "refused") return;
@@ -148,11 +156,12 @@ export class WorkQueue {
     else this.#timer = setTimeout(() => this.#poll(), delay);
   }
 
-  // A page that shows an item asks nothing, so that the leases of somebody who has left can expire.
+  // Asks for leases again unless an item is shown, so that the leases of somebody who has left can expire.
   #poll() {
     if (this.state !== "working" || this.ahead[0]?.element === undefined) this.#refill();
   }
 
+  // Brings the queue in line with the leases and headers that the server has sent.
   #take(leases, headers) {
     const edition = headers.get("Crewlabel-Edition") ?? this.edition;
     if (edition !== this.edition && !this.outbox.size) location.reload(); // the classes have changed

@@ -1,4 +1,4 @@
-// The addresses that scripts use. They start where this file was loaded from, so a sub-path needs no setting.
+// Builds the addresses that scripts use. They start where this file was loaded from, so a sub-path needs no setting.
 
 const root = new URL("..", import.meta.url).pathname;
 

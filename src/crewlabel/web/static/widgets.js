@@ -1,4 +1,5 @@
-// The widgets of the kinds of item and of question, by the kind's name. Each file in items/ and questions/ enters its own.
+// Holds the widget of each kind of item and question, by the kind's name. Each file in items/ and questions/ registers
+// its own.
 
 // An item's widget takes the body that the server sent as a Blob, and resolves to an element, or to null if it cannot be shown.
 export const ITEM_WIDGETS = {};

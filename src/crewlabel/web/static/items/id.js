@@ -1,4 +1,4 @@
-// An item that has only its id. The server sends none where the id is a file's name.
+// Shows an item that has only an id. The server sends an empty body where the id is a file's name.
 
 import { paragraph } from "../elements.js";
 import { ITEM_WIDGETS } from "../widgets.js";

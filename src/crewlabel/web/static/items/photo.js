@@ -1,4 +1,4 @@
-// A photo, decoded before it is shown.
+// Shows a photo, which is loaded in full first.
 
 import { ITEM_WIDGETS } from "../widgets.js";
 

@@ -1,4 +1,4 @@
-// A row of features, as a table of eight values a line under their names.
+// Shows a row of features as a table, with eight values a line under their names.
 
 import { element } from "../elements.js";
 import { ITEM_WIDGETS } from "../widgets.js";

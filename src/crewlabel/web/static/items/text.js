@@ -1,4 +1,4 @@
-// A text, as one paragraph.
+// Shows a text as one paragraph.
 
 import { paragraph } from "../elements.js";
 import { ITEM_WIDGETS } from "../widgets.js";

@@ -1,14 +1,15 @@
-// What the owner has typed or chosen in a page's forms, and has not sent yet.
+// Tracks what the owner has typed or chosen in a page's forms and has not sent yet.
 
 const controls = (form) => [...form.elements].filter((field) => field.name && field.type !== "hidden");
 
+// Returns whether a field differs from the value that the server drew it with.
 export function isEdited(field) {
   if (field.type === "checkbox") return field.checked !== field.defaultChecked;
   if (field.options) return field.selectedIndex !== Math.max(0, [...field.options].findIndex((option) => option.defaultSelected));
   return field.value !== field.defaultValue;
 }
 
-// The form's values at this moment, by field.
+// Returns a form's current values, by field.
 export const valuesOf = (form) => new Map(controls(form).map((field) => [field, field.value]));
 
 // Copies the edits from one drawing of a page to the next, apart from those whose values were `sent`.
@@ -26,6 +27,6 @@ export function carryEdits(old, fresh, sent = new Map()) {
   });
 }
 
-// The names of the forms that hold edits.
+// Returns the names of the forms that hold unsaved edits.
 export const unsavedForms = () =>
   [...document.querySelectorAll("form[data-name]")].filter((form) => controls(form).some(isEdited)).map((form) => form.dataset.name);

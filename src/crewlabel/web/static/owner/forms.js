@@ -1,4 +1,4 @@
-// What the owner's forms send, and how their replies read.
+// Builds the requests of the owner's forms, and turns the replies into messages.
 
 import { element } from "../elements.js";
 import { isEdited } from "./edits.js";
@@ -7,7 +7,8 @@ import { Refusal, send, tell } from "./server.js";
 const line = (...parts) => element("p", {}, ...parts);
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
-// A form marked data-changes sends only what was changed, so it cannot undo a change made elsewhere.
+// Returns a form's values, by name. A form marked data-changes gives only the edited ones, so that it cannot undo a
+// change made elsewhere.
 export function fields(form) {
   const named = [...form.elements].filter((field) => field.name && (!("changes" in form.dataset) || isEdited(field)));
   return Object.fromEntries(named.map((field) => [field.name, valueOf(field)]));
@@ -18,6 +19,7 @@ function valueOf(field) {
   return field.type === "number" ? field.valueAsNumber : field.value;
 }
 
+// Returns the elements that report the reply of the route at `path`.
 export function outcomeOf(path, reply) {
   if (path === "invite") return links("Send each person their link. It is shown only now.", reply.map((each) => `${each.labeler}\t${each.link}`));
   if (path === "imports/undo") return [line(`Undone.${reply.kept ? ` Of its changes, ${reply.kept} had been changed again since, and stay as they are.` : ""}`)];
@@ -65,6 +67,7 @@ async function importTable(form) {
   tell(...[`Imported ${what}; the project had ${done.known} of these already.`, ...done.warnings].map((text) => line(text)));
 }
 
+// Applies the pressed button's action to the items selected in the gallery.
 async function actOnChosen(form, { value: action }) {
   const [items, { question }, label] = [new FormData(form).getAll("items"), form.dataset, form.to?.value];
   if (!items.length) throw new Refusal("Select some items first.");
@@ -78,4 +81,5 @@ async function actOnChosen(form, { value: action }) {
   tell(line(`${counted(items.length, "item")} ${done}.`));
 }
 
+// These forms, by id, have a submit handler of their own.
 export const FORMS = { invite: inviteNew, upload, import: importTable, chosen: actOnChosen };

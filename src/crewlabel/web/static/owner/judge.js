@@ -1,4 +1,4 @@
-// The owner answers for one item: in an audit, in the review queue, or from the gallery.
+// Lets the owner answer for one item: in an audit, in the review queue, or from the gallery.
 
 import { AnswerPanel, listenToKeys } from "../answers.js";
 import { once } from "../clicks.js";

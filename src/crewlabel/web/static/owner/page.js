@@ -1,4 +1,4 @@
-// What all of the owner's pages do: send their buttons and forms, and draw themselves anew.
+// Sends the buttons and forms of all the owner's pages, and redraws the pages.
 
 import { isSecondClick, noteClick } from "../clicks.js";
 import { carryEdits, unsavedForms, valuesOf } from "./edits.js";
@@ -11,7 +11,8 @@ let shown = main().innerHTML;
 let latest = 0;
 let silent = false;
 
-// `sent` has the values that an action has just stored. Without it, this is the page's regular refresh.
+// Fetches the page again and replaces its content, keeping unsaved edits. `sent` has the values that an action has just
+// stored. Without it, this is the page's regular refresh.
 async function redraw(sent) {
   if ("reloads" in document.body.dataset) return location.reload();
   const mine = ++latest;
@@ -28,6 +29,7 @@ async function redraw(sent) {
   if (sent && unsavedForms().length) warn(`Not saved yet: ${unsavedForms().join(", ")}. Each part has a button of its own.`);
 }
 
+// Runs the `work` of a button or form unless it is running already, and then redraws or leaves the page.
 async function act(source, work) {
   if (source.ariaBusy) return;
   source.ariaBusy = true;
@@ -42,7 +44,8 @@ async function post(path, body) {
   tell(...outcomeOf(path, await send(path, body)));
 }
 
-// A form's question may quote its fields, as {name}.
+// Asks the data-confirm question of a button or form, if it has one, and returns whether to go ahead. A form's question
+// may quote its fields, as {name}.
 function isConfirmed({ dataset: { confirm: question }, elements }) {
   return !question || confirm(elements ? question.replace(/\{(\w+)\}/g, (_, name) => elements.namedItem(name).value) : question);
 }

@@ -1,13 +1,14 @@
-// Talking to the server from the owner's pages, and showing what came of it.
+// Sends requests from the owner's pages, and shows their outcome.
 
 import { apiUrl } from "../urls.js";
 
 const notice = document.getElementById("notice");
 const outcome = document.getElementById("outcome");
 
+// An error whose message is fit to show to the owner.
 export class Refusal extends Error {}
 
-// `body` is a file, or else goes as JSON.
+// Sends a request to the API, and resolves to its reply or throws a Refusal. `body` is a file, or else goes as JSON.
 export async function send(path, body, method = "POST") {
   const json = body instanceof Blob ? {} : { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body ?? {}) };
   const reply = await fetch(apiUrl(path), { method, body, referrerPolicy: "origin", ...json });
@@ -16,7 +17,7 @@ export async function send(path, body, method = "POST") {
   throw Object.assign(new Refusal(detail ?? withoutDetail(reply)), { question });
 }
 
-// Our own refusals say what is wrong. Any other comes from a proxy on the way, or is a fault of the server.
+// Returns a message for an error reply that has none of ours, and so comes from a proxy or a fault of the server.
 function withoutDetail({ status, statusText }) {
   const code = `${status} ${statusText}`.trim();
   if (status === 413) return `A proxy in front of the server refused this as too large (${code}). Send less at once, or have its limit raised; in nginx that is client_max_body_size.`;
@@ -26,10 +27,12 @@ function withoutDetail({ status, statusText }) {
   return `A proxy in front of the server refused this (${code}). Ask whoever runs it.`;
 }
 
+// Shows these nodes as the outcome of the last action.
 export function tell(...nodes) {
   outcome.replaceChildren(...nodes);
 }
 
+// Shows a warning, or clears it if the text is empty.
 export function warn(text) {
   if (notice.textContent !== text) notice.textContent = text;
 }

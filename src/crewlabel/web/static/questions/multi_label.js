@@ -1,4 +1,4 @@
-// Any number of classes: a click adds one or takes it away.
+// Handles a question that takes any number of classes: a click adds one or takes it away.
 
 import { QUESTION_WIDGETS } from "../widgets.js";
 

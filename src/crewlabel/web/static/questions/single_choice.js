@@ -1,4 +1,4 @@
-// One class out of several: a click replaces the earlier choice.
+// Handles a question that takes one class: a click replaces the earlier choice.
 
 import { QUESTION_WIDGETS } from "../widgets.js";
 
