@@ -7,7 +7,7 @@ from crewlabel.remedies import REMEDIES, remedy
 
 
 class CrewlabelError(Exception):
-    """Something that the user can put right. The command prints it without a traceback.
+    """An error that the user can put right. The command prints it without a traceback.
 
     `code` names the cause for programs, and `details` holds the values that it is about. Where the remedy depends on
     the front end, the code selects it from `crewlabel.remedies`, and `cause` is the message without it.
@@ -44,6 +44,7 @@ class Unconfirmed(InputError):
 
 
 def missing_extra(need: str, extra: str) -> CrewlabelError:
+    """Return the error for a feature, `need`, that requires an extra which is not installed."""
     return CrewlabelError(f"{need} needs packages that are not installed. Run: pip install 'crewlabel[{extra}]'")
 
 
@@ -61,7 +62,7 @@ def renamed_in(error: InputError, names: Mapping[str, str]) -> InputError:
 
 
 def _as_sentence(message: str) -> str:
-    """Return a message with a capital, where it starts with a phrase like "the table" in the place of a path."""
+    """Capitalize a message that starts with a phrase like "the table" in place of a path."""
     return f"T{message[1:]}" if message.startswith("the ") else message
 
 

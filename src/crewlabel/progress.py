@@ -1,4 +1,4 @@
-"""How a long job reports where it stands."""
+"""The callback through which a long job reports its progress."""
 
 from collections.abc import Callable
 
@@ -6,4 +6,4 @@ Progress = Callable[[str, int, int], None]  # what is being done, how many are d
 
 
 def silent(task: str, done: int, total: int) -> None:
-    """Report to nobody."""
+    """Ignore a progress report."""

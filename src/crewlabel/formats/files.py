@@ -17,7 +17,10 @@ _LONGEST_NAME = 200  # bytes
 
 @contextmanager
 def replacing(path: Path, *, precious: bool = False) -> Iterator[BinaryIO]:
-    """A `precious` file is for its owner's eyes only, and on disk before it takes the old one's place."""
+    """Open a file for writing that replaces `path` atomically when the block ends.
+
+    A `precious` file is readable only by its owner, and is on disk before it replaces the old one.
+    """
     try:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be swapped
             with path.open("wb") as file:

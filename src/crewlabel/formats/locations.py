@@ -1,4 +1,4 @@
-"""Where a file lies: on a disk, or in an S3-compatible store, which is reached through fsspec."""
+"""Reading files from a disk, or from an S3-compatible store through fsspec."""
 
 import errno
 import io
@@ -95,7 +95,7 @@ def list_store(folder: str) -> dict[str, str]:
 
 
 def describe_os_error(error: OSError) -> str:
-    """The cause and remedy when the system will not let us read a file or folder."""
+    """Return the cause and remedy for an OSError from reading a file or folder."""
     if isinstance(error, FileNotFoundError):
         return "it is missing; put it back, or correct the link or path to it"
     if error.errno == errno.EINVAL:
@@ -118,7 +118,7 @@ def _store(place: str) -> Iterator[Any]:
         raise
     except Exception as error:  # botocore, aiohttp and s3fs have no base in common
         cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-        bucket = path.partition("/")[0]  # so that all its photos give one line in the log
+        bucket = path.partition("/")[0]  # so that all its files give one line in the log
         raise Unavailable(
             f"Cannot read {protocol}://{bucket}: {cause}. Check that the store is running, and AWS_ENDPOINT_URL, "
             "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, then try again."

@@ -1,4 +1,4 @@
-"""Checking what is to be written where, before the work for it starts."""
+"""Checking an output's path and format before the work for it starts."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -12,6 +12,8 @@ from crewlabel.store.schema import audits, samples
 
 @dataclass(frozen=True)
 class AuditRow:
+    """An audit's row, without its frozen labels."""
+
     number: int
     state: str  # open, finished or abandoned
     scope: int
@@ -21,16 +23,19 @@ class AuditRow:
 
 
 def read_all(tx: Transaction) -> list[AuditRow]:
+    """Return all audits, oldest first."""
     query = select(*audits.c["number", "state", "scope", "started_at", "votes", "scores"]).order_by(audits.c.number)
     return [AuditRow(*row) for row in tx.execute(query)]
 
 
 def open_number(tx: Transaction) -> int | None:
+    """Return the number of the open audit, or None if none is open."""
     number: int | None = tx.scalar(select(audits.c.number).where(audits.c.state == "open"))
     return number
 
 
 def start(tx: Transaction, row: AuditRow, frozen: bytes, sample: Sequence[int]) -> None:
+    """Store a new audit with its frozen labels and its sample of items, in the order of asking."""
     tx.execute(insert(audits).values(frozen=frozen, **vars(row)))
     tx.execute(
         insert(samples).values(audit=row.number), [{"item": item, "position": n} for n, item in enumerate(sample)]
@@ -38,35 +43,41 @@ def start(tx: Transaction, row: AuditRow, frozen: bytes, sample: Sequence[int]) 
 
 
 def frozen(tx: Transaction, number: int) -> bytes:
+    """Return an audit's frozen labels, as they were serialized at its start."""
     found: bytes = tx.execute(select(audits.c.frozen).where(audits.c.number == number)).scalar_one()
     return found
 
 
 def sample(tx: Transaction, number: int) -> dict[int, dict[str, Any] | None]:
-    """The answers by item, in the order of asking. None stands for an item that still waits."""
+    """Return the owner's answers by sampled item, in the order of asking. An unanswered item has None."""
     query = select(*samples.c["item", "answers"]).where(samples.c.audit == number).order_by(samples.c.position)
     return {row.item: row.answers for row in tx.execute(query)}
 
 
 def open_sample(tx: Transaction) -> dict[int, dict[str, Any] | None]:
-    """The sample of the open audit, which is empty if none is open."""
-    return sample(tx, number) if (number := open_number(tx)) else {}
+    """Return the sample of the open audit, which is empty if none is open."""
+    number = open_number(tx)
+    return sample(tx, number) if number else {}
 
 
 def answer(tx: Transaction, number: int, answers: Mapping[int, dict[str, Any]]) -> None:
+    """Store the owner's answers, given by item, in an audit's sample."""
     which = update(samples).where(samples.c.audit == number, samples.c.item == bindparam("row"))
     for item, given in answers.items():
         tx.execute(which.values(answers=given), {"row": item})
 
 
 def close(tx: Transaction, number: int, state: str, scores: list[dict[str, Any]] | None = None) -> None:
+    """End an audit as finished or abandoned, with its scores if it has any."""
     tx.execute(update(audits).where(audits.c.number == number).values(state=state, scores=scores))
 
 
 def set_scope(tx: Transaction, number: int, scope: int) -> None:
+    """Record which scope of the project, meaning its items and classes, an audit covers."""
     tx.execute(update(audits).where(audits.c.number == number).values(scope=scope))
 
 
 def erase(tx: Transaction, number: int) -> None:
+    """Delete an audit and its sample."""
     tx.execute(delete(samples).where(samples.c.audit == number))
     tx.execute(delete(audits).where(audits.c.number == number))

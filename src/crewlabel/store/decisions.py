@@ -13,7 +13,7 @@ from crewlabel.store.questions import Question
 from crewlabel.store.schema import classes, decisions, examples, items, questions
 
 # A multi-label decision says nothing of a class that was added after it, and is then no longer final.
-_OVERTAKEN = (
+_OUTDATED = (
     exists()
     .where(
         questions.c.id == decisions.c.question,
@@ -24,24 +24,29 @@ _OVERTAKEN = (
     )
     .correlate(decisions)
 )
-_FINAL = select(func.count(decisions.c.question.distinct())).where(decisions.c.item == items.c.id, ~_OVERTAKEN)
+# For a query on items: how many questions have a final decision.
+_COUNT_FINAL = select(func.count(decisions.c.question.distinct())).where(decisions.c.item == items.c.id, ~_OUTDATED)
 # For a query on items: whether some question still lacks the owner's label.
-UNDECIDED = _FINAL.scalar_subquery() < select(func.count()).select_from(questions).scalar_subquery()
+UNDECIDED = _COUNT_FINAL.scalar_subquery() < select(func.count()).select_from(questions).scalar_subquery()
 
 
 class Decision(NamedTuple):
+    """The owner's label for one item and question: its stored class ids, and when it was decided."""
+
     ids: list[int]
     time: float
 
 
 class Example(NamedTuple):
+    """An item that is shown as an example of the class with the stored id `label`."""
+
     item: int
     question: int
     label: int
 
 
 def read(tx: Transaction, question: Question, *conditions: ColumnElement[bool]) -> dict[int, Decision]:
-    """By item."""
+    """Return the decisions on a question that meet the SQL `conditions`, by item."""
     query = select(decisions).where(decisions.c.question == question.id, *conditions)
     ids, times = defaultdict(list), {}
     for row in tx.execute(query.order_by(decisions.c.item, decisions.c.label)):
@@ -51,11 +56,15 @@ def read(tx: Transaction, question: Question, *conditions: ColumnElement[bool]) 
 
 
 def read_final(tx: Transaction, question: Question) -> dict[int, Decision]:
-    return read(tx, question, ~_OVERTAKEN)
+    """Return the decisions on a question by item, without multi-label ones that predate a class."""
+    return read(tx, question, ~_OUTDATED)
 
 
 def store(tx: Transaction, question: Question, labels: Mapping[int, Sequence[int]], now: float) -> None:
-    """Stored class ids by item. No ids take a label back. An item stays an example only of the classes it is given."""
+    """Store the owner's decisions, given as stored class ids by item.
+
+    An empty list of ids takes a decision back. An item stays an example only of the classes that it is given.
+    """
     project_row.advance(tx)
     if labels:
         earlier = delete(decisions).where(decisions.c.question == question.id, decisions.c.item == bindparam("number"))
@@ -70,11 +79,13 @@ def store(tx: Transaction, question: Question, labels: Mapping[int, Sequence[int
 
 
 def read_examples(tx: Transaction) -> list[Example]:
+    """Return the examples whose items are not removed, in the items' order."""
     query = select(examples).join(items).where(~items.c.removed).order_by(examples.c.item)
     return [Example._make(row) for row in tx.execute(query)]
 
 
 def set_example(tx: Transaction, example: Example, *, shown: bool) -> None:
+    """Add an example, or remove it if `shown` is false."""
     project_row.advance(tx)
     tx.execute(delete(examples).filter_by(**example._asdict()))
     if shown:

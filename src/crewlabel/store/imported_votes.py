@@ -18,6 +18,7 @@ from crewlabel.store.lease_states import (
     WITH_VOTE,
     LeaseState,
     after_import,
+    count_change,
 )
 from crewlabel.store.schema import history, items, leases, votes
 
@@ -37,6 +38,8 @@ class ImportedVote:
 
 @dataclass(frozen=True)
 class Outcome:
+    """The result of storing imported votes: how many were stored or already known, and which were refused."""
+
     stored: int
     known: int
     replaced: int  # of those stored, how many took an earlier import's place
@@ -45,11 +48,17 @@ class Outcome:
 
 
 def store_imported(tx: Transaction, imported: Sequence[ImportedVote], now: float) -> Outcome:
-    """Store the imported that say something new. The caller has locked their labelers, and the project row."""
+    """Store those of the imported votes that say something new.
+
+    The caller has locked their labelers, and the project row.
+    """
     existing, live, times = _read_leases(tx)
-    wanted, refused, changes, replaced = [], [], list[Change](), 0
+    accepted, refused = [], []
+    changes: list[Change] = []
+    replaced = 0
     for given in imported:
-        vote, lease = given, existing.get((given.labeler, given.item))
+        vote = given
+        lease = existing.get((given.labeler, given.item))
         if lease:  # answers to other questions stay
             asked = {question for question, _ in vote.answers}
             others = [pair for pair in live[lease.id] if pair[0] not in asked]
@@ -61,12 +70,13 @@ def store_imported(tx: Transaction, imported: Sequence[ImportedVote], now: float
         if state == LeaseState.OPEN or state in CAST_HERE:
             refused.append(vote)
             continue
-        wanted.append(vote)
-        changes += _changes(given, lease, live[lease.id] if lease else [], times.get(lease.id) if lease else None)
-        if lease and state in CAST_ELSEWHERE and any(pair not in vote.answers for pair in live[lease.id]):
+        accepted.append(vote)
+        earlier = live[lease.id] if lease else []
+        changes += _changes(given, lease, earlier, times.get(lease.id) if lease else None)
+        if state in CAST_ELSEWHERE and any(pair not in vote.answers for pair in earlier):
             replaced += 1
-    _write_imported(tx, wanted, existing, now)
-    return Outcome(len(wanted), len(imported) - len(wanted) - len(refused), replaced, refused, changes)
+    _write_imported(tx, accepted, existing, now)
+    return Outcome(len(accepted), len(imported) - len(accepted) - len(refused), replaced, refused, changes)
 
 
 def revert_imported(tx: Transaction, changes: Sequence[Change], now: float) -> int:
@@ -74,9 +84,11 @@ def revert_imported(tx: Transaction, changes: Sequence[Change], now: float) -> i
 
     The caller has locked their labelers, and the project row.
     """
-    (existing, live, times), imported, skipped = _read_leases(tx), [], []
+    existing, live, times = _read_leases(tx)
+    imported, skipped = [], []
     for (labeler, item), own in imports.by_vote(changes).items():
-        lease, questions = existing[labeler, item], {change.question for change in own}
+        lease = existing[labeler, item]
+        questions = {change.question for change in own}
         if lease.state not in CAST_ELSEWHERE:
             continue
         answers = [pair for pair in live[lease.id] if pair[0] not in questions]
@@ -87,12 +99,14 @@ def revert_imported(tx: Transaction, changes: Sequence[Change], now: float) -> i
         if before.get("skipped") and not answers:
             skipped.append({"number": lease.id})
     _write_imported(tx, imported, existing, now)
-    _many(tx, update(leases).where(leases.c.id == bindparam("number")).values(state=LeaseState.SKIPPED), skipped)
+    _execute_many(
+        tx, update(leases).where(leases.c.id == bindparam("number")).values(state=LeaseState.SKIPPED), skipped
+    )
     return len(imported)
 
 
 def _read_leases(tx: Transaction) -> tuple[dict[tuple[int, int], _Lease], dict[int, list[list[int]]], dict[int, float]]:
-    """All leases by labeler and item, and by lease the live answers and their time."""
+    """Return all leases by (labeler, item), the current answers by lease, and those answers' times by lease."""
     live, times = defaultdict(list), {}
     for row in tx.execute(select(votes).order_by(votes.c.question, votes.c.label)):
         live[row.lease].append([row.question, row.label])
@@ -103,6 +117,7 @@ def _read_leases(tx: Transaction) -> tuple[dict[tuple[int, int], _Lease], dict[i
 def _changes(
     vote: ImportedVote, lease: _Lease | None, earlier: list[list[int]], time: float | None
 ) -> Iterator[Change]:
+    """Yield for each question of a vote what it replaces, so that the import can be undone."""
     for question in {question for question, _ in vote.answers}:
         before: dict[str, Any] | None = None
         if lease and lease.state == LeaseState.SKIPPED:
@@ -119,27 +134,30 @@ def _changes(
 def _write_imported(
     tx: Transaction, imported: Sequence[ImportedVote], existing: Mapping[tuple[int, int], _Lease], now: float
 ) -> None:
-    """Write the imported' leases and votes, and keep the counts of items and labelers in step."""
+    """Write the leases and votes of an import, and keep the counts of items and labelers in step."""
     paused = {person.id for person in people.read_all(tx) if person.paused}
     taken, cast = Counter[int](), Counter[int]()
     for vote in imported:
         lease = existing.get((vote.labeler, vote.item))
-        more = int(vote.counted) - int(lease is not None and lease.state in COUNTED)
+        more = count_change(before=lease is not None and lease.state in COUNTED, after=vote.counted)
         cast[vote.labeler] += more
         if vote.labeler not in paused:
             taken[vote.item] += more
     fresh = {"state": LeaseState.EXPIRED, "seq": 0, "leased_at": now, "expires_at": 0, "excused": False}
     new = [vote for vote in imported if (vote.labeler, vote.item) not in existing]
-    _many(tx, insert(leases), [{"name": new_key(), "labeler": v.labeler, "item": v.item, **fresh} for v in new])
+    _execute_many(tx, insert(leases), [{"name": new_key(), "labeler": v.labeler, "item": v.item, **fresh} for v in new])
     _write_votes(tx, imported, now)
     adjust = update(items).where(items.c.id == bindparam("number")).values(taken=items.c.taken + bindparam("more"))
-    _many(tx, adjust, [{"number": item, "more": more} for item, more in taken.items() if more])
+    _execute_many(tx, adjust, [{"number": item, "more": more} for item, more in taken.items() if more])
     for labeler, more in cast.items():
         people.advance(tx, labeler, votes=more)
 
 
 def _write_votes(tx: Transaction, imported: Sequence[ImportedVote], now: float) -> None:
-    """A vote without answers leaves its lease expired, so that the item can be asked again."""
+    """Write the votes, their history and their leases' states.
+
+    A vote without answers leaves its lease expired, so that the item can be asked again.
+    """
     found = {(row.labeler, row.item): row for row in tx.execute(select(*leases.c["id", "labeler", "item", "seq"]))}
     pairs = [(found[vote.labeler, vote.item], vote) for vote in imported]
     change = update(leases).where(leases.c.id == bindparam("number"))
@@ -147,16 +165,18 @@ def _write_votes(tx: Transaction, imported: Sequence[ImportedVote], now: float) 
         {"number": lease.id, "after": after_import(has_answers=bool(v.answers), counted=v.counted)}
         for lease, v in pairs
     ]
-    _many(tx, change.values(excused=False, check_turn=None, state=bindparam("after")), states)
-    _many(tx, delete(votes).where(votes.c.lease == bindparam("number")), [{"number": lease.id} for lease, _ in pairs])
+    _execute_many(tx, change.values(excused=False, check_turn=None, state=bindparam("after")), states)
+    _execute_many(
+        tx, delete(votes).where(votes.c.lease == bindparam("number")), [{"number": lease.id} for lease, _ in pairs]
+    )
     cast = [
         {"lease": lease.id, "question": q, "label": c, "cast_at": v.cast_at} for lease, v in pairs for q, c in v.answers
     ]
-    _many(tx, insert(votes), cast)
+    _execute_many(tx, insert(votes), cast)
     sent = [{"lease": lease.id, "seq": lease.seq, "answers": v.answers, "received_at": now} for lease, v in pairs]
-    _many(tx, insert(history), sent)
+    _execute_many(tx, insert(history), sent)
 
 
-def _many(tx: Transaction, statement: Executable, rows: list[dict[str, Any]]) -> None:
+def _execute_many(tx: Transaction, statement: Executable, rows: list[dict[str, Any]]) -> None:
     for start in range(0, len(rows), 10_000):
         tx.execute(statement, rows[start : start + 10_000])

@@ -17,6 +17,8 @@ _BATCH = 10_000
 
 @dataclass(frozen=True)
 class ImportRow:
+    """An import's entry in the log."""
+
     number: int
     file: str
     trusted: bool
@@ -26,7 +28,10 @@ class ImportRow:
 
 
 class Change(NamedTuple):
-    """One answer that an import changed. `before` has its stored class `ids` and its `time`, if there was one."""
+    """One answer that an import changed.
+
+    `before` holds the earlier answer's stored class `ids` and its `time`, or is None if there was no answer.
+    """
 
     labeler: int
     item: int
@@ -36,6 +41,7 @@ class Change(NamedTuple):
 
 
 def read_all(tx: Transaction) -> list[ImportRow]:
+    """Return all imports, oldest first, including those that were undone."""
     return [ImportRow(*row) for row in tx.execute(select(imports).order_by(imports.c.number))]
 
 
@@ -50,7 +56,7 @@ def record(tx: Transaction, file: str, count: int, changes: Iterable[Change], no
 
 
 def labelers_of(tx: Transaction, number: int) -> list[int]:
-    """The labelers whose votes this import changed, in the order in which their rows must be locked."""
+    """Return the labelers whose votes an import changed, in the order in which their rows must be locked."""
     query = select(import_changes.c.labeler).distinct().where(import_changes.c.number == number)
     return sorted(set(tx.scalars(query)) - {OWNER})
 
@@ -79,7 +85,7 @@ def withdraw(tx: Transaction, number: int) -> list[Change]:
 
 
 def by_vote(changes: Sequence[Change]) -> dict[tuple[int, int], list[Change]]:
-    """The changes by labeler and item."""
+    """Group changes by (labeler, item)."""
     grouped = defaultdict(list)
     for change in changes:
         grouped[change.labeler, change.item].append(change)

@@ -1,4 +1,4 @@
-"""What must hold in any project's database, beyond its constraints."""
+"""Checks of what must hold in any project's database, beyond its constraints."""
 
 from collections import defaultdict
 
@@ -18,6 +18,7 @@ from crewlabel.store.schema import history, items, labelers, leases, project, vo
 
 
 def problems(tx: Transaction) -> list[str]:
+    """Return a sentence for each inconsistency in the database. A sound database has none."""
     return [
         *_file_problems(tx),
         *_numbering_problems(tx),
@@ -53,10 +54,8 @@ def _place_problems(tx: Transaction) -> list[str]:
     miscounted = select(items.c.name).outerjoin(held).where(items.c.taken != func.coalesce(held.c.n, 0))
     if names := tx.scalars(miscounted).all():
         found.append(f"The items {listing(names)} do not have as many votes and leases as they count.")
-    counted, actual = (
-        tx.scalar(select(project.c.taken)),
-        tx.scalar(select(func.count()).where(in_state(*IN_BUDGET))),
-    )
+    counted = tx.scalar(select(project.c.taken))
+    actual = tx.scalar(select(func.count()).where(in_state(*IN_BUDGET)))
     if counted != actual:
         found.append(f"The budget counts {counted} votes and open leases, but there are {actual}.")
     return found
@@ -71,7 +70,7 @@ def _count_problems(tx: Transaction) -> list[str]:
 
 
 def _vote_problems(tx: Transaction) -> list[str]:
-    """Each live vote must be the last thing that was sent for its lease."""
+    """Report the items on which a current vote is not the last thing that was sent for its lease."""
     sent = select(*history.c["lease", "answers"]).order_by(history.c.seq, history.c.id)
     last_sent = {row.lease: row.answers for row in tx.execute(sent)}
     live = defaultdict(list)

@@ -1,4 +1,4 @@
-"""The learning_curve of the work: the estimates after every 2% more votes."""
+"""The learning curve: the estimated accuracy, recorded after every 2% more votes."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ from crewlabel.store.schema import learning_curve
 
 
 class CurvePoint(NamedTuple):
+    """The estimated accuracy at one moment, with the number of votes behind it."""
+
     phase: int
     time: float
     votes: int
@@ -17,6 +19,7 @@ class CurvePoint(NamedTuple):
 
 
 def read(tx: Transaction) -> list[CurvePoint]:
+    """Return the points of the curve, oldest first."""
     return [
         CurvePoint._make(row)
         for row in tx.execute(select(*learning_curve.c[CurvePoint._fields]).order_by(learning_curve.c.id))
@@ -24,6 +27,7 @@ def read(tx: Transaction) -> list[CurvePoint]:
 
 
 def note(tx: Transaction, point: CurvePoint) -> None:
+    """Add a point if it is the first of its phase, or the votes have grown by 2% and at least five since the last."""
     last = tx.execute(select(learning_curve).order_by(learning_curve.c.id.desc()).limit(1)).first()
     if not last or point.phase != last.phase or point.votes - last.votes >= max(5, last.votes / 50):
         tx.execute(insert(learning_curve).values(point._asdict()))

@@ -20,7 +20,7 @@ from crewlabel.store.schema import leases
 
 
 class LeaseState(StrEnum):
-    """Where a lease stands. A labeler has at most one lease per item, which lasts as long as the project."""
+    """The state of a lease. A labeler has at most one lease per item, which lasts as long as the project."""
 
     OPEN = "open"  # the labeler holds the item
     EXPIRED = "expired"  # nobody holds it, and it may be given to this labeler again
@@ -53,6 +53,13 @@ def after_import(*, has_answers: bool, counted: bool) -> LeaseState:
     if not has_answers:
         return LeaseState.EXPIRED
     return LeaseState.IMPORTED if counted else LeaseState.REJECTED
+
+
+def count_change(*, before: bool, after: bool) -> int:
+    """Return what to add to a count (1, -1 or 0), given whether a lease was in it before and is in it after."""
+    if before == after:
+        return 0
+    return 1 if after else -1
 
 
 def in_state(*states: LeaseState) -> ColumnElement[bool]:

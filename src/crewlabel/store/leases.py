@@ -22,44 +22,65 @@ from crewlabel.store.snapshots import Worklist
 
 _Item = Row[*tuple[Any, ...]]
 
+# In these statements, the parameter `who` is the labeler who claims.
 _own = leases.alias()
 # Items that this labeler neither holds, nor has voted on, nor has skipped.
 _UNSEEN = ~exists().where(
     _own.c.labeler == bindparam("who"), _own.c.item == items.c.id, _own.c.state != LeaseState.EXPIRED
 )
-_WANTED = and_(~items.c.removed, UNDECIDED)
-_ELIGIBLE = and_(items.c.taken < places.CAP, _UNSEEN, _WANTED)
-_MINE = and_(leases.c.labeler == bindparam("who"), places.IS_OPEN)
-
-# What every claim needs, in one round trip.
+_NEEDS_LABEL = and_(~items.c.removed, UNDECIDED)
+_ELIGIBLE = and_(items.c.taken < places.CAP, _UNSEEN, _NEEDS_LABEL)
+_OWN_OPEN = and_(leases.c.labeler == bindparam("who"), places.IS_OPEN)
 _ANY_LATE = exists().where(leases.c.labeler == bindparam("who"), in_state(LeaseState.LATE))
-_OUTSET = select(exists().where(_MINE), _ANY_LATE, places.ANY_OVERDUE, *worklists.c["ranked", "checks"])
-_OUTSET = _OUTSET.add_columns(*project_row.COLUMNS)
-_OUTSET = _OUTSET.outerjoin_from(project, worklists, worklists.c.labeler == bindparam("who"))
-_HELD = select(*leases.c["id", "name", "seq"], *items.c["key", "kind"]).join(items).where(_MINE)
-_HELD = _HELD.order_by(leases.c.leased_at, leases.c.id)
-_RENEW = update(leases).where(_MINE, leases.c.id.in_(bindparam("held"))).returning(leases.c.id)
-_LAPSED = select(
-    *leases.c["id", "name", "seq", "item"], places.IS_CAPPED.label("capped"), *items.c["key", "kind"]
-).join(items)
-_LAPSED = _LAPSED.where(leases.c.name.in_(bindparam("names")), leases.c.labeler == bindparam("who"), ~items.c.removed)
-_LAPSED = _LAPSED.add_columns(leases.c.state).order_by(leases.c.leased_at, leases.c.id)
+
+# What every claim needs, in one round trip: whether the labeler has open leases or late votes, whether anyone's lease
+# is overdue, the labeler's worklist, and the project row.
+_CLAIM_STATE = (
+    select(exists().where(_OWN_OPEN), _ANY_LATE, places.ANY_OVERDUE, *worklists.c["ranked", "checks"])
+    .add_columns(*project_row.COLUMNS)
+    .outerjoin_from(project, worklists, worklists.c.labeler == bindparam("who"))
+)
+
+# The labeler's open leases, oldest first.
+_HELD = (
+    select(*leases.c["id", "name", "seq"], *items.c["key", "kind"])
+    .join(items)
+    .where(_OWN_OPEN)
+    .order_by(leases.c.leased_at, leases.c.id)
+)
+_RENEW = update(leases).where(_OWN_OPEN, leases.c.id.in_(bindparam("held"))).returning(leases.c.id)
+
+# The labeler's leases with the given names, in any state, oldest first. Those on removed items are left out.
+_NAMED_LEASES = (
+    select(*leases.c["id", "name", "seq", "item"], places.IS_CAPPED.label("capped"), *items.c["key", "kind"])
+    .join(items)
+    .where(leases.c.name.in_(bindparam("names")), leases.c.labeler == bindparam("who"), ~items.c.removed)
+    .add_columns(leases.c.state)
+    .order_by(leases.c.leased_at, leases.c.id)
+)
 _RESUME = update(leases).where(leases.c.id == bindparam("expired")).values(given(leases, "state", "expires_at"))
+
+# The id of the labeler's earlier lease on an item, if any. On an unseen item, that can only be an expired one.
 _EXPIRED = select(_own.c.id).where(_own.c.labeler == bindparam("who"), _own.c.item == items.c.id).scalar_subquery()
 _ITEM = select(*items.c["id", "taken", "key", "kind"], _EXPIRED.label("expired"))
-# As a condition, eligibility would tempt the planner into the index of `taken`.
+# Some items of a worklist. Eligibility is a column, since a condition would make the planner use the index of `taken`.
 _LISTED = _ITEM.add_columns(_ELIGIBLE.label("eligible")).where(items.c.id.in_(bindparam("listed")))
+# An eligible item with the fewest votes and leases, and the first such item from a given key on.
 _LEAST_TAKEN = _ITEM.where(_ELIGIBLE).order_by(items.c.taken, items.c.key).limit(1)
 _NEXT_KEY = _LEAST_TAKEN.where(items.c.taken == bindparam("least"), items.c.key >= bindparam("after"))
+# A planned check item, unless it is removed or the labeler has seen it.
 _CHECK = _ITEM.where(items.c.id == bindparam("number"), ~items.c.removed, _UNSEEN)
-_OPENING = ("state", "check_turn", "leased_at", "expires_at")
-_REOPEN = update(leases).where(leases.c.id == bindparam("expired")).values(given(leases, *_OPENING))
-_NEW = NewRow(leases, *_OPENING, "name", "labeler", "item", "seq", "excused")
-_AT_ONCE = 6  # items of a list that one query looks up
+
+_OPENING_COLUMNS = ("state", "check_turn", "leased_at", "expires_at")
+_REOPEN = update(leases).where(leases.c.id == bindparam("expired")).values(given(leases, *_OPENING_COLUMNS))
+_NEW_LEASE = NewRow(leases, *_OPENING_COLUMNS, "name", "labeler", "item", "seq", "excused")
+_LOOKUP_BATCH = 6  # items of a worklist that one query looks up
 
 
 @dataclass(frozen=True)
 class Lease:
+    """An open lease, with the key and kind of its item."""
+
     name: str
     key: str
     kind: str
@@ -69,12 +90,14 @@ class Lease:
 
 @dataclass(frozen=True)
 class Claim:
+    """The result of a claim: the labeler's state and open leases, and what their page needs to show them."""
+
     state: str  # working, wait, done or paused
     leases: list[Lease]
-    revision: int | None = None  # the project row's
+    revision: int | None = None  # the project row's revision
     questions: Sequence[Question] = ()
     instructions: str | None = None
-    votes: int = 0  # the labeler's
+    votes: int = 0  # how many of the labeler's votes count
 
 
 def claim(tx: Transaction, labeler: int, count: int, now: float, until: float, resume: Sequence[str] = ()) -> Claim:
@@ -85,26 +108,30 @@ def claim(tx: Transaction, labeler: int, count: int, now: float, until: float, r
     person = people.lock(tx, labeler)
     if not person.present:
         return Claim("paused", [], votes=person.votes)
-    outset = tx.execute(_OUTSET, {"who": labeler, "now": now}).one()
-    holds_any, any_late, any_overdue, ranked, checks, *columns = outset
-    row, worklist = ProjectRow(*columns), Worklist(labeler, dict(ranked or ()), dict(checks or ()))
+    claim_state = tx.execute(_CLAIM_STATE, {"who": labeler, "now": now}).one()
+    holds_any, any_late, any_overdue, ranked, checks, *columns = claim_state
+    row = ProjectRow(*columns)
+    worklist = Worklist(labeler, dict(ranked or ()), dict(checks or ()))
     found = _renewed(tx, labeler, count, until) if holds_any else []
     if len(found) < count:
         if any_overdue:
             places.expire_overdue(tx, now)
         if any_late:
-            voting.count_late_votes(tx, person, row := project_row.read(tx, lock=True))
+            row = project_row.read(tx, lock=True)
+            voting.count_late_votes(tx, person, row)
             person = people.lock(tx, labeler)
-        if lapsed := set(resume) - {lease.name for lease in found}:
-            found += _resumed(tx, person, list(lapsed), count - len(found), until)
+        if to_resume := set(resume) - {lease.name for lease in found}:
+            found += _resumed(tx, person, list(to_resume), count - len(found), until)
         # All claims queue for the project row from their first place until they commit, so a claim chooses before it
-        # locks that. If it then comes away short it may have raced, and goes on with the row locked.
+        # locks that. If it then gets too few leases it may have lost a race, and tries again with the row locked.
         for lock in (False, True):
-            row = project_row.read(tx, lock=True) if lock else row
+            if lock:
+                row = project_row.read(tx, lock=True)
             allowed = 0 if row.stopped else places.within_quota(tx, row, person, count - len(found))
-            found += (dealt := _deal(tx, worklist, range(person.turns, person.turns + allowed), row, now, until))
-            person = replace(person, turns=person.turns + len(dealt))
-            if len(dealt) == allowed:
+            opened = _open_leases(tx, worklist, range(person.turns, person.turns + allowed), row, now, until)
+            found += opened
+            person = replace(person, turns=person.turns + len(opened))
+            if len(opened) == allowed:
                 break
     if found:
         state = "working"
@@ -116,17 +143,20 @@ def claim(tx: Transaction, labeler: int, count: int, now: float, until: float, r
 
 
 def count_open(tx: Transaction, now: float) -> int:
+    """Return the number of open leases that are not overdue."""
     query = select(func.count()).where(places.IS_OPEN, leases.c.expires_at >= now)
     return tx.execute(query).scalar_one()
 
 
 def longest_held(tx: Transaction, most: int) -> list[int]:
-    """The items of the oldest open leases."""
+    """Return the items of the oldest open leases, up to `most` of them."""
     return list(tx.scalars(select(leases.c.item).where(places.IS_OPEN).order_by(leases.c.leased_at).limit(most)))
 
 
 def _renewed(tx: Transaction, labeler: int, count: int, until: float) -> list[Lease]:
-    if not (held := tx.execute(_HELD, {"who": labeler}).all()[:count]):
+    """Extend up to `count` of the labeler's open leases, oldest first, and return them."""
+    held = tx.execute(_HELD, {"who": labeler}).all()[:count]
+    if not held:
         return []
     renewed = set(tx.scalars(_RENEW, {"who": labeler, "held": [row.id for row in held], "expires_at": until}))
     return [Lease(row.name, row.key, row.kind, row.seq, until) for row in held if row.id in renewed]
@@ -134,10 +164,14 @@ def _renewed(tx: Transaction, labeler: int, count: int, until: float) -> list[Le
 
 def _resumed(tx: Transaction, person: people.Labeler, names: list[str], most: int, until: float) -> list[Lease]:
     """Open again those of the named leases that have expired, as far as there are places for them."""
-    named, resumed = tx.execute(_LAPSED, {"who": person.id, "names": names}), list[Lease]()
+    named = tx.execute(_NAMED_LEASES, {"who": person.id, "names": names})
     expired = [lease for lease in named if lease.state == LeaseState.EXPIRED]
-    if not expired or (row := project_row.read(tx, lock=True)).stopped:
+    if not expired:
         return []
+    row = project_row.read(tx, lock=True)
+    if row.stopped:
+        return []
+    resumed = []
     for lease in expired[: places.within_quota(tx, row, person, most)]:
         values = new(state=LeaseState.OPEN, expires_at=until) | {"expired": lease.id}
         if places.take(tx, lease.item, capped=lease.capped, then=(_RESUME,), parameters=values):
@@ -145,33 +179,50 @@ def _resumed(tx: Transaction, person: people.Labeler, names: list[str], most: in
     return resumed
 
 
-def _deal(tx: Transaction, worklist: Worklist, turns: range, row: ProjectRow, now: float, until: float) -> list[Lease]:
-    """A new lease for each turn, while there are any. A check comes only while there is real work as well."""
-    labeler, dealt = worklist.labeler, []
+def _open_leases(
+    tx: Transaction, worklist: Worklist, turns: range, row: ProjectRow, now: float, until: float
+) -> list[Lease]:
+    """Open a lease for each turn while there are items and places, and return the leases.
+
+    A check item is given only while there is real work as well.
+    """
+    labeler = worklist.labeler
+    opened = []
     for turn in turns:
-        item, planned = _listed_item(tx, worklist) or _random_item(tx, labeler), worklist.checks.get(turn)
+        item = _listed_item(tx, worklist) or _random_item(tx, labeler)
+        planned = worklist.checks.get(turn)
         check = None if planned is None else tx.execute(_CHECK, {"who": labeler, "number": planned}).first()
-        if not (item and (lease := _open(tx, labeler, check or item, turn if check else None, row, now, until))):
+        if not item:
             break
-        dealt.append(lease)
-    return dealt
+        lease = _open(tx, labeler, check or item, turn if check else None, row, now, until)
+        if not lease:
+            break
+        opened.append(lease)
+    return opened
 
 
 def _listed_item(tx: Transaction, worklist: Worklist) -> _Item | None:
-    """The list cannot know what a vote that is newer than itself, or still to come, has settled. Such items go last."""
-    ranked, overtaken = list(worklist.ranked), []
-    for start in range(0, len(ranked), _AT_ONCE):
-        some = ranked[start : start + _AT_ONCE]
-        rows = {row.id: row for row in tx.execute(_LISTED, {"who": worklist.labeler, "listed": some}) if row.eligible}
-        for item in filter(None, map(rows.get, some)):
+    """Return the best eligible item of a worklist, or None.
+
+    Items that have gained a vote or a lease since the list was made go last, since they may need no further vote.
+    """
+    ranked = list(worklist.ranked)
+    stale = []
+    for start in range(0, len(ranked), _LOOKUP_BATCH):
+        batch = ranked[start : start + _LOOKUP_BATCH]
+        rows = {row.id: row for row in tx.execute(_LISTED, {"who": worklist.labeler, "listed": batch}) if row.eligible}
+        for item in filter(None, map(rows.get, batch)):
             if item.taken <= worklist.ranked[item.id]:
                 return item
-            overtaken.append(item)
-    return overtaken[0] if overtaken else None
+            stale.append(item)
+    return stale[0] if stale else None
 
 
 def _random_item(tx: Transaction, labeler: int) -> _Item | None:
-    """Among those with the fewest votes. Keys are random, so the index has one after a fresh key."""
+    """Return a random eligible item among those with the fewest votes, or None.
+
+    Keys are random, so the item that follows a fresh random key in the index is a random one.
+    """
     if (first := tx.execute(_LEAST_TAKEN, {"who": labeler}).first()) is None:
         return None
     return tx.execute(_NEXT_KEY, {"who": labeler, "least": first.taken, "after": new_key()}).first() or first
@@ -180,12 +231,16 @@ def _random_item(tx: Transaction, labeler: int) -> _Item | None:
 def _open(
     tx: Transaction, labeler: int, item: _Item, check_turn: int | None, row: ProjectRow, now: float, until: float
 ) -> Lease | None:
-    """None if there is no place for it, or if the project's row has a later revision than `row`."""
-    name, seq = new_key(), 0
+    """Open a lease on an item, and return it.
+
+    Return None if there is no place for it, or if the project row has a later revision than `row`.
+    """
+    name = new_key()
+    seq = 0
     values = new(state=LeaseState.OPEN, check_turn=check_turn, leased_at=now, expires_at=until)
     values |= new(name=name, labeler=labeler, item=item.id, seq=seq, excused=False)
     values |= {"who": labeler, "expired": item.expired}
-    steps = (_NEW if item.expired is None else _REOPEN, people.NEXT_TURN)
+    steps = (_NEW_LEASE if item.expired is None else _REOPEN, people.NEXT_TURN)
     if not places.take(tx, item.id, capped=check_turn is None, revision=row.revision, then=steps, parameters=values):
         return None
     if item.expired is not None:
@@ -194,9 +249,10 @@ def _open(
 
 
 def _may_get_more(tx: Transaction, labeler: int) -> bool:
-    """Whether someone else's lease, by ending without a vote, would leave something for this labeler."""
-    held, own = select(leases.c.id).join(items).where(places.IS_OPEN), {"who": labeler}
-    if tx.scalar(select(held.where(~places.IS_CHECK, _UNSEEN, _WANTED).exists()), own):
+    """Return whether someone else's lease, by ending without a vote, would leave something for this labeler."""
+    held = select(leases.c.id).join(items).where(places.IS_OPEN)
+    parameters = {"who": labeler}
+    if tx.scalar(select(held.where(~places.IS_CHECK, _UNSEEN, _NEEDS_LABEL).exists()), parameters):
         return True
-    lacks_only_budget = tx.execute(_LEAST_TAKEN, own).first() is not None
+    lacks_only_budget = tx.execute(_LEAST_TAKEN, parameters).first() is not None
     return lacks_only_budget and bool(tx.scalar(select(held.exists())))

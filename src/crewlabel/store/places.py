@@ -1,6 +1,6 @@
-"""Places under the budget and an item's cap.
+"""Taking and freeing places under the budget and under an item's cap.
 
-An open lease holds one, and so does a vote that came in time. A check item and a paused labeler's vote are paid
+An open lease holds a place, and so does a vote that came in time. A check item and a paused labeler's vote are paid
 for, but leave the cap free. The project row is locked before any item.
 """
 
@@ -22,7 +22,7 @@ from crewlabel.store.people import Labeler
 from crewlabel.store.project_row import ProjectRow
 from crewlabel.store.schema import items, labelers, leases, project
 
-_FREE_SKIPS = 20
+_FREE_SKIPS = 20  # skips that a labeler of the open link is allowed, however small the quota
 CAP = select(project.c.cap).scalar_subquery()
 IS_OPEN = in_state(LeaseState.OPEN)
 
@@ -34,9 +34,13 @@ FILLS_CAP = and_(in_state(*WITH_PLACE), IS_CAPPED)
 ANY_OVERDUE = exists().where(IS_OPEN, leases.c.expires_at < bindparam("now"))
 
 _HAS_ROOM = or_(project.c.budget.is_(None), project.c.taken < project.c.budget)
+# The project row still has the revision `seen`, if one is given.
 _UNCHANGED = project.c.revision == func.coalesce(bindparam("seen", type_=BigInteger), project.c.revision)
-_UNDER_BUDGET = update(project).where(_HAS_ROOM, _UNCHANGED).values(taken=project.c.taken + 1)
-_UNDER_CAP = update(items).where(items.c.id == bindparam("number"), items.c.taken < CAP).values(taken=items.c.taken + 1)
+# Each of these takes one place, and changes no row if there is none.
+_TAKE_UNDER_BUDGET = update(project).where(_HAS_ROOM, _UNCHANGED).values(taken=project.c.taken + 1)
+_TAKE_UNDER_CAP = (
+    update(items).where(items.c.id == bindparam("number"), items.c.taken < CAP).values(taken=items.c.taken + 1)
+)
 
 
 def take(
@@ -48,12 +52,12 @@ def take(
     then: tuple[Step, ...] = (),
     parameters: Mapping[str, object] | None = None,
 ) -> bool:
-    """Take a place if there is one. Counting first would race on PostgreSQL; a guarded update cannot.
+    """Take a place under the budget, and if `capped` under the item's cap. Return whether there was one.
 
-    With `revision`, there is none if the owner has changed anything since the project had that one. The steps `then`
-    follow with their `parameters` only if there was a place.
+    Counting first would race on PostgreSQL; a guarded update cannot. With `revision`, no place is taken if the project
+    row has changed since that revision. The steps `then` follow with their `parameters` only if there was a place.
     """
-    done = _taking(capped, then).run(tx, {"seen": revision, "number": item, **(parameters or {})})
+    done = _chain_for(capped, then).run(tx, {"seen": revision, "number": item, **(parameters or {})})
     if capped and done == 1:  # the budget had room, but the item had none
         give_back(tx, 1, [])
         return False
@@ -61,12 +65,12 @@ def take(
 
 
 @cache
-def _taking(capped: bool, then: tuple[Step, ...]) -> Chain:
-    return Chain(_UNDER_BUDGET, _UNDER_CAP, *then) if capped else Chain(_UNDER_BUDGET, *then)
+def _chain_for(capped: bool, then: tuple[Step, ...]) -> Chain:
+    return Chain(_TAKE_UNDER_BUDGET, _TAKE_UNDER_CAP, *then) if capped else Chain(_TAKE_UNDER_BUDGET, *then)
 
 
 def within_quota(tx: Transaction, row: ProjectRow, person: Labeler, wanted: int) -> int:
-    """How many of the `wanted` new leases this labeler, whose row is locked, may be given."""
+    """Return how many of the `wanted` new leases this labeler, whose row is locked, may be given."""
     if not person.crowd or row.settings["quota"] is None:
         return wanted
     held, skipped = _held_and_skipped(tx, person)
@@ -76,7 +80,7 @@ def within_quota(tx: Transaction, row: ProjectRow, person: Labeler, wanted: int)
 
 
 def has_room_under_quota(tx: Transaction, row: ProjectRow, person: Labeler) -> bool:
-    """Whether one more of this labeler's votes may count, however much they have skipped."""
+    """Return whether one more of this labeler's votes may count, however much they have skipped."""
     return not person.crowd or row.settings["quota"] is None or _held_and_skipped(tx, person)[0] < row.settings["quota"]
 
 
@@ -95,7 +99,7 @@ def give_back(tx: Transaction, paid: int, capped: Sequence[int]) -> None:
 
 
 def shift_votes(tx: Transaction, labeler: int, by: int) -> None:
-    """Take (1) or free (-1) the places of a labeler's votes under the caps, which taking may exceed.
+    """Take (`by` = 1) or free (`by` = -1) the places of a labeler's votes under the caps. Taking may exceed a cap.
 
     The labeler must not be paused at this moment: free the places before a pause, and take them after it has ended.
     """
@@ -104,13 +108,14 @@ def shift_votes(tx: Transaction, labeler: int, by: int) -> None:
 
 
 def expire_overdue(tx: Transaction, now: float) -> None:
-    """This locks the project row only if there are any."""
+    """End the open leases whose time has run out. The project row is locked only if there are any."""
     if tx.scalar(select(ANY_OVERDUE), {"now": now}):
         project_row.read(tx, lock=True)
         _expire(tx, leases.c.expires_at < now)
 
 
 def expire_held_by(tx: Transaction, labeler: int) -> None:
+    """End a labeler's open leases."""
     _expire(tx, leases.c.labeler == labeler)
 
 
@@ -122,10 +127,12 @@ def expire_newest(tx: Transaction, labeler: int, but: int) -> bool:
 
 
 def has_room_under_cap(tx: Transaction, item: int) -> bool:
+    """Return whether an item has a free place under its cap."""
     return bool(tx.scalar(select(items.c.taken < CAP).where(items.c.id == item)))
 
 
 def expire_on(tx: Transaction, item_numbers: Sequence[int]) -> None:
+    """End the open leases on these items."""
     _expire(tx, leases.c.item.in_(item_numbers))
 
 
@@ -133,10 +140,8 @@ def _expire(tx: Transaction, which: ColumnElement[bool]) -> int:
     """End open leases, free their places, and return how many. A locked one is being voted on, and stays."""
     due = select(leases.c.id).where(IS_OPEN, which).with_for_update(skip_locked=True)
     ending = update(leases).where(leases.c.id.in_(due)).values(state=LeaseState.EXPIRED)
-    ended = tx.execute(
-        ending.returning(leases.c.item, leases.c.check_turn)
-    ).all()  # SQLite 3.40 gets IS NULL wrong here
-    give_back(
-        tx, len(ended), [item for item, check_turn in ended if check_turn is None]
-    )  # nobody who is paused holds one
+    # `check_turn` is tested in Python, since SQLite 3.40 gets IS NULL wrong in RETURNING.
+    ended = tx.execute(ending.returning(leases.c.item, leases.c.check_turn)).all()
+    # Nobody who is paused holds an open lease, so all but the checks fill a place under the cap.
+    give_back(tx, len(ended), [item for item, check_turn in ended if check_turn is None])
     return len(ended)

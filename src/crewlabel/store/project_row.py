@@ -1,4 +1,4 @@
-"""The project's own row."""
+"""Reading and changing the single row of the `project` table."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +11,8 @@ from crewlabel.store.schema import labelers, project
 
 @dataclass(frozen=True)
 class ProjectRow:
+    """The project's settings, state and counters. The `project` table in schema.py explains the fields."""
+
     uid: str
     cap: int
     budget: int | None
@@ -30,46 +32,53 @@ _LOCKED_ROW = _ROW.with_for_update(key_share=True)
 
 
 def create(tx: Transaction, uid: str, setup: dict[str, Any], settings: dict[str, Any], budget: int | None) -> None:
+    """Insert the row of a new project."""
     values = {"uid": uid, "setup": setup, "settings": settings, "cap": settings["cap"], "budget": budget}
     tx.execute(insert(project).values(id=1, taken=0, revision=0, published=-1, phase=0, scope=0, **values))
 
 
 def read(tx: Transaction, *, lock: bool = False) -> ProjectRow:
+    """Return the project row. With `lock`, other writers of it wait until the transaction ends."""
     return ProjectRow(*tx.execute(_LOCKED_ROW if lock else _ROW).one())
 
 
 def read_setup(tx: Transaction) -> dict[str, Any]:
-    """What was chosen at the start. It may hold a codebook, so requests do not read it."""
-    fixed: dict[str, Any] = tx.execute(select(project.c.setup)).scalar_one()
-    return fixed
+    """Return what was chosen when the project was created. It may hold a codebook, so requests do not read it."""
+    stored_setup: dict[str, Any] = tx.execute(select(project.c.setup)).scalar_one()
+    return stored_setup
 
 
 def set_addresses(tx: Transaction, local: str, public: str | None) -> None:
-    """None keeps the public address as it is."""
+    """Store the server's local and public URLs. A `public` of None keeps the stored one."""
     tx.execute(update(project).values(local_url=local, public_url=func.coalesce(public, project.c.public_url)))
 
 
 def change(tx: Transaction, **values: object) -> None:
+    """Set columns of the project row, and raise its revision."""
     tx.execute(update(project).values(revision=project.c.revision + 1, **values))
 
 
 def revision(tx: Transaction) -> int:
-    """A number that rises with every commit that a refit should hear of.
+    """Return a number that rises with every commit that a refit should take into account.
 
-    Row ids cannot serve, since they commit out of order on PostgreSQL. A sum of counters can, and with one
-    counter per labeler, votes do not queue for the same row.
+    Row ids cannot serve, since they commit out of order on PostgreSQL. A sum of counters can, and with one counter per
+    labeler, votes do not queue for the same row.
     """
     of_labelers = select(func.coalesce(func.sum(labelers.c.revision), 0)).scalar_subquery()
     return int(tx.execute(select(project.c.revision + of_labelers)).scalar_one())
 
 
 def advance(tx: Transaction) -> None:
-    """Note a change that is no labeler's doing. This locks the project row."""
+    """Raise the project's revision, for a change that no labeler made. This locks the project row."""
     tx.execute(update(project).values(revision=project.c.revision + 1))
 
 
 def note_new_work(tx: Transaction) -> None:
-    """After new items or classes, it is open again whether more votes help, and whether the target is met."""
+    """Start a new phase and scope after items or classes were added.
+
+    Work that had stopped by itself goes on, since more votes may help again and the target may no longer be met. A stop
+    by the owner stays.
+    """
     stopped = case((project.c.stopped == "owner", "owner"))
     change(tx, phase=project.c.phase + 1, scope=project.c.scope + 1, stopped=stopped)
 

@@ -14,13 +14,14 @@ from crewlabel.store.schema import classes, project, questions
 NONE = -1  # the stored id of "none of these", so that an empty multi-label answer has a row
 
 _REVISION = select(project.c.revision)
+# Every class, including merged ones, with its question's name and kind.
 _CLASSES = select(classes, questions.c.name.label("asked"), questions.c.kind).join(questions)
 _CLASSES = _CLASSES.where(classes.c.id != NONE).order_by(classes.c.question, classes.c.id)
 
 
 @dataclass(frozen=True)
 class Question:
-    """A class's number is its place in `classes`."""
+    """A question with its classes. A class's number is its position in `classes`."""
 
     id: int
     name: str
@@ -54,47 +55,55 @@ def add(tx: Transaction, name: str, kind: QuestionKind, class_names: Sequence[st
 
 
 def read(tx: Transaction) -> list[Question]:
+    """Return all questions with their classes, in order."""
     return [_question(list(rows)) for _, rows in groupby(tx.execute(_CLASSES), lambda row: row.question)]
 
 
 class QuestionCache:
-    """One project's, read again only when something other than a vote has changed."""
+    """A cache of one project's questions, which are read again only when something other than a vote has changed."""
 
     def __init__(self) -> None:
-        self._kept: tuple[int | None, list[Question]] = None, []
+        self._cached: tuple[int | None, list[Question]] = None, []
 
     def read(self, tx: Transaction, revision: int | None = None) -> list[Question]:
-        """`revision` is the project row's, if that was just read.
+        """Return the questions, from the cache if the project row's revision is unchanged.
 
-        Not for a transaction that has changed the classes itself, since it may yet fail.
+        Pass that `revision` if it was just read. Do not call this in a transaction that has changed the classes itself,
+        since that may yet fail.
         """
-        revision, kept = tx.scalar(_REVISION) if revision is None else revision, self._kept
-        if revision != kept[0]:
-            self._kept = kept = revision, read(tx)
-        return kept[1]
+        if revision is None:
+            revision = tx.scalar(_REVISION)
+        cached = self._cached  # read once, since another thread may replace it
+        if revision != cached[0]:
+            cached = (revision, read(tx))
+            self._cached = cached
+        return cached[1]
 
 
 def merged_names(tx: Transaction, question: int) -> list[str]:
+    """Return the names of a question's classes that were merged into others."""
     return list(tx.scalars(select(classes.c.name).where(classes.c.question == question, classes.c.merged_into >= 0)))
 
 
 def add_class(tx: Transaction, question: Question, name: str, now: float) -> None:
-    """The name of a merged class parts it off again, with its votes."""
-    parted = update(classes).where(classes.c.question == question.id, classes.c.name == name).values(merged_into=None)
-    if not tx.execute(parted).rowcount:
+    """Add a class to a question. The name of a merged class undoes that merge, and brings its votes back."""
+    unmerge = update(classes).where(classes.c.question == question.id, classes.c.name == name).values(merged_into=None)
+    if not tx.execute(unmerge).rowcount:
         values = {"id": max(question.numbers) + 1, "name": name, "former_names": [], "added_at": now}
         tx.execute(insert(classes).values(question=question.id, **values))
 
 
 def rename_class(tx: Transaction, question: Question, old: str, new: str) -> None:
+    """Rename a class, and keep the old name among its former names."""
     own = (classes.c.question == question.id, classes.c.name == old)
     former = tx.execute(select(classes.c.former_names).where(*own)).scalar_one()
     tx.execute(update(classes).where(*own).values(name=new, former_names=[*former, old]))
 
 
 def merge_class(tx: Transaction, question: Question, name: str, into: str) -> None:
-    gone = question.ids[name]
-    which = (classes.c.question == question.id, or_(classes.c.id == gone, classes.c.merged_into == gone))
+    """Merge the class `name`, with any that were merged into it, into the class `into`."""
+    merged_id = question.ids[name]
+    which = (classes.c.question == question.id, or_(classes.c.id == merged_id, classes.c.merged_into == merged_id))
     tx.execute(update(classes).where(*which).values(merged_into=question.ids[into]))
 
 

@@ -1,4 +1,4 @@
-"""The tables as they stand after the last migration. A test holds the two to each other."""
+"""The tables as they stand after the last migration. A test checks that they match the migrations' result."""
 
 from sqlalchemy import (
     JSON,
@@ -24,6 +24,7 @@ metadata = MetaData()
 # SQLite numbers rows by itself only in a column declared INTEGER.
 Serial = BigInteger().with_variant(Integer, "sqlite")
 
+# The only row holds the project's settings, state and counters.
 project = Table(
     "project",
     metadata,
@@ -35,10 +36,10 @@ project = Table(
     Column("cap", Integer, nullable=False),
     Column("budget", BigInteger),
     Column("settings", JSON, nullable=False),  # the settings that can change; the cap and budget follow from them
-    Column("stopped", Text),  # why
+    Column("stopped", Text),  # why the work was stopped, or NULL while it goes on
     Column("phase", Integer, nullable=False),  # rises when the work is reopened, or its scope rises
     Column("scope", Integer, nullable=False),  # rises with new items or classes
-    Column("taken", BigInteger, nullable=False),  # leases that hold a place, less the imported
+    Column("taken", BigInteger, nullable=False),  # leases that hold a place, not counting imported votes
     Column("revision", BigInteger, nullable=False),
     Column("published", BigInteger, nullable=False),  # the newest snapshot's number
     CheckConstraint("id = 1", name="project_is_single"),
@@ -46,6 +47,7 @@ project = Table(
     CheckConstraint("taken >= 0 AND (budget IS NULL OR taken <= budget)", name="project_within_budget"),
 )
 
+# A row is a question that is asked about every item.
 questions = Table(
     "questions",
     metadata,
@@ -54,6 +56,7 @@ questions = Table(
     Column("kind", Text, nullable=False),
 )
 
+# A row is a class of one question. It stays when the class is merged into another.
 classes = Table(
     "classes",
     metadata,
@@ -66,6 +69,7 @@ classes = Table(
     UniqueConstraint("question", "name"),
 )
 
+# A row is an item. It stays when the item is removed.
 items = Table(
     "items",
     metadata,
@@ -73,7 +77,7 @@ items = Table(
     Column("name", Text, nullable=False, unique=True),  # the user's own id
     Column("key", Text, nullable=False, unique=True),
     Column("kind", Text, nullable=False),
-    Column("content", Text, nullable=False),  # a photo's path, or the text
+    Column("content", Text, nullable=False),  # a file's path, or the text
     Column("digest", Text, nullable=False),
     Column("taken", Integer, nullable=False),  # leases that fill a place under the cap
     Column("removed", Boolean, nullable=False),
@@ -82,33 +86,36 @@ items = Table(
     Index("items_removed", "id", sqlite_where=text("removed = 1"), postgresql_where=text("removed")),
 )
 
+# A row is a labeler, with their standing and counters.
 labelers = Table(
     "labelers",
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("name", Text, nullable=False, unique=True),
     Column("standing", Text, nullable=False),
-    Column("revoked", Boolean, nullable=False),  # apart from the standing, so that a new link ends no pause
+    Column("revoked", Boolean, nullable=False),  # separate from the standing, so that a new link ends no pause
     Column("crowd", Boolean, nullable=False),  # came by the open link
-    Column("resumed", Integer, nullable=False),  # how often
-    Column("turns", BigInteger, nullable=False),  # leases that they were given
-    Column("votes", BigInteger, nullable=False),  # that came in time
-    Column("spent", BigInteger, nullable=False),  # those of them that were not imported
+    Column("resumed", Integer, nullable=False),  # how often they were resumed
+    Column("turns", BigInteger, nullable=False),  # how many leases they were given
+    Column("votes", BigInteger, nullable=False),  # how many of their votes count
+    Column("spent", BigInteger, nullable=False),  # how many of those votes were not imported
     Column("revision", BigInteger, nullable=False),
     CheckConstraint("standing IN ('active', 'flagged', 'paused')", name="labelers_standing"),
 )
 
+# A row records that a labeler was flagged, paused or resumed, and why.
 status_changes = Table(
     "status_changes",
     metadata,
     Column("id", Serial, primary_key=True),
     Column("labeler", ForeignKey("labelers.id"), nullable=False, index=True),
     Column("standing", Text, nullable=False),
-    Column("by_owner", Boolean, nullable=False),  # or else by the test
+    Column("by_owner", Boolean, nullable=False),  # false if the test for careless labelers made the change
     Column("made_at", Double, nullable=False),
     Column("evidence", JSON),
 )
 
+# A row is the digest of an access token: an owner's, a labeler's or the open link's.
 tokens = Table(
     "tokens",
     metadata,
@@ -121,6 +128,7 @@ tokens = Table(
     ),
 )
 
+# A row is one labeler's lease on one item. It stays after the lease ends, and their vote refers to it.
 leases = Table(
     "leases",
     metadata,
@@ -144,6 +152,7 @@ leases = Table(
     Index("leases_by_item", "item"),
 )
 
+# A row is one class of a lease's current vote on one question. A multi-label vote has a row per class.
 votes = Table(
     "votes",
     metadata,
@@ -154,6 +163,7 @@ votes = Table(
     ForeignKeyConstraint(["question", "label"], ["classes.question", "classes.id"]),
 )
 
+# A row is one class of the owner's own label for an item and a question.
 decisions = Table(
     "decisions",
     metadata,
@@ -164,6 +174,7 @@ decisions = Table(
     ForeignKeyConstraint(["question", "label"], ["classes.question", "classes.id"]),
 )
 
+# A row is an item that labelers are shown as an example of a class.
 examples = Table(
     "examples",
     metadata,
@@ -173,6 +184,7 @@ examples = Table(
     ForeignKeyConstraint(["question", "label"], ["classes.question", "classes.id"]),
 )
 
+# A row is an audit: the labels as they were frozen at its start, and its scores once it is finished.
 audits = Table(
     "audits",
     metadata,
@@ -180,12 +192,13 @@ audits = Table(
     Column("state", Text, nullable=False),
     Column("scope", Integer, nullable=False),
     Column("started_at", Double, nullable=False),
-    Column("votes", BigInteger, nullable=False),  # behind the frozen labels
+    Column("votes", BigInteger, nullable=False),  # how many votes the frozen labels rest on
     Column("frozen", LargeBinary, nullable=False),
     Column("scores", JSON),
     CheckConstraint("state IN ('open', 'finished', 'abandoned')", name="audits_state"),
 )
 
+# A row is an item in an audit's random sample, with the owner's answers once they are given.
 samples = Table(
     "samples",
     metadata,
@@ -195,6 +208,7 @@ samples = Table(
     Column("answers", JSON(none_as_null=True)),  # by name, as the frozen labels have them
 )
 
+# A row is a point of the learning curve: the estimated accuracy after some number of votes.
 learning_curve = Table(
     "learning_curve",
     metadata,
@@ -203,9 +217,10 @@ learning_curve = Table(
     Column("time", Double, nullable=False),
     Column("votes", BigInteger, nullable=False),
     Column("spent", BigInteger, nullable=False),
-    Column("estimates", JSON, nullable=False),  # of the accuracy, per question
+    Column("estimates", JSON, nullable=False),  # the estimated accuracy, per question
 )
 
+# A row is a vote, undo or skip as it was received for a lease, even if a later one replaced it.
 history = Table(
     "history",
     metadata,
@@ -217,6 +232,7 @@ history = Table(
     Column("received_at", Double, nullable=False),
 )
 
+# A row is one import of a file of votes or labels.
 imports = Table(
     "imports",
     metadata,
@@ -228,7 +244,7 @@ imports = Table(
     Column("undone", Boolean, nullable=False),
 )
 
-# What each import that still stands has changed, so that it can be undone.
+# A row is one answer that an import changed. It is kept so that the import can be undone, and deleted when it is.
 import_changes = Table(
     "import_changes",
     metadata,
@@ -240,6 +256,7 @@ import_changes = Table(
     Column("after", JSON, nullable=False),
 )
 
+# The only row names the newest snapshot's file, and holds its summary.
 snapshots = Table(
     "snapshots",
     metadata,
@@ -248,7 +265,7 @@ snapshots = Table(
     Column("summary", JSON, nullable=False),
 )
 
-# A row per labeler, since claims wait while a refit replaces them.
+# A row is one labeler's ranked items and planned checks. Rows are few since claims wait while a refit replaces them.
 worklists = Table(
     "worklists",
     metadata,

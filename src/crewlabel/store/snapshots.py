@@ -12,7 +12,7 @@ from crewlabel.store.schema import project, snapshots, worklists
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`number` is the revision that the refit read. The labels themselves are in `file`."""
+    """The record of one refit. `number` is the revision that it read, and the labels themselves are in `file`."""
 
     number: int
     file: str
@@ -21,13 +21,18 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Worklist:
+    """The items that a refit has chosen for one labeler."""
+
     labeler: int
     ranked: dict[int, int]  # the items, best first, and their votes as the refit saw them
     checks: dict[int, int]  # check items, by the number of leases that the labeler is given before
 
 
 def publish(tx: Transaction, new: Snapshot, lists: Sequence[Worklist]) -> bool:
-    """Replace the snapshot and lists, unless newer ones are there. An equal number replaces a damaged one."""
+    """Replace the snapshot and the worklists unless newer ones are there, and return whether it did.
+
+    A snapshot with an equal number replaces the stored one, which may be damaged.
+    """
     if not tx.execute(update(project).where(project.c.published <= new.number).values(published=new.number)).rowcount:
         return False
     tx.execute(delete(snapshots))
@@ -39,5 +44,6 @@ def publish(tx: Transaction, new: Snapshot, lists: Sequence[Worklist]) -> bool:
 
 
 def newest(tx: Transaction) -> Snapshot | None:
+    """Return the newest snapshot, or None if none has been published."""
     row = tx.execute(select(snapshots).order_by(snapshots.c.number.desc())).first()
     return None if row is None else Snapshot(*row)

@@ -16,6 +16,8 @@ from crewlabel.store.schema import labelers, leases, status_changes
 
 @dataclass(frozen=True)
 class StatusChange:
+    """A change of a labeler's standing: who made it, when, and on what evidence."""
+
     standing: str
     by_owner: bool
     made_at: float
@@ -40,7 +42,7 @@ def set_standing(tx: Transaction, person: people.Labeler, change: StatusChange) 
 
 
 def of_labeler(tx: Transaction, labeler: int) -> list[StatusChange]:
-    """Oldest first."""
+    """Return a labeler's status changes, oldest first."""
     query = select(*status_changes.c["standing", "by_owner", "made_at", "evidence"]).where(
         status_changes.c.labeler == labeler
     )

@@ -13,6 +13,7 @@ _MIGRATIONS = Path(__file__).with_name("migrations")
 
 
 def check_unused(tx: Transaction) -> None:
+    """Refuse a database that already has any of a project's tables."""
     if clashes := sorted({"alembic_version", *metadata.tables} & set(inspect(tx).get_table_names())):
         raise InputError(
             f"The database already has the tables {listing(clashes)}. "
@@ -21,6 +22,7 @@ def check_unused(tx: Transaction) -> None:
 
 
 def create_tables(tx: Transaction, version: int = VERSION) -> None:
+    """Create a project's tables in an unused database, in the format `version`."""
     check_unused(tx)
     migrate(tx, version)
 
@@ -53,6 +55,7 @@ def _stored_version(tx: Transaction) -> str | None:
 
 
 def migrate(tx: Transaction, version: int = VERSION) -> None:
+    """Run the migrations up to the format `version`."""
     from alembic import command  # slow to import, and rarely needed
     from alembic.config import Config
 

@@ -1,4 +1,4 @@
-"""Reading the live votes."""
+"""Reading the current votes, and counts of votes and leases."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -22,6 +22,8 @@ from crewlabel.store.schema import history, items, labelers, leases, votes
 
 
 class NamedVote(NamedTuple):
+    """A vote with the names of its item, labeler, question and classes."""
+
     item: str
     labeler: str
     label: Answer
@@ -32,6 +34,8 @@ class NamedVote(NamedTuple):
 
 
 class CountedVote(NamedTuple):
+    """One class of a vote that counts, with its item and labeler as numbers."""
+
     item: int
     labeler: int
     label: int  # a stored id; a multi-label answer has a row for each
@@ -41,11 +45,15 @@ class CountedVote(NamedTuple):
 
 
 class Work(NamedTuple):
+    """The times of a labeler's first and last vote."""
+
     first: float
     last: float
 
 
 class LeaseRow(NamedTuple):
+    """A lease's labeler, item and state, and whether it fills a place under the item's cap."""
+
     labeler: int
     item: int
     state: str
@@ -53,18 +61,19 @@ class LeaseRow(NamedTuple):
     fills_cap: bool
 
 
-_COUNTED, _IMPORTED = in_state(*COUNTED), in_state(*CAST_ELSEWHERE)
+_COUNTED = in_state(*COUNTED)
+_IMPORTED = in_state(*CAST_ELSEWHERE)
 
 
 def counted(tx: Transaction, question: int) -> list[CountedVote]:
-    """The votes that came in time, oldest first. Paused labelers' are among them."""
+    """Return the votes on a question that count, oldest first. Paused labelers' votes are among them."""
     query = select(*leases.c["item", "labeler"], votes.c.label, leases.c.excused, _IMPORTED, votes.c.cast_at)
     query = query.join(votes).where(_COUNTED, votes.c.question == question)
     return [CountedVote._make(row) for row in tx.execute(query.order_by(votes.c.cast_at, leases.c.id))]
 
 
 def named(tx: Transaction, item: int | None = None) -> Iterator[NamedVote]:
-    """Every live vote, or those on one item, counted or not, oldest first."""
+    """Yield every current vote, or those on one item, oldest first, whether they count or not."""
     asked = questions.read(tx)
     query = (
         select(items.c.name, labelers.c.name, votes.c.question, votes.c.cast_at, _COUNTED, labelers.c.standing)
@@ -80,50 +89,54 @@ def named(tx: Transaction, item: int | None = None) -> Iterator[NamedVote]:
 
 
 def items_of(tx: Transaction, labeler: int) -> list[int]:
+    """Return the items on which a labeler has a vote, whether it counts or not."""
     return list(tx.scalars(select(leases.c.item).where(leases.c.labeler == labeler, in_state(*WITH_VOTE))))
 
 
 def reported_broken(tx: Transaction) -> list[int]:
-    """Items that are still in the project, and that somebody gave up as broken."""
+    """Return the items that a labeler skipped as broken, and that are not removed."""
     query = select(leases.c.item).distinct().join(history).join(items).order_by(leases.c.item)
-    last_word = and_(in_state(LeaseState.SKIPPED), history.c.seq == leases.c.seq, history.c.skip == "broken")
-    return list(tx.scalars(query.where(last_word, ~items.c.removed)))
+    last_called_broken = and_(in_state(LeaseState.SKIPPED), history.c.seq == leases.c.seq, history.c.skip == "broken")
+    return list(tx.scalars(query.where(last_called_broken, ~items.c.removed)))
 
 
 def work_by_labeler(tx: Transaction) -> dict[int, Work]:
-    """When each labeler cast their first and last vote in this project."""
-    done = (func.min(votes.c.cast_at), func.max(votes.c.cast_at))
-    query = select(leases.c.labeler, *done).join(votes).where(in_state(*CAST_HERE))
+    """Return when each labeler cast their first and last vote in this project."""
+    first_and_last = (func.min(votes.c.cast_at), func.max(votes.c.cast_at))
+    query = select(leases.c.labeler, *first_and_last).join(votes).where(in_state(*CAST_HERE))
     return {row[0]: Work._make(row[1:]) for row in tx.execute(query.group_by(leases.c.labeler))}
 
 
 def skips_by_labeler(tx: Transaction) -> dict[int, int]:
+    """Return how many items each labeler has skipped."""
     query = select(leases.c.labeler, func.count()).where(in_state(LeaseState.SKIPPED)).group_by(leases.c.labeler)
     return {row[0]: row[1] for row in tx.execute(query)}
 
 
 def late_by_labeler(tx: Transaction) -> dict[int, int]:
-    """How many of each labeler's votes came after the budget, the cap or the quota was used up."""
+    """Return how many of each labeler's votes came after the budget, the cap or the quota was used up."""
     query = select(leases.c.labeler, func.count()).where(in_state(LeaseState.LATE)).group_by(leases.c.labeler)
     return {row[0]: row[1] for row in tx.execute(query)}
 
 
 def count_spent(tx: Transaction) -> int:
+    """Return the number of votes that count toward the budget."""
     return int(tx.scalar(select(func.sum(labelers.c.spent))) or 0)
 
 
 def count_voted_items(tx: Transaction) -> int:
+    """Return how many items, apart from removed ones, have a counted vote by a labeler who is not paused."""
     query = select(func.count(leases.c.item.distinct())).join(labelers).join(items)
     return tx.execute(query.where(_COUNTED, labelers.c.standing != "paused", ~items.c.removed)).scalar_one()
 
 
 def unexpired_leases(tx: Transaction) -> list[LeaseRow]:
-    """Who holds, has voted on or has skipped what."""
+    """Return all leases that are not expired, which tell who holds, has voted on or has skipped which item."""
     query = select(*leases.c["labeler", "item", "state", "expires_at"], FILLS_CAP)
     return [LeaseRow._make(row) for row in tx.execute(query.where(~in_state(LeaseState.EXPIRED)))]
 
 
 def check_turns(tx: Transaction) -> set[tuple[int, int]]:
-    """(labeler, turn) of each check item that was given."""
+    """Return (labeler, turn) for each check item that was given."""
     query = select(*leases.c["labeler", "check_turn"]).where(IS_CHECK)
     return {(labeler, turn) for labeler, turn in tx.execute(query)}

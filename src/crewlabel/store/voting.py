@@ -16,23 +16,30 @@ from crewlabel.store.lease_states import (
     WITH_VOTE,
     LeaseState,
     after_submission,
+    count_change,
     in_state,
 )
 from crewlabel.store.schema import history, items, leases, project, votes
 
 _REVISION = select(project.c.revision).scalar_subquery().label("revision")
+# Selects and locks the labeler's lease with a given name, and reads the project's revision in the same round trip.
 _LEASE = select(*leases.c["id", "item", "state", "seq"], places.IS_CAPPED.label("capped"), _REVISION)
 _LEASE = _LEASE.where(leases.c.name == bindparam("given"), leases.c.labeler == bindparam("who"))
 _LEASE = _LEASE.with_for_update(key_share=True)
-_CHANGE = update(leases).where(leases.c.id == bindparam("new_lease"))
-_CHANGE = _CHANGE.values(excused=False, **given(leases, "state", "seq", "expires_at"))
-_ENTRY = NewRow(history, "lease", "seq", "answers", "skip", "received_at")
-_NOTE, _NOTE_AND_CHANGE, _CAST = Chain(_ENTRY), Chain(_ENTRY, _CHANGE, people.ADVANCE), insert(votes)
+_UPDATE_LEASE = update(leases).where(leases.c.id == bindparam("new_lease"))
+_UPDATE_LEASE = _UPDATE_LEASE.values(excused=False, **given(leases, "state", "seq", "expires_at"))
+_HISTORY_ROW = NewRow(history, "lease", "seq", "answers", "skip", "received_at")
+_RECORD = Chain(_HISTORY_ROW)
+_RECORD_AND_UPDATE = Chain(_HISTORY_ROW, _UPDATE_LEASE, people.ADVANCE)
+_INSERT_VOTES = insert(votes)
 
 
 @dataclass(frozen=True)
 class Submission:
-    """`answers` holds sorted [question, class] pairs. Without any it is an undo, or with `skip` a skip."""
+    """What a labeler sent for a lease: a vote, an undo or a skip.
+
+    `answers` holds sorted [question, class] pairs. Without any it is an undo, or with `skip` a skip.
+    """
 
     seq: int
     answers: list[list[int]]
@@ -41,12 +48,15 @@ class Submission:
 
 @dataclass(frozen=True)
 class Locked:
+    """A labeler and one of their leases, both locked until the transaction ends."""
+
     person: people.Labeler
     lease: Row[*tuple[Any, ...]]
-    revision: int  # the project row's
+    revision: int  # the project row's revision
 
 
 def lock(tx: Transaction, labeler: int, lease_name: str) -> Locked:
+    """Lock a labeler and then their named lease, and return both. Raise NotFound if they have no such lease."""
     person = people.lock(tx, labeler)
     if (lease := tx.execute(_LEASE, {"given": lease_name, "who": labeler}).first()) is None:
         raise NotFound("You have no lease with this id. Claim one first, and use the id that comes with it.")
@@ -54,14 +64,14 @@ def lock(tx: Transaction, labeler: int, lease_name: str) -> Locked:
 
 
 def unanswered_item(tx: Transaction, labeler: int, lease_name: str) -> int | None:
-    """The item of the labeler's lease, unless there is no such lease or it has a vote."""
+    """Return the item of the labeler's named lease, or None if there is no such lease or it has a vote."""
     own = select(leases.c.item).where(leases.c.name == lease_name, leases.c.labeler == labeler)
     item: int | None = tx.scalar(own.where(~in_state(*WITH_VOTE)))
     return item
 
 
 def has_other_vote(tx: Transaction, locked: Locked, sent: Submission) -> bool:
-    """Whether the labeler has voted on this lease already, by another submission than `sent`."""
+    """Return whether the labeler has voted on this lease already, by a submission other than `sent`."""
     lease = locked.lease
     return lease.state in CAST_HERE and sent not in _received(tx, lease.id, sent.seq)
 
@@ -81,24 +91,27 @@ def count_late_votes(tx: Transaction, person: people.Labeler, row: project_row.P
 def submit(tx: Transaction, locked: Locked, sent: Submission, now: float, until: float) -> bool:
     """Store a vote, an undo or a skip with its history, and return whether the lease now has a vote that counts."""
     person, lease = locked.person, locked.lease
-    before, entry = LeaseState(lease.state), new(lease=lease.id, received_at=now, **vars(sent))
+    before = LeaseState(lease.state)
+    entry = new(lease=lease.id, received_at=now, **vars(sent))
     if _is_repeat(tx, locked, sent):
         return before in COUNTED
     if sent.seq < lease.seq:  # a later submission has overtaken it, so it only goes into the history
-        _NOTE.run(tx, entry)
+        _RECORD.run(tx, entry)
         return before in COUNTED
 
     has_place = _update_place(tx, locked, sent, now)
     after = after_submission(has_answers=bool(sent.answers), is_skip=bool(sent.skip), has_place=has_place)
     counts = {
-        "more_votes": int(after in COUNTED) - int(before in COUNTED),
-        "more_spent": int(after == LeaseState.VOTED) - int(before == LeaseState.VOTED),
+        "more_votes": count_change(before=before in COUNTED, after=after in COUNTED),
+        "more_spent": count_change(before=before == LeaseState.VOTED, after=after == LeaseState.VOTED),
     }
-    _NOTE_AND_CHANGE.run(tx, entry | new(state=after, expires_at=until) | counts | {"who": person.id})
+    _RECORD_AND_UPDATE.run(tx, entry | new(state=after, expires_at=until) | counts | {"who": person.id})
     if before in WITH_VOTE:
         tx.execute(delete(votes).where(votes.c.lease == lease.id))
     if sent.answers:
-        tx.execute(_CAST, [{"lease": lease.id, "question": q, "label": c, "cast_at": now} for q, c in sent.answers])
+        tx.execute(
+            _INSERT_VOTES, [{"lease": lease.id, "question": q, "label": c, "cast_at": now} for q, c in sent.answers]
+        )
     return after in COUNTED
 
 
@@ -134,7 +147,8 @@ def _regain_place(tx: Transaction, locked: Locked, *, capped: bool, now: float) 
 
     Where the quota or the budget has none left, the labeler's newest open lease gives way: finished work comes first.
     """
-    person, item, row = locked.person, locked.lease.item, project_row.read(tx, lock=True)
+    person, item = locked.person, locked.lease.item
+    row = project_row.read(tx, lock=True)
     places.expire_overdue(tx, now)
     if capped and not places.has_room_under_cap(tx, item):
         return False

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
+# What reading a damaged archive can raise.
 DAMAGE = (
     ValueError,
     KeyError,
@@ -23,19 +24,28 @@ DAMAGE = (
 
 
 class Archive:
-    """A file can make the `parts` and nothing else. Their names, and their fields' names, are part of its format."""
+    """A file format for nested dataclasses and arrays.
+
+    `parts` maps names to the only classes that reading a file can create. Those names, and the names of the classes'
+    fields, are part of the format.
+    """
 
     def __init__(self, parts: Mapping[str, Any]) -> None:
-        self._parts, self._names = parts, {kind: name for name, kind in parts.items()}
+        self._parts = parts
+        self._names = {kind: name for name, kind in parts.items()}
 
     def write(self, file: IO[bytes], about: dict[str, Any], value: Any, *, compressed: bool = False) -> None:
+        """Write a value to a file, with `about` in its header."""
         known: dict[int, tuple[str, Any]] = {}  # an array that several parts share is written once
         header = json.dumps(about | {"value": self._flatten(value, known)}).encode()
         save = np.savez_compressed if compressed else np.savez
         save(file, header=np.frombuffer(header, dtype=np.uint8), **dict(known.values()))
 
     def read(self, file: IO[bytes], expected: dict[str, Any]) -> tuple[dict[str, Any], Any]:
-        """The header, and the value unless the header differs from `expected`. Damage raises one of `DAMAGE`."""
+        """Return a file's header and value. The value is None if the header differs from `expected`.
+
+        A damaged file raises one of `DAMAGE`.
+        """
         with np.load(file, allow_pickle=False) as arrays:
             header = json.loads(arrays["header"].tobytes())
             if any(header[name] != value for name, value in expected.items()):

@@ -1,4 +1,4 @@
-"""Model files. Loading one runs no code."""
+"""Writing and reading model files. Loading one runs no code."""
 
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -29,10 +29,12 @@ _ARCHIVE = Archive(CLASSIFIER_PARTS)
 
 
 def write_model(file: BinaryIO, classifier: Classifier, about: dict[str, Any]) -> None:
+    """Write a classifier as a model file, with the metadata `about`."""
     _ARCHIVE.write(file, {"crewlabel_model": FORMAT, "about": about}, classifier)
 
 
 def read_model(path: Path) -> tuple[Classifier, dict[str, Any]]:
+    """Return the classifier and the metadata in a model file."""
     try:
         with path.open("rb") as file:
             header, classifier = _ARCHIVE.read(file, {"crewlabel_model": FORMAT})

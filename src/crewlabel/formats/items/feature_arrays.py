@@ -10,7 +10,7 @@ from crewlabel.errors import InputError
 
 
 def read_array(path: Path) -> NDArray[Any]:
-    """Memory-mapped, so that a large file costs nothing to open."""
+    """Return the array in a .npy file, memory-mapped so that a large file costs nothing to open."""
     try:
         return np.lib.format.open_memmap(path, mode="r")
     except OSError as error:

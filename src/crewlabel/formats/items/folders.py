@@ -1,4 +1,4 @@
-"""Find the files in a folder, and say which files are not usable and why."""
+"""Finding the files in a folder, and saying which of them are not usable and why."""
 
 import hashlib
 import os
@@ -27,7 +27,7 @@ _SYSTEM_NAMES = frozenset(
         "thumbs.db",
     }
 )
-# Each thread holds one decoded photo, which may be hundreds of megabytes.
+# Each thread holds one decoded file, which for a photo may be hundreds of megabytes.
 _MOST_THREADS = 8
 _BATCH = 1000  # a million waiting tasks would take gigabytes
 
@@ -46,7 +46,7 @@ PHOTOS = FileType(PHOTO_SUFFIXES, partial(open_photo, at_least=1))
 
 @dataclass(frozen=True)
 class CheckedFile:
-    """A readable photo: its id, its absolute path or address, and the SHA-256 of its bytes."""
+    """A readable file: its id, its absolute path or address, and the SHA-256 of its bytes."""
 
     id: str
     path: Location
@@ -65,26 +65,27 @@ class Scan:
 def scan_folder(
     folder: Location, progress: Callable[[int, int], None] | None = None, file_type: FileType = PHOTOS
 ) -> Scan:
-    """Check every photo under `folder`, in the order of their relative paths, which are their ids."""
-    found, failures = _files(folder)
+    """Check every file of this type under `folder`, in the order of their relative paths, which are their ids."""
+    found, failures = _list_files(folder)
     if error := failures.get("."):
         if isinstance(error, FileNotFoundError | NotADirectoryError):
             raise InputError(f"There is no folder {folder}. Give the folder that holds the photos.")
         raise InputError(f"Cannot read the folder {folder}: {describe_os_error(error)}.")
     files = dict(sorted(found.items()))
-    wanted = {name: path for name, path in files.items() if PurePosixPath(name).suffix.lower() in file_type.suffixes}
-    checked = check_files(wanted, progress, file_type)
-    closed = {_printable(name): describe_os_error(error) for name, error in failures.items()}
-    others = [_printable(name) for name in files if name not in wanted]
-    return Scan(checked.files, dict(sorted((checked.unreadable | closed).items())), others)
+    of_type = {name: path for name, path in files.items() if PurePosixPath(name).suffix.lower() in file_type.suffixes}
+    checked = check_files(of_type, progress, file_type)
+    unlisted = {_printable(name): describe_os_error(error) for name, error in failures.items()}
+    others = [_printable(name) for name in files if name not in of_type]
+    return Scan(checked.files, dict(sorted((checked.unreadable | unlisted).items())), others)
 
 
 def check_files(
     paths: Mapping[str, Location], progress: Callable[[int, int], None] | None = None, file_type: FileType = PHOTOS
 ) -> Scan:
-    """Decode and hash each photo, keeping the order. `progress(done, total)` runs in the calling thread."""
+    """Decode and hash each file, keeping the order. `progress(done, total)` runs in the calling thread."""
     scan = Scan([], {}, [])
-    remote, names = any(isinstance(path, str) for path in paths.values()), list(paths)
+    names = list(paths)
+    remote = any(isinstance(path, str) for path in paths.values())
     pool = ThreadPoolExecutor(_MOST_THREADS if remote else min(os.cpu_count() or 1, _MOST_THREADS))
     try:
         batches = (names[start : start + _BATCH] for start in range(0, len(names), _BATCH))
@@ -105,12 +106,13 @@ def check_files(
 
 
 def _check(file_type: FileType, name: str, path: Location) -> CheckedFile | str:
-    """The photo, or the reason why it is unreadable."""
+    """Return the checked file, or the reason why it is unreadable."""
     if _printable(name) != name:
         return "its name is not valid UTF-8; rename it"
     try:
         if isinstance(path, str):  # fetched only once
-            file_type.decode(content := read_file(path))
+            content = read_file(path)
+            file_type.decode(content)
             return CheckedFile(name, path, hashlib.sha256(content).hexdigest())
         file_type.decode(path)
         with path.open("rb") as file:
@@ -121,10 +123,11 @@ def _check(file_type: FileType, name: str, path: Location) -> CheckedFile | str:
         return describe_os_error(error)
 
 
-def _files(folder: Location) -> tuple[Mapping[str, Location], dict[str, OSError]]:
-    """The files by id, and the folders that cannot be listed."""
+def _list_files(folder: Location) -> tuple[Mapping[str, Location], dict[str, OSError]]:
+    """Return the files under a folder by id, and the error for each path that cannot be listed."""
     if isinstance(folder, Path):
-        (walk := _Walk(folder.absolute())).run()
+        walk = _Walk(folder.absolute())
+        walk.run()
         return walk.files, walk.failures
     try:
         found = list_store(folder)
@@ -144,7 +147,7 @@ def _printable(name: str) -> str:
 
 @dataclass
 class _Walk:
-    """Lists files by id. Follows links to folders, but enters no folder twice."""
+    """A walk that lists a folder's files by id. It follows links to folders, but enters no folder twice."""
 
     root: Path
     files: dict[str, Path] = field(default_factory=dict)
@@ -170,9 +173,9 @@ class _Walk:
             return
         for path in paths:
             if _is_visible(path.name):
-                self._sort_in(path)
+                self._add_path(path)
 
-    def _sort_in(self, path: Path) -> None:
+    def _add_path(self, path: Path) -> None:
         try:
             is_folder = path.is_dir()
         except OSError as error:
@@ -181,7 +184,7 @@ class _Walk:
         if not is_folder:
             self.files[self._id(path)] = path
         elif path.is_symlink():
-            # Links wait until last, so that a photo with a real path gets that as its id.
+            # Links wait until last, so that a file with a real path gets that as its id.
             self.pending.append(path)
         else:
             self.pending.appendleft(path)

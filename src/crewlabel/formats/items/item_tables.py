@@ -1,4 +1,4 @@
-"""A table of items: an id each, and perhaps a text or a photo's path."""
+"""Reading a table of items: an id each, and perhaps a text or a file's path."""
 
 from collections import Counter
 from pathlib import Path
@@ -13,27 +13,32 @@ _LONGEST_ID = 500
 
 
 class ItemRow(NamedTuple):
-    """`text` may be empty. `file` is where a photo would be, relative to the table."""
+    """An item's row in a table. `text` may be empty, and `file` is where its file would be, relative to the table."""
 
     text: str
     file: str
 
 
 def read_item_table(path: TableSource, reading: ReadOptions = DEFAULT_OPTIONS) -> Table:
+    """Read a table that is expected to have a column of ids or of texts."""
     return read_table(path, [*ITEM_COLUMNS, *TEXT_COLUMNS], reading)
 
 
 def id_position(table: Table) -> int | None:
-    """A first column without a name is how pandas and R write their index."""
+    """Return the position of the column of item ids, or None.
+
+    Failing a known name, a first column without a name is taken, since that is how pandas and R write their index.
+    """
     position = table.position(ITEM_COLUMNS)
     return 0 if position is None and table.header[:1] == [""] else position
 
 
 def items_of(table: Table) -> dict[str, ItemRow]:
-    """By id, in the table's order."""
+    """Return a table's items by id, in the table's order. Refuse missing, overlong and repeated ids."""
     if (position := id_position(table)) is None:
         raise lacks(table, ["item"], "Give each item an id there.")
-    ids, path = table.cells(position), table.path
+    ids = table.cells(position)
+    path = table.path
     if not ids:
         raise InputError(f"{path} has a header but no items. Add a row per item.")
     if bad := [line for line, id_ in zip(table.lines, ids, strict=True) if not 0 < len(id_.strip()) <= _LONGEST_ID]:
@@ -50,4 +55,5 @@ def items_of(table: Table) -> dict[str, ItemRow]:
 
 
 def read_items(path: Path) -> dict[str, ItemRow]:
+    """Return the items in a table file, by id."""
     return items_of(read_item_table(path))

@@ -1,4 +1,4 @@
-"""Decode any ordinary photo to upright 8-bit RGB, so that labeler and encoder see the same picture."""
+"""Decoding any ordinary photo to upright 8-bit RGB, so that labeler and encoder see the same picture."""
 
 import io
 import math
@@ -43,7 +43,7 @@ def open_photo(path: Location | bytes, at_least: int | None = None) -> Image.Ima
 
 
 def render_photo(path: Location, longest: int = 1280) -> bytes:
-    """The JPEG that a labeler sees: upright, at most `longest` pixels a side, and without metadata."""
+    """Return the JPEG that a labeler sees: upright, at most `longest` pixels a side, and without metadata."""
     with _opened(path) as image:
         scale = longest / max(image.size)
         image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
@@ -81,7 +81,10 @@ def _diagnose(error: Exception, header: bytes) -> str:
 
 
 def _starts_like_a_photo(header: bytes) -> bool:
-    """Pillow also calls a file unidentified when it knows the format and finds it damaged early on."""
+    """Return whether the first bytes are those of a supported format.
+
+    Pillow also calls a file unidentified when it knows the format and finds it damaged early on.
+    """
     return any(accepts(header) for name, (_, accepts) in Image.OPEN.items() if accepts and name in _FORMATS)
 
 
@@ -134,7 +137,10 @@ def _flatten(image: Image.Image) -> Image.Image:
 
 @lru_cache(maxsize=16)
 def _srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """How to reach sRGB, which a browser assumes once the profile is gone; None if no way or no need."""
+    """Return the transform from a colour profile to sRGB, or None if none is needed or possible.
+
+    A browser assumes sRGB once the profile is gone.
+    """
     if mode not in ("RGB", "CMYK"):
         return None
     try:

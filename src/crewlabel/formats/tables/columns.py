@@ -5,7 +5,7 @@ ITEM_COLUMNS = ("item", "item_id", "itemid", "task", "task_id", "taskid", "id", 
 TEXT_COLUMNS = ("text", "sentence")
 _PEOPLE = ("labeler", "labeller", "worker", "annotator", "rater", "user")
 
-# By role, the likeliest name first.
+# The names that a column may have for each role, the likeliest first.
 COLUMN_NAMES = {
     "item": ITEM_COLUMNS,
     "labeler": tuple(f"{name}{end}" for name in _PEOPLE for end in ("", "_id", "id", "_name")),

@@ -16,7 +16,11 @@ _SEPARATORS = ",;\t|"
 
 
 def read_delimited(path: Path, text: str, names: Sequence[str], *, raw: bool) -> Table:
-    """The header and the separator are found by the column `names` that are expected, the likeliest first."""
+    """Return the table in the text of a CSV file or one of its relatives.
+
+    The header and the separator are found by the column `names` that are expected, the likeliest first. Unless `raw`,
+    apostrophes that guard formulas are taken off.
+    """
     found = [
         (*candidate, number)
         for number, separator in enumerate(_SEPARATORS)
@@ -30,7 +34,8 @@ def read_delimited(path: Path, text: str, names: Sequence[str], *, raw: bool) ->
     header = next(row for line, row in _records(path, text, separator, strict=False) if line == header_line)
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     records = _unquoted(path, text, len(header)) if separator == "\t" else None
-    (_, header), *body = [r for r in records or _records(path, text, separator, spaced=spaced) if r[0] >= header_line]
+    rows = records or _records(path, text, separator, spaced=spaced)
+    (_, header), *body = [(line, row) for line, row in rows if line >= header_line]
     table = Table.below(path, header, body, f"Put quotes around cells that hold {separator!r}, or name every column.")
     if not raw and "'" in text:
         _unguard(table)
@@ -38,7 +43,10 @@ def read_delimited(path: Path, text: str, names: Sequence[str], *, raw: bool) ->
 
 
 def _unquoted(path: Path, text: str, width: int) -> list[tuple[int, list[str]]] | None:
-    """The rows of a TSV whose quotes are just text: each line is a full row, and quoting would fail or join some."""
+    """Return the numbered rows of a TSV file whose quotes are just text, or None for any other file.
+
+    Quotes are just text if each line is a full row, and reading them as quoting would fail or join some lines.
+    """
     if '"' not in text:
         return None
     lines = [
@@ -55,12 +63,14 @@ def _unquoted(path: Path, text: str, width: int) -> list[tuple[int, list[str]]] 
 
 
 def _unguard(table: Table) -> None:
+    """Take off the apostrophes that guard formulas, in place, and add a warning if there were any."""
     count = 0
     for row in table.rows:
         for place, cell in enumerate(row):
             if cell.startswith("'"):
                 row[place] = unguarded(cell)
-                count += row[place] != cell
+                if row[place] != cell:
+                    count += 1
     if count:
         taken = f"Took the apostrophe off {count:,} cells that were guarded as formulas."
         table.warnings.append(f"{taken} {remedy('unguarded_cells')}")
@@ -69,7 +79,7 @@ def _unguard(table: Table) -> None:
 def _records(
     path: Path, text: str, separator: str, *, strict: bool = True, spaced: bool = False
 ) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not empty, with their line numbers."""
+    """Yield the rows that are not empty, with their line numbers."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict, skipinitialspace=spaced)
     try:

@@ -19,7 +19,8 @@ def table_of(frame: pd.DataFrame) -> Table:
     header = [cell_text(name) for name in frame.columns]
     columns = [_cells(frame.iloc[:, place]) for place in range(len(header))]
     if not pd.api.types.is_integer_dtype(frame.index):
-        header, columns = ["", *header], [_cells(frame.index.to_series()), *columns]
+        header = ["", *header]
+        columns = [_cells(frame.index.to_series()), *columns]
     rows = [(line, list(row)) for line, row in enumerate(zip(*columns, strict=True), 1) if any(row)]
     return Table.below(Path("the DataFrame"), header, rows, "Name every column.")
 

@@ -10,24 +10,26 @@ import numpy as np
 from crewlabel.errors import InputError
 from crewlabel.formats.tables.table import Table, cell_text
 
-DEEPEST = 100
+MAX_DEPTH = 100
 
 _FIELDS = {"item", "labeler", "label", "text"}
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)
-_STRING, _BLANK = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL), re.compile(r"\s*")
+_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
+_BLANK = re.compile(r"\s*")
 
 
 def read_records(path: Path, text: str) -> Table:
-    """Objects, one a line or in a list, or a table as pandas writes it."""
+    """Return the table in JSON text: objects, one a line or in a list, or a table as pandas writes it."""
     _check_depth(path, text)
-    values, end = [], 0
+    values = []
+    end = 0
     try:
         while (start := _after_blanks(text, end)) < len(text):
             value, end = _DECODER.raw_decode(text, start)
             values.append(value)
     except json.JSONDecodeError as error:
         raise InputError(f"{path} is not valid JSON at line {error.lineno}: {error.msg}. Correct it there.") from None
-    records = _rows_of(values[0]) if len(values) == 1 else values
+    records = _records_in(values[0]) if len(values) == 1 else values
     if not all(isinstance(record, dict) for record in records):
         raise InputError(f'{path} is JSON, but no table. Give a list of objects, such as [{{"item": "a"}}].')
     header = list({name: None for record in records for name in record})
@@ -36,14 +38,15 @@ def read_records(path: Path, text: str) -> Table:
 
 
 def parsed(cell: str) -> Any:
-    """The list or object that a cell holds, or None."""
+    """Return the JSON list or object that a cell holds, or None."""
     try:
         return _DECODER.decode(cell) if cell.startswith(("[", "{")) else None
     except (ValueError, RecursionError):
         return None
 
 
-def _rows_of(value: Any) -> list[Any]:
+def _records_in(value: Any) -> list[Any]:
+    """Return the records in a single JSON value, which may be in any of pandas' layouts."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
     parts = list(value.values())
@@ -77,5 +80,7 @@ def _after_blanks(text: str, start: int) -> int:
 
 def _check_depth(path: Path, text: str) -> None:
     marks = np.frombuffer(re.sub(rb"[^][{}]+", b"", _STRING.sub(b"", text.encode())), dtype=np.uint8)
-    if np.cumsum(np.where(np.isin(marks, list(b"[{")), 1, -1)).max(initial=0) > DEEPEST:
-        raise InputError(f"{path} is nested more than {DEEPEST} deep, which is the limit. Give a flat list of objects.")
+    if np.cumsum(np.where(np.isin(marks, list(b"[{")), 1, -1)).max(initial=0) > MAX_DEPTH:
+        raise InputError(
+            f"{path} is nested more than {MAX_DEPTH} deep, which is the limit. Give a flat list of objects."
+        )

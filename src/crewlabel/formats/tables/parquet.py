@@ -10,6 +10,7 @@ from crewlabel.formats.tables.table import LARGEST_FILE, Table, cell_text
 
 
 def read_parquet(path: Path) -> Table:
+    """Return the table in a Parquet file."""
     try:
         with pq.ParquetFile(path) as file:
             about = file.metadata

@@ -22,13 +22,16 @@ from crewlabel.remedies import remedy
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods")
 
-_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_BYTE_ORDER_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[][{"])')
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def read_table(path: TableSource, names: Sequence[str], reading: ReadOptions = DEFAULT_OPTIONS) -> Table:
-    """`names` are the columns that are expected, the likeliest first. They help to find the header."""
+    """Read a table from a file of any supported kind, or check one that is in memory.
+
+    `names` are the columns that are expected, the likeliest first. They help to find the header.
+    """
     names = [*names, *map(plain_name, reading.columns.values())]
     if isinstance(path, Table):
         return _renamed(_checked(path), reading, names)
@@ -47,15 +50,17 @@ def read_table(path: TableSource, names: Sequence[str], reading: ReadOptions = D
 
         return _renamed(_checked(read_workbook(path, names, reading.sheet)), reading, names)
     text, warnings = _decoded(path, data, reading.encoding)
-    table = (
-        _checked(read_records(path, text)) if _JSON.match(text) else read_delimited(path, text, names, raw=reading.raw)
-    )
+    if _JSON.match(text):
+        table = _checked(read_records(path, text))
+    else:
+        table = read_delimited(path, text, names, raw=reading.raw)
     table.warnings.extend(warnings)
     return _renamed(table, reading, names)
 
 
 def _decoded(path: Path, data: bytes, named: str | None) -> tuple[str, list[str]]:
-    marked = [encoding for mark, encoding in _MARKS.items() if data.startswith(mark)]
+    """Return a file's text, with a warning if its encoding had to be guessed."""
+    marked = [encoding for mark, encoding in _BYTE_ORDER_MARKS.items() if data.startswith(mark)]
     for encoding in marked[:1] or ["utf-8-sig", named or "cp1252"]:
         try:
             text = data.decode(encoding)
@@ -70,7 +75,10 @@ def _decoded(path: Path, data: bytes, named: str | None) -> tuple[str, list[str]
 
 
 def _checked(table: Table) -> Table:
-    """What the reader of delimited text rules out by itself."""
+    """Return the table, unless a cell is too long or cannot be stored.
+
+    Delimited text needs no such check, since decoding and parsing it rule both out.
+    """
     for line, row in zip([0, *table.lines], [table.header, *table.rows], strict=True):
         if any(len(cell) > LONGEST_CELL for cell in row):
             raise InputError(f"In {table.path}, line {line} has a cell of over {LONGEST_CELL:,} characters, the limit.")
@@ -80,7 +88,10 @@ def _checked(table: Table) -> Table:
 
 
 def _renamed(table: Table, reading: ReadOptions, names: Sequence[str]) -> Table:
-    """A column that the user has named for a role takes that name from any other."""
+    """Return the table with each column that the user chose for a role renamed to that role.
+
+    Another column that already has the role's name is marked as unused.
+    """
     header = list(table.header)
     for role, name in reading.columns.items():
         if (position := table.position([plain_name(name)])) is not None:

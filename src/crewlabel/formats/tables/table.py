@@ -13,11 +13,12 @@ from crewlabel.formats.tables.columns import COLUMN_NAMES
 LARGEST_FILE = 2**31  # bytes, also once unpacked
 LONGEST_CELL = 10_000_000
 HEADER_WITHIN = 20  # rows, so that a title may stand above it
+_TOOL_PREFIXES = ("input:", "output:", "input.", "answer.")  # of columns from Toloka and Mechanical Turk
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user has said to settle doubts. Each applies to the files that it fits."""
+    """The user's options for reading files that are ambiguous. Each applies to the files that it fits."""
 
     sheet: str | None = None
     encoding: str | None = None
@@ -38,7 +39,10 @@ DEFAULT_OPTIONS = ReadOptions()
 
 @dataclass(frozen=True)
 class Table:
-    """Rows are as wide as the header. `lines[i]` is the line on which row i ends, or its number where none are."""
+    """A header and rows of text, all of the same width.
+
+    `lines[i]` is the line on which row i ends, or the row's number in a format without lines.
+    """
 
     path: Path
     header: list[str]
@@ -48,6 +52,10 @@ class Table:
 
     @classmethod
     def below(cls, path: Path, header: list[str], body: Sequence[tuple[int, list[str]]], remedy: str) -> "Table":
+        """Return the table of a header and the numbered rows below it.
+
+        Short rows are padded. Rows with cells beyond the header are refused, with `remedy` in the message.
+        """
         width = len(header)
         while width > 1 and not header[width - 1].strip():
             width -= 1
@@ -57,7 +65,7 @@ class Table:
         return cls(path, header[:width], rows, [line for line, _ in body])
 
     def position(self, names: Collection[str]) -> int | None:
-        """Of the first of `names` that the header has, however it is capitalised or spaced."""
+        """Return the position of the first of `names` that the header has, in any case or spacing, or None."""
         plain = [plain_name(cell) for cell in self.header]
         for name in names:
             if plain.count(name) > 1:
@@ -67,9 +75,11 @@ class Table:
         return None
 
     def column(self, names: Collection[str]) -> list[str] | None:
+        """Return the cells of the first of the columns `names` that the table has, or None."""
         return None if (position := self.position(names)) is None else self.cells(position)
 
     def cells(self, position: int) -> list[str]:
+        """Return the cells of the column at a position."""
         return [row[position] for row in self.rows]
 
 
@@ -82,21 +92,25 @@ def path_of(source: TableSource) -> Path:
 
 
 def plain_name(cell: str) -> str:
+    """Return a column's name in lower case, with one underscore for each run of spaces, hyphens or underscores."""
     return re.sub(r"[\s_-]+", "_", cell.strip().casefold())
 
 
 def header_candidates(rows: Iterable[tuple[int, list[str]]], names: Sequence[str]) -> list[tuple[int, int, int]]:
-    """The early rows that may be the header, as keys of which the least is the likeliest: (doubt, line, -width)."""
-    found, widest_above, widest_familiar = [], 0, 0
+    """Return a sort key, (rank, line, -width), for each of the rows that may be the header.
+
+    The least key is the likeliest header. Rows with more of the expected column `names` have a lower rank.
+    """
+    found = []
+    widest_above = widest_familiar = 0
     for line, row in rows:
         cells = [plain_name(cell) for cell in row if cell.strip()]
-        known = len(
-            {cell for cell in cells if cell in names or cell.startswith(("input:", "output:", "input.", "answer."))}
-        )
+        known = len({cell for cell in cells if cell in names or cell.startswith(_TOOL_PREFIXES)})
         # Familiar words in a row no fuller than one above it are more likely data than a header.
         if names[0] in cells or (known > 1 and len(cells) > widest_familiar) or (known and len(cells) > widest_above):
             found.append((-known, line, -len(row)))
-            widest_familiar = max(widest_familiar, len(cells) * (len(cells) > 2))  # a title may have two cells
+            if len(cells) > 2:  # a title may have two cells
+                widest_familiar = max(widest_familiar, len(cells))
         elif len(cells) > widest_above:
             found.append((2**20 - len(row), line, -len(row)))  # without a familiar word, the first of the widest
         widest_above = max(widest_above, len(cells))
@@ -104,7 +118,7 @@ def header_candidates(rows: Iterable[tuple[int, list[str]]], names: Sequence[str
 
 
 def cell_text(value: object) -> str:
-    """A typed value as a user would have written it, so that the class 1 is the same in every kind of file."""
+    """Return a typed value as a user would have written it, so that the class 1 is the same in every kind of file."""
     match value:
         case str():
             return value

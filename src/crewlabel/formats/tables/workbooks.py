@@ -17,22 +17,24 @@ _Rows = list[tuple[int, list[str]]]
 
 
 def read_workbook(path: Path, names: Sequence[str], sheet: str | None) -> Table:
-    """Of several sheets, the one with the most of the columns `names`."""
+    """Return the table in the named `sheet`, or else in the sheet that has the most of the columns `names`."""
     sheets = _sheets(path)
     if sheet is not None and sheet not in sheets and len(sheets) > 1:
         raise InputError(f"{path} has no sheet {sheet!r} with cells in it. Its sheets are {listing(sheets, 20)}.")
-    wanted = [sheet] if sheet in sheets else list(sheets)
-    if not wanted:
+    candidates = [sheet] if sheet in sheets else list(sheets)
+    if not candidates:
         raise InputError(f"{path} has no columns: it is empty. Give a table with a header.")
-    headers = {name: min(header_candidates(sheets[name][:HEADER_WITHIN], names)) for name in wanted if name}
-    best = [name for name, header in headers.items() if min(header[0], 0) == min(0, *(h[0] for h in headers.values()))]
+    headers = {name: min(header_candidates(sheets[name][:HEADER_WITHIN], names)) for name in candidates if name}
+    # Sheets without any expected column all tie at 0, whatever their width.
+    ranks = {name: min(key[0], 0) for name, key in headers.items()}
+    best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
     if len(best) > 1:
         raise InputError(
             f"In {path}, each of the sheets {listing(best, 20)} could be meant.", code="ambiguous_sheet", sheets=best
         )
     (_, header), *body = [(line, row) for line, row in sheets[best[0]] if line >= headers[best[0]][1]]
     table = Table.below(path, header, body, "Name every column.")
-    if len(wanted) > 1:
+    if len(candidates) > 1:
         table.warnings.append(
             f"Read the sheet {best[0]!r} of {path.name}, which has several. {remedy('ambiguous_sheet')}"
         )
@@ -40,6 +42,7 @@ def read_workbook(path: Path, names: Sequence[str], sheet: str | None) -> Table:
 
 
 def _sheets(path: Path) -> dict[str, _Rows]:
+    """Return the numbered rows of each sheet that has any, without empty rows and empty columns on the left."""
     try:
         if zipfile.is_zipfile(path):
             _check_size(path)
@@ -58,7 +61,10 @@ def _sheets(path: Path) -> dict[str, _Rows]:
 
 
 def _check_size(path: Path) -> None:
-    """A sheet is read as a full rectangle, so one stray cell far away could take all memory."""
+    """Refuse a workbook that unpacks to too many bytes, or has a sheet that spans too many cells.
+
+    A sheet is read as a full rectangle, so one stray cell far away could take all memory.
+    """
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > LARGEST_FILE:
             raise InputError(f"{path} unpacks to more than 2 GB, which is the limit. Split it, or save it as CSV.")

@@ -14,7 +14,7 @@ from crewlabel.errors import InputError
 from crewlabel.formats.tables.formula_guard import guarded
 
 FORMATS = ("csv", "jsonl", "parquet")
-# These promise a content that is not written here.
+# Suffixes of formats that are not written here, so that a file with one would mislead.
 _OTHER_SUFFIXES = (
     *(".json", ".tsv", ".xls", ".xlsx", ".ods", ".html", ".xml", ".feather", ".arrow", ".sqlite", ".db"),
     *(".gz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".7z"),
@@ -26,7 +26,10 @@ _LINE_END = "\r\n\ud800"
 
 @dataclass(frozen=True)
 class ChunkedTable:
-    """A table as one frame or more. `multiple` holds True if any cell of `label` may be a list, and False if a text."""
+    """A table to be written, as one DataFrame or several in turn.
+
+    `multiple` holds True if any cell of the column `label` may be a list, and False if any may be a text.
+    """
 
     frames: Iterable[pd.DataFrame]
     multiple: Collection[bool] = ()
@@ -34,19 +37,23 @@ class ChunkedTable:
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "ChunkedTable":
+        """Return a DataFrame as a table of one chunk."""
         return cls([table], {isinstance(cell, list) for cell in table.get("label", ()) if cell is not None})
 
     def whole(self) -> pd.DataFrame:
+        """Return all chunks as one DataFrame."""
         return pd.concat(self.frames, ignore_index=True)
 
 
 class Written(NamedTuple):
+    """The counts of the rows that were written, and of the cells that were guarded."""
+
     rows: int
     guarded: int  # CSV cells that a spreadsheet would have run as formulas
 
 
 def choose_format(name: str | None, path: Path | None, others: tuple[str, ...] = ()) -> str:
-    """The named format, or else the one that the file's suffix stands for, or else CSV."""
+    """Return the named format, or else the one that the file's suffix stands for, or else CSV."""
     suffix = path.suffix.lower() if path else ""
     if name is None and suffix in (*_OTHER_SUFFIXES, ".npz"):
         or_named = ", or name the format" if others else ""
@@ -58,19 +65,22 @@ def choose_format(name: str | None, path: Path | None, others: tuple[str, ...] =
 
 
 def check_model_name(path: Path) -> None:
+    """Refuse a name for a model file whose suffix stands for another format."""
     if (suffix := path.suffix.lower()) in _OTHER_SUFFIXES or suffix[1:] in FORMATS:
         raise InputError(f"A model is written as a NumPy archive, not as {suffix}. End the name in .npz.")
 
 
 def utc(moment: float) -> str:
+    """Return a Unix time in ISO 8601, in UTC and to the second."""
     return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def write_table(table: pd.DataFrame | ChunkedTable, file: BinaryIO, format_name: str, *, raw: bool = False) -> Written:
-    """A missing value is an empty cell, or null."""
-    parts, rows, changed = table if isinstance(table, ChunkedTable) else ChunkedTable.of(table), 0, 0
+    """Write a table as CSV, JSON Lines or Parquet. A missing value is an empty cell, or null."""
+    parts = table if isinstance(table, ChunkedTable) else ChunkedTable.of(table)
     if format_name == "parquet":
         return Written(_write_parquet(parts, file), 0)
+    rows = changed = 0
     for frame in parts.frames:
         if format_name == "csv":
             changed += _write_csv(frame, file, header=not rows, raw=raw)
@@ -82,25 +92,29 @@ def write_table(table: pd.DataFrame | ChunkedTable, file: BinaryIO, format_name:
 
 
 def _write_csv(table: pd.DataFrame, file: BinaryIO, *, header: bool, raw: bool) -> int:
+    """Write one chunk as CSV, and return how many cells were guarded as formulas."""
     texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
-    plain = table.assign(**{str(name): table[name].map(_listless) for name in texts})
-    safe = plain if raw else plain.assign(**{str(name): plain[name].map(_harmless) for name in texts})
+    plain = table.assign(**{str(name): table[name].map(_list_as_json) for name in texts})
+    safe = plain if raw else plain.assign(**{str(name): plain[name].map(_guard_text) for name in texts})
     file.write(safe.to_csv(index=False, header=header, lineterminator=_LINE_END).replace(_LINE_END, "\n").encode())
     return int((safe[texts].fillna("") != plain[texts].fillna("")).to_numpy().sum())
 
 
 def _write_parquet(parts: ChunkedTable, file: BinaryIO) -> int:
+    """Write all chunks as Parquet, and return the number of rows."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
     mixed = len(parts.multiple) > 1  # a column cannot have both lists and texts
-    frames = (frame.assign(label=frame["label"].map(_listless)) if mixed else frame for frame in parts.frames)
-    schema, rows = pa.Schema.from_pandas(first := next(frames), preserve_index=False), 0
+    frames = (frame.assign(label=frame["label"].map(_list_as_json)) if mixed else frame for frame in parts.frames)
+    first = next(frames)
+    schema = pa.Schema.from_pandas(first, preserve_index=False)
     for place, column in enumerate(schema):
         if pa.types.is_null(column.type) or pa.types.is_large_string(column.type):  # text, also if it is all empty
             schema = schema.set(place, column.with_type(pa.string()))
     if list(parts.multiple) == [True]:  # the first lists may all be empty
         schema = schema.set(schema.get_field_index("label"), pa.field("label", pa.list_(pa.string())))
+    rows = 0
     with ParquetWriter(file, schema) as writer:
         for frame in chain([first], filter(len, frames)):
             writer.write_table(pa.Table.from_pandas(frame, schema, preserve_index=False))
@@ -108,9 +122,9 @@ def _write_parquet(parts: ChunkedTable, file: BinaryIO) -> int:
     return rows
 
 
-def _listless(value: object) -> object:
+def _list_as_json(value: object) -> object:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
 
 
-def _harmless(value: object) -> object:
+def _guard_text(value: object) -> object:
     return guarded(value) if isinstance(value, str) else value

@@ -19,20 +19,27 @@ LOCAL_FILES = "/data/local-files/?d="
 
 @dataclass(frozen=True)
 class Labelled:
-    """`content` is a photo's path, or a text. The dicts go by question, and hold None where nothing is known."""
+    """An item with its labels, ready for export.
+
+    `content` is a file's path, or a text. The dicts go by question, and hold None where nothing is known.
+    """
 
     item: str
     is_file: bool
-    field: str  # of a task in Label Studio
+    field: str  # the key for the content in a Label Studio task
     content: str
     labels: dict[str, str | list[str] | None]
     confidence: dict[str, float | None]
 
 
 def write_imagefolder(items: Sequence[Labelled], folder: Path) -> None:
-    """Without subfolders, since the library would take one called `test` for a split."""
+    """Write photos and their labels as a Hugging Face imagefolder.
+
+    The photos get no subfolders, since that library would take one called `test` for a split.
+    """
     with building_folder(folder) as draft:
-        (train := draft / "train").mkdir()
+        train = draft / "train"
+        train.mkdir()
         with (train / "metadata.jsonl").open("w", encoding="utf-8") as metadata:
             for item, name in zip(items, _photo_names(items), strict=True):
                 _copy(item, train / name)
@@ -41,29 +48,39 @@ def write_imagefolder(items: Sequence[Labelled], folder: Path) -> None:
                     # The library makes pictures of columns with these names.
                     taken = question in ("item", "image") or question.endswith(("file_name", "file_names"))
                     column = f"{question}_label" if taken else question
-                    sure = "confidence" if len(item.labels) == 1 and column != "confidence" else f"{column}_confidence"
-                    record |= {column: label, sure: item.confidence[question]}
+                    if len(item.labels) == 1 and column != "confidence":
+                        confidence_column = "confidence"
+                    else:
+                        confidence_column = f"{column}_confidence"
+                    record |= {column: label, confidence_column: item.confidence[question]}
                 metadata.write(json.dumps(record) + "\n")
 
 
 def write_class_folders(items: Sequence[Labelled], folder: Path) -> None:
-    """For one question. A photo with several classes is in each of their folders, and one with none in none."""
+    """Copy photos into a folder per class, for one question.
+
+    A photo with several classes is in each of their folders, and one with no class is left out.
+    """
     classes = sorted({name for item in items for label in item.labels.values() for name in _listed(label)})
-    homes = dict(zip(classes, _file_names((name, "") for name in classes), strict=True))
+    folder_names = dict(zip(classes, _file_names((name, "") for name in classes), strict=True))
     with building_folder(folder) as draft:
         for item, name in zip(items, _photo_names(items), strict=True):
             (label,) = item.labels.values()
             for each in _listed(label):
-                (draft / homes[each]).mkdir(exist_ok=True)
-                _copy(item, draft / homes[each] / name)
+                (draft / folder_names[each]).mkdir(exist_ok=True)
+                _copy(item, draft / folder_names[each] / name)
 
 
 def write_label_studio(items: Iterable[Labelled], file: BinaryIO, url_prefix: str) -> int:
-    """The labeling config there needs a `Choices` named like each question, and an `image` or `text`."""
+    """Write items as Label Studio tasks with their labels as predictions, and return how many.
+
+    The labeling config there needs a `Choices` named like each question, and an `image` or `text`.
+    """
     count = 0
     file.write(b"[")
     for count, item in enumerate(items, 1):
-        field, shown = item.field, url_prefix + quote(item.item) if item.is_file else item.content or item.item
+        field = item.field
+        shown = url_prefix + quote(item.item) if item.is_file else (item.content or item.item)
         result = [
             {"from_name": question, "to_name": field, "type": "choices", "value": {"choices": _listed(label)}}
             for question, label in item.labels.items()
@@ -97,12 +114,14 @@ def _photo_names(items: Sequence[Labelled]) -> list[str]:
     return _file_names((item.item.removesuffix(suffix), suffix) for item, suffix in zip(items, suffixes, strict=True))
 
 
-def _file_names(wanted: Iterable[tuple[str, str]]) -> list[str]:
-    """From stems and suffixes: names that stay in their folder, are not hidden, and differ on any file system."""
-    names, last = [], dict[str, int]()
-    for stem, suffix in wanted:
+def _file_names(stems_and_suffixes: Iterable[tuple[str, str]]) -> list[str]:
+    """Return for each stem and suffix a name that stays in its folder, is not hidden, and is unique in any case."""
+    names = []
+    last: dict[str, int] = {}  # by name in lower case, the last number that was tried for it
+    for stem, suffix in stems_and_suffixes:
         stem = safe_file_name(stem)
-        name, first = stem + suffix, (stem + suffix).casefold()
+        name = stem + suffix
+        first = name.casefold()
         while name.casefold() in last:
             last[first] += 1
             name = f"{stem}-{last[first]}{suffix}"

@@ -11,11 +11,12 @@ _FILE = re.compile(r"[^\n]*\.\w{2,5}([?#].*)?")
 
 
 def looks_like_file(cell: str) -> bool:
+    """Return whether a cell looks like a file's name, path or URL."""
     return bool(_FILE.fullmatch(cell)) and len(cell) < 2000 and not re.fullmatch(r"[-+\d.,]+", cell)
 
 
 class Matcher:
-    """`texts` gives each item's text, or an empty one, by its id."""
+    """An index of the owner's items by id, path and text. `texts` gives each item's text, which may be empty, by id."""
 
     def __init__(self, texts: Mapping[str, str]) -> None:
         self._names = texts.keys()
@@ -29,7 +30,7 @@ class Matcher:
             self._by_end["", _as_uploaded(parts[-1])].append(name)
 
     def matches(self, cell: str) -> list[str]:
-        """Several, if nothing tells them apart."""
+        """Return the ids of the items that a cell may stand for: none, one, or several if it is ambiguous."""
         if cell in self._names:
             return [cell]
         if cell.strip() and cell.strip() in self._by_text:
@@ -43,13 +44,16 @@ class Matcher:
 
 
 def original_names(cells: Iterable[str]) -> dict[str, str]:
-    """Without the items at hand: each file's name as it was likely called, unless two would then be the same."""
-    names = {cell: _likeliest(cell) if looks_like_file(cell) else cell for cell in cells}
+    """Map each cell to the name that its file likely had, for when the items are not known.
+
+    A cell stays as it is if two would get the same name.
+    """
+    names = {cell: _original_name(cell) if looks_like_file(cell) else cell for cell in cells}
     uses = Counter(names.values())
     return {cell: name if uses[name] == 1 else cell for cell, name in names.items()}
 
 
-def _likeliest(cell: str) -> str:
+def _original_name(cell: str) -> str:
     if "?d=" in cell:
         return "/".join(_paths(cell)[0])
     if "/upload/" in cell:
@@ -58,7 +62,7 @@ def _likeliest(cell: str) -> str:
 
 
 def _paths(cell: str) -> list[tuple[str, ...]]:
-    """What the cell may stand for, the likeliest first."""
+    """Return the paths that a cell may stand for, each split into its parts, the likeliest first."""
     address, _, query = cell.partition("?")
     paths = []
     for path in (*parse_qs(query.replace("+", "%2B")).get("d", []), unquote(address), address, cell):
@@ -68,5 +72,5 @@ def _paths(cell: str) -> list[tuple[str, ...]]:
 
 
 def _as_uploaded(file: str) -> str:
-    """Label Studio's server turns spaces into underscores, and drops most other signs."""
+    """Return a file's name as Label Studio stores it: spaces become underscores, and most other signs are dropped."""
     return re.sub(r"[^-\w.]", "", file.strip().replace(" ", "_"))

@@ -1,11 +1,11 @@
-"""Which labels are the same class."""
+"""Telling which labels are spellings of the same class."""
 
 import re
 from collections.abc import Sequence
 
 import pandas as pd
 
-_WHOLE = re.compile(r"^(-?\d+)[.,]0$")  # as pandas writes whole numbers beside NaN
+_ZERO_FRACTION = re.compile(r"^(-?\d+)[.,]0$")  # as pandas writes whole numbers beside NaN
 
 
 def class_key(name: str) -> str:
@@ -28,10 +28,10 @@ def spellings(labels: Sequence[str], known: Sequence[str] = ()) -> tuple[dict[st
 
 
 def _tidied(name: str) -> str:
-    return _WHOLE.sub(r"\1", name.strip())
+    return _ZERO_FRACTION.sub(r"\1", name.strip())
 
 
 def unify_spellings(labels: "pd.Series[str]") -> tuple["pd.Series[str]", list[str]]:
-    """To the commonest."""
+    """Return the labels with each class in its commonest spelling, and a warning for each change."""
     changes, warnings = spellings(labels.value_counts().index.tolist())
     return labels.map(changes), warnings

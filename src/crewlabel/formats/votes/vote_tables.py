@@ -1,4 +1,4 @@
-"""A table of votes, in any layout, or of the owner's labels, which has no labelers."""
+"""Reading a table of votes, in any layout, or a table of the owner's labels."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,21 +18,22 @@ from crewlabel.formats.votes.wide import wide_votes
 from crewlabel.remedies import remedy
 
 _MOST_DETAILS = 1000  # values that an error carries
-_TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+_BOOLEANS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 _PER_VOTE = "Give a row per vote, with the columns item, labeler and label."
 
 
 @dataclass(frozen=True)
 class Rows:
-    """The columns line, item, label and question, which may be empty.
+    """The votes or labels that were read from a table, with warnings for the user.
 
-    Votes also have labeler, counted, paused and time; labels have source, which may be empty.
+    `table` has the columns line, item, label and question, which may be empty. Votes also have labeler, counted, paused
+    and time; labels have source, which may be empty.
     """
 
     table: pd.DataFrame
     warnings: list[str]
     had_repeats: bool = False  # whether votes gave way to later ones
-    labelers: Sequence[str] = ()  # whom a table of labels names
+    labelers: Sequence[str] = ()  # the labelers that a table of labels names
 
 
 def read_votes(
@@ -41,26 +42,23 @@ def read_votes(
     texts: Mapping[str, str] | None = None,
     classes: Mapping[str, Sequence[str]] | None = None,
 ) -> Rows:
-    """Of a labeler's votes on one item, the last one that counts stands.
+    """Read a table of votes in any layout. Of a labeler's votes on one item, the last one that counts is kept.
 
     The items' `texts` by id and the `classes` by question, where they are known, serve to read other tools' files.
     """
-    table, path = (
-        read_table(source, [name for role in VOTE_ROLES for name in COLUMN_NAMES[role]], reading),
-        path_of(source),
-    )
-    votes, warnings = _laid_out(table, reading, texts, classes or {})
+    table = read_table(source, [name for role in VOTE_ROLES for name in COLUMN_NAMES[role]], reading)
+    path = path_of(source)
+    votes, warnings = _votes_in_any_layout(table, reading, texts, classes or {})
     votes = votes.assign(labeler=votes["labeler"].astype(str).str.strip(), time=votes.get("time", float("nan")))
     votes = votes.assign(paused=votes.get("paused", False))
-    warnings, missing = table.warnings + warnings, MISSING.difference(*(classes or {}).values())
-    votes = _without(
-        votes, votes["label"].astype(str).str.strip().isin(missing), "have no label, and are no votes", warnings
-    )
+    warnings = table.warnings + warnings
+    missing = MISSING.difference(*(classes or {}).values())
+    unlabelled = votes["label"].astype(str).str.strip().isin(missing)
+    votes = _without(votes, unlabelled, "have no label, and are no votes", warnings)
     if votes.empty:
         raise InputError(f"{path} holds no votes. {_PER_VOTE}", code="unknown_layout")
-    _refuse(
-        path, votes, (votes["item"].str.strip() == "") | (votes["labeler"] == ""), "lack an item or a labeler. Add it."
-    )
+    incomplete = (votes["item"].str.strip() == "") | (votes["labeler"] == "")
+    _refuse(path, votes, incomplete, "lack an item or a labeler. Add it.")
     repeated = (
         votes.sort_values("counted", kind="stable")
         .duplicated(["item", "labeler", "question"], keep="last")
@@ -71,13 +69,12 @@ def read_votes(
 
 
 def read_labels(source: TableSource, reading: ReadOptions = DEFAULT_OPTIONS, questions: Collection[str] = ()) -> Rows:
-    """An empty label stands for none."""
+    """Read a table of the owner's labels. An empty cell stands for no label."""
     advice = "Give a row per item, with the columns item and label."
     path = path_of(source)
-    table = _by_question(
-        read_table(source, [*COLUMN_NAMES["item"], *COLUMN_NAMES["label"]], reading), reading, questions
-    )
-    labels = _long(table, ["item", "label"], advice).assign(source=table.column(["source"]) or "")
+    table = read_table(source, [*COLUMN_NAMES["item"], *COLUMN_NAMES["label"]], reading)
+    table = _by_question(table, reading, questions)
+    labels = _long_rows(table, ["item", "label"], advice).assign(source=table.column(["source"]) or "")
     people = sorted({name.strip() for name in table.column(COLUMN_NAMES["labeler"]) or []} - {""})
     labels = labels.drop_duplicates(["item", "question", "label"])
     if len(people) > 1 and labels.duplicated(["item", "question"]).any():
@@ -106,23 +103,23 @@ def require(path: Path, rows: pd.DataFrame, column: str, known: Collection[str],
         )
 
 
-def _laid_out(
+def _votes_in_any_layout(
     table: Table, reading: ReadOptions, texts: Mapping[str, str] | None, classes: Mapping[str, Sequence[str]]
 ) -> tuple[pd.DataFrame, list[str]]:
+    """Return the votes and warnings from a tool's export, a column per labeler, or a row per vote."""
     if not reading.wide and (export := recognise(table)):
         return foreign_votes(table.path, export, texts, classes, reading.columns.get("label"))
     is_long = any(table.position(COLUMN_NAMES[role]) is not None for role in ("labeler", "label"))
     known = {name for own in classes.values() for name in own}
     if (reading.wide or not is_long) and (wide := wide_votes(table, known, forced=reading.wide)):
         return wide
-    votes = _long(
-        table := _by_question(table, reading, classes), list(VOTE_ROLES), f"{_PER_VOTE} {remedy('unknown_layout')}"
-    )
+    table = _by_question(table, reading, classes)
+    votes = _long_rows(table, list(VOTE_ROLES), f"{_PER_VOTE} {remedy('unknown_layout')}")
     for name, if_empty in (("counted", True), ("paused", False)):
         cells = pd.Series(table.column([name]) or "", votes.index, dtype=str).str.strip().str.lower()
-        truths = cells.map(_TRUTHS | {"": if_empty})
-        _refuse(table.path, votes, truths.isna(), f"have a `{name}` that is neither true nor false. Correct it.")
-        votes[name] = truths.astype(bool)
+        flags = cells.map(_BOOLEANS | {"": if_empty})
+        _refuse(table.path, votes, flags.isna(), f"have a `{name}` that is neither true nor false. Correct it.")
+        votes[name] = flags.astype(bool)
     written = pd.Series(table.column(["time"]) or "", votes.index, dtype=str).str.strip()
     dated = written.where(written.str.match(r"(19[7-9]|2[01]\d)\d-"), "")
     times = (
@@ -134,13 +131,11 @@ def _laid_out(
 
 
 def _by_question(table: Table, reading: ReadOptions, questions: Collection[str]) -> Table:
-    """Columns that are named after questions answer them. They become a row each, with a label and a question."""
+    """Return the table with the columns that are named after questions turned into rows with a label and a question."""
     if table.position(["question"]) is not None:
         return table
-    labels, taken = (
-        table.position(COLUMN_NAMES["label"]),
-        (None, id_position(table), table.position(COLUMN_NAMES["labeler"])),
-    )
+    labels = table.position(COLUMN_NAMES["label"])
+    taken = (None, id_position(table), table.position(COLUMN_NAMES["labeler"]))
     if chosen := reading.columns.get("label"):
         places = {name: labels for name in questions if plain_name(name) == plain_name(chosen)}
     else:
@@ -157,17 +152,19 @@ def _by_question(table: Table, reading: ReadOptions, questions: Collection[str])
     )
 
 
-def _long(table: Table, needed: list[str], advice: str) -> pd.DataFrame:
+def _long_rows(table: Table, needed: list[str], advice: str) -> pd.DataFrame:
+    """Return the `needed` columns of a table with a row per answer, with each row's question and line."""
     places = {role: id_position(table) if role == "item" else table.position(COLUMN_NAMES[role]) for role in needed}
     if missing := [role for role, place in places.items() if place is None]:
         raise lacks(table, missing, advice)
     for role, place in places.items():
-        rivals = [
+        alternatives = [
             name for at, name in enumerate(table.header) if at != place and plain_name(name) in COLUMN_NAMES[role]
         ]
-        if rivals and plain_name(used := table.header[place or 0]) != role:
+        used = table.header[place or 0]
+        if alternatives and plain_name(used) != role:
             table.warnings.append(
-                f"Took the {role} from {used!r}, not {listing(rivals)}. {remedy('ambiguous_column', role=role)}"
+                f"Took the {role} from {used!r}, not {listing(alternatives)}. {remedy('ambiguous_column', role=role)}"
             )
     cells = pd.DataFrame({role: table.cells(place or 0) for role, place in places.items()}, dtype=str)
     question = pd.Series(table.column(["question"]) or "", cells.index, dtype=str).str.strip()
@@ -180,6 +177,7 @@ def _refuse(path: Path, rows: pd.DataFrame, faulty: "pd.Series[bool]", complaint
 
 
 def _without(votes: pd.DataFrame, dropped: "pd.Series[bool]", reason: str, warnings: list[str]) -> pd.DataFrame:
+    """Return the votes without the `dropped` rows, and add a warning with the `reason` if there are any."""
     if dropped.any():
         warnings.append(f"Lines {listing(votes['line'][dropped].unique().tolist())} {reason}.")
     return votes[~dropped]

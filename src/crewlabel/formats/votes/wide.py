@@ -11,11 +11,13 @@ from crewlabel.formats.votes.spelling import class_key
 
 
 def wide_votes(table: Table, classes: set[str], *, forced: bool) -> tuple[pd.DataFrame, list[str]] | None:
-    """None unless it is `forced`, or the columns beside the ids share their answers as labelers' would.
+    """Return the votes in a table with a column per labeler, and a warning that it was read so.
 
-    Without a column of ids, the items are the rows' numbers from 0.
+    Return None if the table has no ids, or its other columns do not share their answers as labelers' would, unless this
+    layout is `forced`. Without a column of ids, the items are the rows' numbers from 0.
     """
-    ids, missing = id_position(table), MISSING - classes
+    ids = id_position(table)
+    missing = MISSING - classes
     places = [
         p
         for p, name in enumerate(table.header)
@@ -38,6 +40,6 @@ def wide_votes(table: Table, classes: set[str], *, forced: bool) -> tuple[pd.Dat
 
 
 def _alike(answers: list[set[str]]) -> bool:
-    """Whether each column has at least half of its answers in common with others."""
+    """Return whether there are several columns, each with at least half of its answers in common with others."""
     uses = pd.Series([answer for own in answers for answer in own], dtype=object).value_counts().to_dict()
     return len(answers) > 1 and all(2 * sum(uses[answer] > 1 for answer in own) >= len(own) for own in answers)

@@ -1,4 +1,7 @@
-"""Small changes in a row. PostgreSQL gets them as one statement, since a round trip costs more than any of them."""
+"""Chains of small writes, each of which runs only if the one before changed a row.
+
+PostgreSQL gets a chain as one statement, since a round trip costs more than any of the writes.
+"""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -10,52 +13,62 @@ from crewlabel.store.engine.database import Transaction
 
 
 class NewRow:
-    """A row for `table`. Each of the `columns` gets the parameter `new_<column>`."""
+    """A step that inserts a row into `table`. Each of the `columns` gets the parameter `new_<column>`."""
 
     def __init__(self, table: Table, *columns: str) -> None:
-        self.table, self.values = table, given(table, *columns)
+        self.table = table
+        self.values = given(table, *columns)
 
 
 Step = Update | NewRow
 
 
 def given(table: Table, *columns: str) -> dict[str, Any]:
-    """A parameter that is named as a column would reach that column in every step."""
+    """Return for each column a bind parameter named `new_<column>`.
+
+    The prefix is needed because a parameter with a column's own name would set that column in every step.
+    """
     return {name: bindparam(f"new_{name}", type_=table.c[name].type) for name in columns}
 
 
 def new(**values: object) -> dict[str, object]:
+    """Return the values under the parameter names that `given` uses."""
     return {f"new_{name}": value for name, value in values.items()}
 
 
 class Chain:
-    """Each step runs only if the one before changed a row. No step may read what an earlier one wrote."""
+    """A sequence of writes, each of which runs only if the one before changed a row.
+
+    No step may read what an earlier one wrote.
+    """
 
     def __init__(self, *steps: Step) -> None:
         self._steps = steps
 
     def run(self, tx: Transaction, parameters: Mapping[str, object]) -> int:
-        """Return how many steps changed a row."""
+        """Run the steps, and return how many of them changed a row."""
         if tx.dialect.name == "postgresql":
-            return sum(tx.execute(self._together, parameters).one())
-        for done, statement in enumerate(self._apart):
+            return sum(tx.execute(self._combined, parameters).one())
+        for done, statement in enumerate(self._separate):
             if not tx.execute(statement, parameters).rowcount:
                 return done
         return len(self._steps)
 
     @cached_property
-    def _apart(self) -> list[Insert | Update]:
+    def _separate(self) -> list[Insert | Update]:
         return [insert(step.table).values(step.values) if isinstance(step, NewRow) else step for step in self._steps]
 
     @cached_property
-    def _together(self) -> Select[*tuple[Any, ...]]:
+    def _combined(self) -> Select[*tuple[Any, ...]]:
         parts: list[CTE] = []
         for step in self._steps:
-            due = exists(parts[-1].select()) if parts else true()
+            previous_changed = exists(parts[-1].select()) if parts else true()
             statement: Insert | Update
             if isinstance(step, NewRow):
-                statement = insert(step.table).from_select(list(step.values), select(*step.values.values()).where(due))
+                statement = insert(step.table).from_select(
+                    list(step.values), select(*step.values.values()).where(previous_changed)
+                )
             else:
-                statement = step.where(due)
+                statement = step.where(previous_changed)
             parts.append(statement.returning(literal_column("1").label("changed")).cte())
         return select(*(exists(part.select()) for part in parts))

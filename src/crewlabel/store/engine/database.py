@@ -22,44 +22,46 @@ _WAIT_SECONDS = 60
 
 
 class Database:
-    """`location` is a SQLite file, or the URL of a PostgreSQL database."""
+    """A project's database, which opens its transactions. `location` is a SQLite file or a PostgreSQL URL."""
 
     def __init__(self, location: Path | str) -> None:
         # SQLite's own waiting polls with growing pauses, which starves some threads; a lock queues them.
-        self._turn: AbstractContextManager[object]
+        self._write_lock: AbstractContextManager[object]
         self._is_file = isinstance(location, Path)
         self.write_fault: str | None = None  # why a write of this process failed, until one is known to work again
         if isinstance(location, Path):
             self._reader, self._writer = _sqlite_engine(location), _sqlite_engine(location)
             self._autocommit = self._reader
-            self._turn, self.name = threading.Lock(), str(location)
+            self._write_lock = threading.Lock()
+            self.name = str(location)
         else:
             self._autocommit = postgresql.engine(location, "AUTOCOMMIT")
             self._reader = postgresql.engine(location, "REPEATABLE READ")
             self._writer = postgresql.engine(location, "READ COMMITTED", postgresql.WRITER_LIMITS)
-            self._turn, self.name = nullcontext(), make_url(location).render_as_string(hide_password=True)
+            self._write_lock = nullcontext()
+            self.name = make_url(location).render_as_string(hide_password=True)
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
-        """A view of one moment, however many statements read it."""
-        with self._explained(), self._reader.begin() as tx:
+        """Open a read transaction, in which every statement sees the database as of the same moment."""
+        with self._translating_errors(), self._reader.begin() as tx:
             if self._is_file:
                 tx.exec_driver_sql("BEGIN")
             yield tx
 
     @contextmanager
     def autocommit(self) -> Iterator[Transaction]:
-        """For one query, which needs no transaction around it."""
-        with self._explained(), self._autocommit.connect() as tx:
+        """Open a connection for a single query, which needs no transaction around it."""
+        with self._translating_errors(), self._autocommit.connect() as tx:
             yield tx
 
     @contextmanager
     def writing(self, *, slow: bool = False) -> Iterator[Transaction]:
-        """A transaction that is all or nothing, and on disk when the block ends.
+        """Open a write transaction, which is all or nothing, and on disk when the block ends.
 
-        PostgreSQL ends one that is silent for ten seconds. Say `slow` if it may compute for that long.
+        PostgreSQL ends a transaction that is idle for ten seconds. Pass `slow` if it may compute for that long.
         """
-        with self._turn, self._explained(writes=True), self._writer.begin() as tx:
+        with self._write_lock, self._translating_errors(writes=True), self._writer.begin() as tx:
             if self._is_file:  # a writer that starts as a reader fails at once if another has written since
                 tx.exec_driver_sql("BEGIN IMMEDIATE")
             with postgresql.kept_alive(tx) if slow and not self._is_file else nullcontext():
@@ -76,7 +78,7 @@ class Database:
             with self.writing(slow=True) as tx:
                 yield tx
             return
-        with self._turn, self._explained(writes=True), self._writer.connect() as tx:
+        with self._write_lock, self._translating_errors(writes=True), self._writer.connect() as tx:
             tx.detach()  # back in the pool, it would let other transactions write without foreign keys
             tx.exec_driver_sql("PRAGMA foreign_keys = OFF")  # SQLite ignores this inside a transaction
             tx.exec_driver_sql("BEGIN IMMEDIATE")
@@ -102,20 +104,23 @@ class Database:
 
     @property
     def writers(self) -> int:
-        """How many threads of one process are worth writing at once. More only take the interpreter from each other."""
+        """The number of threads per process that should write at once. More only compete for the interpreter."""
         return 1 if self._is_file else 4
 
     def process_lock(self, name: str) -> ProcessLock:
+        """Return the lock of this name, which one process at a time can hold. It is not yet taken."""
         if self._is_file:
             return FileProcessLock(Path(self.name).with_name(f"{name}.lock"))
         return AdvisoryLock(self._autocommit, name)
 
     def close(self) -> None:
+        """Close the pooled connections."""
         for engine in (self._autocommit, self._reader, self._writer):
             engine.dispose()
 
     @contextmanager
-    def _explained(self, *, writes: bool = False) -> Iterator[None]:
+    def _translating_errors(self, *, writes: bool = False) -> Iterator[None]:
+        """Raise the driver's errors as Unavailable or Busy, apart from violated constraints."""
         try:
             yield
         except exc.IntegrityError:
@@ -140,8 +145,12 @@ class Database:
 
 
 def _sqlite_engine(path: Path) -> Engine:
-    """The last connection that was used comes first, since it has the pages in its cache."""
-    url, pool = URL.create("sqlite", database=str(path)), {"pool_size": 10, "max_overflow": -1, "pool_use_lifo": True}
+    """Return an engine for a SQLite file.
+
+    Its pool hands out the most recently used connection first, since that one has the pages in its cache.
+    """
+    url = URL.create("sqlite", database=str(path))
+    pool = {"pool_size": 10, "max_overflow": -1, "pool_use_lifo": True}
     engine = create_engine(url, connect_args={"timeout": _WAIT_SECONDS}, **pool)
 
     @event.listens_for(engine.pool, "connect")

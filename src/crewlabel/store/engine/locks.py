@@ -1,4 +1,4 @@
-"""Jobs that one process at a time may do. A role is free again as soon as its holder dies, however it dies."""
+"""Locks for jobs that only one process at a time may do. A lock is free as soon as its holder dies, in any way."""
 
 import zlib
 from pathlib import Path
@@ -9,13 +9,21 @@ from sqlalchemy import Connection, Engine, exc, func, select
 
 
 class ProcessLock(Protocol):
-    def take(self) -> bool:
-        """Whether this process has the role now. It does not wait, and may be called again to make sure."""
+    """A lock that one process at a time can hold."""
 
-    def close(self) -> None: ...
+    def take(self) -> bool:
+        """Try to take the lock without waiting, and return whether this process now holds it.
+
+        The holder may call this again to make sure that it still does.
+        """
+
+    def close(self) -> None:
+        """Release the lock if this process holds it."""
 
 
 class FileProcessLock:
+    """A process lock on a file, for projects on SQLite."""
+
     def __init__(self, path: Path) -> None:
         self._lock = FileLock(path, blocking=False)
 
@@ -30,10 +38,11 @@ class FileProcessLock:
 
 
 class AdvisoryLock:
-    """A lock of PostgreSQL's, on a connection of its own. It needs nothing of the file system that hosts share."""
+    """A PostgreSQL advisory lock on a connection of its own. It does not rely on a file system that hosts share."""
 
     def __init__(self, engine: Engine, name: str) -> None:
-        self._engine, self._key = engine, zlib.crc32(name.encode()) >> 1
+        self._engine = engine
+        self._key = zlib.crc32(name.encode()) >> 1
         self._connection: Connection | None = None
 
     def take(self) -> bool:
