@@ -1,11 +1,11 @@
-"""Photos and texts to vectors. ONNX and the hub's client are imported only when an encoder is loaded."""
+"""Encoders, which turn photos and texts into vectors. ONNX and the hub's client are imported only on loading one."""
 
 from crewlabel.encoders.interface import Encoder, EncoderSpec, PhotoEncoder
 from crewlabel.errors import InputError, listing
 
 __all__ = ["ENCODERS", "PRECISIONS", "Encoder", "EncoderSpec", "PhotoEncoder", "load_encoder"]
 
-ENCODERS = {"dinov2": "photo", "hog-lcc": "photo", "minilm": "text"}  # and the kind of item that each takes
+ENCODERS = {"dinov2": "photo", "hog-lcc": "photo", "minilm": "text"}  # name -> the kind of item that it takes
 PRECISIONS = ("float32", "int8")
 
 

@@ -1,4 +1,4 @@
-"""Keeps built graphs on disk, so that an encoder needs the network only once."""
+"""The disk cache of built graphs, by which an encoder needs the network only once."""
 
 import hashlib
 import os
@@ -12,7 +12,7 @@ from crewlabel.errors import CrewlabelError
 
 
 def cache_folder() -> Path:
-    """$CREWLABEL_CACHE, or our folder in the place where the platform keeps a user's caches."""
+    """Return $CREWLABEL_CACHE, or else crewlabel's folder in the place where the platform keeps a user's caches."""
     if chosen := os.environ.get("CREWLABEL_CACHE"):
         return Path(chosen).expanduser()
     usual = {"darwin": "Library/Caches", "win32": "AppData/Local"}.get(sys.platform, ".cache")
@@ -20,7 +20,7 @@ def cache_folder() -> Path:
 
 
 def cached_file(name: str, build: Callable[[], bytes]) -> Path:
-    """The path of an intact file in the cache, built first if it is missing or damaged."""
+    """Return the path of an intact file in the cache, after building it if it is missing or damaged."""
     path = cache_folder() / name
     # Checked before locking, so that a filled cache may be read-only.
     if _is_intact(path):
@@ -39,7 +39,7 @@ def cached_file(name: str, build: Callable[[], bytes]) -> Path:
 
 
 def file_digest(path: Path) -> str:
-    """The SHA-256 of a file, in hex."""
+    """Return the SHA-256 of a file, in hex."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -25,7 +25,10 @@ _DEVIATION = np.array([0.229, 0.224, 0.225], dtype=np.float32)
 
 
 class Dinov2:
-    """Encodes one photo on each thread, so a vector depends on neither the batch nor the thread count."""
+    """The DINOv2 photo encoder.
+
+    It encodes one photo on each thread, so a vector depends on neither the batch nor the thread count.
+    """
 
     side = _SHORT_SIDE
 
@@ -37,7 +40,7 @@ class Dinov2:
         self._session = open_session(cached_file(name, lambda: _build(precision)), precision)
 
     def encode(self, photos: Sequence[Image.Image]) -> NDArray[np.float32]:
-        """One row of unit length for each photo, shape (n, 384)."""
+        """Return one row of unit length for each photo, shape (n, 384)."""
         for photo in photos:
             # Lazy decoding is not thread-safe, and the same photo may be given twice.
             photo.load()
@@ -51,7 +54,10 @@ class Dinov2:
 
 
 def to_pixels(photo: Image.Image) -> NDArray[np.float32]:
-    """The model's input, (1, 3, 224, 224): short side to 256, the centre cut out, channels standardised."""
+    """Return a photo as the model's input, shape (1, 3, 224, 224).
+
+    The short side is scaled to 256, the centre is cut out, and the channels are standardised.
+    """
     short = min(photo.size)
     left, right = _centre(photo.width, short)
     top, bottom = _centre(photo.height, short)
@@ -63,7 +69,7 @@ def to_pixels(photo: Image.Image) -> NDArray[np.float32]:
 
 
 def _centre(length: int, short: int) -> tuple[float, float]:
-    """Where the crop starts and ends along one side of the original, rounded as transformers rounds."""
+    """Return where the crop starts and ends along one side of the original, rounded as transformers rounds."""
     resized = _SHORT_SIDE * length // short
     start = (resized - _CROP) // 2
     return start * length / resized, (start + _CROP) * length / resized

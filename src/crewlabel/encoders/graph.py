@@ -14,7 +14,7 @@ _LARGEST_WEIGHT = 63
 
 
 class Graph:
-    """Collects nodes and constants. A value in the graph is known by its name."""
+    """An ONNX graph under construction. A value in the graph is known by its name."""
 
     def __init__(self, quantized: bool) -> None:
         self._quantized = quantized
@@ -22,22 +22,23 @@ class Graph:
         self._constants: list[TensorProto] = []
 
     def op(self, kind: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
-        """Add a node with one output. Arrays among its inputs become constants."""
+        """Add a node with one output, and return the output's name. Arrays among its inputs become constants."""
         output = f"{kind}_{len(self._nodes)}"
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         self._nodes.append(helper.make_node(kind, names, [output], **attributes))
         return output
 
     def reshape(self, x: str, *shape: int) -> str:
+        """Add a node that gives `x` this shape, and return its output."""
         return self.op("Reshape", x, np.array(shape, dtype=np.int64))
 
     def linear(self, x: str, weight: Floats, bias: Floats) -> str:
-        """x Wᵀ + b, with W of shape (outputs, inputs)."""
+        """Add the layer x Wᵀ + b, with W of shape (outputs, inputs), and return its output."""
         product = self._int8_product(x, weight.T) if self._quantized else self.op("MatMul", x, weight.T)
         return self.op("Add", product, bias)
 
     def serialize(self, inputs: dict[str, list[int]], outputs: dict[str, list[int]]) -> bytes:
-        """The model file, given the names and shapes of its float32 inputs and outputs."""
+        """Return the bytes of the model file, given the names and shapes of its float32 inputs and outputs."""
         ends = [
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in end.items()]
             for end in (inputs, outputs)
@@ -53,7 +54,7 @@ class Graph:
         return name
 
     def _int8_product(self, x: str, matrix: Floats) -> str:
-        """x M in integers: M has one scale for each column, and x one that is found at run time."""
+        """Add the product x M in integers. M has a scale for each column, and x one that is found at run time."""
         scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / _LARGEST_WEIGHT
         integers = np.round(matrix / scales).astype(np.int8)
         x_integers, x_scale, x_zero = (f"{part}_{len(self._nodes)}" for part in ("uint8", "scale", "zero"))

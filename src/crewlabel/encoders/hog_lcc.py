@@ -19,13 +19,16 @@ _STRIDE, _BLOCK, _ORIENTATIONS = 8, 3, 8
 _LENGTH = _BLOCK**2 * _ORIENTATIONS
 _NEIGHBOURS = 5
 _RIDGE = 1e-3
-_PER_WORD = 40  # descriptors to learn from
+_PER_WORD = 40  # descriptors to learn from, per word of the codebook
 
 Floats = NDArray[np.float32]
 
 
 class HogLcc:
-    """The codebook is part of the spec, so a project or a model file needs nothing else to encode more photos."""
+    """The paper's photo encoder, which needs no pretrained model.
+
+    The codebook is part of the spec, so a project or a model file needs nothing else to encode more photos.
+    """
 
     side = SIDE
 
@@ -35,6 +38,7 @@ class HogLcc:
         self.spec = EncoderSpec("hog-lcc", "float32", digest, CELLS * len(self._words), codebook)
 
     def encode(self, photos: Sequence[Image.Image]) -> Floats:
+        """Return one row of unit length for each photo, shape (n, width)."""
         rows = [self._encode_one(photo) for photo in photos]
         return np.array(rows, dtype=np.float32).reshape(len(photos), self.spec.width)
 
@@ -49,14 +53,14 @@ class HogLcc:
 
 
 def descriptors(photo: Image.Image) -> Floats:
-    """(rows, columns, 72)"""
+    """Return a photo's grid of HOG descriptors, shape (rows, columns, 72)."""
     grey = np.asarray(photo.convert("L").resize((SIDE, SIDE), Image.Resampling.BICUBIC), dtype=np.float32) / 255
     grid: Floats = hog(grey, _ORIENTATIONS, (_STRIDE, _STRIDE), (_BLOCK, _BLOCK), feature_vector=False)
     return grid.reshape(*grid.shape[:2], _LENGTH).astype(np.float32)
 
 
 def local_codes(points: Floats, words: Floats) -> tuple[NDArray[np.intp], Floats]:
-    """Each point's nearest words, and the weights, summing to 1, with which they rebuild it best."""
+    """Return each point's nearest words, and the weights, summing to 1, with which they reconstruct it best."""
     nearest = np.argpartition((words**2).sum(axis=1) - 2 * points @ words.T, _NEIGHBOURS - 1, axis=1)[:, :_NEIGHBOURS]
     offsets = (words[nearest] - points[:, None]).astype(np.float64)
     local = offsets @ offsets.transpose(0, 2, 1)
@@ -66,7 +70,10 @@ def local_codes(points: Floats, words: Floats) -> tuple[NDArray[np.intp], Floats
 
 
 def learn_codebook(photos: Iterable[Image.Image], n_words: int) -> str:
-    """By k-means. With fewer distinct descriptors than words, some words repeat."""
+    """Learn a codebook from the photos by k-means, and return it in base64.
+
+    With fewer distinct descriptors than words, some words repeat.
+    """
     rng = np.random.default_rng(0)
     points = np.unique(np.concatenate([descriptors(photo).reshape(-1, _LENGTH) for photo in photos]), axis=0)
     words = points = rng.permutation(points)[: _PER_WORD * max(n_words, 1000)]

@@ -1,4 +1,4 @@
-"""Fetches a model's weights from the Hugging Face Hub."""
+"""Downloads of model weights from the Hugging Face Hub."""
 
 import logging
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _WITHOUT_ENCODER = "or give features of your own"
 
 
 def fetch_weights(repository: str, revision: str, digest: str, file: str = "model.safetensors") -> Path:
-    """The path of one of the model's files, verified against its SHA-256."""
+    """Download one of a model's files, verify it against its SHA-256, and return its path."""
     # The second round replaces a copy that was damaged in the hub client's own cache.
     for afresh in (False, True):
         path = _download(repository, revision, file, afresh)
@@ -44,7 +44,8 @@ def _download(repository: str, revision: str, file: str, afresh: bool) -> Path:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Keep the client's bars and retry notices off the terminal, which belongs to our caller."""
-    had_bars, verbosity = not are_progress_bars_disabled(), hub_logging.get_verbosity()
+    had_bars = not are_progress_bars_disabled()
+    verbosity = hub_logging.get_verbosity()
     hub_logging.set_verbosity(logging.ERROR)
     if had_bars:
         disable_progress_bars()

@@ -26,7 +26,7 @@ _TOKENS = 256  # the rest of a text is not read
 
 
 class MiniLm:
-    """Encodes texts one by one, since with int8 a vector would depend on its batch."""
+    """The MiniLM text encoder. It encodes texts one by one, since with int8 a vector would depend on its batch."""
 
     def __init__(self, precision: str, revision: str | None, threads: int | None) -> None:
         check_revision(REPOSITORY, REVISION, revision)
@@ -36,7 +36,7 @@ class MiniLm:
         self._tokenizer = _tokenizer()
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One row of unit length for each text, shape (n, 384)."""
+        """Return one row of unit length for each text, shape (n, 384)."""
         with ThreadPoolExecutor(self._threads) as pool:
             rows = list(pool.map(self._encode_one, texts))
         return np.array(rows, dtype=np.float32).reshape(len(texts), _WIDTH)
@@ -49,9 +49,14 @@ class MiniLm:
 
 
 def _tokenizer() -> Any:
-    """Set up through its JSON, which works before and after tokenizers 1.0. transformers needs one from before."""
+    """Return the tokenizer, set to truncate and not to pad.
+
+    It is set up through its JSON, which works before and after tokenizers 1.0. transformers needs a version from
+    before.
+    """
     settings = json.loads(_cached(*_TOKENIZER).read_bytes())
-    settings["padding"], settings["truncation"]["max_length"] = None, _TOKENS
+    settings["padding"] = None
+    settings["truncation"]["max_length"] = _TOKENS
     tokenizer: Any = Tokenizer.from_str(json.dumps(settings))
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 

@@ -1,4 +1,4 @@
-"""Starts ONNX Runtime so that it shares a machine well."""
+"""ONNX Runtime sessions, set up to share a computer well with other work."""
 
 import os
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 
 def open_session(graph: Path, precision: str) -> Any:
-    """A session that computes on its caller's thread. Several threads may call it at once."""
+    """Return a session that computes on its caller's thread. Several threads may call it at once."""
     # The runtime reads this on import. Without it, it records usage events for its maker.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
@@ -23,11 +23,15 @@ def open_session(graph: Path, precision: str) -> Any:
 
 
 def providers(available: Sequence[str], precision: str) -> list[Any]:
-    """A GPU where the runtime has one, without TF32's rounding. It has no int8 kernels for our graphs."""
+    """Return the execution providers to try: any GPU that the runtime has, and then the CPU.
+
+    A GPU runs without TF32's rounding, and only in float32, since it has no int8 kernels for these graphs.
+    """
     gpus = {"CUDAExecutionProvider": {"use_tf32": "0"}, "MIGraphXExecutionProvider": {}}
     usable = [(name, options) for name, options in gpus.items() if name in available and precision == "float32"]
     return [*usable, "CPUExecutionProvider"]
 
 
 def usable_cores() -> int:
+    """Return the number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -12,7 +12,7 @@ _HEAD_WIDTH = 64
 
 
 def build_graph(weights: Path, side: int, quantized: bool) -> bytes:
-    """A graph from `pixels` (1, 3, side, side) to the class token after the last layer norm (1, 1, width).
+    """Return a graph from `pixels` (1, 3, side, side) to the class token after the last layer norm (1, 1, width).
 
     It takes one photo, because int8 scales are found per input: in a batch they would tie photos together.
     """
@@ -34,7 +34,7 @@ class _Transformer:
         return self.graph.serialize({"pixels": [1, 3, side, side]}, {output: [1, 1, self.width]})
 
     def _embed(self, pixels: str, side: int) -> str:
-        """The class token, then one token for each patch, with their positions added."""
+        """Add the embedding: the class token, then one token for each patch, with their positions added."""
         graph = self.graph
         kernel, bias = self._parameters("embeddings.patch_embeddings.projection")
         patch = kernel.shape[-1]
@@ -45,29 +45,32 @@ class _Transformer:
         return graph.op("Concat", self.weights["embeddings.cls_token"] + positions[:, :1], patches, axis=1)
 
     def _resize_positions(self, positions: Floats, cells: int) -> str:
-        """The model was trained on a finer grid. ONNX's cubic defaults are those of PyTorch's bicubic."""
+        """Add the position embeddings, resized from the finer grid that the model was trained on.
+
+        ONNX's cubic defaults are those of PyTorch's bicubic.
+        """
         trained = math.isqrt(len(positions))
         grid = positions.T.reshape(1, self.width, trained, trained)
         size = np.array([1, self.width, cells, cells], dtype=np.int64)
         return self.graph.op("Resize", grid, "", "", size, mode="cubic")
 
     def _block(self, x: str, name: str, is_last: bool) -> str:
-        """x ← x + λ₁ attention(norm(x)), then x ← x + λ₂ mlp(norm(x))."""
+        """Add one transformer block: x ← x + λ₁ attention(norm(x)), then x ← x + λ₂ mlp(norm(x))."""
         graph = self.graph
-        asking = context = self._norm(x, f"{name}.norm1")
+        query_tokens = context = self._norm(x, f"{name}.norm1")
         if is_last:
             # Only the class token is read afterwards, so the patches need no update.
-            x, asking = (graph.op("Gather", y, np.zeros(1, dtype=np.int64), axis=1) for y in (x, context))
+            x, query_tokens = (graph.op("Gather", y, np.zeros(1, dtype=np.int64), axis=1) for y in (x, context))
         first, second = (self.weights[f"{name}.layer_scale{i}.lambda1"] for i in (1, 2))
-        attended = self._attend(asking, context, f"{name}.attention.attention")
+        attended = self._attend(query_tokens, context, f"{name}.attention.attention")
         x = graph.op("Add", x, self._linear(attended, f"{name}.attention.output.dense", first))
         hidden = graph.op("Gelu", self._linear(self._norm(x, f"{name}.norm2"), f"{name}.mlp.fc1"))
         return graph.op("Add", x, self._linear(hidden, f"{name}.mlp.fc2", second))
 
-    def _attend(self, asking: str, context: str, name: str) -> str:
-        """softmax(Q Kᵀ / √d) V for each head."""
+    def _attend(self, query_tokens: str, context: str, name: str) -> str:
+        """Add multi-head attention: softmax(Q Kᵀ / √d) V for each head."""
         graph = self.graph
-        queries = self._heads(self._linear(asking, f"{name}.query", _HEAD_WIDTH**-0.5), [0, 2, 1, 3])
+        queries = self._heads(self._linear(query_tokens, f"{name}.query", _HEAD_WIDTH**-0.5), [0, 2, 1, 3])
         keys = self._heads(self._linear(context, f"{name}.key"), [0, 2, 3, 1])
         values = self._heads(self._linear(context, f"{name}.value"), [0, 2, 1, 3])
         mixed = graph.op("MatMul", graph.op("Softmax", graph.op("MatMul", queries, keys)), values)
@@ -78,7 +81,7 @@ class _Transformer:
         return self.graph.op("Transpose", split, perm=order)
 
     def _linear(self, x: str, name: str, scale: Floats | float = 1.0) -> str:
-        """A linear layer, with a constant scale of its outputs folded into the weights."""
+        """Add a linear layer, with a constant scale of its outputs folded into the weights."""
         weight, bias = self._parameters(name)
         factors = np.asarray(scale, dtype=np.float32)
         return self.graph.linear(x, weight * factors.reshape(-1, 1), bias * factors)

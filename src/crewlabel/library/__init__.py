@@ -1,1 +1,1 @@
-"""The job in memory, without a project: `Learner`, `aggregate`, the estimators and `Model`."""
+"""Labeling in memory, without a project: `Learner`, `aggregate`, the estimators and `Model`."""

@@ -1,4 +1,4 @@
-"""Labels from votes that are already there."""
+"""The aggregation of votes that were already collected into labels."""
 
 import warnings
 from collections.abc import Hashable, Sequence
@@ -31,9 +31,9 @@ from crewlabel.strategies.careless.policy import Policy
 
 @dataclass(frozen=True, eq=False)
 class Aggregation:
-    """The labels and labelers tables, and each item's probabilities with a column per class.
+    """The result of `aggregate`: the labels and labelers tables, and each item's probabilities by class.
 
-    `caveat` says why the labelers cannot be judged by each other, if they cannot.
+    `caveat` says why the labelers cannot be tested against each other, or is None if they can.
     """
 
     labels: pd.DataFrame
@@ -45,12 +45,12 @@ class Aggregation:
     _columns: Sequence[Hashable] | None = field(repr=False)
 
     def model(self) -> Model:
-        """The classifier for new items. It needs features to have been given."""
+        """Return the classifier for new items. This needs `aggregate` to have been given features."""
         classes = self.probabilities.columns.tolist()
         return Model(self._assessment.fit.classifier(), classes, self._question, columns=self._columns)
 
     def evidence(self, labeler: Hashable) -> Evidence:
-        """What speaks for and against one labeler."""
+        """Return one labeler's estimated accuracy and test result, with the votes that they rest on."""
         names = self.labelers["labeler"].tolist()
         if labeler not in names:
             raise InputError(f"There is no labeler {labeler!r}. The labelers are {listing(names)}.")
@@ -66,7 +66,7 @@ def aggregate(
     false_alarm: float = 0.01,
     min_accuracy: float | None = None,
 ) -> Aggregation:
-    """Weigh `votes`, a row each with item, labeler and label, by the pooled model.
+    """Turn `votes`, a row each with item, labeler and label, into labels by the pooled model.
 
     `features`, indexed by item, makes the labels better and gives one to items without votes too. Items keep
     its order, or else the order in which they first get a vote. Careless labelers get the status `flagged`; the
@@ -75,7 +75,8 @@ def aggregate(
     (item_names, labeler_names, label_names), question = _columns(votes)
     rows, items = _numbered(item_names)
     if features is not None:
-        rows, items = _rows(items, features)[rows], features.index
+        rows = _rows(items, features)[rows]
+        items = features.index
         warn_of_answers(features)
     numbers, labelers = _numbered(labeler_names)
     labels, classes = _classes(label_names)
@@ -86,9 +87,8 @@ def aggregate(
     values = np.zeros((len(items), 0)) if features is None else checked_features(features, allow_none=True)
     fit = make_strategy("pooled", values, max(2, len(classes)), seed).refit(live, np.ones(len(labelers), dtype=bool))
     chances = fit.probabilities()[:, : len(classes)]
-    assessment = Assessment(
-        fit, VoteRecord(live, np.ones(len(live), bool), np.zeros(len(labelers), bool), NO_GOLD), policy
-    )
+    record = VoteRecord(live, fresh=np.ones(len(live), bool), paused=np.zeros(len(labelers), bool), gold=NO_GOLD)
+    assessment = Assessment(fit, record, policy)
     status = [assessment.new_standing(number, "active") or "active" for number in range(len(labelers))]
     per_item = np.bincount(live.item, minlength=len(items))
     confidence = confidence_where_known(chances.max(axis=1), per_item > 0, values.shape[1] > 0)
@@ -104,7 +104,7 @@ def aggregate(
 
 
 def _columns(votes: pd.DataFrame) -> tuple[list["pd.Series[Any]"], str]:
-    """The item, labeler and label of the votes that count, and their question."""
+    """Return the item, labeler and label columns of the votes that count, and the name of their question."""
     wanted = "a DataFrame with a row per vote and the columns item, labeler and label"
     if not isinstance(votes, pd.DataFrame):
         raise InputError(f"`votes` must be {wanted}, but it is a {type(votes).__name__}.")
@@ -122,12 +122,16 @@ def _columns(votes: pd.DataFrame) -> tuple[list["pd.Series[Any]"], str]:
 
 
 def _column_for(role: str, votes: pd.DataFrame) -> str | None:
-    """Return the column that has this role. Where there are both, `worker` comes before `labeler_id`."""
+    """Return the name of the column that has this role, or None.
+
+    Where several fit, a plain name such as `worker` is preferred to one such as `labeler_id`.
+    """
     present = [name for name in COLUMN_NAMES[role] if name in votes.columns]
     return min(present, key=lambda name: name.endswith(("id", "_name")), default=None)
 
 
 def _numbered(column: "pd.Series[Any]", *, sort: bool = False) -> tuple[Ints, "pd.Index[Any]"]:
+    """Return a number for each value of the column, and the distinct values. Refuse missing ones."""
     # pandas numbers text that it keeps in Python objects twice as fast when it is handed them bare.
     bare = getattr(column.dtype, "storage", None) == "python"
     try:
@@ -142,6 +146,7 @@ def _numbered(column: "pd.Series[Any]", *, sort: bool = False) -> tuple[Ints, "p
 
 
 def _rows(item_names: "pd.Index[Any]", features: pd.DataFrame) -> Ints:
+    """Return the row of `features` for each of these items."""
     if not isinstance(features, pd.DataFrame):
         raise InputError("`features` must be a DataFrame indexed by item: pandas.DataFrame(array, index=items).")
     if not features.index.is_unique:
@@ -157,20 +162,25 @@ def _rows(item_names: "pd.Index[Any]", features: pd.DataFrame) -> Ints:
 
 
 def _classes(label_names: "pd.Series[Any]") -> tuple[Ints, "pd.Index[Any]"]:
-    """Sorted, so that the order of the votes does not decide ties."""
+    """Return each vote's class number, and the classes, with different spellings of one class merged.
+
+    The classes are sorted, so that the order of the votes does not decide ties.
+    """
     labels, classes = _numbered(label_names, sort=True)
     if len(classes) > MOST_CLASSES:
         raise InputError(f"The votes name {len(classes):,} classes; the limit is {MOST_CLASSES:,}. Is `label` right?")
     commonest_first = np.argsort(-np.bincount(labels), kind="stable").tolist()
     same = first_spellings([str(classes[number]) for number in commonest_first])
     kept = {number: commonest_first[place] for number, place in zip(commonest_first, same, strict=True)}
-    for number in (number for number in kept if kept[number] != number):
-        warnings.warn(f"Read the label {classes[number]!r} as {classes[kept[number]]!r}.", stacklevel=3)
+    for number, read_as in kept.items():
+        if read_as != number:
+            warnings.warn(f"Read the label {classes[number]!r} as {classes[read_as]!r}.", stacklevel=3)
     numbers, places = np.unique([kept[number] for number in range(len(classes))], return_inverse=True)
     return places[labels], classes[numbers]
 
 
 def _last_votes(votes: Votes, n_labelers: int) -> Votes:
+    """Return only each labeler's last vote on each item, and warn if that drops any."""
     repeated = pd.Index(votes.item * n_labelers + votes.labeler).duplicated(keep="last")
     if not repeated.any():
         return votes

@@ -1,4 +1,4 @@
-"""Both models as scikit-learn classifiers."""
+"""The pooled model and the paper's ensemble as scikit-learn classifiers."""
 
 from typing import Any, Self
 
@@ -17,12 +17,12 @@ from crewlabel.strategies import make_strategy
 
 
 class _CrowdClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """The constructor's arguments, `random_state` aside, are the strategy's options."""
+    """A strategy as a scikit-learn classifier. A subclass's arguments, `random_state` aside, are its options."""
 
     _strategy: str
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """`y` is a vector, or has a column per labeler. NaN or None stands for no vote."""
+        """Learn from the votes in `y`, which is a vector or has a column per labeler. NaN or None means no vote."""
         features = validate_data(self, X, dtype=[np.float64, np.float32], copy=True)
         votes, self.classes_, n_labelers = _votes(y, len(features))
         options = self.get_params()
@@ -36,17 +36,19 @@ class _CrowdClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
+        """Return the probabilities, with a row per item and a column per class in the order of `classes_`."""
         check_is_fitted(self)
         return self.model_.predict_proba(validate_data(self, X, dtype=[np.float64, np.float32], reset=False))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Return each item's likeliest class."""
         best = self.predict_proba(X).argmax(axis=1)
         labels: NDArray[Any] = self.classes_[best]
         return labels
 
 
 class PooledClassifier(_CrowdClassifier):
-    """One classifier from all votes, each weighed by its labeler's confusion matrix. It has nothing to tune."""
+    """A classifier that learns from all votes, weighed by their labelers' confusion matrices. It needs no tuning."""
 
     _strategy = "pooled"
 
@@ -67,12 +69,15 @@ class CalClassifier(_CrowdClassifier):
         ensemble: str = "nearest",
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
-        self.overlap, self.kernel, self.ridge, self.ensemble = overlap, kernel, ridge, ensemble
+        self.overlap = overlap
+        self.kernel = kernel
+        self.ridge = ridge
+        self.ensemble = ensemble
         self.random_state = random_state
 
 
 def _votes(y: ArrayLike, n_items: int) -> tuple[Votes, NDArray[Any], int]:
-    """The votes, the classes and the number of labelers."""
+    """Return the votes in `y`, the classes and the number of labelers."""
     if y is None:
         raise InputError("This classifier requires y to be passed, but the target y is None.")
     # As objects, since NumPy would turn a NaN among texts into the class "nan".

@@ -15,10 +15,12 @@ _FAIRLY_SURE = 0.7
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """`votes` has a row per vote, oldest first.
+    """One labeler's estimated accuracy and test result, with the votes that they rest on.
 
-    Its `expected` and `confidence` are the item's label without that vote. `quality` and `statistic` are Q and the
-    test's statistic up to that vote. The test fails at `threshold`, and `pattern` then names the kind that fits best.
+    `votes` has a row per vote, oldest first. Its `expected` and `confidence` are the item's label without that vote.
+    Its `quality` and `statistic` are Q and the test's statistic up to that vote.
+
+    The labeler fails the test at `threshold`, and `pattern` then names the kind of carelessness that fits best.
     """
 
     accuracy: float
@@ -30,7 +32,7 @@ class Evidence:
 
     @property
     def confusion(self) -> pd.DataFrame:
-        """Votes on items whose class is fairly sure: a row per expected class, a column per answer."""
+        """The vote counts on items whose class is fairly sure: a row per expected class, a column per answer."""
         sure = self.votes[self.votes["confidence"] >= _FAIRLY_SURE]
         return sure.groupby(["expected", "label"], observed=False).size().unstack()
 
@@ -44,7 +46,7 @@ class Evidence:
 def evidence_on(
     labeler: int, found: Findings, items: "Sequence[Hashable] | pd.Index[Any]", classes: Sequence[Hashable]
 ) -> Evidence:
-    """`items` names the rows."""
+    """Return the evidence on the labeler with this number. `items` and `classes` give the names to show."""
     own = slice(*np.searchsorted(found.labeler, [labeler, labeler + 1]))
     tested = found.tested[own]
     path = np.concatenate([[np.nan], sequential.path(found.ratios[:, own][:, tested])])

@@ -28,7 +28,7 @@ from crewlabel.strategies.careless.policy import Policy
 
 @dataclass(frozen=True)
 class _Round:
-    """One refit. The rest is made on first use, since labels alone need none of it."""
+    """One refit. Its assessment, dealer and checks are made on first use, since labels alone need none of them."""
 
     fit: Fit
     record: VoteRecord
@@ -56,7 +56,7 @@ class _Round:
 
 
 class Learner:
-    """Choose what to ask whom about one question, and turn the votes into labels.
+    """An active learner that chooses what to ask whom about one question, and turns the votes into labels.
 
     `features` has a row per item; a DataFrame's index names the items. Someone who is not among `labelers`
     joins with their first `ask` or `tell`. `options` go to the strategy; `shares` is given by name.
@@ -83,7 +83,8 @@ class Learner:
         check_classes(self._classes)
         self._policy = Policy(careless, false_alarm, min_accuracy)
         self._policy.check(len(self._classes))
-        self._roster, self._seed = Roster(), seed
+        self._roster = Roster()
+        self._seed = seed
         self._gold: dict[int, int] = {}  # row -> class number
         self._round: _Round | None = None  # None when the labelers or the owner's labels have changed since
         for name in [] if labelers is None else _as_list(labelers, "labelers"):
@@ -94,10 +95,10 @@ class Learner:
             options["shares"] = self._numbered_shares(options["shares"])
         self._strategy = make_strategy(strategy, self._features, len(self._classes), seed, **options)
         self._out: list[int] = []  # rows that the dealer has yet to hear of
-        self._behind = True
+        self._stale = True
 
     def ask(self, labeler: Hashable, among: Iterable[int] | None = None) -> int | None:
-        """The row that `labeler` should vote on next, or None when they are paused or nothing is left for them."""
+        """Return the row that `labeler` should vote on next, or None if they are paused or nothing is left for them."""
         allowed = None if among is None else self._rows(among)
         member = self._member(labeler)
         now = self._round or self._current()
@@ -118,14 +119,16 @@ class Learner:
 
     def tell(self, labeler: Hashable, row: int, label: Hashable | None) -> None:
         """Record a vote. It replaces the labeler's earlier vote on that row; None withdraws it."""
-        row, number = int(self._rows([row])[0]), self._class_number(label)
+        row = int(self._rows([row])[0])
+        number = self._class_number(label)
         self._member(labeler).record_vote(row, number)
         self._out.append(row)
-        self._behind = True
+        self._stale = True
 
     def decide(self, row: int, label: Hashable | None) -> None:
         """Give the owner's own label, which is final and serves as gold. None takes it back."""
-        row, number = int(self._rows([row])[0]), self._class_number(label)
+        row = int(self._rows([row])[0])
+        number = self._class_number(label)
         if number is None:
             self._gold.pop(row, None)
         else:
@@ -134,28 +137,34 @@ class Learner:
 
     def pause(self, labeler: Hashable) -> None:
         """Ask `labeler` nothing more, and set their votes aside."""
-        self._roster[labeler].standing, self._round = "paused", None
+        self._roster[labeler].standing = "paused"
+        self._round = None
 
     def resume(self, labeler: Hashable) -> None:
         """End a pause or a flag. The votes count again, and the test starts anew with the next."""
         member = self._roster[labeler]
         if member.standing != "active":
-            member.standing, member.excused, self._round = "active", set(member.votes), None
+            member.standing = "active"
+            member.excused = set(member.votes)
+            self._round = None
 
     def revoke(self, labeler: Hashable) -> None:
         """Ask `labeler` nothing more. Their votes stay, and the rest of their share goes to the others."""
-        self._roster[labeler].revoked, self._round = True, None
+        self._roster[labeler].revoked = True
+        self._round = None
 
     def refit(self) -> None:
         """Learn from all votes so far. Rows that were handed out but got no vote can be asked again."""
         for member in self._roster:
             member.asked.clear()
-        self._behind = True
+        self._stale = True
         self._current()
 
     def labels(self) -> pd.DataFrame:
-        """The labels table, in item order. Like the other results, it refits first if votes are waiting."""
-        chances, record = self._current().fit.probabilities(), self._current().record
+        """Return the labels table, in item order. Like the other results, it refits first if there are new votes."""
+        now = self._current()
+        chances = now.fit.probabilities()
+        record = now.record
         votes = np.bincount(record.counted.item, minlength=len(self._items))
         answered = (votes > 0) | np.isin(np.arange(len(votes)), record.gold.item)
         confidence = confidence_where_known(chances.max(axis=1), answered, self._features.shape[1] > 0)
@@ -164,41 +173,47 @@ class Learner:
         )
 
     def labelers(self) -> pd.DataFrame:
-        """The labelers table, in order of joining."""
+        """Return the labelers table, in the order of joining."""
         assessment = self._current().assessment
         return labelers_table(
             self._roster.names, assessment.n_votes, [member.status for member in self._roster], assessment.estimates()
         )
 
     def evidence(self, labeler: Hashable) -> Evidence:
-        """What speaks for and against one labeler."""
+        """Return one labeler's estimated accuracy and test result, with the votes that they rest on."""
         return evidence_on(
             self._roster[labeler].number, self._current().assessment.findings(), self._items, self._classes
         )
 
     def caveat(self) -> str | None:
-        """Why the labelers cannot be judged by each other, if they cannot."""
+        """Return the reason why the labelers cannot be tested against each other, or None if they can."""
         return self._current().assessment.caveat
 
     def probabilities(self, features: ArrayLike | pd.DataFrame | None = None) -> pd.DataFrame:
-        """A column of probabilities per class: for the pool, or for new items with these `features`."""
+        """Return the probabilities, a column per class, of the pool or of new items with these `features`."""
         if features is None:
             return pd.DataFrame(self._current().fit.probabilities(), index=self._items, columns=self._classes)
         index = features.index if isinstance(features, pd.DataFrame) else None
         return pd.DataFrame(self.model().predict_proba(features), index=index, columns=self._classes)
 
     def own_probabilities(self) -> dict[Hashable, pd.DataFrame]:
-        """Where each labeler has a classifier, as with `cal`: its probabilities on their share, indexed by row."""
-        views, names = self._current().fit.own_views(), self._roster.names
+        """Return the probabilities of each labeler's own classifier on their share, indexed by row.
+
+        The result is empty unless the strategy gives each labeler a classifier, as `cal` does.
+        """
+        views = self._current().fit.own_views()
+        names = self._roster.names
         return {names[i]: pd.DataFrame(chances, rows, self._classes) for i, (rows, chances) in views.items()}
 
     def model(self) -> Model:
-        """The classifier for new items, as it is now."""
+        """Return the classifier for new items, as it is now."""
         return Model(self._current().fit.classifier(), self._classes, columns=self._columns)
 
     def _current(self) -> _Round:
-        if self._round is None or self._behind:
-            self._round, self._behind = fit_and_pause(self._fit, self._set_standings), False
+        """Return the latest round, after a refit if anything has changed."""
+        if self._round is None or self._stale:
+            self._round = fit_and_pause(self._fit, self._set_standings)
+            self._stale = False
             self._out = [row for member in self._roster if member.present for row in member.asked]
         return self._round
 
@@ -212,6 +227,7 @@ class Learner:
             member.standing = standings.get(member.number, member.standing)
 
     def _member(self, name: Hashable) -> Member:
+        """Return the labeler with this name, who joins if they are new."""
         if name not in self._roster:
             self._roster.add(name)
             self._round = None
@@ -223,6 +239,7 @@ class Learner:
         return None if label is None else self._classes.index(label)
 
     def _rows(self, values: Iterable[int]) -> Ints:
+        """Return the distinct rows among `values`, ascending, or raise `InputError` if any is not a row."""
         try:
             given = list(values)
             if any(isinstance(value, bool) for value in given):

@@ -21,7 +21,10 @@ from crewlabel.questions import QUESTION_KINDS, QuestionKind
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`encoder` describes the encoder behind the features, and `columns` names them, where there are any."""
+    """A trained classifier that labels new items, and can be saved to a file.
+
+    `encoder` describes the encoder that made the features, and `columns` names the features. Either may be None.
+    """
 
     _classifier: Classifier
     classes: Sequence[Hashable]
@@ -34,6 +37,7 @@ class Model:
 
     @property
     def classes_(self) -> NDArray[Any]:
+        """The classes as an array, as scikit-learn gives them."""
         return pd.Series(list(self.classes)).to_numpy()
 
     @property
@@ -43,10 +47,11 @@ class Model:
 
     @property
     def n_features_in_(self) -> int:
+        """The number of features that an item must have."""
         return self._classifier.width
 
     def predict_proba(self, features: ArrayLike | pd.DataFrame) -> Floats:
-        """A row per item and a column per class, in the order of `classes`."""
+        """Return the probabilities, with a row per item and a column per class in the order of `classes`."""
         chances = self._classifier.probabilities(aligned_features(features, self.n_features_in_, self.columns))
         return chances[:, : len(self.classes)]  # votes of a single class were fitted beside an unnamed other
 

@@ -32,8 +32,9 @@ def check_classes(classes: Sequence[Hashable], kind: QuestionKind = DEFAULT_KIND
 
 
 def sources(confidence: Floats, votes: Ints, decided: Ints | Mask | None) -> Ints:
-    """Places in SOURCES. `decided` picks the rows whose label is the owner's."""
-    source = np.where(np.isnan(confidence), SOURCES.index("none"), votes > 0)
+    """Return the source of each label, as an index into SOURCES. `decided` picks the rows that the owner labelled."""
+    source = np.where(votes > 0, SOURCES.index("crowd"), SOURCES.index("model"))
+    source = np.where(np.isnan(confidence), SOURCES.index("none"), source)
     if decided is not None:
         source[decided] = SOURCES.index("owner")
     return source
@@ -49,8 +50,12 @@ def labels_table(
     decided: Ints | Mask | None = None,
     kind: QuestionKind = DEFAULT_KIND,
 ) -> pd.DataFrame:
-    """The labels table. A confidence of NaN marks an item about which nothing is known, and its label is left empty."""
-    names, unknown = kind.answers(label, classes), np.isnan(confidence)
+    """Return the labels table, with a row per item.
+
+    A confidence of NaN marks an item about which nothing is known, and its label is left empty.
+    """
+    names = kind.answers(label, classes)
+    unknown = np.isnan(confidence)
     return pd.DataFrame(
         {
             "item": items,
@@ -64,15 +69,16 @@ def labels_table(
 
 
 def with_probabilities(labels: pd.DataFrame, classes: Sequence[Hashable], chances: Floats) -> pd.DataFrame:
+    """Return the labels table with a column `p_<class>` for each class, which is NaN where nothing is known."""
     chances = np.where(labels[["confidence"]].isna(), np.nan, chances)
     return pd.concat([labels, pd.DataFrame(chances, labels.index, [f"p_{name}" for name in classes])], axis=1)
 
 
 def confidence_where_known(confidence: Floats, answered: Mask, has_features: Mask | bool) -> Floats:
-    """NaN for the items about which nothing is known.
+    """Return `confidence` with NaN for the items about which nothing is known.
 
-    `answered` marks those with a vote or the owner's label. Of another item something is known if it has features,
-    and so does an answered one.
+    `answered` marks the items with a vote or the owner's label. Something is known about any other item only if it
+    has features and some answered item has features too.
     """
     predicted = has_features & (answered & has_features).any()
     return np.where(answered | predicted, confidence, np.nan)
@@ -84,5 +90,6 @@ def labelers_table(
     status: Sequence[str],
     estimates: Mapping[str, Floats],
 ) -> pd.DataFrame:
+    """Return the labelers table, with a row per labeler."""
     first = {"labeler": names, "votes": votes, "accuracy": estimates["accuracy"], "status": status}
     return pd.DataFrame(first | dict(estimates))

@@ -1,1 +1,1 @@
-"""The maths: arrays in, arrays out. No I/O, no clock, no global randomness."""
+"""The statistical models: arrays in, arrays out, with no I/O, no clock and no global randomness."""

@@ -1,4 +1,4 @@
-"""Names for the array types that the maths passes around, and how much of one to take at once."""
+"""Names for the array types that the models pass around, and a way to go through a large array in blocks."""
 
 from typing import Any, Protocol
 
@@ -22,6 +22,9 @@ class Rows(Protocol):
 
 
 def blocks(n_rows: int, width: int, most: int = 4096) -> list[slice]:
-    """Up to `most` rows each, and fewer where the rows are so wide that a copy would take much memory."""
+    """Return slices that cover `n_rows` rows in blocks of at most `most`.
+
+    Blocks are smaller where the rows are so wide that a copy would take much memory.
+    """
     size = max(1, min(most, 2**23 // max(width, 1)))
     return [slice(start, start + size) for start in range(0, n_rows, size)]

@@ -1,4 +1,4 @@
-"""What a fit leaves behind to label new items with. These hold arrays only, so they can be saved as such."""
+"""The trained classifiers that label new items. They hold only arrays, so they can be saved without pickles."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from crewlabel.models.pooled.model import link, never_certain
 
 @dataclass(frozen=True, eq=False)
 class BasisClassifier:
-    """The pooled model's: softmax(slope · link(basis(x) @ weights) + bias)."""
+    """The pooled model's classifier: softmax(slope · link(basis(x) @ weights) + bias)."""
 
     basis: Basis
     weights: Floats
@@ -22,9 +22,11 @@ class BasisClassifier:
 
     @property
     def width(self) -> int:
+        """The number of features that an item must have."""
         return len(self.basis.scaling.centre)
 
     def probabilities(self, features: Floats) -> Floats:
+        """Return each item's class probabilities, shape (items, classes)."""
         # In double precision, so that an item's result does not depend on its place in the batch.
         logits = self.slope * link(self.basis(features, np.float64) @ self.weights) + self.bias
         return never_certain(softmax(logits, axis=1))
@@ -32,7 +34,7 @@ class BasisClassifier:
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """A labeler's classifier: coefficients `alpha` on the pool's `rows`."""
+    """One labeler's kernel machine in an ensemble: their `share`, and the coefficients `alpha` on the pool's `rows`."""
 
     share: Ints
     rows: Ints
@@ -41,7 +43,10 @@ class Member:
 
 @dataclass(frozen=True, eq=False)
 class EnsembleClassifier:
-    """The paper's: the mean score of the members that hold the `nearest` pool item (Eq. 5), or of all."""
+    """The paper's classifier, which averages the scores of the labelers' kernel machines.
+
+    With `nearest`, only the members whose share holds the nearest pool item are averaged (Eq. 5).
+    """
 
     space: Space
     members: tuple[Member, ...]
@@ -50,12 +55,15 @@ class EnsembleClassifier:
 
     @property
     def width(self) -> int:
+        """The number of features that an item must have."""
         return len(self.space.scaling.centre)
 
     def probabilities(self, features: Floats) -> Floats:
+        """Return each item's class probabilities, shape (items, classes)."""
         return never_certain(softmax(self.scores(features), axis=1))
 
     def scores(self, features: Floats) -> Floats:
+        """Return the members' mean score for each item and class, shape (items, classes)."""
         asked = np.ones((len(self.members), len(features)), dtype=bool)
         if self.nearest and self.members:
             neighbours = self.space.nearest(features)
@@ -70,15 +78,17 @@ class EnsembleClassifier:
 
 @dataclass(frozen=True)
 class MultiLabelClassifier:
-    """A classifier of no against yes for each class, so a row of probabilities need not sum to 1."""
+    """A set of no/yes classifiers, one per class, so a row of probabilities need not sum to 1."""
 
     parts: tuple["Classifier", ...]
 
     @property
     def width(self) -> int:
+        """The number of features that an item must have."""
         return self.parts[0].width
 
     def probabilities(self, features: Floats) -> Floats:
+        """Return the probability that each class applies to each item, shape (items, classes)."""
         return np.column_stack([part.probabilities(features)[:, 1] for part in self.parts])
 
 

@@ -1,4 +1,4 @@
-"""What counts as a feature matrix."""
+"""Checks on the feature matrices that users give."""
 
 import warnings
 from collections.abc import Hashable, Sequence
@@ -16,7 +16,7 @@ _LARGEST = np.finfo(np.float32).max  # projects store features at this precision
 
 
 def aligned_features(values: ArrayLike, width: int, columns: Sequence[Hashable] | None = None) -> Floats:
-    """New items' features, checked against the pool's. Named columns are put in the pool's order."""
+    """Return new items' features, checked against the pool's and with named columns in the pool's order."""
     if columns is not None and isinstance(values, pd.DataFrame) and list(values.columns) != list(columns):
         if missing := [name for name in columns if name not in values.columns]:
             raise InputError(f"The new features lack the columns {listing(missing)}. Give those of the pool.")
@@ -31,15 +31,16 @@ def aligned_features(values: ArrayLike, width: int, columns: Sequence[Hashable] 
 
 
 def warn_of_answers(values: object) -> None:
+    """Warn if a column's name suggests that it holds the true labels."""
     columns = values.columns if isinstance(values, pd.DataFrame) else ()
     if names := [name for name in columns if str(name).strip().casefold() in ANSWER_COLUMNS]:
         warnings.warn(f"The features include {listing(names)}. If those are the true labels, drop them.", stacklevel=3)
 
 
 def checked_features(values: ArrayLike, name: str = "The features", *, allow_none: bool = False) -> Floats:
-    """`values` as a float matrix with a row per item. A float array is not copied.
+    """Return `values` as a float matrix with a row per item, or raise `InputError`.
 
-    With `allow_none` it may have no columns, which stands for items without features.
+    A float array is not copied. With `allow_none` it may have no columns, which stands for items without features.
     """
     try:
         features = np.asarray(values)

@@ -6,13 +6,13 @@ from crewlabel.models.arrays import Floats, Ints
 
 
 def gap(scores: Floats) -> Floats:
-    """Half of the highest score minus the second highest: Eq. 7 for any number of classes."""
+    """Return half the gap between each row's two highest scores, which is Eq. 7 for any number of classes."""
     top = np.partition(scores, -2, axis=1)
     return (top[:, -1] - top[:, -2]) / 2
 
 
 def margin(scores: Floats, labels: Ints) -> Floats:
-    """Half of the given class's score minus the best other's: the term of Eq. 9."""
+    """Return half of each row's score for its label minus its best other score, which is the term of Eq. 9."""
     rows = np.arange(len(labels))
     others = scores.copy(order="K")
     others[rows, labels] = -np.inf

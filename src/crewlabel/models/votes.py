@@ -11,7 +11,7 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 
 @dataclass(frozen=True)
 class Votes:
-    """Three arrays of equal length: the item's row, the labeler's number and the class's number."""
+    """Votes as three arrays of equal length: the item's row, the labeler's number and the class's number."""
 
     item: Ints
     labeler: Ints
@@ -19,6 +19,7 @@ class Votes:
 
     @classmethod
     def of(cls, triples: Iterable[tuple[int, int, int]]) -> Self:
+        """Return the votes for these (item, labeler, label) triples."""
         item, labeler, label = np.array(list(triples), dtype=np.intp).reshape(-1, 3).T
         return cls(item, labeler, label)
 
@@ -26,10 +27,11 @@ class Votes:
         return len(self.item)
 
     def where(self, keep: Mask | Ints) -> "Votes":
+        """Return the votes that a mask or an array of indices selects."""
         return Votes(self.item[keep], self.labeler[keep], self.label[keep])
 
     def tally(self, n_classes: int) -> tuple[Ints, Floats]:
-        """The rows that have votes, ascending, and their votes per class: (voted,), (voted, classes)."""
+        """Return the rows that have votes, ascending, and their votes per class: (voted,) and (voted, classes)."""
         rows, position = np.unique(self.item, return_inverse=True)
         counts = np.bincount(position * n_classes + self.label, minlength=len(rows) * n_classes)
         return rows, counts.reshape(len(rows), n_classes).astype(np.float64)
@@ -50,13 +52,14 @@ class Gold:
 
     @classmethod
     def of(cls, labels: Mapping[int, int]) -> Self:
+        """Return the gold labels for a mapping from row to class number."""
         return cls(np.fromiter(labels, np.intp, len(labels)), np.fromiter(labels.values(), np.intp, len(labels)))
 
     def __len__(self) -> int:
         return len(self.item)
 
     def imposed(self, chances: Floats) -> Floats:
-        """`chances`, (items, classes), changed in place."""
+        """Give each gold label probability 1 in `chances`, (items, classes), in place, and return that array."""
         chances[self.item] = 0
         chances[self.item, self.label] = 1
         return chances

@@ -1,4 +1,4 @@
-"""Who is asked about what. Strategies do no I/O, and use neither a clock nor global randomness."""
+"""The strategies, which decide who is asked about what. They use no I/O, no clock and no global randomness."""
 
 import inspect
 from collections.abc import Callable
@@ -37,6 +37,7 @@ DEFAULT_STRATEGY = "pooled"
 
 
 def options_of(name: str) -> list[str]:
+    """Return the names of the options that the named strategy takes."""
     if name not in STRATEGIES:
         raise InputError(f"There is no strategy {name!r}. Choose one of: {', '.join(STRATEGIES)}.")
     parameters = inspect.signature(STRATEGIES[name]).parameters.values()
@@ -44,6 +45,7 @@ def options_of(name: str) -> list[str]:
 
 
 def make_strategy(name: str, features: Rows, n_classes: int, seed: int, **options: object) -> Strategy:
+    """Return the named strategy for this pool, or raise `InputError` for a bad name, option or seed."""
     known = options_of(name)
     if unknown := [option for option in options if option not in known]:
         raise InputError(

@@ -10,42 +10,46 @@ from crewlabel.strategies.dealer import Dealer
 
 
 class Fit(Protocol):
-    """What one refit concluded. Later refits do not change it."""
+    """The result of one refit. Later refits do not change it."""
 
     def probabilities(self) -> Floats:
-        """Of each class, for each item of the pool: (items, classes)."""
+        """Return each pool item's class probabilities, shape (items, classes)."""
 
     def classifier(self) -> Classifier:
-        """For new items."""
+        """Return the classifier for new items."""
 
     def accuracy(self) -> Floats:
-        """Each labeler's estimated share of right votes; NaN without votes."""
+        """Return each labeler's estimated share of right votes, or NaN if they have none."""
 
     def quality(self) -> Floats:
-        """Each labeler's Q (Eq. 9); NaN without votes."""
+        """Return each labeler's quality Q (Eq. 9), or NaN if they have no votes."""
 
     @property
-    def predictions(self) -> Predictions: ...
+    def predictions(self) -> Predictions:
+        """The predictions against which the labelers are tested."""
 
     def candidates(self, labeler: int) -> Ints:
-        """The items that the strategy would ask this labeler about, whether they have voted on them or not."""
+        """Return the rows, ascending, that this labeler could be asked about, even those they have voted on."""
 
     def shortlist(self, labeler: int) -> Ints:
-        """Those of the candidates that the dealer would look at first. Both ascend."""
+        """Return the rows, ascending, of this labeler's candidates that the dealer would look at first."""
 
     def own_views(self) -> dict[int, tuple[Ints, Floats]]:
-        """Where labelers have classifiers of their own: each one's share, and its probabilities there."""
+        """Return the share, and the class probabilities on it, of each labeler who has a classifier of their own."""
 
     def dealer(self) -> Dealer:
-        """A new dealer, with nothing out yet."""
+        """Return a new dealer, which has handed out no item yet."""
 
 
 class Strategy(Protocol):
-    """Built as `Strategy(features, n_classes, seed, **options)`. It may keep state to refit faster."""
+    """A model together with its rule for who is asked about what.
+
+    It is built as `Strategy(features, n_classes, seed, **options)`, and may keep state to refit faster.
+    """
 
     @property
     def keeps_state(self) -> bool:
-        """If not, one object can serve all questions that have as many classes."""
+        """Whether it keeps state between refits. If not, one object can serve all questions with as many classes."""
 
     @property
     def cap(self) -> int:

@@ -29,7 +29,7 @@ _EXACT = 10_000  # items up to which the kernel is not approximated
 
 @dataclass(frozen=True)
 class Recipe:
-    """The paper's method, unless a part is swapped."""
+    """The choices that tell the variants of `cal` apart. The defaults give the paper's method."""
 
     loss: Loss = LOGISTIC
     shared: bool = True  # whether a classifier learns from others' votes on its share
@@ -37,7 +37,10 @@ class Recipe:
 
 
 class Cal:
-    """`overlap` is the paper's m and `ridge` its λ. `shares` fixes the first labelers' shares by hand."""
+    """The paper's strategy, in which each labeler has a kernel machine and a share of the items.
+
+    `overlap` is the paper's m and `ridge` its λ. `shares` fixes the first labelers' shares by hand.
+    """
 
     keeps_state = True
 
@@ -56,23 +59,29 @@ class Cal:
     ) -> None:
         if ensemble not in ENSEMBLES:
             raise InputError(f"There is no ensemble {ensemble!r}. Choose one of: {', '.join(ENSEMBLES)}.")
-        self.cap, self._recipe = checked_overlap(overlap), recipe
-        self._seed, self._nearest, self._fixed_shares = seed, ensemble == "nearest", shares
+        self.cap = checked_overlap(overlap)
+        self._recipe = recipe
+        self._seed = seed
+        self._nearest = ensemble == "nearest"
+        self._fixed_shares = shares
         self._ensemble = blank_ensemble(features, n_classes, seed, kernel, ridge, recipe.loss)
         self._deal = lru_cache(2)(lambda labelers: deal(len(features), np.array(labelers), overlap, seed))
 
     def refit(self, votes: Votes, present: Mask, gold: Gold = NO_GOLD) -> "CalFit":
-        """Items are dealt among those at work, so that neither idle invitations nor departures thin the votes out.
+        """Assign the shares, and train each labeler's kernel machine on the votes.
 
+        Items are dealt among those at work, so that neither idle invitations nor departures thin the votes out.
         Someone who has yet to vote is asked from the share that they would have if everybody came.
         """
         members = np.bincount(votes.labeler, minlength=len(present)) > 0
-        shares = self._shares(votes, members & present if (members & present).any() else members)
+        at_work = members & present
+        shares = self._shares(votes, at_work if at_work.any() else members)
         if (present & ~members).any():
             offered = self._shares(votes, present)
             shares = [share if members[labeler] else offered[labeler] for labeler, share in enumerate(shares)]
         for labeler, fixed in enumerate(self._fixed_shares or ()):
-            shares[labeler], members[labeler] = np.union1d(fixed, votes.item[votes.labeler == labeler]), True
+            shares[labeler] = np.union1d(fixed, votes.item[votes.labeler == labeler])
+            members[labeler] = True
         self._ensemble = self._ensemble.refitted(votes, shares, members, gold, shared=self._recipe.shared)
         return CalFit(self._ensemble, self._nearest, self._seed, self._recipe.active)
 
@@ -82,6 +91,8 @@ class Cal:
 
 @dataclass(frozen=True)
 class CalFit:
+    """A fit of `Cal`: the trained ensemble, and how it ranks items for each labeler."""
+
     ensemble: Ensemble
     nearest: bool
     seed: int
@@ -108,7 +119,7 @@ class CalFit:
 
     @cached_property
     def _weighing(self) -> Weighing:
-        """The paper has no model of labelers, so the pooled one is used, on this ensemble's scores."""
+        """The pooled model of the labelers, fitted to this ensemble's scores, since the paper has none of its own."""
         ensemble = self.ensemble
         weighing = Weighing(ensemble.votes, len(ensemble.machines), ensemble.n_classes, 2.0, ensemble.gold)
         weighing.use(ensemble.held_out_scores())
@@ -131,7 +142,10 @@ class CalFit:
         return RankDealer(self.rank)
 
     def rank(self, labeler: int, rows: Ints) -> Ints:
-        """Smallest |f_i| first (Eq. 8) if active, ties at random. Rows outside the share come after it."""
+        """Return `rows` with the smallest |f_i| first (Eq. 8), or in random order if the fit is not `active`.
+
+        Ties are broken at random. Rows outside the labeler's share come last.
+        """
         machine = self.ensemble.machines[labeler]
         outside = ~np.isin(rows, machine.share)
         gaps = np.zeros(len(rows))
@@ -139,22 +153,25 @@ class CalFit:
             gaps[~outside] = gap(machine.scores_at(rows[~outside]))
             if outside.any():
                 gaps[outside] = gap(machine.score(rows[outside]))
-        luck = np.random.default_rng([self.seed, labeler, 1]).random(len(machine.space.features))
-        return rows[np.lexsort((luck[rows], gaps, outside))]
+        tie_breaks = np.random.default_rng([self.seed, labeler, 1]).random(len(machine.space.features))
+        return rows[np.lexsort((tie_breaks[rows], gaps, outside))]
 
 
 def checked_overlap(overlap: object) -> int:
+    """Return the overlap as an int, or raise `InputError` if it is not a whole number in range."""
     if not isinstance(overlap, Integral) or not 1 <= int(overlap) <= 10_000:
         raise InputError(f"The overlap must be a whole number from 1 to 10,000, but it is {overlap!r}.")
     return int(overlap)
 
 
 def blank_ensemble(features: Rows, n_classes: int, seed: int, kernel: str, ridge: object, loss: Loss) -> Ensemble:
+    """Return an ensemble without labelers or votes. In a large pool, its kernel is approximated."""
     if not isinstance(ridge, Real) or not 0 < float(ridge) < np.inf:
         raise InputError(f"The ridge must be a number above 0, but it is {ridge!r}.")
     if not features.shape[1]:
         raise InputError("This strategy needs features. Give some, or use 'pooled'.")
-    rng, large = np.random.default_rng(seed), len(features) > _EXACT
+    rng = np.random.default_rng(seed)
+    large = len(features) > _EXACT
     space = Space.automatic(features if large else features[:], kernel, rng)
     sketch = Sketch.of(space, int(np.clip(4 * n_classes, 256, 768)), rng) if large else None
     return Ensemble(untrained(space, float(ridge), n_classes, loss, sketch), (), np.zeros(0, dtype=bool), Votes.of([]))

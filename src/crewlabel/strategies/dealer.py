@@ -1,4 +1,4 @@
-"""Handing out items between two refits, so that one doubt does not draw everybody's vote at once."""
+"""Dealers, which hand out items between two refits so that one uncertain item does not go to everybody at once."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
@@ -7,16 +7,17 @@ from crewlabel.models.arrays import Ints
 
 
 class Dealer(Protocol):
-    """Remembers which items are out with somebody."""
+    """An object that hands out items, and remembers which are out with a labeler."""
 
-    def mark_out(self, row: int) -> None: ...
+    def mark_out(self, row: int) -> None:
+        """Record that this item is out with a labeler."""
 
     def offers(self, labeler: int, rows: Ints) -> Iterator[int]:
-        """`rows`, best for this labeler first and those that are out last. An item is out once it is yielded."""
+        """Yield `rows`, the best for this labeler first and those that are out last. A yielded item is out."""
 
 
 class RankDealer:
-    """Deals in a fixed order per labeler: `rank(labeler, rows)` sorts rows, best first."""
+    """A dealer with a fixed order per labeler, in which `rank(labeler, rows)` sorts rows, best first."""
 
     def __init__(self, rank: Callable[[int, Ints], Ints]) -> None:
         self._rank = rank
@@ -37,10 +38,12 @@ class RankDealer:
 
 
 class JointDealer:
-    """Lets several dealers choose in turn, each as often as its `share` says."""
+    """A dealer that lets several dealers choose in turn, each in proportion to its entry in `shares`."""
 
     def __init__(self, dealers: Sequence[Dealer], shares: Sequence[float]) -> None:
-        self._dealers, self._shares, self._chosen = dealers, shares, [0] * len(dealers)
+        self._dealers = dealers
+        self._shares = shares
+        self._chosen = [0] * len(dealers)
 
     def mark_out(self, row: int) -> None:
         for dealer in self._dealers:
@@ -52,6 +55,7 @@ class JointDealer:
         while len(given) < len(rows):
             turn = min(range(len(offers)), key=lambda n: (self._chosen[n] + 0.5) / self._shares[n])
             self._chosen[turn] += 1
-            given.add(row := next(row for row in offers[turn] if row not in given))
+            row = next(offer for offer in offers[turn] if offer not in given)
+            given.add(row)
             self.mark_out(row)
             yield row

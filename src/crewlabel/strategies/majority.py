@@ -14,7 +14,10 @@ from crewlabel.strategies.dealer import Dealer
 
 
 class Majority:
-    """An item counts from its first vote, since recorded crowds may never give it m. A tie is split."""
+    """The strategy that trains one kernel machine on each item's majority vote.
+
+    An item counts from its first vote, since recorded crowds may never give it m. A tie is split evenly.
+    """
 
     keeps_state = True
 
@@ -29,7 +32,8 @@ class Majority:
         kernel: str = "rbf",
         ridge: float = 0.1,
     ) -> None:
-        self.cap, self._seed = checked_overlap(overlap), seed
+        self.cap = checked_overlap(overlap)
+        self._seed = seed
         self._ensemble = blank_ensemble(features, n_classes, seed, kernel, ridge, loss)
 
     def refit(self, votes: Votes, present: Mask, gold: Gold = NO_GOLD) -> "MajorityFit":
@@ -43,6 +47,8 @@ class Majority:
 
 @dataclass(frozen=True)
 class MajorityFit(CalFit):
+    """A fit of `Majority`, whose dealer collects `overlap` votes on each item that it chooses."""
+
     overlap: int
 
     def own_views(self) -> dict[int, tuple[Ints, Floats]]:
@@ -54,10 +60,13 @@ class MajorityFit(CalFit):
 
 
 class _FillingDealer:
-    """Fills the items that were begun before it begins the next most doubtful one."""
+    """A dealer that fills the items already begun before it begins the next most uncertain one."""
 
     def __init__(self, rank: Callable[[int, Ints], Ints], votes: Ints, overlap: int) -> None:
-        self._rank, self._voted, self._given, self._overlap = rank, votes, votes.copy(), overlap
+        self._rank = rank
+        self._voted = votes
+        self._given = votes.copy()
+        self._overlap = overlap
 
     def mark_out(self, row: int) -> None:
         self._given[row] = max(self._given[row], self._voted[row] + 1)
@@ -67,6 +76,7 @@ class _FillingDealer:
         while len(rows):
             given = self._given[rows]
             best = int(np.argmax(np.where(given < self._overlap, given, -1)))
-            row, rows = int(rows[best]), np.delete(rows, best)
+            row = int(rows[best])
+            rows = np.delete(rows, best)
             self._given[row] += 1
             yield row

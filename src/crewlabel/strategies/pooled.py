@@ -20,6 +20,8 @@ from crewlabel.strategies.selection import SHORTLIST, GainDealer, Gains
 
 @dataclass(frozen=True)
 class PooledFit:
+    """A fit of the pooled model, whose dealer chooses items by their expected gain."""
+
     model: PooledModel
     basis: Basis | None
     votes: Votes
@@ -43,8 +45,9 @@ class PooledFit:
 
     @cached_property
     def predictions(self) -> Predictions:
-        """Q is scored by the probabilities that each item would have without the vote."""
-        pool, held_out = self.model.probabilities(), self.model.weighing.held_out()
+        """The predictions for testing labelers. The terms of Q come from leave-one-out probabilities."""
+        pool = self.model.probabilities()
+        held_out = self.model.weighing.held_out()
         return Predictions(pool, pool, held_out, margin(held_out.T, self.votes.label))
 
     def candidates(self, labeler: int) -> Ints:
@@ -68,14 +71,16 @@ class PooledFit:
 
     @cached_property
     def _gains(self) -> Gains:
-        model, chances, influence = self.model, self.probabilities(), None
+        model = self.model
+        chances = self.probabilities()
+        influence = None
         if model.coordinates is not None and model.regression is not None:
             influence = Influence.of(model.coordinates, model.regression, model.weighing.slope, chances)
         return Gains(chances, model.weighing.crowd.confusions(), self._votes_per_item(), influence, self.seed)
 
 
 class RandomFit(PooledFit):
-    """Items with the fewest votes come first, as a tool without a model would have it."""
+    """A fit of the pooled model that hands out the items with the fewest votes first, as a tool without one would."""
 
     def shortlist(self, labeler: int) -> Ints:
         return self._first
@@ -93,14 +98,19 @@ class RandomFit(PooledFit):
 
 
 class Pooled:
-    """Features without columns stand for none: the votes alone then decide."""
+    """The default strategy, which fits the pooled model and asks where a vote gains most.
+
+    If the features have no columns, the votes alone decide.
+    """
 
     cap = 10
     keeps_state = False
     _fit_type = PooledFit
 
     def __init__(self, features: Rows, n_classes: int, seed: int) -> None:
-        self._n_items, self._n_classes, self._seed = len(features), n_classes, seed
+        self._n_items = len(features)
+        self._n_classes = n_classes
+        self._seed = seed
         self._basis = Basis.fit(features, n_classes, np.random.default_rng(seed)) if features.shape[1] else None
         self._coordinates = self._basis(features) if self._basis else None
 
@@ -113,4 +123,6 @@ class Pooled:
 
 
 class Random(Pooled):
+    """The baseline that fits the pooled model but does not use it to choose items."""
+
     _fit_type = RandomFit

@@ -1,4 +1,4 @@
-"""Dealing by expected gain: a new item or another vote on a doubtful one, whichever helps more."""
+"""The choice of items by expected gain: a new item or another vote on an uncertain one, whichever helps more."""
 
 from collections.abc import Iterator
 
@@ -7,21 +7,22 @@ import numpy as np
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.pooled.gain import Influence, own_gain, patience
 
-_SURPRISE = 1e-3  # the gain of a vote on an item that the model is sure of, for it may be wrong
+_LEAST_GAIN = 1e-3  # the gain of a vote on an item that the model is sure of, for it may be wrong
 _EXACT = 256  # items that are dealt one by one
 SHORTLIST = 6000  # items whose gains are kept up to date as others go out
 
 
 class Gains:
-    """What a fit expects of one more vote. `influence` is None without features."""
+    """The expected gain of one more vote on each item, under one fit. `influence` is None without features."""
 
     def __init__(
         self, chances: Floats, confusions: Floats, votes: Ints, influence: Influence | None, seed: int
     ) -> None:
         rng = np.random.default_rng(seed)
         self.n_items = len(chances)
-        self._chances, self._confusions = chances.astype(np.float32), confusions
-        self._patience = patience(votes) * (1 + 1e-3 * rng.random(self.n_items))  # luck breaks the ties
+        self._chances = chances.astype(np.float32)
+        self._confusions = confusions
+        self._patience = patience(votes) * (1 + 1e-3 * rng.random(self.n_items))  # jitter breaks the ties
         # A further vote on an item tells the regression less than the first did.
         self._reach = np.zeros(self.n_items) if influence is None else influence.reach / (1 + votes)
         self.shortlist: Ints = np.arange(self.n_items)
@@ -37,7 +38,7 @@ class Gains:
         self._known: dict[int, Floats] = {}
 
     def of(self, labeler: int, rows: Ints) -> tuple[Floats, Floats]:
-        """The gain on each item itself, and on the rest of the pool."""
+        """Return the gain of this labeler's vote on each of `rows`, for the item itself and for all other items."""
         places = self.place[rows]
         if len(rows) < len(self.shortlist) / 4 or (places < 0).any():
             return self._of(self._confusions[labeler], rows)
@@ -48,11 +49,14 @@ class Gains:
 
     def _of(self, confusion: Floats, rows: Ints) -> tuple[Floats, Floats]:
         own, change = own_gain(self._chances[rows], confusion)
-        return (own + _SURPRISE) * self._patience[rows], change * self._reach[rows] * self._patience[rows]
+        return (own + _LEAST_GAIN) * self._patience[rows], change * self._reach[rows] * self._patience[rows]
 
 
 class GainDealer:
-    """An item that is out will answer for those that resemble it, so their gain shrinks by the resemblance."""
+    """A dealer that hands out the item with the highest expected gain first.
+
+    The vote on an item that is out will also inform similar items, so their gain shrinks with their correlation.
+    """
 
     def __init__(self, gains: Gains) -> None:
         self._gains = gains
@@ -86,7 +90,9 @@ class GainDealer:
         yield from passed_over
 
     def _apply(self) -> None:
-        gains, rows, self._unapplied = self._gains, self._unapplied, []
+        """Shrink the gains of the items that correlate with those handed out since the last call."""
+        gains = self._gains
+        rows, self._unapplied = self._unapplied, []
         if gains.influence is None or gains.directions is None:
             return
         for start in range(0, len(rows), 512):

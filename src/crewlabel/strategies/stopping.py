@@ -1,6 +1,6 @@
-"""Reading the course of the estimated accuracy: whether more votes still help, and how many a target needs.
+"""Stopping rules from the learning curve: whether more votes still help, and how many a target needs.
 
-`votes` rises, and `estimate` has the estimate after each of those counts.
+`votes` holds rising vote counts, and `estimate` the estimated accuracy after each of them.
 """
 
 import numpy as np
@@ -8,23 +8,28 @@ import numpy as np
 from crewlabel.models.arrays import Floats, Ints
 
 _LEAST_WINDOW, _LEAST_POINTS = 200, 5
-_WORTH = 0.01  # labels put right per vote
+_LEAST_GAIN = 0.01  # labels put right per vote, below which the curve counts as flat
 
 
 def has_plateaued(votes: Ints, estimate: Floats, n_labels: int) -> bool:
-    """Whether the last quarter of the votes moved the expected number of right labels by under one per hundred.
+    """Return whether the last quarter of the votes changed the expected number of right labels by under 1 per 100.
 
     The estimate may fall as well as rise while the model learns, so its whole range in that window counts.
     """
-    window = max(_LEAST_WINDOW, n_labels / 10, votes[-1] / 4) if len(votes) else 0
-    if not len(votes) or votes[0] > votes[-1] - window:
+    if not len(votes):
+        return False
+    window = max(_LEAST_WINDOW, n_labels / 10, votes[-1] / 4)
+    if votes[0] > votes[-1] - window:
         return False
     recent = estimate[np.flatnonzero(votes <= votes[-1] - window)[-1] :]
-    return len(recent) >= _LEAST_POINTS and bool(np.ptp(recent) * n_labels < _WORTH * window)
+    return len(recent) >= _LEAST_POINTS and bool(np.ptp(recent) * n_labels < _LEAST_GAIN * window)
 
 
 def votes_to_reach(target: float, votes: Ints, estimate: Floats) -> int | None:
-    """How many more, if the error goes on falling as a power of the votes. None if that is over ten times as many."""
+    """Return how many more votes the `target` accuracy needs, if the error goes on falling as a power of the votes.
+
+    Return None if the curve has too few points, or if the total would be over ten times the votes so far.
+    """
     if len(votes) and estimate[-1] >= target:
         return 0
     recent = (votes > 0) & (votes >= votes.max(initial=0) / 2)

@@ -15,11 +15,14 @@ from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.cal import CalFit, blank_ensemble
 
 _ROUNDS = 5
-_SHORTLIST = 2  # doubtful items per labeler, which go to whoever is most reliable on them
+_SHORTLIST = 2  # uncertain items per labeler, which go to whoever is most reliable on them
 
 
 class Yan:
-    """EM, from the shares of each item's votes. It starts afresh each time, so that no early mistake sticks."""
+    """The strategy of Yan, Rosales, Fung and Dy, which fits a classifier and the labelers' reliability by EM.
+
+    EM starts afresh at each refit, from the proportions of each item's votes, so that no early mistake sticks.
+    """
 
     cap = 10
     keeps_state = False
@@ -38,10 +41,8 @@ class Yan:
         if not len(votes):
             return YanFit(ensemble, False, self._seed, True, Expertise(blank.space, votes, np.zeros(0)), present)
         ordered = votes.where(np.argsort(votes.labeler, kind="stable"))
-        fitter, places = (
-            ExpertiseFitter(blank.space, ordered, self._noise, blank.ridge, n_classes),
-            np.searchsorted(rows, ordered.item),
-        )
+        fitter = ExpertiseFitter(blank.space, ordered, self._noise, blank.ridge, n_classes)
+        places = np.searchsorted(rows, ordered.item)
         decided = Gold(np.searchsorted(rows, gold.item), gold.label)
         for _ in range(_ROUNDS):
             if_right, if_wrong = fitter.fit(beliefs[places, ordered.label])
@@ -55,6 +56,8 @@ class Yan:
 
 @dataclass(frozen=True)
 class YanFit(CalFit):
+    """A fit of `Yan`: one kernel machine, and each labeler's reliability on each item."""
+
     expertise: Expertise
     present: Mask
 
@@ -68,16 +71,25 @@ class YanFit(CalFit):
         return {}
 
     def rank(self, labeler: int, rows: Ints) -> Ints:
-        """People come when they like, so of the most doubtful items each gets those where fewest others are better."""
+        """Return `rows`, with those most uncertain items first on which the fewest other labelers are more reliable.
+
+        People come when they like, so the strategy cannot choose the labeler for an item as the published method
+        does.
+        """
         rows = super().rank(labeler, rows)
-        doubtful, rest = np.split(rows, [_SHORTLIST * max(1, int(self.present.sum()))])
-        rivals = (self._reliability[:, doubtful] > self._reliability[labeler, doubtful]).sum(axis=0)
-        return np.concatenate([doubtful[np.argsort(rivals, kind="stable")], rest])
+        uncertain, rest = np.split(rows, [_SHORTLIST * max(1, int(self.present.sum()))])
+        rivals = (self._reliability[:, uncertain] > self._reliability[labeler, uncertain]).sum(axis=0)
+        return np.concatenate([uncertain[np.argsort(rivals, kind="stable")], rest])
 
     @cached_property
     def _reliability(self) -> Floats:
-        """(labelers, items). Nobody is a rival who has left, or has voted on the item."""
-        everything, votes = np.arange(len(self.ensemble.pool_scores)), self.ensemble.votes
+        """Each labeler's reliability on each item, shape (labelers, items).
+
+        It is -inf for someone who has left or has voted on the item, so that they are nobody's rival for it.
+        """
+        everything = np.arange(len(self.ensemble.pool_scores))
+        votes = self.ensemble.votes
         table = np.array([self.expertise.on(labeler, everything) for labeler in range(len(self.present))])
-        table[~self.present], table[votes.labeler, votes.item] = -np.inf, -np.inf
+        table[~self.present] = -np.inf
+        table[votes.labeler, votes.item] = -np.inf
         return table

@@ -16,7 +16,10 @@ from crewlabel.urls import Urls
 
 @dataclass(frozen=True)
 class HttpCrowd:
-    """`truth` gives each item's class by key. Members think for `pause` seconds on average."""
+    """Simulated labelers who vote through a server's API, each with their own token.
+
+    `truth` gives each item's class by key. Members think for `pause` seconds on average.
+    """
 
     url: str
     tokens: Mapping[SimulatedLabeler, str]
@@ -26,7 +29,7 @@ class HttpCrowd:
     seed: int = 0
 
     def work(self, on_vote: Callable[[], None] = lambda: None, most_seconds: float = 1800) -> None:
-        """Return when everyone has cast their votes or is told that there is no more to do."""
+        """Let all members vote, until each has cast their votes or is told that there is no more to do."""
         stop = threading.Event()
         with ThreadPoolExecutor(len(self.tokens)) as pool:
             try:
@@ -41,7 +44,9 @@ class HttpCrowd:
             raise CrewlabelError(f"A simulated labeler's request failed: {error}") from error
 
     def _member(self, number: int, who: SimulatedLabeler, stop: threading.Event, on_vote: Callable[[], None]) -> None:
-        rng, cast, urls = np.random.default_rng([self.seed, number]), 0, Urls(self.url)
+        rng = np.random.default_rng([self.seed, number])
+        urls = Urls(self.url)
+        cast = 0
         headers = {"Authorization": f"Bearer {self.tokens[who]}"}
         # trust_env: a proxy from the environment has no business with loopback.
         with httpx.Client(headers=headers, timeout=60, trust_env=False) as client:
@@ -65,7 +70,10 @@ def invited_crowd(
     pause: float,
     votes_each: int | None = None,
 ) -> HttpCrowd:
-    """Invite the members. `truth` gives each item's class by name; they will know items only by key."""
+    """Invite the members to the project, and return them as a crowd that is ready to work.
+
+    `truth` gives each item's class by name, although the members will know items only by key.
+    """
     tokens = dict(zip(members, project.invite(*(member.name for member in members))["token"], strict=True))
     table = project.labels()
     by_key = dict(zip(table["key"], table["item"].map(truth), strict=True))

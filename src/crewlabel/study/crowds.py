@@ -16,7 +16,9 @@ KINDS: dict[str, Carelessness] = {"random": "random", "constant": "constant", "w
 
 @dataclass(frozen=True)
 class SimulatedLabeler:
-    """Names a wrong class with probability `error`: one of the true class's `lookalikes`, or else any.
+    """A simulated labeler, who names a wrong class with probability `error`.
+
+    The wrong class is one of the true class's `lookalikes`, or any other if it has none.
 
     After `careful_for` votes, a `careless` one clicks at `random`, gives a `constant` answer (`favourite`, or else
     the first class), or is always `wrong`.
@@ -27,11 +29,11 @@ class SimulatedLabeler:
     careless: Carelessness | None = None
     careful_for: int = 0
     favourite: str | None = None
-    speed: float = 1.0  # how often they come, against the others
+    speed: float = 1.0  # how often they come, relative to the others
     lookalikes: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
 
     def answer(self, truth: str, classes: Sequence[str], rng: np.random.Generator, cast: int = 0) -> str:
-        """`cast` counts their earlier votes."""
+        """Return the labeler's answer for an item whose class is `truth`. `cast` counts their earlier votes."""
         kind = self.careless if cast >= self.careful_for else None
         if kind == "random":
             return classes[int(rng.integers(len(classes)))]
@@ -44,13 +46,16 @@ class SimulatedLabeler:
 
 
 def careful_crowd(size: int, least_error: float, most_error: float) -> list[SimulatedLabeler]:
+    """Return `size` careful labelers whose error rates are evenly spaced between the two given."""
     errors = np.linspace(least_error, most_error, size).tolist()
     return [SimulatedLabeler(f"careful-{number}", error) for number, error in enumerate(errors, 1)]
 
 
 @dataclass(frozen=True)
 class CrowdPlan:
-    """`size` labelers, of whom `careless` are of the `kind`; those who are `tiring` click at random after a while.
+    """The description of a simulated crowd of `size` labelers.
+
+    Of these, `careless` are careless in the way that `kind` names; `tiring` ones click at random after a while.
 
     The others err from `errors[0]` to `errors[1]` of the time, among the `confusions` most similar classes or, with
     0, among all. The fastest comes `unevenness` times as often as the slowest.
@@ -76,8 +81,9 @@ class CrowdPlan:
             raise InputError("The confusions must be 0 or more, and the unevenness from 1 to a million.")
 
     def crowd(self, features: pd.DataFrame, truth: Mapping[Any, str], votes: int, seed: int) -> list[SimulatedLabeler]:
-        """`votes` is the whole study's, a third of the way into which the tiring ones tire."""
-        kind, careful_for = KINDS[self.kind], votes // self.size // 3 * (self.kind == "tiring")
+        """Return the labelers for a study that spends `votes` in all. Tiring ones tire a third of the way in."""
+        kind = KINDS[self.kind]
+        careful_for = votes // self.size // 3 if self.kind == "tiring" else 0
         commonest = Counter(truth.values()).most_common(1)[0][0]
         crowd = careful_crowd(self.size - self.careless, *self.errors) + [
             SimulatedLabeler(f"careless-{number}", self.errors[0], kind, careful_for, commonest)
@@ -89,15 +95,19 @@ class CrowdPlan:
 
     def __str__(self) -> str:
         low, high = self.errors
-        parts = [f"{self.size} simulated labelers who err {low:.0%}{f' to {high:.0%}' * (high > low)} of the time"]
-        parts += [f"their mistakes go to the {self.confusions} most similar classes"] * bool(self.confusions)
-        parts += [f"{self.careless} of them are careless ({self.kind})"] * bool(self.careless)
-        parts += [f"the fastest is {self.unevenness:g} times as fast as the slowest"] * (self.unevenness > 1)
+        rate = f"{low:.0%} to {high:.0%}" if high > low else f"{low:.0%}"
+        parts = [f"{self.size} simulated labelers who err {rate} of the time"]
+        if self.confusions:
+            parts.append(f"their mistakes go to the {self.confusions} most similar classes")
+        if self.careless:
+            parts.append(f"{self.careless} of them are careless ({self.kind})")
+        if self.unevenness > 1:
+            parts.append(f"the fastest is {self.unevenness:g} times as fast as the slowest")
         return "; ".join(parts)
 
 
 def most_similar(features: pd.DataFrame, truth: Mapping[Any, str], count: int) -> dict[str, list[str]]:
-    """For each class, the others whose mean features are closest in angle."""
+    """Return for each class the `count` other classes whose mean features are closest in angle."""
     means = features.groupby(features.index.map(truth.__getitem__)).mean()
     unit = means.to_numpy() / np.linalg.norm(means, axis=1, keepdims=True)
     closest = np.argsort(-unit @ unit.T, axis=1)[:, 1 : count + 1]

@@ -17,7 +17,10 @@ from crewlabel.models.features import checked_features
 
 @dataclass(frozen=True)
 class Dataset:
-    """`features` is indexed by item. `votes` has the columns item, labeler and label."""
+    """A data set with true labels, and perhaps features and recorded votes.
+
+    `features` is indexed by item. `votes` has the columns item, labeler and label.
+    """
 
     name: str
     truth: dict[str, str]
@@ -27,20 +30,25 @@ class Dataset:
 
     @property
     def classes(self) -> list[str]:
+        """The classes that occur in the true labels or the votes, sorted."""
         return sorted({*self.truth.values(), *([] if self.votes is None else self.votes["label"])})
 
 
 def table_in(folder: Path, stem: str) -> Path | None:
+    """Return the folder's table file with this stem, in any readable format, or None if there is none."""
     return next((path for suffix in TABLE_SUFFIXES if (path := folder / f"{stem}{suffix}").is_file()), None)
 
 
 def load_dataset(folder: Path) -> Dataset:
+    """Read a data set from a folder, and check that its files fit together."""
     truth_file, items_file, votes_file = (table_in(folder, stem) for stem in ("truth", "items", "votes"))
     if truth_file is None:
         raise InputError(f"{folder} has no truth.csv. Give a folder with true labels, in the columns item and label.")
     read = read_labels(truth_file)
-    truth, warnings = read.table.query("label != ''"), read.warnings
-    truth["label"], features, votes = unify_spellings(truth["label"])[0], None, None
+    warnings = read.warnings
+    truth = read.table.query("label != ''")
+    truth["label"] = unify_spellings(truth["label"])[0]
+    features = votes = None
     if (folder / "features.npy").exists():
         values = checked_features(read_array(folder / "features.npy")).astype("float32")
         names = list(read_items(items_file or folder / "items.csv"))
@@ -48,9 +56,12 @@ def load_dataset(folder: Path) -> Dataset:
             raise InputError(f"In {folder}, features.npy has {len(values)} rows for {len(names)} items. Give one each.")
         features = pd.DataFrame(values, index=names)
     if votes_file:
-        read, classes = read_votes(votes_file), truth["label"].unique().tolist()
+        read = read_votes(votes_file)
+        classes = truth["label"].unique().tolist()
         items = {*truth["item"], *([] if features is None else features.index)}
-        if not (read.table["item"].isin(items).any() if features is None else read.table["item"].isin(items).all()):
+        known = read.table["item"].isin(items)
+        ids_match = known.any() if features is None else known.all()
+        if not ids_match:
             require(votes_file, read.table, "item", items, "items", "Use the same ids in every file.")
         votes = read.table.query("counted")[["item", "labeler", "label"]].reset_index(drop=True)
         votes["label"] = votes["label"].map(spellings(votes["label"].unique().tolist(), classes)[0])

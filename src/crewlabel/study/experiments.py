@@ -8,12 +8,14 @@ from crewlabel.study.crowds import CrowdPlan
 _INDEPENDENT = ("mial", "mirl", "svm-mial", "svm-mirl")
 _SINGLE = ("mval", "svm-mval", "ml-bernoulli", "ml-gaussian")
 _ALL = ("cal", "cal-hinge", "crl", *_INDEPENDENT, *_SINGLE, "pooled")
-_LIFELIKE = CrowdPlan(errors=(0.05, 0.3), careless=2, confusions=2, unevenness=10)
+_REALISTIC = CrowdPlan(errors=(0.05, 0.3), careless=2, confusions=2, unevenness=10)
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """`split` sets `each` of the large classes, or the `largest`, against the rest, or keeps the `whole` data.
+    """A comparison of several methods on one crowd.
+
+    `split` sets `each` of the large classes, or the `largest`, against the rest, or keeps the `whole` data.
 
     With `recorded`, the data's own votes are replayed if it has any, and the `crowd` only stands in for them. `period`
     is the votes between refits; the paper's is one per labeler.
@@ -46,7 +48,7 @@ PRESETS: dict[str, list[Experiment]] = {
         )
         for percent in (5, 15, 25, 35)
     ],
-    "crowd": [Experiment("crowd", "Figure 3: a crowd, many classes", _ALL, _LIFELIKE, "whole", True, 1000)],
+    "crowd": [Experiment("crowd", "Figure 3: a crowd, many classes", _ALL, _REALISTIC, "whole", True, 1000)],
     "irresponsible": [
         Experiment(
             "irresponsible",
@@ -60,7 +62,7 @@ PRESETS: dict[str, list[Experiment]] = {
             "crowd-binary",
             "Figure 5: a crowd, two classes",
             _ALL,
-            replace(_LIFELIKE, confusions=0),
+            replace(_REALISTIC, confusions=0),
             "largest",
             True,
             2000,
@@ -73,6 +75,7 @@ OWN = Experiment("own", "All classes", ("pooled", "random", "cal"), CrowdPlan(er
 
 
 def preset(name: str) -> list[Experiment]:
+    """Return the experiments of the named preset."""
     if name not in PRESETS:
         raise InputError(f"There is no preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
     return PRESETS[name]

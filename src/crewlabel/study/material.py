@@ -25,7 +25,10 @@ _FEWEST = 5  # items of a class
 
 @dataclass(frozen=True, eq=False)
 class Material:
-    """`truth` and `held_out` follow the rows of `features`. `votes` names items by their rows."""
+    """The items of a study, with their features, their true labels and any recorded votes.
+
+    `truth` and `held_out` follow the rows of `features`. `votes` names items by their rows.
+    """
 
     name: str
     features: Floats
@@ -35,26 +38,27 @@ class Material:
     warnings: Sequence[str] = ()
 
     def digest(self) -> str:
+        """Return a SHA-256 that changes with the features, the labels, the held-out items or the votes."""
         tables = (self.truth.to_csv(), "" if self.votes is None else self.votes.to_csv())
         return hashlib.sha256(self.features.tobytes() + self.held_out.tobytes() + "".join(tables).encode()).hexdigest()
 
     def only(self, classes: list[str]) -> "Material":
+        """Return the material cut down to the items and votes of these classes."""
         if unknown := sorted(set(classes) - set(self.truth)):
             raise InputError(
                 f"{self.name} has no class {listing(unknown)}. Its classes are {listing(sorted(set(self.truth)), 20)}."
             )
-        keep, votes = self.truth.isin(classes).to_numpy(), self.votes
+        keep = self.truth.isin(classes).to_numpy()
+        votes = self.votes
         if votes is not None:
             votes = votes[keep[votes["item"]] & votes["label"].isin(classes)]
             votes = votes.assign(item=(np.cumsum(keep) - 1)[votes["item"]])
-        return _checked(
-            Material(
-                self.name, self.features[keep], self.truth[keep].reset_index(drop=True), self.held_out[keep], votes
-            )
-        )
+        truth = self.truth[keep].reset_index(drop=True)
+        return _checked(Material(self.name, self.features[keep], truth, self.held_out[keep], votes))
 
 
 def digits() -> Material:
+    """Return scikit-learn's handwritten digits as a study's material."""
     from sklearn.datasets import load_digits
 
     data = load_digits()
@@ -65,29 +69,27 @@ def digits() -> Material:
 def load_material(
     folder: Path, encoder: str | None, cache: Path, progress: Progress, cluster: Cluster | None = None
 ) -> Material:
-    """A folder's `test` part is held out, unless the features are computed here."""
-    data, test = load_dataset(folder), None
+    """Read a study's material from a folder, encoding its items if `encoder` is given or it has no features.
+
+    The folder's `test` part is held out, unless the features are computed here.
+    """
+    data = load_dataset(folder)
+    name = f"{folder.resolve().name} ({encoder})" if encoder else folder.resolve().name
+    test = None
     if encoder or data.features is None:
-        name = f"{folder.resolve().name} ({encoder})" if encoder else folder.resolve().name
         data = replace(data, features=_encoded(folder, encoder, cache, progress, cluster))
-    else:
-        name, test = (
-            folder.resolve().name,
-            load_dataset(folder / "test") if (folder / "test/features.npy").exists() else None,
-        )
+    elif (folder / "test/features.npy").exists():
+        test = load_dataset(folder / "test")
     parts = [_labelled(part) for part in (data, test) if part]
     if len({part.shape[1] for part, _ in parts}) > 1:
         raise InputError(f"The features in {folder / 'test'} have another width than the rest. Compute both alike.")
     votes = data.votes
     if votes is not None:
         votes = votes.assign(item=parts[0][0].index.get_indexer(pd.Index(votes["item"]))).query("item >= 0")
-    features, truth = (
-        np.concatenate([part for part, _ in parts]),
-        pd.Series([label for _, own in parts for label in own]),
-    )
-    return _checked(
-        Material(name, _narrowed(features), truth, np.arange(len(truth)) >= len(parts[0][0]), votes, data.warnings)
-    )
+    features = np.concatenate([part for part, _ in parts])
+    truth = pd.Series([label for _, own in parts for label in own])
+    held_out = np.arange(len(truth)) >= len(parts[0][0])
+    return _checked(Material(name, _narrowed(features), truth, held_out, votes, data.warnings))
 
 
 def _labelled(data: Dataset) -> tuple[pd.DataFrame, list[str]]:
@@ -110,23 +112,25 @@ def _checked(material: Material) -> Material:
 def _encoded(
     folder: Path, choice: str | None, cache: Path, progress: Progress, cluster: Cluster | None
 ) -> pd.DataFrame:
+    """Return the features of a folder's photos or texts, from the cache if they were computed before."""
     path = folder / "images" if (folder / "images").is_dir() else table_in(folder, "items")
     source = read_source(path, None, progress) if path else None
     if source and source.vectors is not None and not choice:
         return pd.DataFrame(source.vectors, [item.name for item in source.items])
     if source is None or not ITEM_KINDS[source.items[0].kind].default_encoder:
         raise InputError(f"{folder} has neither photos in images/ nor texts in items.csv to encode. Give features.npy.")
-    mark = hashlib.sha256(repr((choice, [(item.name, item.digest) for item in source.items])).encode()).hexdigest()
-    if not (kept := cache / f"features-{mark[:16]}.npz").exists():
+    digest = hashlib.sha256(repr((choice, [(item.name, item.digest) for item in source.items])).encode()).hexdigest()
+    cache_file = cache / f"features-{digest[:16]}.npz"
+    if not cache_file.exists():
         source = encode_source(source, new_encoder(source, choice, "float32", progress).spec, progress, cluster)
-        with replacing(kept) as file:
+        with replacing(cache_file) as file:
             np.savez(file, names=[item.name for item in source.items], vectors=np.asarray(source.vectors))
-    with np.load(kept) as arrays:
+    with np.load(cache_file) as arrays:
         return pd.DataFrame(arrays["vectors"], arrays["names"].tolist())
 
 
 def _narrowed(features: Floats) -> Floats:
-    """Embeddings with more columns than rows, turned so that they need fewer. All distances stay as they are."""
+    """Return embeddings that have more columns than rows rotated into fewer columns, which keeps all distances."""
     if features.shape[1] <= len(features) or (Scaling.fit(features).spread != 1).any():
         return features
     values, vectors = np.linalg.eigh((features @ features.T).astype(np.float64))

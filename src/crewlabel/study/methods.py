@@ -19,26 +19,31 @@ from crewlabel.study.tasks import Task
 
 
 class Contender(Method, Protocol):
-    """Built as `Contender(features, classes, labelers, seed)`."""
+    """A method that a study can compare. It is built as `Contender(features, classes, labelers, seed)`."""
 
-    def probabilities(self, features: pd.DataFrame | None = None) -> pd.DataFrame: ...
+    def probabilities(self, features: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Return the probabilities, a column per class, of the pool or of new items with these `features`."""
 
 
 def fingerprint(spec: str) -> str:
-    """Changes with a user's own code. It refuses a spec that names no method."""
+    """Return a text that identifies a method, and changes with the source of a user's own.
+
+    Raise `InputError` if the spec names no method.
+    """
     name, options = _parsed(spec)
     if name in STRATEGIES or ":" not in spec:
         make_strategy(name, np.zeros((1, 1)), 2, 0, **options)
         return spec
-    own = _own(spec)
+    own = _load_user_method(spec)
     source = Path(name if name.endswith(".py") else inspect.getfile(own))
     return spec + hashlib.sha256(source.read_bytes()).hexdigest()
 
 
 def make_method(spec: str, task: Task, labelers: list[Hashable], seed: int, careless: str) -> Contender:
+    """Build the method that `spec` names for one task."""
     name, options = _parsed(spec)
     if name not in STRATEGIES:
-        own: Contender = _own(spec)(task.features, task.classes, labelers, seed)
+        own: Contender = _load_user_method(spec)(task.features, task.classes, labelers, seed)
         return own
     if task.answers and set(task.answers) == set(labelers) and "shares" in options_of(name):
         options["shares"] = task.answers
@@ -46,6 +51,7 @@ def make_method(spec: str, task: Task, labelers: list[Hashable], seed: int, care
 
 
 def _parsed(spec: str) -> tuple[str, dict[str, Any]]:
+    """Return the strategy's name and options, or for a user's own method its file or module and no options."""
     name, *options = spec.split(":")
     if name not in STRATEGIES:
         return spec.rpartition(":")[0] or spec, {}
@@ -61,7 +67,7 @@ def _value(text: str) -> object:
     return text
 
 
-def _own(spec: str) -> Any:
+def _load_user_method(spec: str) -> Any:
     home, _, name = spec.rpartition(":")
     try:
         names = runpy.run_path(home) if home.endswith(".py") else vars(importlib.import_module(home))

@@ -1,4 +1,4 @@
-"""Letting a method spend a recorded crowd's votes in the order that it would have chosen."""
+"""The replay of a recorded crowd, in which a method spends the votes in the order that it would have chosen."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -11,22 +11,26 @@ import pandas as pd
 class Method(Protocol):
     """What a study needs of `Learner`, or of a method that is compared with it."""
 
-    def ask(self, labeler: Hashable, among: Iterable[int] | None = None) -> int | None: ...
+    def ask(self, labeler: Hashable, among: Iterable[int] | None = None) -> int | None:
+        """Return the row that `labeler` should vote on next, one of `among` if given, or None if there is none."""
 
-    def tell(self, labeler: Hashable, row: int, label: Hashable) -> None: ...
+    def tell(self, labeler: Hashable, row: int, label: Hashable) -> None:
+        """Record a vote."""
 
-    def refit(self) -> None: ...
+    def refit(self) -> None:
+        """Learn from all votes so far."""
 
-    def labels(self) -> pd.DataFrame: ...
+    def labels(self) -> pd.DataFrame:
+        """Return the labels table, in item order."""
 
 
 def refit_period(n_items: int) -> int:
-    """Votes between two refits."""
+    """Return the default number of votes between two refits."""
     return max(1, n_items // 40)
 
 
 def recorded_answers(votes: pd.DataFrame, items: pd.Index) -> dict[str, dict[int, str]]:
-    """Each labeler's answer by row of `items`."""
+    """Return each labeler's recorded answers, by row of `items`."""
     answers: dict[str, dict[int, str]] = defaultdict(dict)
     for row, labeler, label in zip(
         items.get_indexer(pd.Index(votes["item"])), votes["labeler"], votes["label"], strict=True
@@ -51,7 +55,8 @@ def replay(
     left = {labeler: dict(own) for labeler, own in answers.items()}
     turns = [labeler for labeler, own in answers.items() for _ in own]
     arrivals = (turns[i] for i in np.random.default_rng(seed).permutation(len(turns)))
-    period, spent = period or refit_period(n_items), 0
+    period = period or refit_period(n_items)
+    spent = 0
     for budget in budgets:
         while spent < budget and (labeler := next(arrivals, None)) is not None:
             row = method.ask(labeler, among=left[labeler])

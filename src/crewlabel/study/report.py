@@ -24,7 +24,9 @@ _COLOURS = [colormaps["tab10"](number) for number in range(10)]
 
 
 def report(results: pd.DataFrame, materials: Sequence[Material], experiments: Sequence[Experiment]) -> str:
-    methods, sections = results["method"].unique().tolist(), []
+    """Return the report's HTML, with a section for each data set and experiment."""
+    methods = results["method"].unique().tolist()
+    sections = []
     for material in materials:
         for experiment in experiments:
             own = results[(results["data"] == material.name) & (results["experiment"] == experiment.name)]
@@ -43,21 +45,27 @@ def report(results: pd.DataFrame, materials: Sequence[Material], experiments: Se
 
 
 def final_figures(results: pd.DataFrame) -> pd.DataFrame:
-    """Of one experiment on one data set: a row per method, with each measure's mean and standard error at the end."""
+    """Return a row per method, with each measure's mean and standard error at the last step.
+
+    `results` must be those of one experiment on one data set.
+    """
     last = results[results["votes"] == results["votes"].max()]
     return pd.DataFrame(last.groupby("method", sort=False)[list(_TITLES)].agg(["mean", "sem"]))
 
 
 def _about(material: Material, experiment: Experiment, own: pd.DataFrame) -> str:
-    tasks, runs = own["task"].unique().tolist(), own["seed"].nunique()
+    tasks = own["task"].unique().tolist()
+    runs = own["seed"].nunique()
     split = (
         "All classes at once" if tasks == ["all"] else f"One class against as many other items, for {', '.join(tasks)}"
     )
     if experiment.recorded and material.votes is not None:
         crowd = f"The recorded votes of {material.votes['labeler'].nunique()} people, replayed"
+    elif experiment.recorded:
+        crowd = f"The data has no recorded votes, so there are {experiment.crowd}"
     else:
-        crowd = "The data has no recorded votes, so there are " * experiment.recorded + str(experiment.crowd)
-    return f"{split}. {crowd}. {runs} run{'s' * (runs != 1)} per curve."
+        crowd = str(experiment.crowd)
+    return f"{split}. {crowd}. {runs} {'run' if runs == 1 else 'runs'} per curve."
 
 
 def _curves(own: pd.DataFrame, methods: list[str]) -> str:
@@ -72,11 +80,12 @@ def _curves(own: pd.DataFrame, methods: list[str]) -> str:
 
 
 def _quality(own: pd.DataFrame) -> str | None:
-    """For the first method that has a Q, where some simulated labelers are careless."""
+    """Return a chart of Q for the first method that has one, or None unless some simulated labelers are careless."""
     known = own.dropna(subset="q_auroc")
     if known.empty:
         return None
-    runs, figure = known[known["method"] == known["method"].iloc[0]], Figure((8, 3.2), layout="constrained")
+    runs = known[known["method"] == known["method"].iloc[0]]
+    figure = Figure((8, 3.2), layout="constrained")
     means, separation = figure.subplots(1, 2)
     _band(means, runs, "q_careful", "careful", _COLOURS[0])
     _band(means, runs, "q_careless", "careless", _COLOURS[3])
@@ -88,6 +97,7 @@ def _quality(own: pd.DataFrame) -> str | None:
 
 
 def _band(axes: Axes, runs: pd.DataFrame, measure: str, name: str, colour: object, style: str = "-") -> None:
+    """Plot a measure's mean against the votes spent, with a band of one standard error."""
     by_votes = runs.groupby("votes")[measure]
     mean, error = by_votes.mean(), np.nan_to_num(by_votes.sem())
     axes.plot(mean.index, mean, style, color=colour, label=" " + name.replace("$", r"\$"))
@@ -98,6 +108,8 @@ def _band(axes: Axes, runs: pd.DataFrame, measure: str, name: str, colour: objec
 
 
 def _embedded(figure: Figure) -> str:
+    """Return the figure as an SVG data URL, which is the same on every run."""
+    svg = io.BytesIO()
     with rc_context({"svg.hashsalt": "crewlabel"}):
-        figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"

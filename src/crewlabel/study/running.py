@@ -1,7 +1,8 @@
-"""Running a study's trials in parallel. Each finished one is kept, so a study goes on where it was stopped."""
+"""The parallel runner of a study's trials. Each finished trial is saved, so a study resumes where it was stopped."""
 
 import hashlib
 import json
+import math
 import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -25,11 +26,13 @@ from crewlabel.study.tasks import positives
 from crewlabel.study.trials import MEASURES, Trial, budget_of, perform
 
 _LEAST_RUNS = 3  # per curve, unless the seeds are given
-_materials: Sequence[Material] = ()  # in a worker
+_materials: Sequence[Material] = ()  # set in each process of the pool
 
 
 @dataclass(frozen=True)
 class _Job:
+    """A trial to run, with the index of its material and the file that will hold its result."""
+
     material: int
     trial: Trial
     budget: int
@@ -44,19 +47,24 @@ def run_study(
     workers: int | Cluster,
     progress: Progress,
 ) -> pd.DataFrame:
-    """A row per trial and step. The result does not depend on the number of workers."""
+    """Run the trials that `folder` does not hold yet, and return a row per trial and step.
+
+    The result does not depend on the number of workers.
+    """
     jobs = [job for number, own in enumerate(materials) for job in _jobs(number, own, experiments, seed, folder)]
     due = [job for job in jobs if _read(job.file) is None]
     progress("Trials", len(jobs) - len(due), len(jobs))
-    for done, _ in enumerate(_work_off(materials, due, workers), len(jobs) - len(due) + 1):
+    for done, _ in enumerate(_run_jobs(materials, due, workers), len(jobs) - len(due) + 1):
         progress("Trials", done, len(jobs))
     rows = [
         {
             "data": materials[job.material].name,
             "experiment": job.trial.experiment.name,
             "task": job.trial.positive or "all",
+            "method": job.trial.method,
+            "seed": job.trial.seed,
+            **step,
         }
-        | {"method": job.trial.method, "seed": job.trial.seed, **step}
         for job in jobs
         for step in _read(job.file) or []
     ]
@@ -69,19 +77,22 @@ def _jobs(
     data = material.digest()
     for experiment in experiments:
         tasks = positives(material, experiment.split)
-        budget, seeds = budget_of(material, experiment, tasks), experiment.seeds or -(-_LEAST_RUNS // len(tasks))
-        protocol = replace(experiment, methods=(), seeds=None, title="")  # more of these repeat nothing
+        budget = budget_of(material, experiment, tasks)
+        seeds = experiment.seeds or math.ceil(_LEAST_RUNS / len(tasks))
+        # These fields stay out of the key, so that adding methods or seeds repeats no finished trial.
+        protocol = replace(experiment, methods=(), seeds=None, title="")
         for method in experiment.methods:
-            mark = (_code_digest(), data, protocol, budget, fingerprint(method))
+            key = (_code_digest(), data, protocol, budget, fingerprint(method))
             for place, positive in enumerate(tasks):
                 for seed in range(first, first + seeds):
                     # Every task gets other arrivals and mistakes, and every method the same.
                     trial = Trial(experiment, positive, method, seed * len(tasks) + place)
-                    name = hashlib.sha256(repr((mark, positive, trial.seed)).encode()).hexdigest()[:20]
+                    name = hashlib.sha256(repr((key, positive, trial.seed)).encode()).hexdigest()[:20]
                     yield _Job(number, trial, budget, folder / f"{name}.json")
 
 
-def _work_off(materials: Sequence[Material], due: list[_Job], workers: int | Cluster) -> Iterator[None]:
+def _run_jobs(materials: Sequence[Material], due: list[_Job], workers: int | Cluster) -> Iterator[None]:
+    """Run the jobs and save their results, yielding once as each one ends."""
     if isinstance(workers, Cluster):
         shared = {number: workers.share(materials[number]) for number in {job.material for job in due}}
         tasks = ((job, (shared[job.material], job.trial, job.budget)) for job in due)
@@ -92,12 +103,12 @@ def _work_off(materials: Sequence[Material], due: list[_Job], workers: int | Clu
     if workers == 1 or len(due) < 2:
         with threadpool_limits(1):
             for job in due:
-                _do(materials[job.material], job)
+                _run_job(materials[job.material], job)
                 yield
         return
     pool = ProcessPoolExecutor(min(workers, len(due)), get_context("spawn"), _start_worker, (materials,))
     try:
-        yield from (done.result() for done in as_completed([pool.submit(_do_in_worker, job) for job in due]))
+        yield from (done.result() for done in as_completed([pool.submit(_run_job_in_worker, job) for job in due]))
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -109,11 +120,11 @@ def _start_worker(materials: Sequence[Material]) -> None:
     threadpool_limits(1)
 
 
-def _do_in_worker(job: _Job) -> None:
-    _do(_materials[job.material], job)
+def _run_job_in_worker(job: _Job) -> None:
+    _run_job(_materials[job.material], job)
 
 
-def _do(material: Material, job: _Job) -> None:
+def _run_job(material: Material, job: _Job) -> None:
     _keep(job, perform(material, job.trial, job.budget))
 
 
@@ -137,6 +148,7 @@ def _read(path: Path) -> list[dict[str, Any]] | None:
 
 @cache
 def _code_digest() -> str:
+    """Return a SHA-256 of the source that results depend on, so that saved trials are not reused after it changes."""
     package = Path(crewlabel.__file__).parent
     files = [
         *package.glob("*.py"),

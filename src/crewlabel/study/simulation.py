@@ -1,4 +1,4 @@
-"""Letting a method question a simulated crowd."""
+"""The simulation in which a method questions a simulated crowd."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,8 +22,11 @@ def simulate(
 
     People arrive at random, by their speed. A refit comes after every `period` votes, by default as in a replay.
     """
-    rng, classes, at_work = np.random.default_rng(seed), sorted(set(truth)), list(crowd)
-    period, spent = period or refit_period(len(truth)), 0
+    rng = np.random.default_rng(seed)
+    classes = sorted(set(truth))
+    at_work = list(crowd)
+    period = period or refit_period(len(truth))
+    spent = 0
     cast: Counter[str] = Counter()
     for budget in budgets:
         while spent < budget and at_work:
@@ -41,7 +44,8 @@ def simulate(
 
 
 def _arrival(at_work: list[SimulatedLabeler], rng: np.random.Generator) -> SimulatedLabeler:
+    """Draw the labeler who comes next, in proportion to their speed."""
     speeds = np.array([labeler.speed for labeler in at_work])
-    return at_work[
-        int(rng.choice(len(speeds), p=speeds / speeds.sum()) if np.ptp(speeds) else rng.integers(len(speeds)))
-    ]
+    if np.ptp(speeds):
+        return at_work[int(rng.choice(len(speeds), p=speeds / speeds.sum()))]
+    return at_work[int(rng.integers(len(speeds)))]

@@ -14,7 +14,11 @@ _MOST_CLASSES = 10
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """`scored` are the classes whose average precision is taken. `answers` has each labeler's by row of the pool."""
+    """One labeling job of a study, with its pool and its held-out items.
+
+    `scored` are the classes whose average precision is taken. `answers` has each labeler's recorded answers by row of
+    the pool.
+    """
 
     classes: list[str]
     scored: list[str]
@@ -26,20 +30,29 @@ class Task:
 
 
 def positives(material: Material, split: str) -> list[str | None]:
-    """The class that each task sets against the others; None keeps all classes. The paper takes the ten largest."""
+    """Return the class that each task sets against the others, or [None] for one task that keeps all classes.
+
+    As in the paper, only the ten largest classes are used.
+    """
     largest = sorted(material.truth.value_counts().items(), key=lambda pair: (-pair[1], pair[0]))[:_MOST_CLASSES]
     if split == "whole" or len(largest) == 2:
         return [None]
-    return [str(name) for name, _ in largest[: 1 if split == "largest" else None]]
+    names: list[str | None] = [str(name) for name, _ in largest]
+    return names[:1] if split == "largest" else names
 
 
 def make_task(material: Material, positive: str | None, seed: int) -> Task:
-    """With a `positive` class: its items, and as many drawn from the other large classes."""
-    rng, truth, votes = np.random.default_rng([seed, 3]), material.truth, material.votes
+    """Cut one task from the material.
+
+    With a `positive` class, it has that class's items and as many drawn from the other large classes.
+    """
+    rng = np.random.default_rng([seed, 3])
+    truth, votes = material.truth, material.votes
     rows = np.arange(len(truth))
     if positive is not None:
-        own, rivals = truth == positive, truth.isin(positives(material, "each")) & (truth != positive)
-        rows = np.union1d(rows[own], rng.permutation(rows[rivals])[: own.sum()])
+        own = truth == positive
+        negatives = truth.isin(positives(material, "each")) & (truth != positive)
+        rows = np.union1d(rows[own], rng.permutation(rows[negatives])[: own.sum()])
         truth = truth.where(own, f"not {positive}")
         if votes is not None:
             votes = votes.assign(label=votes["label"].where(votes["label"] == positive, f"not {positive}"))
@@ -51,9 +64,15 @@ def make_task(material: Material, positive: str | None, seed: int) -> Task:
     votes = None if votes is None else votes[votes["item"].isin(pool)]
     classes = sorted({*truth[rows], *([] if votes is None else votes["label"])})
     present = sorted(set(truth[pool]))
+    if positive:
+        scored = [positive]
+    elif len(present) == 2:
+        scored = present[1:]
+    else:
+        scored = present
     return Task(
         classes,
-        [positive] if positive else present[1:] if len(present) == 2 else present,
+        scored,
         pd.DataFrame(material.features[pool]),
         truth[pool].tolist(),
         pd.DataFrame(material.features[test]),

@@ -22,6 +22,8 @@ _MOST_PER_ITEM = 2.5  # half of what the shares hold; at the end all ways of cho
 
 @dataclass(frozen=True)
 class Trial:
+    """One run of one method, on the task that sets the class `positive` against the others, or on all classes."""
+
     experiment: Experiment
     positive: str | None
     method: str
@@ -29,8 +31,9 @@ class Trial:
 
 
 def perform(material: Material, trial: Trial, budget: int) -> list[dict[str, float]]:
-    """A row of measures at each step toward the budget."""
-    plan, task = trial.experiment, make_task(material, trial.positive, trial.seed)
+    """Run a trial, and return a row of measures for each step toward the budget."""
+    plan = trial.experiment
+    task = make_task(material, trial.positive, trial.seed)
     budgets = np.unique(np.ceil(_STEPS * budget).astype(int)).tolist()
     if plan.recorded and task.answers:
         method = make_method(trial.method, task, list(task.answers), trial.seed, plan.careless)
@@ -48,7 +51,7 @@ def perform(material: Material, trial: Trial, budget: int) -> list[dict[str, flo
 
 
 def budget_of(material: Material, experiment: Experiment, positives: list[str | None]) -> int:
-    """The experiment's votes, unless its smallest task cannot take so many."""
+    """Return the votes to spend: the experiment's, or fewer if its smallest task cannot take so many."""
     tasks = [make_task(material, positive, 0) for positive in positives]
     most = [int(_MOST_PER_ITEM * len(task.truth)) for task in tasks]
     if experiment.recorded:
@@ -59,7 +62,8 @@ def budget_of(material: Material, experiment: Experiment, positives: list[str | 
 def _measured(method: Contender, labels: pd.DataFrame, task: Task) -> dict[str, float]:
     truth = np.array(task.truth)
     # As in the paper: where labelers have classifiers of their own, the mean over those, each on its share.
-    views = (method.own_probabilities() if isinstance(method, Learner) else {}).values() or [method.probabilities()]
+    own_views = method.own_probabilities() if isinstance(method, Learner) else {}
+    views = list(own_views.values()) or [method.probabilities()]
     on_pool = [value for view in views for value in _precisions(view, truth[view.index], task.scored)]
     held_out = _precisions(method.probabilities(task.test_features), np.array(task.test_truth), task.scored)
     return {
@@ -71,11 +75,13 @@ def _measured(method: Contender, labels: pd.DataFrame, task: Task) -> dict[str, 
 
 def _precisions(chances: pd.DataFrame, truth: np.ndarray, classes: list[str]) -> Iterator[float]:
     for name in classes:
-        if (is_it := truth == name).any():
-            yield average_precision_score(is_it, chances[name].to_numpy())
+        in_class = truth == name
+        if in_class.any():
+            yield average_precision_score(in_class, chances[name].to_numpy())
 
 
 def _quality(method: Contender) -> Iterator[tuple[str, float]]:
+    """Yield the measures, by name, of how well Q tells the careless simulated labelers from the careful."""
     if not isinstance(method, Learner):
         return
     table = method.labelers().dropna(subset="quality")

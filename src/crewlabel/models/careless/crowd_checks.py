@@ -1,4 +1,7 @@
-"""When the test's predictions deserve belief. They come from the crowd, so the crowd has to be mostly sound."""
+"""Checks on whether the test of labelers can be trusted.
+
+Its predictions come from the crowd, so the crowd has to be mostly sound.
+"""
 
 import numpy as np
 
@@ -7,7 +10,7 @@ from crewlabel.models.careless.sequential import CONTRARY, chance_of_vote, usual
 from crewlabel.models.votes import Votes
 
 CLEARED = 3.0  # the support at which a labeler has shown that they look at the items
-_LEAST_CLEARED = 0.75  # per doubted labeler: half of the crowd may be careless, with room for chance
+_LEAST_CLEARED = 0.75  # per suspected labeler: half of the crowd may be careless, with room for chance
 _INFORMATIVE = 0.3  # mean informativeness below which the predictions say next to nothing
 
 TOO_FEW = (
@@ -28,7 +31,7 @@ CAMPS = (
 
 
 def support(votes: Votes, of_voted_class: Floats, n_labelers: int, n_classes: int) -> Floats:
-    """The log likelihood ratio of "answers by the item" against "answers by habit", for each labeler."""
+    """Return each labeler's log likelihood ratio of "answers by the item" against "answers by habit"."""
     cells = votes.labeler * n_classes + votes.label
     answers = np.bincount(cells, minlength=n_labelers * n_classes).reshape(n_labelers, n_classes)
     habits = answers / (answers.sum(axis=1, keepdims=True) + n_classes - 1)  # without the vote itself
@@ -37,13 +40,17 @@ def support(votes: Votes, of_voted_class: Floats, n_labelers: int, n_classes: in
 
 
 def caveat(supports: Floats, statistics: Floats, kinds: Ints, votes: Votes, informativeness: Floats) -> str | None:
-    """Why nobody can be judged by the others, if so. The first three have an entry per labeler whose votes count."""
+    """Return the reason why the labelers cannot be tested against each other, or None if they can.
+
+    `supports`, `statistics` and `kinds` have an entry per labeler whose votes count.
+    """
     if len(supports) < 3:
         return TOO_FEW
-    cleared, doubted = (supports >= CLEARED).sum(), statistics > 0
-    if cleared < max(2, _LEAST_CLEARED * doubted.sum()):
+    cleared = (supports >= CLEARED).sum()
+    suspected = statistics > 0
+    if cleared < max(2, _LEAST_CLEARED * suspected.sum()):
         return NOTHING_TO_COMPARE if _incomparable(votes.item, informativeness) else MOSTLY_CHANCE
-    return CAMPS if 2 * (kinds[doubted] == CONTRARY).sum() > cleared else None
+    return CAMPS if 2 * (kinds[suspected] == CONTRARY).sum() > cleared else None
 
 
 def _incomparable(items: Ints, informativeness: Floats) -> bool:

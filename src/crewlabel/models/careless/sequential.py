@@ -16,29 +16,32 @@ KINDS = ("clicks at random", "repeats one answer", "answers against the others")
 CONTRARY = 2
 
 _KIND_WEIGHTS = np.array([0.9, 0.05, 0.05])
-_LATER = 0.15  # the weight of all starts after the first vote
+_LATE_START_WEIGHT = 0.15  # the weight of all starts after the first vote
 _HORIZON = 100.0  # votes; that weight thins out slowly beyond
 _LAPSES = 0.1  # how often someone who repeats or contradicts does otherwise
 
 
 def usual_min_accuracy(n_classes: int) -> float:
-    """Two thirds of the way from guessing to always right."""
+    """Return the default lowest acceptable accuracy, two thirds of the way from guessing to always right."""
     return (2 + 1 / n_classes) / 3
 
 
 def chance_of_vote(of_voted_class: Floats, accuracy: Floats | float, n_classes: int) -> Floats:
+    """Return the chance of each vote from a labeler of this accuracy, given the probability of the class voted for."""
     return accuracy * of_voted_class + (1 - accuracy) * (1 - of_voted_class) / (n_classes - 1)
 
 
 def log_ratios(chances: Floats, labels: Ints, min_accuracy: float) -> Floats:
-    """Careless against acceptable, for each kind and vote: (kinds, votes).
+    """Return the log likelihood ratio of careless against acceptable, shape (kinds, votes).
 
-    A flat prediction accuses nobody, whatever the order and the sizes of the classes.
+    A flat prediction is no evidence against anybody, whatever the order and the sizes of the classes.
     """
-    n_classes, places = len(chances), np.arange(len(labels))
-    top, voted = chances.max(axis=0), chances[labels, places]
+    n_classes = len(chances)
+    places = np.arange(len(labels))
+    top = chances.max(axis=0)
+    voted = chances[labels, places]
     random = 1 / (n_classes * chance_of_vote(voted, min_accuracy, n_classes))
-    # The most that an acceptable labeler departs from the likeliest class, with twice the model's doubt.
+    # The most that an acceptable labeler departs from the likeliest class, allowing twice the model's uncertainty.
     departures = 1 - min_accuracy * np.maximum(2 * top - 1, 0)
     departed = np.where(voted < top, 1 / departures, 0)
     previous = np.roll(labels, 1)
@@ -47,7 +50,10 @@ def log_ratios(chances: Floats, labels: Ints, min_accuracy: float) -> Floats:
 
 
 def statistics(ratios: Floats, sizes: Ints) -> tuple[Floats, Ints]:
-    """Each labeler's statistic after their last vote, and the kind that fits best. `sizes` counts their votes."""
+    """Return each labeler's statistic after their last vote, and the kind of carelessness that fits best.
+
+    `sizes` counts each labeler's votes.
+    """
     used = np.flatnonzero(sizes)
     ends = np.cumsum(sizes[used])
     starts = ends - sizes[used]
@@ -62,8 +68,9 @@ def statistics(ratios: Floats, sizes: Ints) -> tuple[Floats, Ints]:
 
 
 def path(ratios: Floats) -> Floats:
-    """One labeler's statistic after each of their votes."""
-    sums, count = np.cumsum(ratios, axis=1, dtype=np.float64), ratios.shape[1]
+    """Return one labeler's statistic after each of their votes."""
+    sums = np.cumsum(ratios, axis=1, dtype=np.float64)
+    count = ratios.shape[1]
     by_kind = sums + np.logaddexp.accumulate(_log_start_weights(count) - sums + ratios, axis=1)
     begun = np.logaddexp.reduce(by_kind + np.log(_KIND_WEIGHTS)[:, None])
     values: Floats = np.logaddexp(begun, np.log(_not_begun(np.arange(1, count + 1))))
@@ -71,8 +78,8 @@ def path(ratios: Floats) -> Floats:
 
 
 def _not_begun(votes: Ints) -> Floats:
-    """The weight of the starts after that many votes."""
-    return np.where(votes > 0, _LATER * np.sqrt(_HORIZON / (_HORIZON + votes - 1)), 1.0)
+    """Return the prior weight of carelessness that begins only after this many votes."""
+    return np.where(votes > 0, _LATE_START_WEIGHT * np.sqrt(_HORIZON / (_HORIZON + votes - 1)), 1.0)
 
 
 def _log_start_weights(count: int) -> Floats:

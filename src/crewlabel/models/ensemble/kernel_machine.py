@@ -13,7 +13,10 @@ from crewlabel.models.kernels import Space
 
 @dataclass(frozen=True, eq=False)
 class KernelMachine:
-    """`rows` are the voted items of `share`, both ascending; `counts` and `alpha` are (rows, classes)."""
+    """One labeler's kernel classifier, with the vote counts that it was trained on.
+
+    `rows` are the voted items of `share`, and both ascend. `counts` and `alpha` are (rows, classes).
+    """
 
     space: Space
     loss: Loss
@@ -25,34 +28,35 @@ class KernelMachine:
     sketch: Sketch | None = None  # stands in for the kernel in a large pool
 
     def score(self, rows: Ints) -> Floats:
-        """f on these items of the pool, one column per class."""
+        """Return the scores f of these pool items, with a column per class."""
         if self.sketch:
             return self.sketch.expand(self.rows, self.alpha, rows)
         return self.space.expand(self.rows, self.alpha, self.space.features, rows)
 
     def expansion(self) -> tuple[Ints, Floats]:
-        """The pool's rows and their coefficients, which give f on new items."""
+        """Return the pool rows and the coefficients whose kernel expansion gives f on new items."""
         if self.sketch:
             return self.sketch.landmarks, self.sketch.expansion(self.rows, self.alpha)
         return self.rows, self.alpha
 
     @cached_property
     def scores(self) -> Floats:
-        """f on the share."""
+        """The scores f of the items of the share."""
         return self.score(self.share)
 
     def scores_at(self, items: Ints) -> Floats:
+        """Return the scores f of these items, which must be in the share."""
         return self.scores[np.searchsorted(self.share, items)]
 
     @cached_property
     def held_out(self) -> Floats:
-        """f on each voted item had it no votes."""
+        """The approximate leave-one-out scores: f on each voted item if that item had no votes."""
         scores = self.scores_at(self.rows)
         leverage = self.loss.leverage(self._gram(self.rows), scores, self.counts.sum(axis=1), self.ridge)
         return scores - leverage * self.loss.pull(scores, self.counts, self.alpha, self.ridge)
 
     def refitted(self, share: Ints, rows: Ints, counts: Floats) -> "KernelMachine":
-        """The machine for this share and these votes: itself where nothing changed, else warm-started."""
+        """Return the kernel machine for this share and these votes: this one if nothing changed, else a warm start."""
         if np.array_equal(rows, self.rows) and np.array_equal(counts, self.counts):
             if np.array_equal(share, self.share):
                 return self
@@ -76,5 +80,6 @@ class KernelMachine:
 def untrained(
     space: Space, ridge: float, n_classes: int, loss: Loss = LOGISTIC, sketch: Sketch | None = None
 ) -> KernelMachine:
+    """Return a kernel machine with an empty share and no votes."""
     no_rows, no_votes = np.zeros(0, dtype=np.intp), np.zeros((0, n_classes))
     return KernelMachine(space, loss, ridge, no_rows, no_rows, no_votes, no_votes, sketch)

@@ -18,7 +18,7 @@ from crewlabel.models.kernels import Space
 
 @dataclass(frozen=True, eq=False)
 class LowRank:
-    """factor @ factor.T + diag(rest)"""
+    """A kernel matrix that is stored as factor @ factor.T + diag(rest)."""
 
     factor: Floats
     rest: Floats
@@ -27,14 +27,14 @@ class LowRank:
         return len(self.rest)
 
     def __matmul__(self, columns: Floats) -> Floats:
-        product: Floats = (columns.T @ self.factor @ self.factor.T + self.rest * columns.T).T  # BLAS is faster so
+        product: Floats = (columns.T @ self.factor @ self.factor.T + self.rest * columns.T).T  # faster when transposed
         return product
 
     def __array__(self, *_: Any, **__: Any) -> Floats:
         return self.factor @ self.factor.T + np.diag(self.rest)
 
     def inverse_diagonal(self, weights: Floats, shift: float) -> Floats:
-        """The diagonal of (shift·I + W^½ K W^½)⁻¹, by Woodbury's identity."""
+        """Return the diagonal of (shift·I + W^½ K W^½)⁻¹, by Woodbury's identity."""
         own = shift + weights * self.rest
         scaled = self.factor * np.sqrt(weights / own)[:, None]
         root = cholesky(np.eye(scaled.shape[1]) + scaled.T @ scaled, lower=True)
@@ -48,7 +48,10 @@ Gram = Floats | LowRank
 
 @dataclass(frozen=True, eq=False)
 class Sketch:
-    """`coordinates` are the pool's Φ = k(x, landmarks) @ axes, and `rest` is D."""
+    """The Nyström approximation of a pool's kernel matrix.
+
+    `coordinates` are the pool's Φ = k(x, landmarks) @ axes, and `rest` is the diagonal D.
+    """
 
     landmarks: Ints
     axes: Floats
@@ -57,12 +60,14 @@ class Sketch:
 
     @classmethod
     def of(cls, space: Space, rank: int, rng: np.random.Generator) -> Self:
+        """Return an approximation of at most this rank, from randomly drawn landmarks."""
         n_items, width = space.features.shape
         landmarks = np.sort(rng.permutation(n_items)[: 4 * rank])
         points = space.points(landmarks)
         values, vectors = np.linalg.eigh(space.kernel(points, points))
         keep = np.flatnonzero(values > 1e-6 * values[-1])[-rank:]
-        axes, points = (vectors[:, keep] / np.sqrt(values[keep])).astype(np.float32), points.astype(np.float32)
+        axes = (vectors[:, keep] / np.sqrt(values[keep])).astype(np.float32)
+        points = points.astype(np.float32)
         coordinates, rest = np.empty((n_items, len(keep)), dtype=np.float32), np.empty(n_items)
         for block in blocks(n_items, width):
             some = space.points(block).astype(np.float32)
@@ -71,15 +76,17 @@ class Sketch:
         return cls(landmarks, axes, coordinates, rest)
 
     def gram(self, rows: Ints) -> LowRank:
+        """Return the approximate kernel matrix of these pool items."""
         return LowRank(self.coordinates[rows].astype(np.float64), self.rest[rows])
 
     def expansion(self, support: Ints, alpha: Floats) -> Floats:
-        """Coefficients on the landmarks that stand for `alpha` on `support`."""
+        """Return the coefficients on the landmarks that stand for `alpha` on `support`."""
         return self.axes @ self._weights(support, alpha)
 
     def expand(self, support: Ints, alpha: Floats, rows: Ints) -> Floats:
-        """K[rows, support] @ alpha. `support` ascends."""
-        weights, scores = self._weights(support, alpha).astype(np.float32), np.zeros((len(rows), alpha.shape[1]))
+        """Return K[rows, support] @ alpha. `support` must ascend."""
+        weights = self._weights(support, alpha).astype(np.float32)
+        scores = np.zeros((len(rows), alpha.shape[1]))
         for block in blocks(len(rows) if len(support) else 0, len(weights)):
             scores[block] = self.coordinates[rows[block]] @ weights
         own = np.isin(rows, support)

@@ -12,7 +12,7 @@ from crewlabel.models.arrays import Floats, Ints
 
 
 def objective(alpha: Floats, gram: Floats, rows: Ints, signs: Floats, ridge: float) -> tuple[float, Floats]:
-    """Eq. 3, Σ log(1 + e^(-y·Kα)) + λ αᵀKα, and its gradient, Eq. 4."""
+    """Return the value of Eq. 3, Σ log(1 + e^(-y·Kα)) + λ αᵀKα, and its gradient, Eq. 4."""
     scores = gram @ alpha
     margins = signs * scores[rows]
     value = np.logaddexp(0.0, -margins).sum() + ridge * alpha @ scores

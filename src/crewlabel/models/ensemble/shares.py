@@ -11,7 +11,7 @@ from crewlabel.models.votes import Votes
 
 
 def deal(n_items: int, labelers: Ints, overlap: int, seed: int) -> Ints:
-    """Each item's holders, highest draw first: shape (items, min(overlap, labelers))."""
+    """Return the labelers who hold each item, highest draw first, shape (items, min(overlap, labelers))."""
     width = min(overlap, len(labelers))
     holders = np.zeros((n_items, width), dtype=np.intp)
     draws = np.full((n_items, width), -1.0)
@@ -20,19 +20,23 @@ def deal(n_items: int, labelers: Ints, overlap: int, seed: int) -> Ints:
         draw = np.random.default_rng([seed, int(labeler)]).random(n_items)
         weakest = draws.argmin(axis=1)
         wins = draw > draws[rows, weakest]
-        holders[wins, weakest[wins]], draws[wins, weakest[wins]] = labeler, draw[wins]
+        holders[wins, weakest[wins]] = labeler
+        draws[wins, weakest[wins]] = draw[wins]
     return np.take_along_axis(holders, np.argsort(-draws, axis=1), axis=1)
 
 
 def assign_shares(dealt: Ints, votes: Votes, overlap: int, n_labelers: int) -> list[Ints]:
-    """Each labeler's share, ascending. Whoever voted on an item holds it; dealt holders fill the rest."""
+    """Return each labeler's share as ascending rows.
+
+    Whoever voted on an item holds it, and the `dealt` holders fill its remaining places.
+    """
     n_items = len(dealt)
     waiting = np.ones(dealt.shape, dtype=bool)
     vote, holder = np.nonzero(dealt[votes.item] == votes.labeler[:, None])
     waiting[votes.item[vote], holder] = False
     places = overlap - np.bincount(votes.item, minlength=n_items)
     offered = (dealt * n_items + np.arange(n_items)[:, None])[waiting & (waiting.cumsum(axis=1) <= places[:, None])]
-    # The two have nothing in common, and a union takes far longer than a sort.
+    # The voted and the offered pairs are disjoint, and a union takes far longer than a sort.
     pairs = np.sort(np.concatenate([np.unique(votes.labeler * n_items + votes.item), offered]))
     ends = np.searchsorted(pairs, np.arange(n_labelers + 1) * n_items)
     return [pairs[ends[i] : ends[i + 1]] % n_items for i in range(n_labelers)]

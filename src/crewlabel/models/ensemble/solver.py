@@ -18,7 +18,7 @@ _DIRECT_WORK = 128**2  # columns × n² up to which factoring beats conjugate gr
 
 
 def objective(alpha: Floats, scores: Floats, positive: Floats, negative: Floats, ridge: float) -> Floats:
-    """Σ p·log(1 + e^-f) + n·log(1 + e^f) + λ αᵀKα, per column."""
+    """Return the objective Σ p·log(1 + e^-f) + n·log(1 + e^f) + λ αᵀKα of each column."""
     loss = (positive + negative) * np.logaddexp(0.0, scores) - positive * scores
     total: Floats = (loss + ridge * alpha * scores).sum(axis=0)
     return total
@@ -52,7 +52,7 @@ def solve(gram: Gram, positive: Floats, negative: Floats, ridge: float, start: F
 
 
 def newton_system(gram: Floats, root: Floats, ridge: float) -> Floats:
-    """2λI + W^½ K W^½, which is positive definite even where K is singular."""
+    """Return the matrix 2λI + W^½ K W^½, which is positive definite even where K is singular. `root` is W^½."""
     system = gram * root
     system *= root[:, None]
     system.flat[:: len(root) + 1] += 2 * ridge
@@ -60,7 +60,10 @@ def newton_system(gram: Floats, root: Floats, ridge: float) -> Floats:
 
 
 def _tolerance(gram: Gram) -> float:
-    """Per item where the kernel is approximate anyway, or the steps would grow in number with the votes."""
+    """Return the tolerance on the objective.
+
+    For an approximate kernel it is per item, or the steps would grow in number with the votes.
+    """
     return _TOLERANCE * len(gram) if isinstance(gram, LowRank) else _TOLERANCE
 
 
@@ -70,7 +73,7 @@ def _dot(a: Floats, b: Floats) -> Floats:
 
 
 def _product(gram: Gram, columns: Floats) -> Floats:
-    """K·columns. Reading K is what takes the time, and for one column half of it is enough."""
+    """Return K·columns. Reading K is what takes the time, and for one column half of it is enough."""
     if isinstance(gram, LowRank) or columns.ndim == 2:
         return gram @ columns
     product: Floats = blas.dsymv(1.0, gram.T, columns)
@@ -86,7 +89,7 @@ def _step_size(
     negative: Floats,
     ridge: float,
 ) -> Floats:
-    """Halve each column's step until it lowers the objective or is small enough to be sure to."""
+    """Return each column's step size, halved until the step lowers the objective or is small enough to be sure to."""
     before = objective(alpha, scores, positive, negative, ridge)
     reach = np.abs(change).max(axis=0)
     size: Floats = np.ones_like(before)
@@ -112,28 +115,28 @@ def _newton_step(gram: Gram, weights: Floats, residual: Floats, gradient: Floats
 
 
 def _conjugate_gradients(gram: Gram, weights: Floats, residual: Floats, gradient: Floats, ridge: float) -> Floats:
-    """An inexact Newton step: conjugate gradients in the inner product of K, one product with K a round.
+    """Return an inexact Newton step, by conjugate gradients in the inner product of K.
 
-    A kernel matrix has few large eigenvalues, so this needs far fewer rounds than there are items.
-    Every round lowers the quadratic model, so stopping early still gives a descent direction.
+    Each round takes one product with K. A kernel matrix has few large eigenvalues, so this needs far fewer rounds
+    than there are items. Every round lowers the quadratic model, so stopping early still gives a descent direction.
     """
     step = np.zeros_like(residual)
     left = direction = -residual
     k_direction = -gradient
     norm = _dot(residual, gradient)
     enough = np.maximum(norm * 3e-3, 2 * ridge * _tolerance(gram))
-    live = norm > enough
+    unconverged = norm > enough
     for _ in range(10 * len(gram)):
         curved = weights * k_direction + 2 * ridge * direction
         # A finished column divides 0 by about 1, and so stands still.
-        length = live * norm / (_dot(curved, k_direction) + ~live)
+        length = unconverged * norm / (_dot(curved, k_direction) + ~unconverged)
         step += length * direction
         left = left - length * curved
         k_left = _product(gram, left)
         previous, norm = norm, _dot(left, k_left)
-        live = norm > enough
-        if not np.count_nonzero(live):
+        unconverged = norm > enough
+        if not np.count_nonzero(unconverged):
             break
-        turn = live * norm / (previous + ~live)
-        direction, k_direction = left + turn * direction, k_left + turn * k_direction
+        beta = unconverged * norm / (previous + ~unconverged)
+        direction, k_direction = left + beta * direction, k_left + beta * k_direction
     return step

@@ -1,4 +1,4 @@
-"""Taking the crowd's leanings out of the class sizes.
+"""A correction of the class sizes for the crowd's bias toward some classes.
 
 A crowd that favours one of two similar classes makes it look larger, and neither its votes nor a classifier
 trained on them can show that. But a crowd that errs a share e of the time can distort a class's log size by
@@ -15,7 +15,10 @@ _ROUNDS = 20
 
 
 def balancing_factors(chances: Floats, error: float) -> Floats:
-    """By what to multiply each class's probability to move the mean of `chances` toward the shrunk sizes."""
+    """Return the factor for each class's probability that moves the mean of `chances` toward the shrunk sizes.
+
+    `error` is the share of the votes that are wrong.
+    """
     n_classes = chances.shape[1]
     factors = np.ones(n_classes)
     if n_classes <= 3:

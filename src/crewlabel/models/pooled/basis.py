@@ -20,14 +20,14 @@ _BLOCK = 2048
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """(x - centre) @ axes"""
+    """The affine map (x - centre) @ axes."""
 
     centre: Floats
     axes: Floats
 
     @classmethod
     def principal(cls, sample: Floats, rank: int, level: int, power: float = 1.0) -> Self:
-        """Onto the leading principal axes, scaled to variances that sum to 1.
+        """Return the projection onto the sample's leading principal axes, scaled to variances that sum to 1.
 
         The first `level` variances are made equal, since many classes need many directions and no one of them
         matters most. Then all are raised to `power`.
@@ -45,6 +45,8 @@ class Projection:
 
 @dataclass(frozen=True, eq=False)
 class Basis:
+    """The map from an item's features to its coordinates. Call it on a feature matrix."""
+
     scaling: Scaling
     kernel: Rbf
     landmarks: Floats  # the inducing points, scaled
@@ -55,13 +57,15 @@ class Basis:
 
     @classmethod
     def fit(cls, features: Rows, n_classes: int, rng: np.random.Generator) -> Self:
+        """Return the basis for this pool, built from a random sample of its items."""
         rank = int(np.clip(4 * n_classes, 256, 768))
         scaling = Scaling.fit(features)
         size = int(np.clip(128 * n_classes, _ANCHORS, 4 * _ANCHORS))
         sample = scaling.single(features, np.sort(rng.permutation(len(features))[:size]))
         landmarks = sample[rng.permutation(len(sample))[: max(1024, 3 * rank)]]
         kernel = Rbf(_WIDTH * median_distance(landmarks))
-        values, vectors = np.linalg.eigh(kernel(exact := landmarks.astype(np.float64), exact))
+        exact = landmarks.astype(np.float64)
+        values, vectors = np.linalg.eigh(kernel(exact, exact))
         keep = values > 1e-6 * values[-1]
         whiten = (vectors[:, keep] / np.sqrt(values[keep])).astype(np.float32)
         similarities = kernel(sample, landmarks)
@@ -75,7 +79,7 @@ class Basis:
 
     @property
     def blocks(self) -> Ints:
-        """Each column's block: 0, 1 or 2."""
+        """The block of each column: 0 for the constant, 1 for the eigenfunctions and 2 for the clusters."""
         return np.repeat([0, 1, 2], [1, self.spectrum.axes.shape[1], self.clusters.axes.shape[1]])
 
     def __call__(self, features: Rows, dtype: type[np.floating[Any]] = np.float32) -> Floats:
@@ -94,7 +98,7 @@ def _unit(rows: Floats) -> Floats:
 
 
 def _smooth(rows: Floats, anchors: Floats, values: Floats) -> Floats:
-    """The mean of `values` over each row's nearest anchors, at unit length."""
+    """Return the mean of `values` over each row's nearest anchors, scaled to unit length."""
     count = min(_NEIGHBOURS, len(anchors) // 10) + 1
     parts = np.split(rows, range(_BLOCK, len(rows), _BLOCK))
     nearest = (np.argpartition(-block @ anchors.T, count - 1, axis=1)[:, :count] for block in parts)

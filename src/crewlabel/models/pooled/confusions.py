@@ -5,7 +5,7 @@ With probability s, their skill, a labeler answers as the attentive crowd does; 
     expected[vote | class] = s · crowd[vote | class] + (1 - s) · habit[vote]
     confusion[· | class] ~ Dirichlet(concentration · expected[· | class])
 
-Each vote is judged by estimates that leave it out, so that three votes do not make a reputation.
+Each vote is weighed by leave-one-out estimates, so that a labeler's few votes cannot confirm themselves.
 Arrays have the classes first, (classes, votes) and (classes, items), which makes sums over few classes fast.
 """
 
@@ -16,10 +16,10 @@ from crewlabel.models.votes import Votes
 
 _SKILLS = np.linspace(0, 1, 7, dtype=np.float32)
 _SKILL_PRIOR = (_SKILLS**2 + 0.1 + 0.2 * (_SKILLS == 0)) / (_SKILLS**2 + 0.1 + 0.2 * (_SKILLS == 0)).sum()
-_SKILL_DOUBT = 5.0  # labelers that the prior on skills is worth: people are mostly right, and some just click
+_SKILL_PRIOR_STRENGTH = 5.0  # in labelers; the prior says that most people are mostly right, and some just click
 _ATTENTIVE = 0.85  # the prior weight on the right class in the crowd's matrix
-_CROWD_DOUBT = 12.0  # votes per class that this is worth
-_HABIT_DOUBT = 5.0
+_CROWD_PRIOR_STRENGTH = 12.0  # in votes per class
+_HABIT_PRIOR_STRENGTH = 5.0  # in votes per class
 _CONCENTRATION = 16.0
 _SAMPLE = 4000  # votes that are enough to choose the concentration
 
@@ -28,31 +28,33 @@ class _Runs:
     """Groups of votes that lie next to each other, which makes their sums several times as fast."""
 
     def __init__(self, sizes: Ints) -> None:
-        self.sizes, self._used = sizes, np.flatnonzero(sizes)
+        self.sizes = sizes
+        self._used = np.flatnonzero(sizes)
         self._starts = (np.cumsum(sizes) - sizes)[self._used]
 
     def sums(self, values: Floats) -> Floats:
-        """(rows, votes) to (rows, groups)."""
+        """Sum each group's values, from shape (rows, votes) to (rows, groups)."""
         sums = np.zeros((len(values), len(self.sizes)), dtype=np.float32)
         sums[:, self._used] = np.add.reduceat(values, self._starts, axis=1)
         return sums
 
     def spread(self, values: Floats) -> Floats:
-        """(rows, groups) to (rows, votes)."""
+        """Repeat each group's value for its votes, from shape (rows, groups) to (rows, votes)."""
         return np.repeat(values, self.sizes, axis=-1)
 
 
 def normalised(logs: Floats) -> Floats:
-    """Softmax over the first axis."""
+    """Return the softmax over the first axis."""
     values: Floats = np.exp(np.maximum(logs - logs.max(axis=0), -60))
     values /= values.sum(axis=0)
     return values
 
 
 class ConfusionModel:
-    """`votes.item` runs from 0 to `n_items`. Alternate `evidence` with the two `learn` steps.
+    """The labelers' confusion matrices, fitted by EM.
 
-    The attribute `votes` is sorted by labeler and class; `order` gives their places among the votes given.
+    `evidence` serves the E step, and `learn_crowd` or `learn_confusions` is the M step. `votes.item` must lie below
+    `n_items`. The attribute `votes` is sorted by labeler and class; `order` gives their places among the votes given.
     """
 
     def __init__(self, votes: Votes, n_items: int, n_labelers: int, n_classes: int) -> None:
@@ -61,12 +63,15 @@ class ConfusionModel:
         self.votes = votes = votes.where(self.order)
         self._n_items, self._n_classes = n_items, n_classes
         answers = np.bincount(cells, minlength=n_labelers * n_classes).reshape(n_labelers, n_classes)
-        self._cells, self._labelers = _Runs(answers.ravel()), _Runs(answers.sum(axis=1))
-        total = answers.sum(axis=1, keepdims=True) + _HABIT_DOUBT * n_classes
-        self._habits = (answers + _HABIT_DOUBT) / total
-        self._habit = self._cells.spread(((answers + _HABIT_DOUBT - 1) / (total - 1)).astype(np.float32).ravel())
+        self._cells = _Runs(answers.ravel())
+        self._labelers = _Runs(answers.sum(axis=1))
+        total = answers.sum(axis=1, keepdims=True) + _HABIT_PRIOR_STRENGTH * n_classes
+        self._habits = (answers + _HABIT_PRIOR_STRENGTH) / total
+        leave_one_out = (answers + _HABIT_PRIOR_STRENGTH - 1) / (total - 1)
+        self._habit = self._cells.spread(leave_one_out.astype(np.float32).ravel())
         self._crowd_prior = (_ATTENTIVE * np.eye(n_classes) + (1 - _ATTENTIVE) / n_classes).astype(np.float32)
-        self._crowd, self._skill_prior = self._crowd_prior, _SKILL_PRIOR
+        self._crowd = self._crowd_prior
+        self._skill_prior = _SKILL_PRIOR
         usual = _SKILL_PRIOR @ _SKILLS
         self._skills = np.full(n_labelers, usual)
         self._counts = np.zeros((n_classes, n_labelers, n_classes), dtype=np.float32)
@@ -75,33 +80,37 @@ class ConfusionModel:
         self._likelihood = self._expected  # of each vote, given each class
 
     def evidence(self) -> Floats:
-        """The log likelihood of each item's votes: (classes, items)."""
+        """Return the log likelihood of each item's votes under each class, shape (classes, items)."""
         logs = np.log(self._likelihood)
         return np.array([np.bincount(self.votes.item, row, self._n_items) for row in logs], dtype=np.float32)
 
     def without_own_vote(self, posterior: Floats) -> Floats:
-        """For each vote, its item's class probabilities had it not been cast: (classes, votes)."""
+        """Return the class probabilities of each vote's item with that vote left out, shape (classes, votes)."""
         others: Floats = posterior.take(self.votes.item, axis=1) / self._likelihood
         others /= others.sum(axis=0)
         return others
 
     def learn_crowd(self, posterior: Floats) -> None:
-        """Update the skills, the crowd's matrix and the concentration, and then the confusions."""
-        others, attentive = self.without_own_vote(posterior), self._crowd.take(self.votes.label, axis=1)
+        """Run the full M step: update the skills, the crowd's matrix, the concentration and the confusions."""
+        others = self.without_own_vote(posterior)
+        attentive = self._crowd.take(self.votes.label, axis=1)
         skill = self._learn_skills((others * attentive).sum(axis=0))
         guessed = (1 - skill) * self._habit
         attentive *= skill
-        credit = posterior.take(self.votes.item, axis=1) * attentive / (attentive + guessed)
-        counts = self._cells.sums(credit).reshape(self._counts.shape).sum(axis=1)
+        responsibility = posterior.take(self.votes.item, axis=1) * attentive / (attentive + guessed)
+        counts = self._cells.sums(responsibility).reshape(self._counts.shape).sum(axis=1)
         # Classes that look alike are mistaken both ways. Votes alone hardly show which way more often, and
         # guessing lets one class swallow another.
-        counts = (counts + counts.T) / 2 + np.float32(_CROWD_DOUBT) * self._crowd_prior
+        counts = (counts + counts.T) / 2 + np.float32(_CROWD_PRIOR_STRENGTH) * self._crowd_prior
         self._crowd = counts / counts.sum(axis=1, keepdims=True)
         self._expected = skill * self._crowd.take(self.votes.label, axis=1) + guessed
         self.learn_confusions(posterior, others)
 
     def learn_confusions(self, posterior: Floats, others: Floats | None = None) -> None:
-        """Count each labeler's answers per class. With `others`, also choose the concentration."""
+        """Run the M step for the confusions alone, by counting each labeler's answers per class.
+
+        With `others`, the result of `without_own_vote`, also choose the concentration.
+        """
         own = posterior.take(self.votes.item, axis=1)
         counts = self._cells.sums(own)
         self._counts = counts.reshape(self._counts.shape)
@@ -112,7 +121,7 @@ class ConfusionModel:
         self._likelihood = (same + self._concentration * self._expected) / (every + self._concentration)
 
     def confusions(self) -> Floats:
-        """P(vote | class) for each labeler: (labelers, classes, votes' classes)."""
+        """Return P(vote | class) for each labeler, shape (labelers, true classes, voted classes)."""
         skills = self._skills[:, None, None]
         expected = skills * self._crowd + (1 - skills) * self._habits[:, None, :]
         counts = self._counts.transpose(1, 0, 2) + self._concentration * expected
@@ -120,24 +129,28 @@ class ConfusionModel:
         return confusions
 
     def _learn_skills(self, if_attentive: Floats) -> Floats:
-        """From each vote's probability were it attentive, its labeler's skill judged without it."""
+        """Update the skills, and return for each vote the leave-one-out estimate of its labeler's skill.
+
+        `if_attentive` is each vote's probability if it was cast attentively.
+        """
         likelihood = self._habit + _SKILLS[:, None] * (if_attentive - self._habit)
         logs = self._labelers.sums(np.log(likelihood))
         posterior = normalised(logs + np.log(self._skill_prior, dtype=np.float32)[:, None])
         self._skills = _SKILLS @ posterior
         at_work = posterior[:, self._labelers.sizes > 0]
-        self._skill_prior = (at_work.sum(axis=1) + _SKILL_DOUBT * _SKILL_PRIOR) / (at_work.shape[1] + _SKILL_DOUBT)
+        skill_counts = at_work.sum(axis=1) + _SKILL_PRIOR_STRENGTH * _SKILL_PRIOR
+        self._skill_prior = skill_counts / (at_work.shape[1] + _SKILL_PRIOR_STRENGTH)
         weights = self._labelers.spread(posterior) / likelihood
         skill: Floats = (_SKILLS @ weights) / weights.sum(axis=0)
         return skill
 
     def _learn_concentration(self, others: Floats, same: Floats, every: Floats) -> None:
-        """Halve, keep or double it, whichever predicts the votes best from the other votes."""
+        """Halve, keep or double the concentration, whichever predicts each vote best from the other votes."""
         stride = len(self.votes) // _SAMPLE + 1
         others, same, every, expected = (a[:, ::stride].copy() for a in (others, same, every, self._expected))
 
-        def merit(value: float) -> float:
+        def log_posterior(value: float) -> float:
             predicted = (others * (same + value * expected) / (every + value)).sum(axis=0)
             return float(stride * np.log(predicted).sum(dtype=np.float64) - np.log(value / _CONCENTRATION) ** 2 / 2)
 
-        self._concentration = max((self._concentration * factor for factor in (1, 0.5, 2)), key=merit)
+        self._concentration = max((self._concentration * factor for factor in (1, 0.5, 2)), key=log_posterior)

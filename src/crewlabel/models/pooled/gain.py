@@ -17,8 +17,11 @@ _VOTE_NOISE = 0.5
 
 
 def own_gain(chances: Floats, confusion: Floats) -> tuple[Floats, Floats]:
-    """For a labeler with this confusion matrix: the expected rise of each item's chance to be labelled right,
-    and the expected squared change of its probabilities, which is what its neighbours feel."""
+    """Return two expected effects of one more vote on each item, by a labeler with this confusion matrix.
+
+    The first is the rise in the item's chance to be labelled right. The second is the squared change of its
+    probabilities, which is what carries over to similar items.
+    """
     change = (chances**2 @ confusion**2 / (chances @ confusion)).sum(axis=1) - (chances**2).sum(axis=1)
     # After any vote, the label is nearly always the class voted for or one of the two that lead now.
     best = chances * np.diag(confusion)
@@ -30,7 +33,7 @@ def own_gain(chances: Floats, confusion: Floats) -> tuple[Floats, Floats]:
 
 
 def patience(votes: Ints) -> Floats:
-    """The chance that more votes can settle an item that this many have not."""
+    """Return the chance that more votes can resolve an item that is still uncertain after this many."""
     chance: Floats = np.exp(-np.minimum((votes / _PATIENCE) ** 2, 50))
     return chance
 
@@ -49,22 +52,23 @@ class Influence:
 
     @classmethod
     def of(cls, coordinates: Floats, regression: Regression, slope: float, chances: Floats) -> Self:
+        """Return the influence of each pool item, estimated on a fixed sample of the pool."""
         sample = np.random.default_rng(0).permutation(len(coordinates))[:_SAMPLE]
         squares, cubes = ((chances[sample] ** power).sum(axis=1) for power in (2, 3))
         response = (
             (slope / _BOUNDARY) ** 2 * np.maximum(squares - 2 * cubes + squares**2, 0) * len(coordinates) / len(sample)
         )
-        felt = coordinates[sample] @ regression.root * np.sqrt(response, dtype=np.float32)[:, None]
-        felt = felt.T @ felt
+        weighted = coordinates[sample] @ regression.root * np.sqrt(response, dtype=np.float32)[:, None]
+        second_moment = weighted.T @ weighted
         reach = np.zeros(len(coordinates), dtype=np.float32)
         for start in range(0, len(coordinates), _BLOCK):
             whitened = coordinates[start : start + _BLOCK] @ regression.root
             variance = np.einsum("ij,ij->i", whitened, whitened) + regression.prior.noise + _VOTE_NOISE
-            reach[start : start + _BLOCK] = np.einsum("ij,ij->i", whitened @ felt, whitened) / variance**2
+            reach[start : start + _BLOCK] = np.einsum("ij,ij->i", whitened @ second_moment, whitened) / variance**2
         return cls(coordinates, regression.root, reach)
 
     def directions(self, rows: Ints) -> Floats:
-        """Unit rows, whose products are the posterior correlations between these items' scores."""
+        """Return a unit vector per item, whose inner products are the posterior correlations of the items' scores."""
         whitened = self.coordinates[rows] @ self.root
         whitened /= np.linalg.norm(whitened, axis=1, keepdims=True)
         return whitened

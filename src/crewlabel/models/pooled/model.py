@@ -15,18 +15,21 @@ from crewlabel.models.pooled.weighing import Weighing
 from crewlabel.models.votes import Gold, Votes
 
 _REGRESSIONS = 3
-_STEPS = 3  # of weighing, after each
-_SLOPE = 3.0
+_EM_ROUNDS = 3  # rounds of EM after each regression
+_SLOPE = 3.0  # the slope's prior mean
 # Scores that are right at face value earn a slope of 1, and more from noisy votes. Far less than that is chance, and
 # EM would blame whoever happens to disagree with it.
 _LEAST_SLOPE = 0.75
 _FLOOR = 0.1  # scores this close to a probability of zero are noise
-_LEAST = 1e-6
+_LEAST_PROBABILITY = 1e-6  # added to every probability, so that no class is ruled out
 
 
 @dataclass(frozen=True)
 class PooledModel:
-    """`coordinates` are the pool's rows in the basis. Without features, they and `regression` are None."""
+    """A fitted pooled model.
+
+    `coordinates` are the pool's rows in the basis. Without features, they and `regression` are None.
+    """
 
     n_items: int
     weighing: Weighing
@@ -34,31 +37,34 @@ class PooledModel:
     regression: Regression | None = None
 
     def logits(self) -> Floats:
-        """What the features alone say of each item."""
+        """Return each item's class logits from its features alone, shape (items, classes)."""
         if self.coordinates is None or self.regression is None:
             return np.tile(self.weighing.bias, (self.n_items, 1))
         return self.weighing.slope * link(self.coordinates @ self.regression.weights) + self.weighing.bias
 
     def probabilities(self) -> Floats:
+        """Return each item's class probabilities from its features and its votes, shape (items, classes)."""
         chances = softmax(self.logits(), axis=1)
         chances[self.weighing.rows] = self.weighing.posterior()
         return never_certain(chances)
 
 
 def link(scores: Floats) -> Floats:
-    """Regression scores are probabilities less 1 / classes, give or take noise. This makes logits of them."""
+    """Return centred logits for regression scores, which are noisy probabilities minus 1 / classes."""
     logits = np.log(np.maximum(scores + 1 / scores.shape[1], 0) + _FLOOR)
     centred: Floats = logits - logits.mean(axis=1, keepdims=True)
     return centred
 
 
 def never_certain(chances: Floats) -> Floats:
-    padded = chances.astype(np.float64) + _LEAST
+    """Return the probabilities smoothed a little, so that none is exactly 0 or 1."""
+    padded = chances.astype(np.float64) + _LEAST_PROBABILITY
     padded /= padded.sum(axis=1, keepdims=True)
     return padded
 
 
 def fit_votes_alone(n_items: int, votes: Votes, gold: Gold, n_labelers: int, n_classes: int) -> PooledModel:
+    """Fit the model by EM on the votes alone, for items without features."""
     weighing = Weighing(votes, n_labelers, n_classes, gold=gold)
     weighing.converge()
     _balance(weighing, never_certain(weighing.posterior()))
@@ -68,16 +74,17 @@ def fit_votes_alone(n_items: int, votes: Votes, gold: Gold, n_labelers: int, n_c
 def fit_pooled(
     coordinates: Floats, blocks: Ints, votes: Votes, gold: Gold, n_labelers: int, n_classes: int
 ) -> PooledModel:
-    """Alternate between scores from what the votes say, and weighing the votes by those scores."""
+    """Fit the model, alternating between a regression on the votes and EM with its leave-one-out scores."""
     weighing = Weighing(votes, n_labelers, n_classes, _SLOPE, gold)
-    rows, prior = coordinates[weighing.rows], Prior.default(blocks)
+    rows = coordinates[weighing.rows]
+    prior = Prior.default(blocks)
     for _ in range(2):
         weighing.step()
     for _ in range(_REGRESSIONS):
         regression = regress(rows, weighing.beliefs(), prior)
         prior = regression.prior
         weighing.use(link(regression.held_out))
-        for _ in range(_STEPS):
+        for _ in range(_EM_ROUNDS):
             weighing.step()
     if weighing.slope < _LEAST_SLOPE:
         alone = fit_votes_alone(len(coordinates), votes, gold, n_labelers, n_classes).weighing
@@ -89,6 +96,7 @@ def fit_pooled(
 
 
 def _balance(weighing: Weighing, chances: Floats) -> None:
+    """Shift the class biases in place, so that the class sizes move toward their shrunk estimates."""
     votes = weighing.crowd.votes
     if len(votes):
         error = 1 - float(weighing.posterior()[votes.item, votes.label].mean())

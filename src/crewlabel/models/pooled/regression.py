@@ -13,25 +13,28 @@ from scipy.linalg import lapack
 
 from crewlabel.models.arrays import Floats, Ints
 
-_BLOCK_VARIANCES = np.array([0.05, 0.5, 0.15])  # what is expected of the constant, the spectrum and the clusters
-_BAND_DOUBT = 20.0  # observations that those expectations are worth
-_NOISE_DOUBT = 40.0
+_BLOCK_VARIANCES = np.array([0.05, 0.5, 0.15])  # expected variances of the constant, the spectrum and the clusters
+_BAND_PRIOR_STRENGTH = 20.0  # observations that those expectations are worth
+_NOISE_PRIOR_STRENGTH = 40.0
 # Mistakes that labelers share look like signal, so the evidence alone would choose too little noise.
 _LEAST_NOISE = 0.8
 
 
 @dataclass(frozen=True)
 class Prior:
-    """Weights have one variance per band of columns. Learning these chooses how smooth the scores are."""
+    """The regression's hyperparameters: a prior variance of the weights for each band of columns, and the noise.
 
-    bands: Ints  # of each column
-    expected: Floats  # variance per band
-    variances: Floats
+    Learning the variances chooses how smooth the scores are.
+    """
+
+    bands: Ints  # the band of each column
+    expected: Floats  # each band's variance before any data
+    variances: Floats  # each band's current variance
     noise: float = 1.0
 
     @classmethod
     def default(cls, blocks: Ints) -> Self:
-        """Each block's bands end at its 24th and 120th column."""
+        """Return the initial prior, with three bands per block, split at the block's 24th and 120th column."""
         place = np.arange(len(blocks)) - np.searchsorted(blocks, blocks)
         expected = np.repeat(_BLOCK_VARIANCES, 3)
         return cls(3 * blocks + np.digitize(place, [24, 120]), expected, expected)
@@ -39,6 +42,8 @@ class Prior:
 
 @dataclass(frozen=True)
 class Regression:
+    """A fitted regression: the weights' posterior, the leave-one-out scores and the updated prior."""
+
     weights: Floats  # (columns, classes)
     root: Floats  # the weights' posterior covariance is root @ root.T
     held_out: Floats  # each voted item's scores without its own target
@@ -46,7 +51,10 @@ class Regression:
 
 
 def regress(rows: Floats, beliefs: Floats, prior: Prior) -> Regression:
-    """`beliefs` are class probabilities from each item's votes alone; the flatter, the less they weigh."""
+    """Fit the regression from `rows` to `beliefs`, and update the prior by one step.
+
+    `beliefs` are class probabilities from each item's votes alone. The flatter they are, the less they weigh.
+    """
     n_classes = beliefs.shape[1]
     centred = beliefs - 1 / n_classes
     certainty = np.clip((centred**2).sum(axis=1) / (1 - 1 / n_classes), 1e-3, 1)
@@ -54,27 +62,31 @@ def regress(rows: Floats, beliefs: Floats, prior: Prior) -> Regression:
     targets = centred / certainty[:, None]
     precision = 1 / (prior.noise + 1 / certainty - 1)
 
-    spread, scale = np.sqrt(prior.variances[prior.bands], dtype=np.float32), np.sqrt(precision)[:, None]
+    spread = np.sqrt(prior.variances[prior.bands], dtype=np.float32)
+    scale = np.sqrt(precision)[:, None]
     design = rows * spread * scale.astype(np.float32)
     inverse = _inverse_factor(design)
     whitened = design @ inverse.T
     standard = inverse.T @ (whitened.T @ (targets * scale).astype(np.float32))
     weights = standard * spread[:, None]
-    fitted, leverage = rows @ weights, np.einsum("ij,ij->i", whitened, whitened)[:, None]
+    fitted = rows @ weights
+    leverage = np.einsum("ij,ij->i", whitened, whitened)[:, None]
 
     # MacKay's fixed point for the evidence, drawn toward what was expected.
     determined = np.bincount(prior.bands, 1 - np.einsum("ij,ij->j", inverse, inverse), len(prior.expected))
     squares = np.bincount(prior.bands, n_classes * (weights**2).sum(axis=1), len(prior.expected))
     free = min(n_classes - 1, 2)  # an item is in doubt between a few classes, however many there are
-    variances = (squares * free / (n_classes - 1) + _BAND_DOUBT * prior.expected) / (free * determined + _BAND_DOUBT)
+    sum_of_squares = squares * free / (n_classes - 1) + _BAND_PRIOR_STRENGTH * prior.expected
+    variances = sum_of_squares / (free * determined + _BAND_PRIOR_STRENGTH)
     misfit = precision**2 @ ((targets - fitted) ** 2).sum(axis=1) * n_classes / (n_classes - 1)
-    noise = prior.noise * (misfit + _NOISE_DOUBT) / (precision @ (1 - leverage[:, 0]) + _NOISE_DOUBT * prior.noise)
+    expected_misfit = precision @ (1 - leverage[:, 0])
+    noise = prior.noise * (misfit + _NOISE_PRIOR_STRENGTH) / (expected_misfit + _NOISE_PRIOR_STRENGTH * prior.noise)
     learned = Prior(prior.bands, prior.expected, variances, max(float(noise), _LEAST_NOISE))
     return Regression(weights, (inverse * spread).T, (fitted - leverage * targets) / (1 - leverage), learned)
 
 
 def _inverse_factor(design: Floats) -> Floats:
-    """L⁻¹, where LLᵀ = I + DᵀD."""
+    """Return L⁻¹, where LLᵀ = I + DᵀD and D is the design matrix."""
     system = (design.T @ design).astype(np.float64)
     system.flat[:: len(system) + 1] += 1
     factor, _ = lapack.dpotrf(system.T, lower=1, overwrite_a=1)

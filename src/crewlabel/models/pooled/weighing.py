@@ -1,4 +1,4 @@
-"""Weighing votes against a classifier's scores, and against each other.
+"""The EM algorithm that weighs votes against a classifier's scores, and against each other.
 
     posterior(class | item) ∝ softmax(slope · score + bias)[class] · Π confusion[labeler][class, vote]
 
@@ -13,35 +13,39 @@ from crewlabel.models.arrays import Floats
 from crewlabel.models.pooled.confusions import ConfusionModel, normalised
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 
-_BIAS_DOUBT = 3.0  # per class: the precision of the prior that classes are equally common
-_SLOPE_DOUBT = 4.0
+_BIAS_PRIOR_STRENGTH = 3.0  # per class: the precision of the prior that classes are equally common
+_SLOPE_PRIOR_STRENGTH = 4.0
 _CONVERGED = 2e-4  # mean change of an item's probabilities in a round
 _MOST_ROUNDS = 40
 _RULED_OUT = -1e4  # the log likelihood of a class other than the owner's
 
 
 class Weighing:
-    """Works on the items that have votes or gold, `rows`. `slope` is the slope's prior mean."""
+    """The state of EM over the items' classes, the class biases and the labelers' confusion matrices.
+
+    It covers only `rows`, the items that have votes or a gold label. The argument `slope` is the slope's prior mean.
+    """
 
     def __init__(self, votes: Votes, n_labelers: int, n_classes: int, slope: float = 1.0, gold: Gold = NO_GOLD) -> None:
         known = np.bincount(np.concatenate([votes.item, gold.item])) > 0
-        self.rows, place = np.flatnonzero(known), np.cumsum(known) - 1
+        self.rows = np.flatnonzero(known)
+        place = np.cumsum(known) - 1
         votes = Votes(place[votes.item], votes.labeler, votes.label)
         self._gold = np.zeros((n_classes, len(self.rows)), dtype=np.float32)
         self._gold[:, place[gold.item]] = _RULED_OUT
         self._gold[gold.label, place[gold.item]] = 0
         self.crowd = ConfusionModel(votes, len(self.rows), n_labelers, n_classes)
-        self.slope = self._usual_slope = slope
+        self.slope = self._prior_slope = slope
         self.bias = np.zeros(n_classes, dtype=np.float32)
         self._n_labelers = n_labelers
         self._scores = np.zeros((n_classes, len(self.rows)), dtype=np.float32)
         self._evidence = self.crowd.evidence() + self._gold
 
     def use(self, scores: Floats) -> None:
-        """Take new scores, (rows, classes), and find their slope.
+        """Take new scores, (rows, classes), and fit their slope.
 
-        That comes before the labelers are judged again: where scores and votes disagree, EM alone would be as
-        quick to blame the people.
+        The slope is fitted before the confusion matrices are updated: where scores and votes disagree, EM alone would
+        be as quick to blame the labelers as the scores.
         """
         self._scores = np.ascontiguousarray(scores.T, dtype=np.float32)
         beliefs = normalised(self._evidence)
@@ -49,15 +53,18 @@ class Weighing:
         def loss(slope: float) -> float:
             prior = normalised(np.float32(slope) * self._scores + self.bias[:, None])
             fit = np.log((prior * beliefs).sum(axis=0)).sum(dtype=np.float64)
-            return float(_SLOPE_DOUBT * (slope / self._usual_slope - 1) ** 2 / 2 - fit)
+            return float(_SLOPE_PRIOR_STRENGTH * (slope / self._prior_slope - 1) ** 2 / 2 - fit)
 
         best = scipy.optimize.minimize_scalar(
-            loss, bounds=(0.0, 5 * self._usual_slope), method="bounded", options={"xatol": 0.02}
+            loss, bounds=(0.0, 5 * self._prior_slope), method="bounded", options={"xatol": 0.02}
         )
         self.slope = float(best.x)
 
     def step(self, *, whole: bool = True) -> Floats:
-        """One round of EM, returning the posterior it started from. What moves slowly needs no `whole` round."""
+        """Run one round of EM, and return the posterior of its E step, shape (classes, rows).
+
+        Only a `whole` round updates what changes slowly: the skills, the crowd's matrix and the concentration.
+        """
         logits = self._logits()
         posterior = normalised(logits + self._evidence)
         self._learn_bias(normalised(logits), posterior)
@@ -69,6 +76,7 @@ class Weighing:
         return posterior
 
     def converge(self) -> None:
+        """Run rounds of EM until the posterior hardly changes, up to a limit."""
         before = self.step()
         for number in range(1, _MOST_ROUNDS):
             now = self.step(whole=number in (1, 3, 7, 15))
@@ -77,19 +85,23 @@ class Weighing:
             before = now
 
     def beliefs(self) -> Floats:
-        """Class probabilities from each item's votes alone: (rows, classes)."""
+        """Return the class probabilities from each item's votes alone, shape (rows, classes)."""
         return normalised(self._evidence).T
 
     def posterior(self) -> Floats:
+        """Return the class probabilities from each item's votes and scores together, shape (rows, classes)."""
         return normalised(self._logits() + self._evidence).T
 
     def accuracy(self) -> Floats:
-        """The mean probability that a labeler's votes are right."""
+        """Return each labeler's mean probability that their votes are right, or NaN if they have none."""
         votes = self.crowd.votes
         return votes.mean_by_labeler(self.posterior()[votes.item, votes.label], self._n_labelers)
 
     def held_out(self) -> Floats:
-        """For each vote as given, its item's class probabilities had it not been cast: (classes, votes)."""
+        """Return the class probabilities of each vote's item with that vote left out, shape (classes, votes).
+
+        The votes are in the order in which they were given.
+        """
         places = np.empty_like(self.crowd.order)
         places[self.crowd.order] = np.arange(len(places))
         return self.crowd.without_own_vote(self.posterior().T).take(places, axis=1)
@@ -98,7 +110,7 @@ class Weighing:
         return self.slope * self._scores + self.bias[:, None]
 
     def _learn_bias(self, prior: Floats, posterior: Floats) -> None:
-        """A cautious Newton step."""
-        doubt = _BIAS_DOUBT * len(self.bias)
-        curvature = 2 * (prior * (1 - prior)).sum(axis=1) + doubt
-        self.bias = self.bias + np.clip(((posterior - prior).sum(axis=1) - doubt * self.bias) / curvature, -1, 1)
+        """Update the class biases by one damped Newton step."""
+        precision = _BIAS_PRIOR_STRENGTH * len(self.bias)
+        curvature = 2 * (prior * (1 - prior)).sum(axis=1) + precision
+        self.bias = self.bias + np.clip(((posterior - prior).sum(axis=1) - precision * self.bias) / curvature, -1, 1)

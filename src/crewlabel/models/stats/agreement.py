@@ -8,9 +8,10 @@ from crewlabel.models.arrays import Floats
 
 
 def alpha(tallies: Iterable[Floats]) -> float | None:
-    """1 − observed / expected disagreement. A tally is (items, classes); a multi-label question has one per class.
+    """Return Krippendorff's alpha, 1 − observed / expected disagreement, or None if it is undefined.
 
-    It is undefined without two votes on one item, or if all such votes are the same.
+    A tally is (items, classes); a multi-label question has one per class. Alpha is undefined if no item has two
+    votes, or if all the votes on such items are the same.
     """
     observed = expected = 0.0
     for counts in tallies:

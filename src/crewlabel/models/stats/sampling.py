@@ -13,7 +13,10 @@ _SIZES = (50, 100, 150, 200, 300, 400, 600, 800, 1000, 1500, 2000, 3000, 5000)
 
 @dataclass(frozen=True)
 class Sample:
-    """`right` of `size` labels, drawn from `unknown` ones. `known` more are the owner's own, and count as right."""
+    """A random sample of `size` labels, of which `right` were right.
+
+    It was drawn from `unknown` labels. Another `known` labels are the owner's own, and count as right.
+    """
 
     right: int
     size: int
@@ -22,17 +25,19 @@ class Sample:
 
     @property
     def accuracy(self) -> float | None:
+        """The estimated share of right labels among all, or None if the sample is empty."""
         return self._share(self.right / self.size * self.unknown) if self.size else None
 
     def lower(self, risk: float = RISK / 2) -> float:
-        """The true share is below this with a chance of `risk` at most."""
+        """Return a lower confidence bound: the true share is below it with a chance of at most `risk`."""
         return self._share(self._fewest(self.right, risk))
 
     def upper(self, risk: float = RISK / 2) -> float:
+        """Return an upper confidence bound: the true share is above it with a chance of at most `risk`."""
         return self._share(self.unknown - self._fewest(self.size - self.right, risk))
 
     def _fewest(self, seen: int, risk: float) -> int:
-        """The fewest in the pool that would show this many in the sample more often than `risk`."""
+        """Return the smallest count in the pool at which a sample shows `seen` or more with a chance above `risk`."""
         if not seen:
             return 0
         return bisect_left(
@@ -46,20 +51,27 @@ class Sample:
 
 
 def risk_of_try(number: int) -> float:
-    """These sum to RISK over all tries, so trying until one passes gains nothing. The first is the 95% interval's."""
+    """Return the risk that the attempt with this number, counted from 1, may spend.
+
+    The risks sum to RISK over all attempts, so trying until one passes gains nothing. The first is that of one side
+    of the 95% interval.
+    """
     return RISK / (number * (number + 1))
 
 
 def margin(size: int, unknown: int, known: int, accuracy: float) -> float:
-    """Half the width of the 95% interval, if the labels that are not the owner's are that accurate."""
+    """Return half the width of the 95% interval, if the labels that are not the owner's have this `accuracy`."""
     sample = Sample(round(size * accuracy), size, unknown, known)
     return (sample.upper() - sample.lower()) / 2
 
 
 def size_to_show(target: float, unknown: int, known: int, accuracy: float, number: int) -> int | None:
-    """A sample that would reach the target four times in five; None if no bearable one would."""
+    """Return a sample size that would prove `target` four times in five, or None if no practical size would.
+
+    `number` counts the attempts, as in `risk_of_try`.
+    """
     for size in np.unique(np.minimum(_SIZES, unknown)).tolist():
-        unlucky = int(scipy.stats.binom.ppf(1 - _POWER, size, accuracy))
-        if Sample(unlucky, size, unknown, known).lower(risk_of_try(number)) >= target:
+        pessimistic = int(scipy.stats.binom.ppf(1 - _POWER, size, accuracy))
+        if Sample(pessimistic, size, unknown, known).lower(risk_of_try(number)) >= target:
             return int(size)
     return None

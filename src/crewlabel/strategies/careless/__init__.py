@@ -1,1 +1,1 @@
-"""Testing labelers: the owner's policy, the assessment of a fit, and check items."""
+"""The test for careless labelers: the owner's policy, the assessment of labelers, and check items."""

@@ -1,4 +1,4 @@
-"""Check items: ones whose class is as good as known, mixed in because doubtful items say little about a labeler."""
+"""Check items, whose class is as good as known. They are mixed in since uncertain items say little of a labeler."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,16 +10,23 @@ from crewlabel.models.careless.crowd_checks import CLEARED
 from crewlabel.strategies.careless.assessment import Assessment
 
 _GRACE = 3  # first items without a check: many who come stay no longer
-_NEW, _UNPROVEN = 24, 48  # items for which someone is a newcomer, and someone who is not cleared by then
-_NEWCOMER_RATE, _SUSPECT_RATE, _LATER_RATE = 0.3, 0.6, 0.06
-_WINDOW, _MOST_IN_WINDOW = 25, 3  # 12%
+_NEWCOMER_ITEMS = 24  # items for which someone is checked as a newcomer
+_UNCLEARED_ITEMS = 48  # the same limit for someone who has not yet shown that they look at the items
+_NEWCOMER_RATE = 0.3
+_SUSPECT_RATE = 0.6
+_LATER_RATE = 0.06
+_WINDOW, _MOST_IN_WINDOW = 25, 3  # later, at most 12% of any 25 items in a row are checks
 _SURE, _FAIRLY_SURE = 0.95, 0.7
 _CHOICE = 5  # items per class at least, so that labelers get different ones
-_SUPPLY, _LEAST_SUPPLY = 10_000, 50  # in all, and per class
+_SUPPLY = 10_000  # items to choose from, over all classes
+_LEAST_SUPPLY = 50  # items to choose from per class, however many classes there are
 
 
 class Checks:
-    """Chance decides when one comes and its class, so neither rhythm nor answer gives it away."""
+    """The rule for when a labeler gets a check item, and which.
+
+    Chance decides when one comes and its class, so neither rhythm nor answer gives it away.
+    """
 
     def __init__(self, assessment: Assessment, seed: int) -> None:
         self._assessment, self._seed = assessment, seed
@@ -30,15 +37,18 @@ class Checks:
 
     @cached_property
     def supply(self) -> Ints:
-        """Enough rows to choose from, so that a large pool is not searched for each check."""
-        luck = np.random.default_rng([self._seed, 4]).random(len(self._label))
-        rows = np.argsort(np.minimum(self._confidence, _SURE) + self._gold + 1e-6 * luck)[::-1]
+        """The rows to choose check items from, so that a large pool is not searched for each check."""
+        tie_breaks = np.random.default_rng([self._seed, 4]).random(len(self._label))
+        rows = np.argsort(np.minimum(self._confidence, _SURE) + self._gold + 1e-6 * tie_breaks)[::-1]
         rows = rows[np.argsort(self._label[rows].astype(np.int16), kind="stable")]
         place = np.arange(len(rows)) - np.searchsorted(self._label[rows], self._label[rows])
         return np.sort(rows[place < max(_LEAST_SUPPLY, _SUPPLY // (self._label.max() + 1))])
 
     def choose(self, labeler: int, history: Sequence[bool], rows: Ints) -> int | None:
-        """One of `rows` if a check is due. `history` says of each item that they got whether it was one."""
+        """Return one of `rows` as a check item, or None if no check is due or no row is sure enough.
+
+        `history` says of each item that the labeler got whether it was a check.
+        """
         rng = np.random.default_rng([self._seed, labeler, len(history), 2])
         if rng.random() >= self._rate(labeler, history):
             return None
@@ -53,9 +63,10 @@ class Checks:
         return int(rng.choice(rows[confidence >= min(_SURE, np.sort(confidence)[-_CHOICE:][0])]))
 
     def _rate(self, labeler: int, history: Sequence[bool]) -> float:
+        """Return the chance that this labeler's next item is a check."""
         assessment, count = self._assessment, len(history)
         if assessment.policy.careless == "off" or count < _GRACE:
             return 0.0
-        if count < _NEW or (count < _UNPROVEN and assessment.support[labeler] < CLEARED):
+        if count < _NEWCOMER_ITEMS or (count < _UNCLEARED_ITEMS and assessment.support[labeler] < CLEARED):
             return _SUSPECT_RATE if assessment.statistic[labeler] > 0 else _NEWCOMER_RATE
         return _LATER_RATE if sum(history[1 - _WINDOW :]) < _MOST_IN_WINDOW else 0.0

@@ -1,4 +1,4 @@
-"""Several fits that are answered in one pass: one reputation per labeler, and one choice of items."""
+"""The assessment of labelers over several fits that they answer in one pass, with one choice of items for all."""
 
 from collections.abc import Sequence
 from functools import cached_property, reduce
@@ -14,40 +14,54 @@ from crewlabel.strategies.dealer import Dealer, JointDealer
 
 
 class JointAssessment:
-    """Questions weigh alike. A weighted mean of tests keeps their false-alarm rate, however they are related."""
+    """The assessments of several fits, combined into one test per labeler.
+
+    Questions weigh alike. A weighted mean of tests keeps their false-alarm rate, however they are related.
+    """
 
     def __init__(self, by_question: Sequence[Sequence[Assessment]], seed: int) -> None:
-        self.by_question, self.assessments, self._seed = by_question, list(chain(*by_question)), seed
+        self.by_question = by_question
+        self.assessments = list(chain(*by_question))
+        self._seed = seed
         self._weights = np.array([1 / len(by_question) / len(own) for own in by_question for _ in own])
 
     @property
     def caveat(self) -> str | None:
-        return None if any(assessment.caveat is None for assessment in self.assessments) else self.assessments[0].caveat
+        """The reason why the labelers cannot be tested against each other, or None unless every fit has one."""
+        if any(assessment.caveat is None for assessment in self.assessments):
+            return None
+        return self.assessments[0].caveat
 
     def new_standing(self, labeler: int, standing: str) -> str | None:
-        return self.assessments[0].policy.new_standing(self._decisive[labeler], standing)
+        """Return the standing that the combined test gives this labeler, or None if theirs stays as it is."""
+        return self.assessments[0].policy.new_standing(self._test_statistic[labeler], standing)
 
     def estimates(self) -> dict[str, Floats]:
-        """The labelers table's columns. Each is a mean over the fits that have votes of that labeler."""
+        """Return the estimated columns of the labelers table, as means over the fits that have the labeler's votes."""
         parts = [assessment.estimates() for assessment in self.assessments]
         means = {name: self._mean([part[name] for part in parts]) for name in parts[0]}
         return means | {"statistic": self._mixed([assessment.statistic for assessment in self.assessments])}
 
     def candidates(self, labeler: int) -> Ints:
+        """Return the rows that this labeler could be asked about, as the first fit gives them."""
         return self.assessments[0].fit.candidates(labeler)
 
     def shortlist(self, labeler: int) -> Ints:
+        """Return the union of the fits' shortlists for this labeler."""
         return reduce(np.union1d, (assessment.fit.shortlist(labeler) for assessment in self.assessments))
 
     @cached_property
     def check_supply(self) -> Ints:
+        """The rows that any of the fits may use as check items."""
         return reduce(np.union1d, (checks.supply for checks in self._checks))
 
     def dealer(self) -> Dealer:
+        """Return a new dealer in which the fits take turns, the more uncertain ones more often."""
         dealers = [assessment.fit.dealer() for assessment in self.assessments]
-        return dealers[0] if len(dealers) == 1 else JointDealer(dealers, self._doubts)
+        return dealers[0] if len(dealers) == 1 else JointDealer(dealers, self._uncertainties)
 
     def check(self, labeler: int, history: Sequence[bool], rows: Ints) -> int | None:
+        """Return one of `rows` as a check item, or None if none is due. The fits take turns to choose."""
         return self._checks[len(history) % len(self._checks)].choose(labeler, history, rows)
 
     @cached_property
@@ -55,16 +69,23 @@ class JointAssessment:
         return [Checks(assessment, self._seed) for assessment in self.assessments]
 
     @cached_property
-    def _doubts(self) -> list[float]:
+    def _uncertainties(self) -> list[float]:
         return [float(1 - assessment.fit.probabilities().max(axis=1).mean()) + 1e-3 for assessment in self.assessments]
 
     @cached_property
-    def _decisive(self) -> Floats:
-        return self._mixed([assessment.statistic * assessment.judges for assessment in self.assessments])
+    def _test_statistic(self) -> Floats:
+        """Each labeler's combined statistic, in which a fit that cannot test labelers counts as no evidence."""
+        statistics = [
+            assessment.statistic if assessment.can_test else np.zeros_like(assessment.statistic)
+            for assessment in self.assessments
+        ]
+        return self._mixed(statistics)
 
     def _mixed(self, statistics: list[Floats]) -> Floats:
+        """Return the log of the weighted mean of the likelihood ratios whose logs are `statistics`."""
         return np.asarray(logsumexp(np.array(statistics) + np.log(self._weights)[:, None], axis=0))
 
     def _mean(self, values: list[Floats]) -> Floats:
+        """Return the weighted mean over the fits, leaving out NaN."""
         total = self._weights @ ~np.isnan(values)
         return np.asarray(self._weights @ np.nan_to_num(values) / np.where(total > 0, total, np.nan))

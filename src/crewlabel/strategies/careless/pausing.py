@@ -16,6 +16,8 @@ Fitted = TypeVar("Fitted", bound=Tested)
 
 def fit_and_pause(fit: Callable[[], Fitted], set_standings: Callable[[Fitted, dict[int, str]], None]) -> Fitted:
     """Return the first fit in which nobody newly fails the test. A pause sets votes aside, so it needs a new fit."""
-    while failures := (fitted := fit()).failures():
+    fitted = fit()
+    while failures := fitted.failures():
         set_standings(fitted, failures)
+        fitted = fit()
     return fitted

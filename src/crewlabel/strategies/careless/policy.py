@@ -7,18 +7,23 @@ from numbers import Real
 from crewlabel.errors import InputError
 from crewlabel.models.careless.sequential import usual_min_accuracy
 
-POLICIES = {"pause": "paused", "flag": "flagged", "off": "active"}  # and the status of someone who fails the test
+# Each policy, with the standing that it gives someone who fails the test.
+POLICIES = {"pause": "paused", "flag": "flagged", "off": "active"}
 
 
 @dataclass(frozen=True)
 class Policy:
-    """`false_alarm` bounds the chance that someone right `min_accuracy` of the time or more ever fails the test."""
+    """The owner's settings for the test of labelers, and for what happens to those who fail it.
+
+    `false_alarm` bounds the chance that someone who is right `min_accuracy` of the time or more ever fails the test.
+    """
 
     careless: str = "pause"
     false_alarm: float = 0.01
     min_accuracy: float | None = None
 
     def check(self, n_classes: int) -> None:
+        """Raise `InputError` if a setting is not valid for a question with this many classes."""
         if not isinstance(self.careless, str) or self.careless not in POLICIES:
             raise InputError(f"There is no policy {self.careless!r} for careless labelers. Choose pause, flag or off.")
         if not isinstance(self.false_alarm, Real) or not 0 < self.false_alarm <= 0.5:
@@ -34,12 +39,14 @@ class Policy:
 
     @property
     def threshold(self) -> float:
+        """The statistic at which a labeler fails the test."""
         return -math.log(self.false_alarm)
 
     def new_standing(self, statistic: float, standing: str) -> str | None:
-        """The standing that this statistic earns, if it is a new one."""
+        """Return the standing that this statistic earns, or None if the labeler's `standing` stays as it is."""
         new = POLICIES[self.careless]
         return new if statistic >= self.threshold and new != "active" and standing not in (new, "paused") else None
 
     def least_accuracy(self, n_classes: int) -> float:
+        """Return the lowest acceptable accuracy: the owner's, or else the default for this many classes."""
         return self.min_accuracy or usual_min_accuracy(n_classes)
