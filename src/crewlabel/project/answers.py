@@ -1,4 +1,4 @@
-"""Checking what somebody says about an item against the questions."""
+"""Checks of the question names and answers that people give, against a project's questions."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,7 +7,7 @@ from crewlabel.store.questions import Question
 
 
 def question_named(asked: Sequence[Question], name: str | None) -> Question:
-    """A project's only question needs no name."""
+    """Return the question with this name. The name may be left out if the project has only one question."""
     names = [question.name for question in asked]
     if not name and len(asked) > 1:
         raise InputError(f"The project has the questions {listing(names)}.", code="ambiguous_question", questions=names)
@@ -34,6 +34,6 @@ def stored_answer(question: Question, answer: object) -> list[int]:
 
 
 def stored_answers(asked: Sequence[Question], answers: Mapping[str, object]) -> list[list[int]]:
-    """Sorted [question, class] pairs."""
+    """Return the answers, given by question name, as sorted [question id, class id] pairs."""
     given = [(question_named(asked, name or " "), answer) for name, answer in answers.items()]
     return sorted([question.id, id_] for question, answer in given for id_ in stored_answer(question, answer))

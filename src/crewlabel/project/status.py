@@ -1,4 +1,4 @@
-"""Where a project stands. Counts are live; estimates come from the newest snapshot."""
+"""A project's status. Counts are live, and estimates come from the newest snapshot."""
 
 import time
 from dataclasses import dataclass
@@ -25,12 +25,15 @@ REASONS = {
 
 @dataclass(frozen=True)
 class LabelerStatus:
-    """`votes` includes those that a pause has set aside. Estimates are None without evidence."""
+    """One labeler's status, number of votes and estimates.
+
+    `votes` includes those that a pause has set aside. The estimates are None while there is no evidence.
+    """
 
     labeler: str
     votes: int
     status: str
-    standing: str  # the status, were they not revoked
+    standing: str  # the status that they would have if they were not revoked
     accuracy: float | None = None
     quality: float | None = None
     accuracy_low: float | None = None
@@ -41,7 +44,11 @@ class LabelerStatus:
 
 @dataclass(frozen=True)
 class QuestionStatus:
-    """`labels` counts the items per class. `agreement` is Krippendorff's alpha. All three are None before any vote."""
+    """One question's classes, and what the newest snapshot says about its labels.
+
+    `labels` counts the items per class, and `agreement` is Krippendorff's alpha. Both, and `estimated_accuracy`, are
+    None before any vote.
+    """
 
     question: str
     classes: list[str]
@@ -53,13 +60,15 @@ class QuestionStatus:
 
 @dataclass(frozen=True)
 class Status:
+    """A summary of a project: its progress, the quality of its labels, its labelers and its problems."""
+
     project: str
     strategy: str
     items: int
     encoded: int
     voted_items: int
     votes: int
-    imported: int  # of the votes; these use none of the budget
+    imported: int  # how many of the votes were imported; those use none of the budget
     budget: int | None  # in votes
     money_spent: float | None
     open_leases: int
@@ -77,19 +86,30 @@ class Status:
 
 
 def read_status(project: ProjectStorage, *, quick: bool = False) -> Status:
-    """With `quick`, `voted_items` is as of the last refit, and so nothing takes longer in a larger project."""
+    """Return the project's status.
+
+    With `quick`, `voted_items` is as of the last refit, so that nothing takes longer in a larger project.
+    """
     faults = problems(project)
-    fitting = all(fault.kind == "photos" for fault in faults)  # the others stop the refits
+    can_refit = all(fault.kind == "photos" for fault in faults)  # the other kinds stop the refits
     with project.database.reading() as tx:
-        row, snapshot, now = project_row.read(tx), snapshots.newest(tx), time.time()
-        crowd, unused, removed = people.read_all(tx), people.unused(tx), items.removed(tx)
-        cast, spent = sum(person.votes for person in crowd), sum(person.spent for person in crowd)
-        settings, summary, audits = Settings(**row.settings), snapshot.summary if snapshot else {}, audits_so_far(tx)
-        ready, asked = project.vectors.ready(items.count(tx)), [_question(q, summary) for q in questions.read(tx)]
+        row = project_row.read(tx)
+        snapshot = snapshots.newest(tx)
+        now = time.time()
+        crowd = people.read_all(tx)
+        unused = people.unused(tx)
+        removed = items.removed(tx)
+        cast = sum(person.votes for person in crowd)
+        spent = sum(person.spent for person in crowd)
+        settings = Settings(**row.settings)
+        summary = snapshot.summary if snapshot else {}
+        audits = audits_so_far(tx)
+        ready = project.vectors.ready(items.count(tx))
+        asked = [_question(question, summary) for question in questions.read(tx)]
         stopped = stop_reason(tx)
-        ahead = (
-            None if stopped else forecast(settings, learning_curve.read(tx), spent, summary.get("below_floor", 0), now)
-        )
+        ahead = None
+        if not stopped:
+            ahead = forecast(settings, learning_curve.read(tx), spent, summary.get("below_floor", 0), now)
         return Status(
             project=project.name,
             strategy=project.setup.strategy,
@@ -101,7 +121,7 @@ def read_status(project: ProjectStorage, *, quick: bool = False) -> Status:
             budget=row.budget,
             money_spent=settings.cost(spent),
             open_leases=leases.count_open(tx, now),
-            up_to_date=fitting and is_current(snapshot, project_row.revision(tx), int(ready.sum())),
+            up_to_date=can_refit and is_current(snapshot, project_row.revision(tx), int(ready.sum())),
             stopped=stopped,
             target=_target(settings.target, audits, asked),
             forecast=ahead,
@@ -116,7 +136,7 @@ def read_status(project: ProjectStorage, *, quick: bool = False) -> Status:
 
 
 def worker_lag(project: ProjectStorage) -> int:
-    """How many changes, votes among them, the newest snapshot has not seen."""
+    """Return how many changes, votes among them, the newest snapshot has not seen."""
     with project.database.reading() as tx:
         snapshot = snapshots.newest(tx)
         return project_row.revision(tx) - (snapshot.number if snapshot else 0)
@@ -132,8 +152,10 @@ def _target(target: float | None, audits: list[Audit], asked: list[QuestionStatu
 
 def _question(question: questions.Question, summary: dict[str, Any]) -> QuestionStatus:
     known = summary["questions"][question.id] if summary.get("informed") else {}
-    known = known if tuple(known.get("labels", ())) == question.classes else {}  # they may have changed since
-    known = known if known.get("estimated_accuracy") else {}  # nobody has answered this question
+    classes_changed = tuple(known.get("labels", ())) != question.classes
+    is_unanswered = not known.get("estimated_accuracy")
+    if classes_changed or is_unanswered:
+        known = {}
     return QuestionStatus(question.name, list(question.classes), question.kind.multiple, **known)
 
 

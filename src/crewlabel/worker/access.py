@@ -21,14 +21,14 @@ from crewlabel.worker.requests import Request, Wanted, probabilities_of, request
 
 Outcome = TypeVar("Outcome")
 
-_ENCODING_SECONDS = 20  # that a request waits for new items; proxies give up after a minute
-_REFIT_SECONDS = 300  # that a request waits for a refit
-_STALLED_SECONDS = 60  # after which a command stops waiting for a server's worker, and refits by itself
+_ENCODING_SECONDS = 20  # how long a request waits for new items; proxies give up after a minute
+_REFIT_SECONDS = 300  # how long a request waits for a refit
+_STALLED_SECONDS = 60  # how long a command waits for a server's worker before it refits by itself
 _POLL_SECONDS = 0.05
 
 
 class Worker:
-    """A project's worker, as other code calls on it.
+    """A handle by which other code gets a project's encoding and refits done.
 
     In the web process it only ever waits for the worker's own process. With `may_run_here`, as in a command or a
     notebook, it runs the worker's code in this process whenever no server does.
@@ -42,10 +42,13 @@ class Worker:
         progress: Progress = silent,
         warn: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self._project, self._may_run_here, self._progress, self._warn = project, may_run_here, progress, warn
+        self._project = project
+        self._may_run_here = may_run_here
+        self._progress = progress
+        self._warn = warn
 
     def encode(self, cluster: str | None = None) -> None:
-        """See that every item that can be read has its vector. Raise NotReady if that fails or must wait."""
+        """Make sure that every readable item has its vector. Raise NotReady if that fails or must wait."""
         check_encodable(self._project)
         if self._may_run_here:
             unreadable = encode_waiting(self._project, self._progress, cluster=cluster)
@@ -58,7 +61,8 @@ class Worker:
         """Return the results of a snapshot that reflects every vote so far."""
         self.encode()
         with self._project.database.reading() as tx:
-            revision, n_encoded = project_row.revision(tx), int(self._project.vectors.ready(items.count(tx)).sum())
+            revision = project_row.revision(tx)
+            n_encoded = int(self._project.vectors.ready(items.count(tx)).sum())
 
         def published() -> Results | None:
             with self._project.database.reading() as tx:

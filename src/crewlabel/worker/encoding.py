@@ -21,7 +21,7 @@ from crewlabel.project.items.outages import outage
 from crewlabel.store import items, project_row
 
 _UNREADABLE = "unreadable.json"
-_LOOK_SECONDS = 5  # between two looks at what people have voted on
+_REORDER_SECONDS = 5  # the least time between two checks of which items people have voted on
 
 
 def encode_waiting(
@@ -35,8 +35,8 @@ def encode_waiting(
     with closing(project.database.process_lock("encoder")) as lock:
         while spec and len(waiting := without_features(project)):
             if lock.take():
-                with connected(cluster) as workers:
-                    return _encode_all(project, spec, progress, threads, workers)
+                with connected(cluster) as connection:
+                    return _encode_all(project, spec, progress, threads, connection)
             total = _count(project)
             task = "Encoding elsewhere; stop the server to use the cluster" if cluster else task_name(spec)
             progress(task, total - len(waiting), total)
@@ -89,8 +89,11 @@ def _note_as_unreadable(project: ProjectStorage, reasons: dict[str, str]) -> Non
 def _encode_all(
     project: ProjectStorage, spec: EncoderSpec, progress: Progress, threads: int | None, cluster: Cluster | None
 ) -> dict[str, str]:
-    waiting, total, left_out = without_features(project), _count(project), dict[str, str]()
-    progress(task_name(spec), done := total - len(waiting), total)
+    waiting = without_features(project)
+    total = _count(project)
+    done = total - len(waiting)
+    left_out: dict[str, str] = {}
+    progress(task_name(spec), done, total)
 
     def chunks() -> Iterator[tuple[tuple[Ints, list[items.Item]], list[str]]]:
         for rows in _in_order_of_need(project, waiting, kind_for(spec).chunk_size):
@@ -104,21 +107,28 @@ def _encode_all(
             project.vectors.write(np.delete(rows, list(failures)), vectors)
             with project.database.writing() as tx:
                 project_row.advance(tx)
-        progress(task_name(spec), done := done + len(rows), total)
+        done += len(rows)
+        progress(task_name(spec), done, total)
     if left_out or (project.vectors.folder / _UNREADABLE).exists():
         _note_as_unreadable(project, left_out)
     return left_out
 
 
 def _in_order_of_need(project: ProjectStorage, waiting: Ints, size: int) -> Iterator[Ints]:
-    """Voted items first, and the others at random, since sorted paths often mean one class after another."""
-    queue, next_look = np.random.default_rng(0).permutation(waiting), 0.0
+    """Yield the waiting items in chunks, those with a vote or a lease first.
+
+    The others come in random order, since sorted paths often mean one class after another.
+    """
+    queue = np.random.default_rng(0).permutation(waiting)
+    next_reorder = 0.0
     while len(queue):
-        if (start := time.monotonic()) >= next_look:
+        start = time.monotonic()
+        if start >= next_reorder:
             with project.database.reading() as tx:
                 voted = np.isin(queue, items.taken(tx))
             queue = np.concatenate([queue[voted], queue[~voted]])
-            next_look = start + max(_LOOK_SECONDS, 50 * (time.monotonic() - start))  # or a long queue would cost more
+            # A long queue is slow to reorder, so that gets at most a fiftieth of the time.
+            next_reorder = start + max(_REORDER_SECONDS, 50 * (time.monotonic() - start))
         yield queue[:size]
         queue = queue[size:]
 

@@ -37,13 +37,15 @@ class Fitted:
 
     @cached_property
     def results(self) -> Results:
-        """What a snapshot's file holds."""
-        state, joint, findings = self.state, self.assessment, []
-        for subproblem, own in zip(chain(*state.subproblems), joint.assessments if joint else [], strict=False):
+        """The labels and the evidence on labelers, as a snapshot's file holds them."""
+        state = self.state
+        assessments = self.assessment.assessments if self.assessment else []
+        findings = []
+        for subproblem, own in zip(chain(*state.subproblems), assessments, strict=False):
             found = own.findings()
             found = replace(found, item=state.encoded[found.item])
             findings.append(SubproblemFindings(subproblem.title, subproblem.classes, found))
-        known = (joint.estimates() if joint else {}) | {"seconds_per_vote": state.pace}
+        known = (self.assessment.estimates() if self.assessment else {}) | {"seconds_per_vote": state.pace}
         estimates = np.column_stack([known.get(name, np.full(len(state.labelers), np.nan)) for name in ESTIMATES])
         return Results(tuple(map(self._labels, state.questions)), tuple(findings), estimates)
 
@@ -51,13 +53,15 @@ class Fitted:
         """Return a question's probabilities as (kept items, classes). An item without a vector has only its votes."""
         state = self.state
         parts = [_from_votes_alone(subproblem, len(state.kept)) for subproblem in state.subproblems[question.id]]
-        for part, own in zip(parts, self.assessment.by_question[question.id] if self.assessment else (), strict=False):
-            part[state.encoded] = own.fit.probabilities()
+        if self.assessment:
+            for part, own in zip(parts, self.assessment.by_question[question.id], strict=False):
+                part[state.encoded] = own.fit.probabilities()
         return question.kind.probabilities(parts)[state.kept]
 
     def models(self, setup: Setup) -> list[Model]:
         """Return the classifier of each question that has votes or decisions."""
-        models, encoder = [], asdict(setup.encoder) if setup.encoder else None
+        models = []
+        encoder = asdict(setup.encoder) if setup.encoder else None
         by_question = self.assessment.by_question if self.assessment else []
         for question, assessments in zip(self.state.questions, by_question, strict=False):
             if any(len(own.record.counted) or len(own.record.gold) for own in assessments):
@@ -94,7 +98,8 @@ class Fitted:
 
     def _labels(self, question: Question) -> Labels:
         state = self.state
-        records, kept = [each.record for each in state.subproblems[question.id]], np.flatnonzero(state.kept)
+        records = [each.record for each in state.subproblems[question.id]]
+        kept = np.flatnonzero(state.kept)
         votes = np.max([np.bincount(record.counted.item, minlength=len(state.kept)) for record in records], axis=0)
         answered = votes > 0
         for record in records:
@@ -106,6 +111,7 @@ class Fitted:
 
 
 def _from_votes_alone(subproblem: Subproblem, n_items: int) -> Floats:
+    """Return each item's class probabilities as its smoothed shares of votes, or as the owner has decided."""
     n_classes = len(subproblem.classes)
     voted, counts = subproblem.record.counted.tally(n_classes)
     chances = np.full((n_items, n_classes), 1 / n_classes)

@@ -26,37 +26,43 @@ _STANDBY_SECONDS = 0.5
 _NICENESS = 10  # requests come first
 
 
-def _follow(
-    read_mark: Callable[[], object], work: Callable[[], object], pause: float, is_asked: Callable[[], object] = bool
+def _run_on_change(
+    read_version: Callable[[], object], work: Callable[[], object], pause: float, is_asked: Callable[[], object] = bool
 ) -> None:
-    """Do the work whenever the mark has moved, or it `is_asked` for. A fault is logged once, and tried again."""
-    done, complaint = None, None
+    """Do the work whenever `read_version` returns something new or `is_asked` is true, forever.
+
+    After a fault the work is tried again, and the same fault is logged only once.
+    """
+    done, last_error = None, None
     while True:
         try:
-            if (mark := read_mark()) != done or is_asked():
+            version = read_version()
+            if version != done or is_asked():
                 with worded_for("command"):  # the log is read by whoever started the server
                     work()
-                done = mark
-            complaint = None
+                done = version
+            last_error = None
             time.sleep(pause)
         except (CrewlabelError, OSError) as error:
-            if str(error) != complaint:
+            if str(error) != last_error:
                 _log.warning("%s", error)
-            complaint = str(error)
+            last_error = str(error)
             time.sleep(_RETRY_SECONDS)
 
 
 def _encode(project: ProjectStorage) -> None:
-    def mark() -> tuple[int, int, int]:
+    """Encode the items that lack a vector, whenever the items or the vectors change."""
+
+    def version() -> tuple[int, int, int]:
         with project.database.reading() as tx:
             return items.count(tx), len(items.removed(tx)), project.vectors.size()
 
     def encode() -> None:
-        if failures := encode_waiting(project, threads=_CORES):  # they may come back, so this is tried again
+        if failures := encode_waiting(project, threads=_CORES):  # raising has them tried again: files may come back
             reason = next(iter(failures.values()))
             raise CrewlabelError(outage(project) or f"Cannot encode {listing(failures)}. For the first, {reason}.")
 
-    _follow(mark, encode, pause=1)
+    _run_on_change(version, encode, pause=1)
 
 
 def refit_and_reply(project: ProjectStorage, refitter: Refitter) -> None:
@@ -68,7 +74,9 @@ def refit_and_reply(project: ProjectStorage, refitter: Refitter) -> None:
 
 
 def _refit(project: ProjectStorage) -> None:
-    def mark() -> tuple[int, bool, int]:
+    """Refit whenever the project changes or a request waits."""
+
+    def version() -> tuple[int, bool, int]:
         with project.database.reading() as tx:
             return project_row.revision(tx), refitter.overdue, project.vectors.size()
 
@@ -77,18 +85,21 @@ def _refit(project: ProjectStorage) -> None:
             time.sleep(_STANDBY_SECONDS)
         refit_and_reply(project, refitter)
 
-    refitter, lock = Refitter(project), project.database.process_lock("worker")
+    refitter = Refitter(project)
+    lock = project.database.process_lock("worker")
     with threadpool_limits(_CORES):
-        _follow(mark, work, pause=0.1, is_asked=lambda: pending(project))
+        _run_on_change(version, work, pause=0.1, is_asked=lambda: pending(project))
 
 
 def _end_with_parent() -> None:
+    """End this process once its standard input closes, which happens when the server dies."""
     while os.read(sys.stdin.fileno(), 1):
         pass
     os._exit(0)  # every write is atomic, so there is nothing to wait for
 
 
 def main(folder: Path) -> None:
+    """Run the worker for the project in this folder, until its standard input closes."""
     logging.basicConfig(format="Worker: %(message)s")
     if hasattr(os, "nice"):
         os.nice(_NICENESS)

@@ -20,7 +20,8 @@ from crewlabel.worker.worklists import worklists
 
 def publish(project: ProjectStorage, fitted: Fitted) -> None:
     """Store a refit's results and worklists, unless somebody has published newer ones meanwhile."""
-    state, summary = fitted.state, fitted.summary()
+    state = fitted.state
+    summary = fitted.summary()
     new = snapshots.Snapshot(state.revision, save_results(project, fitted.results, state.revision), summary)
     lists = worklists(fitted.assessment, state, time.time()) if fitted.assessment else []
     with project.database.writing(slow=True) as tx:
@@ -33,13 +34,14 @@ def publish(project: ProjectStorage, fitted: Fitted) -> None:
 
 
 def stop_at_plateau(tx: Transaction, state: State, summary: dict[str, Any]) -> None:
-    """Stop the work if the learning curve of every question has flattened. The caller holds the project row."""
+    """Stop the work if every question's learning curve has flattened. The caller holds the project row's lock."""
     row = project_row.read(tx)
     if row.stopped or row.phase != state.phase or Settings(**row.settings) != state.settings:
         return
     if state.settings.auto_stop == "off" or summary["below_floor"] or len(state.encoded) < state.kept.sum():
         return
     points = [point for point in learning_curve.read(tx) if point.phase == state.phase]
-    spent, by_question = np.array([point.spent for point in points]), np.array([point.estimates for point in points]).T
+    spent = np.array([point.spent for point in points])
+    by_question = np.array([point.estimates for point in points]).T
     if all(has_plateaued(spent, estimate, len(state.encoded)) for estimate in by_question):
         project_row.change(tx, stopped="settled")

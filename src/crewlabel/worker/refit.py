@@ -1,4 +1,4 @@
-"""From stored votes to a published snapshot."""
+"""Refitting a project's model to its stored votes, and publishing the snapshot."""
 
 import time
 from dataclasses import replace
@@ -19,17 +19,20 @@ from crewlabel.worker.publishing import publish
 from crewlabel.worker.state import State, read_state
 
 _LARGE = 20_000  # items from which the strategies take too long to build for every few new vectors
-_GROWTH, _STALLED_SECONDS = 1.25, 30
+_GROWTH = 1.25  # the factor by which a large pool's vectors must grow before the strategies are built again
+_STALLED_SECONDS = 30  # without a new vector, after which those that wait are taken in anyway
 
 
 class Refitter:
-    """Refits one project. It keeps its strategies from one refit to the next, so that they can start warm."""
+    """The fitter of one project. It keeps its strategies from one refit to the next, so that they can start warm."""
 
     def __init__(self, project: ProjectStorage) -> None:
         self._project = project
-        self._strategies: dict[tuple[str | None, int], Strategy] = {}  # by subproblem, unless shared, and classes
-        self._known: Mask = np.zeros(0, dtype=bool)  # the items that they were built for
-        self._n_usable, self._grew_at = 0, 0.0
+        # The key is the subproblem's title, or None for a strategy that subproblems share, and the number of classes.
+        self._strategies: dict[tuple[str | None, int], Strategy] = {}
+        self._built_for: Mask = np.zeros(0, dtype=bool)  # the items that the strategies were built for
+        self._n_usable = 0
+        self._grew_at = 0.0
 
     def refit(self, *, every_vector: bool = False) -> Fitted:
         """Fit the project as it is now, and publish the snapshot.
@@ -50,7 +53,7 @@ class Refitter:
             check_features(self._project)
         if not len(state.encoded):
             return Fitted(state, None)
-        state = self._with_pool(state, every_vector)
+        state = self._with_vectors_to_fit(state, every_vector)
         assessments = [[self._assessment(state, subproblem) for subproblem in own] for own in state.subproblems]
         return Fitted(state, JointAssessment(assessments, self._project.setup.seed))
 
@@ -60,24 +63,30 @@ class Refitter:
 
     @property
     def overdue(self) -> bool:
-        """Whether vectors wait for more, which have stopped coming."""
-        return self._known.sum() < self._n_usable and self._stalled
+        """Whether some vectors are not in the fit yet, although no more are coming."""
+        return self._built_for.sum() < self._n_usable and self._stalled
 
     @property
     def _stalled(self) -> bool:
         return time.monotonic() >= self._grew_at + _STALLED_SECONDS
 
-    def _with_pool(self, state: State, every_vector: bool) -> State:
-        """While a large pool is being encoded, the strategies take in the new vectors only now and then."""
-        usable, n_known = state.kept & state.ready, self._known.sum()
+    def _with_vectors_to_fit(self, state: State, every_vector: bool) -> State:
+        """Return the state with the vectors that this refit uses, and drop the strategies if those have changed.
+
+        While a large pool is being encoded, the strategies take in the new vectors only now and then.
+        """
+        usable = state.kept & state.ready
+        n_built_for = self._built_for.sum()
         if len(state.encoded) > self._n_usable:
             self._grew_at = time.monotonic()
         self._n_usable = len(state.encoded)
-        soon_more = not self._stalled and _LARGE < n_known <= self._n_usable < min(_GROWTH * n_known, state.kept.sum())
-        if soon_more and not every_vector and len(usable) == len(self._known) and usable[self._known].all():
-            return replace(state, ready=self._known)
-        if not np.array_equal(usable, self._known):
-            self._strategies, self._known = {}, usable
+        enough_to_rebuild = min(_GROWTH * n_built_for, state.kept.sum())
+        can_wait = not self._stalled and _LARGE < n_built_for <= self._n_usable < enough_to_rebuild
+        if can_wait and not every_vector and len(usable) == len(self._built_for) and usable[self._built_for].all():
+            return replace(state, ready=self._built_for)
+        if not np.array_equal(usable, self._built_for):
+            self._strategies = {}
+            self._built_for = usable
         return state
 
     def _assessment(self, state: State, subproblem: Subproblem) -> Assessment:
@@ -86,10 +95,12 @@ class Refitter:
         return Assessment(fit, record, state.settings.policy)
 
     def _strategy(self, state: State, subproblem: Subproblem) -> Strategy:
-        n_classes, chosen = len(subproblem.classes), self._project.setup
+        """Return the strategy for a subproblem, and build it if none is kept from an earlier refit."""
+        n_classes = len(subproblem.classes)
+        setup = self._project.setup
         if known := self._strategies.get((None, n_classes)) or self._strategies.get((subproblem.title, n_classes)):
             return known
         features = self._project.vectors.rows(state.encoded)
-        new = make_strategy(chosen.strategy, features, n_classes, chosen.seed, **chosen.options)
+        new = make_strategy(setup.strategy, features, n_classes, setup.seed, **setup.options)
         self._strategies[subproblem.title if new.keeps_state else None, n_classes] = new
         return new

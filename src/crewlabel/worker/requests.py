@@ -29,18 +29,18 @@ _ABANDONED_SECONDS = 3600
 
 @dataclass(frozen=True)
 class Request:
-    """A request is an empty file named after what is wanted. The reply lies beside it."""
+    """A request to the worker: an empty file whose suffix says what is wanted. The reply lies beside it."""
 
     path: Path
 
     @property
     def wanted(self) -> str:
-        """One of `Wanted`."""
+        """What the request asks for, which is one of `Wanted`."""
         return self.path.suffix[1:]
 
     @property
     def reply_path(self) -> Path:
-        """Where the worker puts its reply."""
+        """The file in which the worker puts its reply."""
         return self.path.with_suffix(".reply")
 
     def read_reply(self) -> Any:

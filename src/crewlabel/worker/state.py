@@ -19,6 +19,8 @@ from crewlabel.store.votes import CountedVote, LeaseRow
 
 @dataclass(frozen=True)
 class State:
+    """A project's votes, decisions, labelers and settings as of one revision, which a refit works from."""
+
     revision: int
     phase: int
     scope: int
@@ -40,28 +42,34 @@ class State:
 
     @cached_property
     def encoded(self) -> Ints:
-        """The items that a strategy knows, and numbers from 0."""
+        """The numbers of the kept items that have a vector. A strategy knows each by its position here."""
         return np.flatnonzero(self.kept & self.ready)
 
     @cached_property
     def wanted(self) -> Mask:
-        """Per item: kept, and not settled by the owner."""
+        """A mask of the items that still need votes: kept, and not decided by the owner on every question."""
         answered = np.bincount(
             np.array([item for own in self.decided for item in own], dtype=np.intp), minlength=len(self.kept)
         )
         return self.kept & (answered < len(self.questions))
 
     def filled(self, *states: str) -> Ints:
-        """Per item: the places under its cap that leases in these states fill."""
+        """Return, per item, how many of the places under its cap are filled by leases in these states."""
         filling = self.leases["item"][self.leases["fills_cap"] & self.leases["state"].isin(states)]
         return np.bincount(filling, minlength=len(self.kept))
 
 
 def read_state(project: ProjectStorage) -> State:
+    """Read the project's state in one transaction."""
     with project.database.reading() as tx:
-        row, crowd, invited, asked = project_row.read(tx), people.read_all(tx), people.invited(tx), questions.read(tx)
-        cast, decided = [votes.counted(tx, q.id) for q in asked], [decisions.read(tx, q) for q in asked]
-        paused, kept = np.array([person.paused for person in crowd], dtype=bool), np.ones(items.count(tx), dtype=bool)
+        row = project_row.read(tx)
+        crowd = people.read_all(tx)
+        invited = people.invited(tx)
+        asked = questions.read(tx)
+        cast = [votes.counted(tx, question.id) for question in asked]
+        decided = [decisions.read(tx, question) for question in asked]
+        paused = np.array([person.paused for person in crowd], dtype=bool)
+        kept = np.ones(items.count(tx), dtype=bool)
         kept[items.removed(tx)] = False
         return State(
             revision=project_row.revision(tx),
@@ -110,6 +118,7 @@ def _answers(question: Question, rows: list[tuple[int, int, int, float, bool]]) 
 
 
 def _pace(cast: list[CountedVote], n_labelers: int) -> Floats:
+    """Return each labeler's median seconds from one vote to the next, without imported votes."""
     here = {(vote.labeler, vote.item): vote.time for vote in cast if not vote.imported}
     times = pd.Series(list(here.values()), index=[labeler for labeler, _ in here], dtype=float)
     return times.groupby(level=0).diff().groupby(level=0).median().reindex(range(n_labelers)).to_numpy(dtype=float)

@@ -14,6 +14,7 @@ _RESTART_SECONDS = 3
 
 @contextmanager
 def running_worker(folder: Path) -> Iterator[None]:
+    """Run the project's worker process during the block, and restart it whenever it ends."""
     stop = threading.Event()
     supervisor = threading.Thread(target=_supervise, args=(folder, stop), daemon=True)
     supervisor.start()

@@ -14,15 +14,19 @@ from crewlabel.items import ITEM_KINDS
 from crewlabel.progress import Progress
 from crewlabel.project.items.sources import Source
 
-_USUAL_WORDS, _FEWEST_WORDS, _MOST_WORDS = 512, 8, 16_384
-_PHOTOS = 300  # to learn a codebook from
+_DEFAULT_WORDS = 512  # in a codebook
+_FEWEST_WORDS, _MOST_WORDS = 8, 16_384
+_CODEBOOK_PHOTOS = 300  # to learn a codebook from
 _LOADING = "Loading the encoder (90 MB to download, once)"
 
 
 def parsed_choice(choice: str | None, features: object = None) -> tuple[str | None, int]:
-    """The encoder's name, and the number of words in `hog-lcc:WORDS`."""
+    """Return the chosen encoder's name, and the size of the codebook, which `hog-lcc:WORDS` sets.
+
+    Raise InputError for an unknown encoder, or for one that is chosen beside `features`.
+    """
     if choice is None:
-        return None, _USUAL_WORDS
+        return None, _DEFAULT_WORDS
     if features is not None:
         raise InputError("Features take the place of an encoder.", code="features_and_encoder")
     name, colon, words = choice.partition(":")
@@ -30,11 +34,13 @@ def parsed_choice(choice: str | None, features: object = None) -> tuple[str | No
         raise InputError(f"There is no encoder {choice!r}. Choose from {listing(ENCODERS)}.")
     if colon and not (words.isdecimal() and len(words) < 9 and _FEWEST_WORDS <= int(words) <= _MOST_WORDS):
         raise InputError(f"A codebook has {_FEWEST_WORDS} to {_MOST_WORDS:,} words, not {words!r}. Write hog-lcc:4096.")
-    return name, int(words or _USUAL_WORDS)
+    return name, int(words or _DEFAULT_WORDS)
 
 
 def new_encoder(source: Source, choice: str | None, precision: str, progress: Progress) -> Encoder:
-    (name, words), kind = parsed_choice(choice), source.items[0].kind
+    """Return the chosen encoder, or the default for the items' kind. A codebook is learned from the items."""
+    name, words = parsed_choice(choice)
+    kind = source.items[0].kind
     name = name or ITEM_KINDS[kind].default_encoder
     assert name is not None  # items without an encoder have features, or ids alone
     if ENCODERS[name] != kind:
@@ -52,7 +58,7 @@ def new_encoder(source: Source, choice: str | None, precision: str, progress: Pr
 
 
 def _some_photos(source: Source, side: int, progress: Progress) -> Iterator[Image]:
-    chosen = np.random.default_rng(0).permutation(len(source.items))[:_PHOTOS]
+    chosen = np.random.default_rng(0).permutation(len(source.items))[:_CODEBOOK_PHOTOS]
     for done, position in enumerate(chosen, 1):
         with suppress(UnreadableFile):
             yield open_photo(location(source.items[position].content), side)

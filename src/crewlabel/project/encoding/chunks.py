@@ -39,7 +39,8 @@ def encode_chunks(
         encoder = _open_encoder(spec, threads)
         return ((tag, _encode(encoder, contents)) for tag, contents in chunks)
     # Files travel with their task, so the cluster needs neither the folder nor the store's credentials.
-    shared, are_files = cluster.share(spec), kind_for(spec).file_type is not None
+    shared = cluster.share(spec)
+    are_files = kind_for(spec).file_type is not None
     tasks = ((tag, (shared, [_fetched(c) if are_files else c for c in contents])) for tag, contents in chunks)
     return cluster.run(_encode_on_cluster, tasks)
 
@@ -48,14 +49,15 @@ def _open_encoder(spec: EncoderSpec, threads: int | None) -> Encoder:
     return load_encoder(spec.name, spec.precision, spec.revision, threads, spec.codebook)
 
 
-_kept_encoder = lru_cache(1)(_open_encoder)
+_cached_encoder = lru_cache(1)(_open_encoder)
 
 
 def _encode_on_cluster(spec: EncoderSpec, contents: Sequence[Content]) -> Encoded:
-    return _encode(_kept_encoder(spec, 1), contents)
+    return _encode(_cached_encoder(spec, 1), contents)
 
 
 def _fetched(place: str) -> bytes | UnreadableFile:
+    """Return a file's bytes, or the error from reading it, which is then reported with its chunk."""
     try:
         return read_file(location(place))
     except UnreadableFile as error:
@@ -81,14 +83,17 @@ def task_name(spec: EncoderSpec) -> str:
 
 def encode_source(source: Source, spec: EncoderSpec, progress: Progress, cluster: Cluster | None = None) -> Source:
     """Return the source with vectors for its items. They are not kept anywhere."""
-    rows, done = np.arange(len(source.items)), 0
-    vectors, failed = np.zeros((len(rows), spec.width), dtype=np.float32), dict[int, str]()
+    rows = np.arange(len(source.items))
+    vectors = np.zeros((len(rows), spec.width), dtype=np.float32)
+    failed: dict[int, str] = {}
+    done = 0
     parts = blocks(len(rows), 1, kind_for(spec).chunk_size)
     chunks = ((rows[part], [item.content for item in source.items[part]]) for part in parts)
     for chunk, (found, failures) in encode_chunks(spec, chunks, None, cluster):
         vectors[np.delete(chunk, list(failures))] = found
         failed |= {int(chunk[position]): reason for position, reason in failures.items()}
-        progress(task_name(spec), done := done + len(chunk), len(rows))
+        done += len(chunk)
+        progress(task_name(spec), done, len(rows))
     left_out = source.left_out | {source.items[row].name: failed[row] for row in sorted(failed)}
     kept = [item for row, item in enumerate(source.items) if row not in failed]
     return replace(source, items=kept, left_out=left_out, vectors=np.delete(vectors, list(failed), axis=0))

@@ -1,4 +1,4 @@
-"""Handing tasks to the workers of a Dask cluster, which repeats those of a worker that dies."""
+"""Running tasks on a Dask cluster, which repeats a task if the machine or process that had it dies."""
 
 import hashlib
 import operator
@@ -14,26 +14,36 @@ from crewlabel.errors import CrewlabelError, Unavailable, missing_extra
 
 Tag = TypeVar("Tag")
 Result = TypeVar("Result")
-_AHEAD = 3  # tasks per worker thread
+_TASKS_PER_THREAD = 3  # submitted at a time, for each thread of the cluster's workers
 
 
 class Cluster:
+    """A connection to a Dask cluster."""
+
     def __init__(self, client: Any) -> None:
         self._client = client
 
     def share(self, value: object) -> Any:
-        """An argument for many tasks, sent once. Unlike scattered data, it outlives the worker that holds it."""
+        """Send a value to the cluster once, and return a handle that many tasks can take as an argument.
+
+        Unlike scattered data, the value survives when the one of the cluster's workers that holds it dies.
+        """
         return self._client.submit(operator.getitem, (value,), 0, pure=False)
 
     def run(
         self, function: Callable[..., Result], tasks: Iterable[tuple[Tag, tuple[Any, ...]]]
     ) -> Iterator[tuple[Tag, Result]]:
-        """Each task is a tag and the arguments. They are drawn as workers get free, and end in any order."""
+        """Call the function on the cluster for each task, and yield each task's tag with its result.
+
+        A task is a tag and the arguments. Tasks are drawn as the cluster's workers get free, and end in any order.
+        """
         from distributed import as_completed
 
-        waiting, running, tags = iter(tasks), as_completed(loop=self._client.loop), dict[str, Tag]()
+        waiting = iter(tasks)
+        running = as_completed(loop=self._client.loop)
+        tags: dict[str, Tag] = {}
         while True:
-            room = _AHEAD * max(1, sum(self._client.nthreads().values())) - len(tags)
+            room = _TASKS_PER_THREAD * max(1, sum(self._client.nthreads().values())) - len(tags)
             for tag, arguments in islice(waiting, max(room, 0)):
                 future = self._client.submit(_checked, _code_digest(), function, *arguments, pure=False)
                 tags[future.key] = tag
@@ -46,7 +56,10 @@ class Cluster:
 
 @contextmanager
 def connected(address: str | None, patience: float = 20) -> Iterator[Cluster | None]:
-    """None without an address: the work is then done here. It waits `patience` seconds for a first worker."""
+    """Yield a connection to the cluster at this address, or None without an address, to do the work here.
+
+    It waits `patience` seconds for the first of the cluster's workers.
+    """
     if address is None:
         yield None
         return
@@ -73,11 +86,13 @@ def connected(address: str | None, patience: float = 20) -> Iterator[Cluster | N
 
 @cache
 def _code_digest() -> str:
+    """Return a digest of this installation's source code."""
     files = sorted(Path(__file__).parents[2].rglob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 def _checked(digest: str, function: Callable[..., Result], *arguments: object) -> Result:
+    """Call the function, unless the code on the cluster differs from the code that sent the task."""
     if digest != _code_digest():
         raise CrewlabelError("A worker has another crewlabel, whose results may differ. Install this one there.")
     return function(*arguments)

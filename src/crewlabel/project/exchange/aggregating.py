@@ -1,4 +1,4 @@
-"""`aggregate` on files. It needs no project."""
+"""Aggregating a file of votes into labels, without a project."""
 
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -24,17 +24,22 @@ from crewlabel.project.items.sources import Source, read_source
 
 @dataclass(frozen=True)
 class Aggregated:
+    """The outcome of aggregating files: the result, the encoder if one was used, and the items left out."""
+
     result: Aggregation
     encoder: EncoderSpec | None
     left_out: dict[str, str]
     warnings: list[str]
 
     def model(self) -> Model:
+        """Return the fitted classifier, with the encoder that new items need."""
         return replace(self.result.model(), encoder=asdict(self.encoder) if self.encoder else None)
 
 
 @dataclass(frozen=True)
 class Inputs:
+    """The files to aggregate, and how to read them."""
+
     votes: Path
     items: Location | None = None
     features: Path | None = None
@@ -44,14 +49,18 @@ class Inputs:
 
 
 def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) -> Aggregated:
-    """`test` holds `aggregate`'s settings for careless labelers."""
+    """Read the votes and any items, and aggregate them.
+
+    `test` holds the arguments of `aggregate` that set the test for careless labelers.
+    """
     parsed_choice(inputs.encoder, inputs.features)
     if inputs.items is None:
         if inputs.features or inputs.encoder:
             raise InputError("Features and an encoder need the items that they describe. Give those too.")
         votes, warnings = _votes(inputs, None)
         return Aggregated(aggregate(votes, **test), None, {}, warnings)
-    source, encoder = read_source(inputs.items, inputs.features, progress, inputs.reading), None
+    source = read_source(inputs.items, inputs.features, progress, inputs.reading)
+    encoder = None
     texts = dict.fromkeys(source.listed, "") | {item.name: item.text for item in source.items}
     votes, warnings = _votes(inputs, texts)
     if source.vectors is None and (inputs.encoder or not source.has_ids_alone):
@@ -64,8 +73,10 @@ def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) ->
 
 
 def _votes(inputs: Inputs, texts: dict[str, str] | None) -> tuple[pd.DataFrame, list[str]]:
+    """Return the votes on the chosen question, and the warnings from reading them."""
     rows = read_votes(inputs.votes, inputs.reading, texts)
-    votes, asked = rows.table, rows.table["question"].unique().tolist()
+    votes = rows.table
+    asked = votes["question"].unique().tolist()
     if inputs.question not in asked and (inputs.question or len(asked) > 1):
         raise InputError(
             f"The votes are on the questions {listing(asked, 20)}.", code="ambiguous_question", questions=asked
@@ -82,8 +93,8 @@ def _votes(inputs: Inputs, texts: dict[str, str] | None) -> tuple[pd.DataFrame, 
             inputs.votes, votes, "item", texts, "items", f"The ids in {inputs.items} are like {next(iter(texts))!r}."
         )
     labels, warnings = unify_spellings(votes["label"])
-    if barred := [cell for cell in labels.unique() if "|" in cell]:
-        warnings.append(f"Took {listing(barred)} as one class each. For several, import into a multi-label project.")
+    if with_bars := [cell for cell in labels.unique() if "|" in cell]:
+        warnings.append(f"Took {listing(with_bars)} as one class each. For several, import into a multi-label project.")
     if paused := votes["labeler"][votes["paused"]].unique().tolist():
         warnings.append(f"Left out the votes of {listing(paused)}, whom the file marks as paused.")
     return votes.assign(label=labels), rows.warnings + warnings

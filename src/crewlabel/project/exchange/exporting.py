@@ -23,7 +23,7 @@ from crewlabel.store import items
 
 @dataclass(frozen=True)
 class ExportRequest:
-    """What to export. `what` is one of `TABLES` or "model", and `format` is empty for a model."""
+    """A description of what to export. `what` is one of `TABLES` or "model", and `format` is empty for a model."""
 
     what: str = "labels"
     format: str = "csv"
@@ -87,15 +87,17 @@ def _export_dataset(
     asked = [question_named(project.questions, request.question)] if only_one else project.questions
     every = labels_to_export(project, fresh, request.audit)
     found = [every[question.id] for question in asked]
-    labelled, warnings = _labelled(project, found), empty_label_warnings(found)
+    labelled = _labelled(project, found)
+    warnings = empty_label_warnings(found)
     if request.format == "label-studio":
         prefix = datasets.LOCAL_FILES if request.url_prefix is None else request.url_prefix
         with writing_to(target) as file:
             return Exported(datasets.write_label_studio(labelled, file, prefix), "task", warnings=warnings)
     assert isinstance(target, Path)
     write = datasets.write_class_folders if request.format == "folders" else datasets.write_imagefolder
-    write(photos := list(labelled), target)
-    return Exported(len(photos), "photo", warnings=warnings)
+    files = list(labelled)
+    write(files, target)
+    return Exported(len(files), "photo", warnings=warnings)
 
 
 def _labelled(project: ProjectStorage, found: Sequence[Labels]) -> Iterator[datasets.Labelled]:

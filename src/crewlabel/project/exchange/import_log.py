@@ -17,6 +17,8 @@ from crewlabel.store.imports import Change
 
 @dataclass(frozen=True)
 class Import:
+    """One import of votes or labels, as the log lists it."""
+
     number: int
     file: str
     trusted: bool  # whether it held the owner's labels, or else votes
@@ -27,12 +29,14 @@ class Import:
 
 @dataclass(frozen=True)
 class Undone:
+    """The outcome of undoing an import: how many of its changes were reverted, and how many kept."""
+
     reverted: int
     kept: int  # have been changed again since, and stay as they are now
 
 
 def read_imports(project: ProjectStorage) -> list[Import]:
-    """The imports that changed something, oldest first."""
+    """Return the imports that changed something, oldest first."""
     with project.database.reading() as tx:
         rows = imports.read_all(tx)
     return [Import(row.number, row.file, row.trusted, row.changes, utc(row.imported_at), row.undone) for row in rows]
@@ -47,7 +51,8 @@ def undo_import(project: ProjectStorage, number: int) -> Undone:
         for labeler in imports.labelers_of(tx, number):
             people.lock(tx, labeler)
         project_row.read(tx, lock=True)
-        if (row := imports.read_all(tx)[number - 1]).undone:
+        row = imports.read_all(tx)[number - 1]
+        if row.undone:
             return Undone(0, 0)
         project_row.advance(tx)
         changes = imports.withdraw(tx, number)

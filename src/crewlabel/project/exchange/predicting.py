@@ -1,4 +1,4 @@
-"""Labels for items that are not in the project."""
+"""Predicting labels for items that are not in the project."""
 
 from collections.abc import Sequence
 
@@ -23,13 +23,17 @@ def predict(
     *,
     probabilities: bool = False,
 ) -> tuple[pd.DataFrame, Source]:
-    """The labels table of the new items, and what was read. The models are those of one project."""
+    """Return the table of labels for new items, and the source that was read.
+
+    The models must all come from one project.
+    """
     encoder = EncoderSpec(**models[0].encoder) if models[0].encoder else None
     source = in_order(read_source(path, features, progress, reading), models[0].columns)
     check_comparable(source, encoder, models[0].n_features_in_)
     if encoder:
         source = encode_source(source, encoder, progress)
-    names, tables = [item.name for item in source.items], []
+    names = [item.name for item in source.items]
+    tables = []
     for model in models:
         chances = model.predict_proba(np.asarray(source.vectors))
         label, confidence = kind_of(model).likeliest(chances)

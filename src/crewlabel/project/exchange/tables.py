@@ -29,14 +29,20 @@ def project_table(
     *,
     probabilities: bool = False,
 ) -> ChunkedTable:
-    """Return one of `TABLES`. `question` keeps that one's rows, and `audit` takes that one's frozen labels."""
+    """Return one of `TABLES`.
+
+    `question` keeps only the rows of that question, and `audit` takes the labels as that audit froze them.
+    """
     asked = [question_named(project.questions, question)] if question else project.questions
     are_lists = {own.kind.multiple for own in asked}
     if what == "votes":
         return ChunkedTable(_vote_frames(project, [own.name for own in asked]), are_lists)
     if what != "labels":
         return ChunkedTable([_labelers(project, fresh) if what == "labelers" else _pay(project)])
-    found, chances = fresh.probabilities() if probabilities else (labels_to_export(project, fresh, audit), [])
+    if probabilities:
+        found, chances = fresh.probabilities()
+    else:
+        found, chances = labels_to_export(project, fresh, audit), []
     frames = _label_frames(project, [found[own.id] for own in asked], [chances[own.id] for own in asked if chances])
     return ChunkedTable(frames, are_lists, empty_label_warnings([found[own.id] for own in asked]))
 
@@ -62,21 +68,29 @@ def _labelers(project: ProjectStorage, fresh: FreshResults) -> pd.DataFrame:
 def _pay(project: ProjectStorage) -> pd.DataFrame:
     """Return the pay of everybody who has cast a vote here, paused or not, or who came by the open link."""
     with project.database.reading() as tx:
-        settings, work, crowd = (
-            Settings(**project_row.read(tx).settings),
-            votes.work_by_labeler(tx),
-            people.read_all(tx),
+        settings = Settings(**project_row.read(tx).settings)
+        work = votes.work_by_labeler(tx)
+        crowd = people.read_all(tx)
+        skips = votes.skips_by_labeler(tx)
+        late = votes.late_by_labeler(tx)
+
+    def row(person: people.Labeler) -> tuple[object, ...]:
+        first_vote, last_vote = map(utc, work[person.id]) if person.id in work else (None, None)
+        late_votes = late.get(person.id, 0)
+        return (
+            person.name,
+            person.spent,
+            settings.cost(person.spent),
+            settings.currency,
+            person.status,
+            skips.get(person.id, 0),
+            first_vote,
+            last_vote,
+            late_votes,
+            settings.cost(late_votes),
         )
-        skips, late = votes.skips_by_labeler(tx), votes.late_by_labeler(tx)
-    rows = [
-        (
-            *(p.name, p.spent, settings.cost(p.spent), settings.currency, p.status, skips.get(p.id, 0)),
-            *(map(utc, work[p.id]) if p.id in work else (None, None)),
-            *(late.get(p.id, 0), settings.cost(late.get(p.id, 0))),
-        )
-        for p in crowd
-        if p.crowd or p.id in work
-    ]
+
+    rows = [row(person) for person in crowd if person.crowd or person.id in work]
     columns = ["labeler", "votes", "pay", "currency", "status", "skips", "first_vote", "last_vote"]
     table = pd.DataFrame(rows, columns=[*columns, "late_votes", "late_pay"])
     return table.astype({"votes": int, "pay": float, "skips": int, "late_votes": int, "late_pay": float})

@@ -8,13 +8,17 @@ DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 
 
 def record_address(project: ProjectStorage, local: str, public: str | None) -> str | None:
-    """Store where the server listens, and return the public address. None keeps that as it is, and "" unsets it."""
+    """Store where the server listens, and return the public address.
+
+    A `public` of None keeps the public address as it is, and "" unsets it.
+    """
     with project.database.writing() as tx:
         project_row.set_addresses(tx, local, public)
         return project_row.read(tx).public_url
 
 
 def addresses(project: ProjectStorage) -> list[str]:
+    """Return the addresses that the project has been served at, the public one first."""
     with project.database.reading() as tx:
         row = project_row.read(tx)
     return [url for url in (row.public_url, row.local_url) if url]

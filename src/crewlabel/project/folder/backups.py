@@ -1,4 +1,4 @@
-"""A whole project in one zip file, apart from the photos that lie outside its folder."""
+"""Backing up and restoring a project as one zip file. Items' files outside its folder are not included."""
 
 import json
 import shutil
@@ -30,7 +30,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, json.J
 
 
 def back_up(project: ProjectStorage, path: Path) -> list[str]:
-    """As of one moment, also while people vote. Returns warnings."""
+    """Write a backup of the project as of one moment, also while people vote, and return any warnings."""
     project.check_outside(path)
     with (
         replacing(path, precious=True) as file,
@@ -40,7 +40,8 @@ def back_up(project: ProjectStorage, path: Path) -> list[str]:
             for name, lines in dumping.dump(tx):
                 with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as member:
                     member.writelines(lines)
-            n_items, (uploaded, outside) = items.count(tx), _uploaded(project, tx)
+            n_items = items.count(tx)
+            uploaded, outside = _uploaded(project, tx)
         for number, relative in uploaded.items():
             archive.write(project.folder / UPLOADS / relative, f"uploads/{number}", zipfile.ZIP_STORED)
         ready = np.flatnonzero(project.vectors.ready(n_items))
@@ -55,14 +56,15 @@ def back_up(project: ProjectStorage, path: Path) -> list[str]:
 
 
 def back_up_folder(folder: Path, path: Path) -> list[str]:
-    """Back up the project in `folder`, even if its disk is full. Returns warnings."""
+    """Back up the project in `folder`, even if its disk is full, and return any warnings."""
     try:
         with ProjectStorage(folder) as project:
             return back_up(project, path)
     except Unavailable:
         if not (folder / SQLITE_FILE).exists() or shutil.disk_usage(folder).free >= LEAST_FREE:
             raise
-    # SQLite needs room even to read, unless another process has the database open. So nobody has, and a copy is whole.
+    # SQLite needs room even to read, unless another process has the database open. Reading failed, so no process has
+    # it open, and a copy of its files is consistent.
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         for name in (SQLITE_FILE, f"{SQLITE_FILE}-wal"):
             if (folder / name).exists():
@@ -72,7 +74,7 @@ def back_up_folder(folder: Path, path: Path) -> list[str]:
 
 
 def restore(path: Path, folder: Path, database_url: str | None = None) -> None:
-    """Into a new folder, whole or not at all. The links of the old project work in it."""
+    """Restore a backup into a new folder, whole or not at all. The old project's links work in the new one."""
     check_empty(folder)
     try:
         with (
@@ -89,7 +91,7 @@ def restore(path: Path, folder: Path, database_url: str | None = None) -> None:
 
 
 def _uploaded(project: ProjectStorage, tx: Transaction) -> tuple[dict[int, str], int]:
-    """The relative paths of the photos that are in the project's folder, by item, and how many others there are."""
+    """Return the relative paths of the items' files in the project's folder, by item, and the number of other files."""
     found, others = {}, 0
     for number, path in items.file_paths(tx):
         if is_uploaded(path) and (project.folder / path).is_file():
@@ -100,6 +102,7 @@ def _uploaded(project: ProjectStorage, tx: Transaction) -> tuple[dict[int, str],
 
 
 def _about(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
+    """Return a backup's description of itself, or raise InputError if its format is too new."""
     about: dict[str, Any] = json.loads(archive.read(_ABOUT))
     if about["crewlabel_backup"] > FORMAT or about["database"] > versions.VERSION:
         raise InputError(
@@ -115,16 +118,17 @@ def _lines(archive: zipfile.ZipFile, table: str) -> Iterator[bytes]:
 
 
 def _restore_files(tx: Transaction, archive: zipfile.ZipFile, about: dict[str, Any], folder: Path) -> None:
-    vectors, home = vector_file(folder, Setup.from_json(project_row.read_setup(tx))), (folder / UPLOADS).resolve()
+    vectors = vector_file(folder, Setup.from_json(project_row.read_setup(tx)))
+    uploads = (folder / UPLOADS).resolve()
     ready = np.frombuffer(archive.read("encoded.i64"), "<i8")
     with archive.open("features.f32") as member:
-        for rows in (ready[block] for block in blocks(len(ready), vectors.width)):
-            vectors.write(
-                rows, np.frombuffer(member.read(4 * len(rows) * vectors.width), "<f4").reshape(len(rows), vectors.width)
-            )
-    moved = {int(number): (home / relative).resolve() for number, relative in about["uploads"].items()}
-    for number, target in moved.items():
-        if not target.is_relative_to(home):
+        for block in blocks(len(ready), vectors.width):
+            rows = ready[block]
+            values = np.frombuffer(member.read(4 * len(rows) * vectors.width), "<f4")
+            vectors.write(rows, values.reshape(len(rows), vectors.width))
+    targets = {int(number): (uploads / relative).resolve() for number, relative in about["uploads"].items()}
+    for number, target in targets.items():
+        if not target.is_relative_to(uploads):
             raise InputError(f"The backup wants to write to {target}, outside the project. Use another copy.")
         target.parent.mkdir(parents=True, exist_ok=True)
         with archive.open(f"uploads/{number}") as member, target.open("wb") as file:

@@ -1,4 +1,4 @@
-"""A new project's folder, which becomes a project whole or not at all."""
+"""Building a new project's folder, so that it becomes a project whole or not at all."""
 
 import json
 import os
@@ -14,25 +14,32 @@ from crewlabel.errors import InputError, Unavailable
 from crewlabel.project.folder.storage import MANIFEST, SQLITE_FILE
 from crewlabel.project.items.file_paths import UPLOADS
 
-_DRAFT, _LOCK = f"{MANIFEST}.part", "building.lock"
-_OURS = ("features", UPLOADS, *(SQLITE_FILE + suffix for suffix in ("", "-wal", "-shm", "-journal")), _DRAFT)
+_DRAFT = f"{MANIFEST}.part"
+_LOCK = "building.lock"
+_OWN_FILES = ("features", UPLOADS, *(SQLITE_FILE + suffix for suffix in ("", "-wal", "-shm", "-journal")), _DRAFT)
 
 
 def check_empty(folder: Path) -> None:
-    """What a killed `init` or `restore` left behind does not count."""
+    """Raise InputError unless the folder is empty or missing.
+
+    What a killed `init` or `restore` left behind does not count.
+    """
     if (folder / MANIFEST).exists():
         raise InputError(f"{folder} is a project already.", code="project_exists")
-    left = (*_OURS, _LOCK) if (folder / _DRAFT).exists() else (_LOCK,)
-    if folder.exists() and (not folder.is_dir() or any(path.name not in left for path in folder.iterdir())):
+    ignored = (*_OWN_FILES, _LOCK) if (folder / _DRAFT).exists() else (_LOCK,)
+    if folder.exists() and (not folder.is_dir() or any(path.name not in ignored for path in folder.iterdir())):
         raise InputError(f"{folder} exists and is not an empty folder. Name a new folder for the project.")
 
 
 @contextmanager
 def building(folder: Path, manifest: dict[str, Any]) -> Iterator[None]:
-    """The manifest gets its name last, since it makes the folder a project. A failure removes everything."""
+    """Hold a new project's folder while the block fills it. A failure removes everything.
+
+    The manifest gets its name last, since it makes the folder a project.
+    """
     missing = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
-        with _alone_in(folder):
+        with _locked(folder):
             check_empty(folder)
             try:
                 _clear(folder)
@@ -50,7 +57,8 @@ def building(folder: Path, manifest: dict[str, Any]) -> Iterator[None]:
 
 
 @contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
+def _locked(folder: Path) -> Iterator[None]:
+    """Make the folder, and keep other commands from building in it during the block."""
     lock = FileLock(folder / _LOCK, blocking=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -74,5 +82,8 @@ def _write_private(path: Path, manifest: dict[str, Any]) -> None:
 
 
 def _clear(folder: Path) -> None:
-    for path in (folder / name for name in _OURS):
-        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    for path in (folder / name for name in _OWN_FILES):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Looking a project over for damage. Nothing is changed."""
+"""Checking a project for damage. Nothing is changed."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -21,17 +21,19 @@ from crewlabel.store import integrity, items, snapshots
 
 @dataclass(frozen=True)
 class CheckReport:
-    """Problems need the owner. Notes are about things that mend themselves."""
+    """The findings of a check. Problems need the owner, and notes are about things that mend themselves."""
 
     problems: list[str]
     notes: list[str]
 
 
 def check(project: ProjectStorage, progress: Progress = silent) -> CheckReport:
+    """Check the project's database, newest snapshot, features and items' files, and return the findings."""
     with project.database.reading() as tx:
         problems = [f"{problem} Restore the database from a copy." for problem in integrity.problems(tx)]
         stored = [as_found(project.folder, item) for item in items.read_all(tx)]
-        newest, removed = snapshots.newest(tx), set(items.removed(tx))
+        newest = snapshots.newest(tx)
+        removed = set(items.removed(tx))
     report = CheckReport(problems, [])
     if newest and not load_results(project, newest.file):
         report.notes.append(f"The newest snapshot cannot be read, and has to be made again. {remedy('stale_results')}")
@@ -43,19 +45,19 @@ def check(project: ProjectStorage, progress: Progress = silent) -> CheckReport:
 
 def _check_features(project: ProjectStorage, stored: list[items.Item], report: CheckReport) -> None:
     ready = project.vectors.ready(len(stored))
-    again = remedy("stale_results" if project.setup.encoder else "lost_features")
+    advice = remedy("stale_results" if project.setup.encoder else "lost_features")
     if waiting := [stored[row].name for row in np.flatnonzero(~ready)]:
         if project.setup.encoder:
-            report.notes.append(f"{len(waiting)} items are not encoded yet. {again}")
+            report.notes.append(f"{len(waiting)} items are not encoded yet. {advice}")
         else:
-            report.problems.append(f"The features of {listing(waiting)} are missing. {again}")
+            report.problems.append(f"The features of {listing(waiting)} are missing. {advice}")
     try:
         features = project.vectors.rows(np.flatnonzero(ready))
         for block in blocks(*features.shape):
             checked_features(features[block], allow_none=True)
     except InputError:
         report.problems.append(
-            f"The features are damaged. Delete {project.vectors.folder}, so that they are made again. {again}"
+            f"The features are damaged. Delete {project.vectors.folder}, so that they are made again. {advice}"
         )
 
 

@@ -32,6 +32,8 @@ NO_ENCODER = "none"  # as the encoder: the items get no features
 
 @dataclass(frozen=True)
 class QuestionPlan:
+    """A question that a new project will ask."""
+
     name: str
     classes: list[str]
     kind: str = DEFAULT_KIND.name
@@ -39,7 +41,10 @@ class QuestionPlan:
 
 @dataclass(frozen=True)
 class Plan:
-    """What the owner decides at the start. `classes`, if any, make the first question. `options` go to the strategy."""
+    """The owner's choices for a new project.
+
+    `classes`, if there are any, make the first question. `options` go to the strategy.
+    """
 
     items: ItemSource
     classes: list[str]
@@ -57,9 +62,13 @@ class Plan:
 
 
 def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Added:
-    """Everything that is quick to check is checked before the items are read. They are encoded afterwards."""
+    """Make a project in `folder` as planned, and return how many items were added.
+
+    Everything that is quick to check is checked before the items are read. Encoding them is left for later.
+    """
     asked, respelled = _checked_questions(plan)
-    parsed_choice(None if plan.encoder == NO_ENCODER and plan.features is None else plan.encoder, plan.features)
+    if plan.encoder != NO_ENCODER or plan.features is not None:
+        parsed_choice(plan.encoder, plan.features)  # refuses a bad choice early
     settings = _checked_settings(plan, min(QUESTION_KINDS[each.kind].choices(len(each.classes)) for each in asked))
     check_empty(folder)
     with closing(Database(plan.database or folder.absolute() / SQLITE_FILE)) as database:
@@ -96,6 +105,7 @@ def _features_for(source: Source, plan: Plan, progress: Progress) -> tuple[Encod
 
 
 def _checked_questions(plan: Plan) -> tuple[list[QuestionPlan], list[str]]:
+    """Return the plan's questions with valid names and classes, and warnings about classes that were merged."""
     asked = [QuestionPlan(DEFAULT_QUESTION, plan.classes), *plan.questions] if plan.classes else plan.questions
     names = [checked_name(question.name, "question") for question in asked]
     if not names:
@@ -115,9 +125,10 @@ def _checked_questions(plan: Plan) -> tuple[list[QuestionPlan], list[str]]:
     return checked, warnings
 
 
-def _checked_settings(plan: Plan, fewest: int) -> Settings:
+def _checked_settings(plan: Plan, fewest_classes: int) -> Settings:
+    """Check the plan's lease time, strategy and settings, and return the settings."""
     if not 0 < plan.lease_seconds <= LARGEST:
         raise InputError(f"The lease time must be above 0 and at most {LARGEST:,}, but it is {plan.lease_seconds}.")
-    strategy = make_strategy(plan.strategy, np.zeros((1, 1)), fewest, plan.seed, **plan.options)
+    strategy = make_strategy(plan.strategy, np.zeros((1, 1)), fewest_classes, plan.seed, **plan.options)
     given = {name: value for name, value in plan.settings.items() if value is not None}
-    return Settings(cap=strategy.cap).changed(given, fewest)
+    return Settings(cap=strategy.cap).changed(given, fewest_classes)

@@ -15,11 +15,14 @@ LEAST_FREE = 2**20  # bytes; a disk with less counts as full
 
 @dataclass(frozen=True)
 class Problem:
+    """A fault that the owner has to mend, with the message that tells them how."""
+
     kind: str  # one of KINDS
     message: str
 
 
 def problems(project: ProjectStorage) -> list[Problem]:
+    """Return the project's current faults: a full disk, lost features, or files that cannot be reached."""
     found = (cannot_write(project), features_lost(project), outage(project))
     return [Problem(kind, message) for kind, message in zip(KINDS, found, strict=True) if message]
 
@@ -32,7 +35,10 @@ def check_serving(project: ProjectStorage) -> None:
 
 
 def cannot_write(project: ProjectStorage) -> str | None:
-    """Why nothing can be stored: the project's disk is full, or a write has failed and another fails too."""
+    """Return why nothing can be stored, or None if writing works.
+
+    Either the project's disk is full, or a write has failed and a trial write fails too.
+    """
     if shutil.disk_usage(project.folder).free < LEAST_FREE:
         return f"The disk of {project.folder} is full, so votes or labels cannot be stored. Make room on it."
     if project.database.write_fault:

@@ -1,4 +1,4 @@
-"""An open project: its folder, its database and its settings."""
+"""The storage of an open project: its folder, its database, its vectors and its fixed setup."""
 
 import json
 from dataclasses import dataclass, field
@@ -18,7 +18,10 @@ SQLITE_FILE = "project.sqlite"
 
 @dataclass(frozen=True)
 class Setup:
-    """`encoder` is None where the owner brings the features; `width` is their number either way."""
+    """The choices that are fixed when a project is made.
+
+    `encoder` is None where the owner brings the features. `width` is the number of features either way.
+    """
 
     strategy: str
     width: int
@@ -30,12 +33,16 @@ class Setup:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
+        """Return the setup that these stored values describe."""
         encoder = values["encoder"] and EncoderSpec(**values["encoder"])
         return cls(**{**values, "encoder": encoder})
 
 
 class ProjectStorage:
-    """Safe to share between threads. Any number of processes may have the same project open."""
+    """An open project's folder, database and vectors.
+
+    It is safe to share between threads. Any number of processes may have the same project open.
+    """
 
     def __init__(self, folder: Path, sqlite_file: Path | None = None) -> None:
         """Open the project in `folder`. `sqlite_file` is a copy of its database to use instead."""
@@ -47,7 +54,8 @@ class ProjectStorage:
         try:
             versions.upgrade(self.database)
             with self.database.reading() as tx:
-                row, fixed = project_row.read(tx), project_row.read_setup(tx)
+                row = project_row.read(tx)
+                stored_setup = project_row.read_setup(tx)
             if row.uid != manifest["id"]:
                 raise CrewlabelError(
                     f"The database {self.database.name} belongs to another project. "
@@ -56,16 +64,19 @@ class ProjectStorage:
         except BaseException:
             self.close()
             raise
-        self.uid, self.setup = row.uid, Setup.from_json(fixed)
-        self.vectors, self.question_cache = vector_file(self.folder, self.setup), questions.QuestionCache()
+        self.uid = row.uid
+        self.setup = Setup.from_json(stored_setup)
+        self.vectors = vector_file(self.folder, self.setup)
+        self.question_cache = questions.QuestionCache()
 
     @property
     def name(self) -> str:
+        """The project's name, which is that of its folder."""
         return self.folder.resolve().name
 
     @property
     def questions(self) -> list[questions.Question]:
-        """As they are now, since classes can change."""
+        """The project's questions, read anew each time, since their classes can change."""
         with self.database.reading() as tx:
             return self.question_cache.read(tx)
 
@@ -81,6 +92,7 @@ class ProjectStorage:
             project_row.read(tx)
 
     def close(self) -> None:
+        """Close the connections to the database."""
         self.database.close()
 
     def __enter__(self) -> Self:
@@ -91,6 +103,7 @@ class ProjectStorage:
 
 
 def vector_file(folder: Path, setup: Setup) -> VectorFile:
+    """Return the file of vectors of the project in this folder."""
     return VectorFile(folder / "features", setup.width)
 
 

@@ -14,45 +14,55 @@ _BLOCK = 4096
 
 
 class VectorFile:
+    """The items' vectors on disk, with a flag for each that says whether it is written."""
+
     def __init__(self, folder: Path, width: int) -> None:
-        self.folder, self.width = folder, width
-        self._values, self._marks = folder / "vectors.f32", folder / "ready.u8"
+        self.folder = folder
+        self.width = width
+        self._values = folder / "vectors.f32"
+        self._flags = folder / "ready.u8"
         self._row_bytes = width * _FLOAT.itemsize
 
     def ready(self, n_items: int) -> Mask:
-        """Which of the items have their vector."""
+        """Return a mask of the items that have their vector."""
         ready = np.full(n_items, self.width == 0)  # a project without features lacks none
-        if self.width and self._values.exists() and self._marks.exists():
-            marks = np.fromfile(self._marks, dtype=np.uint8)[: min(n_items, self._length())]
-            ready[: len(marks)] = marks == 1
+        if self.width and self._values.exists() and self._flags.exists():
+            flags = np.fromfile(self._flags, dtype=np.uint8)[: min(n_items, self._n_rows())]
+            ready[: len(flags)] = flags == 1
         return ready
 
     def size(self) -> int:
-        """The bytes on disk. It is quick to ask, and changes when a file is deleted or cut short."""
-        return sum(path.stat().st_size for path in (self._values, self._marks) if path.exists())
+        """Return the bytes on disk. This is quick, and the number changes when a file is deleted or cut short."""
+        return sum(path.stat().st_size for path in (self._values, self._flags) if path.exists())
 
     def read(self, rows: Ints) -> Floats:
-        """A copy. The file is mapped only meanwhile, so what has been read does not stay in this process."""
+        """Return a copy of these rows.
+
+        The file is mapped only during the call, so what has been read does not stay in this process's memory.
+        """
         if not (len(rows) and self.width):
             return np.zeros((len(rows), self.width), dtype=_FLOAT)
         mapped = np.asarray(np.memmap(self._values, _FLOAT, "r", shape=(int(rows.max()) + 1, self.width)))
         return mapped[rows]
 
     def rows(self, rows: Ints) -> Rows:
-        """These rows as a matrix that is read when parts of it are asked for."""
+        """Return these rows as a matrix that is read from disk only when parts of it are asked for."""
         return _Selection(self, rows)
 
     def write(self, rows: Ints, vectors: Floats) -> None:
-        """Marks follow the vectors to disk, so a crash never leaves a half-written row marked."""
+        """Write the vectors of these rows, and flag them as ready.
+
+        The flags reach the disk after the vectors, so a crash never leaves a half-written row flagged.
+        """
         if not self.width:
             return
         try:
             self.folder.mkdir(exist_ok=True)
             self._values.touch()
-            self._marks.touch()
-            with self._values.open("r+b") as values, self._marks.open("r+b") as marks:
-                if marks.seek(0, os.SEEK_END) > self._length():  # the vectors were cut off or deleted
-                    marks.truncate(self._length())
+            self._flags.touch()
+            with self._values.open("r+b") as values, self._flags.open("r+b") as flags:
+                if flags.seek(0, os.SEEK_END) > self._n_rows():  # the vectors were cut off or deleted
+                    flags.truncate(self._n_rows())
                 runs = _runs(rows)
                 for run in runs:
                     values.seek(int(rows[run.start]) * self._row_bytes)
@@ -60,21 +70,23 @@ class VectorFile:
                 values.flush()
                 os.fsync(values.fileno())
                 for run in runs:
-                    marks.seek(int(rows[run.start]))
-                    marks.write(b"\1" * (run.stop - run.start))
-                marks.flush()
-                os.fsync(marks.fileno())
+                    flags.seek(int(rows[run.start]))
+                    flags.write(b"\1" * (run.stop - run.start))
+                flags.flush()
+                os.fsync(flags.fileno())
         except OSError as error:
             raise Unavailable(
                 f"Cannot write to {self.folder}: {error.strerror}. Make room or allow writing, then try again."
             ) from error
 
-    def _length(self) -> int:
+    def _n_rows(self) -> int:
         return self._values.stat().st_size // self._row_bytes
 
 
 @dataclass(frozen=True, eq=False)
 class _Selection:
+    """Some rows of a vector file, which are read when they are indexed."""
+
     file: VectorFile
     rows: Ints
 
@@ -90,7 +102,7 @@ class _Selection:
 
 
 def _runs(rows: Ints) -> list[slice]:
-    """Stretches of `rows` that are consecutive, and so can be written at once."""
+    """Return slices of `rows` that hold consecutive numbers, and so can each be written at once."""
     breaks = np.flatnonzero(np.diff(rows) != 1) + 1
     starts = sorted({*breaks.tolist(), *range(0, len(rows), _BLOCK)})
     return [slice(start, stop) for start, stop in zip(starts, [*starts[1:], len(rows)], strict=False)]

@@ -1,4 +1,4 @@
-"""Photos that were added from the page are stored by relative paths, so that the project's folder can move."""
+"""The stored paths of items' files. Those of uploads are relative, so that the project's folder can move."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,17 +9,23 @@ UPLOADS = "uploads"
 
 
 def is_uploaded(path: str) -> bool:
+    """Return whether a stored path is that of an upload, and so relative to the project's folder."""
     return path.startswith(f"{UPLOADS}/")
 
 
 def as_stored(folder: Path, item: Item) -> Item:
+    """Return the item as the database keeps it: with a relative path if its file is among the project's uploads."""
     if item.is_file and UPLOADS in item.content:
-        path, home = Path(item.content), (folder / UPLOADS).resolve()
-        if path.is_absolute() and (real := path.parent.resolve() / path.name).is_relative_to(home):
-            return replace(item, content=f"{UPLOADS}/{real.relative_to(home).as_posix()}")
+        path = Path(item.content)
+        uploads = (folder / UPLOADS).resolve()
+        if path.is_absolute():
+            real = path.parent.resolve() / path.name
+            if real.is_relative_to(uploads):
+                return replace(item, content=f"{UPLOADS}/{real.relative_to(uploads).as_posix()}")
     return item
 
 
 def as_found(folder: Path, item: Item) -> Item:
+    """Return a stored item with the path at which its file can be opened."""
     is_relative = item.is_file and is_uploaded(item.content)
     return replace(item, content=str(folder / item.content)) if is_relative else item

@@ -1,4 +1,4 @@
-"""Which items lack their features, and what that means for results."""
+"""Finding the items that lack their features, and whether only the owner can bring those back."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from crewlabel.store import items
 
 
 def without_features(project: ProjectStorage) -> Ints:
-    """The items that are in the project and have no vector."""
+    """Return the numbers of the items that are not removed and have no vector."""
     with project.database.reading() as tx:
         lacking = ~project.vectors.ready(items.count(tx))
         lacking[items.removed(tx)] = False
@@ -17,8 +17,14 @@ def without_features(project: ProjectStorage) -> Ints:
 
 
 def features_lost(project: ProjectStorage) -> str | None:
-    """What to tell the owner if features are gone that only they can bring back. An encoder's are computed again."""
-    if project.setup.encoder or not (count := len(without_features(project))):
+    """Return a message for the owner if features are gone that only they can bring back, or else None.
+
+    An encoder's features are never lost, since they are computed again.
+    """
+    if project.setup.encoder:
+        return None
+    count = len(without_features(project))
+    if not count:
         return None
     return (
         f"The features of {count:,} of the items are missing from {project.vectors.folder}, so no labels can be "

@@ -1,4 +1,4 @@
-"""An item as a page shows it."""
+"""Rendering an item for a page."""
 
 from functools import partial
 
@@ -27,7 +27,8 @@ def render_item(project: ProjectStorage, labeler: int | None, key: str, longest:
             or any(example.item == found[0] for example in decisions.read_examples(tx))
         ):
             raise NotFound("You have no lease on an item with this key. Use the url that came with the lease.")
-    number, item = found[0], as_found(project.folder, found[1])
+    number, stored = found
+    item = as_found(project.folder, stored)
     try:
         return ITEM_KINDS[item.kind].render(item.content, longest, partial(_named_features, project, number))
     except UnreadableFile:  # its message would give away the file's name
@@ -36,6 +37,7 @@ def render_item(project: ProjectStorage, labeler: int | None, key: str, longest:
 
 
 def _named_features(project: ProjectStorage, number: int) -> list[tuple[str, float]]:
+    """Return an item's first features, each with its column's name or number."""
     if not project.vectors.ready(number + 1)[number]:
         raise Unavailable(features_lost(project) or "This item's features are being written.")
     values = project.vectors.read(np.array([number]))[0][:_VALUES_SHOWN].tolist()

@@ -1,4 +1,4 @@
-"""Reading the items that a user names: a folder of photos, one photo or a table, with or without features."""
+"""Reading the items that a user names: a folder of files, one file or a table, with or without features."""
 
 import hashlib
 import os
@@ -34,7 +34,10 @@ FeatureSource = TableSource | NDArray[Any]  # a table, a .npy file or an array
 
 @dataclass(frozen=True)
 class Source:
-    """`listed` names the items in the user's order, those that are `left_out` included."""
+    """The items that were read from a folder, a file or a table, with their features if they came with any.
+
+    `listed` names the items in the user's order, those that are `left_out` included.
+    """
 
     items: list[Item]
     listed: list[str]
@@ -42,7 +45,7 @@ class Source:
     warnings: list[str] = field(default_factory=list)
     vectors: Floats | None = None
     columns: list[str] | None = None  # the features' names, where a table gave them
-    doubt: str | None = None  # of a table with ids alone: why it seems meant to hold photos or texts
+    doubt: str | None = None  # for a table with ids alone, why it seems meant to hold files or texts
 
     @property
     def has_ids_alone(self) -> bool:
@@ -111,10 +114,11 @@ def _of_table(
     files = {name: table.path.parent / row.file for name, row in rows.items()}
     named = [(file, kind) for file in files.values() if (kind := kind_of_file(file))]
     is_outside = within and not all(Path(os.path.normpath(file)).is_relative_to(within) for file in files.values())
-    for file, kind in [] if is_outside else named:
-        if os.path.isfile(file):  # noqa: PTH113 (Path's raises on a long name)
-            source = _of_files(kind, files, progress)
-            return replace(source, warnings=table.warnings + source.warnings)
+    if not is_outside:
+        for file, kind in named:
+            if os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on a long name)
+                source = _of_files(kind, files, progress)
+                return replace(source, warnings=table.warnings + source.warnings)
     source = _of_rows(table, rows, has_features, reading)
     if is_outside and named and source.has_ids_alone and not has_features:
         raise InputError("The table names photos on the server. Send the photos themselves.")
@@ -164,7 +168,8 @@ def _with_features(source: Source, path: Location, given: FeatureSource, reading
             table = replace(table, header=numbers, rows=[table.header, *table.rows], lines=[1, *table.lines])
         if (found := features_of(table, reading.decimal)) is None:
             raise InputError(f"{features} has no column of numbers. Give a row of numbers per item, or a .npy file.")
-        vectors, warnings = found.values, list(dict.fromkeys(source.warnings + table.warnings + found.warnings))
+        vectors = found.values
+        warnings = list(dict.fromkeys(source.warnings + table.warnings + found.warnings))
         source = replace(source, columns=found.columns, warnings=warnings)
         if rows := _rows_by_id(table, source):
             if missing := [item.name for item in source.items if item.name not in rows]:
@@ -181,7 +186,7 @@ def _with_features(source: Source, path: Location, given: FeatureSource, reading
 
 
 def _rows_by_id(table: Table, source: Source) -> dict[str, int]:
-    """Empty if the table's rows go by position."""
+    """Return the row of each id in a table of features, or an empty dict if its rows go by position."""
     names = {item.name for item in source.items}
     if table.position(ITEM_COLUMNS) is None:
         # A column of numbers holds the ids only if it is the unnamed first.
@@ -194,7 +199,7 @@ def _rows_by_id(table: Table, source: Source) -> dict[str, int]:
 
 
 def in_order(source: Source, columns: Sequence[Hashable] | None) -> Source:
-    """Features with named columns are put in the order of those that a project or model knows."""
+    """Return the source with its named feature columns in the order of `columns`, which a project or model knows."""
     if source.vectors is None or not (columns and source.columns) or not isinstance(columns[0], str):
         return source
     places: dict[Hashable, int] = {name: place for place, name in enumerate(source.columns)}

@@ -1,4 +1,4 @@
-"""Items that the owner sends from the page. A batch is a folder in the project, where its photos then stay."""
+"""Items that the owner sends from the page. A batch is a folder in the project, where its files then stay."""
 
 import re
 import shutil
@@ -18,7 +18,10 @@ from crewlabel.store import items
 
 
 def upload_path(project: ProjectStorage, batch: str, name: str) -> Path:
-    """`name` is the file's relative path, which becomes a photo's id."""
+    """Return where to store an uploaded file, and make its folder.
+
+    `name` is the file's relative path, which becomes the item's id.
+    """
     parts = PurePosixPath(name).parts
     plain = name.isprintable() and "\\" not in name and len(name) <= 500
     if not (plain and parts) or parts[0].startswith("/") or ".." in parts or max(len(p.encode()) for p in parts) > 255:
@@ -37,7 +40,7 @@ def add_uploaded(project: ProjectStorage, batch: str, table: str | None = None, 
     """Add a batch's items, and then delete the files that no item needs.
 
     `table` names the file that lists the items, and `features` the one with their features. Without them, the batch
-    holds photos or one table, and perhaps a .npy file.
+    holds the items' files or one table, and perhaps a .npy file.
     """
     with batch_files(project, batch) as files:
         folder = _folder(project, batch)
@@ -59,10 +62,11 @@ def batch_files(project: ProjectStorage, batch: str) -> Iterator[list[Path]]:
     except InputError as error:
         raise renamed_in(error, {f"{folder}/": "", str(folder): "the upload"}) from None
     finally:
-        _tidy(project, folder, files)
+        _delete_unneeded(project, folder, files)
 
 
 def _guessed_source(folder: Path, files: list[Path]) -> Source:
+    """Read a batch whose files' roles are not named, going by their suffixes."""
     tables = [path for path in files if path.suffix.lower() in TABLE_SUFFIXES]
     arrays = [path for path in files if path.suffix.lower() == ".npy"]
     item_files = [path for path in files if kind_of_file(path)]
@@ -74,7 +78,8 @@ def _guessed_source(folder: Path, files: list[Path]) -> Source:
     return source
 
 
-def _tidy(project: ProjectStorage, folder: Path, files: list[Path]) -> None:
+def _delete_unneeded(project: ProjectStorage, folder: Path, files: list[Path]) -> None:
+    """Delete the batch's files that no item needs, and mark the batch as added if any are left."""
     with project.database.reading() as tx:
         needed = {project.folder / path for _, path in items.file_paths(tx) if folder.name in path}
     for path in files:

@@ -9,12 +9,15 @@ from crewlabel.project.snapshots.results import ESTIMATES, Results
 from crewlabel.store import audits, items
 from crewlabel.store.engine.database import Transaction
 
-_SHOWN = 12
+_DISAGREEMENTS_SHOWN = 12
 
 
 @dataclass(frozen=True)
 class Disagreement:
-    """`expected` and `confidence` are the item's label without this vote."""
+    """A vote that differs from its item's label.
+
+    `label` is the vote. `expected` and `confidence` describe the item's label without this vote.
+    """
 
     item: str
     key: str
@@ -27,7 +30,11 @@ class Disagreement:
 
 @dataclass(frozen=True)
 class LabelerEvidence:
-    """`about` names the question that speaks most against them. `confusion` counts by expected class, then answer."""
+    """The evidence on whether one labeler is careless.
+
+    `about` names the question that speaks most against them. `confusion` counts their votes by expected class, and then
+    by answer.
+    """
 
     about: str
     classes: list[str]
@@ -46,12 +53,14 @@ class LabelerEvidence:
 
 
 def evidence_for(tx: Transaction, results: Results | None, labeler: int) -> LabelerEvidence | None:
-    """None without votes."""
+    """Return the evidence on a labeler, or None if the results hold no vote of theirs."""
     if results is None or (found := results.evidence(labeler)) is None:
         return None
-    (about, evidence), pace = found, results.estimates[labeler, ESTIMATES.index("seconds_per_vote")]
-    shown = evidence.disagreements[~evidence.disagreements["item"].isin(audits.open_sample(tx))]  # it must stay blind
-    clearest = shown.head(_SHOWN)[["item", "label", "expected", "confidence"]].to_numpy().tolist()
+    about, evidence = found
+    pace = results.estimates[labeler, ESTIMATES.index("seconds_per_vote")]
+    # An open audit must stay blind, so its items are not shown.
+    shown = evidence.disagreements[~evidence.disagreements["item"].isin(audits.open_sample(tx))]
+    clearest = shown.head(_DISAGREEMENTS_SHOWN)[["item", "label", "expected", "confidence"]].to_numpy().tolist()
     known = items.described(tx, [row[0] for row in clearest])
     confusion = {
         str(expected): {str(label): int(count) for label, count in counts.items() if count}

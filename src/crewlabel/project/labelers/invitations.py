@@ -1,4 +1,4 @@
-"""Letting people in, and out."""
+"""The personal links of labelers and of the owner: issuing, revoking and recognizing them."""
 
 from dataclasses import dataclass
 
@@ -13,13 +13,18 @@ from crewlabel.store.people import Labeler, Owner
 
 @dataclass(frozen=True)
 class Invitation:
+    """A labeler's name, with their new token and the link that holds it."""
+
     labeler: str
     token: str
     link: str
 
 
 def named(tx: Transaction, names: list[str]) -> list[Labeler]:
-    """Each once, and in the order in which their rows must be locked."""
+    """Return the labelers with these names, or raise NotFound.
+
+    Each comes once, and in the order in which their rows must be locked.
+    """
     crowd = people.read_all(tx)
     if unknown := sorted(set(names) - {person.name for person in crowd}):
         raise NotFound(f"There is no labeler {listing(unknown)}.", code="unknown_labeler", values=unknown)
@@ -27,7 +32,10 @@ def named(tx: Transaction, names: list[str]) -> list[Labeler]:
 
 
 def with_links(project: ProjectStorage, names: list[str]) -> list[Labeler]:
-    """Those of the named who have a link, or had one that was revoked. Inviting them again cannot be undone."""
+    """Return those of the named labelers who have a link, or had one that was revoked.
+
+    Inviting them again cannot be undone.
+    """
     names = [name.strip() for name in names]
     with project.database.reading() as tx:
         invited = people.invited(tx)
@@ -35,13 +43,16 @@ def with_links(project: ProjectStorage, names: list[str]) -> list[Labeler]:
 
 
 def invite(project: ProjectStorage, names: list[str], *, only_new: bool = False) -> list[Invitation]:
-    """Give each name a link.
+    """Give each named labeler a link, and add those who are new.
 
-    A known name's new link ends the old one, and lets a revoked labeler back in. With `only_new`, they are passed over.
+    A known labeler's new link ends the old one, and lets them back in if they were revoked. With `only_new`, those who
+    have or had a link are passed over.
     """
     names = list(dict.fromkeys(checked_name(name, "labeler") for name in names))
     with project.database.writing() as tx:
-        invitations, labelers, invited = [], people.enrol(tx, names), people.invited(tx)
+        labelers = people.enrol(tx, names)
+        invited = people.invited(tx)
+        invitations = []
         for labeler in labelers:
             if only_new and (labeler.revoked or labeler.id in invited):
                 continue
@@ -64,16 +75,18 @@ def revoke(project: ProjectStorage, names: list[str]) -> None:
 
 
 def owner_link(project: ProjectStorage) -> str:
-    """A new link for the owner. Earlier ones cannot be shown again, since only digests are stored."""
+    """Return a new link for the owner. Earlier ones cannot be shown again, since only digests are stored."""
     with project.database.writing() as tx:
         return links(project_row.read(tx)).join(people.issue_token(tx, "owner"))
 
 
 def revoke_owner_links(project: ProjectStorage) -> None:
+    """End all of the owner's links."""
     with project.database.writing() as tx:
         people.end_tokens(tx, "owner")
 
 
 def identify(project: ProjectStorage, token: str) -> Labeler | Owner | None:
+    """Return the labeler or owner whom a token belongs to, or None if it is nobody's."""
     with project.database.autocommit() as tx:
         return people.identify(tx, token)

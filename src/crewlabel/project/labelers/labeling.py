@@ -1,4 +1,4 @@
-"""What a labeler's requests do. Each is one small transaction, without linear algebra."""
+"""A labeler's requests: claiming items and voting. Each is one small transaction, without linear algebra."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -16,6 +16,8 @@ from crewlabel.store.leases import Claim
 
 @dataclass(frozen=True)
 class Receipt:
+    """The outcome of submitting a vote, an undo or a skip."""
+
     counted: bool  # whether the lease now has a vote that counts
     already_answered: bool = False  # an earlier vote stands, and nothing was stored
 
@@ -39,7 +41,7 @@ def vote(
     seq: int = 1,
     skip: str | None = None,
 ) -> bool:
-    """Return whether the lease now has a vote that counts. No answers withdraw the vote."""
+    """Submit answers, and return whether the lease now has a vote that counts. Empty answers withdraw the vote."""
     return submit(project, labeler, lease, answers, seq, skip).counted
 
 
@@ -60,8 +62,10 @@ def submit(
         return Receipt(counted=False)
 
     def work(tx: Transaction) -> Receipt:
-        locked, now = voting.lock(tx, labeler, lease), time.time()
-        sent = voting.Submission(seq, stored_answers(project.question_cache.read(tx, locked.revision), answers), skip)
+        locked = voting.lock(tx, labeler, lease)
+        now = time.time()
+        asked = project.question_cache.read(tx, locked.revision)
+        sent = voting.Submission(seq, stored_answers(asked, answers), skip)
         if not overwrite and voting.has_other_vote(tx, locked, sent):
             return Receipt(locked.lease.state in COUNTED, already_answered=True)
         return Receipt(voting.submit(tx, locked, sent, now, now + project.setup.lease_seconds))
@@ -70,6 +74,7 @@ def submit(
 
 
 def _is_in_outage(project: ProjectStorage, labeler: int, lease: str) -> bool:
+    """Return whether the lease's unanswered item is a file whose whole folder cannot be reached."""
     with project.database.autocommit() as tx:
         item = voting.unanswered_item(tx, labeler, lease)
     try:

@@ -1,4 +1,4 @@
-"""Pausing, flagging and resuming labelers: by the test, or by the owner."""
+"""Pausing, flagging and resuming labelers, by the test for careless labelers or by the owner."""
 
 import time
 from dataclasses import asdict, dataclass
@@ -26,7 +26,9 @@ class Change:
 
     @property
     def summary(self) -> str:
-        said = f"{'Resumed' if self.status == 'active' else self.status.capitalize()} by the {self.by}"
+        """A sentence that says who made the change, and for the test also why."""
+        verb = "Resumed" if self.status == "active" else self.status.capitalize()
+        said = f"{verb} by the {self.by}"
         if self.by == "owner" or not self.evidence:
             return f"{said}."
         votes, pattern, statistic = (self.evidence[name] for name in ("votes", "pattern", "statistic"))
@@ -35,6 +37,8 @@ class Change:
 
 @dataclass(frozen=True)
 class LabelerReport:
+    """One labeler's status, the current evidence on them, and their past changes of status."""
+
     labeler: str
     status: str
     standing: str
@@ -46,30 +50,33 @@ def apply_test(project: ProjectStorage, failed: list[tuple[Labeler, str]], resul
     """Give those who have failed the test their new standing, unless it has changed since the refit read it."""
     for person, standing in failed:
         with project.database.writing(slow=True) as tx:
-            now = people.lock(tx, person.id)
-            if (now.standing, now.resumed) == (person.standing, person.resumed):
+            current = people.lock(tx, person.id)
+            if (current.standing, current.resumed) == (person.standing, person.resumed):
                 evidence = evidence_for(tx, results, person.id)
-                status_changes.set_standing(tx, now, _status_change(standing, False, evidence))
+                status_changes.set_standing(tx, current, _status_change(standing, False, evidence))
 
 
 def pause(project: ProjectStorage, names: list[str]) -> list[str]:
-    """Return those who were not paused already."""
+    """Pause the named labelers, and return the names of those who were not paused already."""
     return _change_by_owner(project, names, "paused")
 
 
 def resume(project: ProjectStorage, names: list[str]) -> list[str]:
-    """End a pause or a flag, and start the test anew. Return those who had one."""
+    """End the named labelers' pauses or flags, start their test anew, and return the names of those who had one."""
     return _change_by_owner(project, names, "active")
 
 
 def read_report(project: ProjectStorage, name: str, *, blind: bool = False) -> LabelerReport:
-    """The evidence on a labeler. With `blind`, that of past changes also leaves out the open audit's items."""
+    """Return the report on a labeler.
+
+    The current evidence never shows the open audit's items. With `blind`, the evidence of past changes does not either.
+    """
     results = newest_results(project)
     with project.database.reading() as tx:
         (person,) = named(tx, [name])
         sampled = {item.name for item in items.described(tx, audits.open_sample(tx) if blind else ()).values()}
         changes = [
-            Change(r.standing, "owner" if r.by_owner else "test", utc(r.made_at), _without(r.evidence, sampled))
+            Change(r.standing, "owner" if r.by_owner else "test", utc(r.made_at), _without_items(r.evidence, sampled))
             for r in status_changes.of_labeler(tx, person.id)
         ]
         return LabelerReport(person.name, person.status, person.standing, evidence_for(tx, results, person.id), changes)
@@ -81,14 +88,13 @@ def _change_by_owner(project: ProjectStorage, names: list[str], standing: str) -
         locked = [people.lock(tx, person.id) for person in named(tx, names)]
         changed = [person for person in locked if person.standing != standing]
         for person in changed:
-            status_changes.set_standing(
-                tx, person, _status_change(standing, True, evidence_for(tx, results, person.id))
-            )
+            evidence = evidence_for(tx, results, person.id)
+            status_changes.set_standing(tx, person, _status_change(standing, True, evidence))
     return [person.name for person in changed]
 
 
-def _without(evidence: dict[str, Any] | None, sampled: set[str]) -> dict[str, Any] | None:
-    """Stored evidence, less what it says of the open audit's items."""
+def _without_items(evidence: dict[str, Any] | None, sampled: set[str]) -> dict[str, Any] | None:
+    """Return stored evidence without its disagreements on the `sampled` items."""
     if evidence is None:
         return None
     return evidence | {"disagreements": [each for each in evidence["disagreements"] if each["item"] not in sampled]}

@@ -1,4 +1,4 @@
-"""What an audit found."""
+"""The scores of audits, and whether they confirm the target."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,10 @@ from crewlabel.store.engine.database import Transaction
 
 @dataclass(frozen=True)
 class Score:
-    """`right` of `size` sampled labels stand for `items`. `low` to `high` is the exact 95% interval."""
+    """The accuracy that a sample shows for a set of labels.
+
+    Of `size` labels sampled from `items`, `right` were right. `low` to `high` is the exact 95% interval.
+    """
 
     items: int
     size: int
@@ -28,7 +31,10 @@ class Score:
 
 @dataclass(frozen=True)
 class QuestionScore:
-    """`bound` is the lower bound that allows for earlier tries. A class's score is on the items labelled with it."""
+    """One question's scores in an audit, overall and by class.
+
+    `bound` is the lower bound that allows for earlier tries. A class's score is on the items labelled with it.
+    """
 
     question: str
     overall: Score
@@ -38,6 +44,8 @@ class QuestionScore:
 
 @dataclass(frozen=True)
 class Audit:
+    """One audit's state and progress, and its scores once it is finished."""
+
     number: int
     state: str  # open, finished or abandoned
     outdated: bool  # items or classes have been added since
@@ -49,7 +57,9 @@ class Audit:
 
 
 def audits_so_far(tx: Transaction) -> list[Audit]:
-    found, scope = [], project_row.read(tx).scope
+    """Return all of the project's audits, oldest first."""
+    scope = project_row.read(tx).scope
+    found = []
     for row in audits.read_all(tx):
         answers = audits.sample(tx, row.number).values()
         scores = [_restored(**score) for score in row.scores or []]
@@ -70,9 +80,9 @@ def audits_so_far(tx: Transaction) -> list[Audit]:
 
 
 def certifying(so_far: Sequence[Audit], target: float) -> Audit | None:
-    """The newest audit that shows the target for every question, and for the items and classes as they are.
+    """Return the newest audit that confirms the target for every question, on the current items and classes.
 
-    There is none if a later audit has measured less than the target.
+    Return None if there is none, or if a later audit has measured less than the target.
     """
     for audit in reversed([audit for audit in so_far if audit.scores and not audit.outdated]):
         if all(score.bound >= target for score in audit.scores):
@@ -85,26 +95,38 @@ def certifying(so_far: Sequence[Audit], target: float) -> Audit | None:
 def follow_target(tx: Transaction, *, may_stop: bool) -> None:
     """End a stop for a target that no audit confirms any more; with `may_stop`, also stop for one that is confirmed.
 
-    The caller holds the project row.
+    The caller holds the lock on the project row.
     """
     row = project_row.read(tx)
     if row.stopped == "owner" or not (may_stop or row.stopped == "target"):
         return
-    if not (row.settings["target"] and certifying(audits_so_far(tx), row.settings["target"])):
-        if row.stopped == "target":
+    target = row.settings["target"]
+    is_confirmed = target and certifying(audits_so_far(tx), target)
+    if row.stopped == "target":
+        if not is_confirmed:
             project_row.change(tx, stopped=None)
-    elif row.stopped != "target" and not ((snapshot := snapshots.newest(tx)) and snapshot.summary["below_floor"]):
-        project_row.change(tx, stopped="target")
+    elif is_confirmed:
+        snapshot = snapshots.newest(tx)
+        if not (snapshot and snapshot.summary["below_floor"]):
+            project_row.change(tx, stopped="target")
 
 
 def auditable(frozen: Sequence[Labels]) -> Mask:
-    """An item that the owner has settled is not asked again, so no snapshot has seen its audit's answers."""
+    """Return a mask of the items that an audit may sample: those that the owner has not decided on every question.
+
+    A decided item is not asked again, so no snapshot has seen its audit's answers.
+    """
     return np.asarray(~np.all([labels.decided for labels in frozen], axis=0))
 
 
 def scored(frozen: Sequence[Labels], answers: Mapping[int, Mapping[str, Any]], number: int) -> list[QuestionScore]:
-    """No answer to a question stands for "can't tell", and counts against the label."""
-    unknown, rows, scores = auditable(frozen), np.searchsorted(frozen[0].items, list(answers)), []
+    """Return each question's scores, from the frozen labels and the answers to audit `number`.
+
+    A missing answer to a question stands for "can't tell", and counts against the label.
+    """
+    unknown = auditable(frozen)
+    rows = np.searchsorted(frozen[0].items, list(answers))
+    scores = []
     for labels in frozen:
         given = [own.get(labels.question) for own in answers.values()]
         right = np.array([answer == label for answer, label in zip(given, labels.answers(rows), strict=True)])
@@ -112,7 +134,8 @@ def scored(frozen: Sequence[Labels], answers: Mapping[int, Mapping[str, Any]], n
         whole = Sample(int(right.sum()), len(rows), int(unknown.sum()), int((~unknown).sum()))
         classes = {}
         for place, name in enumerate(labels.classes):
-            if (has := labels.has(place)).any():
+            has = labels.has(place)
+            if has.any():
                 agrees = np.array([name in (labels.question_kind.classes_in(answer) or []) for answer in given])
                 counts = (agrees & has[rows], has[rows], has & unknown, has & ~unknown)
                 classes[name] = _score(Sample(*(int(mask.sum()) for mask in counts)))

@@ -21,12 +21,17 @@ from crewlabel.store import audits, decisions, items, people, project_row, quest
 from crewlabel.store.engine.database import Transaction
 
 DEFAULT_SIZE = 400
-_ARCHIVE, _HEADER = Archive({"labels": Labels}), {"format": 1}
+_ARCHIVE = Archive({"labels": Labels})
+_HEADER = {"format": 1}
 
 
 @dataclass(frozen=True)
 class Advice:
-    """`margins` has half the interval's width by sample size. `for_target` is None if no size is likely to show it."""
+    """A suggested sample size for an audit, and what other sizes would give.
+
+    `margins` has half the interval's width by sample size. `for_target` is the size that is likely to confirm the
+    target, or None if there is none.
+    """
 
     size: int
     most: int
@@ -39,10 +44,12 @@ def advise(project: ProjectStorage) -> Advice | None:
     """Suggest a sample size from the newest snapshot. Return None while there is nothing to audit."""
     results = newest_results(project)
     with project.database.reading() as tx:
-        so_far, target = audits_so_far(tx), project_row.read(tx).settings["target"]
+        so_far = audits_so_far(tx)
+        target = project_row.read(tx).settings["target"]
         labels_now = live_labels(tx, results)
-    open_ = auditable(labels_now)
-    if results is None or not results.informed or not (most := int(open_.sum())):
+    undecided = auditable(labels_now)
+    most = int(undecided.sum())
+    if results is None or not results.informed or not most:
         return None
     # The model's estimate tends to be high, so what an audit has measured comes first.
     measured = [
@@ -51,8 +58,8 @@ def advise(project: ProjectStorage) -> Advice | None:
         if not audit.outdated
         for score in audit.scores
     ]
-    accuracy = min(measured or [float(labels.chance_right[open_].mean()) for labels in results.labels])
-    pool = (most, len(open_) - most, accuracy)
+    accuracy = min(measured or [float(labels.chance_right[undecided].mean()) for labels in results.labels])
+    pool = (most, len(undecided) - most, accuracy)
     needed = sampling.size_to_show(target, *pool, len(so_far) + 1) if target else None
     margins = {size: sampling.margin(size, *pool) for size in (100, 200, 400, 1000) if size <= most}
     return Advice(min(max(needed or 0, DEFAULT_SIZE), most), most, accuracy, margins, needed)
@@ -68,7 +75,8 @@ def start_audit(project: ProjectStorage, fresh: FreshResults, size: int) -> Audi
         raise InputError("Nobody has voted yet, so there are no labels to audit. Collect some votes first.")
     if not 0 < size <= len(pool):
         raise InputError(f"The sample must be 1 or more of the {len(pool):,} items without your label, not {size}.")
-    _ARCHIVE.write(frozen := io.BytesIO(), _HEADER, results.labels, compressed=True)
+    frozen = io.BytesIO()
+    _ARCHIVE.write(frozen, _HEADER, results.labels, compressed=True)
     sample = np.random.default_rng().choice(pool, size, replace=False)  # no seed: nobody may foresee it
     with project.database.writing() as tx:
         project_row.read(tx, lock=True)
@@ -81,7 +89,7 @@ def start_audit(project: ProjectStorage, fresh: FreshResults, size: int) -> Audi
 
 
 def open_sample(project: ProjectStorage) -> list[tuple[items.Description, bool]]:
-    """The open audit's items in the order of asking, and whether each is answered."""
+    """Return the open audit's items in the order of asking, each with whether it is answered."""
     with project.database.reading() as tx:
         sample = audits.open_sample(tx)
         known = items.described(tx, sample)
@@ -89,13 +97,18 @@ def open_sample(project: ProjectStorage) -> list[tuple[items.Description, bool]]
 
 
 def answer_audit(project: ProjectStorage, answers: Mapping[str, Mapping[str, object]]) -> Audit:
-    """By item and question; a question that is left out stands for "can't tell". The last answer ends the audit."""
+    """Store answers to the open audit, given by item and question, and return the audit.
+
+    A question that is left out stands for "can't tell". The last answer finishes the audit.
+    """
     with project.database.writing(slow=True) as tx:
-        number, asked, known = _open(tx), questions.read(tx), items.numbers(tx, list(answers))
+        number = _lock_open_audit(tx)
+        asked = questions.read(tx)
+        known = items.numbers(tx, list(answers))
         sample = audits.sample(tx, number)
         if outside := [name for name in answers if known.get(name) not in sample]:
             raise InputError(f"The items {listing(outside)} are not in audit {number}'s sample. Leave them out.")
-        given = {known[name]: _by_name(asked, own) for name, own in answers.items()}
+        given = {known[name]: _checked_answers(asked, own) for name, own in answers.items()}
         audits.answer(tx, number, given)
         complete = {item: own for item, own in (sample | given).items() if own is not None}
         if len(complete) == len(sample):
@@ -104,13 +117,16 @@ def answer_audit(project: ProjectStorage, answers: Mapping[str, Mapping[str, obj
 
 
 def abandon_audit(project: ProjectStorage) -> None:
-    """Once it has an answer it still counts as a try, or giving up on bad samples would bias the rest."""
+    """End the open audit without scores.
+
+    Once it has an answer it still counts as a try, or giving up on bad samples would bias the later audits.
+    """
     with project.database.writing() as tx:
-        number = _open(tx)
+        number = _lock_open_audit(tx)
         given = {item: own for item, own in audits.sample(tx, number).items() if own is not None}
         if given:
             audits.close(tx, number, "abandoned")
-            _adopt(tx, given)
+            _store_as_decisions(tx, given)
         else:
             audits.erase(tx, number)
 
@@ -126,6 +142,7 @@ def note_items_back(tx: Transaction, numbers: Sequence[int]) -> None:
 
 
 def frozen_labels(tx: Transaction, number: int) -> tuple[Labels, ...]:
+    """Return each question's labels as an audit froze them, or raise NotFound if there is no such audit."""
     count = len(audits.read_all(tx))
     if not 0 < number <= count:
         raise NotFound(f"There is no audit {number}; the project has {count}.", code="unknown_audit")
@@ -133,28 +150,32 @@ def frozen_labels(tx: Transaction, number: int) -> tuple[Labels, ...]:
     return tuple(replace(own, kind=asked.kind.name) for own, asked in zip(labels, questions.read(tx), strict=True))
 
 
-def _open(tx: Transaction) -> int:
+def _lock_open_audit(tx: Transaction) -> int:
+    """Lock the project row and return the open audit's number, or raise InputError if none is open."""
     project_row.read(tx, lock=True)
     if (number := audits.open_number(tx)) is None:
         raise InputError("No audit is open. Start one first.")
     return number
 
 
-def _by_name(asked: list[questions.Question], answers: Mapping[str, object]) -> dict[str, Any]:
+def _checked_answers(asked: list[questions.Question], answers: Mapping[str, object]) -> dict[str, Any]:
+    """Return one item's answers by question name, or refuse any that does not fit its question."""
     given = [(question_named(asked, name), answer) for name, answer in answers.items()]
     return {question.name: question.answer(stored_answer(question, answer)) for question, answer in given}
 
 
 def _finish(tx: Transaction, number: int, answers: dict[int, dict[str, Any]]) -> None:
-    audits.close(
-        tx, number, "finished", [asdict(score) for score in scored(frozen_labels(tx, number), answers, number)]
-    )
-    _adopt(tx, answers)
+    scores = scored(frozen_labels(tx, number), answers, number)
+    audits.close(tx, number, "finished", [asdict(score) for score in scores])
+    _store_as_decisions(tx, answers)
     follow_target(tx, may_stop=True)
 
 
-def _adopt(tx: Transaction, answers: dict[int, dict[str, Any]]) -> None:
-    """The answers become the owner's labels, and so reach the model only now. Earlier ones stay."""
+def _store_as_decisions(tx: Transaction, answers: dict[int, dict[str, Any]]) -> None:
+    """Make an audit's answers the owner's labels, unless they have one already.
+
+    The answers reach the model only now, when the audit has ended.
+    """
     for question in questions.read(tx):
         own = {
             item: stored_answer(question, given[question.name])

@@ -1,4 +1,4 @@
-"""What the owner says about items: their labels, which serve as examples, and which are removed."""
+"""The owner's choices about items: their labels, which items serve as examples, and which are removed."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -15,15 +15,18 @@ from crewlabel.store.engine.database import Transaction
 
 @dataclass(frozen=True)
 class ShownExample:
+    """An item that labelers are shown as an example of a class."""
+
     question: str
     label: str
     item: items.Description
 
 
 def decide(project: ProjectStorage, labels: Mapping[str, Mapping[str, object]]) -> None:
-    """Store the owner's labels, given by item and question. None takes one back."""
+    """Store the owner's labels, given by item and question. An answer of None takes a label back."""
     with project.database.writing(slow=True) as tx:
-        numbers, asked = _numbers_by_name(tx, list(labels)), questions.read(tx)
+        numbers = _numbers_by_name(tx, list(labels))
+        asked = questions.read(tx)
         by_question: dict[int, dict[int, list[int]]] = {}
         for item, answers in labels.items():
             for name, answer in answers.items():
@@ -37,9 +40,13 @@ def decide(project: ProjectStorage, labels: Mapping[str, Mapping[str, object]]) 
 def set_examples(
     project: ProjectStorage, names: Sequence[str], question_name: str | None, label: str, *, shown: bool
 ) -> None:
-    """An example of a single-choice question's class also gets it as the owner's label."""
+    """Show the named items to labelers as examples of a class, or stop showing them.
+
+    On a single-choice question, an example also gets that class as the owner's label.
+    """
     with project.database.writing() as tx:
-        numbers, question = _numbers(tx, names), question_named(questions.read(tx), question_name)
+        numbers = _numbers(tx, names)
+        question = question_named(questions.read(tx), question_name)
         (id_,) = stored_answer(question, label)
         if shown and (removed := items.described(tx, set(numbers) & set(items.removed(tx)))):
             gone = listing(item.name for item in removed.values())
@@ -50,21 +57,26 @@ def set_examples(
             same = example.question == question.id and question.numbers[example.label] == question.numbers[id_]
             if same and example.item in numbers:
                 decisions.set_example(tx, example, shown=False)
-        for number in numbers if shown else []:
-            decisions.set_example(tx, Example(number, question.id, id_), shown=True)
+        if shown:
+            for number in numbers:
+                decisions.set_example(tx, Example(number, question.id, id_), shown=True)
 
 
 def read_examples(project: ProjectStorage) -> list[ShownExample]:
-    """In the order of the questions and classes."""
+    """Return the examples, in the order of the questions and classes."""
     with project.database.reading() as tx:
-        asked, examples = questions.read(tx), decisions.read_examples(tx)
+        asked = questions.read(tx)
+        examples = decisions.read_examples(tx)
         known = items.described(tx, {example.item for example in examples})
-    places = sorted({(e.question, asked[e.question].numbers[e.label], e.item) for e in examples})
-    return [ShownExample(asked[q].name, asked[q].classes[number], known[item]) for q, number, item in places]
+    ordered = sorted({(e.question, asked[e.question].numbers[e.label], e.item) for e in examples})
+    return [ShownExample(asked[q].name, asked[q].classes[number], known[item]) for q, number, item in ordered]
 
 
 def set_removed(project: ProjectStorage, names: Sequence[str], *, removed: bool) -> None:
-    """A removed item is not asked, fitted or delivered. Its votes stay, so it can be put back."""
+    """Remove the named items, or put them back.
+
+    A removed item is not asked, fitted or delivered. Its votes stay.
+    """
     with project.database.writing(slow=True) as tx:
         project_row.advance(tx)
         numbers = _numbers(tx, names)

@@ -23,7 +23,11 @@ PAGE = 60
 
 @dataclass(frozen=True)
 class Filter:
-    """`show` is `all`, a source, `broken` or `removed`. Empty texts filter nothing."""
+    """The choice of items that the gallery shows, and their order.
+
+    `least` and `most` bound the confidence. `show` is `all`, one of `SOURCES`, `broken` or `removed`. An empty text
+    filters nothing.
+    """
 
     question: str = ""
     label: str = ""
@@ -36,6 +40,8 @@ class Filter:
 
 @dataclass(frozen=True)
 class ItemLabel:
+    """One item's label on one question, with its confidence and where it comes from."""
+
     label: Answer | None
     confidence: float
     source: str
@@ -43,13 +49,15 @@ class ItemLabel:
 
 @dataclass(frozen=True)
 class Tile:
+    """One item as the gallery shows it, with its labels."""
+
     item: items.Description
     labels: dict[str, ItemLabel]  # by question; none for an item that is removed, or newer than the last refit
     in_audit: bool = False  # in the open audit's sample, so that its labels and votes are held back
 
 
 def browse(project: ProjectStorage, wanted: Filter, page: int = 0) -> tuple[int, list[Tile]]:
-    """How many items match, and one page of them."""
+    """Return how many items match the filter, and one page of them."""
     results = newest_results(project)
     with project.database.reading() as tx:
         found = live_labels(tx, results)
@@ -58,7 +66,7 @@ def browse(project: ProjectStorage, wanted: Filter, page: int = 0) -> tuple[int,
 
 
 def review_queue(project: ProjectStorage, skip: int, count: int) -> tuple[int, list[Tile]]:
-    """The items without the owner's label, the likeliest mistakes first."""
+    """Return how many items lack the owner's label, and `count` of them, the likeliest mistakes first."""
     results = newest_results(project)
     with project.database.reading() as tx:
         found = live_labels(tx, results)
@@ -69,21 +77,24 @@ def review_queue(project: ProjectStorage, skip: int, count: int) -> tuple[int, l
 
 
 def look_at(project: ProjectStorage, key: str) -> tuple[Tile, list[votes.NamedVote]]:
+    """Return the item with this key, and its votes. An item in the open audit comes without labels or votes."""
     results = newest_results(project)
     with project.database.reading() as tx:
         if (known := items.by_key(tx, key)) is None:
             raise NotFound("There is no item with this key. Find it in the gallery.")
-        if known[0] in audits.open_sample(tx):
-            return Tile(items.described(tx, known[:1])[known[0]], {}, in_audit=True), []
-        return _tiles(tx, live_labels(tx, results), [known[0]])[0], list(votes.named(tx, known[0]))
+        number = known[0]
+        if number in audits.open_sample(tx):
+            return Tile(items.described(tx, [number])[number], {}, in_audit=True), []
+        return _tiles(tx, live_labels(tx, results), [number])[0], list(votes.named(tx, number))
 
 
 def _visible(tx: Transaction, numbers: Ints) -> Mask:
-    """An open audit's items are hidden, to keep it blind."""
+    """Return a mask of the items that may be shown: not removed, and not in the open audit, which must stay blind."""
     return ~np.isin(numbers, [*items.removed(tx), *audits.open_sample(tx)])
 
 
 def _match(tx: Transaction, found: list[Labels], wanted: Filter) -> Ints:
+    """Return the numbers of the items that pass the filter, sorted by confidence."""
     asked = questions.read(tx)
     question = question_named(asked, wanted.question or asked[0].name)
     labels = found[question.id]
@@ -102,13 +113,15 @@ def _match(tx: Transaction, found: list[Labels], wanted: Filter) -> Ints:
 
 
 def _tiles(tx: Transaction, found: list[Labels], numbers: list[int]) -> list[Tile]:
-    known, tiles = items.described(tx, numbers), []
+    known = items.described(tx, numbers)
+    tiles = []
     for number in numbers:
+        # An item has one row, or none if it is removed or newer than the last refit.
         rows = range(0) if known[number].removed else range(*np.searchsorted(found[0].items, [number, number + 1]))
         labels = {
-            f.question: ItemLabel(f.answers(np.array([r]))[0], float(f.confidence[r]), f.source(r))
-            for r in rows
-            for f in found
+            own.question: ItemLabel(own.answers(np.array([row]))[0], float(own.confidence[row]), own.source(row))
+            for row in rows
+            for own in found
         }
         tiles.append(Tile(known[number], labels))
     return tiles

@@ -12,6 +12,7 @@ from crewlabel.store import places, project_row, questions, votes
 
 
 def read_settings(project: ProjectStorage) -> Settings:
+    """Return the project's current settings."""
     with project.database.reading() as tx:
         return Settings(**project_row.read(tx).settings)
 
@@ -22,11 +23,13 @@ def change_settings(project: ProjectStorage, changes: Mapping[str, object]) -> S
         before = Settings(**project_row.read(tx, lock=True).settings)
         settings = before.changed(changes, fewest_classes(questions.read(tx)))
         places.expire_overdue(tx, time.time())
-        if settings.most_votes is not None and settings.most_votes < (taken := project_row.read(tx).taken):
-            raise InputError(
-                f"That budget allows {settings.most_votes:,} votes, but {taken:,} are spent or out with labelers. "
-                "Give a larger one, or stop the work."
-            )
+        if settings.most_votes is not None:
+            taken = project_row.read(tx).taken
+            if settings.most_votes < taken:
+                raise InputError(
+                    f"That budget allows {settings.most_votes:,} votes, but {taken:,} are spent or out with labelers. "
+                    "Give a larger one, or stop the work."
+                )
         project_row.change(tx, settings=asdict(settings), cap=settings.cap, budget=settings.most_votes)
         follow_target(tx, may_stop=settings.target != before.target)
     return settings
@@ -38,12 +41,13 @@ def fewest_classes(asked: Sequence[questions.Question]) -> int:
 
 
 def stop(project: ProjectStorage) -> None:
-    """Items that are out can still be answered."""
+    """Stop the work. Items that are out with labelers can still be answered."""
     with project.database.writing() as tx:
         project_row.change(tx, stopped="owner")
 
 
 def reopen(project: ProjectStorage) -> None:
+    """Let stopped work go on, or raise InputError if the budget is spent."""
     with project.database.writing() as tx:
         row = project_row.read(tx, lock=True)
         if row.budget is not None and votes.count_spent(tx) >= row.budget:

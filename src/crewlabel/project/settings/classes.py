@@ -17,6 +17,7 @@ from crewlabel.store.questions import Question
 
 
 def add_class(project: ProjectStorage, question_name: str | None, name: str) -> None:
+    """Add a class to a question."""
     name = checked_name(name, "class")
     with _changing(project, question_name) as (tx, question):
         check_classes([*question.classes, name], question.kind)
@@ -25,6 +26,7 @@ def add_class(project: ProjectStorage, question_name: str | None, name: str) -> 
 
 
 def rename_class(project: ProjectStorage, question_name: str | None, old: str, new: str) -> None:
+    """Give one of a question's classes a new name."""
     new = checked_name(new, "class")
     with _changing(project, question_name, old) as (tx, question):
         check_classes([new if name == old else name for name in question.classes], question.kind)
@@ -36,6 +38,7 @@ def rename_class(project: ProjectStorage, question_name: str | None, old: str, n
 
 
 def merge_class(project: ProjectStorage, question_name: str | None, name: str, into: str) -> None:
+    """Merge the class `name` into the class `into`."""
     with _changing(project, question_name, name, into) as (tx, question):
         if name == into:
             raise InputError(f"{name!r} cannot be merged into itself. Name two classes.")
@@ -49,6 +52,7 @@ def merge_class(project: ProjectStorage, question_name: str | None, name: str, i
 def _changing(
     project: ProjectStorage, question_name: str | None, *names: str
 ) -> Iterator[tuple[Transaction, Question]]:
+    """Yield a transaction and the question to change, if it has the classes `names` and no audit is open."""
     with project.database.writing() as tx:
         project_row.advance(tx)
         question = question_named(questions.read(tx), question_name)

@@ -18,12 +18,13 @@ LARGEST = 2**31 - 1
 
 @dataclass(frozen=True)
 class Wanted:
-    """What a setting's value has to be, in the words of the error that refuses another."""
+    """A description of a setting's valid values, for the error that refuses any other."""
 
     text: str
 
 
 def _without_percent(value: object) -> object:
+    """Return a text such as "7%" as a fraction, and any other value as it is."""
     if not (isinstance(value, str) and value.endswith("%")):
         return value
     try:
@@ -63,7 +64,7 @@ Code = Annotated[str, _text(200), Wanted("ordinary text of at most 200 character
 Prose = Annotated[str, _text(20_000), Wanted("ordinary text of at most 20,000 characters")]
 
 GROUPS = ("Budget and target", "Careless labelers", "Paid crowd", "Instructions", "Server")
-_WORK, _CARELESS, _CROWD, _WORDS, _SERVER = GROUPS
+_WORK, _CARELESS, _CROWD, _INSTRUCTIONS, _SERVER = GROUPS
 
 
 def _setting(default: Any, group: str, meaning: str) -> Any:
@@ -92,7 +93,7 @@ class Settings:
     signups: Count | None = _setting(None, _CROWD, "The most participants to let in.")
     completion_code: Code | None = _setting(None, _CROWD, "Shown to participants at their end.")
     completion_url: Address | None = _setting(None, _CROWD, "Where participants are sent at their end.")
-    instructions: Prose | None = _setting(None, _WORDS, "Plain text that labelers can open at any time.")
+    instructions: Prose | None = _setting(None, _INSTRUCTIONS, "Plain text that labelers can open at any time.")
     rate_limit: Switch = _setting("on", _SERVER, "Whether to slow those far beyond human speed.")
 
     @property
@@ -164,9 +165,9 @@ class Setting:
 
 
 def _described(field: FieldInfo, schema: dict[str, Any]) -> Setting:
-    # An optional setting keeps its notes inside the union with None.
-    notes = field.metadata or get_args(get_args(field.annotation)[0])
-    wanted = next(note.text for note in notes if isinstance(note, Wanted))
+    # An optional setting keeps its metadata inside the union with None.
+    metadata = field.metadata or get_args(get_args(field.annotation)[0])
+    wanted = next(entry.text for entry in metadata if isinstance(entry, Wanted))
     return Setting(field.default, schema["group"], schema["description"], wanted, schema.get("enum", []))
 
 

@@ -1,4 +1,4 @@
-"""What may name a labeler, a class or a question."""
+"""The rule for the names of labelers, classes and questions."""
 
 import unicodedata
 
@@ -8,7 +8,7 @@ _LONGEST_NAME = 200
 
 
 def checked_name(name: str, kind: str) -> str:
-    """Without outer spaces."""
+    """Return the name without outer spaces, or raise InputError if it cannot name this `kind` of thing."""
     name = name.strip()
     if not 0 < len(name) <= _LONGEST_NAME or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
         raise InputError(

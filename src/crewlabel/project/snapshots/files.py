@@ -1,4 +1,4 @@
-"""Results on disk. The store names the newest file, and a refit can always make it again."""
+"""The files that hold snapshots' results. The store names the newest, and a refit can always make it again."""
 
 import secrets
 import time
@@ -14,13 +14,14 @@ from crewlabel.project.snapshots.results import Results, SubproblemFindings
 from crewlabel.store import snapshots
 from crewlabel.strategies.careless.assessment import Findings
 
-FOLDER, _HEADER = "snapshots", {"format": 3}
+FOLDER = "snapshots"
+_HEADER = {"format": 3}
 _ARCHIVE = Archive({"results": Results, "labels": Labels, "subproblem": SubproblemFindings, "findings": Findings})
 _ABANDONED_SECONDS = 3600
 
 
 def save_results(project: ProjectStorage, results: Results, number: int) -> str:
-    """Return the new file's name, which starts with the snapshot's number."""
+    """Write the results to a new file, and return its name, which starts with the snapshot's number."""
     path = project.folder / FOLDER / f"{number}-{secrets.token_hex(4)}.npz"
     path.parent.mkdir(exist_ok=True)
     with replacing(path) as file:
@@ -29,7 +30,7 @@ def save_results(project: ProjectStorage, results: Results, number: int) -> str:
 
 
 def load_results(project: ProjectStorage, file: str) -> Results | None:
-    """None if the file is gone, damaged or of another format."""
+    """Return the results in a snapshot's file, or None if it is gone, damaged or of another format."""
     path = project.folder / FOLDER / file
     try:
         status = path.stat()
@@ -40,13 +41,17 @@ def load_results(project: ProjectStorage, file: str) -> Results | None:
 
 @lru_cache(1)
 def _load(path: Path, *_version: int) -> Results | None:
+    """Read a snapshot's file. `_version` is only part of the cache's key, so that a changed file is read again."""
     with path.open("rb") as file:
         results: Results | None = _ARCHIVE.read(file, _HEADER)[1]
     return results
 
 
 def newest_results(project: ProjectStorage) -> Results | None:
-    """Without a refit, so they may be behind the votes."""
+    """Return the newest snapshot's results, or None if there are none that can be read.
+
+    This does not refit, so the results may be behind the votes.
+    """
     tried = None
     while True:
         with project.database.reading() as tx:
@@ -59,11 +64,12 @@ def newest_results(project: ProjectStorage) -> Results | None:
 
 
 def is_current(snapshot: snapshots.Snapshot | None, revision: int, n_encoded: int) -> bool:
-    """Whether the snapshot has seen every change, and the vectors that there are now."""
+    """Return whether the snapshot has seen every change, and every vector that there is now."""
     return snapshot is not None and (snapshot.number, snapshot.summary["encoded"]) == (revision, n_encoded)
 
 
 def remove_older(project: ProjectStorage, number: int) -> None:
+    """Delete the files of the snapshots before this number, and abandoned partial files."""
     folder = project.folder / FOLDER
     for path in folder.glob("[0-9]*-*.npz"):
         if int(path.name.partition("-")[0]) < number:

@@ -11,12 +11,16 @@ from crewlabel.store.engine.database import Transaction
 from crewlabel.store.learning_curve import CurvePoint
 from crewlabel.strategies import stopping
 
-_PACE_SECONDS = 900
+_PACE_SECONDS = 900  # how far back the rate of voting is measured
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """`votes` more until the `budget`, `target` or `floor`. `seconds` is None unless people are voting."""
+    """An estimate of the work that is left.
+
+    It takes `votes` more to reach `until`, which is `budget`, `target` or `floor`. `seconds` is None unless people are
+    voting.
+    """
 
     until: str
     votes: int
@@ -24,7 +28,9 @@ class Forecast:
 
 
 def stop_reason(tx: Transaction) -> str | None:
-    row, snapshot = project_row.read(tx), snapshots.newest(tx)
+    """Return why the work has stopped, as a key of `status.REASONS`, or None if it goes on."""
+    row = project_row.read(tx)
+    snapshot = snapshots.newest(tx)
     if row.stopped:
         return row.stopped
     if row.budget is not None and votes.count_spent(tx) >= row.budget:
@@ -35,15 +41,20 @@ def stop_reason(tx: Transaction) -> str | None:
 
 
 def read_learning_curve(project: ProjectStorage) -> list[CurvePoint]:
+    """Return the project's estimated accuracy as it developed with the votes."""
     with project.database.reading() as tx:
         return learning_curve.read(tx)
 
 
 def forecast(settings: Settings, points: list[CurvePoint], spent: int, below_floor: int, now: float) -> Forecast | None:
-    """The target and the floor both have to be reached, unless the budget ends first."""
+    """Return how many more votes the work needs, or None if no end can be foreseen.
+
+    The target and the floor both have to be reached, unless the budget ends first.
+    """
     goals: dict[str, int | None] = {"floor": below_floor} if below_floor else {}
     if settings.target:
-        counts, worst = np.array([p.votes for p in points], dtype=int), np.array([min(p.estimates) for p in points])
+        counts = np.array([point.votes for point in points], dtype=int)
+        worst = np.array([min(point.estimates) for point in points])
         goals["target"] = stopping.votes_to_reach(settings.target, counts, worst)
     known = [(votes_left, name) for name, votes_left in goals.items() if votes_left]
     ends = [max(known)] if known else []

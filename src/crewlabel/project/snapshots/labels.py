@@ -15,7 +15,7 @@ from crewlabel.store.questions import Question
 
 @dataclass(frozen=True)
 class Labels:
-    """One question's labels. The arrays follow `items`, which ascend.
+    """One question's labels. The arrays have one row for each of `items`, which are in ascending order.
 
     Audits store these fields by name, so they are part of the database's format.
     """
@@ -32,13 +32,22 @@ class Labels:
     @classmethod
     def unknown(cls, question: Question, items: Ints) -> Self:
         """Return labels that say nothing about any of these items."""
-        label, count = question.kind.label_array([[]] * len(items), len(question.classes)), len(items)
-        blank = (np.full(count, np.nan), np.zeros(count, np.intp), np.zeros(count, bool))
-        return cls(question.name, question.classes, items, label, *blank, question.kind.name)
+        count = len(items)
+        return cls(
+            question=question.name,
+            classes=question.classes,
+            items=items,
+            label=question.kind.label_array([[]] * count, len(question.classes)),
+            confidence=np.full(count, np.nan),
+            votes=np.zeros(count, np.intp),
+            decided=np.zeros(count, bool),
+            kind=question.kind.name,
+        )
 
     def with_decisions(self, question: Question, decided: Mapping[int, Decision]) -> Self:
         """Return these labels with the owner's decisions in the place of the model's."""
-        mask, label = np.isin(self.items, list(decided)), self.label.copy()
+        mask = np.isin(self.items, list(decided))
+        label = self.label.copy()
         chosen = [question.class_numbers(decided[item].ids) for item in self.items[mask].tolist()]
         label[mask] = question.kind.label_array(chosen, len(self.classes))
         return replace(self, label=label, confidence=np.where(mask, 1.0, self.confidence), decided=mask)
@@ -50,7 +59,7 @@ class Labels:
 
     @property
     def known(self) -> Mask:
-        """Which items have a label."""
+        """A mask of the items that have a label."""
         return ~np.isnan(self.confidence)
 
     @property
@@ -59,7 +68,7 @@ class Labels:
         return np.nan_to_num(self.confidence)
 
     def has(self, number: int) -> Mask:
-        """Return which items are labelled with this class."""
+        """Return a mask of the items that are labelled with this class."""
         return self.known & self.question_kind.has_class(self.label, number)
 
     def answers(self, rows: Ints | slice) -> list[Answer | None]:

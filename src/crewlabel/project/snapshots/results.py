@@ -1,4 +1,4 @@
-"""What a snapshot holds: a file with every label and the evidence, and a summary in the store."""
+"""The results of a refit, as a snapshot's file holds them: every label, and the evidence on every labeler."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,11 +36,14 @@ class Results:
 
     @property
     def informed(self) -> bool:
-        """Whether anybody had voted or decided."""
+        """Whether anybody had voted or decided when these results were made."""
         return any(labels.votes.any() or labels.decided.any() for labels in self.labels)
 
     def evidence(self, labeler: int) -> tuple[str, Evidence] | None:
-        """Return the subproblem that speaks most against a labeler, and the evidence there, with items by number."""
+        """Return the title of the subproblem that speaks most against a labeler, and the evidence there.
+
+        The evidence names items by number. Return None if the labeler has no votes.
+        """
         voted_in = [each for each in self.subproblems if labeler in each.findings.labeler]
         if not voted_in:
             return None
