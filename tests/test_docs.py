@@ -1,18 +1,23 @@
 import re
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 import typer
 from support.data import true_class, write_photos
+from support.servers import serving_on_demand
 from typer.testing import CliRunner
 
+import crewlabel
 from crewlabel.cli import app
 from crewlabel.project.settings.declarations import SETTINGS
 from crewlabel.web import server
 from crewlabel.web.app import create_app
 
-DOCS = Path(__file__).parents[1] / "docs"
+ROOT = Path(__file__).parents[1]
+DOCS = ROOT / "docs"
+PAGES = [*sorted(DOCS.glob("*.md")), ROOT / "README.md"]
 COMMANDS = typer.main.get_command(app).commands
 
 
@@ -38,12 +43,35 @@ def test_every_route_is_documented():
     assert routes == set(re.findall(r"^\| `([A-Z]+ /\S+)`", page("http.md"), re.MULTILINE))
 
 
+def test_every_public_name_is_documented():
+    assert [name for name in crewlabel.__all__ if not re.search(rf"`(crewlabel\.)?{name}`", page("python.md"))] == []
+
+
+def test_every_method_of_project_is_documented():
+    section = page("python.md").split("## `Project`")[1].split("\n## ")[0]
+    first_cells = " ".join(re.findall(r"^\| (.*?) \|", section, re.MULTILINE))
+    documented = set(re.findall(r"`(?:Project\.)?(\w+)\(", first_cells))
+    assert documented == {name for name in vars(crewlabel.Project) if not name.startswith("_")}
+
+
+def python_examples(name):
+    return re.findall(r"```python\n(.*?)```", page(name), re.DOTALL)
+
+
 def test_the_python_examples_run(tmp_path, monkeypatch):
+    """They run in order, as in a notebook. The one that connects gets a server on the folder that the page serves."""
     monkeypatch.chdir(tmp_path)
-    examples, names = re.findall(r"```python\n(.*?)```", page("python.md"), re.DOTALL), {}
-    assert examples
+    examples, names = python_examples("python.md"), {}
+    ((command, folder),) = shell_examples("python.md")
+    assert command == "serve"
+    assert any("Project.connect" in example for example in examples)
     for example in examples:
-        exec(example, names)
+        with ExitStack() as stack:
+            if "Project.connect" in example:
+                project = stack.enter_context(crewlabel.Project.open(folder))
+                stack.enter_context(serving_on_demand(project.storage))
+                monkeypatch.setenv("OWNER_LINK", project.owner_link())
+            exec(example, names)
 
 
 def shell_examples(name):
@@ -80,9 +108,20 @@ def test_the_shell_examples_run(name, tmp_path, monkeypatch):
         if line[0] == "serve":  # where people would vote
             CliRunner().invoke(app, ["import", "job", "votes.csv"], catch_exceptions=False)
     assert Path("predicted.csv").read_text().splitlines()[1].startswith("i000.jpg,cat,")
+    for example in python_examples(name):  # they go on with the project that the commands made
+        exec(example, {})
 
 
-@pytest.mark.parametrize("path", [*sorted(DOCS.glob("*.md")), DOCS.parent / "README.md"], ids=lambda path: path.name)
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_the_source_files_that_a_page_names_exist(path):
+    """A path starts from the repository or from the package. A benchmark may be named by its file alone."""
+    bases = (ROOT, ROOT / "src/crewlabel", ROOT / "benchmarks")
+    # A colon follows only the reader's own file, as in mine.py:Mine.
+    files = re.findall(r"[\w./-]+\.(?:py|js|txt|toml)(?![\w:])", path.read_text(encoding="utf-8"))
+    assert [file for file in files if not any((base / file).is_file() for base in bases)] == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")):
         target = path.parent / file if file else path
