@@ -4,13 +4,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 
 JOBS ?= 2
 
-.PHONY: demo test lint soak wheel bench screenshots
+.PHONY: demo test test-slow lint soak wheel bench screenshots
 
 demo: .venv/has-product
 	@$(BIN)/crewlabel demo
 
 test: .venv/has-dev
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 -m "not slow"
+
+test-slow: .venv/has-dev
+	$(BIN)/pytest --numprocesses 2 -m slow
 
 soak: .venv/has-dev
 	$(BIN)/pytest --rounds 50 --capture no tests/faults/test_under_load.py tests/web/test_fuzzing.py

@@ -70,7 +70,7 @@ REMEDIES = {
         "If so, send it again with confirmed=true.",
     ),
     # Items and features
-    "unknown_items": Remedy(
+    "add_items": Remedy(
         "`crewlabel add` adds more.", "`Project.add` adds more.", "More can be added on the data page."
     ),
     "features_needed": Remedy(

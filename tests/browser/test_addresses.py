@@ -18,6 +18,8 @@ from crewlabel.project.labelers.invitations import owner_link
 from crewlabel.project.status import read_status
 from crewlabel.web.server import serving
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def other_site(folder, page):

@@ -1,11 +1,14 @@
 """The open link never ends in a dead end."""
 
+import pytest
 from playwright.sync_api import expect
 from support.crew import sign_up
 from support.pages import shown, slow_down
 
 from crewlabel.project.labelers import crowd_link
 from crewlabel.project.status import read_status
+
+pytestmark = pytest.mark.slow
 
 
 def type_id(page, participant):

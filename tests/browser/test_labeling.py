@@ -15,6 +15,8 @@ from crewlabel.project.settings.classes import add_class
 from crewlabel.project.status import read_status
 from crewlabel.web.server import serving
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def project(project_maker):

@@ -7,6 +7,8 @@ from support.pages import labels_by_key, link, press, shown, wait_until_sent
 
 from crewlabel.project.labelers.crowd_link import open_link
 
+pytestmark = pytest.mark.slow
+
 
 def participant(visit, project):
     page = visit(f"{open_link(project)}?PROLIFIC_PID=p1")

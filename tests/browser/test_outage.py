@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 from support.pages import link, shown
 
 from crewlabel.project.labelers.invitations import owner_link
 from crewlabel.project.status import read_status
+
+pytestmark = pytest.mark.slow
 
 
 def test_while_the_photos_are_away_labelers_wait_the_owner_is_told_and_no_item_is_blamed(

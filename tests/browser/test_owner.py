@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 from support.crew import eventually, labels_of, names_by_key
 from support.data import CLASSES, blobs, true_class, write_photos
@@ -8,6 +9,8 @@ from support.pages import go, shown
 from crewlabel.project.labelers.invitations import owner_link
 from crewlabel.project.settings.changing import read_settings
 from crewlabel.web.server import serving
+
+pytestmark = pytest.mark.slow
 
 DRAWN = "images => images.length == 2 && images.every(image => image.naturalWidth > 0)"
 

@@ -1,5 +1,6 @@
 """Repeating an action changes nothing, what cannot be undone asks first, and nothing typed is dropped."""
 
+import pytest
 from playwright.sync_api import expect
 from support.crew import join, labels_of, live_votes, vote_rightly
 from support.pages import answer_dialogs, double_click, go
@@ -7,6 +8,8 @@ from support.pages import answer_dialogs, double_click, go
 from crewlabel.project.labelers.invitations import identify, invite, owner_link, revoke
 from crewlabel.project.settings.changing import read_settings
 from crewlabel.project.status import read_status
+
+pytestmark = pytest.mark.slow
 
 
 def owner_at(visit, project, name):

@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 from support.crew import crowd_with_a_contrarian, labels_of
 
 from crewlabel.project.labelers.invitations import invite, owner_link
 from crewlabel.web.server import serving
+
+pytestmark = pytest.mark.slow
 
 LOADED = "images => images.length > 2 && images.every(image => image.naturalWidth > 0)"
 

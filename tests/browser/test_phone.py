@@ -9,6 +9,8 @@ from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.labelers.crowd_link import open_link
 from crewlabel.web.server import serving
 
+pytestmark = pytest.mark.slow
+
 IS_ON_TOP = """(node) => {
     const {left, right, top, bottom} = node.getBoundingClientRect();
     const points = [[left + 8, top + 4], [right - 8, bottom - 4], [(left + right) / 2, (top + bottom) / 2]];

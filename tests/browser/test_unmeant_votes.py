@@ -8,6 +8,8 @@ from support.pages import double_click, link, press, shown, wait_until_sent
 from crewlabel.project.folder.creating import QuestionPlan
 from crewlabel.project.settings.changing import change_settings
 
+pytestmark = pytest.mark.slow
+
 MANY = [*(f"breed {number}" for number in range(100)), "pug", "猫"]
 
 

@@ -52,6 +52,7 @@ def rows(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
+@pytest.mark.slow
 def test_the_owners_whole_job(crewlabel, start, tmp_path, database_url):
     photos = write_photos(tmp_path / "photos", 12)
     (photos / "i011.jpg").rename(photos / "i011 café #50%25.jpg")
@@ -132,6 +133,7 @@ def test_aggregate_and_import_agree(crewlabel, project_maker, tmp_path):
     assert [row["label"] for row in rows(crewlabel("export", "project0").stdout)] == [r["label"] for r in aggregated]
 
 
+@pytest.mark.slow
 def test_aggregate_encodes_photos(crewlabel, tmp_path):
     write_photos(tmp_path / "photos", 9)
     lines = [f"i{i:03}.jpg,ann,{true_class(f'i{i:03}')}" for i in range(6)]
@@ -152,6 +154,7 @@ def test_status_and_check_in_words(crewlabel, project_maker):
     assert "Problem: The features" in crewlabel("check", "project0", code=1).stdout
 
 
+@pytest.mark.slow
 def test_the_worker_ends_with_a_killed_server(start, project_maker):
     project = project_maker()
     server = start("serve", "project0", "--port", 0)
@@ -161,6 +164,7 @@ def test_the_worker_ends_with_a_killed_server(start, project_maker):
         assert lock.is_locked
 
 
+@pytest.mark.slow
 def test_the_demo_exits_by_itself_outside_a_terminal(crewlabel):
     printed = crewlabel("demo").stdout
     assert 560 < int(re.search(r"Votes spent: (\d+) on 1,797 items", printed)[1]) < 700
@@ -168,6 +172,7 @@ def test_the_demo_exits_by_itself_outside_a_terminal(crewlabel):
     assert all(re.fullmatch(r"careless.* paused *", line) for line in printed.splitlines()[-2:])
 
 
+@pytest.mark.slow
 def test_the_demo_lets_someone_at_a_terminal_join_in(start):
     ours, theirs = pty.openpty()
     demo = start("demo", stdin=theirs, stdout=theirs)

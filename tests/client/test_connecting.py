@@ -9,6 +9,8 @@ from crewlabel.web.server import serving
 from crewlabel.worker import access
 from crewlabel.worker.refit import Refitter
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_wrong_address_or_token_shows_at_once(project_maker):
     local = LocalProject(project_maker(3))

@@ -41,6 +41,7 @@ def photos():
     return [Image.fromarray(pixels) for pixels in load_sample_images().images]
 
 
+@pytest.mark.slow
 def test_a_newly_built_graph_matches_transformers(tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("CREWLABEL_CACHE", str(tmp_path))
     vectors = load_encoder().encode([pattern(*size) for size in FROM_TRANSFORMERS])

@@ -8,6 +8,7 @@ import time
 
 import httpx
 import psutil
+import pytest
 from sqlalchemy import func, select
 from support.crew import join, live_votes
 
@@ -15,6 +16,8 @@ from crewlabel.project.labelers.invitations import invite
 from crewlabel.store import project_row
 from crewlabel.store.engine import postgresql
 from crewlabel.web.server import serving
+
+pytestmark = pytest.mark.slow
 
 # Like a busy server: one claim holds the project's row, and three more are queued for it.
 FREEZING = """

@@ -18,6 +18,8 @@ from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.labelers.invitations import invite, owner_link
 from crewlabel.project.status import read_status
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def small_disk(tmp_path):

@@ -14,6 +14,8 @@ from crewlabel.project.folder.checking import check
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.folder.storage import ProjectStorage
 
+pytestmark = pytest.mark.slow
+
 DYING = """
 import os, signal, sqlalchemy, crewlabel.cli
 sqlalchemy.event.listen(sqlalchemy.Engine, "after_cursor_execute", lambda _, __, statement, *___: (

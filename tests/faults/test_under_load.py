@@ -7,7 +7,10 @@ import time
 from contextlib import contextmanager, suppress
 
 import psutil
+import pytest
 from support.crew import eventually
+
+pytestmark = pytest.mark.slow
 
 
 def kill_a_server(load, rng, _):

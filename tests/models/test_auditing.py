@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import beta, hypergeom
 
 from crewlabel.models.stats.agreement import alpha
-from crewlabel.models.stats.sampling import Sample, risk_of_try, size_to_show
+from crewlabel.models.stats.sampling import Sample, required_sample_size, risk_of_attempt
 
 
 def test_the_interval_covers_the_truth_and_is_narrow_enough():
@@ -36,14 +36,16 @@ def test_trying_until_it_passes_certifies_a_missed_target_at_most_5_percent_of_t
         needed = [next(r for r in range(370, 401) if Sample(r, 400, 50_000).lower(risk) >= 0.9) for risk in risks]
         return (draws >= needed).any(axis=1).mean()
 
-    assert 0 < passed([risk_of_try(number) for number in range(1, 21)]) <= 0.05
-    assert passed([risk_of_try(1)]) > 0.2  # what the same bound every time would give
+    assert 0 < passed([risk_of_attempt(number) for number in range(1, 21)]) <= 0.05
+    assert passed([risk_of_attempt(1)]) > 0.2  # what the same bound every time would give
 
 
 def test_the_advised_size_grows_as_the_target_comes_near_and_with_each_try():
-    sizes = [size_to_show(0.9, 50_000, 0, accuracy, number) for accuracy, number in [(0.98, 1), (0.93, 1), (0.93, 3)]]
+    sizes = [
+        required_sample_size(0.9, 50_000, 0, accuracy, number) for accuracy, number in [(0.98, 1), (0.93, 1), (0.93, 3)]
+    ]
     assert sizes[0] < sizes[1] < sizes[2]
-    assert size_to_show(0.9, 50_000, 0, 0.89, 1) is None
+    assert required_sample_size(0.9, 50_000, 0, 0.89, 1) is None
 
 
 def test_agreement_by_hand():

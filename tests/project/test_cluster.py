@@ -18,6 +18,8 @@ from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.study import running
 from crewlabel.worker.encoding import encode_waiting
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def dask(tmp_path):

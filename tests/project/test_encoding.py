@@ -67,6 +67,7 @@ def test_a_photo_that_went_missing_is_named_and_the_rest_go_in(project, tmp_path
     assert len(labels_of(project)) == 9
 
 
+@pytest.mark.slow
 def test_the_worker_encodes_what_waits_returns_or_is_added(project, tmp_path):
     (tmp_path / "photos/i004.jpg").rename(tmp_path / "away.jpg")
     with running_worker(project.folder):

@@ -27,6 +27,8 @@ from crewlabel.project.items.adding import add_items
 from crewlabel.project.labelers import labeling
 from crewlabel.worker.encoding import encode_waiting
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def store(tmp_path, monkeypatch):

@@ -15,6 +15,8 @@ from crewlabel.project.review import decisions
 from crewlabel.project.settings import changing
 from crewlabel.store import people, places, project_row, voting
 
+pytestmark = pytest.mark.slow
+
 
 def restless_labeler(folder, labeler):
     """Votes, skips, undoes and abandons at random. Returns the last acknowledged vote per lease."""

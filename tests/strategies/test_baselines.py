@@ -48,7 +48,7 @@ def test_its_behaviour_shows_its_traits(name):
     first = next(fit.dealer().offers(0, np.arange(60, 120)))
     machine = fit.ensemble.machines[0]
     assert TRAITS[name] == (
-        "each" if fit.own_views() else "one",
+        "each" if fit.labeler_probabilities() else "one",
         "own" if not hears_others else "majority" if (tie.counts[7] == 0.5).all() else "shared",
         "active" if (gap(own[60:]) < gap(own)[first]).sum() < 6 else "random",
         "hinge" if (machine.alpha == 0).any() else "logistic",

@@ -42,6 +42,7 @@ def study(tmp_path, monkeypatch):
     return run
 
 
+@pytest.mark.slow
 def test_the_presets_cover_the_five_figures_in_a_report_that_needs_nothing_else(study, tmp_path):
     results = study("data --preset paper --methods cal --budget 44 --seeds 1 --classes cat,dog --jobs 1")
     assert results["experiment"].nunique() == len(PRESETS["paper"]) == 8
@@ -53,6 +54,7 @@ def test_the_presets_cover_the_five_figures_in_a_report_that_needs_nothing_else(
     assert set(re.findall(r'(?:src|href)="(#|\w*)', report)) == {"#", "data"}
 
 
+@pytest.mark.slow
 def test_it_resumes_and_workers_change_nothing(study, tmp_path, monkeypatch):
     line = "data --methods cal,mirl --budget 24 --seeds 2 --careless-labelers 2 --jobs"
     alone = study(f"{line} 1")
@@ -65,6 +67,7 @@ def test_it_resumes_and_workers_change_nothing(study, tmp_path, monkeypatch):
     assert alone.groupby("seed")["accuracy"].apply(tuple).nunique() == 2
 
 
+@pytest.mark.slow
 def test_a_method_of_ones_own_is_compared_and_run_again_when_it_changes(study, tmp_path):
     (tmp_path / "mine.py").write_text(MINE)
     line = "data --methods cal:kernel=linear,mine.py:Mine --budget 24 --seeds 1 --jobs 1"
@@ -75,6 +78,7 @@ def test_a_method_of_ones_own_is_compared_and_run_again_when_it_changes(study, t
     assert len(list((tmp_path / "study/runs").iterdir())) == 3
 
 
+@pytest.mark.slow
 def test_recorded_votes_are_replayed(study):
     votes = [(f"i{n:03}", name, CLASSES[(n + 1) % 3]) for n in range(60) for name in "abc"]  # all are wrong
     pd.DataFrame(votes, columns=["item", "labeler", "label"]).to_csv("data/votes.csv", index=False)

@@ -5,8 +5,11 @@ from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
+import pytest
 from support.postgres import free_port
 from support.processes import Server
+
+pytestmark = pytest.mark.slow
 
 
 def health(connection):

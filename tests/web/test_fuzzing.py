@@ -9,6 +9,8 @@ from support.crew import crowd_with_a_contrarian
 
 from crewlabel.project.labelers.invitations import invite, owner_link
 
+pytestmark = pytest.mark.slow
+
 LABELERS_ROUTES = tuple(f"/api/v1/{name}" for name in ("me", "instructions", "leases", "items"))
 
 

@@ -17,6 +17,8 @@ from crewlabel.project.status import read_status
 from crewlabel.worker import access
 from crewlabel.worker.supervisor import running_worker
 
+pytestmark = pytest.mark.slow
+
 DAMAGE = {"deleted": os.remove, "cut short": lambda path: os.truncate(path, 100)}
 
 

@@ -13,6 +13,8 @@ from crewlabel.worker import supervisor
 from crewlabel.worker.refit import Refitter
 from crewlabel.worker.state import read_state
 
+pytestmark = pytest.mark.slow
+
 
 def vote_once(client, names):
     (lease,) = client.post("/api/v1/leases", json={"count": 1}).json()["leases"]

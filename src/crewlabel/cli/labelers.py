@@ -19,13 +19,13 @@ def invite(
     yes: Yes = False,
 ) -> None:
     """Print an invitation link for each labeler. A known name gets a new link, which replaces the old one."""
-    from crewlabel.project.labelers.invitations import with_links
+    from crewlabel.project.labelers.invitations import already_invited
 
     for name in names:
         if "," in name:
             say(f"{name!r} is one labeler. To invite several, put spaces between their names.")
     with opened(folder) as project:
-        known = with_links(project.storage, names)
+        known = already_invited(project.storage, names)
         for person in known:
             was = "was revoked" if person.revoked else "has a link already"
             effect = "lets them back in" if person.revoked else "ends the old one"

@@ -67,7 +67,7 @@ class RemoteProject(Project):
         self._server.post("reopen")
 
     def backup(self, output: PathLike) -> list[str]:
-        with replacing(Path(output), precious=True) as file:
+        with replacing(Path(output), private=True) as file:
             return list(self._server.download("backup", file)["warnings"])
 
     def check(self) -> CheckReport:

@@ -16,10 +16,10 @@ _LONGEST_NAME = 200  # bytes
 
 
 @contextmanager
-def replacing(path: Path, *, precious: bool = False) -> Iterator[BinaryIO]:
+def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     """Open a file for writing that replaces `path` atomically when the block ends.
 
-    A `precious` file is readable only by its owner, and is on disk before it replaces the old one.
+    A `private` file is readable only by its owner, and is on disk before it replaces the old one.
     """
     try:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be swapped
@@ -29,10 +29,10 @@ def replacing(path: Path, *, precious: bool = False) -> Iterator[BinaryIO]:
         target = path.resolve()
         draft = target.with_name(f".{secrets.token_hex(6)}.part")
         try:
-            draft.touch(0o600 if precious else 0o666)
+            draft.touch(0o600 if private else 0o666)
             with draft.open("wb") as file:
                 yield file
-                if precious:
+                if private:
                     file.flush()
                     os.fsync(file.fileno())
             draft.replace(target)

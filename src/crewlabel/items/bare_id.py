@@ -1,6 +1,9 @@
 """Items that are ids alone, for things that are kept elsewhere. Only their votes can label them."""
 
+from pathlib import PurePosixPath
+
 from crewlabel.formats.items.item_tables import ItemRow
+from crewlabel.formats.items.photos import PHOTO_SUFFIXES
 from crewlabel.formats.tools.matching import looks_like_file
 from crewlabel.items.base import Features, ItemKind, Rendered
 
@@ -11,7 +14,8 @@ class BareId(ItemKind):
     name = "id"
 
     def content_in(self, name: str, row: ItemRow, *, has_features: bool) -> str | None:
-        return "" if looks_like_file(name) else name
+        is_file_name = PurePosixPath(name).suffix.lower() in PHOTO_SUFFIXES or ("/" in name and looks_like_file(name))
+        return "" if is_file_name else name
 
     def render(self, content: str, longest: int, features: Features) -> Rendered:
         return Rendered(content)

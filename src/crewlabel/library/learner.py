@@ -201,7 +201,7 @@ class Learner:
 
         The result is empty unless the strategy gives each labeler a classifier, as `cal` does.
         """
-        views = self._current().fit.own_views()
+        views = self._current().fit.labeler_probabilities()
         names = self._roster.names
         return {names[i]: pd.DataFrame(chances, rows, self._classes) for i, (rows, chances) in views.items()}
 

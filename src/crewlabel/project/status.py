@@ -8,7 +8,7 @@ import numpy as np
 
 from crewlabel.project.folder.health import Problem, problems
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.review.audit_scores import Audit, audits_so_far, certifying
+from crewlabel.project.review.audit_scores import Audit, audits_so_far, confirming_audit
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.files import is_current
 from crewlabel.project.snapshots.forecast import Forecast, forecast, stop_reason
@@ -145,7 +145,7 @@ def worker_lag(project: ProjectStorage) -> int:
 def _target(target: float | None, audits: list[Audit], asked: list[QuestionStatus]) -> str | None:
     if target is None:
         return None
-    if certifying(audits, target):
+    if confirming_audit(audits, target):
         return "met"
     return "audit" if all((question.estimated_accuracy or 0) >= target for question in asked) else "open"
 

@@ -26,7 +26,7 @@ def read(tx: Transaction) -> list[CurvePoint]:
     ]
 
 
-def note(tx: Transaction, point: CurvePoint) -> None:
+def record(tx: Transaction, point: CurvePoint) -> None:
     """Add a point if it is the first of its phase, or the votes have grown by 2% and at least five since the last."""
     last = tx.execute(select(learning_curve).order_by(learning_curve.c.id.desc()).limit(1)).first()
     if not last or point.phase != last.phase or point.votes - last.votes >= max(5, last.votes / 50):

@@ -34,7 +34,7 @@ class Fit(Protocol):
     def shortlist(self, labeler: int) -> Ints:
         """Return the rows, ascending, of this labeler's candidates that the dealer would look at first."""
 
-    def own_views(self) -> dict[int, tuple[Ints, Floats]]:
+    def labeler_probabilities(self) -> dict[int, tuple[Ints, Floats]]:
         """Return the share, and the class probabilities on it, of each labeler who has a classifier of their own."""
 
     def dealer(self) -> Dealer:

@@ -132,7 +132,7 @@ class CalFit:
     def shortlist(self, labeler: int) -> Ints:
         return self.candidates(labeler)
 
-    def own_views(self) -> dict[int, tuple[Ints, Floats]]:
+    def labeler_probabilities(self) -> dict[int, tuple[Ints, Floats]]:
         members = np.flatnonzero(self.ensemble.members).tolist()
         return {
             i: (self.ensemble.machines[i].share, softmax(self.ensemble.machines[i].scores, axis=1)) for i in members

@@ -51,7 +51,7 @@ class MajorityFit(CalFit):
 
     overlap: int
 
-    def own_views(self) -> dict[int, tuple[Ints, Floats]]:
+    def labeler_probabilities(self) -> dict[int, tuple[Ints, Floats]]:
         return {}
 
     def dealer(self) -> Dealer:

@@ -56,7 +56,7 @@ class PooledFit:
     def shortlist(self, labeler: int) -> Ints:
         return self._gains.shortlist
 
-    def own_views(self) -> dict[int, tuple[Ints, Floats]]:
+    def labeler_probabilities(self) -> dict[int, tuple[Ints, Floats]]:
         return {}
 
     def dealer(self) -> Dealer:

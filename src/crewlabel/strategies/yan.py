@@ -67,7 +67,7 @@ class YanFit(CalFit):
             chances[machine.rows] = machine.counts
         return self.ensemble.gold.imposed(never_certain(chances))
 
-    def own_views(self) -> dict[int, tuple[Ints, Floats]]:
+    def labeler_probabilities(self) -> dict[int, tuple[Ints, Floats]]:
         return {}
 
     def rank(self, labeler: int, rows: Ints) -> Ints:

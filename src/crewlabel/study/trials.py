@@ -62,8 +62,8 @@ def budget_of(material: Material, experiment: Experiment, positives: list[str | 
 def _measured(method: Contender, labels: pd.DataFrame, task: Task) -> dict[str, float]:
     truth = np.array(task.truth)
     # As in the paper: where labelers have classifiers of their own, the mean over those, each on its share.
-    own_views = method.own_probabilities() if isinstance(method, Learner) else {}
-    views = list(own_views.values()) or [method.probabilities()]
+    labeler_probabilities = method.own_probabilities() if isinstance(method, Learner) else {}
+    views = list(labeler_probabilities.values()) or [method.probabilities()]
     on_pool = [value for view in views for value in _precisions(view, truth[view.index], task.scored)]
     held_out = _precisions(method.probabilities(task.test_features), np.array(task.test_truth), task.scored)
     return {

@@ -41,7 +41,9 @@ async def refuse(request: Request, raised: Exception) -> Response:
     message = str(error).encode(errors="replace").decode()  # it may quote a lone surrogate
     is_navigation = request.headers.get("Accept", "").startswith("text/html")  # as when a download link is followed
     if is_navigation or not route_path(request.scope).startswith((API, HEALTH)):
-        return render(request, "refusal.html", status, message=message)
+        page = render(request, "refusal.html", status, message=message)
+        page.headers.update(headers or {})
+        return page
     kind = next(kind for kind in reversed(PUBLIC_ERRORS) if isinstance(error, kind))
     about = {"type": kind.__name__, "code": error.code, "cause": error.cause, "details": error.details}
     body = {"detail": message, "error": about}

@@ -98,9 +98,16 @@ def _end_with_parent() -> None:
     os._exit(0)  # every write is atomic, so there is nothing to wait for
 
 
+def _end_with_thread(failure: threading.ExceptHookArgs) -> None:
+    """End the process when the encoder's thread fails, so that the server starts a whole new one."""
+    threading.__excepthook__(failure)
+    os._exit(1)
+
+
 def main(folder: Path) -> None:
     """Run the worker for the project in this folder, until its standard input closes."""
     logging.basicConfig(format="Worker: %(message)s")
+    threading.excepthook = _end_with_thread
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -28,7 +28,7 @@ def publish(project: ProjectStorage, fitted: Fitted) -> None:
         if snapshots.publish(tx, new, lists):
             follow_target(tx, may_stop=False)  # format 1 could keep a stop for a target that had been raised
             estimates = [question["estimated_accuracy"] for question in summary["questions"]]
-            learning_curve.note(tx, CurvePoint(state.phase, time.time(), state.n_votes, state.spent, estimates))
+            learning_curve.record(tx, CurvePoint(state.phase, time.time(), state.n_votes, state.spent, estimates))
             stop_at_plateau(tx, state, summary)
     remove_older(project, state.revision)
 

@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 
 # What reading a damaged archive can raise.
-DAMAGE = (
+DAMAGE_ERRORS = (
     ValueError,
     KeyError,
     IndexError,
@@ -44,7 +44,7 @@ class Archive:
     def read(self, file: IO[bytes], expected: dict[str, Any]) -> tuple[dict[str, Any], Any]:
         """Return a file's header and value. The value is None if the header differs from `expected`.
 
-        A damaged file raises one of `DAMAGE`.
+        A damaged file raises one of `DAMAGE_ERRORS`.
         """
         with np.load(file, allow_pickle=False) as arrays:
             header = json.loads(arrays["header"].tobytes())

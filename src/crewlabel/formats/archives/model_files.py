@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from crewlabel.errors import InputError
-from crewlabel.formats.archives.archive import DAMAGE, Archive
+from crewlabel.formats.archives.archive import DAMAGE_ERRORS, Archive
 from crewlabel.models.classifiers import BasisClassifier, Classifier, EnsembleClassifier, Member, MultiLabelClassifier
 from crewlabel.models.kernels import Linear, Rbf, Scaling, Space
 from crewlabel.models.pooled.basis import Basis, Projection
@@ -43,6 +43,6 @@ def read_model(path: Path) -> tuple[Classifier, dict[str, Any]]:
             return classifier, header["about"]
     except OSError as error:
         raise InputError(f"Cannot read the model {path}: {error.strerror or error}. Check the path.") from None
-    except DAMAGE:
+    except DAMAGE_ERRORS:
         raise InputError(f"{path} is not a whole model file.", code="damaged_model") from None
     raise InputError(f"{path} has format {found}, and this crewlabel reads up to format {FORMAT}. Upgrade crewlabel.")

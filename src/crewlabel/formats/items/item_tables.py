@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.columns import FILE_COLUMNS, ITEM_COLUMNS, TEXT_COLUMNS
-from crewlabel.formats.tables.reading import lacks, read_table
+from crewlabel.formats.tables.reading import missing_columns_error, read_table
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions, Table, TableSource, plain_name
 
 _LONGEST_ID = 500
@@ -36,7 +36,7 @@ def id_position(table: Table) -> int | None:
 def items_of(table: Table) -> dict[str, ItemRow]:
     """Return a table's items by id, in the table's order. Refuse missing, overlong and repeated ids."""
     if (position := id_position(table)) is None:
-        raise lacks(table, ["item"], "Give each item an id there.")
+        raise missing_columns_error(table, ["item"], "Give each item an id there.")
     ids = table.cells(position)
     path = table.path
     if not ids:

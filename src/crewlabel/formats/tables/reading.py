@@ -105,7 +105,7 @@ def _renamed(table: Table, reading: ReadOptions, names: Sequence[str]) -> Table:
     return replace(table, header=header)
 
 
-def lacks(table: Table, columns: Sequence[str], advice: str) -> InputError:
+def missing_columns_error(table: Table, columns: Sequence[str], advice: str) -> InputError:
     """Return the error for a table that lacks these columns."""
     return InputError(
         f"{table.path} has no column {listing(columns)}; its header is {listing(table.header, 8)}. {advice}",

@@ -18,7 +18,7 @@ LOCAL_FILES = "/data/local-files/?d="
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledItem:
     """An item with its labels, ready for export.
 
     `content` is a file's path, or a text. The dicts go by question, and hold None where nothing is known.
@@ -32,7 +32,7 @@ class Labelled:
     confidence: dict[str, float | None]
 
 
-def write_imagefolder(items: Sequence[Labelled], folder: Path) -> None:
+def write_imagefolder(items: Sequence[LabelledItem], folder: Path) -> None:
     """Write photos and their labels as a Hugging Face imagefolder.
 
     The photos get no subfolders, since that library would take one called `test` for a split.
@@ -56,7 +56,7 @@ def write_imagefolder(items: Sequence[Labelled], folder: Path) -> None:
                 metadata.write(json.dumps(record) + "\n")
 
 
-def write_class_folders(items: Sequence[Labelled], folder: Path) -> None:
+def write_class_folders(items: Sequence[LabelledItem], folder: Path) -> None:
     """Copy photos into a folder per class, for one question.
 
     A photo with several classes is in each of their folders, and one with no class is left out.
@@ -71,7 +71,7 @@ def write_class_folders(items: Sequence[Labelled], folder: Path) -> None:
                 _copy(item, draft / folder_names[each] / name)
 
 
-def write_label_studio(items: Iterable[Labelled], file: BinaryIO, url_prefix: str) -> int:
+def write_label_studio(items: Iterable[LabelledItem], file: BinaryIO, url_prefix: str) -> int:
     """Write items as Label Studio tasks with their labels as predictions, and return how many.
 
     The labeling config there needs a `Choices` named like each question, and an `image` or `text`.
@@ -94,7 +94,7 @@ def write_label_studio(items: Iterable[Labelled], file: BinaryIO, url_prefix: st
     return count
 
 
-def _copy(item: Labelled, target: Path) -> None:
+def _copy(item: LabelledItem, target: Path) -> None:
     try:
         photo = open_file(location(item.content))
     except FileNotFoundError:
@@ -107,7 +107,7 @@ def _listed(label: str | list[str] | None) -> list[str]:
     return [label] if isinstance(label, str) else label or []
 
 
-def _photo_names(items: Sequence[Labelled]) -> list[str]:
+def _photo_names(items: Sequence[LabelledItem]) -> list[str]:
     if not all(item.is_file for item in items):
         raise InputError("This format is for photos, but the items are no files. Choose csv, jsonl or parquet.")
     suffixes = [Path(item.content).suffix for item in items]

@@ -10,7 +10,7 @@ from crewlabel.errors import InputError, listing
 from crewlabel.formats.items.feature_tables import MISSING
 from crewlabel.formats.items.item_tables import id_position
 from crewlabel.formats.tables.columns import COLUMN_NAMES, VOTE_ROLES
-from crewlabel.formats.tables.reading import lacks, read_table
+from crewlabel.formats.tables.reading import missing_columns_error, read_table
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions, Table, TableSource, path_of, plain_name
 from crewlabel.formats.tools.tool_exports import recognise
 from crewlabel.formats.tools.tool_votes import foreign_votes
@@ -156,7 +156,7 @@ def _long_rows(table: Table, needed: list[str], advice: str) -> pd.DataFrame:
     """Return the `needed` columns of a table with a row per answer, with each row's question and line."""
     places = {role: id_position(table) if role == "item" else table.position(COLUMN_NAMES[role]) for role in needed}
     if missing := [role for role, place in places.items() if place is None]:
-        raise lacks(table, missing, advice)
+        raise missing_columns_error(table, missing, advice)
     for role, place in places.items():
         alternatives = [
             name for at, name in enumerate(table.header) if at != place and plain_name(name) in COLUMN_NAMES[role]

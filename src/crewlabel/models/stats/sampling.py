@@ -50,7 +50,7 @@ class Sample:
         return (right + self.known) / (self.unknown + self.known)
 
 
-def risk_of_try(number: int) -> float:
+def risk_of_attempt(number: int) -> float:
     """Return the risk that the attempt with this number, counted from 1, may spend.
 
     The risks sum to RISK over all attempts, so trying until one passes gains nothing. The first is that of one side
@@ -65,13 +65,13 @@ def margin(size: int, unknown: int, known: int, accuracy: float) -> float:
     return (sample.upper() - sample.lower()) / 2
 
 
-def size_to_show(target: float, unknown: int, known: int, accuracy: float, number: int) -> int | None:
+def required_sample_size(target: float, unknown: int, known: int, accuracy: float, number: int) -> int | None:
     """Return a sample size that would prove `target` four times in five, or None if no practical size would.
 
-    `number` counts the attempts, as in `risk_of_try`.
+    `number` counts the attempts, as in `risk_of_attempt`.
     """
     for size in np.unique(np.minimum(_SIZES, unknown)).tolist():
         pessimistic = int(scipy.stats.binom.ppf(1 - _POWER, size, accuracy))
-        if Sample(pessimistic, size, unknown, known).lower(risk_of_try(number)) >= target:
+        if Sample(pessimistic, size, unknown, known).lower(risk_of_attempt(number)) >= target:
             return int(size)
     return None

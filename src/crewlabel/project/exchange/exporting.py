@@ -100,7 +100,7 @@ def _export_dataset(
     return Exported(len(files), "photo", warnings=warnings)
 
 
-def _labelled(project: ProjectStorage, found: Sequence[Labels]) -> Iterator[datasets.Labelled]:
+def _labelled(project: ProjectStorage, found: Sequence[Labels]) -> Iterator[datasets.LabelledItem]:
     for part in blocks(len(found[0].items), 1, CHUNK_ROWS):
         with project.database.reading() as tx:
             stored = [as_found(project.folder, item) for item in items.read(tx, found[0].items[part].tolist())]
@@ -112,4 +112,4 @@ def _labelled(project: ProjectStorage, found: Sequence[Labels]) -> Iterator[data
                 for own in found
             }
             task_field = ITEM_KINDS[item.kind].label_studio_field
-            yield datasets.Labelled(item.name, item.is_file, task_field, item.content, labels, confidence)
+            yield datasets.LabelledItem(item.name, item.is_file, task_field, item.content, labels, confidence)

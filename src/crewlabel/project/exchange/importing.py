@@ -215,7 +215,7 @@ def _with_stored_ids(path: Path, rows: Rows, asked: list[Question]) -> tuple[pd.
 
 
 def _require_items(path: Path, table: pd.DataFrame, known: Collection[str]) -> None:
-    advice = f"The project's ids are like {next(iter(known))!r}. {remedy('unknown_items')} {_NOTHING_IMPORTED}"
+    advice = f"The project's ids are like {next(iter(known))!r}. {remedy('add_items')} {_NOTHING_IMPORTED}"
     require(path, table, "item", known, "items", advice)
 
 

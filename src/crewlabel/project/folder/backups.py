@@ -33,7 +33,7 @@ def back_up(project: ProjectStorage, path: Path) -> list[str]:
     """Write a backup of the project as of one moment, also while people vote, and return any warnings."""
     project.check_outside(path)
     with (
-        replacing(path, precious=True) as file,
+        replacing(path, private=True) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         with project.database.reading() as tx:

@@ -57,7 +57,7 @@ def signups(project: ProjectStorage) -> tuple[bool, int]:
         return people.has_open_link(tx), sum(person.crowd for person in people.read_all(tx))
 
 
-def arrive(project: ProjectStorage, link: str, query: dict[str, str]) -> Arrival:
+def look_up_participant(project: ProjectStorage, link: str, query: dict[str, str]) -> Arrival:
     """Look up the participant that the link's parameters name. Nothing is changed."""
     with project.database.reading() as tx:
         settings = Settings(**project_row.read(tx).settings)

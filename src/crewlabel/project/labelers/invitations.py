@@ -31,7 +31,7 @@ def named(tx: Transaction, names: list[str]) -> list[Labeler]:
     return [person for person in crowd if person.name in names]
 
 
-def with_links(project: ProjectStorage, names: list[str]) -> list[Labeler]:
+def already_invited(project: ProjectStorage, names: list[str]) -> list[Labeler]:
     """Return those of the named labelers who have a link, or had one that was revoked.
 
     Inviting them again cannot be undone.

@@ -16,7 +16,7 @@ from crewlabel.store.status_changes import StatusChange
 
 
 @dataclass(frozen=True)
-class Change:
+class LabelerChange:
     """A change of status, made by the `test` or the `owner`, with the evidence as it was then."""
 
     status: str
@@ -43,7 +43,7 @@ class LabelerReport:
     status: str
     standing: str
     evidence: LabelerEvidence | None
-    changes: list[Change]
+    changes: list[LabelerChange]
 
 
 def apply_test(project: ProjectStorage, failed: list[tuple[Labeler, str]], results: Results) -> None:
@@ -76,7 +76,9 @@ def read_report(project: ProjectStorage, name: str, *, blind: bool = False) -> L
         (person,) = named(tx, [name])
         sampled = {item.name for item in items.described(tx, audits.open_sample(tx) if blind else ()).values()}
         changes = [
-            Change(r.standing, "owner" if r.by_owner else "test", utc(r.made_at), _without_items(r.evidence, sampled))
+            LabelerChange(
+                r.standing, "owner" if r.by_owner else "test", utc(r.made_at), _without_items(r.evidence, sampled)
+            )
             for r in status_changes.of_labeler(tx, person.id)
         ]
         return LabelerReport(person.name, person.status, person.standing, evidence_for(tx, results, person.id), changes)

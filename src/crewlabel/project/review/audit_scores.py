@@ -8,7 +8,7 @@ import numpy as np
 
 from crewlabel.formats.tables.writing import utc
 from crewlabel.models.arrays import Mask
-from crewlabel.models.stats.sampling import Sample, risk_of_try
+from crewlabel.models.stats.sampling import Sample, risk_of_attempt
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store import audits, project_row, snapshots
 from crewlabel.store.engine.database import Transaction
@@ -79,7 +79,7 @@ def audits_so_far(tx: Transaction) -> list[Audit]:
     return found
 
 
-def certifying(so_far: Sequence[Audit], target: float) -> Audit | None:
+def confirming_audit(so_far: Sequence[Audit], target: float) -> Audit | None:
     """Return the newest audit that confirms the target for every question, on the current items and classes.
 
     Return None if there is none, or if a later audit has measured less than the target.
@@ -101,7 +101,7 @@ def follow_target(tx: Transaction, *, may_stop: bool) -> None:
     if row.stopped == "owner" or not (may_stop or row.stopped == "target"):
         return
     target = row.settings["target"]
-    is_confirmed = target and certifying(audits_so_far(tx), target)
+    is_confirmed = target and confirming_audit(audits_so_far(tx), target)
     if row.stopped == "target":
         if not is_confirmed:
             project_row.change(tx, stopped=None)
@@ -139,7 +139,7 @@ def scored(frozen: Sequence[Labels], answers: Mapping[int, Mapping[str, Any]], n
                 agrees = np.array([name in (labels.question_kind.classes_in(answer) or []) for answer in given])
                 counts = (agrees & has[rows], has[rows], has & unknown, has & ~unknown)
                 classes[name] = _score(Sample(*(int(mask.sum()) for mask in counts)))
-        scores.append(QuestionScore(labels.question, _score(whole), whole.lower(risk_of_try(number)), classes))
+        scores.append(QuestionScore(labels.question, _score(whole), whole.lower(risk_of_attempt(number)), classes))
     return scores
 
 

@@ -60,7 +60,7 @@ def advise(project: ProjectStorage) -> Advice | None:
     ]
     accuracy = min(measured or [float(labels.chance_right[undecided].mean()) for labels in results.labels])
     pool = (most, len(undecided) - most, accuracy)
-    needed = sampling.size_to_show(target, *pool, len(so_far) + 1) if target else None
+    needed = sampling.required_sample_size(target, *pool, len(so_far) + 1) if target else None
     margins = {size: sampling.margin(size, *pool) for size in (100, 200, 400, 1000) if size <= most}
     return Advice(min(max(needed or 0, DEFAULT_SIZE), most), most, accuracy, margins, needed)
 

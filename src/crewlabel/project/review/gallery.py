@@ -76,7 +76,7 @@ def review_queue(project: ProjectStorage, skip: int, count: int) -> tuple[int, l
         return len(queue), _tiles(tx, found, queue[skip:][:count].tolist())
 
 
-def look_at(project: ProjectStorage, key: str) -> tuple[Tile, list[votes.NamedVote]]:
+def item_detail(project: ProjectStorage, key: str) -> tuple[Tile, list[votes.NamedVote]]:
     """Return the item with this key, and its votes. An item in the open audit comes without labels or votes."""
     results = newest_results(project)
     with project.database.reading() as tx:

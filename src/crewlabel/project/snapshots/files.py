@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from crewlabel.formats.archives.archive import DAMAGE, Archive
+from crewlabel.formats.archives.archive import DAMAGE_ERRORS, Archive
 from crewlabel.formats.files import replacing
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.snapshots.labels import Labels
@@ -35,7 +35,7 @@ def load_results(project: ProjectStorage, file: str) -> Results | None:
     try:
         status = path.stat()
         return _load(path, status.st_mtime_ns, status.st_size)
-    except (OSError, *DAMAGE):
+    except (OSError, *DAMAGE_ERRORS):
         return None
 
 

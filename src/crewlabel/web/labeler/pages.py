@@ -52,7 +52,7 @@ def open_link(project: Storage, request: Request, token: str) -> Response:
 
     Only a POST signs up, so a link preview cannot use up somebody's id.
     """
-    arrival = crowd_link.arrive(project, token, dict(request.query_params))
+    arrival = crowd_link.look_up_participant(project, token, dict(request.query_params))
     secret_name = f"crewlabel_{project.uid}_browser"
     secret = request.cookies.get(secret_name)
     refusal = arrival.refusal

@@ -13,7 +13,7 @@ from crewlabel.project.items.showing import FULL_SIZE, render_item
 from crewlabel.project.labelers import crowd_link
 from crewlabel.project.labelers.pausing import read_report
 from crewlabel.project.review import auditing, gallery
-from crewlabel.project.review.audit_scores import Audit, certifying
+from crewlabel.project.review.audit_scores import Audit, confirming_audit
 from crewlabel.project.review.decisions import read_examples
 from crewlabel.project.settings.declarations import GROUPS, SETTINGS
 from crewlabel.project.snapshots.forecast import read_learning_curve
@@ -36,7 +36,7 @@ def overview(project: Storage, request: Request) -> Response:
     status = read_status(project, quick=True)
     points = read_learning_curve(project)
     plotted = (len(points), status.settings, [audit.state for audit in status.audits])
-    certified = _certifying_audit(status)
+    certified = _confirming_audit(status)
     # This checksum goes into the plots' addresses, so that the browser loads them again when the data changes.
     plots = zlib.crc32(repr((project.uid, plotted)).encode()) if len(points) > 1 else None
     return _page(project, request, "overview", status=status, reasons=REASONS, certified=certified, plots=plots)
@@ -129,7 +129,7 @@ def audits(project: Storage, request: Request) -> Response:
     running = next((audit for audit in status.audits if audit.state == "open"), None)
     advice = None if running else auditing.advise(project)
     return _page(
-        project, request, "audits", status=status, running=running, advice=advice, certified=_certifying_audit(status)
+        project, request, "audits", status=status, running=running, advice=advice, certified=_confirming_audit(status)
     )
 
 
@@ -153,14 +153,14 @@ def content(project: Storage, key: str, small: bool = False) -> Response:
     return item_response(render_item(project, None, opaque(key), _THUMBNAIL_SIZE if small else FULL_SIZE))
 
 
-def _certifying_audit(status: Status) -> Audit | None:
+def _confirming_audit(status: Status) -> Audit | None:
     """Return the audit that certifies the target accuracy, or None if there is none or no target is set."""
-    return certifying(status.audits, status.settings.target) if status.settings.target else None
+    return confirming_audit(status.audits, status.settings.target) if status.settings.target else None
 
 
 def _item_page(project: ProjectStorage, request: Request, key: str, **context: Any) -> Response:
     """Render an item's page, or a placeholder if the item is in the open audit's sample."""
-    tile, votes = gallery.look_at(project, key)
+    tile, votes = gallery.item_detail(project, key)
     examples = [example for example in read_examples(project) if example.item.key == key]
     context |= {"item": tile.item, "labels": tile.labels, "votes": votes}
     context |= {"status": read_status(project, quick=True)}
