@@ -75,9 +75,7 @@ def _tables(run: Run, data: Dataset) -> list[pd.DataFrame]:
 def _method_digest(name: str) -> str:
     if name not in PEERS:
         package = Path(crewlabel.__file__).parent
-        return cache.code_digest(
-            [package / "models", package / "strategies", package / "learner.py", package / "roster.py"]
-        )
+        return cache.code_digest([package / "models", package / "strategies", package / "library"])
     sources = [*PEERS[name].method.__mro__[:-1], logistic]
     return cache.code_digest(sorted({Path(inspect.getfile(source)) for source in sources}), PEERS[name].libraries)
 

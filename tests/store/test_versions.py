@@ -54,8 +54,9 @@ def altering(tx, table):
     return Operations(MigrationContext.configure(tx)).batch_alter_table(table)
 
 
-def test_the_migrations_make_the_declared_schema(make_project, declared):
-    with make_project().database.reading() as tx:
+def test_the_migrations_make_the_declared_schema(database_url, tmp_path, declared):
+    with closing(Database(database_url or tmp_path / "migrated.sqlite")) as database, database.migrating() as tx:
+        versions.migrate(tx)
         assert schema_of(tx) == declared
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlalchemy import column, inspect, select, table, text
+from sqlalchemy import Column, MetaData, String, Table, insert, inspect, select, text
 
 from crewlabel.errors import CrewlabelError, InputError, listing
 from crewlabel.store.engine.database import Database, Transaction
@@ -10,6 +10,7 @@ from crewlabel.store.schema import metadata
 
 VERSION = 3  # the last migration's revision
 _MIGRATIONS = Path(__file__).with_name("migrations")
+_ALEMBIC_VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 def check_unused(tx: Transaction) -> None:
@@ -24,7 +25,13 @@ def check_unused(tx: Transaction) -> None:
 def create_tables(tx: Transaction, version: int = VERSION) -> None:
     """Create a project's tables in an unused database, in the format `version`."""
     check_unused(tx)
-    migrate(tx, version)
+    if version < VERSION:
+        migrate(tx, version)
+        return
+    # A test shows that all migrations together give the same schema. They take several times as long.
+    metadata.create_all(tx, checkfirst=False)
+    _ALEMBIC_VERSION.create(tx)
+    tx.execute(insert(_ALEMBIC_VERSION).values(version_num=str(VERSION)))
 
 
 def upgrade(database: Database) -> None:
@@ -50,7 +57,7 @@ def upgrade(database: Database) -> None:
 def _stored_version(tx: Transaction) -> str | None:
     if not inspect(tx).has_table("alembic_version"):
         return None
-    found: str | None = tx.scalar(select(column("version_num")).select_from(table("alembic_version")))
+    found: str | None = tx.scalar(select(_ALEMBIC_VERSION.c.version_num))
     return found
 
 

@@ -49,7 +49,7 @@ def replay(
 ) -> Iterator[pd.DataFrame]:
     """Yield the method's labels table as each of the rising `budgets` is spent.
 
-    People look_up_participant in the order of the shuffled votes. The method picks among the items that this person
+    People arrive in the order of the shuffled votes. The method picks among the items that this person
     really voted on, and gets the recorded answer.
     """
     left = {labeler: dict(own) for labeler, own in answers.items()}

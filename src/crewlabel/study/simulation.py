@@ -20,7 +20,7 @@ def simulate(
 ) -> Iterator[pd.DataFrame]:
     """Yield the method's labels table as each of the rising `budgets` is spent. `truth` has a class per row.
 
-    People look_up_participant at random, by their speed. A refit comes after every `period` votes, by default as in a replay.
+    People arrive at random, by their speed. A refit comes after every `period` votes, by default as in a replay.
     """
     rng = np.random.default_rng(seed)
     classes = sorted(set(truth))
