@@ -16,7 +16,7 @@ def test_while_the_photos_are_away_labelers_wait_the_owner_is_told_and_no_item_i
     ann, owner = visit(link(project, "ann")), visit(owner_link(project))
     expect(ann.locator("#stage")).to_contain_text("That is not your fault")
     expect(ann.get_by_role("button", name="Broken")).to_be_disabled()
-    expect(owner.locator(".problem")).to_contain_text(f"The photos in {tmp_path / 'photos'} cannot be opened")
+    expect(owner.locator(".problem")).to_contain_text(f"The files in {tmp_path / 'photos'} cannot be opened")
     (tmp_path / "moved").rename(tmp_path / "photos")
     shown(ann)
     expect(owner.locator(".problem")).to_have_count(0)

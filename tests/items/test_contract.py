@@ -31,7 +31,7 @@ def test_it_is_recognised_shown_and_added_only_once(kind, project, tmp_path):
     assert len({each.body for each in shown}) == 3
     assert [each.media_type.startswith("image/") for each in shown] == [kind.has_thumbnail] * 3
     if kind.file_type:
-        assert not any(b"i00" in each.body for each in shown)
+        assert not any("i00" in str(each.body) for each in shown)
     assert project.add(SAMPLES[kind.name](tmp_path)).known == 3
 
 

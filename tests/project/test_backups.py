@@ -72,7 +72,7 @@ def test_uploaded_photos_come_along(project_maker, tmp_path):
     uploads.add_uploaded(project, batch)
     (tmp_path / "link").symlink_to(project.folder)
     assert add_items(project, tmp_path / "link/uploads" / batch, write_items(tmp_path / "again", 4, 3)[1]).known == 1
-    assert back_up(project, tmp_path / "copy.zip")[0].startswith("3 photos are not in the project's folder")
+    assert back_up(project, tmp_path / "copy.zip")[0].startswith("3 items' files are not in the project's folder")
     (project.folder / "uploads").rename(tmp_path / "gone")
     restore(tmp_path / "copy.zip", tmp_path / "new")
     with ProjectStorage(tmp_path / "new") as restored:

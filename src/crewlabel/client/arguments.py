@@ -1,10 +1,13 @@
 """Turning what Python users pass into what the use cases take. Ids, names and classes are text in a project."""
 
+import io
 import os
+import reprlib
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, BinaryIO, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -15,12 +18,14 @@ from crewlabel.formats.locations import location
 from crewlabel.formats.tables.frames import table_of
 from crewlabel.formats.tables.table import ReadOptions, TableSource, cell_text
 from crewlabel.models.features import checked_features
+from crewlabel.project.folder.creating import QuestionPlan
 from crewlabel.project.items.sources import FeatureSource, ItemSource
 
 PathLike = str | os.PathLike[str]
 Items = PathLike | pd.DataFrame
 Features = PathLike | pd.DataFrame | ArrayLike
 Tables = Items | Iterable[Items]
+T = TypeVar("T")
 
 
 def item_source(items: Items) -> ItemSource:
@@ -35,10 +40,13 @@ def item_source(items: Items) -> ItemSource:
     return location(items)
 
 
-def feature_source(features: Features | None) -> FeatureSource | None:
+def feature_source(features: Features | None, items: Items) -> FeatureSource | None:
     """Return a file, a DataFrame or an array of features as the readers take it."""
     if isinstance(features, pd.DataFrame):
-        return table_of(features)
+        # Two cuts of one table share its row numbers, which are then no ids.
+        is_aligned = isinstance(items, pd.DataFrame) and features.index.equals(items.index)
+        is_numbered = features.index.name is None and pd.api.types.is_integer_dtype(features.index)
+        return table_of(features.reset_index(drop=True) if is_aligned and is_numbered else features)
     if isinstance(features, str | os.PathLike):
         return Path(features)
     return None if features is None else checked_features(features)
@@ -62,11 +70,54 @@ def read_options(options: Mapping[str, Any]) -> ReadOptions:
 
 def as_text(value: object) -> str:
     """Return an id, a name or a class as a table's cell would give it, so that 1 and "1" are the same."""
-    return cell_text(value.item() if isinstance(value, np.generic) else value)
+    if _is_collection(value):
+        raise InputError(f"One name or id is needed here, but a {type(value).__name__} was given.")
+    return cell_text(plain(value))
+
+
+def plain(value: Any) -> Any:
+    """Return a NumPy scalar as Python's own, and any other value as it is."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def checked(value: Any, kind: type[T] | UnionType, name: str, wanted: str) -> T:
+    """Return an argument as a plain value of this `kind`, or raise InputError, which says what is `wanted`."""
+    if not isinstance(value := plain(value), kind) or isinstance(value, bool):
+        raise InputError(f"`{name}` must be {wanted}, but it is {reprlib.repr(value)}.")
+    return value
+
+
+def whole_number(value: Any, name: str) -> int:
+    """Return an argument as an int, or raise InputError."""
+    return checked(value, int, name, "a whole number")
+
+
+def output(target: PathLike | BinaryIO) -> Path | BinaryIO:
+    """Return where a result is written: a path, or a stream that takes bytes."""
+    if isinstance(target, str | os.PathLike):
+        return Path(target)
+    if isinstance(target, io.TextIOBase) or not hasattr(target, "write"):
+        raise InputError(f"`output` must be a path or a binary stream, but it is a {type(target).__name__}.")
+    return target
+
+
+def path(value: PathLike, name: str) -> Path:
+    """Return an argument as a Path, or raise InputError."""
+    return Path(checked(value, str | os.PathLike, name, "a path"))
+
+
+def question_plans(given: Mapping[str, Iterable[Hashable]] | None, kind: str, name: str) -> list[QuestionPlan]:
+    """Return the questions of one kind, from their classes by name."""
+    wanted = "a dict of classes by question, such as {'size': ['small', 'large']}"
+    by_name: Mapping[str, Iterable[Hashable]] = checked(given or {}, Mapping | None, name, wanted)
+    return [QuestionPlan(as_text(question), class_list(classes), kind) for question, classes in by_name.items()]
 
 
 def as_texts(values: Iterable[Any]) -> list[str]:
     """Return names as text. They may be given one by one, or in lists."""
+    values = list(values)
+    if any(isinstance(value, pd.DataFrame) for value in values):
+        raise InputError("Names cannot be taken from a whole DataFrame. Give the column that holds them.")
     return [as_text(name) for value in values for name in (value if _is_collection(value) else [value])]
 
 
@@ -74,15 +125,22 @@ def class_list(classes: Iterable[Hashable]) -> list[str]:
     """Return a question's classes as text."""
     if not _is_collection(classes):
         raise InputError(f"Classes must be a list, such as ['cat', 'dog'], but they are {classes!r}.")
-    return [as_text(name) for name in classes]
+    if "" in (names := [as_text(name) for name in classes]):
+        raise InputError("One of the classes is empty or missing. Leave it out, as with dropna().")
+    return names
 
 
 def answers_by_item(given: "Mapping[Any, Any] | pd.Series[Any]", question: str | None) -> dict[str, dict[str, Any]]:
     """Return answers by item and question. Each is given as an answer to `question`, or as a dict by question."""
     if not isinstance(given, Mapping | pd.Series):
         raise InputError(f"Labels must be a dict by item, such as {{'a.jpg': 'cat'}}, not a {type(given).__name__}.")
-    by_item = {item: own if isinstance(own, Mapping) else {question or "": own} for item, own in given.items()}
-    return {as_text(item): {name: _answer(each) for name, each in own.items()} for item, own in by_item.items()}
+    answers: dict[str, dict[str, Any]] = {}
+    for item, own in given.items():
+        by_question = own if isinstance(own, Mapping) else {question: own}
+        answer = {as_text(name): _answer(each) for name, each in by_question.items()}
+        if answers.setdefault(as_text(item), answer) != answer:
+            raise InputError(f"The item {as_text(item)!r} is given twice, with different labels. Keep one.")
+    return answers
 
 
 def _answer(value: Any) -> str | list[str] | None:

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO, Self
 
 import pandas as pd
 
-from crewlabel.client.arguments import PathLike, as_text
+from crewlabel.client.arguments import as_text
 from crewlabel.client.project import OnWarning, Project
 from crewlabel.formats.tables.table import ReadOptions, TableSource
 from crewlabel.library.model import Model
@@ -75,8 +75,8 @@ class LocalProject(Project):
     def reopen(self) -> None:
         changing.reopen(self.storage)
 
-    def backup(self, output: PathLike) -> list[str]:
-        return backups.back_up(self.storage, Path(output))
+    def _backup(self, output: Path) -> list[str]:
+        return backups.back_up(self.storage, output)
 
     def check(self) -> CheckReport:
         return checking.check(self.storage, self._progress)
@@ -135,7 +135,7 @@ class LocalProject(Project):
     def imports(self) -> list[Import]:
         return import_log.read_imports(self.storage)
 
-    def undo_import(self, number: int) -> Undone:
+    def _undo_import(self, number: int) -> Undone:
         return import_log.undo_import(self.storage, number)
 
     def _decide(self, labels: dict[str, dict[str, Any]]) -> None:
@@ -144,7 +144,7 @@ class LocalProject(Project):
     def audit_advice(self) -> Advice | None:
         return auditing.advise(self.storage)
 
-    def start_audit(self, size: int) -> Audit:
+    def _start_audit(self, size: int) -> Audit:
         return auditing.start_audit(self.storage, self.worker, size)
 
     def audit_items(self) -> list[str]:

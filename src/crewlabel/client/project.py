@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import tempfile
 import warnings
 from abc import ABC, abstractmethod
@@ -28,7 +27,7 @@ from crewlabel.project.exchange.importing import Imported
 from crewlabel.project.exchange.tables import TABLES
 from crewlabel.project.folder import backups
 from crewlabel.project.folder.checking import CheckReport
-from crewlabel.project.folder.creating import Plan, QuestionPlan
+from crewlabel.project.folder.creating import Plan
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import Added
 from crewlabel.project.items.sources import Source, read_source
@@ -84,27 +83,27 @@ class Project(ABC):
         from crewlabel.client.local import LocalProject
 
         reading = {each.name: settings.pop(each.name, None) for each in fields(ReadOptions)}
-        asked = [
-            QuestionPlan(name, arguments.class_list(own), kind)
-            for given, kind in ((questions, "single_choice"), (multi_label, "multi_label"))
-            for name, own in (given or {}).items()
-        ]
+        asked = arguments.question_plans(questions, "single_choice", "questions")
+        asked += arguments.question_plans(multi_label, "multi_label", "multi_label")
+        options: Mapping[str, Any] = arguments.checked(
+            strategy_options or {}, Mapping | None, "strategy_options", "a dict"
+        )
         plan = Plan(
             arguments.item_source(items),
             [] if classes is None else arguments.class_list(classes),
-            arguments.feature_source(features),
+            arguments.feature_source(features, items),
             strategy,
-            dict(strategy_options or {}),
+            {name: arguments.plain(value) for name, value in options.items()},
             database=database,
             precision=precision,
-            lease_seconds=lease_seconds,
-            seed=seed,
-            encoder=encoder,
+            lease_seconds=arguments.checked(lease_seconds, int | float, "lease_seconds", "a number"),
+            seed=arguments.whole_number(seed, "seed"),
+            encoder=arguments.checked(encoder, str | None, "encoder", "an encoder's name, or 'none'"),
             reading=arguments.read_options(reading),
             questions=asked,
             settings=settings,
         )
-        return LocalProject.from_plan(Path(folder), plan, progress, on_warning)
+        return LocalProject.from_plan(arguments.path(folder, "folder"), plan, progress, on_warning)
 
     @staticmethod
     def open(folder: PathLike, *, progress: Progress | None = None, on_warning: OnWarning | None = None) -> "Project":
@@ -114,7 +113,7 @@ class Project(ABC):
         """
         from crewlabel.client.local import LocalProject
 
-        return LocalProject(ProjectStorage(Path(folder)), progress, on_warning)
+        return LocalProject(ProjectStorage(arguments.path(folder, "folder")), progress, on_warning)
 
     @staticmethod
     def connect(
@@ -123,14 +122,15 @@ class Project(ABC):
         """Reach a project through its server. The token ends the owner's link, which may also be given whole."""
         from crewlabel.client.remote import RemoteProject
 
-        return RemoteProject(url, token, progress, on_warning)
+        address = arguments.checked(url, str, "url", "the server's address")
+        return RemoteProject(address, arguments.checked(token, str | None, "token", "text"), progress, on_warning)
 
     @staticmethod
     def restore(
         backup: PathLike, folder: PathLike, *, database: str | None = None, on_warning: OnWarning | None = None
     ) -> "Project":
         """Make a project in a new folder from a backup, and open it. `database` is a PostgreSQL URL."""
-        backups.restore(Path(backup), Path(folder), database)
+        backups.restore(arguments.path(backup, "backup"), arguments.path(folder, "folder"), database)
         return Project.open(folder, on_warning=on_warning)
 
     @abstractmethod
@@ -171,9 +171,9 @@ class Project(ABC):
     def reopen(self) -> None:
         """Go on after the work has stopped."""
 
-    @abstractmethod
     def backup(self, output: PathLike) -> list[str]:
         """Write the project to one zip file, also while people label. Return warnings about what it lacks."""
+        return self._backup(arguments.path(output, "output"))
 
     @abstractmethod
     def check(self) -> CheckReport:
@@ -186,7 +186,7 @@ class Project(ABC):
 
         `sheet`, `encoding`, `decimal`, `columns` and `raw` say how tables are read, where that is in doubt.
         """
-        source, given = arguments.item_source(items), arguments.feature_source(features)
+        source, given = arguments.item_source(items), arguments.feature_source(features, items)
         added = self._add(read_source(source, given, self._progress, arguments.read_options(reading)))
         self._warn(added.left_out, added.warnings)
         return added
@@ -295,9 +295,9 @@ class Project(ABC):
     def imports(self) -> list[Import]:
         """Return the imports that changed something, oldest first."""
 
-    @abstractmethod
     def undo_import(self, number: int) -> Undone:
         """Take an import back as a whole, and put back what it replaced."""
+        return self._undo_import(arguments.whole_number(number, "number"))
 
     def decide(self, labels: "Mapping[Any, Any] | pd.Series[Any]", question: str | None = None) -> None:
         """Give items your own label, which is final. Each is an answer, a dict by question, or None to take it back."""
@@ -309,9 +309,9 @@ class Project(ABC):
     def audit_advice(self) -> Advice | None:
         """Suggest a sample size, as of the last refit. Return None while there is nothing to audit."""
 
-    @abstractmethod
     def start_audit(self, size: int) -> Audit:
         """Freeze the labels, and draw a random sample of items for you to label blind."""
+        return self._start_audit(arguments.whole_number(size, "size"))
 
     @abstractmethod
     def audit_items(self) -> list[str]:
@@ -334,6 +334,7 @@ class Project(ABC):
         self, question: str | None = None, *, audit: int | None = None, probabilities: bool = False
     ) -> pd.DataFrame:
         """Return the labels, a row per item and question. `audit` gives them as that audit scored them."""
+        audit = None if audit is None else arguments.whole_number(audit, "audit")
         return self._table(ExportRequest("labels", "parquet", question, audit, probabilities))
 
     def votes(self, question: str | None = None) -> pd.DataFrame:
@@ -358,7 +359,7 @@ class Project(ABC):
         self, items: Items, features: Features | None = None, *, probabilities: bool = False, **reading: Any
     ) -> pd.DataFrame:
         """Return labels for new items, which are given as for `add`, and are encoded on this machine."""
-        source, given = arguments.item_source(items), arguments.feature_source(features)
+        source, given = arguments.item_source(items), arguments.feature_source(features, items)
         options, models = arguments.read_options(reading), self._models()
         if not models:
             raise InputError("The project has no votes to learn from yet.", code="no_votes")
@@ -381,7 +382,8 @@ class Project(ABC):
         url_prefix: str | None = None,
     ) -> Exported:
         """Write the labels, votes, labelers, pay or model to a path or a stream, as the command `export` does."""
-        target = Path(output) if isinstance(output, str | os.PathLike) else output
+        target = arguments.output(output)
+        audit = None if audit is None else arguments.whole_number(audit, "audit")
         others = TOOL_FORMATS if what == "labels" else ()
         chosen = check_output(what, TABLES, format, target if isinstance(target, Path) else None, (), others)
         exported = self._export(ExportRequest(what, chosen, question, audit, probabilities, raw, url_prefix), target)
@@ -413,6 +415,15 @@ class Project(ABC):
 
     @abstractmethod
     def _settings(self, changes: dict[str, str]) -> Settings: ...
+
+    @abstractmethod
+    def _backup(self, output: Path) -> list[str]: ...
+
+    @abstractmethod
+    def _undo_import(self, number: int) -> Undone: ...
+
+    @abstractmethod
+    def _start_audit(self, size: int) -> Audit: ...
 
     @abstractmethod
     def _add(self, source: Source) -> Added: ...

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import pandas as pd
 from pydantic import TypeAdapter
 
-from crewlabel.client.arguments import PathLike, as_text
+from crewlabel.client.arguments import as_text
 from crewlabel.client.connection import Connection
 from crewlabel.client.project import OnWarning, Project
 from crewlabel.client.uploading import upload_items, upload_tables
@@ -66,8 +66,8 @@ class RemoteProject(Project):
     def reopen(self) -> None:
         self._server.post("reopen")
 
-    def backup(self, output: PathLike) -> list[str]:
-        with replacing(Path(output), private=True) as file:
+    def _backup(self, output: Path) -> list[str]:
+        with replacing(output, private=True) as file:
             return list(self._server.download("backup", file)["warnings"])
 
     def check(self) -> CheckReport:
@@ -133,7 +133,7 @@ class RemoteProject(Project):
     def imports(self) -> list[Import]:
         return TypeAdapter(list[Import]).validate_python(self._server.get("imports"))
 
-    def undo_import(self, number: int) -> Undone:
+    def _undo_import(self, number: int) -> Undone:
         return TypeAdapter(Undone).validate_python(self._server.post("imports/undo", {"number": number}))
 
     def _decide(self, labels: dict[str, dict[str, Any]]) -> None:
@@ -145,7 +145,7 @@ class RemoteProject(Project):
         found = self._server.get("audit/advice")
         return None if found is None else TypeAdapter(Advice).validate_python(found)
 
-    def start_audit(self, size: int) -> Audit:
+    def _start_audit(self, size: int) -> Audit:
         return TypeAdapter(Audit).validate_python(self._server.post("audit/start", {"size": size}))
 
     def audit_items(self) -> list[str]:

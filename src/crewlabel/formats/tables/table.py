@@ -28,6 +28,8 @@ class ReadOptions:
     raw: bool = False  # leave an apostrophe before a formula
 
     def __post_init__(self) -> None:
+        if not isinstance(self.columns, Mapping):
+            raise InputError("`columns` must give each role its column, as in {'item': 'file name'}.")
         if unknown := self.columns.keys() - COLUMN_NAMES.keys():
             raise InputError(f"No column has the role {unknown.pop()!r}. Choose from {', '.join(COLUMN_NAMES)}.")
         if self.decimal not in (None, ".", ","):
@@ -132,6 +134,8 @@ def cell_text(value: object) -> str:
             return value.isoformat()
         case bytes():
             return value.decode(errors="replace")
-        case list() | dict():
+        case set() | frozenset():
+            return cell_text(sorted(value, key=str))
+        case list() | tuple() | dict():
             return json.dumps(value, ensure_ascii=False, default=str)
     return str(value)

@@ -51,7 +51,7 @@ def back_up(project: ProjectStorage, path: Path) -> list[str]:
         archive.writestr("encoded.i64", ready.astype("<i8").tobytes())
         about = {"crewlabel_backup": FORMAT, "database": versions.VERSION, "id": project.uid}
         archive.writestr(_ABOUT, json.dumps(about | {"uploads": uploaded}))
-    warning = f"{outside:,} photos are not in the project's folder, and so not in the backup. Keep them too."
+    warning = f"{outside:,} items' files are not in the project's folder, and so not in the backup. Keep them too."
     return [message for message in (warning if outside else None, features_lost(project)) if message]
 
 

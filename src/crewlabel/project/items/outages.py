@@ -28,7 +28,7 @@ def check_reachable(project: ProjectStorage, item: int) -> None:
     compared = siblings if len(siblings) > 1 else siblings + others
     if not any(is_readable(location(other)) for other in compared[:_COMPARED]):
         raise Unavailable(
-            f"The photos in {folder} cannot be opened, so labelers wait. Put the folder back or mount its disk.",
+            f"The files in {folder} cannot be opened, so labelers wait. Put the folder back or mount its disk.",
             code="moved_files",
         )
 

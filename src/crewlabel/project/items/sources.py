@@ -228,7 +228,9 @@ def check_comparable(source: Source, encoder: EncoderSpec | None, width: int) ->
             )
     elif not encoder and source.vectors is None:
         raise InputError(
-            "The features so far were your own, so new items need features of the same kind.", code="features_needed"
+            "The features so far were your own, so new items need features of the same kind. "
+            "Numeric columns count only in a table without texts or files.",
+            code="features_needed",
         )
     if source.vectors is not None and source.vectors.shape[1] != width:
         raise InputError(
