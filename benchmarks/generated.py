@@ -5,6 +5,7 @@ import secrets
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -74,12 +75,19 @@ def _inputs(folder: Path, n_items: int) -> Path:
     if not folder.exists():
         folder.mkdir()
         pd.DataFrame({"item": range(n_items)}).to_csv(folder / "items.csv", index=False)
-        rng, header = np.random.default_rng(0), {"descr": "<f4", "fortran_order": False, "shape": (n_items, WIDTH)}
-        centres = rng.normal(size=(CLASSES, WIDTH)).astype(np.float32)
+        header = {"descr": "<f4", "fortran_order": False, "shape": (n_items, WIDTH)}
         with (folder / "features.npy").open("wb") as file:
             np.lib.format.write_array_header_1_0(file, header)
-            for block in blocks(n_items, WIDTH):
-                rows = centres[np.arange(*block.indices(n_items)) % CLASSES]
-                rows += _SPREAD * rng.standard_normal(rows.shape, dtype=np.float32)
-                file.write((rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype("<f4").tobytes())
+            for rows in generated_features(n_items):
+                file.write(rows.astype("<f4").tobytes())
     return folder
+
+
+def generated_features(n_items: int) -> Iterator[np.ndarray]:
+    """Unit vectors around their classes' centres, a block of rows at a time."""
+    rng = np.random.default_rng(0)
+    centres = rng.normal(size=(CLASSES, WIDTH)).astype(np.float32)
+    for block in blocks(n_items, WIDTH):
+        rows = centres[np.arange(*block.indices(n_items)) % CLASSES]
+        rows += _SPREAD * rng.standard_normal(rows.shape, dtype=np.float32)
+        yield rows / np.linalg.norm(rows, axis=1, keepdims=True)

@@ -23,7 +23,7 @@ from crewlabel.study.replay import Method, refit_period
 
 DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared/data"
 DATASETS = ("labelme", "sentiment_polarity")
-AGGREGATE_TARGET, ROUND_TARGET = 10, 5
+AGGREGATE_TARGET, ROUND_TARGET = 5, 5
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -15,11 +15,14 @@ if TYPE_CHECKING:
     from crewlabel.library.evidence import Evidence
     from crewlabel.library.learner import Learner
     from crewlabel.library.model import Model, load_model
+    from crewlabel.library.splits import Split
+    from crewlabel.models.stats.estimates import Estimate
 
 __all__ = [
     "Aggregation",
     "CalClassifier",
     "CrewlabelError",
+    "Estimate",
     "Evidence",
     "InputError",
     "Learner",
@@ -28,6 +31,7 @@ __all__ = [
     "NotReady",
     "PooledClassifier",
     "Project",
+    "Split",
     "Unavailable",
     "Unconfirmed",
     "aggregate",
@@ -42,6 +46,8 @@ _HOMES = {
     "CalClassifier": "library.estimators",
     "PooledClassifier": "library.estimators",
     "Evidence": "library.evidence",
+    "Estimate": "models.stats.estimates",
+    "Split": "library.splits",
     "Learner": "library.learner",
     "Model": "library.model",
     "load_model": "library.model",

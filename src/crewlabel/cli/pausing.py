@@ -54,6 +54,8 @@ def _print_evidence(found: "LabelerEvidence") -> None:
         print(f"Median time per vote: {found.seconds_per_vote:.1f} s")
     pattern = f" Best fit: {found.pattern}." if found.pattern else ""
     print(f"Test statistic: {found.statistic:.1f}; the test fails at {found.threshold:.1f}.{pattern}")
+    if found.own_view:
+        print("Nobody is paused for that. Your own labels on the items below show who is right.")
     if found.confusion:
         print("\nAnswers, by the class that the item has without them:")
     for expected, answers in found.confusion.items():

@@ -59,8 +59,11 @@ def _quality_lines(now: "Status") -> Iterator[str]:
     for question in now.questions:
         if question.labels:
             yield f"{question.question}: " + ", ".join(f"{name} {n:,}" for name, n in question.labels.items())
+            estimated = question.estimate or f"{question.estimated_accuracy:.1%}"
             agreement = "undefined" if question.agreement is None else f"{question.agreement:.2f}"
-            yield f"  estimated accuracy {question.estimated_accuracy:.1%}, agreement {agreement}"
+            yield f"  estimated accuracy {estimated}, agreement {agreement}"
+            if question.split:
+                yield f"  {question.split}"
     if now.target:
         outcome = {
             "open": "is not reached yet",

@@ -43,6 +43,9 @@ def aggregate(
     items: Annotated[str | None, Option(help=ITEMS_HELP)] = None,
     features: Features = None,
     encoder: EncoderName = None,
+    trusted: Annotated[
+        Path | None, Option(help="A table of your own labels. They are final, and correct the others.")
+    ] = None,
     what: Annotated[str, Option(help="labels, labelers or model.")] = "labels",
     format_name: Format = None,
     output: Output = None,
@@ -64,7 +67,7 @@ def aggregate(
     from crewlabel.project.exchange.aggregating import Inputs, aggregate_files
 
     output_format = check_output(
-        what, ["labels", "labelers"], format_name, output_file(output), inputs=[votes, items, features]
+        what, ["labels", "labelers"], format_name, output_file(output), inputs=[votes, items, features, trusted]
     )
     inputs = Inputs(
         votes,
@@ -73,6 +76,7 @@ def aggregate(
         encoder,
         question,
         read_options(sheet, encoding, decimal, columns, raw, wide),
+        trusted,
     )
     with progress_bars() as progress:
         aggregated = aggregate_files(inputs, progress, **given(false_alarm=false_alarm, min_accuracy=min_accuracy))
@@ -82,6 +86,9 @@ def aggregate(
         say(f"Flagged as careless: {listing(flagged)}. Their votes weigh little; --what labelers has the figures.")
     if aggregated.result.caveat:
         say(aggregated.result.caveat)
+    if aggregated.result.split:
+        say(f"{aggregated.result.split} Give them with --trusted.")
+    say(f"Estimated accuracy: {aggregated.result.estimate}.")
     if what == "model" and output:
         aggregated.model().save(output)
         say_written("the model", output)

@@ -26,10 +26,14 @@ def as_html(read_status: Callable[[], Status]) -> str:
     notes = [problem.message for problem in status.problems]
     if status.stopped:
         notes.append(f"The work has stopped. {REASONS[status.stopped]}")
+    notes += [str(each.split) for each in status.questions if each.split]
     if status.votes and not status.up_to_date:
         notes.append("The estimates are behind the votes. refit() brings them up to date.")
     questions = pd.DataFrame(
-        [(each.question, listing(each.classes, 10), _percent(each.estimated_accuracy)) for each in status.questions],
+        [
+            (each.question, listing(each.classes, 10), str(each.estimate or _percent(each.estimated_accuracy)))
+            for each in status.questions
+        ],
         columns=["question", "classes", "estimated accuracy"],
     )
     labelers = pd.DataFrame(

@@ -138,8 +138,8 @@ class LocalProject(Project):
     def _undo_import(self, number: int) -> Undone:
         return import_log.undo_import(self.storage, number)
 
-    def _decide(self, labels: dict[str, dict[str, Any]]) -> None:
-        decisions.decide(self.storage, labels)
+    def _decide(self, labels: dict[str, dict[str, Any]], *, picked: bool) -> None:
+        decisions.decide(self.storage, labels, picked=picked)
 
     def audit_advice(self) -> Advice | None:
         return auditing.advise(self.storage)

@@ -299,9 +299,14 @@ class Project(ABC):
         """Take an import back as a whole, and put back what it replaced."""
         return self._undo_import(arguments.whole_number(number, "number"))
 
-    def decide(self, labels: "Mapping[Any, Any] | pd.Series[Any]", question: str | None = None) -> None:
-        """Give items your own label, which is final. Each is an answer, a dict by question, or None to take it back."""
-        self._decide(arguments.answers_by_item(labels, question))
+    def decide(
+        self, labels: "Mapping[Any, Any] | pd.Series[Any]", question: str | None = None, *, picked: bool = False
+    ) -> None:
+        """Give items your own label, which is final. Each is an answer, a dict by question, or None to take it back.
+
+        Set `picked` if you chose the items while seeing their labels, so that they are not taken as a sample.
+        """
+        self._decide(arguments.answers_by_item(labels, question), picked=bool(picked))
 
     # Audits
 
@@ -452,7 +457,7 @@ class Project(ABC):
     ) -> Imported: ...
 
     @abstractmethod
-    def _decide(self, labels: dict[str, dict[str, Any]]) -> None: ...
+    def _decide(self, labels: dict[str, dict[str, Any]], *, picked: bool) -> None: ...
 
     @abstractmethod
     def _answer_audit(self, answers: dict[str, dict[str, Any]]) -> Audit: ...

@@ -136,10 +136,10 @@ class RemoteProject(Project):
     def _undo_import(self, number: int) -> Undone:
         return TypeAdapter(Undone).validate_python(self._server.post("imports/undo", {"number": number}))
 
-    def _decide(self, labels: dict[str, dict[str, Any]]) -> None:
+    def _decide(self, labels: dict[str, dict[str, Any]], *, picked: bool) -> None:
         pairs = list(labels.items())
         for start in range(0, len(pairs), _AT_ONCE):
-            self._server.post("decisions/by-item", {"answers": dict(pairs[start : start + _AT_ONCE])})
+            self._server.post("decisions/by-item", {"answers": dict(pairs[start : start + _AT_ONCE]), "picked": picked})
 
     def audit_advice(self) -> Advice | None:
         found = self._server.get("audit/advice")

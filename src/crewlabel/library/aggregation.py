@@ -10,9 +10,11 @@ import pandas as pd
 
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.columns import COLUMN_NAMES, VOTE_ROLES
+from crewlabel.formats.tables.table import cell_text
 from crewlabel.formats.votes.spelling import first_spellings
 from crewlabel.library.evidence import Evidence, evidence_on
 from crewlabel.library.model import Model
+from crewlabel.library.splits import Split, split_of
 from crewlabel.library.tables import (
     DEFAULT_QUESTION,
     MOST_CLASSES,
@@ -23,7 +25,8 @@ from crewlabel.library.tables import (
 from crewlabel.models.arrays import Ints
 from crewlabel.models.features import checked_features, warn_of_answers
 from crewlabel.models.record import VoteRecord
-from crewlabel.models.votes import NO_GOLD, Votes
+from crewlabel.models.stats.estimates import Estimate, estimate_of_likeliest
+from crewlabel.models.votes import Gold, Votes
 from crewlabel.strategies import make_strategy
 from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.policy import Policy
@@ -33,13 +36,16 @@ from crewlabel.strategies.careless.policy import Policy
 class Aggregation:
     """The result of `aggregate`: the labels and labelers tables, and each item's probabilities by class.
 
-    `caveat` says why the labelers cannot be tested against each other, or is None if they can.
+    `caveat` says why the labelers cannot be tested against each other, or is None if they can. `estimate` is the
+    labels' estimated accuracy with its range. `split` is None unless a minority consistently contradicts the rest.
     """
 
     labels: pd.DataFrame
     labelers: pd.DataFrame
     probabilities: pd.DataFrame
     caveat: str | None
+    estimate: Estimate
+    split: Split | None
     _assessment: Assessment = field(repr=False)
     _question: str = field(repr=False)
     _columns: Sequence[Hashable] | None = field(repr=False)
@@ -61,6 +67,7 @@ class Aggregation:
 def aggregate(
     votes: pd.DataFrame,
     features: pd.DataFrame | None = None,
+    trusted: pd.DataFrame | None = None,
     *,
     seed: int = 0,
     false_alarm: float = 0.01,
@@ -71,8 +78,14 @@ def aggregate(
     `features`, indexed by item, makes the labels better and gives one to items without votes too. Items keep
     its order, or else the order in which they first get a vote. Careless labelers get the status `flagged`; the
     rows' order is taken as that of time, to find those who got worse.
+
+    `trusted`, with the columns item and label, holds the owner's own labels. They are final, and correct the others.
     """
     (item_names, labeler_names, label_names), question = _columns(votes)
+    n_votes = len(item_names)
+    if trusted is not None:  # their items and classes are numbered along with the votes'
+        own_items, own_labels = _trusted_columns(trusted, question)
+        item_names, label_names = _joined(item_names, own_items), _joined(label_names, own_labels)
     rows, items = _numbered(item_names)
     if features is not None:
         rows = _rows(items, features)[rows]
@@ -80,23 +93,28 @@ def aggregate(
         warn_of_answers(features)
     numbers, labelers = _numbered(labeler_names)
     labels, classes = _classes(label_names)
-    live = _last_votes(Votes(rows, numbers, labels), len(labelers))
+    live = _last_votes(Votes(rows[:n_votes], numbers, labels[:n_votes]), len(labelers))
+    gold = Gold(rows[n_votes:], labels[n_votes:])
+    _warn_of_strangers(live, gold, items, classes, has_features=features is not None)
 
     policy = Policy("flag", false_alarm, min_accuracy)
     policy.check(max(2, len(classes)))
     values = np.zeros((len(items), 0)) if features is None else checked_features(features, allow_none=True)
-    fit = make_strategy("pooled", values, max(2, len(classes)), seed).refit(live, np.ones(len(labelers), dtype=bool))
+    fit = make_strategy("pooled", values, max(2, len(classes)), seed).refit(live, np.ones(len(labelers), bool), gold)
     chances = fit.probabilities()[:, : len(classes)]
-    record = VoteRecord(live, fresh=np.ones(len(live), bool), paused=np.zeros(len(labelers), bool), gold=NO_GOLD)
+    record = VoteRecord(live, fresh=np.ones(len(live), bool), paused=np.zeros(len(labelers), bool), gold=gold)
     assessment = Assessment(fit, record, policy)
     status = [assessment.new_standing(number, "active") or "active" for number in range(len(labelers))]
     per_item = np.bincount(live.item, minlength=len(items))
-    confidence = confidence_where_known(chances.max(axis=1), per_item > 0, values.shape[1] > 0)
+    answered = np.bincount(rows, minlength=len(items)) > 0
+    confidence = confidence_where_known(chances.max(axis=1), answered, values.shape[1] > 0)
     return Aggregation(
-        labels_table(items, classes.tolist(), chances.argmax(axis=1), confidence, per_item, question),
+        labels_table(items, classes.tolist(), chances.argmax(axis=1), confidence, per_item, question, gold.item),
         labelers_table(labelers, assessment.n_votes, status, assessment.estimates()),
         pd.DataFrame(chances, index=items, columns=classes),
         assessment.caveat,
+        estimate_of_likeliest(chances, confidence, gold.item, classes.tolist(), fit.sample_size),
+        split_of(assessment, labelers, items),
         assessment,
         question,
         None if features is None else features.columns.tolist(),
@@ -119,6 +137,29 @@ def _columns(votes: pd.DataFrame) -> tuple[list["pd.Series[Any]"], str]:
     if len(asked) > 1:
         raise InputError(f"The votes are on the questions {listing(asked)}. Give one at a time.")
     return [votes[name] for name in names], "".join(map(str, asked)) or DEFAULT_QUESTION
+
+
+def _trusted_columns(trusted: pd.DataFrame, question: str) -> list["pd.Series[Any]"]:
+    """Return the item and label columns of the owner's labels on a question, without the rows that have no label."""
+    wanted = "a DataFrame with a row per item and the columns item and label"
+    if not isinstance(trusted, pd.DataFrame):
+        raise InputError(f"`trusted` must be {wanted}, but it is a {type(trusted).__name__}.")
+    item, label = (_column_for(role, trusted) for role in ("item", "label"))
+    if item is None or label is None or not trusted.columns.is_unique:
+        raise InputError(f"`trusted` must be {wanted}, but it has the columns {listing(trusted.columns, 8)}.")
+    if "question" in trusted.columns and trusted["question"].nunique() > 1:
+        trusted = trusted[trusted["question"] == question]
+    rows = trusted.loc[trusted[label].notna() & ~trusted[label].isin([""]), [item, label]].drop_duplicates()
+    if repeated := rows[item][rows[item].duplicated()].tolist():
+        raise InputError(f"`trusted` gives the items {listing(repeated)} different labels. Keep one for each.")
+    return [rows[item], rows[label]]
+
+
+def _joined(of_votes: "pd.Series[Any]", of_trusted: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Return a column of the votes followed by that of the owner's labels, where 1 and "1" are the same value."""
+    known = {cell_text(value): value for value in of_votes.drop_duplicates().tolist()}
+    own = pd.Series([known.get(cell_text(value), value) for value in of_trusted.tolist()], of_trusted.index)
+    return pd.concat([of_votes, own]).rename(of_votes.name) if len(own) else of_votes
 
 
 def _column_for(role: str, votes: pd.DataFrame) -> str | None:
@@ -177,6 +218,18 @@ def _classes(label_names: "pd.Series[Any]") -> tuple[Ints, "pd.Index[Any]"]:
             warnings.warn(f"Read the label {classes[number]!r} as {classes[read_as]!r}.", stacklevel=3)
     numbers, places = np.unique([kept[number] for number in range(len(classes))], return_inverse=True)
     return places[labels], classes[numbers]
+
+
+def _warn_of_strangers(
+    votes: Votes, gold: Gold, items: "pd.Index[Any]", classes: "pd.Index[Any]", *, has_features: bool
+) -> None:
+    """Warn of trusted labels whose class, or whose item, no vote has, since that is often a slip."""
+    if not len(gold):
+        return
+    if unvoted := classes[np.setdiff1d(gold.label, votes.label)].tolist():
+        warnings.warn(f"The trusted labels name the classes {listing(unvoted)}, which no vote names.", stacklevel=3)
+    if not has_features and (unvoted := items[np.setdiff1d(gold.item, votes.item)].tolist()):
+        warnings.warn(f"The trusted items {listing(unvoted)} have no votes, so they teach nothing.", stacklevel=3)
 
 
 def _last_votes(votes: Votes, n_labelers: int) -> Votes:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crewlabel.models.careless import sequential
-from crewlabel.strategies.careless.assessment import Findings
+from crewlabel.strategies.careless.assessment import PATTERNS, Findings
 
 _FAIRLY_SURE = 0.7
 
@@ -20,7 +20,8 @@ class Evidence:
     `votes` has a row per vote, oldest first. Its `expected` and `confidence` are the item's label without that vote.
     Its `quality` and `statistic` are Q and the test's statistic up to that vote.
 
-    The labeler fails the test at `threshold`, and `pattern` then names the kind of carelessness that fits best.
+    The labeler fails the test at `threshold`, and `pattern` then names the kind of carelessness that fits best, or
+    says that they only disagree with the majority, for which nobody is paused.
     """
 
     accuracy: float
@@ -62,6 +63,6 @@ def evidence_on(
         }
     )
     statistic, threshold = float(found.statistic[labeler]), float(found.threshold)
-    pattern = sequential.KINDS[found.kind[labeler]] if statistic >= threshold else None
+    pattern = PATTERNS[found.kind[labeler]] if statistic >= threshold else None
     interval = (float(found.low[labeler]), float(found.high[labeler]))
     return Evidence(float(found.accuracy[labeler]), interval, statistic, threshold, pattern, votes)

@@ -14,11 +14,13 @@ from crewlabel.errors import InputError, listing
 from crewlabel.library.evidence import Evidence, evidence_on
 from crewlabel.library.model import Model
 from crewlabel.library.roster import Member, Roster
+from crewlabel.library.splits import Split, split_of
 from crewlabel.library.tables import check_classes, confidence_where_known, labelers_table, labels_table
-from crewlabel.models.arrays import Ints
+from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.features import checked_features, warn_of_answers
 from crewlabel.models.record import VoteRecord
-from crewlabel.models.votes import Gold
+from crewlabel.models.stats.estimates import Estimate, estimate_of_likeliest
+from crewlabel.models.votes import Choice, Gold
 from crewlabel.strategies import DEFAULT_STRATEGY, Dealer, Fit, make_strategy
 from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.checks import Checks
@@ -85,7 +87,7 @@ class Learner:
         self._policy.check(len(self._classes))
         self._roster = Roster()
         self._seed = seed
-        self._gold: dict[int, int] = {}  # row -> class number
+        self._gold: dict[int, tuple[int, Choice]] = {}  # by row: the class's number, and how the item was chosen
         self._round: _Round | None = None  # None when the labelers or the owner's labels have changed since
         for name in [] if labelers is None else _as_list(labelers, "labelers"):
             if name in self._roster:
@@ -125,14 +127,17 @@ class Learner:
         self._out.append(row)
         self._stale = True
 
-    def decide(self, row: int, label: Hashable | None) -> None:
-        """Give the owner's own label, which is final and serves as gold. None takes it back."""
+    def decide(self, row: int, label: Hashable | None, *, picked: bool = False) -> None:
+        """Give the owner's own label, which is final and serves as gold. None takes it back.
+
+        Set `picked` if the item was chosen by looking at it beside its label, so that it is not taken as a sample.
+        """
         row = int(self._rows([row])[0])
         number = self._class_number(label)
         if number is None:
             self._gold.pop(row, None)
         else:
-            self._gold[row] = number
+            self._gold[row] = (number, Choice.PICKED if picked else Choice.UNKNOWN)
         self._round = None
 
     def pause(self, labeler: Hashable) -> None:
@@ -163,14 +168,20 @@ class Learner:
     def labels(self) -> pd.DataFrame:
         """Return the labels table, in item order. Like the other results, it refits first if there are new votes."""
         now = self._current()
-        chances = now.fit.probabilities()
-        record = now.record
-        votes = np.bincount(record.counted.item, minlength=len(self._items))
-        answered = (votes > 0) | np.isin(np.arange(len(votes)), record.gold.item)
-        confidence = confidence_where_known(chances.max(axis=1), answered, self._features.shape[1] > 0)
+        chances, confidence = self._chances()
+        votes = np.bincount(now.record.counted.item, minlength=len(self._items))
         return labels_table(
-            self._items, self._classes, chances.argmax(axis=1), confidence, votes, decided=record.gold.item
+            self._items, self._classes, chances.argmax(axis=1), confidence, votes, decided=now.record.gold.item
         )
+
+    def estimate(self) -> Estimate:
+        """Return the estimated accuracy of the labels with its range, overall and per class."""
+        now = self._current()
+        return estimate_of_likeliest(*self._chances(), now.record.gold.item, self._classes, now.fit.sample_size)
+
+    def split(self) -> Split | None:
+        """Return the minority that contradicts the rest of the crowd, and the items that would settle it, or None."""
+        return split_of(self._current().assessment, self._roster.names, self._items)
 
     def labelers(self) -> pd.DataFrame:
         """Return the labelers table, in the order of joining."""
@@ -217,8 +228,17 @@ class Learner:
             self._out = [row for member in self._roster if member.present for row in member.asked]
         return self._round
 
+    def _chances(self) -> tuple[Floats, Floats]:
+        """Return the pool's probabilities, and each label's confidence, which is NaN where nothing is known."""
+        now = self._current()
+        chances = now.fit.probabilities()
+        answered = np.zeros(len(chances), dtype=bool)
+        answered[now.record.counted.item] = answered[now.record.gold.item] = True
+        return chances, confidence_where_known(chances.max(axis=1), answered, self._features.shape[1] > 0)
+
     def _fit(self) -> _Round:
-        record = self._roster.record(Gold.of(self._gold))
+        labels, choices = np.array(list(self._gold.values()), dtype=np.intp).reshape(-1, 2).T
+        record = self._roster.record(Gold(np.fromiter(self._gold, np.intp), labels, choices))
         fit = self._strategy.refit(record.counted, self._roster.present(), record.gold)
         return _Round(fit, record, self._policy, self._seed, [member.standing for member in self._roster])
 

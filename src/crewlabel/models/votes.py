@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Self
 
 import numpy as np
@@ -32,7 +33,8 @@ class Votes:
 
     def tally(self, n_classes: int) -> tuple[Ints, Floats]:
         """Return the rows that have votes, ascending, and their votes per class: (voted,) and (voted, classes)."""
-        rows, position = np.unique(self.item, return_inverse=True)
+        is_voted = np.bincount(self.item) > 0
+        rows, position = np.flatnonzero(is_voted), (np.cumsum(is_voted) - 1)[self.item]
         counts = np.bincount(position * n_classes + self.label, minlength=len(rows) * n_classes)
         return rows, counts.reshape(len(rows), n_classes).astype(np.float64)
 
@@ -43,12 +45,21 @@ class Votes:
         return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
 
 
+class Choice(IntEnum):
+    """How an item came to get the owner's label, which decides what the label says of other items."""
+
+    UNKNOWN = 0
+    BLIND = 1  # drawn at random, or for being doubtful
+    PICKED = 2  # by somebody who saw the item beside its label, so perhaps because that was wrong
+
+
 @dataclass(frozen=True)
 class Gold:
-    """The owner's own labels, which are final: rows, and their classes' numbers."""
+    """The owner's own labels, which are final: rows, their classes' numbers, and the `Choice` of each if known."""
 
     item: Ints
     label: Ints
+    choice: Ints | None = None
 
     @classmethod
     def of(cls, labels: Mapping[int, int]) -> Self:
@@ -57,6 +68,14 @@ class Gold:
 
     def __len__(self) -> int:
         return len(self.item)
+
+    def chosen(self, how: Choice) -> Mask:
+        """Return a mask of the labels whose items were chosen in this way."""
+        return np.full(len(self), how == Choice.UNKNOWN) if self.choice is None else np.asarray(self.choice == how)
+
+    def where(self, keep: Mask) -> "Gold":
+        """Return the labels that a mask selects."""
+        return Gold(self.item[keep], self.label[keep], None if self.choice is None else self.choice[keep])
 
     def imposed(self, chances: Floats) -> Floats:
         """Give each gold label probability 1 in `chances`, (items, classes), in place, and return that array."""

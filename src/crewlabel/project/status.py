@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from crewlabel.library.splits import Split
+from crewlabel.models.stats.estimates import ClassEstimate, Estimate
 from crewlabel.project.folder.health import Problem, problems
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_scores import Audit, audits_so_far, confirming_audit
@@ -13,6 +15,7 @@ from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.files import is_current
 from crewlabel.project.snapshots.forecast import Forecast, forecast, stop_reason
 from crewlabel.store import items, learning_curve, leases, people, project_row, questions, snapshots, votes
+from crewlabel.store.engine.database import Transaction
 
 REASONS = {
     "owner": "You stopped the work.",
@@ -46,8 +49,9 @@ class LabelerStatus:
 class QuestionStatus:
     """One question's classes, and what the newest snapshot says about its labels.
 
-    `labels` counts the items per class, and `agreement` is Krippendorff's alpha. Both, and `estimated_accuracy`, are
-    None before any vote.
+    `labels` counts the items per class, and `agreement` is Krippendorff's alpha. `estimate` adds a range to
+    `estimated_accuracy`, and figures per class. All are None before any vote. `split` is None unless a minority of
+    the labelers consistently contradicts the rest.
     """
 
     question: str
@@ -56,6 +60,8 @@ class QuestionStatus:
     labels: dict[str, int] | None = None
     estimated_accuracy: float | None = None
     agreement: float | None = None
+    estimate: Estimate | None = None
+    split: Split | None = None
 
 
 @dataclass(frozen=True)
@@ -105,7 +111,7 @@ def read_status(project: ProjectStorage, *, quick: bool = False) -> Status:
         summary = snapshot.summary if snapshot else {}
         audits = audits_so_far(tx)
         ready = project.vectors.ready(items.count(tx))
-        asked = [_question(question, summary) for question in questions.read(tx)]
+        asked = [_question(tx, question, summary, crowd) for question in questions.read(tx)]
         stopped = stop_reason(tx)
         ahead = None
         if not stopped:
@@ -150,12 +156,21 @@ def _target(target: float | None, audits: list[Audit], asked: list[QuestionStatu
     return "audit" if all((question.estimated_accuracy or 0) >= target for question in asked) else "open"
 
 
-def _question(question: questions.Question, summary: dict[str, Any]) -> QuestionStatus:
+def _question(
+    tx: Transaction, question: questions.Question, summary: dict[str, Any], crowd: list[people.Labeler]
+) -> QuestionStatus:
     known = summary["questions"][question.id] if summary.get("informed") else {}
     classes_changed = tuple(known.get("labels", ())) != question.classes
     is_unanswered = not known.get("estimated_accuracy")
     if classes_changed or is_unanswered:
         known = {}
+    if stored := known.get("estimate"):
+        by_class = {name: ClassEstimate(**own) for name, own in stored["classes"].items()}
+        known = known | {"estimate": Estimate(**stored | {"classes": by_class})}
+    if split := known.get("split"):
+        described = items.described(tx, split["items"])
+        names = [crowd[number].name for number in split["labelers"]]
+        known = known | {"split": Split(names, split["disputed"], [described[each].name for each in split["items"]])}
     return QuestionStatus(question.name, list(question.classes), question.kind.multiple, **known)
 
 

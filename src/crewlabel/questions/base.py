@@ -11,7 +11,6 @@ import pandas as pd
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import Classifier
 from crewlabel.models.record import VoteRecord
-from crewlabel.models.votes import Gold
 
 Answer = str | list[str]  # as users give and get it: a class, or a list of classes
 NO_CLASS = -1  # stands in for a class where an answer names none
@@ -41,7 +40,7 @@ class Subproblem:
         record = self.record
         kept, decided = np.isin(record.votes.item, rows), np.isin(record.gold.item, rows)
         cast = record.votes.where(kept)
-        gold = Gold(np.searchsorted(rows, record.gold.item[decided]), record.gold.label[decided])
+        gold = replace(record.gold.where(decided), item=np.searchsorted(rows, record.gold.item[decided]))
         return VoteRecord(replace(cast, item=np.searchsorted(rows, cast.item)), record.fresh[kept], record.paused, gold)
 
 

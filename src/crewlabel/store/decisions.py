@@ -1,11 +1,11 @@
 """The owner's own labels, and the items that serve as examples."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, literal, select
 
+from crewlabel.models.votes import Choice
 from crewlabel.questions import QUESTION_KINDS
 from crewlabel.store import project_row
 from crewlabel.store.engine.database import Transaction
@@ -31,10 +31,11 @@ UNDECIDED = _COUNT_FINAL.scalar_subquery() < select(func.count()).select_from(qu
 
 
 class Decision(NamedTuple):
-    """The owner's label for one item and question: its stored class ids, and when it was decided."""
+    """The owner's label for one item and question: its stored class ids, when, and how the item was chosen."""
 
     ids: list[int]
     time: float
+    choice: int = Choice.UNKNOWN
 
 
 class Example(NamedTuple):
@@ -48,11 +49,10 @@ class Example(NamedTuple):
 def read(tx: Transaction, question: Question, *conditions: ColumnElement[bool]) -> dict[int, Decision]:
     """Return the decisions on a question that meet the SQL `conditions`, by item."""
     query = select(decisions).where(decisions.c.question == question.id, *conditions)
-    ids, times = defaultdict(list), {}
+    found: dict[int, Decision] = {}
     for row in tx.execute(query.order_by(decisions.c.item, decisions.c.label)):
-        ids[row.item].append(row.label)
-        times[row.item] = row.decided_at
-    return {item: Decision(ids[item], time) for item, time in times.items()}
+        found.setdefault(row.item, Decision([], row.decided_at, row.choice)).ids.append(row.label)
+    return found
 
 
 def read_final(tx: Transaction, question: Question) -> dict[int, Decision]:
@@ -60,7 +60,7 @@ def read_final(tx: Transaction, question: Question) -> dict[int, Decision]:
     return read(tx, question, ~_OUTDATED)
 
 
-def store(tx: Transaction, question: Question, labels: Mapping[int, Sequence[int]], now: float) -> None:
+def store(tx: Transaction, question: Question, labels: Mapping[int, Sequence[int]], now: float, choice: Choice) -> None:
     """Store the owner's decisions, given as stored class ids by item.
 
     An empty list of ids takes a decision back. An item stays an example only of the classes that it is given.
@@ -70,7 +70,7 @@ def store(tx: Transaction, question: Question, labels: Mapping[int, Sequence[int
         earlier = delete(decisions).where(decisions.c.question == question.id, decisions.c.item == bindparam("number"))
         tx.execute(earlier, [{"number": item} for item in labels])
     if rows := [{"item": item, "label": label} for item, ids in labels.items() for label in ids]:
-        tx.execute(insert(decisions).values(question=question.id, decided_at=now), rows)
+        tx.execute(insert(decisions).values(question=question.id, decided_at=now, choice=int(choice)), rows)
     for example in read_examples(tx):
         if example.question == question.id and example.item in labels:
             given = {question.numbers.get(id_) for id_ in labels[example.item]}

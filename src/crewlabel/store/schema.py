@@ -171,6 +171,7 @@ decisions = Table(
     Column("question", Integer, primary_key=True),
     Column("label", Integer, primary_key=True),
     Column("decided_at", Double, nullable=False),
+    Column("choice", Integer, nullable=False),  # how the item was chosen: a `Choice` of models/votes.py
     ForeignKeyConstraint(["question", "label"], ["classes.question", "classes.id"]),
 )
 

@@ -15,6 +15,10 @@ class Fit(Protocol):
     def probabilities(self) -> Floats:
         """Return each pool item's class probabilities, shape (items, classes)."""
 
+    @property
+    def sample_size(self) -> float:
+        """How many random labels of the owner's the calibration of the probabilities is worth."""
+
     def classifier(self) -> Classifier:
         """Return the classifier for new items."""
 

@@ -101,6 +101,10 @@ class CalFit:
     def probabilities(self) -> Floats:
         return self.ensemble.gold.imposed(softmax(self.ensemble.pool_scores, axis=1))
 
+    @property
+    def sample_size(self) -> float:
+        return 0.0
+
     def classifier(self) -> EnsembleClassifier:
         return self.ensemble.classifier(nearest=self.nearest)
 

@@ -10,6 +10,7 @@ from crewlabel.models.arrays import Floats, Ints, Mask, Rows
 from crewlabel.models.classifiers import BasisClassifier
 from crewlabel.models.margins import margin
 from crewlabel.models.pooled.basis import Basis
+from crewlabel.models.pooled.final import FinalProbabilities, final_probabilities
 from crewlabel.models.pooled.gain import Influence
 from crewlabel.models.pooled.model import PooledModel, fit_pooled, fit_votes_alone
 from crewlabel.models.predictions import Predictions
@@ -26,10 +27,15 @@ class PooledFit:
     basis: Basis | None
     votes: Votes
     gold: Gold
+    n_labelers: int
     seed: int
 
     def probabilities(self) -> Floats:
-        return self.gold.imposed(self.model.probabilities())
+        return self.gold.imposed(self._final.calibrated.copy())
+
+    @property
+    def sample_size(self) -> float:
+        return self._final.sample_size
 
     def classifier(self) -> BasisClassifier:
         if self.basis is None or self.model.regression is None:
@@ -38,10 +44,11 @@ class PooledFit:
         return BasisClassifier(self.basis, self.model.regression.weights, weighing.slope, weighing.bias)
 
     def accuracy(self) -> Floats:
-        return self.model.weighing.accuracy()
+        chances = self.gold.imposed(self._final.for_labelers.copy())
+        return self.votes.mean_by_labeler(chances[self.votes.item, self.votes.label], self.n_labelers)
 
     def quality(self) -> Floats:
-        return self.votes.mean_by_labeler(self.predictions.margins, len(self.accuracy()))
+        return self.votes.mean_by_labeler(self.predictions.margins, self.n_labelers)
 
     @cached_property
     def predictions(self) -> Predictions:
@@ -63,6 +70,10 @@ class PooledFit:
         return GainDealer(self._gains)
 
     @cached_property
+    def _final(self) -> FinalProbabilities:
+        return final_probabilities(self.model, self.votes, self.gold, self.n_labelers)
+
+    @cached_property
     def _pool(self) -> Ints:
         return np.arange(self.model.n_items)
 
@@ -72,7 +83,7 @@ class PooledFit:
     @cached_property
     def _gains(self) -> Gains:
         model = self.model
-        chances = self.probabilities()
+        chances = self.gold.imposed(model.probabilities())
         influence = None
         if model.coordinates is not None and model.regression is not None:
             influence = Influence.of(model.coordinates, model.regression, model.weighing.slope, chances)
@@ -119,7 +130,7 @@ class Pooled:
             model = fit_votes_alone(self._n_items, votes, gold, len(present), self._n_classes)
         else:
             model = fit_pooled(self._coordinates, self._basis.blocks, votes, gold, len(present), self._n_classes)
-        return self._fit_type(model, self._basis, votes, gold, self._seed)
+        return self._fit_type(model, self._basis, votes, gold, len(present), self._seed)
 
 
 class Random(Pooled):

@@ -1,5 +1,6 @@
 """What a refit has concluded: the labels, the evidence on labelers, the summary and the classifiers."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -8,15 +9,18 @@ from typing import Any
 import numpy as np
 
 from crewlabel.library.model import Model
+from crewlabel.library.splits import split_of
 from crewlabel.library.tables import confidence_where_known
 from crewlabel.models.arrays import Floats
 from crewlabel.models.stats.agreement import alpha
+from crewlabel.models.stats.estimates import estimate
 from crewlabel.project.folder.storage import Setup
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import ESTIMATES, Results, SubproblemFindings
 from crewlabel.questions.base import Subproblem
 from crewlabel.store.lease_states import COUNTED
 from crewlabel.store.questions import Question
+from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
 from crewlabel.worker.state import State
 
@@ -82,19 +86,33 @@ class Fitted:
             "scope": state.scope,
             "cap": state.settings.cap,
             "below_cap": int((votes < state.settings.cap).sum()),
-            "questions": [
-                {
-                    "labels": {name: int(labels.has(number).sum()) for number, name in enumerate(labels.classes)},
-                    "estimated_accuracy": float(labels.chance_right.mean()),
-                    "agreement": alpha(each.record.counted.tally(len(each.classes))[1] for each in subproblems),
-                }
-                for labels, subproblems in zip(results.labels, state.subproblems, strict=True)
-            ],
+            "questions": [self._question_summary(question) for question in state.questions],
             "labelers": [
                 {name: None if np.isnan(value) else value for name, value in zip(ESTIMATES, own, strict=True)}
                 for own in results.estimates.tolist()
             ],
         }
+
+    def _question_summary(self, question: Question) -> dict[str, Any]:
+        labels, subproblems = self.results.labels[question.id], self.state.subproblems[question.id]
+        assessments = self.assessment.by_question[question.id] if self.assessment else []
+        named = [labels.has(number) for number in range(len(labels.classes))]
+        sample_size = min((own.fit.sample_size for own in assessments), default=0.0)
+        chances = self.probabilities(question)
+        found = estimate(labels.confidence, labels.decided, chances, named, labels.classes, sample_size)
+        return {
+            "labels": {name: own.items for name, own in found.classes.items()},
+            "estimated_accuracy": found.accuracy,
+            "estimate": asdict(found),
+            "agreement": alpha(each.record.counted.tally(len(each.classes))[1] for each in subproblems),
+            "split": self._split(assessments),
+        }
+
+    def _split(self, assessments: Sequence[Assessment]) -> dict[str, Any] | None:
+        """Return the first split in the crowd among these fits, with the labelers and items by number."""
+        labelers = range(len(self.state.labelers))
+        splits = (split_of(own, labelers, self.state.encoded.tolist()) for own in assessments if own.dispute)
+        return next((asdict(split) for split in splits if split), None)
 
     def _labels(self, question: Question) -> Labels:
         state = self.state

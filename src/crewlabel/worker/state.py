@@ -1,6 +1,6 @@
 """Everything that a refit reads from the store, as of one moment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -99,9 +99,17 @@ def _subproblems(
     given = [(vote.item, vote.labeler, vote.label, vote.time, not vote.excused) for vote in cast]
     own = [(item, 0, id_, decision.time, True) for item, decision in decided.items() for id_ in decision.ids]
     added_at = dict(zip(question.classes, question.added_at, strict=True))
-    return question.kind.subproblems(
+    parts = question.kind.subproblems(
         question.name, added_at, _answers(question, given), _answers(question, own), paused
     )
+    return [_with_choices(part, decided) for part in parts]
+
+
+def _with_choices(subproblem: Subproblem, decided: dict[int, Decision]) -> Subproblem:
+    """Return the subproblem with each of the owner's labels marked by how its item was chosen."""
+    gold = subproblem.record.gold
+    choice = np.array([decided[item].choice for item in gold.item.tolist()], dtype=np.intp)
+    return replace(subproblem, record=replace(subproblem.record, gold=replace(gold, choice=choice)))
 
 
 def _answers(question: Question, rows: list[tuple[int, int, int, float, bool]]) -> Answers:

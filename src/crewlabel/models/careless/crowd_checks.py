@@ -11,6 +11,8 @@ from crewlabel.models.votes import Votes
 
 CLEARED = 3.0  # the support at which a labeler has shown that they look at the items
 _LEAST_CLEARED = 0.75  # per suspected labeler: half of the crowd may be careless, with room for chance
+_ACCEPTABLE = -1.5  # a statistic that only somebody who mostly agrees with sure predictions reaches
+_LEAST_KAPPA = 0.1
 _INFORMATIVE = 0.3  # mean informativeness below which the predictions say next to nothing
 
 TOO_FEW = (
@@ -23,6 +25,10 @@ NOTHING_TO_COMPARE = (
 MOSTLY_CHANCE = (
     "Most labelers agree no better than by chance, so nobody can be judged by the others. "
     "Check that the classes and instructions are clear, or add trusted labels."
+)
+ONE_CLASS = (
+    "Nearly all votes name one class, so agreement says little about who looks at the items. "
+    "Trusted labels of the rarer classes will help."
 )
 CAMPS = (
     "The labelers fall into camps that contradict each other, and votes cannot show which is right. "
@@ -39,19 +45,36 @@ def support(votes: Votes, of_voted_class: Floats, n_labelers: int, n_classes: in
     return np.bincount(votes.labeler, np.log(by_item / habits.take(cells)), n_labelers).astype(np.float64)
 
 
-def caveat(supports: Floats, statistics: Floats, kinds: Ints, votes: Votes, informativeness: Floats) -> str | None:
+def caveat(supports: Floats, statistics: Floats, kinds: Ints, votes: Votes, chances: Floats) -> str | None:
     """Return the reason why the labelers cannot be tested against each other, or None if they can.
 
-    `supports`, `statistics` and `kinds` have an entry per labeler whose votes count.
+    `supports`, `statistics` and `kinds` have an entry per labeler whose votes count. `chances` is (classes, votes).
     """
     if len(supports) < 3:
         return TOO_FEW
     cleared = (supports >= CLEARED).sum()
     suspected = statistics > 0
-    if cleared < max(2, _LEAST_CLEARED * suspected.sum()):
-        return NOTHING_TO_COMPARE if _incomparable(votes.item, informativeness) else MOSTLY_CHANCE
+    needed = max(2, _LEAST_CLEARED * suspected.sum())
+    if cleared < needed:
+        # Where one class dominates, a habit predicts a good labeler's votes as well as the item does.
+        cleared = ((supports >= CLEARED) | (statistics < _ACCEPTABLE)).sum()
+        if cleared < needed:
+            return NOTHING_TO_COMPARE if _incomparable(votes.item, informativeness(chances)) else MOSTLY_CHANCE
+        if _kappa(votes.label, chances) < _LEAST_KAPPA:
+            return ONE_CLASS
     return CAMPS if 2 * (kinds[suspected] == CONTRARY).sum() > cleared else None
 
 
-def _incomparable(items: Ints, informativeness: Floats) -> bool:
-    return bool((np.bincount(items)[items] > 1).mean() < 0.5 and informativeness.mean() < _INFORMATIVE)
+def informativeness(chances: Floats) -> Floats:
+    """Return how much each prediction in `chances`, (classes, votes), says: 0 if it is flat, and 1 if it is sure."""
+    return np.asarray(((chances**2).sum(axis=0) - 1 / len(chances)) / (1 - 1 / len(chances)))
+
+
+def _kappa(labels: Ints, chances: Floats) -> float:
+    """Return Cohen's kappa between the votes and the predictions that were made without them."""
+    by_chance = chances.mean(axis=1)[labels].mean()
+    return float((chances[labels, np.arange(len(labels))].mean() - by_chance) / max(1 - by_chance, 1e-9))
+
+
+def _incomparable(items: Ints, informative: Floats) -> bool:
+    return bool((np.bincount(items)[items] > 1).mean() < 0.5 and informative.mean() < _INFORMATIVE)

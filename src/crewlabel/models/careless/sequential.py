@@ -13,7 +13,7 @@ import numpy as np
 from crewlabel.models.arrays import Floats, Ints
 
 KINDS = ("clicks at random", "repeats one answer", "answers against the others")
-CONTRARY = 2
+REPEATING, CONTRARY = 1, 2
 
 _KIND_WEIGHTS = np.array([0.9, 0.05, 0.05])
 _LATE_START_WEIGHT = 0.15  # the weight of all starts after the first vote
@@ -65,6 +65,11 @@ def statistics(ratios: Floats, sizes: Ints) -> tuple[Floats, Ints]:
     by_kind = np.full((len(KINDS), len(sizes)), -np.inf)
     by_kind[:, used] = peak + np.log(np.add.reduceat(np.exp(scaled), starts, axis=1) * _KIND_WEIGHTS[:, None])
     return np.logaddexp(np.logaddexp.reduce(by_kind), np.log(_not_begun(sizes))), by_kind.argmax(axis=0)
+
+
+def onset(ratios: Floats) -> int:
+    """Return the vote at which one labeler's carelessness most likely began, from their ratios for one kind."""
+    return int(np.argmax(np.cumsum(ratios[::-1])[::-1] + _log_start_weights(len(ratios))))
 
 
 def path(ratios: Floats) -> Floats:

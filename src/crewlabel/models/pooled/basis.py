@@ -102,4 +102,4 @@ def _smooth(rows: Floats, anchors: Floats, values: Floats) -> Floats:
     count = min(_NEIGHBOURS, len(anchors) // 10) + 1
     parts = np.split(rows, range(_BLOCK, len(rows), _BLOCK))
     nearest = (np.argpartition(-block @ anchors.T, count - 1, axis=1)[:, :count] for block in parts)
-    return _unit(np.concatenate([values[block].sum(axis=1) for block in nearest]))
+    return _unit(np.concatenate([values[block].sum(axis=1, dtype=rows.dtype) for block in nearest]))

@@ -16,6 +16,7 @@ from crewlabel.models.votes import Gold, Votes
 
 _REGRESSIONS = 3
 _EM_ROUNDS = 3  # rounds of EM after each regression
+_ROWS_TO_COMPARE, _SIGNIFICANT = 1000, 2.5  # voted items, and standard errors, for dropping the cluster block
 _SLOPE = 3.0  # the slope's prior mean
 # Scores that are right at face value earn a slope of 1, and more from noisy votes. Far less than that is chance, and
 # EM would blame whoever happens to disagree with it.
@@ -80,8 +81,11 @@ def fit_pooled(
     prior = Prior.default(blocks)
     for _ in range(2):
         weighing.step()
-    for _ in range(_REGRESSIONS):
-        regression = regress(rows, weighing.beliefs(), prior)
+    for number in range(_REGRESSIONS):
+        beliefs = weighing.beliefs()
+        regression = regress(rows, beliefs, prior)
+        if number == 0 and len(rows) >= _ROWS_TO_COMPARE:
+            regression = _better(regression, regress(rows, beliefs, prior.without_clusters()), beliefs)
         prior = regression.prior
         weighing.use(link(regression.held_out))
         for _ in range(_EM_ROUNDS):
@@ -93,6 +97,16 @@ def fit_pooled(
     model = PooledModel(len(coordinates), weighing, coordinates, regression)
     _balance(weighing, model.probabilities())
     return model
+
+
+def _better(usual: Regression, other: Regression, beliefs: Floats) -> Regression:
+    """Return `other` if its leave-one-out labels agree with the votes significantly more often, or else `usual`.
+
+    Squared loss favours the cluster block even in pools where it labels worse, so the evidence cannot decide this.
+    """
+    rows = np.arange(len(beliefs))
+    gains = beliefs[rows, other.held_out.argmax(axis=1)] - beliefs[rows, usual.held_out.argmax(axis=1)]
+    return other if gains.sum() > _SIGNIFICANT * np.sqrt(gains @ gains) else usual
 
 
 def _balance(weighing: Weighing, chances: Floats) -> None:

@@ -18,6 +18,7 @@ _BAND_PRIOR_STRENGTH = 20.0  # observations that those expectations are worth
 _NOISE_PRIOR_STRENGTH = 40.0
 # Mistakes that labelers share look like signal, so the evidence alone would choose too little noise.
 _LEAST_NOISE = 0.8
+_SWITCHED_OFF = 1e-8
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ class Prior:
         place = np.arange(len(blocks)) - np.searchsorted(blocks, blocks)
         expected = np.repeat(_BLOCK_VARIANCES, 3)
         return cls(3 * blocks + np.digitize(place, [24, 120]), expected, expected)
+
+    def without_clusters(self) -> "Prior":
+        """Return this prior with next to no variance for the weights of the cluster block."""
+        factors = np.repeat([1, 1, _SWITCHED_OFF], 3)
+        return Prior(self.bands, self.expected * factors, self.variances * factors, self.noise)
 
 
 @dataclass(frozen=True)

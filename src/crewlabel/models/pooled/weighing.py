@@ -17,6 +17,8 @@ _BIAS_PRIOR_STRENGTH = 3.0  # per class: the precision of the prior that classes
 _SLOPE_PRIOR_STRENGTH = 4.0
 _CONVERGED = 2e-4  # mean change of an item's probabilities in a round
 _MOST_ROUNDS = 40
+_LEAST_RECALL = 0.25  # the share of the votes on a class that are assumed to name it
+_UNUSED = -8.0  # the log likelihood, on an item with votes, of a class that only the owner has named
 _RULED_OUT = -1e4  # the log likelihood of a class other than the owner's
 
 
@@ -39,7 +41,12 @@ class Weighing:
         self.bias = np.zeros(n_classes, dtype=np.float32)
         self._n_labelers = n_labelers
         self._scores = np.zeros((n_classes, len(self.rows)), dtype=np.float32)
-        self._evidence = self.crowd.evidence() + self._gold
+        self._answers = np.bincount(votes.label, minlength=n_classes)
+        self._has_votes = np.bincount(votes.item, minlength=len(self.rows)) > 0
+        self._open_votes = np.where(self._gold.any(axis=0), 0, np.bincount(votes.item, minlength=len(self.rows)))
+        owners_alone = (self._answers == 0) & (np.bincount(gold.label, minlength=n_classes) > 0)
+        self._penalty = np.where(owners_alone, _UNUSED, 0).astype(np.float32)
+        self._update_evidence()
 
     def use(self, scores: Floats) -> None:
         """Take new scores, (rows, classes), and fit their slope.
@@ -72,7 +79,8 @@ class Weighing:
             self.crowd.learn_crowd(posterior)
         else:
             self.crowd.learn_confusions(posterior)
-        self._evidence = self.crowd.evidence() + self._gold
+        self._limit_sizes(posterior)
+        self._update_evidence()
         return posterior
 
     def converge(self) -> None:
@@ -92,6 +100,15 @@ class Weighing:
         """Return the class probabilities from each item's votes and scores together, shape (rows, classes)."""
         return normalised(self._logits() + self._evidence).T
 
+    def feature_logits(self) -> Floats:
+        """Return what the features say of each item without its own votes, shape (rows, classes)."""
+        return self.slope * self._scores.T
+
+    def posterior_without_gold(self, power: Floats) -> Floats:
+        """Return the posterior had no item its gold label, with each item's scores weighed by its `power`."""
+        logits = power * self.slope * self._scores + self.bias[:, None]
+        return normalised(logits + self.crowd.evidence() + self._penalty[:, None] * self._has_votes).T
+
     def accuracy(self) -> Floats:
         """Return each labeler's mean probability that their votes are right, or NaN if they have none."""
         votes = self.crowd.votes
@@ -105,6 +122,20 @@ class Weighing:
         places = np.empty_like(self.crowd.order)
         places[self.crowd.order] = np.arange(len(places))
         return self.crowd.without_own_vote(self.posterior().T).take(places, axis=1)
+
+    def _update_evidence(self) -> None:
+        self._evidence = self.crowd.evidence() + self._gold
+        if self._penalty.any():
+            self._evidence += self._penalty[:, None] * (self._open_votes > 0)
+
+    def _limit_sizes(self, posterior: Floats) -> None:
+        """Penalise a class that holds far more votes than name it.
+
+        From a few of the owner's labels, EM could otherwise conclude that a whole class is always called by another's
+        name.
+        """
+        held = posterior @ self._open_votes
+        self._penalty -= np.log(np.maximum(held * _LEAST_RECALL / (self._answers + 1), 1), dtype=np.float32)
 
     def _logits(self) -> Floats:
         return self.slope * self._scores + self.bias[:, None]

@@ -13,7 +13,7 @@ from crewlabel.formats.locations import Location
 from crewlabel.formats.tables.json_records import parsed
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
 from crewlabel.formats.votes.spelling import unify_spellings
-from crewlabel.formats.votes.vote_tables import read_votes, require
+from crewlabel.formats.votes.vote_tables import read_labels, read_votes, require
 from crewlabel.library.aggregation import Aggregation, aggregate
 from crewlabel.library.model import Model
 from crewlabel.progress import Progress, silent
@@ -46,6 +46,7 @@ class Inputs:
     encoder: str | None = None
     question: str | None = None
     reading: ReadOptions = DEFAULT_OPTIONS
+    trusted: Path | None = None
 
 
 def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) -> Aggregated:
@@ -58,18 +59,24 @@ def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) ->
         if inputs.features or inputs.encoder:
             raise InputError("Features and an encoder need the items that they describe. Give those too.")
         votes, warnings = _votes(inputs, None)
-        return Aggregated(aggregate(votes, **test), None, {}, warnings)
+        trusted = _trusted(inputs, votes, None, warnings)
+        return Aggregated(aggregate(votes, None, trusted, **test), None, {}, warnings)
     source = read_source(inputs.items, inputs.features, progress, inputs.reading)
     encoder = None
     texts = dict.fromkeys(source.listed, "") | {item.name: item.text for item in source.items}
     votes, warnings = _votes(inputs, texts)
+    trusted = _trusted(inputs, votes, texts, warnings)
     if source.vectors is None and (inputs.encoder or not source.has_ids_alone):
         encoder = new_encoder(source, inputs.encoder, "float32", progress).spec
         source = encode_source(source, encoder, progress)
     elif source.vectors is None:
         warnings.append("Without features, an item that has no votes gets no label.")
     votes = votes[~votes["item"].isin(list(source.left_out))]
-    return Aggregated(aggregate(votes, _frame(source), **test), encoder, source.left_out, warnings + source.warnings)
+    if trusted is not None:
+        trusted = trusted[~trusted["item"].isin(list(source.left_out))]
+    return Aggregated(
+        aggregate(votes, _frame(source), trusted, **test), encoder, source.left_out, warnings + source.warnings
+    )
 
 
 def _votes(inputs: Inputs, texts: dict[str, str] | None) -> tuple[pd.DataFrame, list[str]]:
@@ -98,6 +105,28 @@ def _votes(inputs: Inputs, texts: dict[str, str] | None) -> tuple[pd.DataFrame, 
     if paused := votes["labeler"][votes["paused"]].unique().tolist():
         warnings.append(f"Left out the votes of {listing(paused)}, whom the file marks as paused.")
     return votes.assign(label=labels), rows.warnings + warnings
+
+
+def _trusted(
+    inputs: Inputs, votes: pd.DataFrame, texts: dict[str, str] | None, warnings: list[str]
+) -> pd.DataFrame | None:
+    """Return the owner's labels on the votes' question, if there is a file of them. Add to `warnings`."""
+    if inputs.trusted is None:
+        return None
+    question = votes["question"].iloc[0]
+    # The sheet and the columns that were named are those of the votes.
+    rows = read_labels(inputs.trusted, replace(DEFAULT_OPTIONS, raw=inputs.reading.raw), [question])
+    labels = rows.table
+    if labels["question"].nunique() > 1:
+        labels = labels[labels["question"] == question]
+    labels = labels[labels["label"] != ""]
+    if labels.empty:
+        raise InputError(f"{inputs.trusted} has no label for the question {question!r}. Give a table that has some.")
+    if texts is not None or not labels["item"].isin(votes["item"]).any():
+        known = set(votes["item"]) if texts is None else texts
+        require(inputs.trusted, labels, "item", known, "items", f"The other ids are like {votes['item'].iloc[0]!r}.")
+    warnings += rows.warnings
+    return labels[["item", "label"]]
 
 
 def _frame(source: Source) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from crewlabel.errors import NotFound
 from crewlabel.formats.tables.writing import utc
+from crewlabel.models.votes import Choice
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.store import decisions, imports, people, project_row, questions
 from crewlabel.store.decisions import Decision, Example
@@ -68,16 +69,17 @@ def _revert_labels(tx: Transaction, changes: Sequence[Change], imported_at: floa
     reverted = 0
     for question in questions.read(tx):
         present = decisions.read(tx, question)
-        by_time: dict[float, dict[int, list[int]]] = defaultdict(dict)
+        by_origin: dict[tuple[float, Choice], dict[int, list[int]]] = defaultdict(dict)
         examples = []
         for change in changes:
             imported = Decision(change.after, imported_at) if change.after else None
             if change.question == question.id and present.get(change.item) == imported:
                 before = change.before or {"ids": [], "time": imported_at, "examples": []}
-                by_time[before["time"]][change.item] = before["ids"]
+                choice = Choice(before.get("choice", Choice.UNKNOWN))  # recorded since format 4
+                by_origin[before["time"], choice][change.item] = before["ids"]
                 examples += [Example(change.item, question.id, label) for label in before["examples"]]
-        for decided_at, labels in by_time.items():
-            decisions.store(tx, question, labels, decided_at)
+        for (decided_at, choice), labels in by_origin.items():
+            decisions.store(tx, question, labels, decided_at, choice)
             reverted += len(labels)
         for example in examples:
             decisions.set_example(tx, example, shown=True)

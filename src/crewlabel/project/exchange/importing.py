@@ -11,6 +11,7 @@ from crewlabel.errors import InputError, Unconfirmed, listing
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions, TableSource, path_of
 from crewlabel.formats.votes.spelling import spellings
 from crewlabel.formats.votes.vote_tables import Rows, read_labels, read_votes, require
+from crewlabel.models.votes import Choice
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.settings.names import checked_name
 from crewlabel.questions import Answer
@@ -124,7 +125,7 @@ def import_labels(
         for question in questions.read(tx):
             given = {rows[item]: ids for item, ids in table[table["number"] == question.id][["item", "ids"]].to_numpy()}
             own = _label_changes(tx, question, given)
-            decisions.store(tx, question, {change.item: change.after for change in own}, now)
+            decisions.store(tx, question, {change.item: change.after for change in own}, now, Choice.UNKNOWN)
             n_given = sum(1 for ids in given.values() if ids)
             n_changed = sum(1 for change in own if change.after)
             known += n_given - n_changed

@@ -8,6 +8,7 @@ import numpy as np
 from crewlabel.project.snapshots.results import ESTIMATES, Results
 from crewlabel.store import audits, items
 from crewlabel.store.engine.database import Transaction
+from crewlabel.strategies.careless.assessment import OWN_VIEW, PATTERNS
 
 _DISAGREEMENTS_SHOWN = 12
 
@@ -50,6 +51,11 @@ class LabelerEvidence:
     disagreements: list[Disagreement]
     quality_by_vote: Sequence[float]
     statistic_by_vote: Sequence[float | None]
+
+    @property
+    def own_view(self) -> bool:
+        """Whether they fail the test only by disagreeing with the majority, for which nobody is paused."""
+        return self.pattern == PATTERNS[OWN_VIEW]
 
 
 def evidence_for(tx: Transaction, results: Results | None, labeler: int) -> LabelerEvidence | None:

@@ -11,6 +11,7 @@ import numpy as np
 from crewlabel.errors import InputError, NotFound, listing
 from crewlabel.formats.archives.archive import Archive
 from crewlabel.models.stats import sampling
+from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named, stored_answer
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_scores import Audit, auditable, audits_so_far, follow_target, scored
@@ -51,7 +52,7 @@ def advise(project: ProjectStorage) -> Advice | None:
     most = int(undecided.sum())
     if results is None or not results.informed or not most:
         return None
-    # The model's estimate tends to be high, so what an audit has measured comes first.
+    # The model's estimate can be far off, so what an audit has measured comes first.
     measured = [
         score.overall.right / score.overall.size
         for audit in so_far[-1:]
@@ -183,4 +184,5 @@ def _store_as_decisions(tx: Transaction, answers: dict[int, dict[str, Any]]) -> 
             if question.name in given
         }
         final = decisions.read_final(tx, question)
-        decisions.store(tx, question, {item: ids for item, ids in own.items() if item not in final}, time.time())
+        new = {item: ids for item, ids in own.items() if item not in final}
+        decisions.store(tx, question, new, time.time(), Choice.BLIND)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from crewlabel.errors import InputError, NotFound, listing
+from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named, stored_answer
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.auditing import note_items_back
@@ -22,8 +23,11 @@ class ShownExample:
     item: items.Description
 
 
-def decide(project: ProjectStorage, labels: Mapping[str, Mapping[str, object]]) -> None:
-    """Store the owner's labels, given by item and question. An answer of None takes a label back."""
+def decide(project: ProjectStorage, labels: Mapping[str, Mapping[str, object]], *, picked: bool = False) -> None:
+    """Store the owner's labels, given by item and question. An answer of None takes a label back.
+
+    `picked` says that the owner chose the items while seeing their labels, so they are no sample of the pool.
+    """
     with project.database.writing(slow=True) as tx:
         numbers = _numbers_by_name(tx, list(labels))
         asked = questions.read(tx)
@@ -34,7 +38,7 @@ def decide(project: ProjectStorage, labels: Mapping[str, Mapping[str, object]]) 
                 ids = [] if answer is None else stored_answer(question, answer)
                 by_question.setdefault(question.id, {})[numbers[item]] = ids
         for number, own in by_question.items():
-            decisions.store(tx, asked[number], own, time.time())
+            decisions.store(tx, asked[number], own, time.time(), Choice.PICKED if picked else Choice.UNKNOWN)
 
 
 def set_examples(
@@ -52,7 +56,7 @@ def set_examples(
             gone = listing(item.name for item in removed.values())
             raise InputError(f"The items {gone} are removed, so nobody would see them. Put them back first.")
         if shown and not question.kind.judges_each_class:
-            decisions.store(tx, question, {number: [id_] for number in numbers}, time.time())
+            decisions.store(tx, question, {number: [id_] for number in numbers}, time.time(), Choice.PICKED)
         for example in decisions.read_examples(tx):  # it may be stored under a class that was merged since
             same = example.question == question.id and question.numbers[example.label] == question.numbers[id_]
             if same and example.item in numbers:

@@ -15,7 +15,7 @@ from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import live_labels
 from crewlabel.questions import Answer
-from crewlabel.store import audits, items, questions, votes
+from crewlabel.store import audits, items, questions, snapshots, votes
 from crewlabel.store.engine.database import Transaction
 
 PAGE = 60
@@ -66,13 +66,17 @@ def browse(project: ProjectStorage, wanted: Filter, page: int = 0) -> tuple[int,
 
 
 def review_queue(project: ProjectStorage, skip: int, count: int) -> tuple[int, list[Tile]]:
-    """Return how many items lack the owner's label, and `count` of them, the likeliest mistakes first."""
+    """Return how many items lack the owner's label, and `count` of them, the likeliest mistakes first.
+
+    The items that would settle a split in the crowd come before all others.
+    """
     results = newest_results(project)
     with project.database.reading() as tx:
         found = live_labels(tx, results)
         waiting = _visible(tx, found[0].items) & auditable(found)
         all_right = np.prod([labels.chance_right[waiting] for labels in found], axis=0)
-        queue = found[0].items[waiting][np.argsort(all_right, kind="stable")]
+        queue = found[0].items[waiting]
+        queue = queue[np.lexsort([all_right, ~np.isin(queue, _settling_items(tx))])]
         return len(queue), _tiles(tx, found, queue[skip:][:count].tolist())
 
 
@@ -86,6 +90,12 @@ def item_detail(project: ProjectStorage, key: str) -> tuple[Tile, list[votes.Nam
         if number in audits.open_sample(tx):
             return Tile(items.described(tx, [number])[number], {}, in_audit=True), []
         return _tiles(tx, live_labels(tx, results), [number])[0], list(votes.named(tx, number))
+
+
+def _settling_items(tx: Transaction) -> list[int]:
+    snapshot = snapshots.newest(tx)
+    splits = [question.get("split") for question in snapshot.summary["questions"]] if snapshot else []
+    return [item for split in splits if split for item in split["items"]]
 
 
 def _visible(tx: Transaction, numbers: Ints) -> Mask:

@@ -9,12 +9,15 @@ from functools import cached_property
 import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints, Mask
-from crewlabel.models.careless import crowd_checks, sequential
+from crewlabel.models.careless import crowd_checks, minorities, sequential
 from crewlabel.models.margins import margin
 from crewlabel.models.record import VoteRecord
 from crewlabel.models.votes import Votes
 from crewlabel.strategies.base import Fit
 from crewlabel.strategies.careless.policy import Policy
+
+PATTERNS = (*sequential.KINDS, "looks at the items, but disagrees with the majority")
+OWN_VIEW = len(sequential.KINDS)
 
 _Z = 1.96
 _VOTES_BEFORE_CAVEAT = 20  # until one labeler has this many, it is no news that nobody can be tested
@@ -31,7 +34,7 @@ class Findings:
     high: Floats
     quality: Floats
     statistic: Floats
-    kind: Ints
+    kind: Ints  # an index into PATTERNS
     # Per vote, sorted by labeler and then by time:
     item: Ints
     labeler: Ints
@@ -60,29 +63,37 @@ class Assessment:
         fresh = record.fresh[order]
         self.n_votes = np.bincount(votes.labeler, minlength=n_labelers)
         self._voted = chances[votes.label, np.arange(len(votes))]
-        self._informativeness = ((chances**2).sum(axis=0) - 1 / n_classes) / (1 - 1 / n_classes)
+        self._informativeness = crowd_checks.informativeness(chances)
+        self._votes = votes
+        self._chances = chances
 
         ratios = sequential.log_ratios(chances, votes.label, policy.least_accuracy(n_classes))
-        self.statistic, self.kind = self._test(ratios, votes, fresh)
+        tested = fresh
+        self.statistic, self.kind = self._test(ratios, votes, tested)
+        self.has_own_view = self._own_views(ratios, tested)
+        self.dispute = minorities.find_dispute(record.counted, n_labelers, n_classes)
+        if self.dispute:  # on these items, votes cannot say who is right
+            tested = fresh & ~np.isin(votes.item, self.dispute.items)
+            self.statistic, self.kind = self._test(ratios, votes, tested)
         self.support = crowd_checks.support(votes.where(fresh), self._voted[fresh], n_labelers, n_classes)
         crowd = (self.n_votes > 0) & ~record.paused
-        self._caveat = crowd_checks.caveat(
-            self.support[crowd], self.statistic[crowd], self.kind[crowd], votes, self._informativeness
-        )
-        tested = fresh
+        self._caveat = crowd_checks.caveat(self.support[crowd], self.suspicion[crowd], self.kind[crowd], votes, chances)
         if self._caveat and len(record.gold):  # the owner's labels can be trusted even where the crowd cannot
             tested = fresh & np.isin(votes.item, record.gold.item)
             self.statistic, self.kind = self._test(ratios, votes, tested)
         self.can_test = not self._caveat or len(record.gold) > 0
-        self._votes = votes
-        self._chances = chances
         self._margins = margins[order]
         self._tested = tested
         self._ratios = ratios
 
     def new_standing(self, labeler: int, standing: str) -> str | None:
         """Return the standing that the test gives this labeler, or None if their `standing` stays as it is."""
-        return self.policy.new_standing(self.statistic[labeler], standing) if self.can_test else None
+        return self.policy.new_standing(self.suspicion[labeler], standing) if self.can_test else None
+
+    @property
+    def suspicion(self) -> Floats:
+        """The statistic, but at most 0 for those who disagree with the majority without ignoring the items."""
+        return np.where(self.has_own_view, np.minimum(self.statistic, 0), self.statistic)
 
     @property
     def caveat(self) -> str | None:
@@ -138,7 +149,8 @@ class Assessment:
     def findings(self) -> Findings:
         """Return the assessment as plain arrays, which can be stored."""
         votes, chances = self._votes, self._chances
-        per_labeler = (self.accuracy, self.low, self.high, self.quality, self.statistic, self.kind)
+        kind = np.where(self.has_own_view, OWN_VIEW, self.kind)
+        per_labeler = (self.accuracy, self.low, self.high, self.quality, self.statistic, kind)
         per_vote = (votes.item, votes.labeler, votes.label, chances.argmax(axis=0), chances.max(axis=0), self._margins)
         return Findings(self.policy.threshold, *per_labeler, *per_vote, self._tested, self._ratios)
 
@@ -155,6 +167,25 @@ class Assessment:
         chances[:, counts] = known.held_out
         margins[counts] = known.margins
         return chances, margins
+
+    def _own_views(self, ratios: Floats, tested: Mask) -> Mask:
+        """Return which suspects are part of a consistent minority, or are only stricter about one class.
+
+        Only their votes since the suspected onset count, so that good work earlier on excuses nobody.
+        """
+        votes, n_labelers = self._votes, len(self.n_votes)
+        doubted = np.zeros(len(votes), dtype=bool)
+        ends = np.cumsum(self.n_votes)
+        for labeler in np.flatnonzero((self.statistic > 0) & (self.n_votes >= minorities.FEWEST_VOTES)):
+            start = ends[labeler] - self.n_votes[labeler]
+            own = start + np.flatnonzero(tested[start : ends[labeler]])
+            doubted[own[sequential.onset(ratios[self.kind[labeler], own]) :]] = True
+        if not doubted.any():
+            return np.zeros(n_labelers, dtype=bool)
+        labels = self.predictions.pool.argmax(axis=1)
+        minority = minorities.follows_others(votes, labels, doubted, n_labelers, len(self._chances))
+        looks = minorities.follows_items(votes.where(doubted), self._chances[:, doubted], n_labelers)
+        return np.asarray(minority | (looks & (self.kind == sequential.REPEATING)))
 
     def _test(self, ratios: Floats, votes: Votes, tested: Mask) -> tuple[Floats, Ints]:
         sizes = np.bincount(votes.labeler[tested], minlength=len(self.n_votes))

@@ -76,7 +76,7 @@ class JointAssessment:
     def _test_statistic(self) -> Floats:
         """Each labeler's combined statistic, in which a fit that cannot test labelers counts as no evidence."""
         statistics = [
-            assessment.statistic if assessment.can_test else np.zeros_like(assessment.statistic)
+            assessment.suspicion if assessment.can_test else np.zeros_like(assessment.statistic)
             for assessment in self.assessments
         ]
         return self._mixed(statistics)

@@ -11,10 +11,11 @@ router = api_router()
 
 
 class Decisions(Body):
-    """The owner's labels, by question, to give to all of these items."""
+    """The owner's labels, by question, to give to all of these items. `picked` is as for `Project.decide`."""
 
     items: Names
     answers: dict[str, str | list[str] | None]
+    picked: bool = False
 
 
 class Removal(Body):
@@ -44,9 +45,10 @@ class AuditAnswers(Body):
 
 
 class DecisionsByItem(Body):
-    """The owner's labels, by item and question."""
+    """The owner's labels, by item and question. `picked` is as for `Project.decide`."""
 
     answers: dict[str, dict[str, str | list[str] | None]]
+    picked: bool = False
 
 
 class ListedExample(BaseModel):
@@ -60,13 +62,13 @@ class ListedExample(BaseModel):
 @router.post("/decisions", status_code=204)
 def decide(project: ThisProject, body: Decisions) -> None:
     """Store the same decisions, by question, for all of these items. null takes a decision back."""
-    project.decide(dict.fromkeys(body.items, body.answers))
+    project.decide(dict.fromkeys(body.items, body.answers), picked=body.picked)
 
 
 @router.post("/decisions/by-item", status_code=204)
 def decide_by_item(project: ThisProject, body: DecisionsByItem) -> None:
     """Store the owner's decisions, by item and question. null takes a decision back."""
-    project.decide(body.answers)
+    project.decide(body.answers, picked=body.picked)
 
 
 @router.get("/examples")

@@ -35,7 +35,11 @@ def metrics(project: Storage) -> Response:
     for kind in health.KINDS:
         problems.labels(kind).set(any(problem.kind == kind for problem in status.problems))
     estimates = Gauge("crewlabel_estimated_accuracy", "The model's own estimate", ["question"], registry=registry)
+    ends = Gauge("crewlabel_estimated_accuracy_range", "The ends of its range", ["question", "end"], registry=registry)
     for question in status.questions:
+        if question.estimate:
+            ends.labels(question.question, "low").set(question.estimate.low)
+            ends.labels(question.question, "high").set(question.estimate.high)
         if question.estimated_accuracy is not None:
             estimates.labels(question.question).set(question.estimated_accuracy)
     return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)

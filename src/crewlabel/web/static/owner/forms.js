@@ -72,7 +72,7 @@ async function actOnChosen(form, { value: action }) {
   const [items, { question }, label] = [new FormData(form).getAll("items"), form.dataset, form.to?.value];
   if (!items.length) throw new Refusal("Select some items first.");
   const [path, body, done] = {
-    decide: ["decisions", { answers: { [question]: label } }, `now labelled ${label}`],
+    decide: ["decisions", { answers: { [question]: label }, picked: true }, `now labelled ${label}`],
     example: ["examples", { question, label }, `now shown as examples of ${label}`],
     remove: ["remove", {}, "removed; “Show: removed” can put them back"],
     restore: ["remove", { undo: true }, "put back"],

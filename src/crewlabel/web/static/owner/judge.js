@@ -27,7 +27,8 @@ async function save(answers) {
   saving = true;
   panel.enabled = false;
   const blind = "audit" in page;
-  if (await attempt(() => (blind ? send("audit/answers", { answers: { [item]: answers } }) : send("decisions", { items: [item], answers })))) {
+  const picked = !("queue" in page);
+  if (await attempt(() => (blind ? send("audit/answers", { answers: { [item]: answers } }) : send("decisions", { items: [item], answers, picked })))) {
     if ("queue" in page) sessionStorage.setItem(LAST, stage.dataset.key);
     return blind ? location.replace(ownerUrl("audit/item")) : location.reload();
   }

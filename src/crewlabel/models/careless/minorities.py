@@ -1,0 +1,129 @@
+"""Telling labelers who disagree with the majority from those who ignore the item.
+
+Somebody who ignores the item departs from its label on items that nobody else finds special. A minority with a view of
+its own departs on the same items, and toward the same class. Votes cannot say which side is right, but the owner's
+labels on a few of those items can.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.votes import Gold, Votes
+
+_LEAST_CORRELATION = 0.25
+_LEAST_Z = 3.0
+FEWEST_VOTES = 10  # with fewer, nobody can reach that z
+_FEWEST_IN_SPLIT = 2  # labelers
+_LEAST_SHARE_OF_CROWD = 0.1  # of the votes; a smaller minority is not worth the owner's time
+_FEWEST_DISPUTED, _LEAST_SHARE_DISPUTED = 5, 0.03  # of the items on which both sides have voted
+_LEAST_DISSENT, _TIMES_USUAL_DISSENT = 0.12, 1.5  # the share of a dissenter's votes that go against the labels
+_ITEMS_TO_SETTLE = 10
+_WEIGHT_OF_FIT = 3.0  # on a disputed item, in labels of the owner's
+
+
+@dataclass(frozen=True)
+class Dispute:
+    """A minority of labelers, and the items on which it outright contradicts the rest."""
+
+    labelers: Ints
+    items: Ints  # the clearest first
+    minority_labels: Ints  # per item
+    majority_labels: Ints
+
+    def to_settle(self, gold: Gold) -> Ints:
+        """Return the few items that the owner should label, which are none once they have labelled enough."""
+        is_decided = np.isin(self.items, gold.item)
+        return self.items[~is_decided][: max(_ITEMS_TO_SETTLE - is_decided.sum(), 0)]
+
+    def settled(self, chances: Floats, gold: Gold) -> Floats:
+        """Return the pool's probabilities, with the disputed items drawn to the side that the owner's labels take."""
+        _, here, there = np.intersect1d(self.items, gold.item, return_indices=True)
+        weight = _WEIGHT_OF_FIT / (_WEIGHT_OF_FIT + len(here))
+        result = chances.copy()
+        result[self.items] *= weight
+        for side in (self.minority_labels, self.majority_labels):
+            result[self.items, side] += (side[here] == gold.label[there]).sum() / (_WEIGHT_OF_FIT + len(here))
+        return np.asarray(result / result.sum(axis=1, keepdims=True))
+
+
+def follows_others(votes: Votes, labels: Ints, doubted: Mask, n_labelers: int, n_classes: int) -> Mask:
+    """Return which labelers, in their `doubted` votes, depart from the items' `labels` where and as others do."""
+    group = votes.labeler * n_classes + labels[votes.item]
+    group_sizes = np.maximum(np.bincount(group), 1)
+    places = np.flatnonzero(doubted)
+    item, labeler = votes.item[places], votes.labeler[places]
+    products, own_squares, others_squares = np.zeros((3, len(places)))
+    for number in np.flatnonzero(np.bincount(votes.label)):
+        # What is left of each vote for this class, given how its labeler usually answers items with that label.
+        named = (votes.label == number).astype(np.float64)
+        residuals = named - (np.bincount(group, named) / group_sizes)[group]
+        own = residuals[places]
+        others = np.bincount(votes.item, residuals)[item] - own
+        products += own * others
+        own_squares += own * own
+        others_squares += others * others
+    n_others = np.maximum(np.bincount(votes.item)[item] - 1, 1)
+
+    def by_labeler(values: Floats) -> Floats:
+        return np.bincount(labeler, values, n_labelers).astype(np.float64)
+
+    products /= np.sqrt(n_others)
+    sizes = by_labeler(own_squares) * by_labeler(others_squares / n_others)
+    total = by_labeler(products)
+    is_large = total > _LEAST_CORRELATION * np.sqrt(sizes)
+    is_no_chance = total > _LEAST_Z * np.sqrt(by_labeler(products**2))
+    return is_large & is_no_chance & (sizes > 1e-9)
+
+
+def follows_items(votes: Votes, chances: Floats, n_labelers: int) -> Mask:
+    """Return which labelers give each answer where it is likelier than on their other items, beyond chance.
+
+    `chances` is (classes, votes). Somebody who passes may be stricter than the crowd, but does not repeat blindly.
+    """
+    counts = np.maximum(np.bincount(votes.labeler, minlength=n_labelers), 1)
+    means = np.array([np.bincount(votes.labeler, row, n_labelers) for row in chances]) / counts
+    n_classes = len(chances)
+    given = np.bincount(votes.labeler * n_classes + votes.label, minlength=n_labelers * n_classes)
+    is_unusual = votes.label != given.reshape(n_labelers, n_classes).argmax(axis=1)[votes.labeler]
+    excess = (chances[votes.label, np.arange(len(votes))] - means[votes.label, votes.labeler]) * is_unusual
+    total, squares = (np.bincount(votes.labeler, each, n_labelers) for each in (excess, excess**2))
+    return np.asarray(total > _LEAST_Z * np.sqrt(squares))
+
+
+def find_dispute(votes: Votes, n_labelers: int, n_classes: int) -> Dispute | None:
+    """Return what a consistent minority disputes, or None if there is none, or it is small or disputes little.
+
+    It is found from the votes alone, so the owner's labels on its items do not change it.
+    """
+    voted, counts = votes.tally(n_classes)
+    majority = np.zeros(votes.item.max(initial=0) + 1, dtype=np.intp)
+    majority[voted] = counts.argmax(axis=1)
+    doubted = _dissenting(votes, majority, n_labelers)[votes.labeler]
+    if not doubted.any() or doubted.mean() < _LEAST_SHARE_OF_CROWD:
+        return None
+    minority = follows_others(votes, majority, doubted, n_labelers, n_classes)
+    inside = minority[votes.labeler]
+    if minority.sum() < _FEWEST_IN_SPLIT or inside.mean() < _LEAST_SHARE_OF_CROWD:
+        return None
+    (ours, our_counts), (theirs, their_counts) = (votes.where(side).tally(n_classes) for side in (inside, ~inside))
+    rows, in_ours, in_theirs = np.intersect1d(ours, theirs, return_indices=True)
+    one, other = (
+        counts / (counts.sum(axis=1, keepdims=True) + 1) for counts in (our_counts[in_ours], their_counts[in_theirs])
+    )
+    clarity = np.minimum(one.max(axis=1), other.max(axis=1))
+    disputed = np.flatnonzero((one.argmax(axis=1) != other.argmax(axis=1)) & (clarity > 0.5))
+    if len(disputed) < max(_FEWEST_DISPUTED, _LEAST_SHARE_DISPUTED * len(rows)):
+        return None
+    disputed = disputed[np.argsort(-clarity[disputed], kind="stable")]
+    return Dispute(np.flatnonzero(minority), rows[disputed], one[disputed].argmax(1), other[disputed].argmax(1))
+
+
+def _dissenting(votes: Votes, labels: Ints, n_labelers: int) -> Mask:
+    """Return which labelers depart from the items' `labels` far more often than the middle vote's labeler does."""
+    if not len(votes):
+        return np.zeros(n_labelers, dtype=bool)
+    dissent = np.nan_to_num(votes.mean_by_labeler(votes.label != labels[votes.item], n_labelers))
+    least = max(_LEAST_DISSENT, _TIMES_USUAL_DISSENT * float(np.median(dissent[votes.labeler])))
+    return np.asarray((dissent >= least) & (np.bincount(votes.labeler, minlength=n_labelers) >= FEWEST_VOTES))

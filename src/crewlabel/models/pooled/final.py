@@ -1,0 +1,116 @@
+"""The probabilities that are delivered: the pooled model's, averaged with a second model, calibrated and corrected.
+
+Items are chosen and labelers are tested by the pooled model itself. Only labels and estimates go through these steps.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.careless.minorities import find_dispute
+from crewlabel.models.pooled.ambiguity import fit_ambiguity
+from crewlabel.models.pooled.correction import FirstStage, corrected
+from crewlabel.models.pooled.model import PooledModel, never_certain
+from crewlabel.models.pooled.shared_mistakes import chance_of_sharing, reliability, with_shared_mistakes, with_winners
+from crewlabel.models.stats.estimates import effective_sample_size
+from crewlabel.models.votes import Choice, Gold, Votes
+
+_VOTES_TO_SHOW_AMBIGUITY, _ITEMS_TO_LEARN_AMBIGUITY = 3, 30
+_MOST_AMBIGUITY_WEIGHT = 0.9
+# The owner's labels were evidently picked for being wrong if this share contradicts the fit, and this much more than
+# the fit expects.
+_CORRECTIONS, _UNEXPECTED = 0.6, 0.15
+_SURENESS, _TRUST = (0.6, 0.8), (0.55, 1.0)  # the power of features rises between these
+_ENOUGH_OVERLAP = 0.5  # the share of the votes that are on items with several
+
+
+@dataclass(frozen=True)
+class FinalProbabilities:
+    """Each item's class probabilities, (items, classes), before the owner's own labels are imposed."""
+
+    calibrated: Floats
+    for_labelers: Floats  # without the allowance for shared mistakes, which is not any one labeler's
+    sample_size: float  # how many random labels the owner's are worth, for the width of an estimate's range
+
+
+def final_probabilities(model: PooledModel, votes: Votes, gold: Gold, n_labelers: int) -> FinalProbabilities:
+    """Return the probabilities to deliver for a fitted model, from the votes and gold that it was fitted to."""
+    weighing = model.weighing
+    place = np.zeros(model.n_items, dtype=np.intp)
+    place[weighing.rows] = np.arange(len(weighing.rows))
+    local = Votes(place[votes.item], votes.labeler, votes.label)
+    feature_logits = model.logits() - weighing.bias
+    feature_logits[weighing.rows] = weighing.feature_logits()
+
+    independent = softmax(feature_logits + weighing.bias, axis=1)
+    trust = _trust_in_features(independent, np.bincount(local.item, minlength=len(weighing.rows)))
+    posterior = weighing.posterior_without_gold(trust)
+    independent[weighing.rows] = posterior
+    chances = independent.copy()
+    chances[weighing.rows] = _with_ambiguity(posterior, local, trust[:, None] * weighing.feature_logits(), n_labelers)
+    chances = _with_votes_respected(never_certain(chances), votes)
+
+    weights = reliability(votes, chances.argmax(axis=1), n_labelers, chances.shape[1])
+    sharing = chance_of_sharing(local, weighing.posterior(), n_labelers)
+    calibrated = with_shared_mistakes(chances, votes, weights, sharing)
+
+    if len(gold) and (dispute := find_dispute(votes, n_labelers, chances.shape[1])):
+        calibrated, chances = (dispute.settled(each, gold) for each in (calibrated, chances))
+
+    sample = _representative(gold, calibrated)
+    if not len(sample):
+        return FinalProbabilities(calibrated, chances, 0.0)
+    size = effective_sample_size(calibrated.max(axis=1), sample.item)
+    first = FirstStage(calibrated, independent, feature_logits, votes, weights, model.coordinates)
+    calibrated = _with_votes_respected(never_certain(corrected(first, sample)), votes)
+    # The labelers are judged by the corrected labels as far as the owner's labels outweigh the votes.
+    return FinalProbabilities(calibrated, chances + size / (size + 30) * (calibrated - chances), size)
+
+
+def _trust_in_features(feature_chances: Floats, n_votes: Ints) -> Floats:
+    """Return the power to which the features of each item in `n_votes` are raised beside its votes.
+
+    Where a lone vote and weak features disagree, EM cannot tell which has erred, and blames the labeler too often. So
+    features count in full only if they are sure of the pool's typical item, or second votes show how often people err.
+    """
+    guessing = 1 / feature_chances.shape[1]
+    sureness = (feature_chances.max(axis=1).mean() - guessing) / (1 - guessing)
+    overlap = n_votes[n_votes > 1].sum() / max(n_votes.sum(), 1)
+    trust = np.interp(sureness, _SURENESS, _TRUST)
+    return np.where(n_votes > 0, trust + (1 - trust) * min(overlap / _ENOUGH_OVERLAP, 1), 1.0)
+
+
+def _with_ambiguity(posterior: Floats, votes: Votes, logits: Floats, n_labelers: int) -> Floats:
+    """Average in the model of ambiguous items, on the items that it finds to be such."""
+    enough = np.bincount(votes.item, minlength=len(posterior)) >= _VOTES_TO_SHOW_AMBIGUITY
+    if enough.sum() < _ITEMS_TO_LEARN_AMBIGUITY:
+        return posterior
+    other, ambiguous = fit_ambiguity(votes, logits, n_labelers)
+    weight = np.where(enough, np.minimum(3 * ambiguous, _MOST_AMBIGUITY_WEIGHT), 0)[:, None]
+    return np.asarray((1 - weight) * posterior + weight * other)
+
+
+def _with_votes_respected(chances: Floats, votes: Votes) -> Floats:
+    """Give each voted item a label that somebody has voted for: a lone labeler's own, or else any class in use."""
+    if not len(votes):
+        return chances
+    labels = chances.argmax(axis=1)
+    if (votes.labeler == votes.labeler[0]).all():
+        labels[votes.item] = votes.label
+    elif not (used := np.bincount(votes.label, minlength=chances.shape[1]) > 0).all():
+        labels[votes.item] = (chances[votes.item] * used).argmax(axis=1)
+    return with_winners(chances, labels)
+
+
+def _representative(gold: Gold, chances: Floats) -> Gold:
+    """Return those of the owner's labels whose items were chosen without knowing their class."""
+    keep = ~gold.chosen(Choice.PICKED)
+    unknown = gold.chosen(Choice.UNKNOWN)
+    if not unknown.any():
+        return gold.where(keep)
+    own = chances[gold.item[unknown]]
+    if (own.argmax(axis=1) != gold.label[unknown]).mean() >= max(_CORRECTIONS, 1 - own.max(1).mean() + _UNEXPECTED):
+        keep &= ~unknown
+    return gold.where(keep)

@@ -1,0 +1,106 @@
+"""The estimated quality of a set of labels, with a range, from their calibrated confidences."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+
+from crewlabel.models.arrays import Floats, Ints, Mask
+
+_Z = 1.96
+_DEVIATION = 0.5  # of the log odds of a right label around the estimate, while only votes speak
+_CLASS_DEVIATION = 0.7  # the same for one class, whose errors do not cancel against the others'
+_STRATA = 4
+
+
+@dataclass(frozen=True)
+class ClassEstimate:
+    """The estimated share of right labels among the `items` that are labelled with one class, and its range.
+
+    The three figures are None if no item has the class. `recall` is the estimated share of the class that was found.
+    """
+
+    items: int
+    accuracy: float | None
+    low: float | None
+    high: float | None
+    recall: float
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The estimated share of right labels, with a range that is meant to hold the truth 95 times in 100.
+
+    The owner's own labels count as right, and an item without a label as wrong. It is the model's belief, not a proof.
+    """
+
+    accuracy: float
+    low: float
+    high: float
+    classes: dict[Any, ClassEstimate]
+
+    def __str__(self) -> str:
+        return f"{self.accuracy:.1%} (likely {self.low:.1%} to {self.high:.1%})"
+
+
+def estimate(
+    confidence: Floats,
+    decided: Mask,
+    chances: Floats,
+    named: Sequence[Mask],
+    classes: Sequence[Hashable],
+    sample_size: float,
+) -> Estimate:
+    """Estimate the quality of labels. Their `confidence` is NaN where an item has none.
+
+    `chances` is (items, classes), `named` says for each class which items are labelled with it, and `sample_size` is
+    from `effective_sample_size`.
+    """
+    known = ~np.isnan(confidence)
+    by_class = {}
+    for number, (name, has) in enumerate(zip(classes, named, strict=True)):
+        own = chances[has, number]
+        recall = float(own.sum() / max(chances[known, number].sum(), 1e-9))
+        if len(own):
+            figures = _with_range(own, decided[has], len(own), sample_size * has.mean(), _CLASS_DEVIATION)
+            by_class[name] = ClassEstimate(len(own), *figures, recall)
+        else:
+            by_class[name] = ClassEstimate(0, None, None, None, recall)
+    return Estimate(*_with_range(confidence[known], decided[known], len(confidence), sample_size, _DEVIATION), by_class)
+
+
+def estimate_of_likeliest(
+    chances: Floats, confidence: Floats, decided: Ints, classes: Sequence[Hashable], sample_size: float
+) -> Estimate:
+    """Estimate the quality of labelling each item with its likeliest class. `decided` holds the owner's rows."""
+    labels = np.where(np.isnan(confidence), -1, chances.argmax(axis=1))
+    named = [labels == number for number in range(len(classes))]
+    return estimate(confidence, np.isin(np.arange(len(labels)), decided), chances, named, classes, sample_size)
+
+
+def effective_sample_size(confidence: Floats, sample: Ints) -> float:
+    """Return how many random items the `sample` is worth. Doubtful items say little of the sure ones."""
+    stratum = np.empty(len(confidence), dtype=np.intp)
+    stratum[np.argsort(confidence, kind="stable")] = np.arange(len(confidence)) * _STRATA // len(confidence)
+    counts = np.bincount(stratum[sample], minlength=_STRATA)
+    return min(float(_STRATA**2 / (1 / (counts + 0.5)).sum()), len(sample))
+
+
+def _with_range(
+    confidence: Floats, decided: Mask, total: int, sample_size: float, deviation: float
+) -> tuple[float, float, float]:
+    """Return the expected share of right labels out of `total`, and the ends of its range."""
+    open_ = confidence[~decided]
+    if not len(open_):
+        return (float(decided.sum() / total),) * 3
+    mean = float(np.clip(open_.mean(), 1e-6, 1 - 1e-6))
+    variance = mean * (1 - mean)
+    # A sample narrows what is known of the rate. The labels themselves still fall out by chance around it.
+    spread = _Z / np.sqrt(deviation**-2 + sample_size * variance)
+    below, above = mean - expit(logit(mean) - spread), expit(logit(mean) + spread) - mean
+    chance = _Z * np.sqrt(variance / len(open_))
+    shares = np.clip([mean, mean - np.hypot(below, chance), mean + np.hypot(above, chance)], 0, 1)
+    accuracy, low, high = ((decided.sum() + shares * len(open_)) / total).tolist()
+    return accuracy, low, high
