@@ -31,7 +31,8 @@ screenshots: .venv/has-dev
 	$(BIN)/python scripts/screenshots.py
 
 bench: .venv-bench/has-peers
-	@failed=0; for script in "accuracy.py --jobs $(JOBS)" votes_only.py crowds.py pools.py simulated.py speed.py \
+	@failed=0; for script in "accuracy.py --jobs $(JOBS)" votes_only.py crowds.py pools.py machines.py \
+		simulated.py speed.py \
 		"careless.py --jobs $(JOBS)" audits.py stopping.py "claims.py --jobs $(JOBS)" exports.py importing.py scale.py \
 		whole_job.py solver.py; do \
 		.venv-bench/bin/python benchmarks/$$script || failed=1; done; exit $$failed

@@ -4,6 +4,7 @@ The photos are drawn and the labelers simulated. The tests open every such folde
 """
 
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -11,13 +12,15 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support.chat_server import chat_server, completion
 from support.crew import labels_of, names_by_key, worker_of
 from support.data import CLASSES, blobs, true_class, write_photos
 from support.stored import contents
 
-from crewlabel import Learner, load_model
+from crewlabel import Learner, Project, load_model
 from crewlabel.project.exchange.importing import import_labels, import_votes
 from crewlabel.project.exchange.predicting import predict
 from crewlabel.project.folder.backups import back_up
@@ -68,6 +71,16 @@ def cast_votes(project: ProjectStorage, scratch: Path) -> dict[str, str]:
     return tokens | {"owner": invitations.owner_link(project).rpartition("/")[2]}
 
 
+def add_machines(folder: Path) -> None:
+    """Predictions from a table, and a mock language model's. Class names would need a large download to open."""
+    with Project.open(folder, on_warning=print) as project, chat_server() as server:
+        names = pd.Series([f"i{number:03}.jpg" for number in range(12)])
+        project.add_machine("table", pd.DataFrame({"item": names, "label": names.map(true_class)}), question="label")
+        os.environ["CREWLABEL_ENDPOINTS"] = f"mock={server.url}"
+        server.answer = lambda _: completion('{"answer_1": "fowl", "answer_2": ["red"]}')
+        project.add_machine("mock", llm="tiny", endpoint="mock", limit=2, prices=(1, 2), descriptions={"cat": "a disc"})
+
+
 def act_as_owner(project: ProjectStorage) -> None:
     labels_of(project)
     pausing.pause(project, ["simulated-2", "simulated-3"])
@@ -107,6 +120,7 @@ def main(folder: Path) -> None:
         make_project(folder / "project", Path(scratch))
         with ProjectStorage(folder / "project") as project:
             tokens = cast_votes(project, Path(scratch))
+            add_machines(folder / "project")
             act_as_owner(project)
             back_up(project, folder / "backup.zip")
             expected = {"tokens": tokens, "contents": contents(project), "models": keep_models(project, folder)}

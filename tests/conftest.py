@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from support.chat_server import chat_server
 from support.data import CLASSES, write_items, write_photos
 from support.postgres import throwaway_postgres
 from threadpoolctl import threadpool_limits
@@ -71,3 +72,13 @@ def project_maker(tmp_path):
 def make_project(project_maker, database_url):
     """`project_maker`, on each kind of database."""
     return lambda *args, **plan: project_maker(*args, database=database_url, **plan)
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    """A mock language model, declared as the endpoint `mock` with the key `sk-secret`."""
+    with chat_server() as server:
+        monkeypatch.setenv("CREWLABEL_ENDPOINTS", f"mock={server.url},MOCK_KEY")
+        monkeypatch.setenv("MOCK_KEY", "sk-secret")
+        monkeypatch.setattr("crewlabel.machines.chat._FIRST_WAIT_SECONDS", 0.001)
+        yield server

@@ -80,13 +80,14 @@ def shell_examples(name):
     return [line[1:] for line in lines if line[:1] == ["crewlabel"]]
 
 
-@pytest.mark.parametrize("name", ["study.md", "deployment.md"])
+@pytest.mark.parametrize("name", ["study.md", "deployment.md", "machines.md"])
 def test_the_examples_that_need_hours_or_other_machines_parse(name):
     assert shell_examples(name)
     for command, *arguments in shell_examples(name):
         COMMANDS[command].make_context(command, arguments)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["../README.md", "guide.md"])
 def test_the_shell_examples_run(name, tmp_path, monkeypatch):
     """On nine photos, with a server that stays on loopback and returns at once."""

@@ -133,6 +133,16 @@ REMEDIES = {
         "Import votes, or have some items labelled.",
         "Invite people, and have some items labelled.",
     ),
+    "unknown_endpoint": Remedy(
+        "Set CREWLABEL_ENDPOINTS=NAME=URL,KEY_VARIABLE for this command, or start `serve` with --endpoint.",
+        "Set CREWLABEL_ENDPOINTS=NAME=URL,KEY_VARIABLE where the project or its server runs.",
+        "Whoever starts the server can declare it.",
+    ),
+    "which_machine": Remedy(
+        "Give one of --predictions FILE, --zero-shot, and --llm MODEL with --endpoint NAME.",
+        "Give one of predictions=, zero_shot=True, and llm= with endpoint=.",
+        "Give predictions, choose the class names, or name a model and an endpoint.",
+    ),
     "damaged_model": Remedy(
         "Write one with `crewlabel export --what model`.",
         "Write one with `Model.save`.",

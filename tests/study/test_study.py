@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from support.data import CLASSES, blobs, write_items, write_photos
+from support.data import CLASSES, blobs, true_class, write_items, write_photos
 from typer.testing import CliRunner
 
 from crewlabel import Learner
@@ -17,6 +17,7 @@ from crewlabel.study import running
 from crewlabel.study.crowds import CrowdPlan
 from crewlabel.study.experiments import PRESETS
 from crewlabel.study.material import digits, load_material
+from crewlabel.study.methods import make_method
 from crewlabel.study.simulation import simulate
 from crewlabel.study.tasks import make_task
 
@@ -141,3 +142,16 @@ def test_votes_that_do_not_fit_the_data_are_refused(study, tmp_path, row, messag
     (tmp_path / "data/votes.csv").write_text(f"item,labeler,label\n{row}\n")
     with pytest.raises(InputError, match=message):
         study("data")
+
+
+@pytest.mark.parametrize("positive", [None, "dog"])
+def test_a_method_can_use_the_datas_predictions(tmp_path, positive):
+    items, _ = write_items(tmp_path / "data", 90)
+    truth = pd.read_csv(items).assign(label=lambda table: table["item"].map(true_class))
+    truth.to_csv(tmp_path / "data/truth.csv", index=False)
+    truth[5:].to_csv(tmp_path / "data/predictions.csv", index=False)
+    material = load_material(tmp_path / "data", None, tmp_path, silent).only(["dog", "bird", "cat"])
+    task = make_task(material, positive, 0)
+    labels = make_method("pooled:machine", task, ["ann"], 0, "off").labels()
+    assert (labels["label"] == task.truth).mean() > 0.95
+    assert make_method("pooled", task, ["ann"], 0, "off").labels()["label"].isna().all()

@@ -1,6 +1,7 @@
 """Generated items. Item i truly is CLASSES[i % 3], and its name holds i."""
 
 import numpy as np
+import pandas as pd
 from PIL import Image, ImageDraw
 
 CLASSES = ["cat", "dog", "bird"]
@@ -38,3 +39,9 @@ def write_photos(folder, n_items, first=0):
             draw.polygon([x + 15, y + 85, x + 115, y + 85, x + 65, y], "blue")
         photo.save(folder / f"i{i:03}.jpg")
     return folder
+
+
+def texts(n_items):
+    """A table of texts, each of which names its class."""
+    lines = [f"Note {i}: my neighbour's {CLASSES[i % 3]} was in the garden again." for i in range(n_items)]
+    return pd.DataFrame({"item": [f"i{i:03}" for i in range(n_items)], "text": lines})

@@ -1,9 +1,13 @@
 """A real server on loopback, in this process."""
 
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from crewlabel.errors import Unavailable
+from crewlabel.progress import silent
+from crewlabel.project.snapshots.files import newest_results
 from crewlabel.web.server import serving
+from crewlabel.worker.machines import run_machines
 from crewlabel.worker.process import refit_and_reply
 from crewlabel.worker.refit import Refitter
 from crewlabel.worker.requests import pending
@@ -19,6 +23,8 @@ def serving_on_demand(project, **options):
 
     def work():
         while not stop.wait(0.05):
+            with suppress(Unavailable):
+                run_machines(project, lambda: newest_results(project), silent, paid=True)
             if pending(project):
                 refit_and_reply(project, Refitter(project))
 

@@ -20,6 +20,7 @@ def contents(project):
     tables = {what: table_of(project, what).whole() for what in ("votes", "pay")}
     tables |= {f"audit {each.number}": table_of(project, "labels", audit=each.number).whole() for each in status.audits}
     tables |= {"items": labels[["item", "key", "question", "votes"]], "owner's": labels.query("source == 'owner'")}
+    tables["machines' answers"] = table_of(project, "labels", machines=True).whole().filter(like="machine_")
     with project.database.reading() as tx:
         history = next(list(map(json.loads, lines)) for name, lines in dumping.dump(tx) if name == "history")
     found = {name: json.loads(table.to_json(orient="records")) for name, table in tables.items()} | {
@@ -30,6 +31,7 @@ def contents(project):
         "labelers": {person.labeler: [person.votes, person.status] for person in status.labelers},
         "changes": {person.labeler: read_report(project, person.labeler).changes for person in status.labelers},
         "audits": status.audits,
+        "machines": {each.machine: [each.kind, each.usage] for each in status.machines},
         "imports": read_imports(project),
         "sample": [item.name for item, _ in auditing.open_sample(project)],
         "examples": decisions.read_examples(project),

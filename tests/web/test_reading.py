@@ -1,9 +1,11 @@
 """Reading never writes, and never refits."""
 
+import pandas as pd
 import pytest
 from sqlalchemy import select
 from support.crew import crowd_with_a_contrarian, refit
 
+from crewlabel.client.local import LocalProject
 from crewlabel.project.labelers import crowd_link, labeling
 from crewlabel.project.labelers.invitations import invite
 from crewlabel.project.settings.classes import add_class
@@ -25,6 +27,7 @@ def every_row(project):
 def test_no_get_route_changes_the_database(serve, make_project, monkeypatch, snapshot):
     """Unless the snapshot is current, a refit would pause `bad`."""
     project = make_project(60)
+    LocalProject(project).add_machine("bad", pd.DataFrame({"item": ["i000"], "label": "cat"}))
     if snapshot != "none":
         refit(project)
     ann, *_ = crowd_with_a_contrarian(project)

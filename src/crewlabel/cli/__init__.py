@@ -18,6 +18,7 @@ from crewlabel.cli import (
     demo,
     items,
     labelers,
+    machines,
     pausing,
     results,
     serve,
@@ -66,7 +67,7 @@ app = typer.Typer(
 
 for command in (
     *(demo.demo, items.init, items.add, items.remove, classes.classes, classes.examples, settings.settings),
-    *(labelers.invite, labelers.crowd, labelers.revoke, serve.serve, votes.import_, votes.imports),
+    *(machines.machine, labelers.invite, labelers.crowd, labelers.revoke, serve.serve, votes.import_, votes.imports),
     *(status.status, pausing.evidence, pausing.pause, pausing.resume, settings.stop, settings.reopen, audit.audit),
     *(results.export, results.predict, votes.aggregate, study.study, results.check),
     *(backups.backup, backups.restore),

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from crewlabel.cli.machines import machine_lines
 from crewlabel.cli.terminal import print_labelers, progress_bars, say
 
 if TYPE_CHECKING:
@@ -21,18 +22,20 @@ _MAX_WAIT_SECONDS = 2  # per vote, so that neither a dead worker nor Ctrl-C leav
 
 
 def demo(port: Annotated[int, Option(help="0 takes any free port.")] = 0) -> None:
-    """Watch a simulated crowd label handwritten digits, and join in."""
+    """Watch a machine and a simulated crowd label handwritten digits, and join in."""
     from crewlabel.client.local import LocalProject
     from crewlabel.project.folder.storage import ProjectStorage
     from crewlabel.study.digits import create_digits_project
+    from crewlabel.study.scoring import accuracy
     from crewlabel.web.server import serving
 
     interactive = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
     with tempfile.TemporaryDirectory(prefix="crewlabel-demo-") as scratch:
         say("Making a project of scikit-learn's handwritten digits.")
         folder, truth = create_digits_project(Path(scratch))
-        # A warning that there are no votes yet would only be noise here.
-        project = LocalProject(ProjectStorage(folder), on_warning=lambda _: None)
+        project = LocalProject(ProjectStorage(folder), on_warning=say)
+        first = accuracy(project.labels(), truth)
+        say(f"A machine has compared them with printed digits. With no vote, {first:.1%} of the labels are right.")
         with project, serving(project.storage, port=port) as server:
             if interactive:
                 print(f"Watch:   {project.owner_link()}\nJoin in: {project.invite('you')['link'][0]}")
@@ -85,5 +88,6 @@ def _print_outcome(project: "LocalProject", truth: dict[str, str]) -> None:
     right = accuracy(project.labels(), truth)
     status = project.status()
     print(f"\nVotes spent: {status.votes:,} on {status.items:,} items ({status.votes / status.items:.2f} per item)")
-    print(f"True accuracy of the labels: {right:.1%}\n\nLabelers, best first:")
+    print(f"True accuracy of the labels: {right:.1%}", *machine_lines(status.machines), sep="\n")
+    print("\nLabelers, best first:")
     print_labelers(sorted(status.labelers, key=lambda person: (person.quality is None, -(person.quality or 0))))

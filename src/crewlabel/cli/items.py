@@ -45,7 +45,7 @@ def init(
     encode: Encode = True,
     cluster: ClusterAddress = None,
     encoder: Annotated[
-        str | None, Option(help="dinov2, minilm, hog-lcc, hog-lcc:WORDS or none.", show_default="by the items")
+        str | None, Option(help="dinov2, siglip2, minilm, hog-lcc, hog-lcc:WORDS or none.", show_default="by the items")
     ] = None,
     precision: Annotated[str, Option(help="The encoder's weights: float32, or the faster int8.")] = "float32",
     lease_seconds: Annotated[float, Option(help="How long an item is held for a silent labeler.")] = 300,

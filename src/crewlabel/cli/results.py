@@ -37,6 +37,7 @@ def export(
     probabilities: Probabilities = False,
     raw: Raw = False,
     url_prefix: Annotated[str | None, Option(help="For label-studio: what comes before a photo's id.")] = None,
+    machines: Annotated[bool, Option("--machines", help="Add a column with each machine's own answer.")] = False,
 ) -> None:
     """Export a table or the classifier, up to date with every stored vote."""
     with opened(folder) as project:
@@ -49,6 +50,7 @@ def export(
             question=question,
             audit=audit,
             url_prefix=url_prefix,
+            machines=machines,
         )
     say_written(
         "the model" if exported.unit == "model" else counted(exported.count, exported.unit), output, exported.guarded

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from crewlabel.cli.machines import machine_lines
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Folder, Json
 from crewlabel.cli.terminal import counted, print_labelers, say
@@ -22,7 +23,7 @@ def status(folder: Folder, as_json: Json = False) -> None:
         return
     for problem in now.problems:
         print(f"Problem: {problem.message}")
-    print(*_progress_lines(now), *_quality_lines(now), sep="\n")
+    print(*_progress_lines(now), *_quality_lines(now), *machine_lines(now.machines), sep="\n")
     if now.labelers:
         print()
         print_labelers(now.labelers)

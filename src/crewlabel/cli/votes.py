@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from crewlabel.cli.delivery import deliver_table, output_file, say_written
+from crewlabel.cli.machines import report_line
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import (
     ITEMS_HELP,
@@ -46,6 +47,7 @@ def aggregate(
     trusted: Annotated[
         Path | None, Option(help="A table of your own labels. They are final, and correct the others.")
     ] = None,
+    predictions: Annotated[list[Path] | None, Option(help="A machine's predictions. Repeat it for several.")] = None,
     what: Annotated[str, Option(help="labels, labelers or model.")] = "labels",
     format_name: Format = None,
     output: Output = None,
@@ -63,11 +65,16 @@ def aggregate(
     """Turn votes into labels, without a project. Photos or features make the labels more accurate."""
     from crewlabel.formats.locations import location
     from crewlabel.formats.outputs import check_output
+    from crewlabel.library.aggregation import machine_reports
     from crewlabel.library.tables import with_probabilities
     from crewlabel.project.exchange.aggregating import Inputs, aggregate_files
 
     output_format = check_output(
-        what, ["labels", "labelers"], format_name, output_file(output), inputs=[votes, items, features, trusted]
+        what,
+        ["labels", "labelers"],
+        format_name,
+        output_file(output),
+        inputs=[votes, items, features, trusted, *(predictions or [])],
     )
     inputs = Inputs(
         votes,
@@ -77,6 +84,7 @@ def aggregate(
         question,
         read_options(sheet, encoding, decimal, columns, raw, wide),
         trusted,
+        predictions or [],
     )
     with progress_bars() as progress:
         aggregated = aggregate_files(inputs, progress, **given(false_alarm=false_alarm, min_accuracy=min_accuracy))
@@ -88,6 +96,8 @@ def aggregate(
         say(aggregated.result.caveat)
     if aggregated.result.split:
         say(f"{aggregated.result.split} Give them with --trusted.")
+    for report in machine_reports(aggregated.result):
+        say(f"Machine {report.machine}: {report_line(report)}.")
     say(f"Estimated accuracy: {aggregated.result.estimate}.")
     if what == "model" and output:
         aggregated.model().save(output)

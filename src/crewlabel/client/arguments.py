@@ -3,7 +3,9 @@
 import io
 import os
 import reprlib
-from collections.abc import Hashable, Iterable, Mapping
+import tempfile
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from types import UnionType
@@ -17,9 +19,11 @@ from crewlabel.errors import InputError, listing
 from crewlabel.formats.locations import location
 from crewlabel.formats.tables.frames import table_of
 from crewlabel.formats.tables.table import ReadOptions, TableSource, cell_text
+from crewlabel.library.model import Model
 from crewlabel.models.features import checked_features
 from crewlabel.project.folder.creating import QuestionPlan
 from crewlabel.project.items.sources import FeatureSource, ItemSource
+from crewlabel.project.machines.managing import MachinePlan
 
 PathLike = str | os.PathLike[str]
 Items = PathLike | pd.DataFrame
@@ -58,6 +62,35 @@ def table_sources(tables: Tables) -> list[TableSource]:
     if not several or not all(isinstance(table, str | os.PathLike | pd.DataFrame) for table in several):
         raise InputError("`votes` must be a table's path, a DataFrame, or a list of these.")
     return [table_of(table) if isinstance(table, pd.DataFrame) else Path(table) for table in several]  # type: ignore[arg-type]
+
+
+@contextmanager
+def prediction_source(predictions: PathLike | pd.DataFrame | Model) -> Iterator[TableSource]:
+    """Yield a machine's predictions as the readers take them. A classifier is written to a temporary model file."""
+    if isinstance(predictions, Model):
+        with tempfile.TemporaryDirectory() as scratch:
+            predictions.save(file := Path(scratch, "model.npz"))
+            yield file
+    elif isinstance(predictions, pd.DataFrame):
+        yield table_of(predictions)
+    else:
+        yield Path(checked(predictions, str | os.PathLike, "predictions", "a DataFrame, a Model or a path"))
+
+
+def machine_plan(zero_shot: Any, llm: Any, endpoint: Any, limit: Any, prices: Any, descriptions: Any) -> MachinePlan:
+    """Return the keywords that describe a machine which makes its own predictions."""
+    by_class: Mapping[Any, Any] = checked(
+        descriptions or {}, Mapping | None, "descriptions", "a dict of texts by class"
+    )
+    pair: Iterable[Any] | None = checked(prices, list | tuple | None, "prices", "two numbers, such as (0.15, 0.6)")
+    return MachinePlan(
+        bool(zero_shot),
+        checked(llm, str | None, "llm", "a model's name"),
+        checked(endpoint, str | None, "endpoint", "a declared endpoint's name"),
+        None if limit is None else whole_number(limit, "limit"),
+        None if pair is None else [checked(each, int | float, "prices", "two numbers") for each in pair],
+        {as_text(name): as_text(text) for name, text in by_class.items()},
+    )
 
 
 def read_options(options: Mapping[str, Any]) -> ReadOptions:

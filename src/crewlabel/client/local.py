@@ -24,6 +24,10 @@ from crewlabel.project.items.sources import Source
 from crewlabel.project.labelers import crowd_link, invitations, pausing
 from crewlabel.project.labelers.invitations import Invitation
 from crewlabel.project.labelers.pausing import LabelerReport
+from crewlabel.project.machines import managing
+from crewlabel.project.machines.importing import import_predictions
+from crewlabel.project.machines.managing import MachinePlan
+from crewlabel.project.machines.status import TrialAnswer, read_trial
 from crewlabel.project.review import auditing, decisions
 from crewlabel.project.review.audit_scores import Audit
 from crewlabel.project.review.auditing import Advice
@@ -140,6 +144,24 @@ class LocalProject(Project):
 
     def _decide(self, labels: dict[str, dict[str, Any]], *, picked: bool) -> None:
         decisions.decide(self.storage, labels, picked=picked)
+
+    def _add_machine(self, name: str, plan: MachinePlan) -> list[str]:
+        return managing.add_machine(self.storage, name, plan)
+
+    def _add_predictions(self, name: str, source: TableSource, question: str | None, reading: ReadOptions) -> list[str]:
+        return import_predictions(self.storage, name, source, question, reading, self.worker.encode)
+
+    def _continue_machine(self, name: str, limit: int | None) -> None:
+        managing.continue_machine(self.storage, name, limit)
+
+    def _run_machines(self) -> None:
+        self.worker.run_machines()
+
+    def remove_machine(self, name: str) -> None:
+        managing.remove_machine(self.storage, as_text(name))
+
+    def _trial(self, name: str) -> list[TrialAnswer]:
+        return read_trial(self.storage, name)
 
     def audit_advice(self) -> Advice | None:
         return auditing.advise(self.storage)

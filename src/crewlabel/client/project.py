@@ -3,9 +3,10 @@
 import io
 import json
 import tempfile
+import time
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -14,10 +15,11 @@ import pandas as pd
 
 from crewlabel.client import arguments, display
 from crewlabel.client.arguments import Features, Items, PathLike, Tables
-from crewlabel.errors import InputError
+from crewlabel.errors import InputError, NotFound
 from crewlabel.formats.outputs import check_output
 from crewlabel.formats.tables.table import ReadOptions, TableSource
 from crewlabel.formats.tools.datasets import TOOL_FORMATS
+from crewlabel.library.machines import machines_table
 from crewlabel.library.model import Model, load_model
 from crewlabel.progress import Progress
 from crewlabel.project.exchange import predicting
@@ -33,6 +35,8 @@ from crewlabel.project.items.adding import Added
 from crewlabel.project.items.sources import Source, read_source
 from crewlabel.project.labelers.invitations import Invitation
 from crewlabel.project.labelers.pausing import LabelerReport
+from crewlabel.project.machines.managing import MachinePlan
+from crewlabel.project.machines.status import MachineStatus, TrialAnswer
 from crewlabel.project.review.audit_scores import Audit
 from crewlabel.project.review.auditing import Advice
 from crewlabel.project.settings.declarations import Settings, as_typed
@@ -40,6 +44,8 @@ from crewlabel.project.status import Status
 from crewlabel.strategies import DEFAULT_STRATEGY
 
 OnWarning = Callable[[str], None]
+
+_POLL_SECONDS = 0.3
 
 
 class Project(ABC):
@@ -308,6 +314,76 @@ class Project(ABC):
         """
         self._decide(arguments.answers_by_item(labels, question), picked=bool(picked))
 
+    # Machines
+
+    def add_machine(
+        self,
+        name: str,
+        predictions: PathLike | pd.DataFrame | Model | None = None,
+        *,
+        zero_shot: bool = False,
+        llm: str | None = None,
+        endpoint: str | None = None,
+        limit: int | None = None,
+        prices: Sequence[float] | None = None,
+        descriptions: Mapping[Any, str] | None = None,
+        question: str | None = None,
+        wait: bool = True,
+        **reading: Any,
+    ) -> MachineStatus:
+        """Add a machine, from your `predictions`, from the class names (`zero_shot`), or as the model `llm`.
+
+        A language model is asked at a declared `endpoint` about `limit` items, by default a trial of 20. `prices` are
+        those of a million tokens in and out. `descriptions` explain classes to the machine. `question` is the one for
+        predictions that name none, and other keywords say how their table is read.
+        """
+        name = arguments.as_text(name)
+        if predictions is None:
+            if question or any(value not in (None, False, {}) for value in reading.values()):
+                raise InputError("A question, and options for reading a table, go with predictions. Leave them out.")
+            plan = arguments.machine_plan(zero_shot, llm, endpoint, limit, prices, descriptions)
+            self._warn({}, self._add_machine(name, plan))
+        elif zero_shot or llm or endpoint or limit is not None or prices or descriptions:
+            raise InputError("Predictions take no other source, nor its options.", code="which_machine")
+        else:
+            with arguments.prediction_source(predictions) as source:
+                self._warn({}, self._add_predictions(name, source, question, arguments.read_options(reading)))
+        return self._await_machine(name, wait=wait)
+
+    def run_machine(self, name: str, limit: int | None = None, *, wait: bool = True) -> MachineStatus:
+        """Let a machine go on, also after a problem. `limit` is the number of items to ask a language model in all."""
+        name = arguments.as_text(name)
+        self._continue_machine(name, None if limit is None else arguments.whole_number(limit, "limit"))
+        return self._await_machine(name, wait=wait)
+
+    @abstractmethod
+    def remove_machine(self, name: str) -> None:
+        """Take a machine out of the labels. A language model's answers come back if it is added again."""
+
+    def machine_trial(self, name: str) -> pd.DataFrame:
+        """Return a language model's answers on its trial, with the columns item, question, label and confidence."""
+        rows = [
+            (own.item.name, own.question, own.label, own.confidence) for own in self._trial(arguments.as_text(name))
+        ]
+        return pd.DataFrame(rows, columns=["item", "question", "label", "confidence"])
+
+    def _await_machine(self, name: str, *, wait: bool) -> MachineStatus:
+        """Return a machine's status. With `wait`, that is once it has no work left or has a problem."""
+        total = 0
+        while True:
+            if wait:
+                self._run_machines()
+            found = next((each for each in self.status().machines if each.machine == name.strip()), None)
+            if found is None:
+                raise NotFound(f"The machine {name!r} was removed meanwhile.", code="unknown_machine", values=[name])
+            if found.problem:
+                self._warn({}, [f"The machine {found.machine!r} has stopped. {found.problem}"])
+            if not (wait and found.waiting) or found.problem:
+                return found
+            total = max(total, found.waiting)
+            self._progress(f"Waiting for {found.machine}", total - found.waiting, total)
+            time.sleep(_POLL_SECONDS)
+
     # Audits
 
     @abstractmethod
@@ -336,11 +412,19 @@ class Project(ABC):
     # Results, each from every stored vote
 
     def labels(
-        self, question: str | None = None, *, audit: int | None = None, probabilities: bool = False
+        self,
+        question: str | None = None,
+        *,
+        audit: int | None = None,
+        probabilities: bool = False,
+        machines: bool = False,
     ) -> pd.DataFrame:
-        """Return the labels, a row per item and question. `audit` gives them as that audit scored them."""
+        """Return the labels, a row per item and question.
+
+        `audit` gives them as that audit scored them. `machines` adds a column with each machine's own answer.
+        """
         audit = None if audit is None else arguments.whole_number(audit, "audit")
-        return self._table(ExportRequest("labels", "parquet", question, audit, probabilities))
+        return self._table(ExportRequest("labels", "parquet", question, audit, probabilities, machines=machines))
 
     def votes(self, question: str | None = None) -> pd.DataFrame:
         """Return the live votes, oldest first."""
@@ -349,6 +433,11 @@ class Project(ABC):
     def labelers(self) -> pd.DataFrame:
         """Return each labeler's votes, status and estimated accuracy."""
         return self._table(ExportRequest("labelers", "parquet"))
+
+    def machines(self) -> pd.DataFrame:
+        """Return each machine's estimated accuracy, its weak classes, any flaw, and the votes that it has saved."""
+        self.refit()
+        return machines_table(report for machine in self.status().machines for report in machine.reports)
 
     def pay(self) -> pd.DataFrame:
         """Return the pay sheet."""
@@ -385,13 +474,15 @@ class Project(ABC):
         probabilities: bool = False,
         raw: bool = False,
         url_prefix: str | None = None,
+        machines: bool = False,
     ) -> Exported:
         """Write the labels, votes, labelers, pay or model to a path or a stream, as the command `export` does."""
         target = arguments.output(output)
         audit = None if audit is None else arguments.whole_number(audit, "audit")
         others = TOOL_FORMATS if what == "labels" else ()
         chosen = check_output(what, TABLES, format, target if isinstance(target, Path) else None, (), others)
-        exported = self._export(ExportRequest(what, chosen, question, audit, probabilities, raw, url_prefix), target)
+        request = ExportRequest(what, chosen, question, audit, probabilities, raw, url_prefix, machines)
+        exported = self._export(request, target)
         self._warn({}, exported.warnings)
         return exported
 
@@ -403,10 +494,10 @@ class Project(ABC):
             return table
         # Parquet gives lists back as arrays, or as JSON where the column also holds single classes.
         is_list = table["question"].isin([each.question for each in self.status().questions if each.multiple])
-        if is_list.any():
-            cells = zip(table["label"].tolist(), table["label"].notna(), is_list, strict=True)
+        for column in table.filter(regex="^(label$|machine_)") if is_list.any() else ():
+            cells = zip(table[column].tolist(), table[column].notna(), is_list, strict=True)
             labels = [(_as_list(cell) if listed else cell) if known else None for cell, known, listed in cells]
-            table["label"] = pd.Series(labels, dtype=object)
+            table[column] = pd.Series(labels, dtype=object)
         return table
 
     def _warn(self, left_out: Mapping[str, str], texts: Iterable[str]) -> None:
@@ -458,6 +549,23 @@ class Project(ABC):
 
     @abstractmethod
     def _decide(self, labels: dict[str, dict[str, Any]], *, picked: bool) -> None: ...
+
+    @abstractmethod
+    def _add_machine(self, name: str, plan: MachinePlan) -> list[str]: ...
+
+    @abstractmethod
+    def _add_predictions(
+        self, name: str, source: TableSource, question: str | None, reading: ReadOptions
+    ) -> list[str]: ...
+
+    @abstractmethod
+    def _continue_machine(self, name: str, limit: int | None) -> None: ...
+
+    @abstractmethod
+    def _run_machines(self) -> None: ...
+
+    @abstractmethod
+    def _trial(self, name: str) -> list[TrialAnswer]: ...
 
     @abstractmethod
     def _answer_audit(self, answers: dict[str, dict[str, Any]]) -> Audit: ...

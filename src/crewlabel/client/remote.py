@@ -27,6 +27,8 @@ from crewlabel.project.items.adding import Added
 from crewlabel.project.items.sources import Source
 from crewlabel.project.labelers.invitations import Invitation
 from crewlabel.project.labelers.pausing import LabelerReport
+from crewlabel.project.machines.managing import MachinePlan
+from crewlabel.project.machines.status import TrialAnswer
 from crewlabel.project.review.audit_scores import Audit
 from crewlabel.project.review.auditing import Advice
 from crewlabel.project.settings.declarations import Settings
@@ -140,6 +142,26 @@ class RemoteProject(Project):
         pairs = list(labels.items())
         for start in range(0, len(pairs), _AT_ONCE):
             self._server.post("decisions/by-item", {"answers": dict(pairs[start : start + _AT_ONCE]), "picked": picked})
+
+    def _add_machine(self, name: str, plan: MachinePlan) -> list[str]:
+        return list(self._server.post("machines/add", {"name": name, **asdict(plan)})["warnings"])
+
+    def _add_predictions(self, name: str, source: TableSource, question: str | None, reading: ReadOptions) -> list[str]:
+        body = {"name": name, "question": question, **asdict(reading)}
+        del body["decimal"], body["wide"]  # a probability is read with either mark
+        return list(self._server.post(f"uploads/{upload_tables(self._server, [source])}/predictions", body)["warnings"])
+
+    def _continue_machine(self, name: str, limit: int | None) -> None:
+        self._server.post("machines/run", {"name": name, "limit": limit})
+
+    def _run_machines(self) -> None:
+        """The server's worker does this."""
+
+    def remove_machine(self, name: str) -> None:
+        self._server.post("machines/remove", {"name": as_text(name)})
+
+    def _trial(self, name: str) -> list[TrialAnswer]:
+        return TypeAdapter(list[TrialAnswer]).validate_python(self._server.get("machines/trial", name=name))
 
     def audit_advice(self) -> Advice | None:
         found = self._server.get("audit/advice")

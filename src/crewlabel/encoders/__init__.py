@@ -5,7 +5,8 @@ from crewlabel.errors import InputError, listing
 
 __all__ = ["ENCODERS", "PRECISIONS", "Encoder", "EncoderSpec", "PhotoEncoder", "load_encoder"]
 
-ENCODERS = {"dinov2": "photo", "hog-lcc": "photo", "minilm": "text"}  # name -> the kind of item that it takes
+# By name, the kind of item that each takes.
+ENCODERS = {"dinov2": "photo", "hog-lcc": "photo", "siglip2": "photo", "minilm": "text"}
 PRECISIONS = ("float32", "int8")
 
 
@@ -32,6 +33,10 @@ def load_encoder(
         from crewlabel.encoders.hog_lcc import HogLcc
 
         return HogLcc(codebook)
+    if name == "siglip2":
+        from crewlabel.encoders.siglip import Siglip
+
+        return Siglip(precision, revision, threads)
     if name == "minilm":
         from crewlabel.encoders.minilm import MiniLm
 

@@ -33,7 +33,7 @@ def cached_file(name: str, build: Callable[[], bytes]) -> Path:
     except OSError as error:
         raise CrewlabelError(
             f"Cannot keep the encoder in {path.parent}: {error.strerror or error}. "
-            "Set CREWLABEL_CACHE to a folder that you can write to, with 100 MB free."
+            "Set CREWLABEL_CACHE to a folder that you can write to, with room for the model."
         ) from error
     return path
 

@@ -37,6 +37,16 @@ class Graph:
         product = self._int8_product(x, weight.T) if self._quantized else self.op("MatMul", x, weight.T)
         return self.op("Add", product, bias)
 
+    def attention(self, queries: str, keys: str, values: str, width: int, head_width: int) -> str:
+        """Add multi-head attention, softmax(Q Kᵀ) V for each head, on tokens of shape (1, tokens, width)."""
+
+        def heads(x: str, order: list[int]) -> str:
+            return self.op("Transpose", self.reshape(x, 1, -1, width // head_width, head_width), perm=order)
+
+        weights = self.op("Softmax", self.op("MatMul", heads(queries, [0, 2, 1, 3]), heads(keys, [0, 2, 3, 1])))
+        mixed = self.op("MatMul", weights, heads(values, [0, 2, 1, 3]))
+        return self.reshape(self.op("Transpose", mixed, perm=[0, 2, 1, 3]), 1, -1, width)
+
     def serialize(self, inputs: dict[str, list[int]], outputs: dict[str, list[int]]) -> bytes:
         """Return the bytes of the model file, given the names and shapes of its float32 inputs and outputs."""
         ends = [

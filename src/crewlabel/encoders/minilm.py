@@ -4,15 +4,14 @@ import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from crewlabel.encoders.cache import cached_file
 from crewlabel.encoders.interface import EncoderSpec, check_revision
 from crewlabel.encoders.runtime import open_session, usable_cores
+from crewlabel.encoders.tokenizing import tokenizer_from
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -21,7 +20,7 @@ _GRAPHS = {
     "int8": ("onnx/model_quantized.onnx", "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"),
 }
 _TOKENIZER = ("tokenizer.json", "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0")
-_WIDTH = 384
+WIDTH = 384
 _TOKENS = 256  # the rest of a text is not read
 
 
@@ -30,35 +29,22 @@ class MiniLm:
 
     def __init__(self, precision: str, revision: str | None, threads: int | None) -> None:
         check_revision(REPOSITORY, REVISION, revision)
-        self.spec = EncoderSpec("minilm", precision, REVISION, _WIDTH)
+        self.spec = EncoderSpec("minilm", precision, REVISION, WIDTH)
         self._threads = threads or usable_cores()
         self._session = open_session(_cached(*_GRAPHS[precision]), precision)
-        self._tokenizer = _tokenizer()
+        self._tokenizer = tokenizer_from(json.loads(_cached(*_TOKENIZER).read_bytes()), _TOKENS)
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Return one row of unit length for each text, shape (n, 384)."""
         with ThreadPoolExecutor(self._threads) as pool:
             rows = list(pool.map(self._encode_one, texts))
-        return np.array(rows, dtype=np.float32).reshape(len(texts), _WIDTH)
+        return np.array(rows, dtype=np.float32).reshape(len(texts), WIDTH)
 
     def _encode_one(self, text: str) -> NDArray[np.float32]:
         tokens = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         inputs = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
         mean: NDArray[np.float32] = self._session.run(None, inputs)[0][0].mean(axis=0)
         return mean / np.linalg.norm(mean)
-
-
-def _tokenizer() -> Any:
-    """Return the tokenizer, set to truncate and not to pad.
-
-    It is set up through its JSON, which works before and after tokenizers 1.0. transformers needs a version from
-    before.
-    """
-    settings = json.loads(_cached(*_TOKENIZER).read_bytes())
-    settings["padding"] = None
-    settings["truncation"]["max_length"] = _TOKENS
-    tokenizer: Any = Tokenizer.from_str(json.dumps(settings))
-    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
 def _cached(file: str, digest: str) -> Path:

@@ -69,16 +69,9 @@ class _Transformer:
 
     def _attend(self, query_tokens: str, context: str, name: str) -> str:
         """Add multi-head attention: softmax(Q Kᵀ / √d) V for each head."""
-        graph = self.graph
-        queries = self._heads(self._linear(query_tokens, f"{name}.query", _HEAD_WIDTH**-0.5), [0, 2, 1, 3])
-        keys = self._heads(self._linear(context, f"{name}.key"), [0, 2, 3, 1])
-        values = self._heads(self._linear(context, f"{name}.value"), [0, 2, 1, 3])
-        mixed = graph.op("MatMul", graph.op("Softmax", graph.op("MatMul", queries, keys)), values)
-        return graph.reshape(graph.op("Transpose", mixed, perm=[0, 2, 1, 3]), 1, -1, self.width)
-
-    def _heads(self, x: str, order: list[int]) -> str:
-        split = self.graph.reshape(x, 1, -1, self.width // _HEAD_WIDTH, _HEAD_WIDTH)
-        return self.graph.op("Transpose", split, perm=order)
+        queries = self._linear(query_tokens, f"{name}.query", _HEAD_WIDTH**-0.5)
+        keys, values = self._linear(context, f"{name}.key"), self._linear(context, f"{name}.value")
+        return self.graph.attention(queries, keys, values, self.width, _HEAD_WIDTH)
 
     def _linear(self, x: str, name: str, scale: Floats | float = 1.0) -> str:
         """Add a linear layer, with a constant scale of its outputs folded into the weights."""

@@ -11,17 +11,27 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from crewlabel.errors import InputError, listing
+from crewlabel.formats.tables.table import cell_text
 from crewlabel.library.evidence import Evidence, evidence_on
+from crewlabel.library.machines import Predictions, machines_table, output_of, reports_on, table_in, table_of_model
 from crewlabel.library.model import Model
 from crewlabel.library.roster import Member, Roster
 from crewlabel.library.splits import Split, split_of
-from crewlabel.library.tables import check_classes, confidence_where_known, labelers_table, labels_table
+from crewlabel.library.tables import (
+    DEFAULT_QUESTION,
+    check_classes,
+    confidence_where_known,
+    labelers_table,
+    labels_table,
+)
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.features import checked_features, warn_of_answers
+from crewlabel.models.machines.output import MachineOutput
+from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.record import VoteRecord
 from crewlabel.models.stats.estimates import Estimate, estimate_of_likeliest
 from crewlabel.models.votes import Choice, Gold
-from crewlabel.strategies import DEFAULT_STRATEGY, Dealer, Fit, make_strategy
+from crewlabel.strategies import DEFAULT_STRATEGY, Dealer, Fit, make_strategy, with_machines
 from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.checks import Checks
 from crewlabel.strategies.careless.pausing import fit_and_pause
@@ -96,6 +106,8 @@ class Learner:
         if options.get("shares") is not None:
             options["shares"] = self._numbered_shares(options["shares"])
         self._strategy = make_strategy(strategy, self._features, len(self._classes), seed, **options)
+        self._machines: dict[str, MachineOutput] = {}
+        self._prior: MachinePrior | None = None
         self._out: list[int] = []  # rows that the dealer has yet to hear of
         self._stale = True
 
@@ -140,6 +152,27 @@ class Learner:
             self._gold[row] = (number, Choice.PICKED if picked else Choice.UNKNOWN)
         self._round = None
 
+    def add_machine(self, name: str, predictions: Predictions | Model) -> None:
+        """Add a machine's predictions, in place of any earlier ones under this name.
+
+        They are a `Model`, or a table with the column item, and either label (and perhaps confidence) or a p_CLASS
+        per class. An item is named as in the features' index, or else by its row.
+        """
+        strategy = with_machines(self._strategy)
+        if isinstance(predictions, Model):
+            chances = predictions.predict_proba(pd.DataFrame(np.asarray(self._features), columns=self._columns))
+            table = table_of_model(predictions, list(map(cell_text, self._items)), chances)
+        else:
+            table = table_in(predictions, DEFAULT_QUESTION, self._classes)
+        self._machines[str(name)] = output_of(table, self._items, self._classes)
+        self._prior, self._round = strategy.machine_prior(list(self._machines.values())), None
+
+    def remove_machine(self, name: str) -> None:
+        """Remove a machine, as if it had never been added."""
+        if self._machines.pop(str(name), None) is None:
+            raise InputError(f"There is no machine {name!r}. The machines are {listing(self._machines) or 'none'}.")
+        self._prior, self._round = with_machines(self._strategy).machine_prior(list(self._machines.values())), None
+
     def pause(self, labeler: Hashable) -> None:
         """Ask `labeler` nothing more, and set their votes aside."""
         self._roster[labeler].standing = "paused"
@@ -177,7 +210,12 @@ class Learner:
     def estimate(self) -> Estimate:
         """Return the estimated accuracy of the labels with its range, overall and per class."""
         now = self._current()
-        return estimate_of_likeliest(*self._chances(), now.record.gold.item, self._classes, now.fit.sample_size)
+        decided, n_votes = now.record.gold.item, len(now.record.counted)
+        return estimate_of_likeliest(*self._chances(), decided, self._classes, now.fit.sample_size, n_votes)
+
+    def machines(self) -> pd.DataFrame:
+        """Return each machine's estimated accuracy, its weak classes, any flaw, and the votes that it has saved."""
+        return machines_table(reports_on(self._current().fit, list(self._machines), self._classes, DEFAULT_QUESTION))
 
     def split(self) -> Split | None:
         """Return the minority that contradicts the rest of the crowd, and the items that would settle it, or None."""
@@ -232,14 +270,19 @@ class Learner:
         """Return the pool's probabilities, and each label's confidence, which is NaN where nothing is known."""
         now = self._current()
         chances = now.fit.probabilities()
-        answered = np.zeros(len(chances), dtype=bool)
+        answered = self._prior.covered() if self._prior else np.zeros(len(chances), dtype=bool)
         answered[now.record.counted.item] = answered[now.record.gold.item] = True
         return chances, confidence_where_known(chances.max(axis=1), answered, self._features.shape[1] > 0)
 
     def _fit(self) -> _Round:
         labels, choices = np.array(list(self._gold.values()), dtype=np.intp).reshape(-1, 2).T
         record = self._roster.record(Gold(np.fromiter(self._gold, np.intp), labels, choices))
-        fit = self._strategy.refit(record.counted, self._roster.present(), record.gold)
+        evidence = (record.counted, self._roster.present(), record.gold)
+        fit = (
+            with_machines(self._strategy).refit(*evidence, self._prior)
+            if self._prior
+            else self._strategy.refit(*evidence)
+        )
         return _Round(fit, record, self._policy, self._seed, [member.standing for member in self._roster])
 
     def _set_standings(self, _: _Round, standings: dict[int, str]) -> None:

@@ -1,7 +1,7 @@
 """A project's status. Counts are live, and estimates come from the newest snapshot."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from crewlabel.library.splits import Split
 from crewlabel.models.stats.estimates import ClassEstimate, Estimate
 from crewlabel.project.folder.health import Problem, problems
 from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.machines.status import MachineStatus, read_machines
 from crewlabel.project.review.audit_scores import Audit, audits_so_far, confirming_audit
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.files import is_current
@@ -50,8 +51,8 @@ class QuestionStatus:
     """One question's classes, and what the newest snapshot says about its labels.
 
     `labels` counts the items per class, and `agreement` is Krippendorff's alpha. `estimate` adds a range to
-    `estimated_accuracy`, and figures per class. All are None before any vote. `split` is None unless a minority of
-    the labelers consistently contradicts the rest.
+    `estimated_accuracy`, and figures per class. All are None before any vote or prediction. `split` is None unless a
+    minority of the labelers consistently contradicts the rest.
     """
 
     question: str
@@ -89,6 +90,7 @@ class Status:
     questions: list[QuestionStatus]
     labelers: list[LabelerStatus]
     problems: list[Problem]
+    machines: list[MachineStatus] = field(default_factory=list)
 
 
 def read_status(project: ProjectStorage, *, quick: bool = False) -> Status:
@@ -138,6 +140,7 @@ def read_status(project: ProjectStorage, *, quick: bool = False) -> Status:
             questions=asked,
             labelers=[_labeler(person, summary) for person in crowd if person.id not in unused],
             problems=faults,
+            machines=read_machines(project, tx, summary),
         )
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import Classifier
+from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.record import VoteRecord
 
 Answer = str | list[str]  # as users give and get it: a class, or a list of classes
@@ -90,6 +91,14 @@ class QuestionKind(ABC):
         self, title: str, added_at: dict[str, float], votes: Answers, decisions: Answers, paused: Mask
     ) -> list[Subproblem]:
         """Split a question into what the models fit. `added_at` has its classes, and when each was added."""
+
+    @abstractmethod
+    def scores_of(self, numbers: Sequence[int], confidence: float, n_classes: int) -> Floats:
+        """Return a score per class for a machine's answer that names these classes, with NaN where it says nothing."""
+
+    @abstractmethod
+    def machine_outputs(self, rows: Ints, scores: Floats) -> list[MachineOutput]:
+        """Split a machine's scores, (rows, classes) with NaN where it says nothing, into one output per subproblem."""
 
     @abstractmethod
     def probabilities(self, parts: Sequence[Floats]) -> Floats:

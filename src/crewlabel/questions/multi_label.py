@@ -11,6 +11,7 @@ from crewlabel.formats.tables.json_records import parsed
 from crewlabel.formats.tables.table import cell_text
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import Classifier, MultiLabelClassifier
+from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.record import VoteRecord
 from crewlabel.models.votes import Gold, Votes
 from crewlabel.questions.base import NO_CLASS, Answer, Answers, QuestionKind, Subproblem
@@ -68,6 +69,14 @@ class MultiLabel(QuestionKind):
             record = VoteRecord(own, votes.fresh[rows], paused, gold)
             subproblems.append(Subproblem(f"{title}: {name}", (f"not {name}", name), record))
         return subproblems
+
+    def scores_of(self, numbers: Sequence[int], confidence: float, n_classes: int) -> Floats:
+        each = max(confidence ** (1 / n_classes), 0.55)  # the confidence is that of the whole list
+        return np.where(np.isin(np.arange(n_classes), numbers), each, 1 - each)
+
+    def machine_outputs(self, rows: Ints, scores: Floats) -> list[MachineOutput]:
+        said = [(~np.isnan(yes), np.minimum(yes, 1).astype(np.float32)) for yes in scores.T]
+        return [MachineOutput(rows[known], np.column_stack([1 - yes[known], yes[known]])) for known, yes in said]
 
     def probabilities(self, parts: Sequence[Floats]) -> Floats:
         return np.column_stack([part[:, 1] for part in parts])

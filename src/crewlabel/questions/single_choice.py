@@ -8,9 +8,12 @@ import pandas as pd
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import BasisClassifier, Classifier, EnsembleClassifier
+from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.record import VoteRecord
 from crewlabel.models.votes import Gold, Votes
 from crewlabel.questions.base import Answer, Answers, QuestionKind, Subproblem
+
+_ROUNDING = 0.005  # by which scores that were meant to sum to 1 may fall short
 
 
 class SingleChoice(QuestionKind):
@@ -49,6 +52,20 @@ class SingleChoice(QuestionKind):
     ) -> list[Subproblem]:
         cast, gold = Votes(votes.item, votes.labeler, votes.label), Gold(decisions.item, decisions.label)
         return [Subproblem(title, tuple(added_at), VoteRecord(cast, votes.fresh, paused, gold))]
+
+    def scores_of(self, numbers: Sequence[int], confidence: float, n_classes: int) -> Floats:
+        scores = np.full(n_classes, np.nan)
+        scores[numbers[0]] = max(confidence, 1.1 / n_classes)  # however unsure, it is still the answer
+        return scores
+
+    def machine_outputs(self, rows: Ints, scores: Floats) -> list[MachineOutput]:
+        """Share what an item's scores leave to 1 among its classes without a score."""
+        missing = np.isnan(scores)
+        rest = 1 - np.nansum(scores, axis=1, keepdims=True)
+        each = np.where(rest > _ROUNDING, rest, 0) / np.maximum(missing.sum(axis=1, keepdims=True), 1)
+        chances = np.where(missing, each, scores).astype(np.float32)
+        said = ~missing.all(axis=1) & chances.any(axis=1)
+        return [MachineOutput(rows[said], chances[said] / chances[said].sum(axis=1, keepdims=True))]
 
     def probabilities(self, parts: Sequence[Floats]) -> Floats:
         return parts[0]

@@ -257,6 +257,33 @@ import_changes = Table(
     Column("after", JSON, nullable=False),
 )
 
+# A row is a machine. It stays when the machine is removed.
+machines = Table(
+    "machines",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("name", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),  # a `MachineKind`
+    Column("options", JSON, nullable=False),
+    Column("removed", Boolean, nullable=False),
+    Column("problem", Text),  # why its work has stopped, or NULL
+    Column("call_limit", BigInteger, nullable=False),
+    Column("calls", BigInteger, nullable=False),  # the items that a language model was asked about
+    Column("input_tokens", BigInteger, nullable=False),
+    Column("output_tokens", BigInteger, nullable=False),
+    Column("revision", BigInteger, nullable=False),  # rises when its predictions change
+)
+
+# A row is what a machine says about one item and question.
+predictions = Table(
+    "predictions",
+    metadata,
+    Column("machine", Integer, ForeignKey("machines.id"), primary_key=True),
+    Column("question", Integer, ForeignKey("questions.id"), primary_key=True),
+    Column("item", Integer, ForeignKey("items.id"), primary_key=True),
+    Column("scores", LargeBinary, nullable=False),  # pairs of a class id and its probability; empty for no answer
+)
+
 # The only row names the newest snapshot's file, and holds its summary.
 snapshots = Table(
     "snapshots",

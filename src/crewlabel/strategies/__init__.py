@@ -16,7 +16,16 @@ from crewlabel.strategies.majority import Majority
 from crewlabel.strategies.pooled import Pooled, Random
 from crewlabel.strategies.yan import Yan
 
-__all__ = ["DEFAULT_STRATEGY", "STRATEGIES", "Dealer", "Fit", "Strategy", "make_strategy", "options_of"]
+__all__ = [
+    "DEFAULT_STRATEGY",
+    "STRATEGIES",
+    "Dealer",
+    "Fit",
+    "Strategy",
+    "make_strategy",
+    "options_of",
+    "with_machines",
+]
 
 STRATEGIES: dict[str, Callable[..., Strategy]] = {
     "pooled": Pooled,
@@ -54,3 +63,10 @@ def make_strategy(name: str, features: Rows, n_classes: int, seed: int, **option
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"The seed must be a whole number of 0 or more, but it is {seed!r}.")
     return STRATEGIES[name](features, n_classes, seed, **options)
+
+
+def with_machines(strategy: Strategy) -> Pooled:
+    """Return the strategy if it can use machines, and raise `InputError` if it cannot."""
+    if not isinstance(strategy, Pooled):
+        raise InputError("Only the strategies 'pooled' and 'random' can use machines. Choose one of those.")
+    return strategy

@@ -1,6 +1,7 @@
 """`pooled`, which asks where a vote gains most, and `random`, the same model without that choice."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from crewlabel.errors import InputError
 from crewlabel.models.arrays import Floats, Ints, Mask, Rows
 from crewlabel.models.classifiers import BasisClassifier
+from crewlabel.models.machines.output import MachineOutput
+from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.margins import margin
 from crewlabel.models.pooled.basis import Basis
 from crewlabel.models.pooled.final import FinalProbabilities, final_probabilities
@@ -17,6 +20,9 @@ from crewlabel.models.predictions import Predictions
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.dealer import Dealer, RankDealer
 from crewlabel.strategies.selection import SHORTLIST, GainDealer, Gains
+
+_AT_RANDOM = 0.08  # with machines, the share of the votes that go to random items, so that a blind spot shows
+_FOUND = 0.9  # the probability that some item must have for a class to count as found
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,8 @@ class PooledFit:
     gold: Gold
     n_labelers: int
     seed: int
+    machines: MachinePrior | None
+    refit: Callable[[Votes, Gold, MachinePrior | None], "PooledFit"]  # the same pool, with other evidence
 
     def probabilities(self) -> Floats:
         return self.gold.imposed(self._final.calibrated.copy())
@@ -40,8 +48,9 @@ class PooledFit:
     def classifier(self) -> BasisClassifier:
         if self.basis is None or self.model.regression is None:
             raise InputError("A model of votes alone cannot label new items. Give the items' features.")
-        weighing = self.model.weighing
-        return BasisClassifier(self.basis, self.model.regression.weights, weighing.slope, weighing.bias)
+        return BasisClassifier(
+            self.basis, self.model.feature_weights(), self.model.weighing.slope, self.model.weighing.bias
+        )
 
     def accuracy(self) -> Floats:
         chances = self.gold.imposed(self._final.for_labelers.copy())
@@ -71,7 +80,22 @@ class PooledFit:
 
     @cached_property
     def _final(self) -> FinalProbabilities:
-        return final_probabilities(self.model, self.votes, self.gold, self.n_labelers)
+        final = final_probabilities(self.model, self.votes, self.gold, self.n_labelers, self.machines)
+        if self.machines is None:
+            return final
+        # Machines take a class that they never name for another, and would hold out against the first votes for it.
+        only_people_name = np.intersect1d(
+            np.flatnonzero(self.machines.unnamed()), [*self.votes.label, *self.gold.label]
+        )
+        if not len(only_people_name):
+            return final
+        without = self._without_machines._final.calibrated
+        is_theirs = np.isin(without.argmax(axis=1), only_people_name)[:, None]
+        return replace(final, calibrated=np.where(is_theirs, without, final.calibrated))
+
+    @cached_property
+    def _without_machines(self) -> "PooledFit":
+        return self.refit(self.votes, self.gold, None)
 
     @cached_property
     def _pool(self) -> Ints:
@@ -84,10 +108,14 @@ class PooledFit:
     def _gains(self) -> Gains:
         model = self.model
         chances = self.gold.imposed(model.probabilities())
+        if self.machines and (self.machines.unnamed() & (chances.max(axis=0) < _FOUND)).any():
+            # The machines would steer people away from a class that they take for another.
+            return self._without_machines._gains
         influence = None
         if model.coordinates is not None and model.regression is not None:
             influence = Influence.of(model.coordinates, model.regression, model.weighing.slope, chances)
-        return Gains(chances, model.weighing.crowd.confusions(), self._votes_per_item(), influence, self.seed)
+        confusions, at_random = model.weighing.crowd.confusions(), _AT_RANDOM if self.machines else 0.0
+        return Gains(chances, confusions, self._votes_per_item(), influence, self.seed, at_random)
 
 
 class RandomFit(PooledFit):
@@ -125,12 +153,30 @@ class Pooled:
         self._basis = Basis.fit(features, n_classes, np.random.default_rng(seed)) if features.shape[1] else None
         self._coordinates = self._basis(features) if self._basis else None
 
-    def refit(self, votes: Votes, present: Mask, gold: Gold = NO_GOLD) -> PooledFit:
-        if self._basis is None or self._coordinates is None:
-            model = fit_votes_alone(self._n_items, votes, gold, len(present), self._n_classes)
+    def machine_prior(self, outputs: Sequence[MachineOutput]) -> MachinePrior | None:
+        """Prepare machines for `refit`, which is slow enough to be kept. Return None if they say nothing."""
+        if not any(len(output.rows) for output in outputs):
+            return None
+        blocks = self._basis.blocks if self._basis else np.zeros(0, dtype=np.intp)
+        return MachinePrior.of(outputs, self._n_items, self._coordinates, blocks)
+
+    def refit(
+        self, votes: Votes, present: Mask, gold: Gold = NO_GOLD, machines: MachinePrior | None = None
+    ) -> PooledFit:
+        n_labelers = len(present)
+        if self._basis is not None and self._coordinates is not None:
+            model = fit_pooled(
+                self._coordinates, self._basis.blocks, votes, gold, n_labelers, self._n_classes, machines
+            )
+        elif machines:
+            model = fit_pooled(*machines.as_coordinates(), votes, gold, n_labelers, self._n_classes, machines)
         else:
-            model = fit_pooled(self._coordinates, self._basis.blocks, votes, gold, len(present), self._n_classes)
-        return self._fit_type(model, self._basis, votes, gold, len(present), self._seed)
+            model = fit_votes_alone(self._n_items, votes, gold, n_labelers, self._n_classes)
+
+        def again(votes: Votes, gold: Gold, machines: MachinePrior | None) -> PooledFit:
+            return self.refit(votes, present, gold, machines)
+
+        return self._fit_type(model, self._basis, votes, gold, n_labelers, self._seed, machines, again)
 
 
 class Random(Pooled):

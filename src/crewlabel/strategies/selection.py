@@ -13,13 +13,25 @@ SHORTLIST = 6000  # items whose gains are kept up to date as others go out
 
 
 class Gains:
-    """The expected gain of one more vote on each item, under one fit. `influence` is None without features."""
+    """The expected gain of one more vote on each item, under one fit. `influence` is None without features.
+
+    `at_random` is the share of the items that a dealer draws by lot, whatever their gain.
+    """
 
     def __init__(
-        self, chances: Floats, confusions: Floats, votes: Ints, influence: Influence | None, seed: int
+        self,
+        chances: Floats,
+        confusions: Floats,
+        votes: Ints,
+        influence: Influence | None,
+        seed: int,
+        at_random: float = 0.0,
     ) -> None:
         rng = np.random.default_rng(seed)
         self.n_items = len(chances)
+        self.at_random = at_random
+        self.unvoted = votes == 0
+        self.seed = [seed, int(votes.sum())]
         self._chances = chances.astype(np.float32)
         self._confusions = confusions
         self._patience = patience(votes) * (1 + 1e-3 * rng.random(self.n_items))  # jitter breaks the ties
@@ -63,6 +75,7 @@ class GainDealer:
         self._out = np.zeros(gains.n_items, dtype=bool)
         self._unapplied: list[int] = []
         self._dealt = 0
+        self._rng = np.random.default_rng(gains.seed)
         self._own_left, self._spread_left = np.ones(gains.n_items), np.ones(gains.n_items)
 
     def mark_out(self, row: int) -> None:
@@ -83,6 +96,8 @@ class GainDealer:
                 self._dealt += 1
                 gains = own * self._own_left[group] + spread * self._spread_left[group]
                 best = int(np.argmax(np.where(free, gains, -1)))
+                if self._rng.random() < self._gains.at_random and (unvoted := free & self._gains.unvoted[group]).any():
+                    best = int(self._rng.choice(np.flatnonzero(unvoted)))
                 waiting[best] = False
                 self.mark_out(int(group[best]))
                 yield int(group[best])

@@ -11,6 +11,8 @@ import pandas as pd
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.files import replacing
 from crewlabel.items import ITEM_KINDS
+from crewlabel.library.machines import output_of
+from crewlabel.library.machines import table_in as predictions_in
 from crewlabel.models.arrays import Floats, Mask
 from crewlabel.models.kernels import Scaling
 from crewlabel.progress import Progress
@@ -27,7 +29,8 @@ _FEWEST = 5  # items of a class
 class Material:
     """The items of a study, with their features, their true labels and any recorded votes.
 
-    `truth` and `held_out` follow the rows of `features`. `votes` names items by their rows.
+    `truth` and `held_out` follow the rows of `features`. `votes` names items by their rows. `predictions` has a
+    machine's probabilities, with a column per class, indexed by row.
     """
 
     name: str
@@ -36,10 +39,11 @@ class Material:
     held_out: Mask
     votes: pd.DataFrame | None
     warnings: Sequence[str] = ()
+    predictions: pd.DataFrame | None = None
 
     def digest(self) -> str:
-        """Return a SHA-256 that changes with the features, the labels, the held-out items or the votes."""
-        tables = (self.truth.to_csv(), "" if self.votes is None else self.votes.to_csv())
+        """Return a SHA-256 that changes with the features, the labels, the held-out items or the evidence."""
+        tables = [table.to_csv() for table in (self.truth, self.votes, self.predictions) if table is not None]
         return hashlib.sha256(self.features.tobytes() + self.held_out.tobytes() + "".join(tables).encode()).hexdigest()
 
     def only(self, classes: list[str]) -> "Material":
@@ -54,7 +58,11 @@ class Material:
             votes = votes[keep[votes["item"]] & votes["label"].isin(classes)]
             votes = votes.assign(item=(np.cumsum(keep) - 1)[votes["item"]])
         truth = self.truth[keep].reset_index(drop=True)
-        return _checked(Material(self.name, self.features[keep], truth, self.held_out[keep], votes))
+        predictions = self.predictions
+        if predictions is not None:
+            predictions = predictions.loc[keep[predictions.index], predictions.columns.isin(classes)]
+            predictions.index = pd.Index((np.cumsum(keep) - 1)[predictions.index])
+        return _checked(Material(self.name, self.features[keep], truth, self.held_out[keep], votes, (), predictions))
 
 
 def digits() -> Material:
@@ -89,7 +97,11 @@ def load_material(
     features = np.concatenate([part for part, _ in parts])
     truth = pd.Series([label for _, own in parts for label in own])
     held_out = np.arange(len(truth)) >= len(parts[0][0])
-    return _checked(Material(name, _narrowed(features), truth, held_out, votes, data.warnings))
+    predictions = None
+    if file := table_in(folder, "predictions"):
+        output = output_of(predictions_in(file, "label", data.classes), parts[0][0].index, data.classes)
+        predictions = pd.DataFrame(output.chances, output.rows, data.classes)
+    return _checked(Material(name, _narrowed(features), truth, held_out, votes, data.warnings, predictions))
 
 
 def _labelled(data: Dataset) -> tuple[pd.DataFrame, list[str]]:

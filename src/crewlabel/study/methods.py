@@ -1,4 +1,4 @@
-"""The methods of a study, by the names that users write: `cal`, `cal:ensemble=sum`, or `mine.py:Mine`."""
+"""The methods of a study, as users name them: `cal`, `cal:ensemble=sum`, `pooled:machine`, or `mine.py:Mine`."""
 
 import hashlib
 import importlib
@@ -13,9 +13,11 @@ import pandas as pd
 
 from crewlabel.errors import InputError
 from crewlabel.library.learner import Learner
-from crewlabel.strategies import STRATEGIES, make_strategy, options_of
+from crewlabel.strategies import STRATEGIES, make_strategy, options_of, with_machines
 from crewlabel.study.replay import Method
 from crewlabel.study.tasks import Task
+
+_MACHINE = "machine"  # the option that gives a strategy the data's predictions
 
 
 class Contender(Method, Protocol):
@@ -32,7 +34,10 @@ def fingerprint(spec: str) -> str:
     """
     name, options = _parsed(spec)
     if name in STRATEGIES or ":" not in spec:
-        make_strategy(name, np.zeros((1, 1)), 2, 0, **options)
+        has_machine = options.pop(_MACHINE, None) is not None
+        strategy = make_strategy(name, np.zeros((1, 1)), 2, 0, **options)
+        if has_machine:
+            with_machines(strategy)
         return spec
     own = _load_user_method(spec)
     source = Path(name if name.endswith(".py") else inspect.getfile(own))
@@ -47,7 +52,13 @@ def make_method(spec: str, task: Task, labelers: list[Hashable], seed: int, care
         return own
     if task.answers and set(task.answers) == set(labelers) and "shares" in options_of(name):
         options["shares"] = task.answers
-    return Learner(task.features, task.classes, labelers, name, seed, careless, **options)
+    has_machine = options.pop(_MACHINE, None) is not None
+    learner = Learner(task.features, task.classes, labelers, name, seed, careless, **options)
+    if has_machine:
+        if task.predictions is None:
+            raise InputError(f"The method {spec!r} needs a machine. Put its predictions.csv in the data's folder.")
+        learner.add_machine(_MACHINE, task.predictions)
+    return learner
 
 
 def _parsed(spec: str) -> tuple[str, dict[str, Any]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from crewlabel.models.arrays import Ints
 from crewlabel.study.material import Material
 from crewlabel.study.replay import recorded_answers
 
@@ -17,7 +18,7 @@ class Task:
     """One labeling job of a study, with its pool and its held-out items.
 
     `scored` are the classes whose average precision is taken. `answers` has each labeler's recorded answers by row of
-    the pool.
+    the pool. `predictions` is a machine's table for the pool, if the material has one.
     """
 
     classes: list[str]
@@ -27,6 +28,7 @@ class Task:
     test_features: pd.DataFrame
     test_truth: list[str]
     answers: dict[str, dict[int, str]] | None
+    predictions: pd.DataFrame | None = None
 
 
 def positives(material: Material, split: str) -> list[str | None]:
@@ -78,4 +80,13 @@ def make_task(material: Material, positive: str | None, seed: int) -> Task:
         pd.DataFrame(material.features[test]),
         truth[test].tolist(),
         None if votes is None else recorded_answers(votes, pd.Index(pool)),
+        None if material.predictions is None else _predictions_for(material.predictions, pool, classes, positive),
     )
+
+
+def _predictions_for(chances: pd.DataFrame, pool: Ints, classes: list[str], positive: str | None) -> pd.DataFrame:
+    """Return a machine's probabilities as a table of predictions for a task's pool and classes."""
+    own = chances.reindex(pool).reset_index(drop=True).dropna()
+    if positive:
+        own[f"not {positive}"] = own.drop(columns=positive).sum(axis=1)
+    return own[classes].add_prefix("p_").reset_index(names="item")

@@ -16,6 +16,7 @@ from crewlabel.project.snapshots.results import Results
 from crewlabel.store import items, project_row, snapshots
 from crewlabel.worker.encoding import check_encodable, encode_waiting, wait_until_encoded
 from crewlabel.worker.fitted import Fitted
+from crewlabel.worker.machines import run_machines
 from crewlabel.worker.refit import Refitter
 from crewlabel.worker.requests import Request, Wanted, probabilities_of, requesting
 
@@ -52,10 +53,17 @@ class Worker:
         check_encodable(self._project)
         if self._may_run_here:
             unreadable = encode_waiting(self._project, self._progress, cluster=cluster)
+            run_machines(self._project, self.results, self._progress, paid=False)
         else:
             unreadable = wait_until_encoded(self._project, _ENCODING_SECONDS)
         for name, reason in unreadable.items():
             self._warn(f"Cannot encode {name}: {reason}. Until then, only its own votes label it.")
+
+    def run_machines(self) -> None:
+        """Do the machines' work here, paid calls included, unless that is left to another process."""
+        if self._may_run_here:
+            self.encode()
+            run_machines(self._project, self.results, self._progress, paid=True)
 
     def results(self) -> Results:
         """Return the results of a snapshot that reflects every vote so far."""

@@ -20,8 +20,10 @@ from crewlabel.project.snapshots.results import ESTIMATES, Results, SubproblemFi
 from crewlabel.questions.base import Subproblem
 from crewlabel.store.lease_states import COUNTED
 from crewlabel.store.questions import Question
+from crewlabel.strategies import Fit
 from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
+from crewlabel.worker.machine_results import machine_labels, machine_reports, prior_of
 from crewlabel.worker.state import State
 
 
@@ -51,7 +53,8 @@ class Fitted:
             findings.append(SubproblemFindings(subproblem.title, subproblem.classes, found))
         known = (self.assessment.estimates() if self.assessment else {}) | {"seconds_per_vote": state.pace}
         estimates = np.column_stack([known.get(name, np.full(len(state.labelers), np.nan)) for name in ESTIMATES])
-        return Results(tuple(map(self._labels, state.questions)), tuple(findings), estimates)
+        machines = [own for each in state.questions for own in machine_labels(state, each, self._fits(each))]
+        return Results(tuple(map(self._labels, state.questions)), tuple(findings), estimates, tuple(machines))
 
     def probabilities(self, question: Question) -> Floats:
         """Return a question's probabilities as (kept items, classes). An item without a vector has only its votes."""
@@ -63,12 +66,12 @@ class Fitted:
         return question.kind.probabilities(parts)[state.kept]
 
     def models(self, setup: Setup) -> list[Model]:
-        """Return the classifier of each question that has votes or decisions."""
+        """Return the classifier of each question that has votes, decisions or predictions."""
         models = []
         encoder = asdict(setup.encoder) if setup.encoder else None
         by_question = self.assessment.by_question if self.assessment else []
         for question, assessments in zip(self.state.questions, by_question, strict=False):
-            if any(len(own.record.counted) or len(own.record.gold) for own in assessments):
+            if any(len(own.record.counted) or len(own.record.gold) or prior_of(own.fit) for own in assessments):
                 classifier = question.kind.classifier([own.fit.classifier() for own in assessments])
                 models.append(Model(classifier, list(question.classes), question.name, encoder, setup.columns))
         return models
@@ -87,11 +90,17 @@ class Fitted:
             "cap": state.settings.cap,
             "below_cap": int((votes < state.settings.cap).sum()),
             "questions": [self._question_summary(question) for question in state.questions],
+            "machines": [
+                asdict(own) for each in state.questions for own in machine_reports(state, each, self._fits(each))
+            ],
             "labelers": [
                 {name: None if np.isnan(value) else value for name, value in zip(ESTIMATES, own, strict=True)}
                 for own in results.estimates.tolist()
             ],
         }
+
+    def _fits(self, question: Question) -> list[Fit]:
+        return [own.fit for own in self.assessment.by_question[question.id]] if self.assessment else []
 
     def _question_summary(self, question: Question) -> dict[str, Any]:
         labels, subproblems = self.results.labels[question.id], self.state.subproblems[question.id]
@@ -99,7 +108,9 @@ class Fitted:
         named = [labels.has(number) for number in range(len(labels.classes))]
         sample_size = min((own.fit.sample_size for own in assessments), default=0.0)
         chances = self.probabilities(question)
-        found = estimate(labels.confidence, labels.decided, chances, named, labels.classes, sample_size)
+        found = estimate(
+            labels.confidence, labels.decided, chances, named, labels.classes, sample_size, int(labels.votes.sum())
+        )
         return {
             "labels": {name: own.items for name, own in found.classes.items()},
             "estimated_accuracy": found.accuracy,
@@ -122,6 +133,8 @@ class Fitted:
         answered = votes > 0
         for record in records:
             answered[record.gold.item] = True
+        for prior in filter(None, map(prior_of, self._fits(question))):
+            answered[state.encoded[prior.covered()]] = True
         label, confidence = question.kind.likeliest(self.probabilities(question))
         confidence = confidence_where_known(confidence, answered[kept], state.ready[kept] & state.has_features)
         labels = replace(Labels.unknown(question, kept), label=label, confidence=confidence, votes=votes[kept])

@@ -11,11 +11,14 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from crewlabel.errors import CrewlabelError, listing
+from crewlabel.progress import silent
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.outages import outage
+from crewlabel.project.snapshots.files import newest_results
 from crewlabel.remedies import worded_for
-from crewlabel.store import items, project_row
+from crewlabel.store import items, machines, project_row
 from crewlabel.worker.encoding import encode_waiting
+from crewlabel.worker.machines import run_machines
 from crewlabel.worker.refit import Refitter
 from crewlabel.worker.requests import pending
 
@@ -65,6 +68,20 @@ def _encode(project: ProjectStorage) -> None:
     _run_on_change(version, encode, pause=1)
 
 
+def _run_machines(project: ProjectStorage) -> None:
+    """Do the machines' work, whenever the items or the machines change."""
+
+    def version() -> tuple[int, int, list[tuple[int, int]]]:
+        with project.database.reading() as tx:
+            return items.count(tx), len(items.removed(tx)), [(each.id, each.revision) for each in machines.read_all(tx)]
+
+    def work() -> None:
+        while not run_machines(project, lambda: newest_results(project), silent, _CORES, paid=True):
+            time.sleep(_STANDBY_SECONDS)
+
+    _run_on_change(version, work, pause=0.5)
+
+
 def refit_and_reply(project: ProjectStorage, refitter: Refitter) -> None:
     """Publish a new snapshot, and answer the requests that waited for one."""
     requests = pending(project)  # before the votes are read, so that a reply has all that came before its request
@@ -99,7 +116,7 @@ def _end_with_parent() -> None:
 
 
 def _end_with_thread(failure: threading.ExceptHookArgs) -> None:
-    """End the process when the encoder's thread fails, so that the server starts a whole new one."""
+    """End the process when one of its threads fails, so that the server starts a whole new one."""
     threading.__excepthook__(failure)
     os._exit(1)
 
@@ -115,7 +132,8 @@ def main(folder: Path) -> None:
         project = ProjectStorage(folder)
     except CrewlabelError as error:
         sys.exit(f"Worker: {error}")
-    threading.Thread(target=_encode, args=(project,), daemon=True).start()
+    for job in (_encode, _run_machines):
+        threading.Thread(target=job, args=(project,), daemon=True).start()
     _refit(project)
 
 

@@ -10,11 +10,13 @@ from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.missing_features import check_features
 from crewlabel.project.labelers.pausing import apply_test
 from crewlabel.questions.base import Subproblem
-from crewlabel.strategies import Strategy, make_strategy
+from crewlabel.store.questions import Question
+from crewlabel.strategies import Strategy, make_strategy, with_machines
 from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
 from crewlabel.strategies.careless.pausing import fit_and_pause
 from crewlabel.worker.fitted import Fitted
+from crewlabel.worker.machine_priors import MachinePriors
 from crewlabel.worker.publishing import publish
 from crewlabel.worker.state import State, read_state
 
@@ -31,6 +33,7 @@ class Refitter:
         # The key is the subproblem's title, or None for a strategy that subproblems share, and the number of classes.
         self._strategies: dict[tuple[str | None, int], Strategy] = {}
         self._built_for: Mask = np.zeros(0, dtype=bool)  # the items that the strategies were built for
+        self._priors = MachinePriors(project)
         self._n_usable = 0
         self._grew_at = 0.0
 
@@ -54,7 +57,7 @@ class Refitter:
         if not len(state.encoded):
             return Fitted(state, None)
         state = self._with_vectors_to_fit(state, every_vector)
-        assessments = [[self._assessment(state, subproblem) for subproblem in own] for own in state.subproblems]
+        assessments = [self._assessments(state, question) for question in state.questions]
         return Fitted(state, JointAssessment(assessments, self._project.setup.seed))
 
     def _pause(self, fitted: Fitted, standings: dict[int, str]) -> None:
@@ -89,10 +92,18 @@ class Refitter:
             self._built_for = usable
         return state
 
-    def _assessment(self, state: State, subproblem: Subproblem) -> Assessment:
-        record = subproblem.among(state.encoded)
-        fit = self._strategy(state, subproblem).refit(record.counted, state.present, record.gold)
-        return Assessment(fit, record, state.settings.policy)
+    def _assessments(self, state: State, question: Question) -> list[Assessment]:
+        """Fit each of a question's subproblems, and test the labelers on it."""
+        subproblems = state.subproblems[question.id]
+        strategies = [self._strategy(state, subproblem) for subproblem in subproblems]
+        priors = self._priors.of(state, question, strategies)
+        found = []
+        for subproblem, strategy, prior in zip(subproblems, strategies, priors, strict=True):
+            record = subproblem.among(state.encoded)
+            evidence = (record.counted, state.present, record.gold)
+            fit = with_machines(strategy).refit(*evidence, prior) if prior else strategy.refit(*evidence)
+            found.append(Assessment(fit, record, state.settings.policy))
+        return found
 
     def _strategy(self, state: State, subproblem: Subproblem) -> Strategy:
         """Return the strategy for a subproblem, and build it if none is kept from an earlier refit."""

@@ -10,8 +10,9 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.questions.base import NO_CLASS, Answers, Subproblem
-from crewlabel.store import decisions, items, people, project_row, questions, votes
+from crewlabel.store import decisions, items, machines, people, project_row, questions, votes
 from crewlabel.store.decisions import Decision
+from crewlabel.store.machines import Machine
 from crewlabel.store.people import Labeler
 from crewlabel.store.questions import Question
 from crewlabel.store.votes import CountedVote, LeaseRow
@@ -30,6 +31,7 @@ class State:
     decided: list[dict[int, Decision]]  # per question, those that are final
     examples: list[int]
     labelers: list[Labeler]
+    machines: list[Machine]
     present: Mask  # per labeler
     pace: Floats  # per labeler: the median seconds from one vote to the next
     n_votes: int
@@ -81,6 +83,7 @@ def read_state(project: ProjectStorage) -> State:
             decided=[decisions.read_final(tx, question) for question in asked],
             examples=[example.item for example in decisions.read_examples(tx)],
             labelers=crowd,
+            machines=machines.read_all(tx),
             present=np.array([person.present and person.id in invited for person in crowd], dtype=bool),
             pace=_pace(cast[0], len(crowd)),
             n_votes=sum(person.votes for person in crowd),

@@ -14,6 +14,7 @@ from crewlabel.errors import InputError
 from crewlabel.formats.tables.formula_guard import guarded
 
 FORMATS = ("csv", "jsonl", "parquet")
+MACHINE_PREFIX = "machine_"  # of the columns that hold machines' answers, in the same form as `label`
 # Suffixes of formats that are not written here, so that a file with one would mislead.
 _OTHER_SUFFIXES = (
     *(".json", ".tsv", ".xls", ".xlsx", ".ods", ".html", ".xml", ".feather", ".arrow", ".sqlite", ".db"),
@@ -106,20 +107,34 @@ def _write_parquet(parts: ChunkedTable, file: BinaryIO) -> int:
     from pyarrow.parquet import ParquetWriter
 
     mixed = len(parts.multiple) > 1  # a column cannot have both lists and texts
-    frames = (frame.assign(label=frame["label"].map(_list_as_json)) if mixed else frame for frame in parts.frames)
+    frames = iter(map(_with_lists_as_json, parts.frames) if mixed else parts.frames)
     first = next(frames)
     schema = pa.Schema.from_pandas(first, preserve_index=False)
     for place, column in enumerate(schema):
         if pa.types.is_null(column.type) or pa.types.is_large_string(column.type):  # text, also if it is all empty
             schema = schema.set(place, column.with_type(pa.string()))
     if list(parts.multiple) == [True]:  # the first lists may all be empty
-        schema = schema.set(schema.get_field_index("label"), pa.field("label", pa.list_(pa.string())))
+        for name in _answer_columns(first):
+            schema = schema.set(schema.get_field_index(name), pa.field(name, pa.list_(pa.string())))
     rows = 0
     with ParquetWriter(file, schema) as writer:
         for frame in chain([first], filter(len, frames)):
             writer.write_table(pa.Table.from_pandas(frame, schema, preserve_index=False))
             rows += len(frame)
     return rows
+
+
+def _answer_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name in table.columns if name == "label" or name.startswith(MACHINE_PREFIX)]
+
+
+def _with_lists_as_json(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(
+        **{
+            name: table[name].map(_list_as_json).astype("str").where(table[name].notna())
+            for name in _answer_columns(table)
+        }
+    )
 
 
 def _list_as_json(value: object) -> object:

@@ -52,11 +52,29 @@ def recognise(table: Table) -> Export | None:
     return None
 
 
+def label_studio_predictions(table: Table) -> tuple[Export, dict[int, str]] | None:
+    """Return the last prediction of each of Label Studio's tasks, and its score by line. None for any other table."""
+    if not {"data", "predictions"} <= {plain_name(name) for name in table.header}:
+        return None
+    rows: list[ToolRow] = []
+    scores = {}
+    for line, cells in zip(table.lines, table.rows, strict=True):
+        task = dict(zip(table.header, cells, strict=True))
+        last = _objects(parsed(_field(task, "predictions")))[-1:]
+        rows += _label_studio_rows(line, task, last)
+        scores[line] = cell_text(last[0].get("score")) if last else ""
+    return Export("Label Studio", rows), scores
+
+
 def _label_studio_task(line: int, task: dict[str, str]) -> Iterator[ToolRow]:
     """Yield a row for each annotation of a task in Label Studio's full JSON export."""
+    return _label_studio_rows(line, task, _objects(parsed(_field(task, "annotations") or _field(task, "completions"))))
+
+
+def _label_studio_rows(line: int, task: dict[str, str], annotations: list[dict[str, Any]]) -> Iterator[ToolRow]:
     data = parsed(_field(task, "data"))
     inputs = {name: cell_text(value) for name, value in data.items()} if isinstance(data, dict) else {}
-    for annotation in _objects(parsed(_field(task, "annotations") or _field(task, "completions"))) or [{}]:
+    for annotation in annotations or [{}]:
         who = annotation.get("completed_by")
         skipped = annotation.get("was_cancelled") or annotation.get("skipped")
         choices = [result for result in _objects(annotation.get("result")) if result.get("type") == "choices"]

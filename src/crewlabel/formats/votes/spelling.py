@@ -1,6 +1,7 @@
 """Telling which labels are spellings of the same class."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import pandas as pd
@@ -9,8 +10,11 @@ _ZERO_FRACTION = re.compile(r"^(-?\d+)[.,]0$")  # as pandas writes whole numbers
 
 
 def class_key(name: str) -> str:
-    """Return what all spellings of a class share. They may differ in case, outer spaces and a zero fraction."""
-    return _tidied(name).casefold()
+    """Return what all spellings of a class share.
+
+    They may differ in case, outer spaces, a zero fraction, and how their accents are encoded.
+    """
+    return unicodedata.normalize("NFC", _tidied(name)).casefold()
 
 
 def first_spellings(names: Sequence[str]) -> list[int]:

@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.careless.minorities import find_dispute
+from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.pooled.ambiguity import fit_ambiguity
 from crewlabel.models.pooled.correction import FirstStage, corrected
 from crewlabel.models.pooled.model import PooledModel, never_certain
@@ -19,6 +20,7 @@ from crewlabel.models.votes import Choice, Gold, Votes
 
 _VOTES_TO_SHOW_AMBIGUITY, _ITEMS_TO_LEARN_AMBIGUITY = 3, 30
 _MOST_AMBIGUITY_WEIGHT = 0.9
+_FEATURES_BESIDE_AMBIGUITY = 0.4  # their power there: what misleads people misleads features that learn from them
 # The owner's labels were evidently picked for being wrong if this share contradicts the fit, and this much more than
 # the fit expects.
 _CORRECTIONS, _UNEXPECTED = 0.6, 0.15
@@ -35,7 +37,9 @@ class FinalProbabilities:
     sample_size: float  # how many random labels the owner's are worth, for the width of an estimate's range
 
 
-def final_probabilities(model: PooledModel, votes: Votes, gold: Gold, n_labelers: int) -> FinalProbabilities:
+def final_probabilities(
+    model: PooledModel, votes: Votes, gold: Gold, n_labelers: int, machines: MachinePrior | None = None
+) -> FinalProbabilities:
     """Return the probabilities to deliver for a fitted model, from the votes and gold that it was fitted to."""
     weighing = model.weighing
     place = np.zeros(model.n_items, dtype=np.intp)
@@ -49,12 +53,17 @@ def final_probabilities(model: PooledModel, votes: Votes, gold: Gold, n_labelers
     posterior = weighing.posterior_without_gold(trust)
     independent[weighing.rows] = posterior
     chances = independent.copy()
-    chances[weighing.rows] = _with_ambiguity(posterior, local, trust[:, None] * weighing.feature_logits(), n_labelers)
+    beside_ambiguity = _FEATURES_BESIDE_AMBIGUITY * trust[:, None] * weighing.feature_logits()
+    chances[weighing.rows] = _with_ambiguity(posterior, local, beside_ambiguity, n_labelers)
     chances = _with_votes_respected(never_certain(chances), votes)
 
     weights = reliability(votes, chances.argmax(axis=1), n_labelers, chances.shape[1])
     sharing = chance_of_sharing(local, weighing.posterior(), n_labelers)
     calibrated = with_shared_mistakes(chances, votes, weights, sharing)
+    if machines and len(votes):
+        calibrated = _with_votes_respected(
+            with_winners(calibrated, machines.second_opinion(calibrated, sharing)), votes
+        )
 
     if len(gold) and (dispute := find_dispute(votes, n_labelers, chances.shape[1])):
         calibrated, chances = (dispute.settled(each, gold) for each in (calibrated, chances))

@@ -9,8 +9,9 @@ import numpy as np
 from scipy.special import softmax
 
 from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.pooled.balance import balancing_factors
-from crewlabel.models.pooled.regression import Prior, Regression, regress
+from crewlabel.models.pooled.regression import Mean, Prior, Regression, regress
 from crewlabel.models.pooled.weighing import Weighing
 from crewlabel.models.votes import Gold, Votes
 
@@ -21,6 +22,8 @@ _SLOPE = 3.0  # the slope's prior mean
 # Scores that are right at face value earn a slope of 1, and more from noisy votes. Far less than that is chance, and
 # EM would blame whoever happens to disagree with it.
 _LEAST_SLOPE = 0.75
+_MOST_CONFIDENCE = 0.85  # of machines that no vote has checked
+_SAMPLE, _ROWS_TO_IMITATE = 500, 20_000
 _FLOOR = 0.1  # scores this close to a probability of zero are noise
 _LEAST_PROBABILITY = 1e-6  # added to every probability, so that no class is ruled out
 
@@ -29,19 +32,33 @@ _LEAST_PROBABILITY = 1e-6  # added to every probability, so that no class is rul
 class PooledModel:
     """A fitted pooled model.
 
-    `coordinates` are the pool's rows in the basis. Without features, they and `regression` are None.
+    `coordinates` are the pool's rows in the basis. Without features or machines, they and `regression` are None.
+    `mean` is what machines add to the pool's scores.
     """
 
     n_items: int
     weighing: Weighing
     coordinates: Floats | None = None
     regression: Regression | None = None
+    mean: Floats | None = None
 
     def logits(self) -> Floats:
-        """Return each item's class logits from its features alone, shape (items, classes)."""
+        """Return each item's class logits from its features and machines alone, shape (items, classes)."""
         if self.coordinates is None or self.regression is None:
             return np.tile(self.weighing.bias, (self.n_items, 1))
-        return self.weighing.slope * link(self.coordinates @ self.regression.weights) + self.weighing.bias
+        scores = self.coordinates @ self.regression.weights
+        return self.weighing.slope * link(scores if self.mean is None else scores + self.mean) + self.weighing.bias
+
+    def feature_weights(self) -> Floats:
+        """Return the weights from coordinates to scores. They stand in for the machines too, which new items lack."""
+        assert self.coordinates is not None
+        assert self.regression is not None
+        if self.mean is None:
+            return self.regression.weights
+        sample = np.random.default_rng(0).permutation(self.n_items)[:_ROWS_TO_IMITATE]
+        rows = self.coordinates[sample].astype(np.float64)
+        imitation = np.linalg.solve(rows.T @ rows + np.eye(rows.shape[1]), rows.T @ self.mean[sample])
+        return np.asarray(self.regression.weights + imitation, dtype=np.float32)
 
     def probabilities(self) -> Floats:
         """Return each item's class probabilities from its features and its votes, shape (items, classes)."""
@@ -73,30 +90,50 @@ def fit_votes_alone(n_items: int, votes: Votes, gold: Gold, n_labelers: int, n_c
 
 
 def fit_pooled(
-    coordinates: Floats, blocks: Ints, votes: Votes, gold: Gold, n_labelers: int, n_classes: int
+    coordinates: Floats,
+    blocks: Ints,
+    votes: Votes,
+    gold: Gold,
+    n_labelers: int,
+    n_classes: int,
+    machines: MachinePrior | None = None,
 ) -> PooledModel:
     """Fit the model, alternating between a regression on the votes and EM with its leave-one-out scores."""
     weighing = Weighing(votes, n_labelers, n_classes, _SLOPE, gold)
     rows = coordinates[weighing.rows]
     prior = Prior.default(blocks)
+    mean = Mean(machines.versions[:, weighing.rows], machines.weights) if machines else None
     for _ in range(2):
         weighing.step()
     for number in range(_REGRESSIONS):
         beliefs = weighing.beliefs()
-        regression = regress(rows, beliefs, prior)
+        regression = regress(rows, beliefs, prior, mean)
         if number == 0 and len(rows) >= _ROWS_TO_COMPARE:
-            regression = _better(regression, regress(rows, beliefs, prior.without_clusters()), beliefs)
+            regression = _better(regression, regress(rows, beliefs, prior.without_clusters(), mean), beliefs)
         prior = regression.prior
+        if machines and number == 0:
+            weighing.expect_slope(_slope_with(machines, regression.mean_weights))
         weighing.use(link(regression.held_out))
         for _ in range(_EM_ROUNDS):
             weighing.step()
+    offsets = machines.mean(regression.mean_weights) if machines else None
     if weighing.slope < _LEAST_SLOPE:
         alone = fit_votes_alone(len(coordinates), votes, gold, n_labelers, n_classes).weighing
         alone.slope = weighing.slope  # for the items without votes, which have nothing better
-        return PooledModel(len(coordinates), alone, coordinates, regression)
-    model = PooledModel(len(coordinates), weighing, coordinates, regression)
+        return PooledModel(len(coordinates), alone, coordinates, regression, offsets)
+    model = PooledModel(len(coordinates), weighing, coordinates, regression, offsets)
     _balance(weighing, model.probabilities())
     return model
+
+
+def _slope_with(machines: MachinePrior, weights: Floats) -> float:
+    """Return the slope's prior mean. As far as the machines are trusted, it keeps their confidence."""
+    sample = np.random.default_rng(0).permutation(np.flatnonzero(machines.covered()))[:_SAMPLE]
+    scores = np.tensordot(machines.weights, machines.versions[:, sample], 1)
+    confidence = min(float(scores.max(axis=1).mean()) + 1 / scores.shape[1], _MOST_CONFIDENCE)
+    logits, slopes = link(scores), np.linspace(1, 2 * _SLOPE, 11)
+    own = np.interp(confidence, [softmax(slope * logits, axis=1).max(axis=1).mean() for slope in slopes], slopes)
+    return float(_SLOPE + min(weights.sum() / machines.weights.sum(), 1) * (own - _SLOPE))
 
 
 def _better(usual: Regression, other: Regression, beliefs: Floats) -> Regression:

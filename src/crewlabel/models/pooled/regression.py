@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import scipy  # which loads its slower parts on first use
 from scipy.linalg import lapack
 
 from crewlabel.models.arrays import Floats, Ints
@@ -19,6 +20,8 @@ _NOISE_PRIOR_STRENGTH = 40.0
 # Mistakes that labelers share look like signal, so the evidence alone would choose too little noise.
 _LEAST_NOISE = 0.8
 _SWITCHED_OFF = 1e-8
+_MEAN_DEVIATION = 0.4  # of the weight of each part of a prior mean
+_VOTE_VARIANCE = 0.25  # of a one-hot label along such a part
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,14 @@ class Prior:
 
 
 @dataclass(frozen=True)
+class Mean:
+    """A prior mean of the scores: a sum of `parts`, (parts, voted items, classes), with weights that are learned."""
+
+    parts: Floats
+    expected: Floats  # each part's weight before any data
+
+
+@dataclass(frozen=True)
 class Regression:
     """A fitted regression: the weights' posterior, the leave-one-out scores and the updated prior."""
 
@@ -54,9 +65,10 @@ class Regression:
     root: Floats  # the weights' posterior covariance is root @ root.T
     held_out: Floats  # each voted item's scores without its own target
     prior: Prior  # one step closer to the greatest evidence
+    mean_weights: Floats  # of the prior mean's parts; empty without one
 
 
-def regress(rows: Floats, beliefs: Floats, prior: Prior) -> Regression:
+def regress(rows: Floats, beliefs: Floats, prior: Prior, mean: Mean | None = None) -> Regression:
     """Fit the regression from `rows` to `beliefs`, and update the prior by one step.
 
     `beliefs` are class probabilities from each item's votes alone. The flatter they are, the less they weigh.
@@ -73,10 +85,16 @@ def regress(rows: Floats, beliefs: Floats, prior: Prior) -> Regression:
     design = rows * spread * scale.astype(np.float32)
     inverse = _inverse_factor(design)
     whitened = design @ inverse.T
+    leverage = np.einsum("ij,ij->i", whitened, whitened)[:, None]
+    mean_weights: Floats = np.zeros(0)
+    offsets: Floats = np.zeros(())
+    if mean is not None:
+        mean_weights = _mean_weights(mean, targets, scale, whitened)
+        offsets = np.tensordot(mean_weights, mean.parts, 1)
+        targets = targets - offsets
     standard = inverse.T @ (whitened.T @ (targets * scale).astype(np.float32))
     weights = standard * spread[:, None]
     fitted = rows @ weights
-    leverage = np.einsum("ij,ij->i", whitened, whitened)[:, None]
 
     # MacKay's fixed point for the evidence, drawn toward what was expected.
     determined = np.bincount(prior.bands, 1 - np.einsum("ij,ij->j", inverse, inverse), len(prior.expected))
@@ -88,7 +106,18 @@ def regress(rows: Floats, beliefs: Floats, prior: Prior) -> Regression:
     expected_misfit = precision @ (1 - leverage[:, 0])
     noise = prior.noise * (misfit + _NOISE_PRIOR_STRENGTH) / (expected_misfit + _NOISE_PRIOR_STRENGTH * prior.noise)
     learned = Prior(prior.bands, prior.expected, variances, max(float(noise), _LEAST_NOISE))
-    return Regression(weights, (inverse * spread).T, (fitted - leverage * targets) / (1 - leverage), learned)
+    held_out = offsets + (fitted - leverage * targets) / (1 - leverage)
+    return Regression(weights, (inverse * spread).T, held_out, learned, mean_weights)
+
+
+def _mean_weights(mean: Mean, targets: Floats, scale: Floats, whitened: Floats) -> Floats:
+    """Return the most probable weights of the mean's parts, none negative, by generalised least squares."""
+    scaled = np.concatenate([mean.parts, targets[None]]) * scale
+    unexplained = scaled - whitened @ (whitened.T @ scaled.astype(np.float32))
+    products = np.einsum("aik,bik->ab", scaled, unexplained) / _VOTE_VARIANCE
+    root = np.linalg.cholesky(products[:-1, :-1] + np.eye(len(mean.parts)) / _MEAN_DEVIATION**2)
+    wanted = np.linalg.solve(root, products[:-1, -1] + mean.expected / _MEAN_DEVIATION**2)
+    return np.asarray(scipy.optimize.nnls(root.T, wanted)[0])
 
 
 def _inverse_factor(design: Floats) -> Floats:

@@ -48,6 +48,10 @@ class Weighing:
         self._penalty = np.where(owners_alone, _UNUSED, 0).astype(np.float32)
         self._update_evidence()
 
+    def expect_slope(self, slope: float) -> None:
+        """Change the slope's prior mean."""
+        self.slope = self._prior_slope = slope
+
     def use(self, scores: Floats) -> None:
         """Take new scores, (rows, classes), and fit their slope.
 

@@ -12,6 +12,8 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 _Z = 1.96
 _DEVIATION = 0.5  # of the log odds of a right label around the estimate, while only votes speak
 _CLASS_DEVIATION = 0.7  # the same for one class, whose errors do not cancel against the others'
+# Added while people have given only a few answers, as when machines label alone.
+_UNCHECKED_DEVIATION, _ANSWERS_TO_CHECK = 0.7, 20
 _STRATA = 4
 
 
@@ -52,6 +54,7 @@ def estimate(
     named: Sequence[Mask],
     classes: Sequence[Hashable],
     sample_size: float,
+    n_votes: int,
 ) -> Estimate:
     """Estimate the quality of labels. Their `confidence` is NaN where an item has none.
 
@@ -59,25 +62,27 @@ def estimate(
     from `effective_sample_size`.
     """
     known = ~np.isnan(confidence)
+    unchecked = _UNCHECKED_DEVIATION / (1 + ((n_votes + int(decided.sum())) / _ANSWERS_TO_CHECK) ** 2)
     by_class = {}
     for number, (name, has) in enumerate(zip(classes, named, strict=True)):
         own = chances[has, number]
         recall = float(own.sum() / max(chances[known, number].sum(), 1e-9))
         if len(own):
-            figures = _with_range(own, decided[has], len(own), sample_size * has.mean(), _CLASS_DEVIATION)
+            figures = _with_range(own, decided[has], len(own), sample_size * has.mean(), _CLASS_DEVIATION + unchecked)
             by_class[name] = ClassEstimate(len(own), *figures, recall)
         else:
             by_class[name] = ClassEstimate(0, None, None, None, recall)
-    return Estimate(*_with_range(confidence[known], decided[known], len(confidence), sample_size, _DEVIATION), by_class)
+    overall = _with_range(confidence[known], decided[known], len(confidence), sample_size, _DEVIATION + unchecked)
+    return Estimate(*overall, by_class)
 
 
 def estimate_of_likeliest(
-    chances: Floats, confidence: Floats, decided: Ints, classes: Sequence[Hashable], sample_size: float
+    chances: Floats, confidence: Floats, decided: Ints, classes: Sequence[Hashable], sample_size: float, n_votes: int
 ) -> Estimate:
     """Estimate the quality of labelling each item with its likeliest class. `decided` holds the owner's rows."""
     labels = np.where(np.isnan(confidence), -1, chances.argmax(axis=1))
     named = [labels == number for number in range(len(classes))]
-    return estimate(confidence, np.isin(np.arange(len(labels)), decided), chances, named, classes, sample_size)
+    return estimate(confidence, np.isin(np.arange(len(labels)), decided), chances, named, classes, sample_size, n_votes)
 
 
 def effective_sample_size(confidence: Floats, sample: Ints) -> float:

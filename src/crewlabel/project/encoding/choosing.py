@@ -17,7 +17,6 @@ from crewlabel.project.items.sources import Source
 _DEFAULT_WORDS = 512  # in a codebook
 _FEWEST_WORDS, _MOST_WORDS = 8, 16_384
 _CODEBOOK_PHOTOS = 300  # to learn a codebook from
-_LOADING = "Loading the encoder (90 MB to download, once)"
 
 
 def parsed_choice(choice: str | None, features: object = None) -> tuple[str | None, int]:
@@ -51,9 +50,15 @@ def new_encoder(source: Source, choice: str | None, precision: str, progress: Pr
         from crewlabel.encoders.hog_lcc import SIDE, learn_codebook
 
         return load_encoder(name, precision, codebook=learn_codebook(_some_photos(source, SIDE, progress), words))
-    progress(_LOADING, 0, 1)
+    return loaded_encoder(name, precision, progress)
+
+
+def loaded_encoder(name: str, precision: str, progress: Progress) -> Encoder:
+    """Return a pretrained encoder, and report the wait for its download."""
+    task = f"Loading the encoder ({'1.5 GB' if name == 'siglip2' else '90 MB'} to download, once)"
+    progress(task, 0, 1)
     encoder = load_encoder(name, precision)
-    progress(_LOADING, 1, 1)
+    progress(task, 1, 1)
     return encoder
 
 

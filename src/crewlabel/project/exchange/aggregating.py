@@ -1,8 +1,10 @@
 """Aggregating a file of votes into labels, without a project."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
+from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from crewlabel.errors import InputError, listing
 from crewlabel.formats.locations import Location
 from crewlabel.formats.tables.json_records import parsed
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
+from crewlabel.formats.votes.predictions import read_predictions
 from crewlabel.formats.votes.spelling import unify_spellings
 from crewlabel.formats.votes.vote_tables import read_labels, read_votes, require
 from crewlabel.library.aggregation import Aggregation, aggregate
@@ -47,6 +50,7 @@ class Inputs:
     question: str | None = None
     reading: ReadOptions = DEFAULT_OPTIONS
     trusted: Path | None = None
+    predictions: Sequence[Path] = ()
 
 
 def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) -> Aggregated:
@@ -60,12 +64,13 @@ def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) ->
             raise InputError("Features and an encoder need the items that they describe. Give those too.")
         votes, warnings = _votes(inputs, None)
         trusted = _trusted(inputs, votes, None, warnings)
-        return Aggregated(aggregate(votes, None, trusted, **test), None, {}, warnings)
+        result = _aggregated(votes, None, trusted, _predictions(inputs, None), warnings, test)
+        return Aggregated(result, None, {}, warnings)
     source = read_source(inputs.items, inputs.features, progress, inputs.reading)
     encoder = None
     texts = dict.fromkeys(source.listed, "") | {item.name: item.text for item in source.items}
     votes, warnings = _votes(inputs, texts)
-    trusted = _trusted(inputs, votes, texts, warnings)
+    trusted, predictions = _trusted(inputs, votes, texts, warnings), _predictions(inputs, texts)
     if source.vectors is None and (inputs.encoder or not source.has_ids_alone):
         encoder = new_encoder(source, inputs.encoder, "float32", progress).spec
         source = encode_source(source, encoder, progress)
@@ -74,9 +79,32 @@ def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) ->
     votes = votes[~votes["item"].isin(list(source.left_out))]
     if trusted is not None:
         trusted = trusted[~trusted["item"].isin(list(source.left_out))]
-    return Aggregated(
-        aggregate(votes, _frame(source), trusted, **test), encoder, source.left_out, warnings + source.warnings
-    )
+    result = _aggregated(votes, _frame(source), trusted, predictions, warnings, test)
+    return Aggregated(result, encoder, source.left_out, warnings + source.warnings)
+
+
+def _aggregated(
+    votes: pd.DataFrame,
+    features: pd.DataFrame | None,
+    trusted: pd.DataFrame | None,
+    predictions: dict[str, Any],
+    warnings: list[str],
+    test: dict[str, Any],
+) -> Aggregation:
+    """Call `aggregate`, and add what it warns of to `warnings`."""
+    with catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        result = aggregate(votes, features, trusted, predictions, **test)
+    warnings += [str(each.message) for each in caught]
+    return result
+
+
+def _predictions(inputs: Inputs, texts: dict[str, str] | None) -> dict[str, Any]:
+    """Return each file of predictions as a machine, which is named after the file."""
+    are_distinct = len({path.stem for path in inputs.predictions}) == len(inputs.predictions)
+    reading = replace(DEFAULT_OPTIONS, raw=inputs.reading.raw)
+    return {
+        path.stem if are_distinct else str(path): read_predictions(path, reading, texts) for path in inputs.predictions
+    }
 
 
 def _votes(inputs: Inputs, texts: dict[str, str] | None) -> tuple[pd.DataFrame, list[str]]:

@@ -32,6 +32,7 @@ class ExportRequest:
     probabilities: bool = False
     raw: bool = False
     url_prefix: str | None = None
+    machines: bool = False
 
     def __post_init__(self) -> None:
         if self.audit is not None and self.what != "labels":
@@ -42,6 +43,8 @@ class ExportRequest:
             )
         if self.probabilities and (self.what != "labels" or self.audit is not None):
             raise InputError("Only the current labels have probabilities. Leave those out.")
+        if self.machines and (self.what != "labels" or self.audit is not None or self.format in datasets.TOOL_FORMATS):
+            raise InputError("Only a table of the current labels can have the machines' answers. Leave those out.")
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,13 @@ def export(project: ProjectStorage, fresh: FreshResults, request: ExportRequest,
     if request.format in datasets.TOOL_FORMATS:
         return _export_dataset(project, fresh, request, target)
     table = project_table(
-        project, fresh, request.what, request.question, request.audit, probabilities=request.probabilities
+        project,
+        fresh,
+        request.what,
+        request.question,
+        request.audit,
+        probabilities=request.probabilities,
+        machines=request.machines,
     )
     with writing_to(target) as file:
         rows, guarded = write_table(table, file, request.format, raw=request.raw)

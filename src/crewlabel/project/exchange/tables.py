@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from crewlabel.formats.tables.writing import ChunkedTable, utc
+from crewlabel.formats.tables.writing import MACHINE_PREFIX, ChunkedTable, utc
 from crewlabel.library.tables import labelers_table, labels_table, with_probabilities
-from crewlabel.models.arrays import Floats, blocks
+from crewlabel.models.arrays import Floats, Ints, blocks
 from crewlabel.project.answers import question_named
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.auditing import frozen_labels
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.labels import Labels
-from crewlabel.project.snapshots.results import ESTIMATES, FreshResults
+from crewlabel.project.snapshots.results import ESTIMATES, FreshResults, MachineLabels
 from crewlabel.store import items, people, project_row, votes
 
 TABLES = ("labels", "votes", "labelers", "pay")
@@ -28,6 +30,7 @@ def project_table(
     audit: int | None = None,
     *,
     probabilities: bool = False,
+    machines: bool = False,
 ) -> ChunkedTable:
     """Return one of `TABLES`.
 
@@ -43,7 +46,10 @@ def project_table(
         found, chances = fresh.probabilities()
     else:
         found, chances = labels_to_export(project, fresh, audit), []
-    frames = _label_frames(project, [found[own.id] for own in asked], [chances[own.id] for own in asked if chances])
+    said = fresh.results().machines if machines else ()
+    frames = _label_frames(
+        project, [found[own.id] for own in asked], [chances[own.id] for own in asked if chances], said
+    )
     return ChunkedTable(frames, are_lists, empty_label_warnings([found[own.id] for own in asked]))
 
 
@@ -110,7 +116,7 @@ def empty_label_warnings(found: Sequence[Labels]) -> list[str]:
 
 
 def _label_frames(
-    project: ProjectStorage, found: Sequence[Labels], chances: Sequence[Floats]
+    project: ProjectStorage, found: Sequence[Labels], chances: Sequence[Floats], said: Sequence[MachineLabels]
 ) -> Iterator[pd.DataFrame]:
     for part in blocks(len(found[0].items), 1, CHUNK_ROWS):
         with project.database.reading() as tx:
@@ -119,8 +125,17 @@ def _label_frames(
         for number, own in enumerate(found):
             columns = (own.label[part], own.confidence[part], own.votes[part], own.question, own.decided[part])
             table = labels_table(names, own.classes, *columns, own.question_kind).assign(key=keys)
+            for each in said:
+                if each.labels.question == own.question:
+                    table[f"{MACHINE_PREFIX}{each.machine}"] = _answers_for(each.labels, own.items[part])
             tables.append(with_probabilities(table, own.classes, chances[number][part]) if chances else table)
         yield pd.concat(tables).sort_index(kind="stable")
+
+
+def _answers_for(labels: Labels, numbers: Ints) -> "pd.Series[Any]":
+    """Return the answers for these items, with None for one that has been added or removed since."""
+    rows = np.minimum(np.searchsorted(labels.items, numbers), len(labels.items) - 1)
+    return pd.Series(labels.answers(rows), dtype=object).where(labels.items[rows] == numbers, None)
 
 
 def _vote_frames(project: ProjectStorage, questions: list[str]) -> Iterator[pd.DataFrame]:

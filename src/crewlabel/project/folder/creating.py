@@ -20,6 +20,7 @@ from crewlabel.project.folder.building import building, check_empty
 from crewlabel.project.folder.storage import FORMAT, SQLITE_FILE, Setup, vector_file
 from crewlabel.project.items.adding import Added, store_source
 from crewlabel.project.items.sources import FeatureSource, ItemSource, Source, read_source
+from crewlabel.project.machines.managing import add_default_machine
 from crewlabel.project.settings.declarations import LARGEST, Settings
 from crewlabel.project.settings.names import checked_name
 from crewlabel.questions import DEFAULT_KIND, QUESTION_KINDS
@@ -85,7 +86,9 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
             project_row.create(tx, str(manifest["id"]), asdict(setup), asdict(settings), settings.most_votes)
             for question in asked:
                 questions.add(tx, question.name, QUESTION_KINDS[question.kind], question.classes)
-            return store_source(tx, vector_file(folder, setup), source)
+            added = store_source(tx, vector_file(folder, setup), source)
+            add_default_machine(tx, setup)
+            return added
 
 
 def _features_for(source: Source, plan: Plan, progress: Progress) -> tuple[EncoderSpec | None, int]:

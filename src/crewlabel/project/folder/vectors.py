@@ -57,6 +57,7 @@ class VectorFile:
         if not self.width:
             return
         try:
+            self.folder.parent.mkdir(exist_ok=True)
             self.folder.mkdir(exist_ok=True)
             self._values.touch()
             self._flags.touch()

@@ -10,13 +10,21 @@ from crewlabel.formats.archives.archive import DAMAGE_ERRORS, Archive
 from crewlabel.formats.files import replacing
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.snapshots.labels import Labels
-from crewlabel.project.snapshots.results import Results, SubproblemFindings
+from crewlabel.project.snapshots.results import MachineLabels, Results, SubproblemFindings
 from crewlabel.store import snapshots
 from crewlabel.strategies.careless.assessment import Findings
 
 FOLDER = "snapshots"
-_HEADER = {"format": 3}
-_ARCHIVE = Archive({"results": Results, "labels": Labels, "subproblem": SubproblemFindings, "findings": Findings})
+_HEADER = {"format": 4}
+_ARCHIVE = Archive(
+    {
+        "results": Results,
+        "labels": Labels,
+        "subproblem": SubproblemFindings,
+        "findings": Findings,
+        "machine": MachineLabels,
+    }
+)
 _ABANDONED_SECONDS = 3600
 
 

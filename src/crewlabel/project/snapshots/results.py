@@ -27,17 +27,26 @@ class SubproblemFindings:
 
 
 @dataclass(frozen=True)
+class MachineLabels:
+    """One machine's own answers to one question."""
+
+    machine: str
+    labels: Labels
+
+
+@dataclass(frozen=True)
 class Results:
     """The content of a snapshot's file: every label, and the evidence on every labeler."""
 
     labels: tuple[Labels, ...]  # per question
     subproblems: tuple[SubproblemFindings, ...]  # none while no item has its vector
     estimates: Floats  # (labelers, ESTIMATES)
+    machines: tuple[MachineLabels, ...]
 
     @property
     def informed(self) -> bool:
-        """Whether anybody had voted or decided when these results were made."""
-        return any(labels.votes.any() or labels.decided.any() for labels in self.labels)
+        """Whether any item has a label, from a vote, a decision or a machine."""
+        return any(labels.known.any() for labels in self.labels)
 
     def evidence(self, labeler: int) -> tuple[str, Evidence] | None:
         """Return the title of the subproblem that speaks most against a labeler, and the evidence there.

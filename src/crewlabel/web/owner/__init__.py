@@ -1,5 +1,6 @@
 """The owner's routes and pages."""
 
-from crewlabel.web.owner import downloads, labelers, labels, metrics, pages, plots, settings, uploads
+from crewlabel.web.owner import downloads, labelers, labels, machines, metrics, pages, plots, settings, uploads
 
-ROUTERS = [module.router for module in (settings, labelers, labels, uploads, downloads, metrics, pages, plots)]
+_MODULES = (settings, labelers, labels, machines, uploads, downloads, metrics, pages, plots)
+ROUTERS = [*(module.router for module in _MODULES), machines.pages]

@@ -29,6 +29,7 @@ def export(
     probabilities: bool = False,
     raw: bool = False,
     url_prefix: str | None = None,
+    machines: bool = False,
 ) -> Response:
     """Download a table, the classifier, or the labels in another tool's format. Folders come as a zip file.
 
@@ -51,6 +52,7 @@ def export(
             probabilities=probabilities,
             raw=raw,
             url_prefix=url_prefix,
+            machines=machines,
         )
         if path.is_dir():
             path = Path(shutil.make_archive(str(folder / name), "zip", path))

@@ -16,7 +16,9 @@ export const valuesOf = (form) => new Map(controls(form).map((field) => [field, 
 export function carryEdits(old, fresh, sent = new Map()) {
   const freshForms = [...fresh.querySelectorAll("form")];
   old.querySelectorAll("form").forEach((form, at) => {
-    const twins = freshForms[at] ? controls(freshForms[at]) : [];
+    const id = form.getAttribute("id");
+    const same = id ? freshForms.find((each) => each.getAttribute("id") === id) : freshForms[at];
+    const twins = same ? controls(same) : [];
     for (const field of controls(form)) {
       if (sent.has(field) ? sent.get(field) === field.value : !isEdited(field)) continue;
       const twin = twins.find((each) => each.name === field.name && (field.type !== "checkbox" || each.value === field.value));
@@ -25,6 +27,7 @@ export function carryEdits(old, fresh, sent = new Map()) {
       if (twin && isOffered) twin[property] = field[property];
     }
   });
+  for (const { id } of old.querySelectorAll("details[id][open]")) fresh.querySelector(`#${id}`)?.toggleAttribute("open", true);
 }
 
 // Returns the names of the forms that hold unsaved edits.

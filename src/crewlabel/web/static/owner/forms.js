@@ -6,6 +6,7 @@ import { Refusal, send, tell } from "./server.js";
 
 const line = (...parts) => element("p", {}, ...parts);
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const newBatch = () => [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 
 // Returns a form's values, by name. A form marked data-changes gives only the edited ones, so that it cannot undo a
 // change made elsewhere.
@@ -44,7 +45,7 @@ async function inviteNew(form) {
 async function upload(form) {
   const files = [...form.querySelectorAll("[type=file]")].flatMap((input) => [...input.files]);
   if (!files.length) throw new Refusal("Choose some files, or a folder.");
-  const batch = [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  const batch = newBatch();
   for (const [done, file] of files.entries()) {
     tell(line(`Sending file ${done + 1} of ${files.length}…`));
     const name = file.webkitRelativePath.split("/").slice(1).join("/") || file.name;
@@ -67,6 +68,25 @@ async function importTable(form) {
   tell(...[`Imported ${what}; the project had ${done.known} of these already.`, ...done.warnings].map((text) => line(text)));
 }
 
+async function addPredictions(form) {
+  const [[file], batch] = [form.table.files, newBatch()];
+  await send(`uploads/${batch}?${new URLSearchParams({ name: file.name })}`, file, "PUT");
+  tellAdded(await send(`uploads/${batch}/predictions`, { name: form.machine.value, question: form.question?.value || null }));
+}
+
+// Adds a machine that goes by the class names, or a language model if the form names one.
+async function addMachine(form) {
+  const { machine, llm, endpoint, input, output } = fields(form);
+  const described = [...form.querySelectorAll("[data-describes]")].filter((field) => field.value.trim());
+  const descriptions = Object.fromEntries(described.map((field) => [field.dataset.describes, field.value]));
+  const prices = input >= 0 || output >= 0 ? [input || 0, output || 0] : null;
+  tellAdded(await send("machines/add", { name: machine, descriptions, ...(llm ? { llm, endpoint, prices } : { zero_shot: true }) }));
+}
+
+function tellAdded({ warnings }) {
+  tell(...["Added the machine.", ...warnings].map((text) => line(text)));
+}
+
 // Applies the pressed button's action to the items selected in the gallery.
 async function actOnChosen(form, { value: action }) {
   const [items, { question }, label] = [new FormData(form).getAll("items"), form.dataset, form.to?.value];
@@ -82,4 +102,12 @@ async function actOnChosen(form, { value: action }) {
 }
 
 // These forms, by id, have a submit handler of their own.
-export const FORMS = { invite: inviteNew, upload, import: importTable, chosen: actOnChosen };
+export const FORMS = {
+  invite: inviteNew,
+  upload,
+  import: importTable,
+  chosen: actOnChosen,
+  "add-predictions": addPredictions,
+  "add-zero-shot": addMachine,
+  "add-llm": addMachine,
+};

@@ -1,0 +1,14 @@
+"""The ways to get a machine's predictions: from a table, from the names of the classes, or from a language model."""
+
+from enum import StrEnum
+
+
+class MachineKind(StrEnum):
+    """Where a machine's predictions come from. The value is stored with each machine."""
+
+    PREDICTIONS = "predictions"
+    ZERO_SHOT = "zero_shot"
+    LLM = "llm"
+
+
+USUAL_CONFIDENCE = 0.85  # of an answer that states none

@@ -1,0 +1,1 @@
+"""How machines' predictions enter the pooled model, and what the votes show about each machine."""

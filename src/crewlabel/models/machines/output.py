@@ -1,0 +1,39 @@
+"""What one machine says about a pool."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from crewlabel.models.arrays import Floats, Ints
+
+_LEAST_AGREEMENT_OF_COPY = 0.99
+_FEWEST_TO_SHOW_COPY = 200  # items; on fewer, two good machines may agree by being right
+
+
+@dataclass(frozen=True, eq=False)
+class MachineOutput:
+    """A machine's class probabilities, (rows, classes), for the items in `rows`, which ascend.
+
+    A class that the machine does not know has a column of zeros.
+    """
+
+    rows: Ints
+    chances: Floats
+
+    @cached_property
+    def labels(self) -> Ints:
+        """The machine's answer for each of its rows."""
+        return np.asarray(self.chances.argmax(axis=1))
+
+    def among(self, rows: Ints) -> "MachineOutput":
+        """Return the output for these items alone, numbered from 0. `rows` must ascend."""
+        kept = np.isin(self.rows, rows)
+        return MachineOutput(np.searchsorted(rows, self.rows[kept]), self.chances[kept])
+
+    def repeats(self, other: "MachineOutput") -> bool:
+        """Return whether the other machine gives nearly all of this one's answers too."""
+        _, here, there = np.intersect1d(self.rows, other.rows, assume_unique=True, return_indices=True)
+        if len(self.rows) < _FEWEST_TO_SHOW_COPY:
+            return 0 < len(here) == len(self.rows) == len(other.rows) and np.allclose(self.chances, other.chances)
+        return bool((self.labels[here] == other.labels[there]).sum() >= _LEAST_AGREEMENT_OF_COPY * len(self.rows))

@@ -1,0 +1,138 @@
+"""Machines as the prior mean of the pooled model's regression.
+
+Each machine gives a few versions of its probabilities: as they are, evened out, and smoothed over the features.
+The mean is a weighted sum of all versions. Votes set the weights, and the regression learns what is left, region by
+region.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.machines.evening import evened, weight_of_evened
+from crewlabel.models.machines.output import MachineOutput
+from crewlabel.models.pooled.regression import Prior, regress
+
+_SMOOTHED = 0.5  # the smoothed version's share of a machine's weight, before any vote
+_MOST_ROWS_TO_SMOOTH = 20_000
+_SELF_TRAINING_ROUNDS = 2
+_ANSWERS_PER_CLASS = 5  # from which it means something that a class is never named
+_POWER_OF_OPINION = 4.0  # beside a crowd that is known to share mistakes
+_AGREEMENT = (0.5, 0.7)  # on a class, between which the machines' opinion of it goes from unheard to heard in full
+
+
+@dataclass(frozen=True, eq=False)
+class MachinePrior:
+    """The versions of all machines' probabilities, less 1 / classes, with the weight of each before any vote."""
+
+    outputs: Sequence[MachineOutput]
+    versions: Floats  # (versions, items, classes); 0 where a version says nothing
+    weights: Floats
+    machine: Ints  # of each version, as a place in `outputs`
+
+    @classmethod
+    def of(cls, outputs: Sequence[MachineOutput], n_items: int, coordinates: Floats | None, blocks: Ints) -> Self:
+        """Return the prior of these machines. `coordinates` is the pool in the basis, or None without features.
+
+        A machine that repeats an earlier one adds nothing, and is left out.
+        """
+        used = [
+            number
+            for number, output in enumerate(outputs)
+            if len(output.rows) and not any(map(output.repeats, outputs[:number]))
+        ]
+        # Machines share the weight on the items that they have in common.
+        voices = np.bincount(np.concatenate([outputs[number].rows for number in used]))
+        versions, weights, machine = [], [], []
+        for number in used:
+            output = outputs[number]
+            for version, weight in _versions(output, n_items, coordinates, blocks):
+                versions.append(version)
+                weights.append(weight / voices[output.rows].mean())
+                machine.append(number)
+        return cls(outputs, np.array(versions), np.array(weights), np.array(machine))
+
+    def mean(self, weights: Floats) -> Floats:
+        """Return the pool's scores under these weights, shape (items, classes)."""
+        return np.tensordot(weights.astype(np.float32), self.versions, 1)
+
+    def second_opinion(self, chances: Floats, sharing: float) -> Ints:
+        """Return each item's label when the machines are heard once more, beside the probabilities of a fit.
+
+        A fit learns a crowd's bias as if it were the truth, and machines do not share that bias. `sharing` is the
+        chance that the crowd shares mistakes. Machines are heard only on the classes where they mostly agree with it.
+        """
+        own = np.maximum(self.mean(self.weights) + 1 / chances.shape[1], 0)
+        labels, answers = chances.argmax(axis=1), own.argmax(axis=1)
+
+        def agreement(classes: Ints) -> Floats:
+            return np.asarray(np.bincount(classes, labels == answers)[classes] / np.bincount(classes)[classes])
+
+        heard = np.interp(np.minimum(agreement(labels), agreement(answers)), _AGREEMENT, (0, 1))
+        return np.asarray((chances * (own + 0.1) ** (_POWER_OF_OPINION * sharing * heard)[:, None]).argmax(axis=1))
+
+    def covered(self) -> Mask:
+        """Return a mask of the items of which some machine says something."""
+        mask = np.zeros(self.versions.shape[1], dtype=bool)
+        for output in self.outputs:
+            mask[output.rows] = True
+        return mask
+
+    def unnamed(self) -> Mask:
+        """Return a mask of the classes that no machine gives as its answer to any item, though they have many."""
+        labels, n_classes = np.concatenate([output.labels for output in self.outputs]), self.versions.shape[2]
+        return np.asarray(
+            (np.bincount(labels, minlength=n_classes) == 0) & (len(labels) >= _ANSWERS_PER_CLASS * n_classes)
+        )
+
+    def as_coordinates(self) -> tuple[Floats, Ints]:
+        """Return coordinates and their blocks for a pool without features: a constant, and the machines' scores.
+
+        In these the regression learns which classes the machines confuse.
+        """
+        scores = self.mean(self.weights)
+        coordinates = np.hstack([np.ones((len(scores), 1), np.float32), scores])
+        return coordinates, np.repeat([0, 2], [1, scores.shape[1]])
+
+
+def _versions(
+    output: MachineOutput, n_items: int, coordinates: Floats | None, blocks: Ints
+) -> list[tuple[Floats, float]]:
+    """Return one machine's versions, each of shape (items, classes), with weights that sum to 1."""
+    even = evened(output.chances)
+    evenness = weight_of_evened(output.chances, even)
+    known = np.asarray(output.chances.any(axis=0))
+
+    def centred(chances: Floats) -> Floats:
+        # A class that the machine does not know keeps its even share.
+        return np.asarray((chances - known / known.sum()) * known.mean(), dtype=np.float32)
+
+    def in_pool(chances: Floats) -> Floats:
+        scores = np.zeros((n_items, len(known)), dtype=np.float32)
+        scores[output.rows] = centred(chances)
+        return scores
+
+    own = [(in_pool(output.chances), 1 - evenness), (in_pool(even), evenness)]
+    if coordinates is None:
+        return own
+    blend = evenness * even + (1 - evenness) * output.chances
+    smoothed = _smoothed(output.rows, centred(blend) + 1 / len(known), coordinates, blocks)
+    # Learning from its own answers lets large classes swallow small ones, unless the sizes are held even.
+    for _ in range(_SELF_TRAINING_ROUNDS if evenness > 0.5 else 0):
+        answers = np.maximum(blend + smoothed[output.rows] + 1 / len(known), 1e-4) ** 2 * known
+        answers = evened(answers / answers.sum(axis=1, keepdims=True))
+        smoothed = _smoothed(output.rows, centred(answers) + 1 / len(known), coordinates, blocks)
+    return [(scores, (1 - _SMOOTHED) * weight) for scores, weight in own] + [(smoothed, _SMOOTHED)]
+
+
+def _smoothed(rows: Ints, chances: Floats, coordinates: Floats, blocks: Ints) -> Floats:
+    """Return the scores that the machine's answers on similar items give to each item of the pool."""
+    sample = np.sort(np.random.default_rng(0).permutation(len(rows))[:_MOST_ROWS_TO_SMOOTH])
+    first = regress(coordinates[rows[sample]], chances[sample], Prior.default(blocks))
+    regression = regress(coordinates[rows[sample]], chances[sample], first.prior)
+    scores = coordinates @ regression.weights
+    scores[rows[sample]] = regression.held_out
+    return np.asarray(scores, dtype=np.float32)

@@ -1,0 +1,1 @@
+"""A project's machines: adding and removing them, and where they stand."""

@@ -1,0 +1,76 @@
+"""Adding the predictions that the owner has: a table, Label Studio's tasks, or a classifier."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from crewlabel.errors import InputError
+from crewlabel.formats.tables.table import ReadOptions, TableSource
+from crewlabel.formats.votes.predictions import PredictionTable, read_predictions
+from crewlabel.library.machines import table_of_model
+from crewlabel.library.model import Model, load_model
+from crewlabel.machines import MachineKind
+from crewlabel.machines.tables import of_known_items, rows_where, scores_for
+from crewlabel.models.arrays import blocks
+from crewlabel.project.answers import question_named
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.machines.managing import register
+from crewlabel.store import items, predictions, project_row, questions
+
+
+def import_predictions(
+    project: ProjectStorage,
+    name: str,
+    source: TableSource,
+    question: str | None,
+    reading: ReadOptions,
+    encode: Callable[[], object],
+) -> list[str]:
+    """Store a machine's predictions, in place of its earlier ones for those items, and return warnings.
+
+    `question` is the one for rows that name none. A model file needs the items' features, which `encode` provides.
+    """
+    with project.database.reading() as tx:
+        texts = {item.name: item.text for item in items.read_all(tx)}
+    asked = project.questions
+    if isinstance(source, Path) and source.suffix.lower() == ".npz":
+        table = _predicted(project, load_model(source), list(texts), encode)
+        if question or len(asked) == 1:
+            table = replace(table, rows=table.rows.assign(question=""))
+    else:
+        classes = {each.name: each.classes for each in ([question_named(asked, question)] if question else asked)}
+        table = of_known_items(read_predictions(source, reading, texts, classes), texts)
+    numbers = {item: number for number, item in enumerate(texts)}
+    with project.database.writing(slow=True) as tx:
+        project_row.read(tx, lock=True)
+        asked = questions.read(tx)
+        machine = register(tx, project.setup, name, MachineKind.PREDICTIONS, {"descriptions": []})
+        for named in table.rows["question"].unique().tolist():
+            own, target = rows_where(table, table.rows["question"] == named), question_named(asked, named or question)
+            by_name = {each: target.numbers[id_] for each, id_ in target.ids.items()}
+            scores = scores_for(own, target.kind, by_name, len(target.classes))
+            predictions.store(tx, machine, target, own.rows["item"].map(numbers).tolist(), scores)
+    return table.warnings
+
+
+def _predicted(
+    project: ProjectStorage, model: Model, names: list[str], encode: Callable[[], object]
+) -> PredictionTable:
+    """Return what a classifier says about the items that have features."""
+    setup = project.setup
+    is_same_encoder = not (model.encoder and setup.encoder) or model.encoder == asdict(setup.encoder)
+    if not is_same_encoder or model.n_features_in_ != setup.width:
+        raise InputError(
+            "This model was trained on other features than the project has. Predict the items' labels with it, and "
+            "add that table instead."
+        )
+    encode()
+    rows = np.flatnonzero(project.vectors.ready(len(names)))
+    parts = (
+        pd.DataFrame(project.vectors.read(rows[part]), columns=setup.columns) for part in blocks(len(rows), setup.width)
+    )
+    chances = np.concatenate([model.predict_proba(part if setup.columns else part.to_numpy()) for part in parts])
+    return table_of_model(model, [names[row] for row in rows], chances)

@@ -1,0 +1,168 @@
+"""Adding, continuing and removing a project's machines."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from crewlabel.errors import InputError, NotFound, listing
+from crewlabel.machines import MachineKind
+from crewlabel.machines.endpoints import endpoint_named
+from crewlabel.machines.zero_shot import ENCODER_FOR
+from crewlabel.project.folder.storage import ProjectStorage, Setup
+from crewlabel.project.settings.declarations import LARGEST
+from crewlabel.project.settings.names import checked_name
+from crewlabel.store import items, machines, predictions, project_row, questions
+from crewlabel.store.engine.database import Transaction
+from crewlabel.store.machines import Machine
+from crewlabel.store.questions import Question
+from crewlabel.strategies import make_strategy
+from crewlabel.strategies.pooled import Pooled
+
+TRIAL = 20  # items
+MOST_MACHINES = 20
+_DEFAULT_NAME = "class names"
+_LONGEST_DESCRIPTION = 2000
+
+
+@dataclass(frozen=True)
+class MachinePlan:
+    """The owner's choices for a machine that makes its own predictions.
+
+    `descriptions` are by class. `prices` are those of a million tokens in and out.
+    """
+
+    zero_shot: bool = False
+    llm: str | None = None
+    endpoint: str | None = None
+    limit: int | None = None
+    prices: Sequence[float] | None = None
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.zero_shot == bool(self.llm) or bool(self.llm) != bool(self.endpoint):
+            raise InputError("A machine needs exactly one source.", code="which_machine")
+        if self.zero_shot and (self.limit is not None or self.prices):
+            raise InputError("Only a language model has a limit and prices. Leave them out.")
+        if self.prices is not None and (len(self.prices) != 2 or not all(0 <= each < math.inf for each in self.prices)):
+            raise InputError("The prices are two numbers of 0 or more: for a million tokens in, and a million out.")
+        _check_limit(self.limit)
+
+
+def add_machine(project: ProjectStorage, name: str, plan: MachinePlan) -> list[str]:
+    """Add a machine that goes by the class names or asks a language model, and return what the owner must know."""
+    with project.database.writing(slow=True) as tx:
+        project_row.read(tx, lock=True)
+        asked = questions.read(tx)
+        options: dict[str, Any] = {"descriptions": _described(asked, plan.descriptions)}
+        if plan.zero_shot:
+            register(tx, project.setup, name, MachineKind.ZERO_SHOT, options | _zero_shot_options(tx, project.setup))
+            left_out = [question.name for question in asked if question.kind.multiple]
+            return [f"Class names cannot answer the multi-label {listing(left_out)}."] if left_out else []
+        endpoint = endpoint_named(plan.endpoint or "")
+        kept = np.setdiff1d(np.arange(items.count(tx)), items.removed(tx))
+        trial = np.random.default_rng(project.setup.seed).choice(kept, min(TRIAL, len(kept)), replace=False).tolist()
+        model = checked_name(plan.llm or "", "model")
+        options |= {"model": model, "endpoint": endpoint.name, "prices": plan.prices, "trial": trial}
+        number = register(tx, project.setup, name, MachineKind.LLM, options)
+        machines.change(tx, number, call_limit=TRIAL if plan.limit is None else plan.limit)
+        return [f"Items, instructions and examples are sent to {endpoint.host}."]
+
+
+def add_default_machine(tx: Transaction, setup: Setup) -> None:
+    """Give a new project of texts the machine that goes by the class names, if its encoder and strategy allow."""
+    if setup.encoder and setup.encoder.name == zero_shot_encoder(tx) == ENCODER_FOR["text"] and can_use_machines(setup):
+        register(tx, setup, _DEFAULT_NAME, MachineKind.ZERO_SHOT, {"descriptions": []} | _zero_shot_options(tx, setup))
+
+
+def can_use_machines(setup: Setup) -> bool:
+    """Return whether a project's strategy can use machines."""
+    return isinstance(make_strategy(setup.strategy, np.zeros((1, 1)), 2, setup.seed, **setup.options), Pooled)
+
+
+def zero_shot_encoder(tx: Transaction) -> str | None:
+    """Return the encoder by which class names can label this project's items, or None if they cannot."""
+    has_question = any(not question.kind.multiple for question in questions.read(tx))
+    return ENCODER_FOR.get(items.read(tx, [0])[0].kind) if has_question else None
+
+
+def register(tx: Transaction, setup: Setup, name: str, kind: MachineKind, options: dict[str, Any]) -> int:
+    """Add a machine, or renew the one of this name, and return its number. The caller holds the project row."""
+    if not can_use_machines(setup):
+        raise InputError(f"The strategy {setup.strategy!r} cannot use machines. Make a project with 'pooled'.")
+    name = checked_name(name, "machine")
+    known = machines.named(tx, name)
+    if (known is None or known.removed) and len(machines.read_all(tx)) >= MOST_MACHINES:
+        raise InputError(f"A project may have {MOST_MACHINES} machines at most. Remove one first.")
+    project_row.advance(tx)
+    if known is None:
+        return machines.add(tx, name, kind, options)
+    if (known.kind, known.options.get("model")) != (kind, options.get("model")):
+        if not known.removed:
+            raise InputError(f"Another machine is named {name!r} already. Choose another name, or remove that one.")
+        if known.calls:
+            raise InputError(f"The name {name!r} keeps the answers of {known.options['model']}. Choose another name.")
+    machines.change(tx, known.id, kind=kind, options=options, removed=False, problem=None)
+    return known.id
+
+
+def continue_machine(project: ProjectStorage, name: str, limit: int | None) -> None:
+    """Let a machine go on after a problem. `limit` is the number of items to ask a language model about, in all."""
+    _check_limit(limit)
+    with project.database.writing() as tx:
+        project_row.advance(tx)
+        machine = machine_named(tx, name)
+        if machine.kind == MachineKind.LLM:
+            endpoint_named(machine.options["endpoint"])
+        elif limit is not None:
+            raise InputError(f"Only a language model has a limit, and {machine.name!r} is none. Leave it out.")
+        machines.change(tx, machine.id, problem=None, call_limit=machine.call_limit if limit is None else limit)
+
+
+def remove_machine(project: ProjectStorage, name: str) -> None:
+    """Take a machine out of the labels. A language model's answers are kept, so that none is paid for twice."""
+    with project.database.writing(slow=True) as tx:
+        project_row.advance(tx)
+        machine = machine_named(tx, name)
+        machines.change(tx, machine.id, removed=True)
+        if machine.kind != MachineKind.LLM:
+            predictions.forget(tx, machine.id)
+
+
+def machine_named(tx: Transaction, name: str) -> Machine:
+    """Return the machine with this name, or raise NotFound."""
+    by_name = {machine.name: machine for machine in machines.read_all(tx)}
+    if name.strip() not in by_name:
+        others = f"The machines are {listing(by_name)}." if by_name else "The project has none."
+        raise NotFound(f"There is no machine {name!r}. {others}", code="unknown_machine", values=[name])
+    return by_name[name.strip()]
+
+
+def _check_limit(limit: int | None) -> None:
+    if limit is not None and not 0 <= limit <= LARGEST:
+        raise InputError(f"The limit is a number of items from 0 to {LARGEST:,}, but it is {limit}.")
+
+
+def _zero_shot_options(tx: Transaction, setup: Setup) -> dict[str, str]:
+    if not (encoder := zero_shot_encoder(tx)):
+        raise InputError("Class names can answer only single-choice questions on photos or texts. Give predictions.")
+    return {"encoder": encoder, "precision": setup.encoder.precision if setup.encoder else "float32"}
+
+
+def _described(asked: Sequence[Question], descriptions: Mapping[str, str]) -> list[tuple[int, int, str]]:
+    """Return the descriptions as they are stored. One applies to the class of its name in every question."""
+    classes = [name for question in asked for name in question.classes]
+    if unknown := [name for name in descriptions if name not in classes]:
+        raise InputError(
+            f"There is no class {listing(unknown)} to describe. The classes are {listing(classes, 20)}.",
+            code="unknown_label",
+            values=unknown,
+        )
+    texts = {name: " ".join(text.split()) for name, text in descriptions.items()}
+    if faulty := [name for name, text in texts.items() if len(text) > _LONGEST_DESCRIPTION or not text.isprintable()]:
+        raise InputError(
+            f"Describe {listing(faulty)} in ordinary text, of {_LONGEST_DESCRIPTION:,} characters at most."
+        )
+    return [(each.id, each.ids[name], texts[name]) for each in asked for name in each.classes if texts.get(name)]

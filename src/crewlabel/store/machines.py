@@ -1,0 +1,73 @@
+"""Storing and reading machines."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import func, insert, select, update
+
+from crewlabel.machines import MachineKind
+from crewlabel.store.engine.database import Transaction
+from crewlabel.store.questions import Question
+from crewlabel.store.schema import machines
+
+
+@dataclass(frozen=True)
+class Machine:
+    """A machine as it is stored. The `machines` table in schema.py explains the fields.
+
+    `options` has `descriptions`, as [question id, class id, text]. A zero-shot machine also has its `encoder` and
+    `precision`, and a language model its `model`, `endpoint`, `prices` and the items of its `trial`.
+    """
+
+    id: int
+    name: str
+    kind: str
+    options: dict[str, Any]
+    removed: bool
+    problem: str | None
+    call_limit: int
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    revision: int
+
+    def descriptions(self, question: Question) -> dict[str, str]:
+        """Return the descriptions of a question's classes, by their present names."""
+        own = [(id_, text) for asked, id_, text in self.options["descriptions"] if asked == question.id]
+        return {name: text for name in question.classes for id_, text in own if question.ids[name] == id_}
+
+
+def read_all(tx: Transaction) -> list[Machine]:
+    """Return the machines that are not removed, oldest first."""
+    return [Machine(*row) for row in tx.execute(select(machines).where(~machines.c.removed).order_by(machines.c.id))]
+
+
+def named(tx: Transaction, name: str) -> Machine | None:
+    """Return the machine with this name, even a removed one, or None."""
+    row = tx.execute(select(machines).where(machines.c.name == name)).first()
+    return Machine(*row) if row else None
+
+
+def add(tx: Transaction, name: str, kind: MachineKind, options: dict[str, Any]) -> int:
+    """Add a machine, and return its number. The caller holds the project row."""
+    number = tx.execute(select(func.count()).select_from(machines)).scalar_one()
+    counters = dict.fromkeys(["call_limit", "calls", "input_tokens", "output_tokens", "revision"], 0)
+    tx.execute(insert(machines).values(id=number, name=name, kind=kind, options=options, removed=False, **counters))
+    return number
+
+
+def change(tx: Transaction, number: int, **values: object) -> None:
+    """Set columns of a machine, and raise its revision."""
+    tx.execute(update(machines).where(machines.c.id == number).values(revision=machines.c.revision + 1, **values))
+
+
+def take_call(tx: Transaction, number: int) -> bool:
+    """Count one more call, and return True, unless the machine has reached its limit, has stopped or is removed."""
+    may_call = (machines.c.calls < machines.c.call_limit, machines.c.problem.is_(None), ~machines.c.removed)
+    statement = update(machines).where(machines.c.id == number, *may_call).values(calls=machines.c.calls + 1)
+    return bool(tx.execute(statement).rowcount)
+
+
+def count(tx: Transaction, number: int, **amounts: int) -> None:
+    """Add to a machine's counters, and raise its revision."""
+    change(tx, number, **{name: machines.c[name] + amount for name, amount in amounts.items()})

@@ -1,0 +1,56 @@
+"""Storing and reading machines' predictions. Scores are kept by class id, so they last through renames and merges."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sqlalchemy import delete, insert, select
+
+from crewlabel.models.arrays import Floats, Ints
+from crewlabel.store.engine.database import Transaction
+from crewlabel.store.questions import Question
+from crewlabel.store.schema import predictions
+
+_SCORE = np.dtype([("id", "<i4"), ("probability", "<f4")])
+_BATCH = 5000
+
+
+def store(tx: Transaction, machine: int, question: Question, items: Sequence[int], scores: Floats) -> None:
+    """Store scores, (items, classes) with NaN where the machine says nothing, in place of those items' earlier ones."""
+    ids = np.array([question.ids[name] for name in question.classes])
+    for start in range(0, len(items), _BATCH):
+        batch, block = items[start : start + _BATCH], scores[start : start + _BATCH]
+        packed = np.empty(block.shape, _SCORE)
+        packed["id"], packed["probability"] = ids, block
+        rows = [
+            {"item": item, "scores": own[known].tobytes()}
+            for item, own, known in zip(batch, packed, ~np.isnan(block), strict=True)
+        ]
+        own = (predictions.c.machine == machine, predictions.c.question == question.id)
+        tx.execute(delete(predictions).where(*own, predictions.c.item.in_(batch)))
+        tx.execute(insert(predictions).values(machine=machine, question=question.id), rows)
+
+
+def read(tx: Transaction, machine: int, question: Question, items: Sequence[int] | None = None) -> tuple[Ints, Floats]:
+    """Return the items that have a row, ascending, and their scores as `store` takes them. `items` picks a few."""
+    query = select(*predictions.c["item", "scores"]).order_by(predictions.c.item)
+    query = query.where(predictions.c.machine == machine, predictions.c.question == question.id)
+    rows = tx.execute(query if items is None else query.where(predictions.c.item.in_(items))).all()
+    packed = np.frombuffer(b"".join(row.scores for row in rows), _SCORE)
+    places = np.repeat(np.arange(len(rows)), [len(row.scores) // _SCORE.itemsize for row in rows])
+    numbers = np.array([question.numbers.get(id_, 0) for id_ in range(max(question.numbers) + 1)])
+    cells = (places, numbers[packed["id"]])
+    scores = np.full((len(rows), len(question.classes)), np.nan, dtype=np.float32)
+    scores[cells] = 0
+    np.add.at(scores, cells, packed["probability"])
+    return np.array([row.item for row in rows], dtype=np.intp), scores
+
+
+def items_of(tx: Transaction, machine: int) -> list[int]:
+    """Return the items for which a machine has a row, with an answer or not."""
+    return list(tx.scalars(select(predictions.c.item).where(predictions.c.machine == machine).distinct()))
+
+
+def forget(tx: Transaction, machine: int, item: int | None = None) -> None:
+    """Delete a machine's predictions, or only those for one item."""
+    statement = delete(predictions).where(predictions.c.machine == machine)
+    tx.execute(statement if item is None else statement.where(predictions.c.item == item))

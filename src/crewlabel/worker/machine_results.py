@@ -1,0 +1,68 @@
+"""What a refit's fits say about the machines, per question."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from crewlabel.library.machines import MachineReport, reports_on
+from crewlabel.models.machines.prior import MachinePrior
+from crewlabel.project.snapshots.labels import Labels
+from crewlabel.project.snapshots.results import MachineLabels
+from crewlabel.store.questions import Question
+from crewlabel.strategies import Fit
+from crewlabel.strategies.pooled import PooledFit
+from crewlabel.worker.state import State
+
+
+def prior_of(fit: Fit) -> MachinePrior | None:
+    """Return the machines that a fit has used, if any."""
+    return fit.machines if isinstance(fit, PooledFit) else None
+
+
+def machine_labels(state: State, question: Question, fits: Sequence[Fit]) -> Iterator[MachineLabels]:
+    """Yield each machine's own answers to a question, for the kept items. `fits` has one per subproblem."""
+    for number, machine in enumerate(state.machines if fits else []):
+        answered = np.zeros(len(state.kept), dtype=bool)
+        parts = [np.zeros((len(state.kept), len(each.classes)), np.float32) for each in state.subproblems[question.id]]
+        for part, prior in zip(parts, map(prior_of, fits), strict=True):
+            if prior:
+                rows = state.encoded[prior.outputs[number].rows]
+                part[rows], answered[rows] = prior.outputs[number].chances, True
+        label, confidence = question.kind.likeliest(question.kind.probabilities(parts)[state.kept])
+        unknown = Labels.unknown(question, np.flatnonzero(state.kept))
+        confidence = np.where(answered[state.kept], confidence, np.nan)
+        yield MachineLabels(machine.name, replace(unknown, label=label, confidence=confidence))
+
+
+def machine_reports(state: State, question: Question, fits: Sequence[Fit]) -> Iterator[MachineReport]:
+    """Yield a report on each machine that answers a question."""
+    names = [machine.name for machine in state.machines]
+    subproblems = state.subproblems[question.id]
+    reports = [
+        own
+        for fit, each in zip(fits, subproblems, strict=False)
+        for own in reports_on(fit, names, each.classes, question.name)
+    ]
+    for name in names:
+        if own := [report for report in reports if report.machine == name and report.items]:
+            yield _joined(own)
+
+
+def _joined(reports: Sequence[MachineReport]) -> MachineReport:
+    """Return one report from those on a question's subproblems. Its figures are their means."""
+
+    def mean(values: list[float | None]) -> float | None:
+        known = [value for value in values if value is not None]
+        return sum(known) / len(known) if known else None
+
+    saved = mean([report.votes_saved for report in reports])
+    return replace(
+        max(reports, key=lambda report: report.items),
+        accuracy=mean([report.accuracy for report in reports]),
+        accuracy_low=mean([report.accuracy_low for report in reports]),
+        accuracy_high=mean([report.accuracy_high for report in reports]),
+        weak_classes={name: other for report in reports for name, other in report.weak_classes.items()},
+        flaw=reports[0].flaw if all(report.flaw for report in reports) else None,
+        votes_saved=None if saved is None else round(saved),
+    )

@@ -1,0 +1,94 @@
+"""The work of machines that make their own predictions. It can stop at any moment, and goes on where it left off."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+
+import numpy as np
+
+from crewlabel.errors import CrewlabelError
+from crewlabel.machines import MachineKind
+from crewlabel.machines.endpoints import declared_endpoints
+from crewlabel.machines.zero_shot import class_vectors
+from crewlabel.models.arrays import Ints, blocks
+from crewlabel.progress import Progress
+from crewlabel.project.encoding.choosing import loaded_encoder
+from crewlabel.project.encoding.chunks import encode_chunks, kind_for
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.items.file_paths import as_found
+from crewlabel.project.items.outages import outage
+from crewlabel.project.machines.status import count_waiting, without_vectors, zero_shot_vectors
+from crewlabel.project.snapshots.results import Results
+from crewlabel.store import items, machines, project_row
+from crewlabel.store.machines import Machine
+
+
+def due_machines(project: ProjectStorage, *, paid: bool) -> list[Machine]:
+    """Return the machines that have work which this process can do. Language models count only with `paid`."""
+
+    def can_run(machine: Machine) -> bool:
+        return machine.kind != MachineKind.LLM or (paid and machine.options["endpoint"] in declared_endpoints())
+
+    with project.database.reading() as tx:
+        ready = [machine for machine in machines.read_all(tx) if not machine.problem and can_run(machine)]
+        return [machine for machine in ready if count_waiting(project, tx, machine)]
+
+
+def run_machines(
+    project: ProjectStorage,
+    results: Callable[[], Results | None],
+    progress: Progress,
+    threads: int | None = None,
+    *,
+    paid: bool,
+) -> bool:
+    """Do the machines' work, and return False if another process is at it. A fault is stored as its machine's problem.
+
+    `results` gives the labels by which a language model's items are chosen.
+    """
+    if not due_machines(project, paid=paid):
+        return True
+    with closing(project.database.process_lock("machines")) as lock:
+        if not lock.take():
+            return False
+        for machine in due_machines(project, paid=paid):
+            try:
+                if machine.kind == MachineKind.ZERO_SHOT:
+                    _encode(project, machine, progress, threads)
+                else:
+                    from crewlabel.worker.asking import ask_model  # its client library is slow to load
+
+                    ask_model(project, machine.name, results, progress)
+            except CrewlabelError as error:
+                with project.database.writing() as tx:
+                    machines.change(tx, machine.id, problem=str(error))
+    return True
+
+
+def _encode(project: ProjectStorage, machine: Machine, progress: Progress, threads: int | None) -> None:
+    """Give the items the vectors that a zero-shot machine compares with its class names."""
+    spec, vectors = zero_shot_vectors(project, machine)
+    loaded_encoder(spec.name, spec.precision, progress)
+    for question in project.questions:  # now, so that the refits find them in the cache
+        class_vectors(spec, question.classes, machine.descriptions(question))
+    with project.database.reading() as tx:
+        total = items.count(tx)
+        waiting = np.random.default_rng(0).permutation(without_vectors(tx, vectors))
+
+    def chunks() -> Iterator[tuple[Ints, list[str]]]:
+        for part in blocks(len(waiting), 1, kind_for(spec).chunk_size):
+            with project.database.reading() as tx:
+                if machine.id not in [each.id for each in machines.read_all(tx)]:
+                    return
+                stored = items.read(tx, waiting[part].tolist())
+            yield waiting[part], [as_found(project.folder, item).content for item in stored]
+
+    done = total - len(waiting)
+    for rows, (found, failures) in encode_chunks(spec, chunks(), threads, None):
+        if failures and (problem := outage(project)):
+            raise CrewlabelError(problem)
+        filled = np.zeros((len(rows), spec.width), dtype=np.float32)  # an unreadable item gets zeros, and no answer
+        filled[np.delete(np.arange(len(rows)), list(failures))] = found
+        vectors.write(rows, filled)
+        with project.database.writing() as tx:
+            project_row.advance(tx)
+        progress(f"Running {machine.name}", done := done + len(rows), total)

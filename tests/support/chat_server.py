@@ -1,0 +1,64 @@
+"""A mock of an OpenAI-compatible endpoint on loopback."""
+
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from support.data import CLASSES
+
+DROP = object()  # as a reply: close the connection without one
+
+
+def completion(content, finish_reason="stop", refusal=None, logprobs=None):
+    message = {"role": "assistant", "content": content, "refusal": refusal}
+    choice = {"index": 0, "message": message, "finish_reason": finish_reason, "logprobs": logprobs}
+    return 200, {"choices": [choice], "usage": {"prompt_tokens": 90, "completion_tokens": 10}}, {}
+
+
+def failure(status, message="no", headers=None, **fields):
+    return status, {"error": {"message": message, **fields}}, headers or {}
+
+
+def item_in(request):
+    """The text of the item that a request asks about."""
+    return json.loads(request["messages"][-1]["content"].splitlines()[-1])
+
+
+def rightly(request):
+    """Name the class that the item's text has in it."""
+    return completion(json.dumps({"answer_1": next(name for name in CLASSES if name in item_in(request))}))
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        with self.server.lock:
+            self.server.requests.append(request)
+            self.server.keys.add(self.headers["Authorization"])
+            reply = self.server.answer(request)
+        if reply is DROP:
+            return
+        status, body, headers = reply
+        content = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(content), **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def chat_server():
+    """Yields the server. It answers by its `answer(request)`, and keeps the `requests` and the `keys` that it got."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+        server.answer, server.requests, server.keys, server.lock = rightly, [], set(), threading.Lock()
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
