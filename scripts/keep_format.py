@@ -97,6 +97,16 @@ def act_as_owner(project: ProjectStorage) -> None:
     labels_of(project)
 
 
+def start_the_queue(folder: Path) -> None:
+    """A round of the proof with its batches, a certificate, and an unclear item."""
+    with Project.open(folder, on_warning=print) as project:
+        project.settings(targets="accuracy in label 0.7", target=None, owner_price=0.1)
+        project.cant_tell(project.owner_queue(1))
+        while names := project.owner_queue(2):
+            project.decide({name: true_class(name) for name in names}, "label")
+        assert project.certificate()
+
+
 def keep_models(project: ProjectStorage, folder: Path) -> dict[str, object]:
     """What each says of the project's photos, or of generated features."""
     said: dict[str, object] = {}
@@ -122,6 +132,7 @@ def main(folder: Path) -> None:
             tokens = cast_votes(project, Path(scratch))
             add_machines(folder / "project")
             act_as_owner(project)
+            start_the_queue(folder / "project")
             back_up(project, folder / "backup.zip")
             expected = {"tokens": tokens, "contents": contents(project), "models": keep_models(project, folder)}
             with project.database.autocommit() as tx:

@@ -80,7 +80,7 @@ def shell_examples(name):
     return [line[1:] for line in lines if line[:1] == ["crewlabel"]]
 
 
-@pytest.mark.parametrize("name", ["study.md", "deployment.md", "machines.md"])
+@pytest.mark.parametrize("name", ["study.md", "deployment.md", "machines.md", "certificates.md"])
 def test_the_examples_that_need_hours_or_other_machines_parse(name):
     assert shell_examples(name)
     for command, *arguments in shell_examples(name):

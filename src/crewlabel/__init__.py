@@ -11,6 +11,7 @@ from crewlabel.errors import CrewlabelError, InputError, NotFound, NotReady, Una
 if TYPE_CHECKING:
     from crewlabel.client.project import Project
     from crewlabel.library.aggregation import Aggregation, aggregate
+    from crewlabel.library.certificates import Certificate
     from crewlabel.library.estimators import CalClassifier, PooledClassifier
     from crewlabel.library.evidence import Evidence
     from crewlabel.library.learner import Learner
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Aggregation",
     "CalClassifier",
+    "Certificate",
     "CrewlabelError",
     "Estimate",
     "Evidence",
@@ -45,6 +47,7 @@ _HOMES = {
     "aggregate": "library.aggregation",
     "CalClassifier": "library.estimators",
     "PooledClassifier": "library.estimators",
+    "Certificate": "library.certificates",
     "Evidence": "library.evidence",
     "Estimate": "models.stats.estimates",
     "Split": "library.splits",

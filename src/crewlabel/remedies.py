@@ -138,6 +138,11 @@ REMEDIES = {
         "Set CREWLABEL_ENDPOINTS=NAME=URL,KEY_VARIABLE where the project or its server runs.",
         "Whoever starts the server can declare it.",
     ),
+    "no_target": Remedy(
+        "Set a target first, as in `crewlabel settings DIR target=0.95`.",
+        "Set a target first, as in settings(target=0.95).",
+        "Name a target on the page Finish first.",
+    ),
     "which_machine": Remedy(
         "Give one of --predictions FILE, --zero-shot, and --llm MODEL with --endpoint NAME.",
         "Give one of predictions=, zero_shot=True, and llm= with endpoint=.",

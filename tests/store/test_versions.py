@@ -83,6 +83,8 @@ def test_the_released_project_migrates_whole(released, declared):
     expected = json.loads((RELEASED / "expected.json").read_text())["contents"]
     with ProjectStorage(released) as project:
         found = contents(project)
+        for score in (score for audit in found["audits"] for score in audit["scores"]):
+            assert score.pop("recall") == {}  # the release did not measure it
         assert all(found[name] == expected[name] != [] for name in ("votes", "history", "audits", "sample"))
         assert check(project).problems == []
         with project.database.reading() as tx:

@@ -10,7 +10,7 @@ from crewlabel.project.labelers.pausing import read_report
 from crewlabel.project.review import auditing, decisions
 from crewlabel.project.snapshots.forecast import read_learning_curve
 from crewlabel.project.status import read_status
-from crewlabel.store import dumping
+from crewlabel.store import dumping, finishing, questions
 from support.crew import labels_of, table_of
 
 
@@ -23,6 +23,8 @@ def contents(project):
     tables["machines' answers"] = table_of(project, "labels", machines=True).whole().filter(like="machine_")
     with project.database.reading() as tx:
         history = next(list(map(json.loads, lines)) for name, lines in dumping.dump(tx) if name == "history")
+        certificate, record = finishing.last_certificate(tx), finishing.read_record(tx, questions.read(tx))
+        unclear = finishing.unclear(tx)
     found = {name: json.loads(table.to_json(orient="records")) for name, table in tables.items()} | {
         "history": history,
         "counts": [status.items, status.encoded, status.votes, status.imported, status.reported_broken],
@@ -32,6 +34,8 @@ def contents(project):
         "changes": {person.labeler: read_report(project, person.labeler).changes for person in status.labelers},
         "audits": status.audits,
         "machines": {each.machine: [each.kind, each.usage] for each in status.machines},
+        "certificate": certificate,
+        "proof": [record.rounds, [batch.items.tolist() for batch in record.batches], unclear],
         "imports": read_imports(project),
         "sample": [item.name for item, _ in auditing.open_sample(project)],
         "examples": decisions.read_examples(project),

@@ -57,6 +57,6 @@ def test_no_get_route_changes_the_database(serve, make_project, monkeypatch, sna
     assert len(answered) > 30
     assert {path for path, status in answered.items() if status >= 400} <= {
         f"/owner/plots/{name}.svg" for name in ("statistic", "quality") if snapshot != "current"
-    }
+    } | {"/owner/certificate", "/api/v1/certificate"}
     for page in ("", "/gallery", "/labeler?name=bad"):
         assert ('id="behind"' in clients[0].get(f"/owner{page}").text) == (snapshot != "current"), page

@@ -16,6 +16,7 @@ from crewlabel.cli import (
     backups,
     classes,
     demo,
+    finish,
     items,
     labelers,
     machines,
@@ -69,7 +70,7 @@ for command in (
     *(demo.demo, items.init, items.add, items.remove, classes.classes, classes.examples, settings.settings),
     *(machines.machine, labelers.invite, labelers.crowd, labelers.revoke, serve.serve, votes.import_, votes.imports),
     *(status.status, pausing.evidence, pausing.pause, pausing.resume, settings.stop, settings.reopen, audit.audit),
-    *(results.export, results.predict, votes.aggregate, study.study, results.check),
+    *(finish.finish, finish.certificate, results.export, results.predict, votes.aggregate, study.study, results.check),
     *(backups.backup, backups.restore),
 ):
     app.command(command.__name__.rstrip("_"), cls=_Command)(command)

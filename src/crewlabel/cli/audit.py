@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from crewlabel.cli.delivery import deliver_table, output_file
+from crewlabel.cli.delivery import output_file
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Folder, Json
+from crewlabel.cli.sheets import write_sheet
 from crewlabel.cli.terminal import counted, say
 from crewlabel.errors import InputError
 
 if TYPE_CHECKING:
-    from crewlabel.client.project import Project
+    from crewlabel.client.local import LocalProject
     from crewlabel.project.review.audit_scores import Audit, Score
     from crewlabel.project.review.auditing import Advice
 
@@ -63,33 +64,12 @@ def audit(
         say(_advice_text(advice))
 
 
-def _write_sample(project: "Project", output: Path, format_name: str, *, just_drawn: bool) -> None:
+def _write_sample(project: "LocalProject", output: Path, format_name: str, *, just_drawn: bool) -> None:
     """Write the open audit's unanswered items as a table to fill in."""
-    import pandas as pd
-
     waiting = project.audit_items()
     if not waiting:
         raise InputError("No audit is open. Start one with --start SIZE.")
-    if not just_drawn and _may_hold_answers(output, waiting):
-        raise InputError(
-            f"{output} may hold answers that are not stored yet. Give it as --answers first, or name another file."
-        )
-    questions = project.status().questions
-    rows = [(name, "", question.question) for name in waiting for question in questions]
-    deliver_table(pd.DataFrame(rows, columns=["item", "label", "question"]), output, format_name)
-
-
-def _may_hold_answers(sheet: Path, waiting: list[str]) -> bool:
-    """Return whether a file may hold answers for the waiting items, which overwriting it would lose."""
-    from crewlabel.formats.votes.vote_tables import read_labels
-
-    if not (sheet.is_file() and sheet.stat().st_size):
-        return False
-    try:
-        rows = read_labels(sheet).table
-    except InputError:
-        return True
-    return bool((rows["item"].isin(waiting) & (rows["label"] != "")).any())
+    write_sheet(project, waiting, output, format_name, overwrite=just_drawn)
 
 
 def _print_audit(found: "Audit") -> None:
@@ -101,7 +81,9 @@ def _print_audit(found: "Audit") -> None:
         if found.number > 1:
             print(f"  At least {score.bound:.1%}, allowing for the earlier tries")
         for name, class_score in score.classes.items():
-            print(f"    {name}: {_score_text(class_score)}")
+            print(f"    {name}: precision {_score_text(class_score)}")
+        for name, class_score in score.recall.items():
+            print(f"    {name}: recall {_score_text(class_score)}")
 
 
 def _score_text(score: "Score") -> str:

@@ -93,8 +93,22 @@ def predict(
     deliver_table(table, output, output_format, raw=raw)
 
 
-def check(folder: Folder) -> None:
-    """Look for damage in the votes, features and photos, and exit with status 1 if there is any."""
+def check(
+    folder: Annotated[
+        Path, Argument(metavar="DIR|LABELS", help="A project's folder, or with --certificate its labels.")
+    ],
+    certificate: Annotated[Path | None, Option(help="A certificate in JSON, to compare exported labels with.")] = None,
+    raw: Raw = False,
+) -> None:
+    """Look for damage in a project, or check labels against their certificate. Exit with status 1 on a problem."""
+    if certificate:
+        from crewlabel.project.finishing.verifying import file_matches
+
+        if not file_matches(folder, certificate, read_options(None, None, None, None, raw)):
+            print(f"Problem: {folder} does not hold the labels that {certificate} certifies.")
+            raise Exit(1)
+        print(f"{folder} holds exactly the labels that {certificate} certifies.")
+        return
     with opened(folder) as project:
         findings = project.check()
     for note in findings.notes:

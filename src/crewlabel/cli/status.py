@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from crewlabel.cli.finish import finishing_lines
 from crewlabel.cli.machines import machine_lines
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Folder, Json
@@ -65,10 +66,12 @@ def _quality_lines(now: "Status") -> Iterator[str]:
             yield f"  estimated accuracy {estimated}, agreement {agreement}"
             if question.split:
                 yield f"  {question.split}"
-    if now.target:
+    if now.finishing:
+        yield from finishing_lines(now.finishing)
+    if now.target and now.settings.target and not (now.finishing and now.finishing.certificate):
         outcome = {
             "open": "is not reached yet",
-            "audit": "is reached by the model's estimate. Confirm it with `crewlabel audit`",
+            "audit": "is reached by the model's estimate. Prove it with `crewlabel finish` or `crewlabel audit`",
             "met": "is met, as an audit shows",
         }
         yield f"The target of {now.settings.target:.1%} {outcome[now.target]}."

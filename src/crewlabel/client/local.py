@@ -9,12 +9,16 @@ import pandas as pd
 from crewlabel.client.arguments import as_text
 from crewlabel.client.project import OnWarning, Project
 from crewlabel.formats.tables.table import ReadOptions, TableSource
+from crewlabel.library.certificates import Certificate
 from crewlabel.library.model import Model
 from crewlabel.progress import Progress, silent
 from crewlabel.project.exchange import exporting, import_log, importing
 from crewlabel.project.exchange.exporting import Exported, ExportRequest
 from crewlabel.project.exchange.import_log import Import, Undone
 from crewlabel.project.exchange.importing import Imported
+from crewlabel.project.finishing import queueing
+from crewlabel.project.finishing.progress import read_certificate
+from crewlabel.project.finishing.queueing import Queue
 from crewlabel.project.folder import backups, checking
 from crewlabel.project.folder.checking import CheckReport
 from crewlabel.project.folder.creating import Plan, create_project
@@ -162,6 +166,17 @@ class LocalProject(Project):
 
     def _trial(self, name: str) -> list[TrialAnswer]:
         return read_trial(self.storage, name)
+
+    def _owner_queue(self, count: int) -> Queue:
+        return queueing.owner_queue(self.storage, self.worker, count)
+
+    def _set_unclear(self, items: list[str], *, unclear: bool) -> None:
+        queueing.set_unclear(self.storage, items, unclear=unclear)
+
+    def certificate(self) -> Certificate | None:
+        self.refit()
+        with self.storage.database.reading() as tx:
+            return read_certificate(tx)
 
     def audit_advice(self) -> Advice | None:
         return auditing.advise(self.storage)

@@ -19,6 +19,7 @@ from crewlabel.errors import InputError, NotFound
 from crewlabel.formats.outputs import check_output
 from crewlabel.formats.tables.table import ReadOptions, TableSource
 from crewlabel.formats.tools.datasets import TOOL_FORMATS
+from crewlabel.library.certificates import Certificate
 from crewlabel.library.machines import machines_table
 from crewlabel.library.model import Model, load_model
 from crewlabel.progress import Progress
@@ -27,6 +28,7 @@ from crewlabel.project.exchange.exporting import Exported, ExportRequest
 from crewlabel.project.exchange.import_log import Import, Undone
 from crewlabel.project.exchange.importing import Imported
 from crewlabel.project.exchange.tables import TABLES
+from crewlabel.project.finishing.queueing import Queue
 from crewlabel.project.folder import backups
 from crewlabel.project.folder.checking import CheckReport
 from crewlabel.project.folder.creating import Plan
@@ -384,6 +386,24 @@ class Project(ABC):
             self._progress(f"Waiting for {found.machine}", total - found.waiting, total)
             time.sleep(_POLL_SECONDS)
 
+    # Finishing
+
+    def owner_queue(self, count: int = 20) -> list[str]:
+        """Return up to `count` items for you to `decide`, or none once the targets are certified."""
+        queue = self._owner_queue(arguments.whole_number(count, "count"))
+        if not (queue.items or queue.certified):
+            self._warn({}, ["Too many items are unclear for the targets. Decide or remove some, or lower a target."])
+        return [item.name for item in queue.items]
+
+    def cant_tell(self, *items: Hashable | Iterable[Hashable], undo: bool = False) -> None:
+        """Take items out of your queue without a label, so that they count as wrong. `undo` puts them back."""
+        if names := arguments.as_texts(items):
+            self._set_unclear(names, unclear=not undo)
+
+    @abstractmethod
+    def certificate(self) -> Certificate | None:
+        """Return the certificate of the present labels, or None if they have none."""
+
     # Audits
 
     @abstractmethod
@@ -566,6 +586,12 @@ class Project(ABC):
 
     @abstractmethod
     def _trial(self, name: str) -> list[TrialAnswer]: ...
+
+    @abstractmethod
+    def _owner_queue(self, count: int) -> Queue: ...
+
+    @abstractmethod
+    def _set_unclear(self, items: list[str], *, unclear: bool) -> None: ...
 
     @abstractmethod
     def _answer_audit(self, answers: dict[str, dict[str, Any]]) -> Audit: ...

@@ -17,11 +17,13 @@ from crewlabel.client.uploading import upload_items, upload_tables
 from crewlabel.formats.files import building_folder, replacing, writing_to
 from crewlabel.formats.tables.table import ReadOptions, TableSource
 from crewlabel.formats.tools.datasets import FOLDER_FORMATS
+from crewlabel.library.certificates import Certificate
 from crewlabel.library.model import Model
 from crewlabel.progress import Progress, silent
 from crewlabel.project.exchange.exporting import Exported, ExportRequest
 from crewlabel.project.exchange.import_log import Import, Undone
 from crewlabel.project.exchange.importing import Imported
+from crewlabel.project.finishing.queueing import Queue
 from crewlabel.project.folder.checking import CheckReport
 from crewlabel.project.items.adding import Added
 from crewlabel.project.items.sources import Source
@@ -162,6 +164,17 @@ class RemoteProject(Project):
 
     def _trial(self, name: str) -> list[TrialAnswer]:
         return TypeAdapter(list[TrialAnswer]).validate_python(self._server.get("machines/trial", name=name))
+
+    def _owner_queue(self, count: int) -> Queue:
+        return TypeAdapter(Queue).validate_python(self._server.post("finish/queue", {"count": count}))
+
+    def _set_unclear(self, items: list[str], *, unclear: bool) -> None:
+        for start in range(0, len(items), _AT_ONCE):
+            self._server.post("finish/cant-tell", {"items": items[start : start + _AT_ONCE], "undo": not unclear})
+
+    def certificate(self) -> Certificate | None:
+        found = self._server.get("certificate")
+        return None if found is None else TypeAdapter(Certificate).validate_python(found)
 
     def audit_advice(self) -> Advice | None:
         found = self._server.get("audit/advice")

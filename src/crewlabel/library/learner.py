@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike
 
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.table import cell_text
+from crewlabel.library.certificates import Certificate, certificate_of
 from crewlabel.library.evidence import Evidence, evidence_on
+from crewlabel.library.finishing import OwnerQueue
 from crewlabel.library.machines import Predictions, machines_table, output_of, reports_on, table_in, table_of_model
 from crewlabel.library.model import Model
 from crewlabel.library.roster import Member, Roster
@@ -72,6 +74,7 @@ class Learner:
 
     `features` has a row per item; a DataFrame's index names the items. Someone who is not among `labelers`
     joins with their first `ask` or `tell`. `options` go to the strategy; `shares` is given by name.
+    `target` is the accuracy to certify, and `targets` are further ones, such as "recall of spam 0.9".
     """
 
     def __init__(
@@ -85,6 +88,9 @@ class Learner:
         *,
         false_alarm: float = 0.01,
         min_accuracy: float | None = None,
+        target: float | None = None,
+        targets: str | Iterable[str] | Mapping[str, float] | None = None,
+        confidence: float = 0.95,
         **options: Any,
     ) -> None:
         self._features = checked_features(features, allow_none=True)
@@ -106,6 +112,7 @@ class Learner:
         if options.get("shares") is not None:
             options["shares"] = self._numbered_shares(options["shares"])
         self._strategy = make_strategy(strategy, self._features, len(self._classes), seed, **options)
+        self._queue = OwnerQueue(len(self._items), self._classes, target, targets, confidence, seed)
         self._machines: dict[str, MachineOutput] = {}
         self._prior: MachinePrior | None = None
         self._out: list[int] = []  # rows that the dealer has yet to hear of
@@ -149,8 +156,27 @@ class Learner:
         if number is None:
             self._gold.pop(row, None)
         else:
-            self._gold[row] = (number, Choice.PICKED if picked else Choice.UNKNOWN)
-        self._round = None
+            self._gold[row] = (
+                number,
+                Choice.PICKED if picked else Choice.BLIND if self._queue.was_queued[row] else Choice.UNKNOWN,
+            )
+        self._queue.unclear[row], self._round = False, None
+
+    def owner_queue(self, count: int = 20) -> list[int]:
+        """Return up to `count` rows for the owner to `decide`, or none once the targets are certified."""
+        if not isinstance(count, int | np.integer) or count < 1:
+            raise InputError(f"`count` must be a whole number of 1 or more, but it is {count!r}.")
+        return self._queue.next_rows(int(count), self._decisions(), self._chances)
+
+    def cant_tell(self, row: int) -> None:
+        """Take a row out of the owner's queue without a label. It counts as wrong, until it is decided after all."""
+        self._queue.unclear[self._rows([row])] = True
+
+    def certificate(self) -> Certificate | None:
+        """Return the certificate of the labels, or None until the targets are certified."""
+        if not self._queue.targets or not (proof := self._queue.proof(self._decisions())).is_certified:
+            return None
+        return certificate_of(proof, [DEFAULT_QUESTION], [self._classes], [self.labels()])
 
     def add_machine(self, name: str, predictions: Predictions | Model) -> None:
         """Add a machine's predictions, in place of any earlier ones under this name.
@@ -203,9 +229,11 @@ class Learner:
         now = self._current()
         chances, confidence = self._chances()
         votes = np.bincount(now.record.counted.item, minlength=len(self._items))
-        return labels_table(
-            self._items, self._classes, chances.argmax(axis=1), confidence, votes, decided=now.record.gold.item
-        )
+        label = chances.argmax(axis=1)
+        if self._queue.targets:  # the proof has frozen some
+            (frozen,) = self._queue.proof(now.record.gold, (chances, confidence)).labels
+            label, confidence = frozen.label, frozen.confidence
+        return labels_table(self._items, self._classes, label, confidence, votes, decided=now.record.gold.item)
 
     def estimate(self) -> Estimate:
         """Return the estimated accuracy of the labels with its range, overall and per class."""
@@ -274,9 +302,12 @@ class Learner:
         answered[now.record.counted.item] = answered[now.record.gold.item] = True
         return chances, confidence_where_known(chances.max(axis=1), answered, self._features.shape[1] > 0)
 
-    def _fit(self) -> _Round:
+    def _decisions(self) -> Gold:
         labels, choices = np.array(list(self._gold.values()), dtype=np.intp).reshape(-1, 2).T
-        record = self._roster.record(Gold(np.fromiter(self._gold, np.intp), labels, choices))
+        return Gold(np.fromiter(self._gold, np.intp), labels, choices)
+
+    def _fit(self) -> _Round:
+        record = self._roster.record(self._decisions())
         evidence = (record.counted, self._roster.present(), record.gold)
         fit = (
             with_machines(self._strategy).refit(*evidence, self._prior)

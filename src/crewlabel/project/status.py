@@ -8,6 +8,7 @@ import numpy as np
 
 from crewlabel.library.splits import Split
 from crewlabel.models.stats.estimates import ClassEstimate, Estimate
+from crewlabel.project.finishing.progress import Finishing, has_certificate, read_finishing
 from crewlabel.project.folder.health import Problem, problems
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.machines.status import MachineStatus, read_machines
@@ -23,7 +24,7 @@ REASONS = {
     "budget": "The budget is spent.",
     "cap": "Every item has reached the cap, or has your own label.",
     "settled": "More votes no longer help.",
-    "target": "An audit has confirmed the target.",
+    "target": "The target is proved.",
 }
 
 
@@ -91,6 +92,7 @@ class Status:
     labelers: list[LabelerStatus]
     problems: list[Problem]
     machines: list[MachineStatus] = field(default_factory=list)
+    finishing: Finishing | None = None
 
 
 def read_status(project: ProjectStorage, *, quick: bool = False) -> Status:
@@ -131,7 +133,7 @@ def read_status(project: ProjectStorage, *, quick: bool = False) -> Status:
             open_leases=leases.count_open(tx, now),
             up_to_date=can_refit and is_current(snapshot, project_row.revision(tx), int(ready.sum())),
             stopped=stopped,
-            target=_target(settings.target, audits, asked),
+            target="met" if has_certificate(tx) else _target(settings, audits, asked),
             forecast=ahead,
             caveat=summary.get("caveat"),
             reported_broken=len(votes.reported_broken(tx)),
@@ -140,6 +142,7 @@ def read_status(project: ProjectStorage, *, quick: bool = False) -> Status:
             questions=asked,
             labelers=[_labeler(person, summary) for person in crowd if person.id not in unused],
             problems=faults,
+            finishing=read_finishing(tx, summary, len(ready) - len(removed)),
             machines=read_machines(project, tx, summary),
         )
 
@@ -151,8 +154,10 @@ def worker_lag(project: ProjectStorage) -> int:
         return project_row.revision(tx) - (snapshot.number if snapshot else 0)
 
 
-def _target(target: float | None, audits: list[Audit], asked: list[QuestionStatus]) -> str | None:
-    if target is None:
+def _target(settings: Settings, audits: list[Audit], asked: list[QuestionStatus]) -> str | None:
+    if settings.targets:  # which no audit can confirm
+        return "open"
+    if (target := settings.target) is None:
         return None
     if confirming_audit(audits, target):
         return "met"

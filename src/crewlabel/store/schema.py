@@ -284,6 +284,43 @@ predictions = Table(
     Column("scores", LargeBinary, nullable=False),  # pairs of a class id and its probability; empty for no answer
 )
 
+# A row is one round of the proof that the labels reach their targets. docs/certificates.md explains it.
+rounds = Table(
+    "rounds",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("classes", Text, nullable=False),  # the classes that it was made for, as a digest
+    Column("number", Integer, nullable=False),
+    Column("plan", JSON, nullable=False),  # the other fields of a `Round`
+    UniqueConstraint("classes", "number"),
+)
+
+# A row is some labels that were frozen at one moment, and which of their items go to the owner.
+batches = Table(
+    "batches",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("classes", Text, nullable=False),
+    Column("frozen", LargeBinary, nullable=False),  # a `Batch`, as an archive
+)
+
+# A row is an item that has been in the owner's queue.
+queued_items = Table(
+    "queued_items",
+    metadata,
+    Column("item", Integer, ForeignKey("items.id"), primary_key=True, autoincrement=False),
+    Column("unclear", Boolean, nullable=False),  # the owner can't tell
+    Column("held_until", Double, nullable=False),  # by a page, so that a colleague's page shows other items
+)
+
+# A row is a certificate as it was issued.
+certificates = Table(
+    "certificates",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("content", JSON, nullable=False),
+)
+
 # The only row names the newest snapshot's file, and holds its summary.
 snapshots = Table(
     "snapshots",

@@ -80,7 +80,8 @@ class PooledFit:
 
     @cached_property
     def _final(self) -> FinalProbabilities:
-        final = final_probabilities(self.model, self.votes, self.gold, self.n_labelers, self.machines)
+        evidence = (self.votes, self.gold, self.n_labelers, self.machines)
+        final = final_probabilities(self.model, *evidence, has_features=self.basis is not None)
         if self.machines is None:
             return final
         # Machines take a class that they never name for another, and would hold out against the first votes for it.

@@ -8,6 +8,7 @@ from fastapi import Request, Response
 from fastapi.templating import Jinja2Templates
 
 from crewlabel.items import ITEM_KINDS
+from crewlabel.library.certificates import as_bound
 from crewlabel.questions import QUESTION_KINDS
 
 _KEYS = "1234567890abcdefijklmnopqrtvwy"  # the other letters are commands
@@ -49,6 +50,7 @@ def _duration(seconds: float) -> str:
 
 _templates = Jinja2Templates(Path(__file__).with_name("templates"))
 _templates.env.filters |= {
+    "bound": as_bound,
     "number": "{:,}".format,
     "percent": "{:.0%}".format,
     "fine_percent": "{:.1%}".format,

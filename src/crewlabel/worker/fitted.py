@@ -14,6 +14,7 @@ from crewlabel.library.tables import confidence_where_known
 from crewlabel.models.arrays import Floats
 from crewlabel.models.stats.agreement import alpha
 from crewlabel.models.stats.estimates import estimate
+from crewlabel.project.finishing.proofs import as_frozen
 from crewlabel.project.folder.storage import Setup
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import ESTIMATES, Results, SubproblemFindings
@@ -23,7 +24,9 @@ from crewlabel.store.questions import Question
 from crewlabel.strategies import Fit
 from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
+from crewlabel.strategies.finishing.proof import Proof
 from crewlabel.worker.machine_results import machine_labels, machine_reports, prior_of
+from crewlabel.worker.proof_results import progress_of, proof_of
 from crewlabel.worker.state import State
 
 
@@ -54,7 +57,17 @@ class Fitted:
         known = (self.assessment.estimates() if self.assessment else {}) | {"seconds_per_vote": state.pace}
         estimates = np.column_stack([known.get(name, np.full(len(state.labelers), np.nan)) for name in ESTIMATES])
         machines = [own for each in state.questions for own in machine_labels(state, each, self._fits(each))]
-        return Results(tuple(map(self._labels, state.questions)), tuple(findings), estimates, tuple(machines))
+        labels = tuple(map(as_frozen, self._live_labels, self.proof.labels)) if self.proof else self._live_labels
+        return Results(labels, tuple(findings), estimates, tuple(machines))
+
+    @cached_property
+    def proof(self) -> Proof | None:
+        """The proof that the labels reach the targets, as far as it has come. It is None without a target."""
+        return proof_of(self.state, self._live_labels)
+
+    @cached_property
+    def _live_labels(self) -> tuple[Labels, ...]:
+        return tuple(map(self._labels, self.state.questions))
 
     def probabilities(self, question: Question) -> Floats:
         """Return a question's probabilities as (kept items, classes). An item without a vector has only its votes."""
@@ -93,11 +106,19 @@ class Fitted:
             "machines": [
                 asdict(own) for each in state.questions for own in machine_reports(state, each, self._fits(each))
             ],
+            "finishing": self._progress(),
             "labelers": [
                 {name: None if np.isnan(value) else value for name, value in zip(ESTIMATES, own, strict=True)}
                 for own in results.estimates.tolist()
             ],
         }
+
+    def _progress(self) -> dict[str, Any] | None:
+        if self.proof is None:
+            return None
+        chances = [self.probabilities(question) for question in self.state.questions]
+        accuracies = self.results.estimates[:, ESTIMATES.index("accuracy")]
+        return progress_of(self.state, self.proof, self.results.labels, chances, accuracies)
 
     def _fits(self, question: Question) -> list[Fit]:
         return [own.fit for own in self.assessment.by_question[question.id]] if self.assessment else []

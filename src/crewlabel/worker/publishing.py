@@ -1,6 +1,7 @@
 """Publishing a refit as a snapshot, and stopping the work when more votes no longer help."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_scores import follow_target
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.files import remove_older, save_results
-from crewlabel.store import learning_curve, project_row, snapshots
+from crewlabel.store import items, learning_curve, project_row, snapshots
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.learning_curve import CurvePoint
 from crewlabel.strategies.stopping import has_plateaued
 from crewlabel.worker.fitted import Fitted
+from crewlabel.worker.proof_results import certificate_for, issue
 from crewlabel.worker.state import State
 from crewlabel.worker.worklists import worklists
 
@@ -23,10 +25,17 @@ def publish(project: ProjectStorage, fitted: Fitted) -> None:
     state = fitted.state
     summary = fitted.summary()
     new = snapshots.Snapshot(state.revision, save_results(project, fitted.results, state.revision), summary)
-    lists = worklists(fitted.assessment, state, time.time()) if fitted.assessment else []
+    proof, certificate = fitted.proof, None
+    # A vote cannot change a label that a walk has frozen.
+    askable = replace(state, frozen=proof.is_walked) if proof else state
+    lists = worklists(fitted.assessment, askable, time.time()) if fitted.assessment else []
+    if proof and proof.is_certified:
+        with project.database.reading() as tx:
+            names, _ = items.names_and_keys(tx)
+        certificate = certificate_for(state, proof, fitted.results.labels, names)
     with project.database.writing(slow=True) as tx:
         if snapshots.publish(tx, new, lists):
-            follow_target(tx, may_stop=False)  # format 1 could keep a stop for a target that had been raised
+            follow_target(tx, may_stop=certificate is not None and issue(tx, certificate, time.time()))
             estimates = [question["estimated_accuracy"] for question in summary["questions"]]
             learning_curve.record(tx, CurvePoint(state.phase, time.time(), state.n_votes, state.spent, estimates))
             stop_at_plateau(tx, state, summary)

@@ -10,12 +10,13 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.questions.base import NO_CLASS, Answers, Subproblem
-from crewlabel.store import decisions, items, machines, people, project_row, questions, votes
+from crewlabel.store import decisions, finishing, items, machines, people, project_row, questions, votes
 from crewlabel.store.decisions import Decision
 from crewlabel.store.machines import Machine
 from crewlabel.store.people import Labeler
 from crewlabel.store.questions import Question
 from crewlabel.store.votes import CountedVote, LeaseRow
+from crewlabel.strategies.finishing.queue import Record
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class State:
     examples: list[int]
     labelers: list[Labeler]
     machines: list[Machine]
+    record: Record  # of the proof for a certificate
+    unclear: list[int]  # the items that the owner can't tell
     present: Mask  # per labeler
     pace: Floats  # per labeler: the median seconds from one vote to the next
     n_votes: int
@@ -41,6 +44,7 @@ class State:
     kept: Mask  # per item: not removed
     ready: Mask  # per item: has its vector
     has_features: bool  # False in a project of ids alone
+    frozen: Mask | None = None  # per item: has a label that the proof has frozen
 
     @cached_property
     def encoded(self) -> Ints:
@@ -49,11 +53,11 @@ class State:
 
     @cached_property
     def wanted(self) -> Mask:
-        """A mask of the items that still need votes: kept, and not decided by the owner on every question."""
+        """A mask of the items that still need votes: kept, not frozen, and not decided on every question."""
         answered = np.bincount(
             np.array([item for own in self.decided for item in own], dtype=np.intp), minlength=len(self.kept)
         )
-        return self.kept & (answered < len(self.questions))
+        return self.kept & (answered < len(self.questions)) & (True if self.frozen is None else ~self.frozen)
 
     def filled(self, *states: str) -> Ints:
         """Return, per item, how many of the places under its cap are filled by leases in these states."""
@@ -83,6 +87,8 @@ def read_state(project: ProjectStorage) -> State:
             decided=[decisions.read_final(tx, question) for question in asked],
             examples=[example.item for example in decisions.read_examples(tx)],
             labelers=crowd,
+            record=finishing.read_record(tx, asked),
+            unclear=finishing.unclear(tx),
             machines=machines.read_all(tx),
             present=np.array([person.present and person.id in invited for person in crowd], dtype=bool),
             pace=_pace(cast[0], len(crowd)),

@@ -19,6 +19,8 @@ from crewlabel.models.pooled.regression import Prior, regress
 _SMOOTHED = 0.5  # the smoothed version's share of a machine's weight, before any vote
 _MOST_ROWS_TO_SMOOTH = 20_000
 _SELF_TRAINING_ROUNDS = 2
+_MOST_CONFUSED_CLASSES = 100  # with more, each has too few votes to show its confusions
+_CONFUSION_SCALE = 0.3  # small, or a few doubtful items of one class would turn its sure ones round
 _ANSWERS_PER_CLASS = 5  # from which it means something that a class is never named
 _POWER_OF_OPINION = 4.0  # beside a crowd that is known to share mistakes
 _AGREEMENT = (0.5, 0.7)  # on a class, between which the machines' opinion of it goes from unheard to heard in full
@@ -59,13 +61,23 @@ class MachinePrior:
         """Return the pool's scores under these weights, shape (items, classes)."""
         return np.tensordot(weights.astype(np.float32), self.versions, 1)
 
+    def probabilities(self) -> Floats:
+        """Return the pool's probabilities from the machines alone, as they are weighed before any vote."""
+        return np.asarray(np.maximum(self.mean(self.weights) + 1 / self.versions.shape[2], 0))
+
+    def opinions_of(self, labels: Ints) -> list[Floats]:
+        """Return the machines' probability for each item's label: as they gave it, and as prepared before any vote."""
+        scores = self.versions[:, np.arange(len(labels)), labels]
+        as_given = (np.diff(self.machine, prepend=-1) > 0) * np.bincount(self.machine, self.weights)[self.machine]
+        return [weights @ scores + 1 / self.versions.shape[2] for weights in (as_given, self.weights)]
+
     def second_opinion(self, chances: Floats, sharing: float) -> Ints:
         """Return each item's label when the machines are heard once more, beside the probabilities of a fit.
 
         A fit learns a crowd's bias as if it were the truth, and machines do not share that bias. `sharing` is the
         chance that the crowd shares mistakes. Machines are heard only on the classes where they mostly agree with it.
         """
-        own = np.maximum(self.mean(self.weights) + 1 / chances.shape[1], 0)
+        own = self.probabilities()
         labels, answers = chances.argmax(axis=1), own.argmax(axis=1)
 
         def agreement(classes: Ints) -> Floats:
@@ -94,7 +106,9 @@ class MachinePrior:
         In these the regression learns which classes the machines confuse.
         """
         scores = self.mean(self.weights)
-        coordinates = np.hstack([np.ones((len(scores), 1), np.float32), scores])
+        if scores.shape[1] > _MOST_CONFUSED_CLASSES:
+            scores = scores[:, :0]
+        coordinates = np.hstack([np.ones((len(scores), 1), np.float32), _CONFUSION_SCALE * scores])
         return coordinates, np.repeat([0, 2], [1, scores.shape[1]])
 
 

@@ -22,6 +22,7 @@ from crewlabel.models.votes import Gold, Votes
 _MOST_LABELS = 1500  # more add little to so few parameters, and the ridge regression's cost is their cube
 _MOST_BIASED_CLASSES = 30  # with more, each class has too few labels for a bias of its own
 _RIDGE = 3.0
+_MACHINE_WEIGHT = (0.0, 1.0)  # the mean and deviation of the weight of what machines say
 _SHARES_WEIGHT = 0.5  # of the votes' shares in the ridge regression's kernel, beside who voted for what
 _NEGLIGIBLE = 1e-3  # a model's weight below which it is not applied to the pool
 
@@ -52,6 +53,7 @@ class FirstStage:
     votes: Votes
     reliability: Floats  # per vote
     coordinates: Floats | None  # the pool in the basis
+    machines: Floats | None  # the probabilities from machines alone, as a check on the crowd
 
 
 def corrected(first: FirstStage, gold: Gold) -> Floats:
@@ -69,7 +71,11 @@ def corrected(first: FirstStage, gold: Gold) -> Floats:
         "features": first.feature_logits,
         "ridge": _ridge_scores(first, shares, rows, labels),
     }
-    fits = [_fit(model, {name: inputs[name][rows] for name in model.weights}, labels) for model in _MODELS]
+    further = {}
+    if first.machines is not None:
+        inputs["machines"], further["machines"] = _soft_log(first.machines), _MACHINE_WEIGHT
+    models = [model._replace(weights=model.weights | further) for model in _MODELS]
+    fits = [_fit(model, {name: inputs[name][rows] for name in model.weights}, labels) for model in models]
     model_weights = softmax([model.log_prior + fit.log_evidence for model, fit in zip(_MODELS, fits, strict=True)])
     mean = np.zeros((n_items, n_classes))
     for model_weight, fit in zip(model_weights, fits, strict=True):

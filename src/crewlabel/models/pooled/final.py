@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.careless.minorities import find_dispute
+from crewlabel.models.machines.calibration import chance_of_error
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.pooled.ambiguity import fit_ambiguity
 from crewlabel.models.pooled.correction import FirstStage, corrected
@@ -38,7 +39,13 @@ class FinalProbabilities:
 
 
 def final_probabilities(
-    model: PooledModel, votes: Votes, gold: Gold, n_labelers: int, machines: MachinePrior | None = None
+    model: PooledModel,
+    votes: Votes,
+    gold: Gold,
+    n_labelers: int,
+    machines: MachinePrior | None = None,
+    *,
+    has_features: bool = True,
 ) -> FinalProbabilities:
     """Return the probabilities to deliver for a fitted model, from the votes and gold that it was fitted to."""
     weighing = model.weighing
@@ -72,10 +79,26 @@ def final_probabilities(
     if not len(sample):
         return FinalProbabilities(calibrated, chances, 0.0)
     size = effective_sample_size(calibrated.max(axis=1), sample.item)
-    first = FirstStage(calibrated, independent, feature_logits, votes, weights, model.coordinates)
+    if machines and not has_features and len(sample) > len(votes):
+        return FinalProbabilities(_as_sure_as_machines_prove(calibrated, machines, votes, sample), chances, size)
+    by_machines = machines.probabilities() if machines and len(votes) else None
+    first = FirstStage(calibrated, independent, feature_logits, votes, weights, model.coordinates, by_machines)
     calibrated = _with_votes_respected(never_certain(corrected(first, sample)), votes)
     # The labelers are judged by the corrected labels as far as the owner's labels outweigh the votes.
     return FinalProbabilities(calibrated, chances + size / (size + 30) * (calibrated - chances), size)
+
+
+def _as_sure_as_machines_prove(chances: Floats, machines: MachinePrior, votes: Votes, gold: Gold) -> Floats:
+    """Return the probabilities, changed in place so that labels without votes have the machines' measured error."""
+    labels, n_classes = chances.argmax(axis=1), chances.shape[1]
+    is_theirs = machines.covered()
+    is_theirs[votes.item] = False
+    error = chance_of_error(labels, machines.opinions_of(labels), gold.where(is_theirs[gold.item]), n_classes)
+    rows = np.flatnonzero(is_theirs)
+    chances[rows, labels[rows]] = 0
+    chances *= np.where(is_theirs, error / chances.sum(axis=1), 1)[:, None]
+    chances[rows, labels[rows]] = 1 - error[rows]
+    return with_winners(chances, labels)
 
 
 def _trust_in_features(feature_chances: Floats, n_votes: Ints) -> Floats:

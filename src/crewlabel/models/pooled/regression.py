@@ -112,10 +112,11 @@ def regress(rows: Floats, beliefs: Floats, prior: Prior, mean: Mean | None = Non
 
 def _mean_weights(mean: Mean, targets: Floats, scale: Floats, whitened: Floats) -> Floats:
     """Return the most probable weights of the mean's parts, none negative, by generalised least squares."""
-    scaled = np.concatenate([mean.parts, targets[None]]) * scale
-    unexplained = scaled - whitened @ (whitened.T @ scaled.astype(np.float32))
-    products = np.einsum("aik,bik->ab", scaled, unexplained) / _VOTE_VARIANCE
-    root = np.linalg.cholesky(products[:-1, :-1] + np.eye(len(mean.parts)) / _MEAN_DEVIATION**2)
+    scaled = np.concatenate([mean.parts, targets[None]], dtype=np.float32) * scale.astype(np.float32)
+    whole, explained = (np.tensordot(each, each, ((1, 2), (1, 2))) for each in (scaled, whitened.T @ scaled))
+    products = (whole.astype(np.float64) - explained) / _VOTE_VARIANCE
+    rounding = 1e-5 * np.trace(whole) / _VOTE_VARIANCE  # two parts may be equal, and single precision blurs that
+    root = np.linalg.cholesky(products[:-1, :-1] + np.eye(len(mean.parts)) * (_MEAN_DEVIATION**-2 + rounding))
     wanted = np.linalg.solve(root, products[:-1, -1] + mean.expected / _MEAN_DEVIATION**2)
     return np.asarray(scipy.optimize.nnls(root.T, wanted)[0])
 

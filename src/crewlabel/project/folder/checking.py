@@ -12,6 +12,7 @@ from crewlabel.items import ItemKind, file_kinds
 from crewlabel.models.arrays import blocks
 from crewlabel.models.features import checked_features
 from crewlabel.progress import Progress, silent
+from crewlabel.project.finishing.verifying import check_certified
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.file_paths import as_found
 from crewlabel.project.snapshots.files import load_results
@@ -28,13 +29,14 @@ class CheckReport:
 
 
 def check(project: ProjectStorage, progress: Progress = silent) -> CheckReport:
-    """Check the project's database, newest snapshot, features and items' files, and return the findings."""
+    """Check the project's database, newest snapshot, certificate, features and items' files."""
     with project.database.reading() as tx:
         problems = [f"{problem} Restore the database from a copy." for problem in integrity.problems(tx)]
         stored = [as_found(project.folder, item) for item in items.read_all(tx)]
         newest = snapshots.newest(tx)
         removed = set(items.removed(tx))
-    report = CheckReport(problems, [])
+    mismatches, notes = check_certified(project)
+    report = CheckReport(problems + mismatches, notes)
     if newest and not load_results(project, newest.file):
         report.notes.append(f"The newest snapshot cannot be read, and has to be made again. {remedy('stale_results')}")
     _check_features(project, stored, report)

@@ -16,6 +16,7 @@ from crewlabel.formats.votes.spelling import first_spellings
 from crewlabel.library.tables import DEFAULT_QUESTION, check_classes
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.choosing import new_encoder, parsed_choice
+from crewlabel.project.finishing.proofs import targets_of
 from crewlabel.project.folder.building import building, check_empty
 from crewlabel.project.folder.storage import FORMAT, SQLITE_FILE, Setup, vector_file
 from crewlabel.project.items.adding import Added, store_source
@@ -86,6 +87,7 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
             project_row.create(tx, str(manifest["id"]), asdict(setup), asdict(settings), settings.most_votes)
             for question in asked:
                 questions.add(tx, question.name, QUESTION_KINDS[question.kind], question.classes)
+            targets_of(settings, questions.read(tx))  # refuses one that does not fit the classes
             added = store_source(tx, vector_file(folder, setup), source)
             add_default_machine(tx, setup)
             return added

@@ -1,14 +1,16 @@
 """The scores of audits, and whether they confirm the target."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy.special import betaincinv
 
 from crewlabel.formats.tables.writing import utc
 from crewlabel.models.arrays import Mask
 from crewlabel.models.stats.sampling import Sample, risk_of_attempt
+from crewlabel.project.finishing.progress import has_certificate
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store import audits, project_row, snapshots
 from crewlabel.store.engine.database import Transaction
@@ -33,13 +35,15 @@ class Score:
 class QuestionScore:
     """One question's scores in an audit, overall and by class.
 
-    `bound` is the lower bound that allows for earlier tries. A class's score is on the items labelled with it.
+    `bound` is the lower bound that allows for earlier tries. `classes` has each class's precision, on the items
+    labelled with it. `recall` is on the sampled items that the owner put in the class.
     """
 
     question: str
     overall: Score
     bound: float
     classes: dict[str, Score]
+    recall: dict[str, Score] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,7 @@ def confirming_audit(so_far: Sequence[Audit], target: float) -> Audit | None:
 
 
 def follow_target(tx: Transaction, *, may_stop: bool) -> None:
-    """End a stop for a target that no audit confirms any more; with `may_stop`, also stop for one that is confirmed.
+    """End a stop for targets that are no longer proved; with `may_stop`, also stop for those that are.
 
     The caller holds the lock on the project row.
     """
@@ -101,7 +105,8 @@ def follow_target(tx: Transaction, *, may_stop: bool) -> None:
     if row.stopped == "owner" or not (may_stop or row.stopped == "target"):
         return
     target = row.settings["target"]
-    is_confirmed = target and confirming_audit(audits_so_far(tx), target)
+    is_audited = target and not row.settings.get("targets") and confirming_audit(audits_so_far(tx), target)
+    is_confirmed = is_audited or has_certificate(tx)
     if row.stopped == "target":
         if not is_confirmed:
             project_row.change(tx, stopped=None)
@@ -132,14 +137,18 @@ def scored(frozen: Sequence[Labels], answers: Mapping[int, Mapping[str, Any]], n
         right = np.array([answer == label for answer, label in zip(given, labels.answers(rows), strict=True)])
         right &= labels.known[rows]
         whole = Sample(int(right.sum()), len(rows), int(unknown.sum()), int((~unknown).sum()))
-        classes = {}
+        classes, recall = {}, {}
         for place, name in enumerate(labels.classes):
             has = labels.has(place)
+            agrees = np.array([name in (labels.question_kind.classes_in(answer) or []) for answer in given])
             if has.any():
-                agrees = np.array([name in (labels.question_kind.classes_in(answer) or []) for answer in given])
                 counts = (agrees & has[rows], has[rows], has & unknown, has & ~unknown)
                 classes[name] = _score(Sample(*(int(mask.sum()) for mask in counts)))
-        scores.append(QuestionScore(labels.question, _score(whole), whole.lower(risk_of_attempt(number)), classes))
+            if agrees.any():
+                recall[name] = _recall(int((agrees & has[rows]).sum()), int(agrees.sum()))
+        scores.append(
+            QuestionScore(labels.question, _score(whole), whole.lower(risk_of_attempt(number)), classes, recall)
+        )
     return scores
 
 
@@ -149,5 +158,13 @@ def _score(sample: Sample) -> Score:
     )
 
 
-def _restored(question: str, overall: dict[str, Any], bound: float, classes: dict[str, Any]) -> QuestionScore:
-    return QuestionScore(question, Score(**overall), bound, {name: Score(**own) for name, own in classes.items()})
+def _recall(found: int, size: int) -> Score:
+    """Return the score of a class whose size in the pool is unknown, with Clopper and Pearson's interval."""
+    low = float(betaincinv(found, size - found + 1, 0.025)) if found else 0.0
+    high = float(betaincinv(found + 1, size - found, 0.975)) if found < size else 1.0
+    return Score(size, size, found, found / size, low, high)
+
+
+def _restored(question: str, overall: dict[str, Any], bound: float, **by_class: dict[str, Any]) -> QuestionScore:
+    scores = {kind: {name: Score(**own) for name, own in stored.items()} for kind, stored in by_class.items()}
+    return QuestionScore(question, Score(**overall), bound, **scores)

@@ -9,7 +9,7 @@ from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named, stored_answer
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.auditing import note_items_back
-from crewlabel.store import decisions, items, places, project_row, questions
+from crewlabel.store import decisions, finishing, items, places, project_row, questions
 from crewlabel.store.decisions import Example
 from crewlabel.store.engine.database import Transaction
 
@@ -29,7 +29,7 @@ def decide(project: ProjectStorage, labels: Mapping[str, Mapping[str, object]], 
     `picked` says that the owner chose the items while seeing their labels, so they are no sample of the pool.
     """
     with project.database.writing(slow=True) as tx:
-        numbers = _numbers_by_name(tx, list(labels))
+        numbers = numbers_by_name(tx, list(labels))
         asked = questions.read(tx)
         by_question: dict[int, dict[int, list[int]]] = {}
         for item, answers in labels.items():
@@ -37,7 +37,10 @@ def decide(project: ProjectStorage, labels: Mapping[str, Mapping[str, object]], 
                 question = question_named(asked, name)
                 ids = [] if answer is None else stored_answer(question, answer)
                 by_question.setdefault(question.id, {})[numbers[item]] = ids
+        queued = set() if picked else finishing.queued_among(tx, list(numbers.values()))
         for number, own in by_question.items():
+            if blind := {item: own.pop(item) for item in queued & own.keys()}:
+                decisions.store(tx, asked[number], blind, time.time(), Choice.BLIND)
             decisions.store(tx, asked[number], own, time.time(), Choice.PICKED if picked else Choice.UNKNOWN)
 
 
@@ -94,10 +97,11 @@ def set_removed(project: ProjectStorage, names: Sequence[str], *, removed: bool)
 
 
 def _numbers(tx: Transaction, names: Sequence[str]) -> list[int]:
-    return sorted(_numbers_by_name(tx, names).values())
+    return sorted(numbers_by_name(tx, names).values())
 
 
-def _numbers_by_name(tx: Transaction, names: Sequence[str]) -> dict[str, int]:
+def numbers_by_name(tx: Transaction, names: Sequence[str]) -> dict[str, int]:
+    """Return the items' numbers, or raise NotFound if any name is unknown."""
     known = items.numbers(tx, names)
     if unknown := [name for name in names if name not in known]:
         raise NotFound(

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from crewlabel.errors import InputError
+from crewlabel.project.finishing.proofs import targets_of
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_scores import follow_target
 from crewlabel.project.settings.declarations import Settings
@@ -22,6 +23,7 @@ def change_settings(project: ProjectStorage, changes: Mapping[str, object]) -> S
     with project.database.writing() as tx:
         before = Settings(**project_row.read(tx, lock=True).settings)
         settings = before.changed(changes, fewest_classes(questions.read(tx)))
+        targets_of(settings, questions.read(tx))  # refuses one that does not fit the classes
         places.expire_overdue(tx, time.time())
         if settings.most_votes is not None:
             taken = project_row.read(tx).taken

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic.fields import FieldInfo
 
 from crewlabel.errors import InputError, listing
+from crewlabel.library.targets import targets_as_text
 from crewlabel.strategies.careless.policy import Policy
 
 LARGEST = 2**31 - 1
@@ -53,6 +54,9 @@ Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), Wanted("an amount ab
 Share = Annotated[
     float, Field(gt=0, lt=1), BeforeValidator(_without_percent), Wanted("between 0 and 1, such as 0.9 or 90%")
 ]
+Confidence = Annotated[
+    float, Field(ge=0.5, le=0.9999), BeforeValidator(_without_percent), Wanted("from 0.5 to 0.9999, such as 0.95")
+]
 Switch = Annotated[Literal["on", "off"], _LOWER_CASE, Wanted("on or off")]
 Careless = Annotated[Literal["pause", "flag", "off"], _LOWER_CASE, Wanted("pause or flag or off")]
 Parameter = Annotated[str, Field(pattern="^[A-Za-z0-9_-]{1,50}$"), Wanted("a name of letters, digits, _ and -")]
@@ -79,7 +83,7 @@ class Settings:
     price: Amount | None = _setting(None, _WORK, "The pay for one vote, earlier ones included.")
     money: Amount | None = _setting(None, _WORK, "The most money to spend. It needs a price.")
     currency: Currency | None = _setting(None, _WORK, "Shown beside amounts.")
-    target: Share | None = _setting(None, _WORK, "The accuracy to reach, which an audit has to confirm.")
+    target: Share | None = _setting(None, _WORK, "The accuracy to reach, which Finish or an audit has to prove.")
     floor: Count | None = _setting(None, _WORK, "The fewest votes on one item. Items below it are asked first.")
     cap: Count = _setting(10, _WORK, "The most votes on one item.")
     auto_stop: Switch = _setting("on", _WORK, "Whether to stop when more votes no longer help.")
@@ -95,11 +99,19 @@ class Settings:
     completion_url: Address | None = _setting(None, _CROWD, "Where participants are sent at their end.")
     instructions: Prose | None = _setting(None, _INSTRUCTIONS, "Plain text that labelers can open at any time.")
     rate_limit: Switch = _setting("on", _SERVER, "Whether to slow those far beyond human speed.")
+    targets: Prose | None = _setting(None, _WORK, "Further targets, such as: recall of cat 90%; macro-F1 0.85")
+    confidence: Confidence = _setting(0.95, _WORK, "How sure a certificate has to be.")
+    owner_price: Amount | None = _setting(None, _WORK, "What one answer of your own costs, to weigh it against votes.")
 
     @property
     def policy(self) -> Policy:
         """What is done about careless labelers."""
         return Policy(self.careless, self.false_alarm, self.min_accuracy)
+
+    @property
+    def goal(self) -> list[Any]:
+        """The settings that say what is to be certified."""
+        return [self.target, self.targets, self.confidence]
 
     @property
     def most_votes(self) -> int | None:
@@ -150,6 +162,8 @@ def as_typed(value: object) -> str:
         return "on" if value else "off"
     if isinstance(value, float):
         return str(value).removesuffix(".0")
+    if isinstance(value, Mapping | list | tuple):
+        return targets_as_text(value)
     return "" if value is None else str(value)
 
 

@@ -1,6 +1,17 @@
 """The owner's routes and pages."""
 
-from crewlabel.web.owner import downloads, labelers, labels, machines, metrics, pages, plots, settings, uploads
+from crewlabel.web.owner import (
+    downloads,
+    finishing,
+    labelers,
+    labels,
+    machines,
+    metrics,
+    pages,
+    plots,
+    settings,
+    uploads,
+)
 
-_MODULES = (settings, labelers, labels, machines, uploads, downloads, metrics, pages, plots)
-ROUTERS = [*(module.router for module in _MODULES), machines.pages]
+_MODULES = (settings, labelers, labels, machines, finishing, uploads, downloads, metrics, pages, plots)
+ROUTERS = [*(module.router for module in _MODULES), machines.pages, finishing.pages]

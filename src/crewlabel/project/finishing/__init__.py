@@ -1,0 +1,1 @@
+"""Finishing a project: the owner's queue, and the certificate that it ends in."""

@@ -1,0 +1,94 @@
+"""Storing the owner's queue, the proof that it builds, and the certificates."""
+
+import hashlib
+import io
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from sqlalchemy import insert, select, update
+
+from crewlabel.formats.archives.archive import Archive
+from crewlabel.models.stats.unseen_errors import Limit
+from crewlabel.store.engine.database import Transaction
+from crewlabel.store.questions import Question
+from crewlabel.store.schema import batches, certificates, queued_items, rounds
+from crewlabel.strategies.finishing.queue import Record
+from crewlabel.strategies.finishing.record import Batch, Round
+
+_ARCHIVE, _HEADER = Archive({"batch": Batch}), {"format": 1}
+_AT_ONCE = 5000
+
+
+def read_record(tx: Transaction, asked: Sequence[Question]) -> Record:
+    """Return the rounds and batches that were made for these questions' present classes."""
+    classes = _digest(asked)
+    planned = tx.execute(select(rounds).where(rounds.c.classes == classes).order_by(rounds.c.number))
+    found = [
+        Round(row.number, **row.plan | {"limits": {key: Limit(**own) for key, own in row.plan["limits"].items()}})
+        for row in planned
+    ]
+    frozen = tx.scalars(select(batches.c.frozen).where(batches.c.classes == classes).order_by(batches.c.id))
+    return Record(found, [_ARCHIVE.read(io.BytesIO(each), _HEADER)[1] for each in frozen])
+
+
+def extend_record(tx: Transaction, asked: Sequence[Question], record: Record, n_rounds: int, n_batches: int) -> None:
+    """Store a record, of which the first rounds and batches are stored already. The caller holds the project row."""
+    classes = _digest(asked)
+    for each in record.rounds:
+        plan = {name: value for name, value in asdict(each).items() if name != "number"}
+        if each.number < n_rounds:
+            tx.execute(
+                update(rounds).where(rounds.c.classes == classes, rounds.c.number == each.number).values(plan=plan)
+            )
+        else:
+            tx.execute(insert(rounds).values(classes=classes, number=each.number, plan=plan))
+    for batch in record.batches[n_batches:]:
+        _ARCHIVE.write(frozen := io.BytesIO(), _HEADER, batch, compressed=True)
+        tx.execute(insert(batches).values(classes=classes, frozen=frozen.getvalue()))
+        mark(tx, batch.asked.tolist())
+
+
+def mark(tx: Transaction, items: Sequence[int], **values: object) -> None:
+    """Note that these items are in the queue, and set their columns. The caller holds the project row."""
+    for start in range(0, len(items), _AT_ONCE):
+        part = items[start : start + _AT_ONCE]
+        if new := set(part) - queued_among(tx, part):
+            tx.execute(insert(queued_items).values(unclear=False, held_until=0), [{"item": item} for item in new])
+        if values:
+            tx.execute(update(queued_items).where(queued_items.c.item.in_(part)).values(**values))
+
+
+def queued_among(tx: Transaction, items: Sequence[int]) -> set[int]:
+    """Return those of the items that have been in the queue."""
+    parts = (items[start : start + _AT_ONCE] for start in range(0, len(items), _AT_ONCE))
+    return {
+        item for part in parts for item in tx.scalars(select(queued_items.c.item).where(queued_items.c.item.in_(part)))
+    }
+
+
+def unclear(tx: Transaction) -> list[int]:
+    """Return the items that the owner can't tell."""
+    return list(tx.scalars(select(queued_items.c.item).where(queued_items.c.unclear)))
+
+
+def held(tx: Transaction, now: float) -> list[int]:
+    """Return the items that a page holds."""
+    return list(tx.scalars(select(queued_items.c.item).where(queued_items.c.held_until > now)))
+
+
+def last_certificate(tx: Transaction) -> dict[str, Any] | None:
+    """Return the newest certificate's fields, or None if none was issued."""
+    newest = select(certificates.c.content).order_by(certificates.c.number.desc()).limit(1)
+    content: dict[str, Any] | None = tx.scalar(newest)
+    return content
+
+
+def add_certificate(tx: Transaction, content: dict[str, Any]) -> None:
+    """Store a new certificate."""
+    tx.execute(insert(certificates).values(number=content["number"], content=content))
+
+
+def _digest(asked: Sequence[Question]) -> str:
+    """Return a name for the classes that changes when one is added or merged, but not when one is renamed."""
+    return hashlib.sha256(repr([sorted(question.numbers.items()) for question in asked]).encode()).hexdigest()[:32]

@@ -1,0 +1,1 @@
+"""Which items the owner is asked about, and what their answers prove. docs/certificates.md has the argument."""

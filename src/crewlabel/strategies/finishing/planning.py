@@ -1,0 +1,196 @@
+"""Choosing the owner's next items: the most doubtful ones, and a sample from a walk that starts at the surest.
+
+The model's chances steer all of this. If they are wrong, the owner answers more, and the proof still holds.
+"""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from crewlabel.models.arrays import Floats, Ints
+from crewlabel.strategies.finishing.design import Design, best_design, reach
+from crewlabel.strategies.finishing.proof import Proof, Walk
+from crewlabel.strategies.finishing.record import NO_ROUND, Batch, Round, risk_of_round
+from crewlabel.strategies.finishing.targets import Sizes
+
+_FIRST_ANSWERS = 30  # before a round starts, so that the model's chances have met the owner's labels
+_START = 0.45  # the share of all expected answers after which a round starts
+_MENDING_FIRST = 2.0  # how much faster the doubtful items go than the sample; labels that are frozen later are better
+_WORTH_A_NEW_ROUND = 2.0  # the factor by which one must promise to save answers
+_SURELY_ASKED = 0.7  # the share of the doubtful items that would be asked even if the model misjudges the rest
+_KEPT_OF_CLASS = 0.9  # the share of a class's expected size that a round counts on
+_RESERVE = 0.01  # of the errors that may stay, for items that the owner can't tell
+_NONE: Ints = np.zeros(0, dtype=np.intp)
+
+
+@dataclass(frozen=True)
+class Step:
+    """What to add to the record: a round that is given up, a new round, and a batch. Each may be None."""
+
+    given_up: Round | None
+    round: Round | None
+    batch: Batch | None
+
+
+class Planner:
+    """The plan for the rest of a proof. `chances` has each question's probabilities, (items, classes)."""
+
+    def __init__(self, proof: Proof, chances: Sequence[Floats]) -> None:
+        self._proof, pool = proof, proof.pool
+        self.doubts: dict[str, Floats] = {}
+        for target in proof.targets:
+            own = pool.questions[target.question]
+            chance = target.chance_of_error(own.label, own.confidence, chances[target.question])
+            self.doubts[target.key] = np.where(own.decided, 0, chance)
+        self._has_labels = np.all(
+            [~np.isnan(pool.questions[each.question].confidence) for each in proof.targets], axis=0
+        )
+        self._n_answers = int((proof.answered & pool.present).sum()) + proof.n_unclear
+
+    def with_doubts(self, doubts: dict[str, Floats]) -> "Planner":
+        """Return this planner with other chances of error, to see what those would cost."""
+        other = copy(self)
+        other.doubts = doubts
+        return other
+
+    def answers_left(self) -> int:
+        """Return the answers that the owner is expected to give yet."""
+        proof = self._proof
+        if proof.is_reached:
+            return 0
+        if walk := self._current_walk():
+            ranked, n_walked = self._rest_of(walk)
+            rest = len(ranked) - (1 - walk.round.rate) * float(n_walked.mean())
+        else:
+            rest = self._design(proof, self._ranked(proof))[0].answers
+        return max(round(rest) + len(proof.waiting), 1)
+
+    def step(self, count: int, rng: np.random.Generator) -> Step:
+        """Return what adds `count` items or more to the queue, or else ends the proof if nothing is left to ask."""
+        proof = self._proof
+        if proof.is_reached:
+            loose = np.flatnonzero(proof.is_open & ~proof.is_frozen)
+            return Step(None, None, Batch.of(proof.pool, NO_ROUND, _NONE, loose, _NONE) if len(loose) else None)
+        if walk := self._current_walk():
+            ranked, lengths = self._rest_of(walk)
+            return Step(None, None, self._batch(walk.round, ranked, float(np.quantile(lengths, 0.8)), count, rng))
+
+        if proof.walks and not proof.walks[-1].has_ended and len(proof.waiting):
+            return Step(None, None, None)  # what comes next depends on those answers
+
+        given_up, ranked = None, self._ranked(proof)
+        design, n_new = self._design(proof, ranked)
+        if proof.walks:
+            last = replace(proof.walks[-1].round, given_up=True)
+            without = proof.with_round(last)
+            anew = self._ranked(without)
+            other, n_anew = self._design(without, anew)
+            if other.rate and _WORTH_A_NEW_ROUND * other.answers + _FIRST_ANSWERS < design.answers:
+                given_up, ranked, design, n_new = last, anew, other, n_anew
+        is_ready = self._n_answers >= min(_FIRST_ANSWERS, len(ranked) - design.n_walked)
+        is_due = (
+            self._n_answers >= _START * (self._n_answers + design.answers)
+            or len(ranked) - design.n_walked <= design.rate * design.n_walked
+        )
+        if design.rate and (given_up or (is_ready and is_due)):
+            new = Round(len(proof.rounds), len(proof.pool.present), proof.confidence, design.rate, design.limits)
+            return Step(given_up, new, self._batch(new, ranked, design.n_walked, count, rng, n_new))
+        size = max(len(ranked) - int(design.n_walked), 0 if len(proof.waiting) else 1)
+        if design.rate or not proof.walks:  # otherwise the model has no more to learn for this proof
+            size = min(size, self._size(design.answers, count))
+        doubtful = _some_of(ranked, len(ranked) - design.n_walked, size, rng)
+        return Step(
+            None,
+            None,
+            Batch.of(proof.pool, NO_ROUND, _NONE, doubtful, rng.permutation(doubtful)) if len(doubtful) else None,
+        )
+
+    def _current_walk(self) -> Walk | None:
+        """Return the last walk if it can go on."""
+        walk = self._proof.walks[-1] if self._proof.walks else None
+        return walk if walk and not walk.has_ended and self._has_labels[self._unwalked(walk)].any() else None
+
+    def _unwalked(self, walk: Walk) -> Ints:
+        ranked = self._ranked(self._proof)
+        return ranked[(ranked < walk.round.n_items) & ~self._proof.is_walked[ranked]]
+
+    def _ranked(self, proof: Proof) -> Ints:
+        """Return the open items that are in no queue and no walk under way, the surest first."""
+        is_free = proof.is_open.copy()
+        is_free[proof.waiting] = False
+        for walk in proof.walks:
+            is_free[walk.items[: walk.n_within]] = False
+        items = np.random.default_rng(0).permutation(np.flatnonzero(is_free))  # files are often sorted by class
+        doubt = sum(own[items] / (max(proof.room[key], 0) + 1) for key, own in self.doubts.items())
+        return items[np.lexsort([np.asarray(doubt), ~self._has_labels[items]])]
+
+    def _rest_of(self, walk: Walk) -> tuple[Ints, Floats]:
+        """Return the items that a walk has yet to reach, and equally likely counts of those that it will."""
+        ranked = self._unwalked(walk)
+        unanswered = walk.items[walk.sampled & np.isin(walk.items, self._proof.waiting)]
+        totals = {
+            key: own[unanswered].sum() / walk.round.rate + np.cumsum(own[ranked[self._has_labels[ranked]]])
+            for key, own in self.doubts.items()
+        }
+        return ranked, reach(totals, {key: walk.allowed[key] - walk.seen[key] for key in totals}, walk.round.rate)
+
+    def _design(self, proof: Proof, ranked: Ints) -> tuple[Design, int]:
+        """Return the best design for a new round on the ranked items, and how many of them it could walk through."""
+        budgets, n_free = dict(proof.spare), len(ranked)
+        unclear_to_come = proof.n_unclear / max(self._n_answers, 1) * len(ranked) / 2
+        for target in proof.targets:
+            own, sizes = proof.pool.questions[target.question], proof.sizes[target.question]
+            could_err = np.cumsum(target.could_err(own.label[ranked]))
+            n_free = min(n_free, int(np.searchsorted(could_err, proof.spare[target.key], "right")))
+            weights: Floats = (
+                1.0 * proof.pool.present * np.where(own.decided, 1, _KEPT_OF_CLASS * np.nan_to_num(own.confidence))
+            )
+            shrinkage = target.most_errors(sizes) - target.most_errors(
+                Sizes.of(own.label, weights, sizes.items, own.n_classes)
+            )
+            left = proof.spare[target.key] - shrinkage
+            budgets[target.key] = min(budgets[target.key], left - round(_RESERVE * left + unclear_to_come))
+        # No item goes through two rounds, unless the first was given up.
+        n_new = int(np.argmin(np.append(self._has_labels[ranked] & ~proof.is_walked[ranked], False)))
+        if any(walk.n_proved < walk.n_within for walk in proof.walks):
+            n_new = 0  # what those walks leave of the budgets is not known yet
+        doubts = {key: own[ranked[:n_new]] for key, own in self.doubts.items()}
+        return best_design(
+            doubts, budgets, n_free, len(ranked), risk_of_round(len(proof.rounds), proof.confidence)
+        ), n_new
+
+    def _size(self, answers_left: float, count: int) -> int:
+        """Return a batch's size: small at the start, where the model learns fast, and near the end."""
+        least = max(count, int(self._proof.pool.present.sum()) // 200)  # a refit takes longer in a larger pool
+        return max(
+            min(least, int(answers_left) + count),
+            round(min(max(self._n_answers / 4, answers_left / 50), answers_left / 4)),
+        )
+
+    def _batch(
+        self,
+        round_: Round,
+        ranked: Ints,
+        n_walked: float,
+        count: int,
+        rng: np.random.Generator,
+        most: int | None = None,
+    ) -> Batch:
+        """Return a batch with the next stretch of a walk, and some of the doubtful items that it will not reach."""
+        n_doubtful, n_sampled = len(ranked) - n_walked, round_.rate * n_walked
+        size = self._size(n_doubtful + n_sampled, count)
+        share = _MENDING_FIRST * n_doubtful / max(_MENDING_FIRST * n_doubtful + n_sampled, 1e-9)
+        doubtful = _some_of(ranked, n_doubtful, min(int(share * size), int(n_doubtful / 2)), rng)
+        rest = ranked[:most][~np.isin(ranked[:most], doubtful)]
+        walked = rest[self._has_labels[rest]][: int(np.ceil((size - len(doubtful)) / round_.rate))]
+        sampled = walked[rng.random(len(walked)) < round_.rate]
+        return Batch.of(
+            self._proof.pool, round_.number, walked, doubtful, rng.permutation(np.append(sampled, doubtful))
+        )
+
+
+def _some_of(ranked: Ints, n_doubtful: float, size: int, rng: np.random.Generator) -> Ints:
+    """Draw items from the doubtful end. The most doubtful alone would be much alike, and teach the model little."""
+    return rng.permutation(ranked[::-1][: max(size, int(_SURELY_ASKED * n_doubtful))])[:size]

@@ -1,0 +1,45 @@
+"""Filling the owner's queue, in the same way for `Learner` and for a project."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from crewlabel.models.arrays import Floats
+from crewlabel.strategies.finishing.planning import Planner
+from crewlabel.strategies.finishing.proof import Proof
+from crewlabel.strategies.finishing.record import Batch, Pool, Round
+from crewlabel.strategies.finishing.targets import Target
+
+
+@dataclass
+class Record:
+    """The rounds and batches so far, oldest first."""
+
+    rounds: list[Round] = field(default_factory=list)
+    batches: list[Batch] = field(default_factory=list)
+
+    def proof(self, pool: Pool, targets: Sequence[Target], confidence: float) -> Proof:
+        """Return what the record proves of this pool."""
+        return Proof(pool, targets, confidence, tuple(self.rounds), tuple(self.batches))
+
+    def fill(
+        self,
+        proof: Proof,
+        chances: Sequence[Floats],
+        count: int,
+        is_enough: Callable[[Proof], bool],
+        rng: np.random.Generator,
+    ) -> Proof:
+        """Add batches of `count` items or more until the queue `is_enough` or has all, and return the proof."""
+        while not proof.is_certified and not is_enough(proof):
+            step = Planner(proof, chances).step(count, rng)
+            if step.batch is None:
+                break
+            if step.given_up:
+                self.rounds[step.given_up.number] = step.given_up
+            if step.round:
+                self.rounds.append(step.round)
+            self.batches.append(step.batch)
+            proof = self.proof(proof.pool, proof.targets, proof.confidence)
+        return proof

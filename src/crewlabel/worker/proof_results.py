@@ -1,0 +1,82 @@
+"""What a refit says about the proof of the targets: its progress, what the rest will cost, and the certificate."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from crewlabel.formats.tables.writing import utc
+from crewlabel.library.certificates import Certificate, certificate_of, claims_of
+from crewlabel.library.tables import labels_table
+from crewlabel.models.arrays import Floats
+from crewlabel.project.finishing.proofs import pool_of, targets_of
+from crewlabel.project.snapshots.labels import Labels
+from crewlabel.store import finishing
+from crewlabel.store.engine.database import Transaction
+from crewlabel.strategies.finishing.advice import answers_after_votes
+from crewlabel.strategies.finishing.planning import Planner
+from crewlabel.strategies.finishing.proof import Proof
+from crewlabel.worker.state import State
+
+_USUAL_ERROR = 0.15  # of a labeler, until some have voted
+
+
+def proof_of(state: State, found: Sequence[Labels]) -> Proof | None:
+    """Return the proof for the model's present labels, or None if no target is set."""
+    if not (targets := targets_of(state.settings, state.questions)):
+        return None
+    pool = pool_of(state.questions, found, state.decided, state.kept, state.unclear)
+    return state.record.proof(pool, targets, state.settings.confidence)
+
+
+def progress_of(
+    state: State, proof: Proof, found: Sequence[Labels], chances: Sequence[Floats], accuracies: Floats
+) -> dict[str, Any]:
+    """Return the progress as a snapshot's summary holds it. `accuracies` are the labelers', with NaN for no votes."""
+    by_number = [np.zeros((len(state.kept), own.shape[1])) for own in chances]
+    for whole, own in zip(by_number, chances, strict=True):
+        whole[state.kept] = own
+    votes = np.zeros(len(state.kept), dtype=np.intp)
+    votes[state.kept] = found[0].votes
+    error = 1 - float(np.nanmedian(accuracies)) if np.isfinite(accuracies).any() else _USUAL_ERROR
+    planner, candidates = Planner(proof, by_number), np.flatnonzero(proof.is_open & ~proof.is_walked)
+    can_help = not proof.is_reached and all(labels.known.any() for labels in found)
+    return {
+        "goal": state.settings.goal,
+        "claims": [asdict(claim) for claim in claims_of(proof, *_names(state))],
+        "answered": int((proof.answered & state.kept).sum()),
+        "unclear": proof.n_unclear,
+        "answers_left": planner.answers_left(),
+        "after_votes": list(answers_after_votes(planner, candidates, votes, max(error, 0.01)).items())
+        if can_help
+        else [],
+        "blocked": not proof.is_reached and not proof.is_open.any(),
+        "certified": proof.is_certified,
+    }
+
+
+def certificate_for(state: State, proof: Proof, found: Sequence[Labels], names: Sequence[str]) -> Certificate:
+    """Return the certificate of a complete proof. `names` has every item's, by number."""
+    kept = [names[item] for item in found[0].items.tolist()]
+    tables = [
+        labels_table(
+            kept, own.classes, own.label, own.confidence, own.votes, own.question, own.decided, own.question_kind
+        )
+        for own in found
+    ]
+    return certificate_of(proof, *_names(state), tables)
+
+
+def issue(tx: Transaction, certificate: Certificate, now: float) -> bool:
+    """Store a certificate unless the last one has the same labels and claims, and return whether it is new."""
+    last = finishing.last_certificate(tx) or {"number": 0}
+    content = asdict(replace(certificate, number=last["number"] + 1, issued=utc(now)))
+    if all(last.get(name) == content[name] for name in ("digest", "claims", "confidence")):
+        return False
+    finishing.add_certificate(tx, content)
+    return True
+
+
+def _names(state: State) -> tuple[list[str], list[tuple[str, ...]]]:
+    return [question.name for question in state.questions], [question.classes for question in state.questions]

@@ -1,0 +1,63 @@
+import json
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+from support.crew import eventually, names_by_key
+from support.data import CLASSES, blobs, texts, true_class, write_photos
+from support.pages import go, shown
+
+from crewlabel import Project
+from crewlabel.web.server import serving
+
+pytestmark = pytest.mark.slow
+
+
+def next_key(page):
+    """The key of the next item, or None once the page has left the queue."""
+    page.wait_for_function(
+        "() => !location.pathname.endsWith('queue') || document.getElementById('stage')?.dataset.key", timeout=120_000
+    )
+    return page.evaluate("document.getElementById('stage')?.dataset.key")
+
+
+@pytest.mark.parametrize("kind", ["photos", "texts"])
+def test_an_owner_takes_a_project_to_its_certificate(visit, tmp_path, kind):
+    given = (
+        (write_photos(tmp_path / "photos", 150), CLASSES, blobs(150)[0]) if kind == "photos" else (texts(150), CLASSES)
+    )
+    with Project.create(tmp_path / "job", *given) as project, serving(project.storage):
+        names, page = names_by_key(project.storage), visit(project.owner_link())
+        go(page, "Finish")
+        page.get_by_label("Accuracy").fill("85%")
+        page.get_by_label("Further targets").fill("recall of bird 70%")
+        page.get_by_role("button", name="Save").click()
+        expect(page.locator("#left")).to_contain_text("to go")
+        page.get_by_role("link", name="Answer items").click()
+
+        first = shown(page)
+        page.keyboard.press(str(1 + (CLASSES.index(true_class(names[first])) + 1) % 3))
+        second = next_key(page)
+        page.keyboard.press("u")
+        assert next_key(page) == first != second
+        colleague = visit(project.owner_link())
+        colleague.goto(page.url)
+        assert shown(colleague) not in (first, second)
+        colleague.keyboard.press("s")
+        eventually(lambda: project.status().finishing.unclear == 1)
+        colleague.close()
+
+        expect(page.locator("#proved")).to_contain_text("Proved")
+        while key := next_key(page):
+            page.keyboard.press(str(1 + CLASSES.index(true_class(names[key]))))
+        expect(page.locator("#certificate")).to_contain_text("Certificate 1.")
+        files = []
+        for link in ("Download the certified labels", "Certificate as JSON"):
+            with page.expect_download() as started:
+                page.get_by_role("link", name=link).click()
+            files.append(started.value.path())
+        labels, certificate = pd.read_csv(files[0]), project.certificate()
+        assert certificate.matches(labels)
+        assert json.loads(files[1].read_text())["digest"] == certificate.digest
+        assert certificate.answered < 140
+        assert labels.set_index("key").loc[first, "label"] == true_class(names[first])
