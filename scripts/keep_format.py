@@ -105,6 +105,8 @@ def start_the_queue(folder: Path) -> None:
         while names := project.owner_queue(2):
             project.decide({name: true_class(name) for name in names}, "label")
         assert project.certificate()
+        project.reopen()
+        project.refit()
 
 
 def keep_models(project: ProjectStorage, folder: Path) -> dict[str, object]:

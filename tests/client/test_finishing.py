@@ -93,3 +93,41 @@ def test_a_queue_needs_a_target_that_fits_the_classes(create):
     with pytest.raises(InputError, match=CLASSES[0]):
         project.settings(targets="recall of cow 0.9")
     assert project.settings().targets is None
+
+
+def test_a_round_that_was_replaced_does_not_count_again_when_the_setting_is_changed_back(create):
+    truth = ITEMS["item"].map(true_class)
+    project = create(ITEMS, features=None, target=0.9)
+    project.add_machine("model", ITEMS.assign(label=truth, confidence=0.99))
+    is_spoilt = ~ITEMS["item"].isin(finish(project)) & (ITEMS.index % 2 == 0)
+    project.add_machine("model", ITEMS.assign(label=truth.shift(1).where(is_spoilt, truth), confidence=0.99))
+    project.settings(confidence=0.99)
+    project.owner_queue(60)
+    project.settings(confidence=0.95)
+    assert project.certificate() is None
+
+
+def test_a_class_that_no_item_has_been_given_has_no_certified_precision(create):
+    project = create(ITEMS[:60], features=FEATURES[:60], targets="precision of dog 0.9")
+    assert finish(project)
+    assert project.certificate()
+    assert (project.labels()["label"] == "dog").any()
+
+
+def test_a_target_that_is_out_of_reach_is_named_at_once(create):
+    project = create(target=0.95)
+    project.cant_tell(unclear := project.owner_queue(3))
+    project.refit()
+    assert project.status().finishing.advice.startswith("Too many items are unclear")
+    project.decide({item: true_class(item) for item in unclear})
+    project.decide(dict.fromkeys(unclear))
+    assert set(unclear) <= set(project.owner_queue(30))
+
+
+def test_decisions_outside_the_queue_can_reach_the_target(create):
+    project = create(target=0.9)
+    project.decide({item: true_class(item) for item in ITEMS["item"][:28]})
+    project.refit()
+    assert project.status().finishing.advice.endswith("Open the queue once, and the certificate is issued.")
+    assert project.owner_queue() == []
+    assert project.certificate().answered == 28

@@ -93,6 +93,7 @@ def test_it_waits_as_long_as_the_endpoint_asks(project, endpoint, monkeypatch):
         failure(504),
         (200, {"choices": []}, {}),
         (200, b"<html>", {}),
+        (200, {"choices": ["cat"]}, {}),
         DROP,
     ],
 )
@@ -122,6 +123,22 @@ def test_a_lasting_refusal_stops_it_and_loses_no_item(project, endpoint, warned,
     endpoint.answer = rightly
     assert (project.run_machine("gpt").problem, answered(project)) == (None, 20)
     assert endpoint.keys == {"Bearer sk-secret"}
+
+
+def test_an_item_that_always_breaks_the_endpoint_does_not_hold_up_the_others(project, endpoint):
+    endpoint.answer = lambda request: failure(500) if request == endpoint.requests[0] else rightly(request)
+    assert (ask(project).problem, answered(project)) == (None, 19)
+
+
+def test_odd_probabilities_do_not_cost_the_answer(project, endpoint):
+    endpoint.answer = lambda _: completion('{"answer_1": "cat"}', logprobs=[1])
+    assert (ask(project).problem, answered(project)) == (None, 20)
+
+
+def test_a_long_item_does_not_lift_the_limit_on_other_replies(project, endpoint):
+    endpoint.answer = at_first(failure(400, "max_completion_tokens is too large for the context length."))
+    ask(project)
+    assert (answered(project), sum("max_completion_tokens" not in each for each in endpoint.requests)) == (20, 1)
 
 
 def test_it_stops_paying_for_replies_that_are_of_no_use(project, endpoint):

@@ -53,3 +53,10 @@ def test_the_prompt_has_what_labelers_get_and_the_item_stays_one_quoted_line():
 def test_a_photo_is_sent_in_the_message():
     _, user = Prompt("", [CARDS], []).messages(Rendered(b"abc", "image/jpeg"))
     assert user["content"][-1]["image_url"] == {"url": "data:image/jpeg;base64,YWJj"}
+
+
+@pytest.mark.parametrize("ending", [[], [token('{"answer_1": "'), token("loan"), token('"}')]])
+def test_an_answer_that_was_only_drafted_does_not_count(ending):
+    tokens = [token('Perhaps {"answer_1": "'), token("card"), token('"}? No. '), *ending]
+    (scores,) = scores_in(Prompt("", [CARDS], []), '{"answer_1": "loan"}', tokens)
+    assert np.nanargmax(scores) == 2

@@ -42,6 +42,10 @@ def finish(
             write_sheet(project, waiting, output, format_name, overwrite=False)
         project.refit()
         progress = project.status().finishing
+        if progress and not (progress.answers_left or progress.certificate):  # reached by decisions outside the queue
+            project.owner_queue(1)
+            project.refit()
+            progress = project.status().finishing
     for line in finishing_lines(progress) if progress else ():
         say(line) if output == Path("-") else print(line)
 

@@ -6,6 +6,7 @@ The client library's own retries are off. It would also repeat a call that timed
 import os
 import random
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +32,7 @@ _OPTIONAL = {
 }
 _ABOUT_THE_ITEM = (400, 413, 422)
 _WORTH_RETRYING = (408, 409, 429, 500, 502, 503, 529)
+_WRONG_SHAPE = (AttributeError, TypeError, LookupError)  # the client does not check the parts of a reply
 _NOT_SENT = ("ConnectError", "ConnectTimeout", "PoolTimeout")  # by name, since the client's HTTP library has changed
 
 
@@ -67,10 +69,12 @@ class Chat:
         self._client.close()
 
     def ask(self, prompt: Prompt, item: Rendered) -> Reply:
-        """Ask about one item, and try again only while the endpoint has certainly done no work on it."""
+        """Ask about one item, and try again only if the endpoint was not reached or reports a passing fault."""
         name, failures = self._endpoint.name, 0
+        refused: set[str] = set()
         while True:
-            request, wait = self._request(prompt, item), _FIRST_WAIT_SECONDS * 2**failures * random.uniform(0.75, 1)
+            request = self._request(prompt, item, refused | self._refused)
+            wait = _FIRST_WAIT_SECONDS * 2**failures * random.uniform(0.75, 1)
             try:
                 return _reply(prompt, self._client.chat.completions.create(**request))
             except openai.APIConnectionError as error:
@@ -80,9 +84,13 @@ class Chat:
                 failures += 1  # a wrong address should show soon
             except openai.APIStatusError as error:
                 status, said = error.status_code, self._message(error)
-                if status in (400, 403, 422) and self._drop_refused(request, f"{error.param} {said}"):
+                if status in (400, 403, 422) and (named := _optional_in(f"{error.param} {said}") & request.keys()):
+                    # An item that leaves too little of the context for the reply says nothing about other items.
+                    (refused if "context" in said.lower() else self._refused).update(named)
                     continue
-                if status in _ABOUT_THE_ITEM or (status >= 500 and status not in _WORTH_RETRYING):
+                # A lasting 500 is often caused by the item, which would then stop every later run too.
+                is_lasting = status == 500 and failures + 1 >= _TRIES
+                if status in _ABOUT_THE_ITEM or is_lasting or (status >= 500 and status not in _WORTH_RETRYING):
                     return Reply([], f"the endpoint answered {status}: {said}")
                 if status == 401:  # the message may quote part of the key
                     raise NotAsked(f"The endpoint {name!r} refused the key. Check the key and its variable.") from None
@@ -93,11 +101,13 @@ class Chat:
                     raise NotAsked(problem) from None
             except ValueError:
                 return Reply([], "the reply is not JSON")
+            except _WRONG_SHAPE:
+                return Reply([], "the reply is no chat completion")
             if (failures := failures + 1) >= _TRIES:
                 raise NotAsked(problem)
             time.sleep(wait)
 
-    def _request(self, prompt: Prompt, item: Rendered) -> dict[str, Any]:
+    def _request(self, prompt: Prompt, item: Rendered, refused: set[str]) -> dict[str, Any]:
         request = {
             "model": self._model,
             "messages": prompt.messages(item),
@@ -107,18 +117,17 @@ class Chat:
             "top_logprobs": 10,
             "max_completion_tokens": _MOST_TOKENS,
         }
-        return {name: value for name, value in request.items() if name not in self._refused}
-
-    def _drop_refused(self, request: dict[str, Any], message: str) -> bool:
-        """Note the optional parameters that an error names, and return whether the request had any of them."""
-        named = {name for word, names in _OPTIONAL.items() if word in message for name in names}
-        self._refused |= named
-        return not named.isdisjoint(request)
+        return {name: value for name, value in request.items() if name not in refused}
 
     def _message(self, error: openai.APIStatusError) -> str:
         said = str(error.body.get("message", error.body) if isinstance(error.body, dict) else error.body)
         said = said.replace(self._key, "[key]") if self._key else said
         return "".join(filter(str.isprintable, " ".join(said.split())))[:300]
+
+
+def _optional_in(message: str) -> set[str]:
+    """Return the optional parameters that an error's message names."""
+    return {name for word, names in _OPTIONAL.items() if word in message for name in names}
 
 
 def _reply(prompt: Prompt, completion: ChatCompletion) -> Reply:
@@ -131,7 +140,9 @@ def _reply(prompt: Prompt, completion: ChatCompletion) -> Reply:
         return Reply([], "the model refused", *tokens)
     if choice.finish_reason == "length":
         return Reply([], "the reply was cut off", *tokens)
-    spelt = [_token(each) for each in choice.logprobs.content or ()] if choice.logprobs else []
+    spelt: list[Token] = []
+    with suppress(*_WRONG_SHAPE):  # the answer is good without its probabilities
+        spelt = [_token(each) for each in choice.logprobs.content or ()] if choice.logprobs else []
     scores = scores_in(prompt, str(choice.message.content), spelt)
     if all(own is None for own in scores):
         return Reply([], "the reply names none of the classes", *tokens)

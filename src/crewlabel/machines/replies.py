@@ -38,21 +38,22 @@ def _scores(asked: Asked, key: str, answer: object, tokens: Sequence[Token]) -> 
     if names is None or not all(class_key(name) in known for name in names):
         return None
     numbers = [known[class_key(name)] for name in names]
-    if not asked.kind.multiple and (chances := _chances(asked.options, key, tokens)) is not None:
+    if not asked.kind.multiple and (chances := _chances(asked.options, numbers[0], key, tokens)) is not None:
         return chances
     return asked.kind.scores_of(numbers, USUAL_CONFIDENCE, len(asked.classes))
 
 
-def _chances(options: Sequence[str], key: str, tokens: Sequence[Token]) -> Floats | None:
+def _chances(options: Sequence[str], given: int, key: str, tokens: Sequence[Token]) -> Floats | None:
     """Return the options' probabilities from the tokens that spell the answer, or None if they cannot be followed.
 
     At each token, the options that are still possible share what is left by the candidates that go on to spell them.
     """
     whole = b"".join(token.text for token in tokens)
-    if not (field := re.search(rb'"%b"\s*:\s*"' % key.encode(), whole)):
+    if not (fields := list(re.finditer(rb'"%b"\s*:\s*"' % key.encode(), whole))):
         return None
+    field = fields[-1]  # a model that reasons first may draft other answers
     spellings = [whole[: field.end()] + option.encode() + b'"' for option in options]
-    if not any(map(whole.startswith, spellings)):
+    if not whole.startswith(spellings[given]):
         return None
     chances, possible, left, written = np.zeros(len(options)), np.ones(len(options), dtype=bool), 1.0, b""
 

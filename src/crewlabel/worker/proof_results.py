@@ -51,7 +51,7 @@ def progress_of(
         "after_votes": list(answers_after_votes(planner, candidates, votes, max(error, 0.01)).items())
         if can_help
         else [],
-        "blocked": not proof.is_reached and not proof.is_open.any(),
+        "blocked": proof.is_blocked,
         "certified": proof.is_certified,
     }
 

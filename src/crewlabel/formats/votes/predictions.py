@@ -17,7 +17,8 @@ from crewlabel.formats.tools.tool_exports import label_studio_predictions
 from crewlabel.formats.tools.tool_votes import foreign_votes
 from crewlabel.models.arrays import Floats
 
-_LABEL_COLUMNS = (*COLUMN_NAMES["label"], "prediction", "predicted", "predicted_label")
+_PREDICTION_COLUMNS = ("prediction", "predicted", "predicted_label")
+_LABEL_COLUMNS = (*COLUMN_NAMES["label"], *_PREDICTION_COLUMNS)
 _CONFIDENCE_COLUMNS = ("confidence", "score", "probability")
 _ADVICE = "Give a row per item, with the column item, and either label (and perhaps confidence) or a p_CLASS per class."
 
@@ -56,6 +57,12 @@ def read_predictions(
         scores: Floats = np.zeros((len(rows), 0))
         warnings = table.warnings + warnings[:1]  # the others speak of votes
     else:
+        both = [table.position(own) for own in (COLUMN_NAMES["label"], _PREDICTION_COLUMNS)]
+        if None not in both and "label" not in reading.columns:  # the first is often the true label
+            raise InputError(
+                f"{table.path} has the columns {listing(table.header[at] for at in both if at is not None)}, and "
+                "either could be the machine's answer. Remove the other one."
+            )
         (rows, names, scores), warnings = _plain_rows(table), table.warnings
     no_label = rows["label"].str.strip().isin(MISSING.difference(*(classes or {}).values()))
     rows = rows.assign(label=rows["label"].where(~no_label, ""))
@@ -91,8 +98,7 @@ def _probabilities(path: Path, what: str, cells: "pd.Series[str]", lines: "pd.Se
     texts = cells.fillna("").astype(str).str.strip()
     numbers = pd.to_numeric(texts.str.rstrip("% \xa0").str.replace(",", "."), errors="coerce").to_numpy(np.float64)
     is_faulty = ~texts.isin(MISSING).to_numpy() & ~(numbers >= 0)
-    if texts.str.endswith("%").any():
-        numbers = numbers / 100
+    numbers = np.where(texts.str.endswith("%").to_numpy(bool), numbers / 100, numbers)
     if (is_faulty := is_faulty | (numbers > 1.001)).any():
         raise InputError(
             f"In {path}, lines {listing(lines[is_faulty].unique().tolist())} have a {what} that is not from 0 to 1, "

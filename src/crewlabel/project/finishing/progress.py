@@ -58,6 +58,8 @@ def read_finishing(tx: Transaction, summary: dict[str, Any], n_items: int) -> Fi
         advice = "The targets are certified."
     elif stored["blocked"]:
         advice = "Too many items are unclear for the targets. Decide or remove some, or lower a target."
+    elif not left:
+        advice = "Your decisions reach the targets already. Open the queue once, and the certificate is issued."
     elif not summary["informed"]:
         advice = "Nothing is known yet. A machine, some votes or your first answers will bring this figure down."
     elif row.stopped == "settled" or (best is ways[0] and summary["voted_items"]):
@@ -66,7 +68,7 @@ def read_finishing(tx: Transaction, summary: dict[str, Any], n_items: int) -> Fi
         advice = f"About {best.votes:,} more votes first would be cheaper than your own answers."
     else:
         advice = "Your own answers are the cheaper way."
-    if not is_certified and summary["informed"] and stored["answered"] + left > _NEARLY_ALL * n_items:
+    if left and summary["informed"] and stored["answered"] + left > _NEARLY_ALL * n_items:
         advice += " As the labels stand, the targets need your answer on nearly every item."
     return Finishing(
         [Claim(**claim) for claim in stored["claims"]],

@@ -42,6 +42,7 @@ def decide(project: ProjectStorage, labels: Mapping[str, Mapping[str, object]], 
             if blind := {item: own.pop(item) for item in queued & own.keys()}:
                 decisions.store(tx, asked[number], blind, time.time(), Choice.BLIND)
             decisions.store(tx, asked[number], own, time.time(), Choice.PICKED if picked else Choice.UNKNOWN)
+        finishing.mark(tx, sorted(set(finishing.unclear(tx)) & set(numbers.values())), unclear=False)
 
 
 def set_examples(

@@ -102,6 +102,17 @@ class Proof:
         """Whether the targets are reached, by labels that no later vote can change."""
         return self.is_reached and bool(self.is_frozen[self.is_open].all())
 
+    @property
+    def is_blocked(self) -> bool:
+        """Whether the unclear items put a target out of reach, whatever else the owner answers."""
+        # The other measures allow more errors as their classes grow.
+        too_many = any(
+            self._count_as_wrong(each, self._unclear) > each.most_errors(self.sizes[each.question])
+            for each in self.targets
+            if each.measure == "accuracy"
+        )
+        return too_many or not (self.is_reached or self.is_open.any())
+
     @cached_property
     def waiting(self) -> Ints:
         """The items that wait for the owner's answer, in the order of asking."""
@@ -137,7 +148,9 @@ class Proof:
 
     def _count_as_wrong(self, target: Target, among: Mask) -> int:
         own = self.labels[target.question]
-        return int((among & ~own.decided & target.could_err(own.label)).sum())
+        # Otherwise any precision would be certified for a class that no item has been given.
+        is_empty = target.label >= 0 and not self.sizes[target.question].classes[target.label]
+        return int((among & ~own.decided & (target.could_err(own.label) | is_empty)).sum())
 
     def _walk(self, round_: Round, *, is_last: bool) -> Walk:
         batches = [batch for batch in self._batches if batch.round == round_.number]

@@ -1,7 +1,7 @@
 """Filling the owner's queue, in the same way for `Learner` and for a project."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -39,6 +39,9 @@ class Record:
             if step.given_up:
                 self.rounds[step.given_up.number] = step.given_up
             if step.round:
+                # The new round freezes their items anew, so they must not count again if the targets are changed back.
+                walked = {walk.round.number for walk in proof.walks}
+                self.rounds = [each if each.number in walked else replace(each, given_up=True) for each in self.rounds]
                 self.rounds.append(step.round)
             self.batches.append(step.batch)
             proof = self.proof(proof.pool, proof.targets, proof.confidence)
