@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 
 from crewlabel.cli import app
 from crewlabel.errors import CrewlabelError
-from crewlabel.project.encoding import chunks, cluster
+from crewlabel.items import ITEM_KINDS
+from crewlabel.project.encoding import cluster
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.study import running
@@ -43,7 +44,7 @@ def dask(tmp_path):
 
 def test_encoding_and_studies_give_the_same_results_although_workers_die(dask, tmp_path, monkeypatch):
     (address, workers), photos = dask, write_photos(tmp_path / "photos", 12)
-    monkeypatch.setitem(chunks.SIZES, "photo", 1)
+    monkeypatch.setattr(ITEM_KINDS["photo"], "chunk_size", 1)
     for name in ("here", "there"):
         create_project(tmp_path / name, Plan(photos, CLASSES))
     (photos / "i004.jpg").unlink()
