@@ -28,6 +28,7 @@ from crewlabel.project.exchange.exporting import Exported, ExportRequest
 from crewlabel.project.exchange.import_log import Import, Undone
 from crewlabel.project.exchange.importing import Imported
 from crewlabel.project.exchange.tables import TABLES
+from crewlabel.project.finishing.progress import TOO_MANY_UNCLEAR
 from crewlabel.project.finishing.queueing import Queue
 from crewlabel.project.folder import backups
 from crewlabel.project.folder.checking import CheckReport
@@ -392,7 +393,7 @@ class Project(ABC):
         """Return up to `count` items for you to `decide`, or none once the targets are certified."""
         queue = self._owner_queue(arguments.whole_number(count, "count"))
         if not (queue.items or queue.certified):
-            self._warn({}, ["Too many items are unclear for the targets. Decide or remove some, or lower a target."])
+            self._warn({}, [TOO_MANY_UNCLEAR])
         return [item.name for item in queue.items]
 
     def cant_tell(self, *items: Hashable | Iterable[Hashable], undo: bool = False) -> None:

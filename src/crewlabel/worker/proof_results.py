@@ -10,7 +10,7 @@ from crewlabel.formats.tables.writing import utc
 from crewlabel.library.certificates import Certificate, certificate_of, claims_of
 from crewlabel.library.tables import labels_table
 from crewlabel.models.arrays import Floats
-from crewlabel.project.finishing.proofs import pool_of, targets_of
+from crewlabel.project.finishing.proofs import chances_by_number, pool_of, targets_of
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store import finishing
 from crewlabel.store.engine.database import Transaction
@@ -34,9 +34,7 @@ def progress_of(
     state: State, proof: Proof, found: Sequence[Labels], chances: Sequence[Floats], accuracies: Floats
 ) -> dict[str, Any]:
     """Return the progress as a snapshot's summary holds it. `accuracies` are the labelers', with NaN for no votes."""
-    by_number = [np.zeros((len(state.kept), own.shape[1])) for own in chances]
-    for whole, own in zip(by_number, chances, strict=True):
-        whole[state.kept] = own
+    by_number = chances_by_number(found, chances, len(state.kept))
     votes = np.zeros(len(state.kept), dtype=np.intp)
     votes[state.kept] = found[0].votes
     error = 1 - float(np.nanmedian(accuracies)) if np.isfinite(accuracies).any() else _USUAL_ERROR

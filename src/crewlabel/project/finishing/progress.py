@@ -10,6 +10,7 @@ from crewlabel.project.settings.declarations import Settings
 from crewlabel.store import finishing, project_row, snapshots
 from crewlabel.store.engine.database import Transaction
 
+TOO_MANY_UNCLEAR = "Too many items are unclear for the targets. Decide or remove some, or lower a target."
 _NEARLY_ALL = 0.9
 _USUAL_RATIO = 5  # votes that one answer of the owner's is taken to be worth, where the prices are not set
 _WORTH_SAVING = 0.9  # the share of the cost below which more votes are advised
@@ -57,7 +58,7 @@ def read_finishing(tx: Transaction, summary: dict[str, Any], n_items: int) -> Fi
     if is_certified:
         advice = "The targets are certified."
     elif stored["blocked"]:
-        advice = "Too many items are unclear for the targets. Decide or remove some, or lower a target."
+        advice = TOO_MANY_UNCLEAR
     elif not left:
         advice = "Your decisions reach the targets already. Open the queue once, and the certificate is issued."
     elif not summary["informed"]:

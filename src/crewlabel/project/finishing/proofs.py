@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from crewlabel.library.targets import NamedQuestion, parse_targets
-from crewlabel.models.arrays import Mask
+from crewlabel.models.arrays import Floats, Mask
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store.decisions import Decision
@@ -40,6 +40,14 @@ def pool_of(
         label[list(own)], confidence[list(own)], is_decided[list(own)] = chosen, 1, True
         by_number.append(QuestionLabels(label, confidence, is_decided, len(question.classes)))
     return Pool(by_number, kept, np.isin(np.arange(len(kept)), unclear))
+
+
+def chances_by_number(found: Sequence[Labels], chances: Sequence[Floats], n_items: int) -> list[Floats]:
+    """Return each question's probabilities with a row per item number. A removed item's row is zero."""
+    by_number: list[Floats] = [np.zeros((n_items, own.shape[1])) for own in chances]
+    for whole, labels, own in zip(by_number, found, chances, strict=True):
+        whole[labels.items] = own
+    return by_number
 
 
 def as_frozen(labels: Labels, frozen: QuestionLabels) -> Labels:

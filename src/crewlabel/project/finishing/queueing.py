@@ -9,7 +9,7 @@ import numpy as np
 from crewlabel.errors import InputError, NotReady
 from crewlabel.library.certificates import Claim, claims_of
 from crewlabel.models.arrays import Floats, Ints
-from crewlabel.project.finishing.proofs import pool_of, targets_of
+from crewlabel.project.finishing.proofs import chances_by_number, pool_of, targets_of
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.decisions import numbers_by_name
 from crewlabel.project.settings.declarations import Settings
@@ -56,9 +56,7 @@ def owner_queue(project: ProjectStorage, fresh: FreshResults, count: int, *, hol
             raise NotReady("The classes have just changed. Try again.")
         record, proof = _read_proof(tx, [_unfrozen(*own) for own in zip(found, chances, strict=True)])
         stored = len(record.rounds), len(record.batches)
-        by_number = [np.zeros((len(proof.pool.present), own.shape[1])) for own in chances]
-        for whole, labels, own in zip(by_number, found, chances, strict=True):
-            whole[labels.items] = own
+        by_number = chances_by_number(found, chances, len(proof.pool.present))
         rng = np.random.default_rng()  # no seed: nobody may foresee the sample
         proof = record.fill(
             proof, by_number, max(count, _FEWEST_TO_ADD), lambda now: len(_free(tx, now, hold)) >= count, rng
