@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from crewlabel.errors import InputError
 from crewlabel.models.arrays import Floats, Ints, Mask
 
 
@@ -48,9 +49,16 @@ class Votes:
 class Choice(IntEnum):
     """How an item came to get the owner's label, which decides what the label says of other items."""
 
-    UNKNOWN = 0
+    UNKNOWN = 0  # the owner has not said
     BLIND = 1  # drawn at random, or for being doubtful
     PICKED = 2  # by somebody who saw the item beside its label, so perhaps because that was wrong
+
+    @classmethod
+    def stated(cls, *, picked: bool, sampled: bool) -> "Choice":
+        """Return the choice that the owner states with these two options, of which at most one may be set."""
+        if picked and sampled:
+            raise InputError("The items cannot be both picked and sampled. If some were picked, say only that.")
+        return cls.PICKED if picked else cls.BLIND if sampled else cls.UNKNOWN
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,10 @@ class Fit(Protocol):
     def sample_size(self) -> float:
         """How many random labels of the owner's the calibration of the probabilities is worth."""
 
+    @property
+    def headroom(self) -> float:
+        """How much more accurate the labels are if the owner's labels of unknown choice were corrections."""
+
     def classifier(self) -> Classifier:
         """Return the classifier for new items."""
 

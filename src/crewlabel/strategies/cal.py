@@ -105,6 +105,10 @@ class CalFit:
     def sample_size(self) -> float:
         return 0.0
 
+    @property
+    def headroom(self) -> float:
+        return 0.0
+
     def classifier(self) -> EnsembleClassifier:
         return self.ensemble.classifier(nearest=self.nearest)
 

@@ -54,6 +54,10 @@ class UpdatedFit:
     def sample_size(self) -> float:
         return self.base.final.sample_size
 
+    @property
+    def headroom(self) -> float:
+        return self.base.final.headroom
+
     def classifier(self) -> BasisClassifier:
         return self.base.fit.classifier()
 

@@ -37,6 +37,7 @@ class FinalProbabilities:
     calibrated: Floats
     right: Floats  # each vote's chance to be right, without the shared mistakes, which are not any one labeler's
     sample_size: float  # how many random labels the owner's are worth, for the width of an estimate's range
+    headroom: float = 0.0  # the further share of right labels if the owner's labels of unknown choice were corrections
 
 
 def final_probabilities(

@@ -72,8 +72,8 @@ def _revert_labels(tx: Transaction, changes: Sequence[Change], imported_at: floa
         by_origin: dict[tuple[float, Choice], dict[int, list[int]]] = defaultdict(dict)
         examples = []
         for change in changes:
-            imported = Decision(change.after, imported_at) if change.after else None
-            if change.question == question.id and present.get(change.item) == imported:
+            now = present.get(change.item, Decision([], imported_at))
+            if change.question == question.id and (now.ids, now.time) == (change.after, imported_at):
                 before = change.before or {"ids": [], "time": imported_at, "examples": []}
                 choice = Choice(before.get("choice", Choice.UNKNOWN))  # recorded since format 4
                 by_origin[before["time"], choice][change.item] = before["ids"]

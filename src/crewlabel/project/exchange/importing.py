@@ -168,8 +168,9 @@ def import_labels(
     reading: ReadOptions = DEFAULT_OPTIONS,
     *,
     confirmed: bool = False,
+    choice: Choice = Choice.UNKNOWN,
 ) -> Imported:
-    """Store tables as the owner's own labels. An empty label takes the owner's label back.
+    """Store tables as the owner's own labels, of items that were chosen by `choice`. An empty label takes one back.
 
     A table that names several labelers looks like votes, and raises Unconfirmed unless it is `confirmed`.
     """
@@ -193,8 +194,8 @@ def import_labels(
         now = time.time()
         for question in questions.read(tx):
             given = {rows[item]: ids for item, ids in table[table["number"] == question.id][["item", "ids"]].to_numpy()}
-            own = _label_changes(tx, question, given)
-            decisions.store(tx, question, {change.item: change.after for change in own}, now, Choice.UNKNOWN)
+            own = _label_changes(tx, question, given, choice)
+            decisions.store(tx, question, {change.item: change.after for change in own}, now, choice)
             n_given = sum(1 for ids in given.values() if ids)
             n_changed = sum(1 for change in own if change.after)
             known += n_given - n_changed
@@ -213,15 +214,18 @@ def dry_run(project: ProjectStorage, tables: Sequence[TableSource], reading: Rea
     return Imported(0, 0, checked.warnings, None, checked.understood)
 
 
-def _label_changes(tx: Transaction, question: Question, given: dict[int, list[int]]) -> list[Change]:
-    """Return a change for each of the `given` labels that differs from the owner's, or makes one final again."""
+def _label_changes(tx: Transaction, question: Question, given: dict[int, list[int]], choice: Choice) -> list[Change]:
+    """Return a change for each of the `given` labels that differs from the owner's, or makes one final again.
+
+    So it is for a label whose `choice` is stated for the first time.
+    """
     earlier = decisions.read(tx, question)
     final = decisions.read_final(tx, question)
     examples = decisions.read_examples(tx)
     changes = []
     for item, ids in given.items():
         old = earlier.get(item)
-        if old and (ids != old.ids or item not in final):
+        if old and (ids != old.ids or item not in final or old.choice == Choice.UNKNOWN != choice):
             shown = [each.label for each in examples if (each.item, each.question) == (item, question.id)]
             changes.append(Change(OWNER, item, question.id, old._asdict() | {"examples": shown}, ids))
         elif ids and not old:
