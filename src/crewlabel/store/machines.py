@@ -1,6 +1,6 @@
 """Storing and reading machines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from sqlalchemy import func, insert, select, update
@@ -40,14 +40,18 @@ class Machine:
         }
 
 
+_COLUMNS = [machines.c[each.name] for each in fields(Machine)]
+
+
 def read_all(tx: Transaction) -> list[Machine]:
     """Return the machines that are not removed, oldest first."""
-    return [Machine(*row) for row in tx.execute(select(machines).where(~machines.c.removed).order_by(machines.c.id))]
+    query = select(*_COLUMNS).where(~machines.c.removed).order_by(machines.c.id)
+    return [Machine(*row) for row in tx.execute(query)]
 
 
 def named(tx: Transaction, name: str) -> Machine | None:
     """Return the machine with this name, even a removed one, or None."""
-    row = tx.execute(select(machines).where(machines.c.name == name)).first()
+    row = tx.execute(select(*_COLUMNS).where(machines.c.name == name)).first()
     return Machine(*row) if row else None
 
 
