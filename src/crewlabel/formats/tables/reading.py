@@ -25,6 +25,7 @@ from crewlabel.remedies import remedy
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods")
 
+_USUAL = ("utf-8", "cp1252")
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[][{"])')
 _FENCED = re.compile(r"```\w*(\s.*\n)```\s*", re.DOTALL)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -55,7 +56,9 @@ def read_table(
         from crewlabel.formats.tables.workbooks import read_workbook
 
         return _renamed(_checked(read_workbook(path, names, reading.sheet)), reading, names)
-    text, warnings = _decoded(path, data, reading.encoding)
+    text, warnings = (_decoded(path, data, reading.encoding), []) if reading.encoding else _guessed(path, data)
+    if _UNSTORABLE.search(text):
+        raise InputError(f"{path} is not a text table: it holds NUL bytes or half characters.", code="unknown_encoding")
     if fenced := _FENCED.fullmatch(text):  # as it is copied from a chat
         text = fenced[1]
     if _JSON.match(text):
@@ -67,19 +70,24 @@ def read_table(
     return _renamed(table, reading, names)
 
 
-def _decoded(path: Path, data: bytes, named: str | None) -> tuple[str, list[str]]:
-    """Return a file's text, with a warning if its encoding had to be guessed."""
+def _decoded(path: Path, data: bytes, encoding: str) -> str:
+    """Return the text of a file whose encoding the user has named."""
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(f"{path} is not a text table: it is not in {encoding}.", code="unknown_encoding") from None
+
+
+def _guessed(path: Path, data: bytes) -> tuple[str, list[str]]:
+    """Return the text of a file in no named encoding, with a warning unless that is UTF-8 or the file says it."""
     if not data:
         return "", []
-    usual = ["utf-8", named or "cp1252"]
-    found = UnicodeDammit(data, user_encodings=usual)  # it follows a byte-order mark first
-    text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
-    is_expected = encoding.lower() in (each.lower() for each in usual) or encoding == found.detector.sniffed_encoding
-    if not is_expected or found.contains_replacement_characters or "\0" in text:
-        cause = "it holds NUL bytes" if "\0" in text else f"it is not in {named or 'UTF-8 or Windows-1252'}"
-        raise InputError(f"{path} is not a text table: {cause}.", code="unknown_encoding")
+    found = UnicodeDammit(data, user_encodings=_USUAL)  # it follows a byte-order mark first
+    encoding = found.original_encoding or "utf-8"
+    if encoding not in (*_USUAL, found.detector.sniffed_encoding) or found.contains_replacement_characters:
+        raise InputError(f"{path} is not a text table: it is not in UTF-8 or Windows-1252.", code="unknown_encoding")
     guess = f"{path.name} is not in UTF-8, and was read as Windows-1252. {remedy('guessed_encoding')}"
-    return text, [guess] if encoding == "cp1252" and not named else []
+    return found.unicode_markup or "", [guess] if encoding == "cp1252" else []
 
 
 def _checked(table: Table) -> Table:
