@@ -20,6 +20,7 @@ class Reading(Body):
 
     sheet: str | None = None
     encoding: str | None = None
+    decimal: str | None = None
     columns: dict[str, str] = Field(default_factory=dict)
     wide: bool = False
     raw: bool = False
