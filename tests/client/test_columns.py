@@ -48,7 +48,7 @@ def test_the_chosen_columns_are_remembered_and_known_items_get_further_ones(crea
 def test_the_model_reads_what_labelers_see(tmp_path):
     table = texts(30).rename(columns={"text": "subject"}).assign(text="See above.")
     with Project.create(tmp_path / "job", table, ["cat", "dog", "bird"], on_warning=bool) as project:
-        assert len(labeling.claim(project.storage, join(project.storage, "bob")[0], 9).leases) == 1
+        assert len(labeling.claim(project.storage, join(project.storage, "bob")[0], 9).leases) == 9
         project.show_columns("subject")
         cast(project, table["item"][:9])
         assert project.labels()["label"].tolist() == table["item"].map(true_class).tolist()

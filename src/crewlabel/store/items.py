@@ -1,15 +1,19 @@
 """Storing and reading items. An item's number is its row in the features, and never changes."""
 
+import hashlib
 import json
 import re
 import secrets
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import chain
 
-from sqlalchemy import ColumnElement, bindparam, case, delete, func, null, or_, select, update
+from sqlalchemy import ColumnElement, bindparam, case, delete, func, or_, select, update
 
+from crewlabel.formats.tables.columns import BOOKKEEPING_COLUMNS
+from crewlabel.formats.tables.table import plain_name
 from crewlabel.items import ITEM_KINDS, file_kinds
 from crewlabel.store.engine.bulk import insert_rows
 from crewlabel.store.engine.database import Transaction
@@ -179,18 +183,31 @@ def copies(tx: Transaction) -> dict[int, int]:
     return {row.id: row.copy_of for row in tx.execute(query)}
 
 
+def telling_cells(fields: Mapping[str, str] | None, shown: Sequence[str]) -> dict[str, str]:
+    """Return the cells that can make an item differ from another: all but bookkeeping that labelers do not see."""
+    return {name: cell for name, cell in (fields or {}).items() if name in shown or not _is_bookkeeping(name)}
+
+
+@lru_cache(1024)
+def _is_bookkeeping(column: str) -> bool:
+    return plain_name(column) in BOOKKEEPING_COLUMNS
+
+
 def find_copies(tx: Transaction, new: Sequence[Item] = ()) -> dict[int, int | None]:
-    """Return the earlier item that labelers could not tell each from, or None, where that is not yet stored.
+    """Return for each item the first with the same content and telling cells, or None, where that is not yet stored.
 
     The `new` items count as if they had been added.
     """
     shown, first, changes = shown_columns(tx), dict[object, int](), {}
     kinds = [name for name, kind in ITEM_KINDS.items() if kind.default_encoder]  # the others have no content to compare
-    query = select(items.c.id, items.c.copy_of, items.c.digest, items.c.fields if shown else null())
-    stored = tx.execute(query.where(items.c.kind.in_(kinds), IS_ADDED).order_by(items.c.id)).all()
+    query = select(*items.c["id", "copy_of", "digest", "fields"]).where(items.c.kind.in_(kinds), IS_ADDED)
     coming = ((number, None, own.digest, own.fields) for number, own in enumerate(new, count(tx)) if own.kind in kinds)
+    stored = tx.execute(query.order_by(items.c.id).execution_options(yield_per=_BATCH))
     for number, marked, digest, fields in chain(stored, coming):
-        original = first.setdefault((digest, *map((fields or {}).get, shown)), number)
+        cells = telling_cells(fields, shown) if fields else None
+        # By a digest, so that not all items' cells are in memory at once.
+        key = hashlib.sha256(json.dumps([digest, cells], sort_keys=True).encode()).digest() if cells else digest
+        original = first.setdefault(key, number)
         if (found := None if original == number else original) != marked:
             changes[number] = found
     return changes

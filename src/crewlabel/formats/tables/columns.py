@@ -27,3 +27,11 @@ COLUMN_NAMES = {
     "text": TEXT_COLUMNS,
 }
 VOTE_ROLES = ("item", "labeler", "label")
+
+# Columns that say which row an item was, or when and with what it was filed, and nothing of what it is. A name such as
+# `product_id` is not among them, since it may be what the item is about.
+BOOKKEEPING_COLUMNS = frozenset(
+    {"id", "_id", "uid", "uuid", "guid", "item_id", "itemid", "task_id", "taskid", "_unit_id", "record_id"}
+    | {"index", "idx", "row", "row_id", "row_number", "line_number", "unnamed:_0", "_index_level_0_"}
+    | {"batch", "batch_id", "timestamp", "created", "created_at", "updated", "updated_at", "modified", "modified_at"}
+)

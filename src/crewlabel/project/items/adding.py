@@ -129,7 +129,7 @@ def _finish(tx: Transaction, source: Source, matched: _Matched, encode_again: Ca
     shown, originals = items.shown_columns(tx), matched.copies
     if any(old.as_seen(shown) != new.as_seen(shown) for old, new in matched.changed.values()):
         encode_again()
-    if shown != matched.shown or any(old.caption(shown) != new.caption(shown) for old, new in matched.changed.values()):
+    if shown != matched.shown or matched.changed:
         items.mark_copies(tx, found := items.find_copies(tx))
         originals = originals | found
     else:
