@@ -13,7 +13,17 @@ from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import decisions, examples, items, machines, metadata, project
 
 _REBUILT = ("snapshots", "worklists", "request_counts", "notices", "feature_parts", "alembic_version")
-_WITHOUT_WORK = ("project", "questions", "classes", "items", "examples", "decisions", "machines", "predictions")
+_WITHOUT_WORK = (
+    "project",
+    "questions",
+    "classes",
+    "class_gaps",
+    "items",
+    "examples",
+    "decisions",
+    "machines",
+    "predictions",
+)
 _BATCH = 5000
 
 

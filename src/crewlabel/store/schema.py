@@ -336,6 +336,38 @@ queued_items = Table(
     Column("held_until", Double, nullable=False),  # by a page, so that a colleague's page shows other items
 )
 
+# A row is a time in which a class was merged or deleted, so that the owner could not give it.
+class_gaps = Table(
+    "class_gaps",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("question", Integer, nullable=False),
+    Column("label", Integer, nullable=False),
+    Column("instead", Integer),  # the class that its items got meanwhile, or NULL if that could be any
+    Column("began_at", Double, nullable=False),
+    Column("ended_at", Double),  # NULL while it lasts
+    ForeignKeyConstraint(["question", "label"], ["classes.question", "classes.id"]),
+)
+
+# A row is an item that somebody's page shows for an answer, so that their colleagues' pages show other items.
+held_items = Table(
+    "held_items",
+    metadata,
+    Column("item", Integer, ForeignKey("items.id"), primary_key=True, autoincrement=False),
+    Column("holder", Text, nullable=False),
+    Column("held_until", Double, nullable=False),
+)
+
+# A row is a recent answer in the owner's queue, kept so that it can be undone.
+queue_answers = Table(
+    "queue_answers",
+    metadata,
+    Column("key", Text, primary_key=True),  # chosen by the page, so that an answer that is sent twice counts once
+    Column("item", Integer, ForeignKey("items.id"), nullable=False, index=True),
+    Column("answered_at", Double, nullable=False),
+    Column("changes", JSON, nullable=False),  # [[question, before, after], ...], each side an `ItemState`
+)
+
 # A row is an item that the owner has left for later in the review.
 postponed_items = Table(
     "postponed_items",
