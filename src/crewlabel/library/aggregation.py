@@ -32,7 +32,7 @@ from crewlabel.library.vote_frames import (
 from crewlabel.models.features import checked_features, warn_of_answers
 from crewlabel.models.record import VoteRecord
 from crewlabel.models.stats.estimates import Estimate, estimate_of_likeliest
-from crewlabel.models.votes import Gold, Votes
+from crewlabel.models.votes import Choice, Gold, Votes
 from crewlabel.strategies import make_strategy, with_machines
 from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.policy import Policy
@@ -87,6 +87,8 @@ def aggregate(
     trusted: pd.DataFrame | None = None,
     predictions: Predictions | Mapping[str, Predictions] | None = None,
     *,
+    picked: bool = False,
+    sampled: bool = False,
     seed: int = 0,
     false_alarm: float = 0.01,
     min_accuracy: float | None = None,
@@ -98,6 +100,7 @@ def aggregate(
     rows' order is taken as that of time, to find those who got worse.
 
     `trusted`, with the columns item and label, holds the owner's own labels. They are final, and correct the others.
+    Say how you chose their items: `sampled` if at random, or `picked` if while seeing their labels, as for corrections.
     `predictions` is a machine's table as for `Learner.add_machine`, or several by name. They label their items too.
     """
     (item_names, labeler_names, label_names), question = vote_columns(votes)
@@ -113,7 +116,9 @@ def aggregate(
     numbers, labelers = numbered(labeler_names)
     labels, classes = numbered_classes(label_names)
     live = last_votes(Votes(rows[:n_votes], numbers, labels[:n_votes]), len(labelers))
-    gold = Gold(rows[n_votes:], labels[n_votes:])
+    gold = Gold(
+        rows[n_votes:], labels[n_votes:], np.full(len(rows) - n_votes, Choice.stated(picked=picked, sampled=sampled))
+    )
     tables = prediction_tables(predictions, question, classes)
     if tables:
         classes = with_predicted_classes(classes, tables)
@@ -138,7 +143,9 @@ def aggregate(
         labelers_table(labelers, assessment.n_votes, status, assessment.estimates()),
         pd.DataFrame(chances, index=items, columns=classes),
         assessment.caveat,
-        estimate_of_likeliest(chances, confidence, gold.item, classes.tolist(), fit.sample_size, len(live)),
+        estimate_of_likeliest(
+            chances, confidence, gold.item, classes.tolist(), fit.sample_size, len(live), fit.headroom
+        ),
         split_of(assessment, labelers, items),
         assessment,
         question,

@@ -46,6 +46,10 @@ class PooledFit:
     def sample_size(self) -> float:
         return self.final.sample_size
 
+    @property
+    def headroom(self) -> float:
+        return self.final.headroom
+
     def classifier(self) -> BasisClassifier:
         if self.basis is None or self.model.regression is None:
             raise InputError("A model of votes alone cannot label new items. Give the items' features.")

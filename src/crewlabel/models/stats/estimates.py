@@ -55,11 +55,13 @@ def estimate(
     classes: Sequence[Hashable],
     sample_size: float,
     n_votes: int,
+    headroom: float = 0.0,
 ) -> Estimate:
     """Estimate the quality of labels. Their `confidence` is NaN where an item has none.
 
     `chances` is (items, classes), `named` says for each class which items are labelled with it, and `sample_size` is
-    from `effective_sample_size`.
+    from `effective_sample_size`. `headroom` is added to each range's upper end: the owner's labels may have been
+    corrections, and not a sample.
     """
     known = ~np.isnan(confidence)
     unchecked = _UNCHECKED_DEVIATION / (1 + ((n_votes + int(decided.sum())) / _ANSWERS_TO_CHECK) ** 2)
@@ -69,23 +71,32 @@ def estimate(
         own = chances[rows, number]
         recall = float(own.sum() / max(sizes[number], 1e-9))
         if len(own):
-            figures = _with_range(
-                own, decided[rows], len(own), sample_size * len(own) / len(has), _CLASS_DEVIATION + unchecked
-            )
+            size = sample_size * len(own) / len(has)
+            figures = _with_range(own, decided[rows], len(own), size, _CLASS_DEVIATION + unchecked, headroom)
             by_class[name] = ClassEstimate(len(own), *figures, recall)
         else:
             by_class[name] = ClassEstimate(0, None, None, None, recall)
-    overall = _with_range(confidence[known], decided[known], len(confidence), sample_size, _DEVIATION + unchecked)
+    overall = _with_range(
+        confidence[known], decided[known], len(confidence), sample_size, _DEVIATION + unchecked, headroom
+    )
     return Estimate(*overall, by_class)
 
 
 def estimate_of_likeliest(
-    chances: Floats, confidence: Floats, decided: Ints, classes: Sequence[Hashable], sample_size: float, n_votes: int
+    chances: Floats,
+    confidence: Floats,
+    decided: Ints,
+    classes: Sequence[Hashable],
+    sample_size: float,
+    n_votes: int,
+    headroom: float = 0.0,
 ) -> Estimate:
     """Estimate the quality of labelling each item with its likeliest class. `decided` holds the owner's rows."""
     labels = np.where(np.isnan(confidence), -1, chances.argmax(axis=1))
     named = [labels == number for number in range(len(classes))]
-    return estimate(confidence, np.isin(np.arange(len(labels)), decided), chances, named, classes, sample_size, n_votes)
+    return estimate(
+        confidence, np.isin(np.arange(len(labels)), decided), chances, named, classes, sample_size, n_votes, headroom
+    )
 
 
 def effective_sample_size(confidence: Floats, sample: Ints) -> float:
@@ -97,7 +108,7 @@ def effective_sample_size(confidence: Floats, sample: Ints) -> float:
 
 
 def _with_range(
-    confidence: Floats, decided: Mask, total: int, sample_size: float, deviation: float
+    confidence: Floats, decided: Mask, total: int, sample_size: float, deviation: float, headroom: float
 ) -> tuple[float, float, float]:
     """Return the expected share of right labels out of `total`, and the ends of its range."""
     open_ = confidence[~decided]
@@ -111,4 +122,4 @@ def _with_range(
     chance = _Z * np.sqrt(variance / len(open_))
     shares = np.clip([mean, mean - np.hypot(below, chance), mean + np.hypot(above, chance)], 0, 1)
     accuracy, low, high = ((decided.sum() + shares * len(open_)) / total).tolist()
-    return accuracy, low, high
+    return accuracy, low, min(high + headroom, 1.0)
