@@ -19,7 +19,7 @@ def test_it_takes_columns_copies_class_changes_questions_and_another_encoder(tmp
         (new := tmp_path / "new").mkdir()
         shutil.copy(next(folder.rglob("i002.jpg")), new / "again.jpg")
         Image.new("RGB", (900, 90), "red").save(new / "panorama.heic")
-        (new / "about.csv").write_text("file,place\nagain.jpg,Oslo\npanorama.heic,Rome\n")
+        (new / "about.csv").write_text("file,place\nagain.jpg,\npanorama.heic,Rome\n")
         assert project.add(new / "about.csv").new == 2
         labels = project.labels("label").set_index("item")
         assert labels.loc["again.jpg", ["label", "votes"]].equals(labels.loc["i002.jpg", ["label", "votes"]])

@@ -43,6 +43,7 @@ project = Table(
     Column("revision", BigInteger, nullable=False),
     Column("published", BigInteger, nullable=False),  # the newest snapshot's number
     Column("hidden_from", Integer),  # the first item of an addition that is stored part by part, or was cut off
+    Column("edits", BigInteger),  # rises with each label, removal or class that the owner changes; NULL counts as 0
     CheckConstraint("id = 1", name="project_is_single"),
     CheckConstraint("cap >= 1", name="project_cap_positive"),
     CheckConstraint("taken >= 0 AND (budget IS NULL OR taken <= budget)", name="project_within_budget"),
@@ -214,6 +215,7 @@ audits = Table(
     Column("votes", BigInteger, nullable=False),  # how many votes the frozen labels rest on
     Column("frozen", LargeBinary, nullable=False),
     Column("scores", JSON),
+    Column("standing", JSON(none_as_null=True)),  # how the labels have changed since it froze them, as last compared
     CheckConstraint("state IN ('open', 'finished', 'abandoned')", name="audits_state"),
 )
 
@@ -294,6 +296,8 @@ machines = Table(
     Column("input_tokens", BigInteger, nullable=False),
     Column("output_tokens", BigInteger, nullable=False),
     Column("revision", BigInteger, nullable=False),  # rises when its predictions change
+    Column("counted_calls", BigInteger, nullable=False, server_default="0"),  # those whose tokens were reported
+    Column("free_calls", BigInteger, nullable=False, server_default="0"),  # those that were refused, or not sent
 )
 
 # A row is what a machine says about one item and question.

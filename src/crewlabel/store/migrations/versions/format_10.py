@@ -1,7 +1,12 @@
-"""Format 10: the times in which a class was missing, who holds an item, and the answers that can be undone."""
+"""Format 10: what the owner's answers and audits still vouch for, and which of a machine's calls were paid.
+
+Items that differ in their other columns are no longer copies of each other.
+"""
 
 import sqlalchemy as sa
 from alembic import op
+
+from crewlabel.store.items import telling_cells
 
 revision = "10"
 down_revision = "9"
@@ -31,5 +36,42 @@ def upgrade() -> None:
         sa.Column("answered_at", sa.Double, nullable=False),
         sa.Column("changes", sa.JSON, nullable=False),
     )
+    op.add_column("project", sa.Column("edits", sa.BigInteger))
+    op.add_column("audits", sa.Column("standing", sa.JSON(none_as_null=True)))
+    _count_paid_calls()
+    _part_unlike_copies()
     # The newest snapshot may take outdated answers for the truth, so it must not count as up to date.
     op.execute("UPDATE project SET revision = revision + 1")
+
+
+def _count_paid_calls() -> None:
+    """Take the calls that gave an answer for those whose tokens were counted, and the others for free."""
+    for name in ("counted_calls", "free_calls"):
+        op.add_column("machines", sa.Column(name, sa.BigInteger, nullable=False, server_default="0"))
+    answered = "SELECT count(DISTINCT item) FROM predictions WHERE machine = machines.id AND length(scores) > 0"
+    op.execute(
+        f"UPDATE machines SET counted_calls = coalesce(nullif(({answered}), 0), calls) "
+        "WHERE input_tokens + output_tokens > 0"
+    )
+    op.execute("UPDATE machines SET free_calls = calls - counted_calls WHERE counted_calls > 0")
+
+
+def _part_unlike_copies() -> None:
+    """Part the copies that differ in other columns. Each vote is stored with its own item, so none has to move."""
+    tx = op.get_bind()
+    items = sa.table("items", sa.column("id"), sa.column("digest"), sa.column("copy_of"), sa.column("fields", sa.JSON))
+    project = sa.table("project", sa.column("setup", sa.JSON), sa.column("phase"), sa.column("stopped"))
+    shown = (tx.scalar(sa.select(project.c.setup)) or {}).get("shown_columns", [])  # a new database has no row
+    alike = sa.or_(items.c.copy_of.is_not(None), items.c.id.in_(sa.select(items.c.copy_of)))
+    first: dict[object, int] = {}
+    changes = []
+    for number, digest, marked, fields in tx.execute(sa.select(items).where(alike).order_by(items.c.id)).all():
+        original = first.setdefault((digest, frozenset(telling_cells(fields, shown).items())), number)
+        if (found := None if original == number else original) != marked:
+            changes.append({"number": number, "original": found})
+    if changes:
+        change = sa.update(items).where(items.c.id == sa.bindparam("number")).values(copy_of=sa.bindparam("original"))
+        tx.execute(change, changes)
+        # Work that had stopped by itself has items to ask about again.
+        stopped = sa.case((project.c.stopped == "owner", "owner"))
+        tx.execute(sa.update(project).values(phase=project.c.phase + 1, stopped=stopped))
