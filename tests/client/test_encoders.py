@@ -18,9 +18,9 @@ from crewlabel.cli import app
 from crewlabel.encoders import declared, load_encoder, minilm
 from crewlabel.errors import InputError
 from crewlabel.project.encoding.changing import start_reencoding
-from crewlabel.project.encoding.comparing import left_out_predictions
 from crewlabel.project.folder import backups
 from crewlabel.web.server import serving
+from crewlabel.worker.comparing import left_out_predictions
 from crewlabel.worker.encoding import encode_waiting
 
 ENGLISH, ARABIC = texts_in("english"), texts_in("arabic")

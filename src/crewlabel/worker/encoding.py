@@ -14,7 +14,6 @@ from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.changing import delete_outdated_vectors
 from crewlabel.project.encoding.chunks import encode_chunks, kind_for, task_name
 from crewlabel.project.encoding.cluster import Cluster, connected
-from crewlabel.project.encoding.comparing import compare_waiting
 from crewlabel.project.encoding.status import read_comparison
 from crewlabel.project.folder.storage import ProjectStorage, features_name
 from crewlabel.project.items.file_paths import as_found
@@ -22,6 +21,7 @@ from crewlabel.project.items.missing_features import check_features, without_fea
 from crewlabel.project.items.outages import outage
 from crewlabel.project.sharing.files import content_of
 from crewlabel.store import items, project_row
+from crewlabel.worker.comparing import compare_waiting
 
 _REORDER_SECONDS = 5  # the least time between two checks of which items people have voted on
 

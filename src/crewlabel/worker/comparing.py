@@ -1,0 +1,132 @@
+"""Comparing encoders by how well each predicts a project's votes."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+from scipy.stats import binomtest
+
+from crewlabel.errors import CrewlabelError, InputError
+from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.progress import Progress, silent
+from crewlabel.project.encoding.changing import encoder_for
+from crewlabel.project.encoding.chunks import encode_source
+from crewlabel.project.encoding.comparing import FEWEST_ITEMS
+from crewlabel.project.encoding.status import EncoderScore, read_comparison, write_comparison
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.items.file_paths import as_found
+from crewlabel.project.items.sources import Source
+from crewlabel.questions.base import Subproblem
+from crewlabel.store import items
+from crewlabel.worker.state import read_state
+
+_MOST_ITEMS = 1000
+_RIDGES = np.geomspace(1e-2, 1e2, 9)
+
+
+@dataclass(frozen=True)
+class _Answers:
+    """What people said about one question, as the models see it."""
+
+    judges_each_class: bool
+    shares: list[Floats]  # per subproblem, (items, classes): each class's share of the votes, or the owner's label
+
+
+def compare_waiting(project: ProjectStorage, progress: Progress = silent, threads: int | None = None) -> None:
+    """Score the encoders that wait for it, all on the same answers. The caller holds the encoder's lock."""
+    while (comparison := read_comparison(project)).waiting:
+        numbers, answers = _answers(project)
+        for name in comparison.waiting:
+            try:
+                score = _score(project.pinned(), name, numbers, answers, progress, threads)
+                done = replace(comparison, scores=sorted([*comparison.scores, score], key=lambda each: -each.agreement))
+            except CrewlabelError as error:
+                done = replace(comparison, problems=comparison.problems | {name: str(error)})
+            if read_comparison(project) != comparison:  # another was requested meanwhile
+                break
+            write_comparison(project, comparison := replace(done, waiting=done.waiting[1:]))
+
+
+def _answers(project: ProjectStorage) -> tuple[Ints, list[_Answers]]:
+    """Return the numbers of a sample of the answered items, and each question's answers on them."""
+    state = read_state(project)
+    records = [each.record for each in chain(*state.subproblems)]
+    answered = np.unique(np.concatenate([own.item for record in records for own in (record.counted, record.gold)]))
+    numbers = np.sort(np.random.default_rng(0).permutation(answered[state.kept[answered]])[:_MOST_ITEMS])
+    return numbers, [
+        _Answers(question.kind.judges_each_class, [_shares(each, numbers) for each in subproblems])
+        for question, subproblems in zip(state.questions, state.subproblems, strict=True)
+    ]
+
+
+def _shares(subproblem: Subproblem, numbers: Ints) -> Floats:
+    """Return each class's share of these items' votes, or the owner's label. An item without either has zeros."""
+    record, shares = subproblem.among(numbers), np.zeros((len(numbers), len(subproblem.classes)))
+    voted, counts = record.counted.tally(len(subproblem.classes))
+    shares[voted] = counts / counts.sum(axis=1, keepdims=True)
+    return record.gold.imposed(shares)
+
+
+def _score(
+    project: ProjectStorage, name: str, numbers: Ints, answers: list[_Answers], progress: Progress, threads: int | None
+) -> EncoderScore:
+    vectors, is_read = _vectors(project, name, numbers, progress, threads)
+    by_question = []
+    for own in answers:
+        agreements = _agreements(vectors, [shares[is_read] for shares in own.shares])
+        # A single choice among split classes is right only if each choice along its way is.
+        by_question.append(agreements.mean(axis=0) if own.judges_each_class else agreements.prod(axis=0))
+    by_item = np.ma.stack(by_question).mean(axis=0).compressed()
+    if len(by_item) < FEWEST_ITEMS:
+        raise InputError(f"Only {len(by_item)} of the items with votes can be read. Put their files back.")
+    # The interval of a share of right items, which is on the safe side where items are partly right.
+    interval = binomtest(round(by_item.sum()), len(by_item)).proportion_ci(method="wilson")
+    return EncoderScore(name, float(by_item.mean()), float(interval.low), float(interval.high), len(by_item))
+
+
+def _agreements(vectors: Floats, subproblems: list[Floats]) -> np.ma.MaskedArray:
+    """Return, by subproblem and item, the share of the answers that the other items' answers predict.
+
+    It is masked where an item has no answer.
+    """
+    found = np.ma.masked_all((len(subproblems), len(vectors)))
+    alike = defaultdict(list)  # those that were answered on the same items need only one regression
+    for number, shares in enumerate(subproblems):
+        alike[tuple(np.flatnonzero(shares.any(axis=1)).tolist())].append(number)
+    for answered, numbers in alike.items():
+        if len(rows := list(answered)) > 1:
+            targets = [subproblems[number][rows] for number in numbers]
+            ends = np.cumsum([own.shape[1] for own in targets])
+            predictions = np.hsplit(left_out_predictions(vectors[rows], np.hstack(targets)), ends[:-1])
+            for number, shares, predicted in zip(numbers, targets, predictions, strict=True):
+                found[number, rows] = shares[np.arange(len(rows)), predicted.argmax(axis=1)]
+    return found
+
+
+def _vectors(
+    project: ProjectStorage, name: str, numbers: Ints, progress: Progress, threads: int | None
+) -> tuple[Floats, Mask]:
+    """Return an encoder's vectors of those of the items that can be read, and a mask of which they are."""
+    own = project.setup.encoder
+    with project.database.reading() as tx:
+        stored = [as_found(project.root, item) for item in items.read_as_seen(tx, numbers.tolist())]
+        is_ready = project.vectors.ready(items.count(tx))[numbers]
+    if own and own.name == name and is_ready.all():
+        return project.vectors.read(numbers), is_ready
+    spec = own if own and own.name == name else encoder_for(project, name, None, progress).spec
+    encoded = encode_source(Source(stored, []), spec, progress, threads=threads)
+    return np.asarray(encoded.vectors), np.array([item.name not in encoded.left_out for item in stored])
+
+
+def left_out_predictions(vectors: Floats, targets: Floats) -> Floats:
+    """Return each row's targets as a ridge regression on all other rows predicts them, with the ridge that errs least.
+
+    With G = (K + λI)⁻¹ for the linear kernel K, row i's prediction is yᵢ − (G y)ᵢ / Gᵢᵢ.
+    """
+    centred = (vectors - vectors.mean(axis=0)).astype(np.float64)
+    kernel = centred @ centred.T
+    values, basis = np.linalg.eigh(kernel / (kernel.diagonal().mean() or 1) + 1)  # the 1 is the intercept
+    inverses = ((basis / (values + ridge)) @ basis.T for ridge in _RIDGES)
+    errors = (inverse @ targets / inverse.diagonal()[:, None] for inverse in inverses)
+    return np.asarray(targets - min(errors, key=lambda each: float(np.square(each).sum())))
