@@ -24,7 +24,7 @@ from crewlabel.web.rendering import render
 from crewlabel.web.served import home_urls
 from crewlabel.web.sub_path import route_path
 
-HANDLED = (HTTPException, RequestValidationError, InputError, NotReady, Unavailable)
+HANDLED = (HTTPException, RequestValidationError, CrewlabelError)
 
 _log = logging.getLogger("crewlabel.web")
 _QUIET_SECONDS = 300
@@ -76,7 +76,7 @@ def _public_error(request: Request, error: Exception) -> tuple[CrewlabelError, i
         advice = "Send JSON, with Content-Type: application/json, as openapi.json says."
         return InputError(f"{'; '.join(faults)}. {advice}"), 422
     assert isinstance(error, CrewlabelError)
-    if isinstance(error, Unavailable):
+    if not isinstance(error, InputError | NotReady):
         request.app.state.faults.note(str(error))
         if (viewer := getattr(request.state, "viewer", None)) and viewer.role == "owner":
             return error, 503

@@ -41,6 +41,8 @@ def _matrix(classes: list[str], confusions: list[Confusion]) -> dict[str, dict[s
     totals = Counter[str]()
     for own in confusions:
         totals.update({own.label: own.votes, own.voted: own.votes})
-    shown = sorted((name for name, _ in totals.most_common(_CONFUSED_CLASSES)), key=classes.index)
+    # The parts of a split class are confused together, as "a or b", which is no class of the question.
+    places = {name: place for place, name in enumerate(dict.fromkeys([*classes, *totals]))}
+    shown = sorted((name for name, _ in totals.most_common(_CONFUSED_CLASSES)), key=places.__getitem__)
     votes = {(own.label, own.voted): own.votes for own in confusions}
     return {label: {voted: votes.get((label, voted), 0) for voted in shown} for label in shown}

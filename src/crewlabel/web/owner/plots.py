@@ -81,9 +81,11 @@ def accuracy(project: Storage) -> Response:
         for number, question in enumerate(status.questions):
             colour = _LINES[number % len(_LINES)]
             name = question.question if len(status.questions) > 1 else "estimate"
-            estimates = [100 * point.estimates[number] for point in points]
-            axes.plot([point.votes for point in points], estimates, color=colour, label=" " + name.replace("$", r"\$"))
-            for audit in filter(lambda audit: audit.scores, status.audits):
+            # A question that was added later is missing from the points and audits before it.
+            since = [point for point in points if number < len(point.estimates)]
+            estimates = [100 * point.estimates[number] for point in since]
+            axes.plot([point.votes for point in since], estimates, color=colour, label=" " + name.replace("$", r"\$"))
+            for audit in (audit for audit in status.audits if number < len(audit.scores)):
                 score = audit.scores[number].overall
                 axes.plot([audit.votes] * 2, [100 * score.low, 100 * score.high], "_-", color=colour)
                 axes.annotate(
