@@ -32,6 +32,16 @@ REMEDIES = {
         "If yours has another name, choose it in the preview.",
     ),
     "unknown_column": Remedy("Correct --column.", "Correct `columns`.", "Correct the column's name."),
+    "overwrite_cells": Remedy(
+        "--overwrite replaces them.",
+        "overwrite=True replaces them.",
+        "To replace them, tick “Overwrite cells that differ” before you add the table.",
+    ),
+    "show_columns": Remedy(
+        "If the answer depends on those, show them with `crewlabel columns DIR --show NAME`.",
+        "If the answer depends on those, show them with `show_columns`.",
+        "If the answer depends on those, show them under Settings, Columns.",
+    ),
     "ambiguous_item": Remedy(
         "Add their ids to the file, and give --column item=NAME.",
         "Add their ids to the file, and give columns={{'item': NAME}}.",

@@ -11,6 +11,7 @@ from crewlabel.client.project import OnWarning, Project
 from crewlabel.formats.tables.table import ReadOptions, TableSource
 from crewlabel.library.certificates import Certificate
 from crewlabel.library.model import Model
+from crewlabel.models.votes import Choice
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.changing import change_encoder
 from crewlabel.project.encoding.comparing import request_comparison
@@ -191,12 +192,19 @@ class LocalProject(Project):
         invitations.revoke_owner_links(self.storage)
 
     def _import(
-        self, tables: list[TableSource], reading: ReadOptions, *, trusted: bool, confirmed: bool, dry_run: bool
+        self,
+        tables: list[TableSource],
+        reading: ReadOptions,
+        choice: Choice,
+        *,
+        trusted: bool,
+        confirmed: bool,
+        dry_run: bool,
     ) -> Imported:
         if dry_run:
             return importing.dry_run(self.storage, tables, reading, trusted=trusted)
         if trusted:
-            return importing.import_labels(self.storage, tables, reading, confirmed=confirmed)
+            return importing.import_labels(self.storage, tables, reading, confirmed=confirmed, choice=choice)
         return importing.import_votes(self.storage, tables, reading)
 
     def imports(self) -> list[Import]:
@@ -205,8 +213,8 @@ class LocalProject(Project):
     def _undo_import(self, number: int) -> Undone:
         return import_log.undo_import(self.storage, number)
 
-    def _decide(self, labels: dict[str, dict[str, Any]], *, picked: bool) -> None:
-        decisions.decide(self.storage, labels, picked=picked)
+    def _decide(self, labels: dict[str, dict[str, Any]], *, picked: bool, sampled: bool) -> None:
+        decisions.decide(self.storage, labels, picked=picked, **({"sampled": True} if sampled else {}))
 
     def _add_machine(self, name: str, plan: MachinePlan) -> list[str]:
         return managing.add_machine(self.storage, name, plan)

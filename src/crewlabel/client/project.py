@@ -26,6 +26,7 @@ from crewlabel.formats.tools.prolific import PAY_FORMATS
 from crewlabel.library.certificates import Certificate
 from crewlabel.library.machines import machines_table
 from crewlabel.library.model import Model, load_model
+from crewlabel.models.votes import Choice
 from crewlabel.progress import Progress
 from crewlabel.project.encoding.status import EncoderScore, EncoderStatus
 from crewlabel.project.exchange import predicting
@@ -400,17 +401,31 @@ class Project(ClassMethods, ColumnMethods, ABC):
     # Votes and labels that come in
 
     def import_votes(
-        self, votes: Tables, trusted: bool = False, *, confirmed: bool = False, dry_run: bool = False, **reading: Any
+        self,
+        votes: Tables,
+        trusted: bool = False,
+        *,
+        picked: bool = False,
+        sampled: bool = False,
+        confirmed: bool = False,
+        dry_run: bool = False,
+        **reading: Any,
     ) -> Imported:
         """Add votes that were cast elsewhere: a file, a folder, a DataFrame, or several. They use no budget.
 
         With `trusted`, the tables hold your own, final labels. If those name several labelers, Unconfirmed is raised
-        unless they are `confirmed`. With `dry_run`, nothing is stored, and the result only says what was `understood`.
+        unless they are `confirmed`. `picked` and `sampled` say how you chose their items, as for `decide`.
+        With `dry_run`, nothing is stored, and the result only says what was `understood`.
         Other keywords say how tables are read: those of `add`, and `wide`, `survey`, `labeler` and `allow_drops`.
         """
         tables, options = arguments.table_sources(votes), arguments.read_options(reading)
+        choice = Choice.stated(picked=bool(picked), sampled=bool(sampled))
+        if choice != Choice.UNKNOWN and not trusted:
+            raise InputError(
+                "Only your own labels can be picked or sampled. Import them as trusted, or leave this out."
+            )
         with expanded(tables) as files:
-            imported = self._import(files, options, trusted=trusted, confirmed=confirmed, dry_run=dry_run)
+            imported = self._import(files, options, choice, trusted=trusted, confirmed=confirmed, dry_run=dry_run)
         self._warn({}, imported.warnings)
         return imported
 
@@ -423,13 +438,18 @@ class Project(ClassMethods, ColumnMethods, ABC):
         return self._undo_import(arguments.whole_number(number, "number"))
 
     def decide(
-        self, labels: "Mapping[Any, Any] | pd.Series[Any]", question: str | None = None, *, picked: bool = False
+        self,
+        labels: "Mapping[Any, Any] | pd.Series[Any]",
+        question: str | None = None,
+        *,
+        picked: bool = False,
+        sampled: bool = False,
     ) -> None:
         """Give items your own label, which is final. Each is an answer, a dict by question, or None to take it back.
 
-        Set `picked` if you chose the items while seeing their labels, so that they are not taken as a sample.
+        Say how you chose the items: `sampled` if at random, or `picked` if you saw their labels, as for corrections.
         """
-        self._decide(arguments.answers_by_item(labels, question), picked=bool(picked))
+        self._decide(arguments.answers_by_item(labels, question), picked=bool(picked), sampled=bool(sampled))
 
     # Machines
 
@@ -570,7 +590,7 @@ class Project(ClassMethods, ColumnMethods, ABC):
         return self._table(ExportRequest("labelers", "parquet"))
 
     def machines(self) -> pd.DataFrame:
-        """Return each machine's estimated accuracy, its weak classes, any flaw, and the votes that it has saved."""
+        """Return each machine's estimated accuracy, its weak classes and any flaw."""
         self.refit()
         return machines_table(report for machine in self.status().machines for report in machine.reports)
 
@@ -691,11 +711,18 @@ class Project(ClassMethods, ColumnMethods, ABC):
 
     @abstractmethod
     def _import(
-        self, tables: list[TableSource], reading: ReadOptions, *, trusted: bool, confirmed: bool, dry_run: bool
+        self,
+        tables: list[TableSource],
+        reading: ReadOptions,
+        choice: Choice,
+        *,
+        trusted: bool,
+        confirmed: bool,
+        dry_run: bool,
     ) -> Imported: ...
 
     @abstractmethod
-    def _decide(self, labels: dict[str, dict[str, Any]], *, picked: bool) -> None: ...
+    def _decide(self, labels: dict[str, dict[str, Any]], *, picked: bool, sampled: bool) -> None: ...
 
     @abstractmethod
     def _add_machine(self, name: str, plan: MachinePlan) -> list[str]: ...

@@ -18,6 +18,7 @@ from crewlabel.formats.tables.table import ReadOptions, TableSource
 from crewlabel.formats.tools.datasets import FOLDER_FORMATS
 from crewlabel.library.certificates import Certificate
 from crewlabel.library.model import Model
+from crewlabel.models.votes import Choice
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.status import EncoderStatus
 from crewlabel.project.exchange.exporting import Exported, ExportRequest
@@ -42,8 +43,6 @@ from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.settings.questions import QuestionPlan
 from crewlabel.project.status import Status
 from crewlabel.questions import Answer
-
-_AT_ONCE = 2000  # items in one request, which keeps it within the server's limit on size
 
 
 class RemoteProject(Project):
@@ -117,8 +116,7 @@ class RemoteProject(Project):
         return TypeAdapter(Undone).validate_python(self._server.post("actions/undo", {"number": number}))
 
     def _set_removed(self, items: list[str], *, removed: bool) -> None:
-        for start in range(0, len(items), _AT_ONCE):
-            self._server.post("remove", {"items": items[start : start + _AT_ONCE], "undo": not removed})
+        self._server.post("remove", {"items": items, "undo": not removed})
 
     def _classes(self) -> list[ClassRow]:
         return TypeAdapter(list[ClassRow]).validate_python(self._server.get("classes"))
@@ -178,10 +176,17 @@ class RemoteProject(Project):
         self._server.post("owner-links/revoke")
 
     def _import(
-        self, tables: list[TableSource], reading: ReadOptions, *, trusted: bool, confirmed: bool, dry_run: bool
+        self,
+        tables: list[TableSource],
+        reading: ReadOptions,
+        choice: Choice,
+        *,
+        trusted: bool,
+        confirmed: bool,
+        dry_run: bool,
     ) -> Imported:
         body = {"trusted": trusted, "confirmed": confirmed, "dry_run": dry_run, **asdict(reading)}
-        del body["decimal"]  # votes hold no numbers
+        body |= {"picked": choice == Choice.PICKED, "sampled": choice == Choice.BLIND} if choice else {}
         imported = self._server.post(f"uploads/{upload_tables(self._server, tables)}/import", body)
         return TypeAdapter(Imported).validate_python(imported)
 
@@ -191,17 +196,16 @@ class RemoteProject(Project):
     def _undo_import(self, number: int) -> Undone:
         return TypeAdapter(Undone).validate_python(self._server.post("imports/undo", {"number": number}))
 
-    def _decide(self, labels: dict[str, dict[str, Any]], *, picked: bool) -> None:
-        pairs = list(labels.items())
-        for start in range(0, len(pairs), _AT_ONCE):
-            self._server.post("decisions/by-item", {"answers": dict(pairs[start : start + _AT_ONCE]), "picked": picked})
+    def _decide(self, labels: dict[str, dict[str, Any]], *, picked: bool, sampled: bool) -> None:
+        self._server.post(
+            "decisions/by-item", {"answers": labels, "picked": picked} | ({"sampled": True} if sampled else {})
+        )
 
     def _add_machine(self, name: str, plan: MachinePlan) -> list[str]:
         return list(self._server.post("machines/add", {"name": name, **asdict(plan)})["warnings"])
 
     def _add_predictions(self, name: str, source: TableSource, question: str | None, reading: ReadOptions) -> list[str]:
         body = {"name": name, "question": question, **asdict(reading)}
-        body = {name: body[name] for name in ("name", "question", "sheet", "encoding", "columns", "raw")}
         return list(self._server.post(f"uploads/{upload_tables(self._server, [source])}/predictions", body)["warnings"])
 
     def _continue_machine(self, name: str, limit: int | None) -> None:
@@ -220,8 +224,7 @@ class RemoteProject(Project):
         return TypeAdapter(Queue).validate_python(self._server.post("finish/queue", {"count": count}))
 
     def _set_unclear(self, items: list[str], *, unclear: bool) -> None:
-        for start in range(0, len(items), _AT_ONCE):
-            self._server.post("finish/cant-tell", {"items": items[start : start + _AT_ONCE], "undo": not unclear})
+        self._server.post("finish/cant-tell", {"items": items, "undo": not unclear})
 
     def certificate(self) -> Certificate | None:
         found = self._server.get("certificate")

@@ -8,13 +8,17 @@ from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
+from fastapi.security import HTTPBearer
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crewlabel.errors import Unavailable
 from crewlabel.remedies import worded_for
+from crewlabel.store.people import Labeler, Owner
 from crewlabel.urls import API, HEALTH
+from crewlabel.web.access import caller
 from crewlabel.web.refusals import refuse
+from crewlabel.web.served import served_or_none
 from crewlabel.web.sub_path import route_path
 
 _HEADERS = {
@@ -25,7 +29,8 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "private, no-cache",
 }
-_MAX_BYTES = 2**21
+_MEGABYTES = 2
+_MEGABYTES_FOR_OWNERS = 32  # half a million decisions, which are stored together or not at all
 # The routes that take files are exempt: they authenticate the owner first, and have a size limit of their own.
 _FILE_ROUTES = re.compile(f"(PUT {API}/uploads/[^/]*|POST {API}/import)$")
 
@@ -60,7 +65,7 @@ class Guards:
             response = await refuse(request, error)
             return await response(scope, receive, send_with_headers)
         if not _FILE_ROUTES.match(f"{scope['method']} {route_path(scope)}"):
-            receive = _with_size_limit(receive)
+            receive = _with_size_limit(request, receive)
         with worded_for("python" if request.headers.get("Crewlabel-Front-End") == "python" else "web"):
             return await self._app(scope, receive, send_with_headers)
 
@@ -95,16 +100,29 @@ def _is_ip(host: str) -> bool:
     return True
 
 
-def _with_size_limit(receive: Receive) -> Receive:
-    """Wrap `receive` so that it refuses a body larger than the limit."""
-    received = 0
+def _with_size_limit(request: Request, receive: Receive) -> Receive:
+    """Wrap `receive` so that it refuses a body that is larger than its sender may send."""
+    received, megabytes = 0, _MEGABYTES
 
     async def receive_within_limit() -> Message:
-        nonlocal received
+        nonlocal received, megabytes
         message = await receive()
         received += len(message.get("body", b""))
-        if received > _MAX_BYTES:
-            raise HTTPException(413, "A request may have 2 MB at most. Send it in parts.")
+        # A route reads its body before it asks who sent it, so a large one is authenticated here as well.
+        if received > megabytes * 2**20 and await _is_from_owner_or_reviewer(request):
+            megabytes = _MEGABYTES_FOR_OWNERS
+        if received > megabytes * 2**20:
+            raise HTTPException(413, f"A request may have {megabytes} MB at most. Send it in parts.")
         return message
 
     return receive_within_limit
+
+
+async def _is_from_owner_or_reviewer(request: Request) -> bool:
+    if (project := served_or_none(request)) is None:
+        return False
+    bearer = await HTTPBearer(auto_error=False)(request)
+    try:
+        return not isinstance(await run_in_threadpool(caller, project.storage, request, bearer, Owner), Labeler)
+    except HTTPException:
+        return False

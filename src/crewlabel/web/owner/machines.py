@@ -13,6 +13,7 @@ from crewlabel.project.machines.managing import TRIAL, can_use_machines, zero_sh
 from crewlabel.project.machines.status import TrialAnswer, read_trial
 from crewlabel.project.status import read_status
 from crewlabel.web.access import Storage
+from crewlabel.web.batches import Reading
 from crewlabel.web.bodies import Body
 from crewlabel.web.owner.routing import ThisProject, api_router, page_router
 from crewlabel.web.rendering import render
@@ -42,14 +43,10 @@ class NewMachine(MachineLimit):
     descriptions: dict[str, str] = Field(default_factory=dict)
 
 
-class UploadedPredictions(NamedMachine):
+class UploadedPredictions(NamedMachine, Reading):
     """The machine that uploaded predictions are from, and the options for reading them."""
 
     question: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    columns: dict[str, str] = Field(default_factory=dict)
-    raw: bool = False
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from crewlabel.web.rendering import render
 from crewlabel.web.served import served
 
 Position = Annotated[int, Query(ge=0, lt=2**31)]
-Names = Annotated[list[str], Field(min_length=1, max_length=10_000)]
+Names = Annotated[list[str], Field(min_length=1)]
 
 _ENDING_ACCESS = ("revoke", "owner-links/revoke", "crowd/close")
 
