@@ -23,11 +23,14 @@ class ShownExample:
     item: items.Description
 
 
-def decide(project: ProjectStorage, labels: Mapping[str, Mapping[str, object]], *, picked: bool = False) -> None:
+def decide(
+    project: ProjectStorage, labels: Mapping[str, Mapping[str, object]], *, picked: bool = False, sampled: bool = False
+) -> None:
     """Store the owner's labels, given by item and question. An answer of None takes a label back.
 
-    `picked` says that the owner chose the items while seeing their labels, so they are no sample of the pool.
+    `picked` says that the owner chose the items while seeing their labels, and `sampled` that they chose at random.
     """
+    choice = Choice.stated(picked=picked, sampled=sampled)
     with project.database.writing(slow=True) as tx:
         numbers = numbers_by_name(tx, list(labels))
         asked = questions.read(tx)
@@ -41,7 +44,7 @@ def decide(project: ProjectStorage, labels: Mapping[str, Mapping[str, object]], 
         for number, own in by_question.items():
             if blind := {item: own.pop(item) for item in queued & own.keys()}:
                 decisions.store(tx, asked[number], blind, time.time(), Choice.BLIND)
-            decisions.store(tx, asked[number], own, time.time(), Choice.PICKED if picked else Choice.UNKNOWN)
+            decisions.store(tx, asked[number], own, time.time(), choice)
         finishing.mark(tx, sorted(set(finishing.unclear(tx)) & set(numbers.values())), unclear=False)
 
 
