@@ -155,17 +155,11 @@ def reports(cases: Sequence[tuple[Dataset, pd.DataFrame, int]]) -> None:
     for data, predictions, _ in cases:
         votes, answers = len(data.features) // 10, answers_of(predictions)
         learner = next(run(data, [predictions], [votes], 0))
-        report, reached = learner.machines().iloc[0], accuracy(learner.labels(), data.truth)
-        budgets = np.unique(np.geomspace(votes, 10 * votes, 25).astype(int)).tolist()
-        steps = zip(budgets, run(data, [], budgets, 0), strict=True)
-        needed = next(
-            (f"{spent - votes:,}" for spent, each in steps if accuracy(each.labels(), data.truth) >= reached),
-            "over all",
-        )
+        report = learner.machines().iloc[0]
         estimated = f"{share(report['accuracy'])} ({share(report['accuracy_low'])} to {share(report['accuracy_high'])})"
         true = share((answers == answers.index.map(data.truth)).mean())
-        rows.append([data.name, true, estimated, needed, f"{report['votes_saved']:,.0f}"])
-    print_table("Reports at 0.1 votes per item", ["Pool", "Accuracy", "Estimated", "Votes saved", "Estimated"], rows)
+        rows.append([data.name, true, estimated])
+    print_table("Reports at 0.1 votes per item", ["Pool", "Accuracy", "Estimated"], rows)
 
 
 def main() -> None:

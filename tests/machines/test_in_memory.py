@@ -60,10 +60,10 @@ def test_an_offset_per_class_is_removed_but_a_lopsided_pool_is_left_alone():
     )
 
 
-def test_the_report_estimates_the_accuracy_and_the_votes_saved():
+def test_the_report_estimates_the_accuracy_and_claims_no_saving():
     (report,) = learner_with(100, FEATURES[:, 2:], good=answers(mostly_right(0.2))).machines().itertuples()
     assert report.accuracy_low < (mostly_right(0.2) == TRUTH).mean() < report.accuracy_high
-    assert report.votes_saved > 50
+    assert "votes_saved" not in report._fields
     assert (pd.isna(report.flaw), report.weak_classes) == (True, {})
 
 

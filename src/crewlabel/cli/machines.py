@@ -126,8 +126,6 @@ def report_line(report: "MachineReport") -> str:
         parts.append(
             f"estimated accuracy {report.accuracy:.0%} (likely {report.accuracy_low:.0%} to {report.accuracy_high:.0%})"
         )
-    if report.votes_saved:
-        parts.append(f"saved about {counted(report.votes_saved, 'vote')}")
     if report.flaw:
         parts.append(f"it {report.flaw}")
     parts += [f"takes {name} for {other}" for name, other in list(report.weak_classes.items())[:_WEAK_CLASSES_SHOWN]]

@@ -58,7 +58,7 @@ class Aggregation:
     _machines: Sequence[str] = field(repr=False)
 
     def machines(self) -> pd.DataFrame:
-        """Return each machine's estimated accuracy, its weak classes, any flaw, and the votes that it has saved."""
+        """Return each machine's estimated accuracy, its weak classes and any flaw."""
         return machines_table(machine_reports(self))
 
     def model(self) -> Model:

@@ -22,7 +22,6 @@ from crewlabel.models.machines.output import MachineOutput
 from crewlabel.questions import DEFAULT_KIND
 from crewlabel.strategies import Fit
 from crewlabel.strategies.pooled import PooledFit
-from crewlabel.strategies.savings import votes_saved
 
 Predictions = pd.DataFrame | str | os.PathLike[str]
 
@@ -45,7 +44,6 @@ class MachineReport:
     accuracy_high: float | None
     weak_classes: dict[Any, Any]
     flaw: str | None
-    votes_saved: int | None
 
 
 def reports_on(fit: Fit, names: Sequence[str], classes: Sequence[Hashable], question: str) -> list[MachineReport]:
@@ -54,7 +52,6 @@ def reports_on(fit: Fit, names: Sequence[str], classes: Sequence[Hashable], ques
         return []
     chances, outputs = fit.probabilities(), fit.machines.outputs
     answered = np.isin(np.arange(len(chances)), np.concatenate([fit.votes.item, fit.gold.item]))
-    saved = votes_saved(fit)
     reports = []
     for number, found in enumerate(findings_on(outputs, chances, answered)):
         flaw = {
@@ -65,9 +62,8 @@ def reports_on(fit: Fit, names: Sequence[str], classes: Sequence[Hashable], ques
         }[found.flaw]
         accuracy, low, high = found.accuracy or (None, None, None)
         weak = {classes[missed]: classes[instead] for missed, instead in found.weak.items()}
-        own = None if saved is None else 0 if flaw else int(float(f"{saved[number]:.2g}"))
         reports.append(
-            MachineReport(names[number], question, found.items, found.checked, accuracy, low, high, weak, flaw, own)
+            MachineReport(names[number], question, found.items, found.checked, accuracy, low, high, weak, flaw)
         )
     return reports
 
@@ -75,7 +71,7 @@ def reports_on(fit: Fit, names: Sequence[str], classes: Sequence[Hashable], ques
 def machines_table(reports: Iterable[MachineReport]) -> pd.DataFrame:
     """Return the machines table, with a row per machine and question."""
     table = pd.DataFrame(map(asdict, reports), columns=[each.name for each in fields(MachineReport)])
-    return table.astype(dict.fromkeys(["accuracy", "accuracy_low", "accuracy_high", "votes_saved"], float))
+    return table.astype(dict.fromkeys(["accuracy", "accuracy_low", "accuracy_high"], float))
 
 
 def table_in(predictions: Predictions | PredictionTable, question: str, classes: Iterable[Hashable]) -> PredictionTable:

@@ -61,7 +61,6 @@ def _joined(reports: Sequence[MachineReport]) -> MachineReport:
         known = [value for value in values if value is not None]
         return sum(known) / len(known) if known else None
 
-    saved = mean([report.votes_saved for report in reports])
     return replace(
         max(reports, key=lambda report: report.items),
         accuracy=mean([report.accuracy for report in reports]),
@@ -69,5 +68,4 @@ def _joined(reports: Sequence[MachineReport]) -> MachineReport:
         accuracy_high=mean([report.accuracy_high for report in reports]),
         weak_classes={name: other for report in reports for name, other in report.weak_classes.items()},
         flaw=reports[0].flaw if all(report.flaw for report in reports) else None,
-        votes_saved=None if saved is None else round(saved),
     )

@@ -40,6 +40,7 @@ def upgrade() -> None:
     op.add_column("audits", sa.Column("standing", sa.JSON(none_as_null=True)))
     _count_paid_calls()
     _part_unlike_copies()
+    _forget_machine_reports()
     # The newest snapshot may take outdated answers for the truth, so it must not count as up to date.
     op.execute("UPDATE project SET revision = revision + 1")
 
@@ -75,3 +76,11 @@ def _part_unlike_copies() -> None:
         # Work that had stopped by itself has items to ask about again.
         stopped = sa.case((project.c.stopped == "owner", "owner"))
         tx.execute(sa.update(project).values(phase=project.c.phase + 1, stopped=stopped))
+
+
+def _forget_machine_reports() -> None:
+    """Take the reports on machines out of the snapshot, since they have other fields. The next refit makes new ones."""
+    tx = op.get_bind()
+    snapshots = sa.table("snapshots", sa.column("number"), sa.column("summary", sa.JSON))
+    for number, summary in tx.execute(sa.select(snapshots)).all():
+        tx.execute(sa.update(snapshots).where(snapshots.c.number == number).values(summary=summary | {"machines": []}))
