@@ -65,3 +65,23 @@ def test_a_queue_needs_a_target():
         Learner(np.zeros((5, 0)), range(2)).owner_queue()
     with pytest.raises(InputError, match="between 0 and 1"):
         Learner(np.zeros((5, 0)), range(2), target=95)
+
+
+def test_the_estimate_describes_the_frozen_labels_after_better_votes():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=800)
+    learner = Learner(np.zeros((800, 0)), range(3), target=0.8)
+    for row, label in enumerate(np.where(rng.random(800) < 0.1, (truth + 1) % 3, truth)):
+        learner.tell("early", row, label)
+    finish(learner, truth)
+    for name in ("ann", "bob", "cy"):
+        for row, label in enumerate(truth):
+            learner.tell(name, row, label)
+    labels, found = learner.labels(), learner.estimate()
+    is_right = labels["label"] == truth
+    assert is_right.mean() < 0.95
+    assert found.accuracy == pytest.approx(is_right.mean(), abs=0.01)
+    assert labels["confidence"][~is_right].max() < 0.5
+    for name, own in found.classes.items():
+        assert own.items == (labels["label"] == name).sum()
+        assert own.accuracy == pytest.approx(is_right[labels["label"] == name].mean(), abs=0.01)

@@ -31,7 +31,7 @@ from crewlabel.models.features import checked_features, warn_of_answers
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.record import VoteRecord
-from crewlabel.models.stats.estimates import Estimate, estimate_of_likeliest
+from crewlabel.models.stats.estimates import Estimate, estimate
 from crewlabel.models.votes import Choice, Gold
 from crewlabel.strategies import DEFAULT_STRATEGY, Dealer, Fit, make_strategy, with_machines
 from crewlabel.strategies.careless.assessment import Assessment
@@ -146,20 +146,17 @@ class Learner:
         self._out.append(row)
         self._stale = True
 
-    def decide(self, row: int, label: Hashable | None, *, picked: bool = False) -> None:
+    def decide(self, row: int, label: Hashable | None, *, picked: bool = False, sampled: bool = False) -> None:
         """Give the owner's own label, which is final and serves as gold. None takes it back.
 
-        Set `picked` if the item was chosen by looking at it beside its label, so that it is not taken as a sample.
+        Say how you chose the item: `sampled` if at random, or `picked` if while seeing its label, as for a correction.
         """
         row = int(self._rows([row])[0])
-        number = self._class_number(label)
+        number, choice = self._class_number(label), Choice.stated(picked=picked, sampled=sampled)
         if number is None:
             self._gold.pop(row, None)
         else:
-            self._gold[row] = (
-                number,
-                Choice.PICKED if picked else Choice.BLIND if self._queue.was_queued[row] else Choice.UNKNOWN,
-            )
+            self._gold[row] = number, Choice.BLIND if self._queue.was_queued[row] and not picked else choice
         self._queue.unclear[row], self._round = False, None
 
     def owner_queue(self, count: int = 20) -> list[int]:
@@ -227,22 +224,22 @@ class Learner:
     def labels(self) -> pd.DataFrame:
         """Return the labels table, in item order. Like the other results, it refits first if there are new votes."""
         now = self._current()
-        chances, confidence = self._chances()
+        _, label, confidence = self._delivered()
         votes = np.bincount(now.record.counted.item, minlength=len(self._items))
-        label = chances.argmax(axis=1)
-        if self._queue.targets:  # the proof has frozen some
-            (frozen,) = self._queue.proof(now.record.gold, (chances, confidence)).labels
-            label, confidence = frozen.label, frozen.confidence
         return labels_table(self._items, self._classes, label, confidence, votes, decided=now.record.gold.item)
 
     def estimate(self) -> Estimate:
         """Return the estimated accuracy of the labels with its range, overall and per class."""
         now = self._current()
-        decided, n_votes = now.record.gold.item, len(now.record.counted)
-        return estimate_of_likeliest(*self._chances(), decided, self._classes, now.fit.sample_size, n_votes)
+        chances, label, confidence = self._delivered()
+        named = [(label == number) & ~np.isnan(confidence) for number in range(len(self._classes))]
+        decided, n_votes = np.isin(np.arange(len(label)), now.record.gold.item), len(now.record.counted)
+        return estimate(
+            confidence, decided, chances, named, self._classes, now.fit.sample_size, n_votes, now.fit.headroom
+        )
 
     def machines(self) -> pd.DataFrame:
-        """Return each machine's estimated accuracy, its weak classes, any flaw, and the votes that it has saved."""
+        """Return the estimated accuracy of each machine, its weak classes and any flaw."""
         return machines_table(reports_on(self._current().fit, list(self._machines), self._classes, DEFAULT_QUESTION))
 
     def split(self) -> Split | None:
@@ -301,6 +298,15 @@ class Learner:
         answered = self._prior.covered() if self._prior else np.zeros(len(chances), dtype=bool)
         answered[now.record.counted.item] = answered[now.record.gold.item] = True
         return chances, confidence_where_known(chances.max(axis=1), answered, self._features.shape[1] > 0)
+
+    def _delivered(self) -> tuple[Floats, Ints, Floats]:
+        """Return the pool's probabilities, the labels with those that the proof has frozen, and their confidences."""
+        chances, confidence = self._chances()
+        if not self._queue.targets:
+            return chances, chances.argmax(axis=1), confidence
+        (frozen,) = self._queue.proof(self._decisions(), (chances, confidence)).labels
+        as_now = chances[np.arange(len(chances)), frozen.label]  # later votes may speak against a frozen label
+        return chances, frozen.label, np.where(frozen.decided | np.isnan(confidence), frozen.confidence, as_now)
 
     def _decisions(self) -> Gold:
         labels, choices = np.array(list(self._gold.values()), dtype=np.intp).reshape(-1, 2).T
