@@ -36,6 +36,7 @@ class _Handler(BaseHTTPRequestHandler):
         with self.server.lock:
             self.server.requests.append(request)
             self.server.keys.add(self.headers["Authorization"])
+            self.server.headers.update(self.headers.items())
             reply = self.server.answer(request)
         if reply is DROP:
             return
@@ -54,9 +55,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def chat_server():
-    """Yields the server. It answers by its `answer(request)`, and keeps the `requests` and the `keys` that it got."""
+    """Yields the server. It answers by its `answer(request)`, and keeps the `requests`, `keys` and `headers`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.answer, server.requests, server.keys, server.lock = rightly, [], set(), threading.Lock()
+        server.headers = set()
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:

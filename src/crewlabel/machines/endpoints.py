@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from crewlabel.errors import InputError, listing
 
 VARIABLE = "CREWLABEL_ENDPOINTS"
+_OPENAI_ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _DECLARATION = re.compile(r"([\w.-]+)=(https?://[^\s,@?#]+)(?:,([A-Z_][A-Z0-9_]*))?")
 
 
@@ -23,6 +24,17 @@ class Endpoint:
     def host(self) -> str:
         """The host that items are sent to."""
         return urlsplit(self.url).netloc
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the server is on this computer."""
+        return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+
+    def account_headers(self) -> dict[str, str]:
+        """Return the headers that tell OpenAI which account to bill. Any other host gets none."""
+        if not f".{urlsplit(self.url).hostname}".endswith(".api.openai.com"):
+            return {}
+        return {header: os.environ[name].strip() for header, name in _OPENAI_ACCOUNT.items() if os.environ.get(name)}
 
 
 def declared_endpoints() -> dict[str, Endpoint]:

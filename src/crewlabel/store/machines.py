@@ -16,7 +16,8 @@ class Machine:
     """A machine as it is stored. The `machines` table in schema.py explains the fields.
 
     `options` has `descriptions`, as [question id, class id, text]. A zero-shot machine also has its `encoder` and
-    `precision`, and a language model its `model`, `endpoint`, `prices` and the items of its `trial`.
+    `precision`, and a language model its `model`, `endpoint`, `prices` and the items of its `trial`. If its prices
+    have changed, `cost_offset` is what the calls until then cost more than they would at today's.
     """
 
     id: int
@@ -30,6 +31,32 @@ class Machine:
     input_tokens: int
     output_tokens: int
     revision: int
+    counted_calls: int
+    free_calls: int
+
+    @property
+    def uncounted_calls(self) -> int:
+        """The calls that may be billed, but whose reply was lost, has not come yet, or had no count of tokens."""
+        return max(self.calls - self.counted_calls - self.free_calls, 0)
+
+    @property
+    def tokens_per_call(self) -> float | None:
+        """The mean over the calls whose tokens were reported, or None if there is none."""
+        return (self.input_tokens + self.output_tokens) / self.counted_calls if self.counted_calls else None
+
+    @property
+    def cost_per_call(self) -> float | None:
+        """What those tokens cost at today's prices, or None without tokens or prices."""
+        if not (self.counted_calls and (prices := self.options["prices"])):
+            return None
+        return float(self.input_tokens * prices[0] + self.output_tokens * prices[1]) / 1e6 / self.counted_calls
+
+    @property
+    def cost(self) -> float | None:
+        """What has been spent, with the uncounted calls at the mean of the others, or None if that is unknown."""
+        if (each := self.cost_per_call) is None:
+            return None
+        return each * (self.counted_calls + self.uncounted_calls) + float(self.options.get("cost_offset", 0))
 
     def descriptions(self, question: Question) -> dict[str, str]:
         """Return the descriptions of a question's classes by name: the machine's own, or else the class's."""
@@ -58,7 +85,7 @@ def named(tx: Transaction, name: str) -> Machine | None:
 def add(tx: Transaction, name: str, kind: MachineKind, options: dict[str, Any]) -> int:
     """Add a machine, and return its number. The caller holds the project row."""
     number = tx.execute(select(func.count()).select_from(machines)).scalar_one()
-    counters = dict.fromkeys(["call_limit", "calls", "input_tokens", "output_tokens", "revision"], 0)
+    counters = {each.name: 0 for each in fields(Machine) if each.type is int and each.name != "id"}
     tx.execute(insert(machines).values(id=number, name=name, kind=kind, options=options, removed=False, **counters))
     return number
 

@@ -10,7 +10,7 @@ from itertools import groupby, zip_longest
 import numpy as np
 
 from crewlabel.errors import CrewlabelError, NotFound, Unavailable
-from crewlabel.machines.chat import Chat, NotAsked, Reply
+from crewlabel.machines.chat import FREE, Chat, NotAsked, Reply, Withdrawn
 from crewlabel.machines.endpoints import endpoint_named
 from crewlabel.machines.prompts import Asked, Example, Prompt
 from crewlabel.models.arrays import Ints
@@ -23,12 +23,12 @@ from crewlabel.project.review.decisions import ShownExample, read_examples
 from crewlabel.project.settings.changing import read_settings
 from crewlabel.project.snapshots.results import Results
 from crewlabel.store import items, machines, predictions, project_row
-from crewlabel.store.engine.database import Transaction
+from crewlabel.store.engine.database import Result, Transaction
 from crewlabel.store.machines import Machine
 from crewlabel.store.questions import Question
 
 _AT_ONCE = 4  # calls
-_RETRY_SECONDS, _MOST_RETRIES = 1, 600  # for storing a reply
+_RETRY_SECONDS, _MOST_RETRIES = 1, 600  # for the database
 _MOST_FAILURES = 8  # items in a row without an answer, after which going on would only waste money
 _PHOTO_SIZE, _EXAMPLE_SIZE = 512, 256  # pixels
 _MOST_EXAMPLES = 12
@@ -45,7 +45,7 @@ def ask_model(project: ProjectStorage, name: str, results: Callable[[], Results 
         while True:
             with project.database.reading() as tx:
                 now = machines.named(tx, name)
-                if now is None or now.removed or now.problem or not (waiting := count_waiting(project, tx, now)):
+                if not (now and _goes_on(machine, now) and (waiting := count_waiting(project, tx, now))):
                     return
                 open_ = not_asked(tx, now)
             batch = _next_items(now, open_, results)[:waiting]
@@ -56,6 +56,12 @@ def ask_model(project: ProjectStorage, name: str, results: Callable[[], Results 
                 failures = failures + 1 if reply.failure else 0
                 if failures >= _MOST_FAILURES:
                     raise CrewlabelError(f"{failures} items in a row got no answer. For the last, {reply.failure}")
+
+
+def _goes_on(machine: Machine, now: Machine) -> bool:
+    """Return whether a machine is still at work, and has not been added anew with another model or endpoint."""
+    is_same = all(machine.options[name] == now.options.get(name) for name in ("model", "endpoint"))
+    return is_same and not now.removed and not now.problem
 
 
 def _replies(ask: Callable[[int], Reply | None], batch: list[int]) -> Iterator[Reply]:
@@ -99,7 +105,7 @@ def _class_of(example: ShownExample) -> tuple[str, str]:
 def _ask_about(
     project: ProjectStorage, machine: Machine, chat: Chat, prompt: Prompt, asked: list[Question], item: int
 ) -> Reply | None:
-    """Ask about one item and store the reply. Return None if the machine has been stopped, or has asked already.
+    """Ask about one item and store the reply. Return None if the answer is no longer wanted, or was asked for already.
 
     The item is marked as asked before the call. If the process dies during it, the answer is lost, but not paid twice.
     """
@@ -116,27 +122,49 @@ def _ask_about(
             return None
         for question in asked:
             predictions.store(tx, machine.id, question, [item], np.full((1, len(question.classes)), np.nan))
-    try:
-        reply = chat.ask(prompt, shown) if shown and shown.body else Reply([], "the item cannot be shown")
-    except NotAsked:
-        with project.database.writing() as tx:
+
+    def is_wanted(tx: Transaction) -> bool:
+        now = machines.named(tx, machine.name)
+        may_call = now is not None and _goes_on(machine, now) and now.calls <= now.call_limit
+        return may_call and not items.described(tx, [item])[item].removed
+
+    def give_back(tx: Transaction) -> None:
+        if predictions.has_row(tx, machine.id, item):
             machines.count(tx, machine.id, calls=-1)
             predictions.forget(tx, machine.id, item)
-        raise
 
     def keep(tx: Transaction) -> None:
         project_row.advance(tx)
-        if not np.isnan(predictions.read(tx, machine.id, asked[0], [item])[1]).all():
+        if not all(np.isnan(predictions.read(tx, machine.id, each, [item])[1]).all() for each in asked):
             return  # an earlier try was stored, though it seemed to fail
-        machines.count(tx, machine.id, input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
+        if reply.tokens == FREE:
+            machines.count(tx, machine.id, free_calls=1)
+        else:
+            read, written = reply.tokens or (0, 0)
+            counted = int(reply.tokens is not None)
+            machines.count(tx, machine.id, counted_calls=counted, input_tokens=read, output_tokens=written)
         for question, scores in zip(asked, reply.scores, strict=False):
             if scores is not None:
                 predictions.store(tx, machine.id, question, [item], scores[None])
 
-    for _ in range(_MOST_RETRIES):  # the reply is paid for, so it waits for a database that is down or full
-        with suppress(Unavailable):
-            project.database.write(keep)
-            return reply
-        time.sleep(_RETRY_SECONDS)
-    project.database.write(keep)
+    reply = Reply([], "the item cannot be shown", FREE)
+    try:
+        if shown and shown.body:
+            reply = chat.ask(prompt, shown, lambda: _patiently(project, is_wanted))
+    except Withdrawn:
+        _patiently(project, give_back)
+        return None
+    except NotAsked:
+        _patiently(project, give_back)
+        raise
+    _patiently(project, keep)
     return reply
+
+
+def _patiently(project: ProjectStorage, work: Callable[[Transaction], Result]) -> Result:
+    """Run a transaction, and wait for a database that is down or full. An item that is marked as asked is at stake."""
+    for _ in range(_MOST_RETRIES):
+        with suppress(Unavailable):
+            return project.database.write(work)
+        time.sleep(_RETRY_SECONDS)
+    return project.database.write(work)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -54,11 +54,17 @@ class MachinePlan:
 
 
 def add_machine(project: ProjectStorage, name: str, plan: MachinePlan) -> list[str]:
-    """Add a machine that goes by the class names or asks a language model, and return what the owner must know."""
+    """Add a machine that goes by the class names or asks a language model, and return what the owner must know.
+
+    A machine that has this name already goes on with its answers, and keeps whatever the plan leaves out.
+    """
     with project.database.writing(slow=True) as tx:
         project_row.read(tx, lock=True)
         asked = questions.read(tx)
-        options: dict[str, Any] = {"descriptions": _described(asked, plan.descriptions)}
+        known = machines.named(tx, checked_name(name, "machine"))
+        if known and known.removed and not known.calls:  # nothing of it is left
+            known = None
+        options: dict[str, Any] = {"descriptions": _described(asked, plan.descriptions, known)}
         if plan.zero_shot:
             register(tx, project.setup, name, MachineKind.ZERO_SHOT, options | _zero_shot_options(tx, project.setup))
             left_out = [question.name for question in asked if question.kind.multiple]
@@ -70,9 +76,40 @@ def add_machine(project: ProjectStorage, name: str, plan: MachinePlan) -> list[s
         trial = np.random.default_rng(project.setup.seed).choice(kept, min(TRIAL, len(kept)), replace=False).tolist()
         model = checked_name(plan.llm or "", "model")
         options |= {"model": model, "endpoint": endpoint.name, "prices": plan.prices, "trial": trial}
+        limit, warnings = TRIAL, [f"Items, instructions and examples are sent to {endpoint.host}."]
+        if known and known.options.get("model") == model:
+            _check_unchanged(known, plan)
+            options = _renewed(known, options)
+            # The limit from before a removal does not come back: adding agrees to a trial, and no more.
+            limit = max(TRIAL, known.calls) if known.removed else known.call_limit
+            if not known.removed:
+                warnings.insert(0, f"{known.name!r} is there already, and goes on up to its limit of {limit:,} items.")
         number = register(tx, project.setup, name, MachineKind.LLM, options)
-        machines.change(tx, number, call_limit=TRIAL if plan.limit is None else plan.limit)
-        return [f"Items, instructions and examples are sent to {endpoint.host}."]
+        machines.change(tx, number, call_limit=limit if plan.limit is None else plan.limit)
+        return warnings
+
+
+def _check_unchanged(known: Machine, plan: MachinePlan) -> None:
+    """Refuse a plan that contradicts the language model at work under its name."""
+    pairs = {
+        "endpoint": (known.options["endpoint"], plan.endpoint),
+        "limit": (known.call_limit, plan.limit),
+        "prices": (known.options["prices"], plan.prices and list(plan.prices)),
+    }
+    differing = [f"the {what} {old!r}" for what, (old, new) in pairs.items() if None not in (old, new) and old != new]
+    if differing and not known.removed:
+        raise InputError(
+            f"A machine is named {known.name!r} already, with {' and '.join(differing)}. Run it with a new limit, or "
+            "choose another name. For another endpoint or other prices, remove it and add it again; its answers stay."
+        )
+
+
+def _renewed(known: Machine, options: dict[str, Any]) -> dict[str, Any]:
+    """Return the options of a language model that is added again. New prices leave what it has spent as it is."""
+    options = options | {"trial": known.options["trial"], "prices": options["prices"] or known.options["prices"]}
+    if known.cost is not None:
+        options["cost_offset"] = known.cost - (replace(known, options=options).cost or 0)
+    return options
 
 
 def add_default_machine(tx: Transaction, setup: Setup) -> None:
@@ -161,8 +198,13 @@ def _zero_shot_options(tx: Transaction, setup: Setup) -> dict[str, str]:
     return {"encoder": str(suited_encoder(items.spread(tx, _TEXTS_LOOKED_AT))), "precision": precision}
 
 
-def _described(asked: Sequence[Question], descriptions: Mapping[str, str]) -> list[tuple[int, int, str]]:
-    """Return the descriptions as they are stored. One applies to the class of its name in every question."""
+def _described(
+    asked: Sequence[Question], descriptions: Mapping[str, str], known: Machine | None
+) -> list[tuple[int, int, str]]:
+    """Return the descriptions as they are stored. One applies to the class of its name in every question.
+
+    The classes that are not named keep the descriptions of the `known` machine.
+    """
     classes = [name for question in asked for name in question.classes]
     if unknown := [name for name in descriptions if name not in classes]:
         raise InputError(
@@ -175,4 +217,6 @@ def _described(asked: Sequence[Question], descriptions: Mapping[str, str]) -> li
         raise InputError(
             f"Describe {listing(faulty)} in ordinary text, of {_LONGEST_DESCRIPTION:,} characters at most."
         )
-    return [(each.id, each.ids[name], texts[name]) for each in asked for name in each.classes if texts.get(name)]
+    by_id = {(question, id_): text for question, id_, text in (known.options["descriptions"] if known else ())}
+    by_id |= {(each.id, each.ids[name]): texts[name] for each in asked for name in each.classes if name in texts}
+    return [(*ids, text) for ids, text in by_id.items() if text]

@@ -121,15 +121,13 @@ def read_trial(project: ProjectStorage, name: str) -> list[TrialAnswer]:
 
 
 def _usage(machine: Machine) -> Usage:
-    tokens, prices = (machine.input_tokens, machine.output_tokens), machine.options["prices"]
-    thousands = machine.calls / 1000
-    cost = float(np.dot(tokens, prices)) / 1e6 if prices and any(tokens) else None
+    tokens, cost = machine.tokens_per_call, machine.cost_per_call
     return Usage(
         machine.options["model"],
         machine.options["endpoint"],
         machine.call_limit,
         machine.calls,
-        round(sum(tokens) / thousands) if any(tokens) else None,
-        None if cost is None else cost / thousands,
-        cost,
+        None if tokens is None else round(1000 * tokens),
+        None if cost is None else 1000 * cost,
+        machine.cost,
     )
