@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -12,7 +12,7 @@ from typing import TypeVar
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
 from crewlabel.errors import Busy, CrewlabelError, Unavailable
-from crewlabel.store.engine import postgresql
+from crewlabel.store.engine import postgresql, write_ahead_log
 from crewlabel.store.engine.locks import AdvisoryLock, FileProcessLock, ProcessLock
 
 Transaction = Connection
@@ -20,6 +20,13 @@ Transaction = Connection
 Result = TypeVar("Result")
 
 _WAIT_SECONDS = 60
+_PRAGMAS = (
+    "journal_mode = WAL",
+    "wal_autocheckpoint = 0",
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    "cache_size = -32000",
+)
 
 
 @dataclass
@@ -44,6 +51,7 @@ class Database:
             self._reader, self._writer = _sqlite_engine(location), _sqlite_engine(location)
             self._autocommit = self._reader
             self._write_lock = threading.Lock()
+            self._log = Path(f"{location.resolve()}-wal")
             self.name = str(location)
         else:
             self._autocommit = postgresql.engine(location, "AUTOCOMMIT")
@@ -121,11 +129,14 @@ class Database:
 
     @contextmanager
     def _writing_alone(self, *, slow: bool) -> Iterator[Transaction]:
-        with self._write_lock, self._translating_errors(writes=True), self._writer.begin() as tx:
-            if self._is_file:  # a writer that starts as a reader fails at once if another has written since
-                tx.exec_driver_sql("BEGIN IMMEDIATE")
-            with postgresql.kept_alive(tx) if slow and not self._is_file else nullcontext():
-                yield tx
+        with self._write_lock:
+            with self._translating_errors(writes=True), self._writer.begin() as tx:
+                if self._is_file:  # a writer that starts as a reader fails at once if another has written since
+                    tx.exec_driver_sql("BEGIN IMMEDIATE")
+                with postgresql.kept_alive(tx) if slow and not self._is_file else nullcontext():
+                    yield tx
+            if self._is_file:
+                self._checkpoint()
 
     @contextmanager
     def migrating(self) -> Iterator[Transaction]:
@@ -163,20 +174,18 @@ class Database:
                     raise
 
     def checkpoint(self) -> None:
-        """On SQLite, copy the write-ahead log to the database, so that the next write can reuse its room.
+        """On SQLite, copy a long write-ahead log to the database, so that the next write can reuse its room.
 
-        If others are using the log, this copies what it can and does not wait for them.
+        Every commit tries this. It copies what the log's readers allow, and does not wait for other processes.
         """
-        if not self._is_file:
-            return
-        with self._translating_errors(writes=True), self._writer.connect() as tx:
-            tx.exec_driver_sql("PRAGMA busy_timeout = 0")
-            try:
-                # The first copies the bulk while others write. The second keeps them out for the few pages they added.
-                for mode in ("PASSIVE", "FULL"):
-                    tx.exec_driver_sql(f"PRAGMA wal_checkpoint({mode})").all()
-            finally:
-                tx.exec_driver_sql(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
+        if self._is_file:
+            with self._write_lock:
+                self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        if write_ahead_log.is_long(self._log):
+            with suppress(exc.DBAPIError):  # what is committed is safe in the log, and the next commit tries again
+                write_ahead_log.checkpoint(self._writer)
 
     @property
     def writers(self) -> int:
@@ -232,7 +241,7 @@ def _sqlite_engine(path: Path) -> Engine:
     @event.listens_for(engine.pool, "connect")
     def prepare(connection: sqlite3.Connection, _: object) -> None:
         connection.isolation_level = None  # the driver would begin late, and not at all for reads and DDL
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "cache_size = -32000"):
+        for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
 
     return engine

@@ -15,8 +15,8 @@ _GAP_SECONDS = 0.11  # a process that waits for SQLite asks again every 0.1
 def with_gaps(database: Database, parts: Iterable[Part]) -> Iterator[Part]:
     """Yield each part after a pause, in which another writer can start."""
     for part in parts:
-        # A vote that came during the last part's own checkpoint left that one incomplete. The log would then grow by
-        # every part, and a commit that enlarges it takes several times as long.
+        # A reader or a vote may have held up the checkpoint after the last part. The log would then grow by every
+        # part, and a commit that enlarges it takes several times as long.
         database.checkpoint()
         time.sleep(_GAP_SECONDS)
         yield part
