@@ -142,11 +142,12 @@ def add(
     raw: Raw = False,
     ignore: Ignore = None,
     dry_run: DryRun = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace known items' cells that differ.")] = False,
 ) -> None:
-    """Add items to the project. Items that it already has are skipped."""
+    """Add items to the project. Items that it already has get only the cells that they lack."""
     reading = vars(read_options(sheet, encoding, decimal, columns, raw, ignore=ignore))
     with opened(folder, cluster) as project:
-        added = project.add(items, features, dry_run=dry_run, **reading)
+        added = project.add(items, features, dry_run=dry_run, overwrite=overwrite, **reading)
         if dry_run:
             print(added.understood)
             return

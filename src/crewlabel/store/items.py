@@ -153,6 +153,12 @@ def read(tx: Transaction, numbers: Sequence[int]) -> list[Item]:
     return [found[number] for number in numbers]
 
 
+def read_many(tx: Transaction, numbers: Sequence[int]) -> Iterator[Item]:
+    """Yield the items with these numbers, in the order given."""
+    for start in range(0, len(numbers), _BATCH):
+        yield from read(tx, numbers[start : start + _BATCH])
+
+
 def shown_columns(tx: Transaction) -> list[str]:
     """Return the other columns that labelers see."""
     return list(read_setup(tx).get("shown_columns", []))

@@ -76,9 +76,16 @@ def items_of(table: Table) -> dict[str, ItemRow]:
     return dict(zip(ids, rows, strict=True))
 
 
-def other_cells(table: Table, features: Collection[str]) -> tuple[list[str], list[dict[str, str]]]:
-    """Return the names of the columns that are no id, text, file or feature, and each row's filled cells in them."""
-    used = {id_position(table), table.position(TEXT_COLUMNS), table.position(FILE_COLUMNS)}
+def other_cells(
+    table: Table, features: Collection[str], *, are_files: bool
+) -> tuple[list[str], list[dict[str, str]]]:
+    """Return the names of the columns that are no id, text or feature, and each row's filled cells in them.
+
+    A column of paths is among them, unless the items `are_files` or it is empty.
+    """
+    used = {id_position(table), table.position(TEXT_COLUMNS)}
+    if are_files or not any(table.column(FILE_COLUMNS) or ()):
+        used.add(table.position(FILE_COLUMNS))
     places: dict[str, int] = {}
     for place, cell in enumerate(table.header):
         if place not in used and cell not in features:
@@ -103,6 +110,6 @@ def ids_from(texts: list[str]) -> list[str]:
     return ids
 
 
-def read_items(path: Path) -> dict[str, ItemRow]:
+def read_items(path: Path, reading: ReadOptions = DEFAULT_OPTIONS) -> dict[str, ItemRow]:
     """Return the items in a table file, by id."""
-    return items_of(read_item_table(path))
+    return items_of(read_item_table(path, reading))

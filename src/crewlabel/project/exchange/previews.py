@@ -12,7 +12,6 @@ from crewlabel.progress import Progress
 from crewlabel.project.exchange.importing import checked_labels, checked_votes
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.batches import Batch
-from crewlabel.project.items.columns import read_columns
 from crewlabel.project.items.previews import Preview, preview_items, preview_table, refused
 from crewlabel.project.machines.importing import checked_predictions
 
@@ -20,11 +19,18 @@ Holds = Literal["items", "votes", "labels", "predictions"]
 
 
 def preview_batch(
-    project: ProjectStorage, batch: Batch, holds: Holds, reading: ReadOptions, question: str | None, progress: Progress
+    project: ProjectStorage,
+    batch: Batch,
+    holds: Holds,
+    reading: ReadOptions,
+    question: str | None,
+    progress: Progress,
+    *,
+    overwrite: bool = False,
 ) -> Preview:
     """Return what would be understood of a batch that `holds` these things. Nothing is stored."""
     if holds == "items":
-        return preview_items(batch, reading, progress, read_columns(project).roles)
+        return preview_items(batch, reading, progress, project, overwrite=overwrite)
     table = None
     try:
         batch.unpack(progress)

@@ -14,9 +14,18 @@ from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.changing import start_reencoding
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.folder.vectors import VectorFile
-from crewlabel.project.items.columns import changed_cells, columns_with, note_columns, read_columns, stored_setup
+from crewlabel.project.items.columns import (
+    CellChanges,
+    changed_cells,
+    columns_with,
+    note_columns,
+    read_columns,
+    stored_setup,
+    unseen_differences,
+)
 from crewlabel.project.items.file_paths import as_stored
 from crewlabel.project.items.limit import check_room
+from crewlabel.project.items.made_ids import with_project_ids
 from crewlabel.project.items.sources import FeatureSource, ItemSource, Source, check_comparable, in_order, read_source
 from crewlabel.store import items, people, project_row, unfinished_imports
 from crewlabel.store.engine import parts
@@ -48,16 +57,16 @@ def add_items(
     return add_source(project, read_source(path, features, progress, reading, remembered=read_columns(project).roles))
 
 
-def add_source(project: ProjectStorage, source: Source) -> Added:
-    """Add items that have been read, if their features are of the project's kind."""
-    source = in_order(source, project.setup.columns)
-    check_comparable(source, project.setup.encoder, project.setup.width)
-    source = replace(source, items=[as_stored(project.folder, item) for item in source.items])
+def add_source(project: ProjectStorage, source: Source, *, overwrite: bool = False) -> Added:
+    """Add items that have been read, if their features are of the project's kind.
+
+    Known items get the cells that they lack, and with `overwrite` also those that differ.
+    """
     with unfinished_imports.importing_alone(project.database):
         vectors = project.vectors
         with project.database.reading() as tx:  # this reads every item, which no labeler should wait for
-            check_room(tx, source)
-            matched, is_in_use = _match(tx, vectors, source), people.anybody_may_work(tx)
+            source, matched = _compared(project, tx, source, overwrite=overwrite)
+            is_in_use = people.anybody_may_work(tx)
         _write_vectors(vectors, source, matched)
         n_hidden = len(matched.new) if is_in_use and len(matched.new) > parts.PART else 0
         for start in parts.with_gaps(project.database, range(0, n_hidden, parts.PART)):
@@ -70,10 +79,19 @@ def add_source(project: ProjectStorage, source: Source) -> Added:
             return _finish(tx, source, matched, partial(start_reencoding, project, tx))
 
 
+def preview_source(project: ProjectStorage, source: Source, *, overwrite: bool = False) -> Added:
+    """Return what `add_source` would warn of and leave out, and as `understood` what it would do. Nothing is stored."""
+    with project.database.reading() as tx:
+        source, matched = _compared(project, tx, source, overwrite=overwrite)
+    said = f"{len(matched.new):,} would be new, and the project has {len(matched.known):,} already."
+    said += f" {matched.cells.filled:,} of their empty cells would be filled." if matched.cells.filled else ""
+    return Added(0, 0, source.left_out | matched.clashes, matched.cells.warnings + source.warnings, said)
+
+
 def store_source(tx: Transaction, vectors: VectorFile, source: Source) -> Added:
     """Store a new project's items and their vectors."""
     project_row.advance(tx)
-    matched = _match(tx, vectors, source)
+    matched = _match(tx, vectors, source, overwrite=False)
     _write_vectors(vectors, source, matched)
     _append(tx, source, matched, slice(0, None))
     return _finish(tx, source, matched, bool)
@@ -88,17 +106,30 @@ class _Matched(NamedTuple):
     known: dict[int, int]  # their numbers, by position
     clashes: dict[str, str]  # the reason, by name
     moved: dict[int, str]  # the new place of a known file, by number
-    changed: dict[int, tuple[items.Item, items.Item]]  # known items with other cells, before and after
+    cells: CellChanges
     copies: dict[int, int | None]
+    unseen: list[str]  # a warning of items that labelers cannot tell apart
 
 
-def _match(tx: Transaction, vectors: VectorFile, source: Source) -> _Matched:
+def _compared(project: ProjectStorage, tx: Transaction, source: Source, *, overwrite: bool) -> tuple[Source, _Matched]:
+    """Return a source as the project would store it, and how it compares with the stored items."""
+    source = in_order(source, project.setup.columns)
+    check_comparable(source, project.setup.encoder, project.setup.width)
+    source = replace(source, items=[as_stored(project.folder, item) for item in source.items])
+    source = with_project_ids(tx, source, overwrite=overwrite)
+    check_room(tx, source)
+    return source, _match(tx, project.vectors, source, overwrite=overwrite)
+
+
+def _match(tx: Transaction, vectors: VectorFile, source: Source, *, overwrite: bool) -> _Matched:
     columns_with(setup := stored_setup(tx), source)  # too many are refused before anything is stored
     stored = items.read_all(tx)
     new, known, clashes = _match_with_stored(source, stored, vectors, vectors.ready(len(stored)))
     moved = {number: source.items[at].content for at, number in known.items() if source.items[at] != stored[number]}
-    changed, copies = changed_cells(tx, source, known), items.find_copies(tx, [source.items[at] for at in new])
-    return _Matched(setup.shown_columns, len(stored), new, known, clashes, moved, changed, copies)
+    cells = changed_cells(tx, source, known, overwrite=overwrite)
+    copies = items.find_copies(tx, [source.items[at] for at in new])
+    unseen = unseen_differences(source, setup.shown_columns)
+    return _Matched(setup.shown_columns, len(stored), new, known, clashes, moved, cells, copies, unseen)
 
 
 def _write_vectors(vectors: VectorFile, source: Source, matched: _Matched) -> None:
@@ -125,11 +156,12 @@ def _finish(tx: Transaction, source: Source, matched: _Matched, encode_again: Ca
     items.hide_from(tx, None)
     items.relocate(tx, matched.moved)
     note_columns(tx, source)
-    items.set_fields(tx, {number: new.fields for number, (_, new) in matched.changed.items()})
+    changed = matched.cells.changed
+    items.set_fields(tx, {number: new.fields for number, (_, new) in changed.items()})
     shown, originals = items.shown_columns(tx), matched.copies
-    if any(old.as_seen(shown) != new.as_seen(shown) for old, new in matched.changed.values()):
+    if any(old.as_seen(shown) != new.as_seen(shown) for old, new in changed.values()):
         encode_again()
-    if shown != matched.shown or matched.changed:
+    if shown != matched.shown or changed:
         items.mark_copies(tx, found := items.find_copies(tx))
         originals = originals | found
     else:
@@ -139,6 +171,7 @@ def _finish(tx: Transaction, source: Source, matched: _Matched, encode_again: Ca
     notes = [f"Noted a new place for {len(matched.moved):,} of the project's files."] if matched.moved else []
     if copies := sum(original is not None for original in originals.values()):
         notes.append(f"{copies:,} of the items repeat another exactly. They get its label, and are not asked about.")
+    notes += matched.cells.warnings + matched.unseen
     left_out = source.left_out | matched.clashes
     return Added(len(matched.new), len(matched.known), left_out, source.warnings + notes, source.understood)
 

@@ -1,5 +1,6 @@
 """The other columns of the items' tables: keeping them, choosing which labelers see, and scoring by their values."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
@@ -7,16 +8,18 @@ import pandas as pd
 
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.items.item_tables import MOST_OTHER_COLUMNS
-from crewlabel.models.arrays import blocks
 from crewlabel.project.answers import question_named
 from crewlabel.project.encoding.changing import start_reencoding
 from crewlabel.project.folder.storage import ProjectStorage, Setup
 from crewlabel.project.items.sources import Source
 from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.snapshots.results import live_labels
+from crewlabel.remedies import remedy
 from crewlabel.store import items, project_row, questions
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.items import Item
+
+_QUOTED = 40  # characters of a cell in a message
 
 
 @dataclass(frozen=True)
@@ -73,19 +76,52 @@ def columns_with(setup: Setup, source: Source) -> list[str]:
     return names
 
 
-def changed_cells(tx: Transaction, source: Source, known: Mapping[int, int]) -> dict[int, tuple[Item, Item]]:
-    """Return by number each item whose other cells a source changes, before and after.
+@dataclass(frozen=True)
+class CellChanges:
+    """What a table does to the other cells of known items."""
 
-    The `known` items' numbers are given by their positions in the source.
+    changed: dict[int, tuple[Item, Item]]  # by number, before and after
+    filled: int  # cells that were empty
+    warnings: list[str]  # of cells that differ from the table's
+
+
+def changed_cells(tx: Transaction, source: Source, known: Mapping[int, int], *, overwrite: bool) -> CellChanges:
+    """Return what a source does to the `known` items, whose numbers are given by their positions in it.
+
+    It fills empty cells, and erases none. A cell that differs from the source's stays, unless it is to `overwrite` it.
     """
-    pairs, changed = list(known.items()) if source.other_columns else [], {}
-    for part in blocks(len(pairs), 1, 4096):
-        for (position, number), old in zip(pairs[part], items.read(tx, [n for _, n in pairs[part]]), strict=True):
-            kept = {name: cell for name, cell in (old.fields or {}).items() if name not in source.other_columns}
-            new = replace(old, fields=(kept | (source.items[position].fields or {})) or None)
-            if new.fields != old.fields:
-                changed[number] = old, new
-    return changed
+    known = known if source.other_columns else {}
+    changed, filled, differing, example = {}, 0, Counter[str](), ""
+    for (position, number), old in zip(known.items(), items.read_many(tx, list(known.values())), strict=True):
+        stored, given = old.fields or {}, source.items[position].fields or {}
+        filled += len(given.keys() - stored.keys())
+        for name in (name for name, cell in given.items() if stored.get(name, cell) != cell):
+            differing[name] += 1
+            example = example or f"{old.name} has {_quoted(stored[name])}, and the table {_quoted(given[name])}"
+        if (cells := stored | given if overwrite else given | stored) != stored:
+            changed[number] = old, replace(old, fields=cells)
+    if not differing:
+        return CellChanges(changed, filled, [])
+    found = f"The table differs from {differing.total():,} of the known items' cells, in {listing(differing)}"
+    outcome = "are overwritten for good." if overwrite else f"stay as they are. {remedy('overwrite_cells')}"
+    return CellChanges(changed, filled, [f"{found}: {example}. Those cells {outcome}"])
+
+
+def _quoted(cell: str) -> str:
+    return repr(cell if len(cell) <= _QUOTED else f"{cell[:_QUOTED]}…")
+
+
+def unseen_differences(source: Source, shown: Sequence[str]) -> list[str]:
+    """Return a warning if some of a source's items differ only in columns that labelers do not see."""
+    first, count, columns = dict[object, Item](), 0, set[str]()
+    for item in source.items if source.other_columns else ():
+        if item.content and (other := first.setdefault((item.digest, item.caption(shown)), item)) is not item:
+            own, others = (items.telling_cells(each.fields, shown).items() for each in (item, other))
+            count += own != others
+            columns.update(name for name, _ in own ^ others)
+    names = listing(name for name in source.other_columns if name in columns)
+    found = f"{count:,} of the items differ from an earlier one only in columns that labelers do not see: {names}."
+    return [f"{found} Each gets its own label. {remedy('show_columns')}"] if count else []
 
 
 def show_columns(project: ProjectStorage, names: Sequence[str]) -> None:

@@ -13,8 +13,11 @@ from crewlabel.formats.tables.reading import read_table
 from crewlabel.formats.tables.table import ReadOptions, Table
 from crewlabel.items import Rendered, file_kinds
 from crewlabel.progress import Progress
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.items.adding import Added, preview_source
 from crewlabel.project.items.batches import Batch
-from crewlabel.project.items.sources import kind_of_file, read_source
+from crewlabel.project.items.columns import read_columns
+from crewlabel.project.items.sources import Source, kind_of_file, read_source
 from crewlabel.project.items.uploads import guessed_roles
 
 _SHOWN = 8  # items or rows
@@ -50,31 +53,53 @@ class Preview:
 
 
 def preview_items(
-    batch: Batch, reading: ReadOptions, progress: Progress, remembered: Mapping[str, str] | None = None
+    batch: Batch,
+    reading: ReadOptions,
+    progress: Progress,
+    project: ProjectStorage | None = None,
+    *,
+    overwrite: bool = False,
 ) -> Preview:
-    """Return a preview of a batch of items. Files are counted by their suffixes, and checked only when added."""
+    """Return a preview of a batch of items, and of what its table would do to those of a `project`.
+
+    Files are counted by their suffixes, and are checked only if such a table lists them.
+    """
+    remembered = read_columns(project).roles if project else {}
     table = None
     try:
         batch.unpack(progress)
         files = batch.files()
-        place, array = guessed_roles(batch, list(files.values()))
+        place, array = guessed_roles(batch, files, reading)
         if place == batch.folder:
             return _of_files(files, has_features=array is not None)
         table = preview_table(place, ("item", "text"), reading)
-        usual = {role: name for role, name in (remembered or {}).items() if name in table.header}
+        usual = {role: name for role, name in remembered.items() if name in table.header}
         table = replace(table, columns={**table.columns, **usual, **reading.columns})
-        if any(map(kind_of_file, files.values())):
+        has_files = any(map(kind_of_file, files.values()))
+        if has_files and not project:
             return replace(_of_files(files, has_features=array is not None), warnings=[])
-        source = read_source(place, array, progress, replace(reading, columns=table.columns), batch.folder)
+        chosen = reading if has_files else replace(reading, columns=table.columns)
+        source = read_source(place, array, progress, chosen, batch.folder, remembered)
+        found = Added(0, 0, source.left_out, source.warnings)
+        if project:
+            found = preview_source(project, source, overwrite=overwrite)
     except InputError as error:
         return refused(batch, error, table)
+    empty = {} if has_files else source.left_out
+    notes = [f"{len(empty):,} rows are left out, as they are empty."] if empty else []
+    others = [f"{name} is left out: {reason}." for name, reason in found.left_out.items() if name not in empty]
+    said = (*found.warnings, *notes, source.doubt, *others[:_SHOWN])
+    warnings = [renamed(each, batch.names) for each in said if each]
+    preview = _of_files(files, has_features=array is not None) if has_files else _of_rows(source, table)
+    return replace(preview, warnings=warnings, other_columns=source.other_columns, understood=found.understood)
+
+
+def _of_rows(source: Source, table: TablePreview) -> Preview:
     kind, count = source.items[0].kind, len(source.items)
     nouns = {"row": "row of numbers", "id": "id without text or numbers"}.get(kind, kind)
     summary = f"{count:,} {nouns if count == 1 else f'{nouns} '.replace(' ', 's ', 1).strip()}"
-    notes = [f"{len(source.left_out):,} rows are left out, as they are empty."] if source.left_out else []
-    warnings = [renamed(each, batch.names) for each in (*notes, *source.warnings, source.doubt) if each]
     samples = [(item.text or item.name)[:_LONGEST_CELL] for item in source.items[:_SHOWN]]
-    return Preview(summary, None, warnings, table, kind=kind, samples=samples, other_columns=source.other_columns)
+    return Preview(summary, table=table, kind=kind, samples=samples)
 
 
 def refused(batch: Batch, error: InputError, table: TablePreview | None) -> Preview:

@@ -52,6 +52,7 @@ class Source:
     other_columns: list[str] = field(default_factory=list)  # the names of the items' `fields`
     roles: Mapping[str, str] = field(default_factory=dict)  # the columns that the user chose
     understood: str = ""  # how it was read, as a sentence
+    has_made_ids: bool = False  # made from the texts, since the table has none
 
     @property
     def has_ids_alone(self) -> bool:
@@ -78,7 +79,7 @@ def read_source(
     if isinstance(items, Table) or (isinstance(items, Path) and not items.is_dir() and not kind_of_file(items)):
         table = _with_texts_or_ids(read_item_table(items, reading, remembered, or_lines=True), reading)
         source = _with_other_cells(_of_table(table, features is not None, progress, reading, within), table)
-        source = replace(source, understood=_understood(table, source))
+        source = replace(source, understood=_understood(table, source), has_made_ids=id_position(table) is None)
         source = replace(source, roles={role: own for role, own in reading.columns.items() if role in ("item", "text")})
     else:
         source = _of_folder(items, progress)
@@ -128,8 +129,9 @@ def _count_of(source: Source) -> str:
 
 def _with_other_cells(source: Source, table: Table) -> Source:
     known = len(table.warnings)
-    names, rows = other_cells(table, set(source.columns or ()))
-    if source.items and source.items[0].is_file and (texts := table.column(TEXT_COLUMNS)) and any(texts):
+    are_files = bool(source.items) and source.items[0].is_file
+    names, rows = other_cells(table, set(source.columns or ()), are_files=are_files)
+    if are_files and (texts := table.column(TEXT_COLUMNS)) and any(texts):
         names, rows = (
             ["text", *names],
             [{"text": text} | row if text else row for text, row in zip(texts, rows, strict=True)],

@@ -13,7 +13,7 @@ from crewlabel.formats.tables.reading import TABLE_SUFFIXES
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
 from crewlabel.progress import Progress
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items.adding import Added, add_source
+from crewlabel.project.items.adding import Added, add_source, preview_source
 from crewlabel.project.items.batches import Batch
 from crewlabel.project.items.columns import read_columns
 from crewlabel.project.items.file_paths import UPLOADS, as_stored, is_uploaded
@@ -38,16 +38,25 @@ def add_uploaded(
     table: str | None = None,
     features: str | None = None,
     reading: ReadOptions = DEFAULT_OPTIONS,
+    *,
+    overwrite: bool = False,
+    dry_run: bool = False,
 ) -> Added:
-    """Add a batch's items, and then delete the files that no item needs. The arguments are as for `read_batch`."""
+    """Add a batch's items, or with `dry_run` preview that, and then delete the files that no item needs.
+
+    The other arguments are as for `read_batch` and `add_source`.
+    """
     batch = batch_of(project, batch_name)
     with batch.working("Adding the items") as progress:
         source = read_batch(batch, progress, table, features, reading, read_columns(project).roles)
-        if project.store:
-            _put_in_store(project, project.store, batch, source, progress)
-        elif source.items[0].is_file:
-            batch.protect()
-        added = add_source(project, source)
+        if dry_run:
+            added = preview_source(project, source, overwrite=overwrite)
+        else:
+            if project.store:
+                _put_in_store(project, project.store, batch, source, progress)
+            elif source.items[0].is_file:
+                batch.protect()
+            added = add_source(project, source, overwrite=overwrite)
         batch.finish(asdict(added), needed_files(project, batch))
         return added
 
@@ -91,15 +100,16 @@ def read_batch(
     files = batch.files()
     if missing := [name for name in (table, features) if name is not None and name not in files]:
         raise InputError(f"The batch has no file {listing(missing)}. Upload it first.")
-    place, array = (files[table], files.get(features or "")) if table else guessed_roles(batch, list(files.values()))
+    place, array = (files[table], files.get(features or "")) if table else guessed_roles(batch, files, reading)
     source = read_source(place, array, progress, reading, batch.folder, remembered)
     if place == batch.folder and len(source.listed) + bool(array) == len(files):
         return replace(source, warnings=[])  # the features were used, and so were not passed over
     return replace(source, warnings=[renamed(warning, batch.names) for warning in source.warnings])
 
 
-def guessed_roles(batch: Batch, files: list[Path]) -> tuple[Path, Path | None]:
+def guessed_roles(batch: Batch, named: Mapping[str, Path], reading: ReadOptions) -> tuple[Path, Path | None]:
     """Return the batch's folder or its table of items, and its file of features, going by the files' suffixes."""
+    files = list(named.values())
     tables = [path for path in files if path.suffix.lower() in TABLE_SUFFIXES]
     if not any(map(kind_of_file, files)):
         tables = tables or [path for path in files if path.suffix.lower() == ".txt"]
@@ -107,14 +117,14 @@ def guessed_roles(batch: Batch, files: list[Path]) -> tuple[Path, Path | None]:
     has_item_files = any(map(kind_of_file, files))
     if len(arrays) > 1 or not (has_item_files or len(tables) == 1):
         raise InputError("Send photos, sounds or videos, or one table, and at most one .npy file of features.")
-    is_listed = len(tables) == 1 and (not has_item_files or _lists_all(tables[0], files))
+    is_listed = len(tables) == 1 and (not has_item_files or _lists_all(tables[0], files, reading.encoding))
     return tables[0] if is_listed else batch.folder, next(iter(arrays), None)
 
 
-def _lists_all(table: Path, files: list[Path]) -> bool:
+def _lists_all(table: Path, files: list[Path], encoding: str | None) -> bool:
     """Return whether a table names every item's file that came with it, so that it holds their other columns."""
     try:
-        named = {table.parent / row.file for row in read_items(table).values()}
+        named = {table.parent / row.file for row in read_items(table, ReadOptions(encoding=encoding)).values()}
     except InputError:
         return False
     return named >= set(filter(kind_of_file, files))

@@ -40,7 +40,13 @@ class ImportOptions(Reading):
     dry_run: bool = False
 
 
-class PreviewRequest(Reading):
+class AddOptions(Reading):
+    """How to read a table of items, and whether its cells replace those of known items."""
+
+    overwrite: bool = False
+
+
+class PreviewRequest(AddOptions):
     """What a batch holds, and how to read it."""
 
     holds: Holds = "items"
@@ -64,7 +70,7 @@ def preview(project: Storage, batch: str, body: PreviewRequest) -> Preview:
     """Say what would be understood of a batch. Nothing is added."""
     own = uploads.batch_of(project, batch)
     with own.working("Reading") as progress:
-        return preview_batch(project, own, body.holds, body.options(), body.question, progress)
+        return preview_batch(project, own, body.holds, body.options(), body.question, progress, overwrite=body.overwrite)
 
 
 @router.get("/uploads/{batch}/sample", response_class=Response)
@@ -74,15 +80,22 @@ def sample(project: Storage, batch: str, name: str) -> Response:
 
 
 @router.post("/uploads/{batch}")
-def add_items(project: Storage, batch: str, table: str | None = None, features: str | None = None) -> Added:
+def add_items(
+    project: Storage,
+    batch: str,
+    table: str | None = None,
+    features: str | None = None,
+    overwrite: bool = False,
+    dry_run: bool = False,
+) -> Added:
     """Add the items of an uploaded batch. `table` and `features` name its files where they cannot be guessed."""
-    return uploads.add_uploaded(project, batch, table, features)
+    return uploads.add_uploaded(project, batch, table, features, overwrite=overwrite, dry_run=dry_run)
 
 
 @router.post("/uploads/{batch}/add")
-def add_items_as_read(project: Storage, batch: str, body: Reading) -> Added:
+def add_items_as_read(project: Storage, batch: str, body: AddOptions) -> Added:
     """Add the items of an uploaded batch, and read its table with these options."""
-    return uploads.add_uploaded(project, batch, reading=body.options())
+    return uploads.add_uploaded(project, batch, reading=body.options(), overwrite=body.overwrite)
 
 
 @router.post("/uploads/{batch}/import")

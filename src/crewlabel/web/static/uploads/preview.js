@@ -16,6 +16,7 @@ export function sample(upload, name) {
 // Fills `place` with an upload's preview. `startOver` is called to choose other files.
 export function drawPreview(place, upload, startOver) {
   const { summary, problem, warnings, table, sheets, kind, samples, understood } = upload.preview;
+  const mayOverwrite = upload.asking()?.holds === "items" && upload.preview.other_columns.length > 0;
   const focused = document.activeElement.id;
   const again = element("button", { type: "button", id: "start-over", onclick: startOver }, "Choose other files");
   const parts = [element("div", { className: "page-head" }, element("h2", { id: "understood" }, problem ? "This cannot be used yet" : `Found ${summary}`), again)];
@@ -24,11 +25,18 @@ export function drawPreview(place, upload, startOver) {
   parts.push(...warnings.slice(0, MOST_WARNINGS).map((text) => paragraph(text, "warning")));
   if (warnings.length > MOST_WARNINGS) parts.push(paragraph(`And ${warnings.length - MOST_WARNINGS} more notes.`, "warning"));
   if (sheets.length) parts.push(element("p", { className: "row" }, choice("sheet", "Sheet", sheets, "", (sheet) => upload.reread({ sheet, columns: {} }))));
+  if (mayOverwrite) parts.push(drawOverwrite(upload));
   if (table && "labeler" in table.columns) parts.push(drawOptions(upload, Boolean(problem)));
   if (table) parts.push(...drawTable(table, upload));
   else if (PICTURED.includes(kind)) parts.push(element("div", { className: "samples" }, ...samples.map((name) => sample(upload, name))));
   place.replaceChildren(...parts);
   place.querySelector(`[id="${focused}"]`)?.focus();
+}
+
+function drawOverwrite(upload) {
+  const onchange = ({ target }) => upload.reread({ overwrite: target.checked });
+  const box = element("input", { id: "overwrite", type: "checkbox", checked: Boolean(upload.draft.reading?.overwrite), onchange });
+  return element("p", {}, element("label", {}, box, " Overwrite cells that differ"));
 }
 
 // Returns the further options for reading votes. They are open if they may mend a problem, or one is in use.
