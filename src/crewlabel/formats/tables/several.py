@@ -2,12 +2,12 @@
 
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from crewlabel.errors import InputError, renamed_in
+from crewlabel.formats.archives.zips import DAMAGE, extract, members_of
 from crewlabel.formats.items.folders import is_visible
 from crewlabel.formats.tables.reading import TABLE_SUFFIXES
 from crewlabel.formats.tables.table import LARGEST_FILE, TableSource, path_of
@@ -64,6 +64,6 @@ def _unpack(path: Path, folder: Path) -> None:
             if sum(member.file_size for member in archive.infolist()) > LARGEST_FILE:
                 raise InputError(f"{path} unpacks to more than 2 GB, which is the limit. Split it.")
             folder.mkdir(parents=True)
-            archive.extractall(folder)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError) as error:
+            extract(archive, str(path), [(each, folder.joinpath(*each.parts)) for each in members_of(archive)])
+    except (*DAMAGE, OSError) as error:
         raise InputError(f"Cannot unpack {path}: {error}. Zip it again, without a password.") from None

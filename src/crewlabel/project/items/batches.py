@@ -5,14 +5,16 @@ import re
 import shutil
 import time
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from crewlabel.errors import InputError, renamed_in
+from crewlabel.formats.archives.zips import DAMAGE, extract, members_of
 from crewlabel.formats.files import replacing
 from crewlabel.formats.items.folders import is_visible
 from crewlabel.progress import Progress
@@ -20,9 +22,10 @@ from crewlabel.progress import Progress
 MOST_PACKED_FILES = 1_000_000
 _ABANDONED_SECONDS = 7 * 86400
 _NOTE_SECONDS = 0.5  # the least time between two notes of progress
-_SILENT_SECONDS = 600  # without progress, after which a job counts as ended by a restart
+_DEEPEST_ZIP = 5  # levels of zip files in zip files
 _UNUSABLE = re.compile(r"[\x00-\x1f\\\ud800-\udfff]")  # in a file's name
 _ADDED, _IN_USE = ".added", ".in-use"
+_CAME_ALONE = ".came-alone"  # lists the zip files that are unpacked without a folder of their own
 
 
 @dataclass(frozen=True)
@@ -43,25 +46,29 @@ class Batch:
             raise InputError("A batch is named by 8 to 64 random hexadecimal digits. Make such a name.")
         self.folder = parent / name
         self._note = parent / f"{name}.json"
+        self._lock = FileLock(parent / f"{name}.lock")  # held during a job
 
     def path_for(self, name: str) -> Path:
         """Return where to store the file with this relative path, which becomes an item's id, and make its folder."""
-        parts = PurePosixPath(name).parts
-        is_plain = not _UNUSABLE.search(name) and len(name) <= 500 and parts
-        if not is_plain or parts[0].startswith("/") or ".." in parts or max(len(p.encode()) for p in parts) > 255:
-            raise InputError(f"{name[:80]!r} cannot name an uploaded file. Give a relative path without '..'.")
+        path = self._place_of(name)
         if self.folder.exists():
             self._check_open()
         else:
             self.folder.parent.mkdir(parents=True, exist_ok=True)
             self._write(None)
             _delete_abandoned(self.folder.parent)
-        path = self.folder.joinpath(*parts)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except (FileExistsError, NotADirectoryError):
             raise InputError(f"Part of the path {name!r} is a file of this batch. Rename one of them.") from None
         return path
+
+    def _place_of(self, name: str) -> Path:
+        parts = PurePosixPath(name).parts
+        is_plain = not _UNUSABLE.search(name) and len(name) <= 500 and parts
+        if not is_plain or parts[0].startswith("/") or ".." in parts or max(len(p.encode()) for p in parts) > 255:
+            raise InputError(f"{name[:80]!r} cannot name an uploaded file. Give a relative path without '..'.")
+        return self.folder.joinpath(*parts)
 
     def _check_open(self) -> None:
         # A folder without a note came with the project, or out of a backup.
@@ -74,56 +81,73 @@ class Batch:
         return {name: path for name, path in found.items() if all(map(is_visible, name.split("/"))) and path.is_file()}
 
     def unpack(self, progress: Progress) -> None:
-        """Replace each zip file by what it holds. A single folder around all of that is left out of the names."""
-        for name, path in self.files().items():
-            if path.suffix.lower() == ".zip":
-                try:
-                    with zipfile.ZipFile(path, metadata_encoding="utf-8") as archive:  # macOS does not say so
-                        self._extract(archive, name, progress)
-                except UnicodeDecodeError:
-                    raise InputError(
-                        f"The names in {name} are not in UTF-8. Send the folder itself, unzipped."
-                    ) from None
-                except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
-                    raise InputError(f"Cannot unpack {name}: {error}. Zip it again, without a password.") from None
-                path.unlink()
+        """Replace each zip file by what it holds. A single folder around all of that is left out of the names.
 
-    def _extract(self, archive: zipfile.ZipFile, name: str, progress: Progress) -> None:
-        members = {PurePosixPath(each.filename.replace("\\", "/")).parts: each for each in archive.infolist()}
-        members = {
-            parts: each
-            for parts, each in members.items()
-            if not each.filename.endswith(("/", "\\")) and all(map(is_visible, parts))
-        }
+        The files get the same names if that is cut off and done again, or if the zip file is sent again.
+        """
+        with self._lock:
+            for depth in range(_DEEPEST_ZIP + 1):
+                files = self.files()
+                if not (zips := [name for name, path in files.items() if path.suffix.lower() == ".zip"]):
+                    return
+                if depth == _DEEPEST_ZIP:
+                    raise InputError(f"{zips[0]} lies in {depth} other zip files. Unzip those first.")
+                self._check_open()
+                alone = self._came_alone(zips if len(files) == 1 else [])
+                for name in zips:
+                    # Beside other files, the zip file's name keeps those in it apart from them.
+                    self._unpack(name, () if name in alone else (name[: -len(".zip")],), progress)
+
+    def _came_alone(self, now: list[str]) -> list[str]:
+        """Return the zip files that have been the batch's only file, and note those that are `now`."""
+        path = self.folder / _CAME_ALONE
+        names: list[str] = [*(json.loads(path.read_bytes()) if path.exists() else []), *now]
+        if now:
+            with replacing(path) as file:
+                file.write(json.dumps(names).encode())
+        return names
+
+    def _unpack(self, name: str, inside: tuple[str, ...], progress: Progress) -> None:
+        try:
+            with zipfile.ZipFile(self.folder / name, metadata_encoding="utf-8") as archive:  # macOS does not say so
+                self._extract(archive, name, inside, progress)
+        except UnicodeDecodeError:
+            raise InputError(f"The names in {name} are not in UTF-8. Send the folder itself, unzipped.") from None
+        except DAMAGE as error:
+            raise InputError(f"Cannot unpack {name}: {error}. Zip it again, without a password.") from None
+        (self.folder / name).unlink()
+
+    def _extract(self, archive: zipfile.ZipFile, name: str, inside: tuple[str, ...], progress: Progress) -> None:
+        members = members_of(archive)
         if len(members) > MOST_PACKED_FILES:
             raise InputError(f"{name} holds more than {MOST_PACKED_FILES:,} files, which is the limit. Split it.")
-        if (size := sum(each.file_size for each in members.values())) > shutil.disk_usage(self.folder).free / 2:
+        has_wrapper = len({each.parts[0] for each in members}) == 1 and all(len(each.parts) > 1 for each in members)
+        places = [(each, self._place_of("/".join((*inside, *each.parts[has_wrapper:])))) for each in members]
+        size = sum(each.entry.file_size for each, place in places if not place.exists())
+        if size > shutil.disk_usage(self.folder).free / 2:
             raise InputError(f"{name} unpacks to {size / 1e9:,.1f} GB, over half of the server's free room. Send less.")
-        has_wrapper = len({parts[0] for parts in members}) == 1 and all(len(parts) > 1 for parts in members)
-        # Beside other files, the zip file's name keeps those in it apart from them.
-        inside = (name[: -len(".zip")],) if len(self.files()) > 1 else ()
-        targets = [self.path_for("/".join((*inside, *parts[has_wrapper:]))) for parts in members]
-        try:
-            for done, (member, target) in enumerate(zip(members.values(), targets, strict=True), 1):
-                with archive.open(member) as packed, target.open("wb") as file:
-                    shutil.copyfileobj(packed, file)
-                progress(f"Unpacking {name}", done, len(members))
-        except BaseException:
-            for target in filter(Path.is_file, targets):
-                target.unlink()
-            raise
+        extract(archive, name, places, lambda done: progress(f"Unpacking {name}", done, len(members)))
 
     def job(self) -> Job | None:
         """Return the job that is running on the batch or has ended well, or None."""
+        job = self._noted()
+        if job and not job.outcome:
+            with suppress(Timeout), self._lock.acquire(blocking=False):  # so it has ended, perhaps by a kill
+                return job if (job := self._noted()) and job.outcome else None
+        return job
+
+    def _noted(self) -> Job | None:
         with suppress(FileNotFoundError):
-            job = json.loads(self._note.read_bytes())
-            if job and (job["outcome"] or self._note.stat().st_mtime > time.time() - _SILENT_SECONDS):
+            if job := json.loads(self._note.read_bytes()):
                 return Job(**job)
         return None
 
     @contextmanager
     def working(self, task: str) -> Iterator[Progress]:
-        """Yield a callback that notes a job's progress. Errors name the files as the user does, not by their paths."""
+        """Wait for any other job on the batch, and yield a callback that notes this one's progress.
+
+        Errors name the files as the user does, not by their paths.
+        """
         noted = time.monotonic()
 
         def progress(step: str, done: int, total: int) -> None:
@@ -132,18 +156,23 @@ class Batch:
                 noted = time.monotonic()
                 self._write(Job(step, done, total))
 
+        self._check_has_files()
+        with self._lock:
+            self._check_has_files()  # the job that was waited for may have used them up
+            if not self._note.exists():
+                self.seal()  # so that the note cannot make it look abandoned
+            self._write(Job(task))
+            try:
+                yield progress
+            except InputError as error:
+                raise renamed_in(error, self.names) from None
+            finally:
+                if not ((job := self._noted()) and job.outcome):
+                    self._write(None)
+
+    def _check_has_files(self) -> None:
         if not self.folder.exists():
             raise InputError("This batch has no files. Upload some first.")
-        if not self._note.exists():
-            self.seal()  # so that the note cannot make it look abandoned
-        self._write(Job(task))
-        try:
-            yield progress
-        except InputError as error:
-            raise renamed_in(error, self.names) from None
-        finally:
-            if not ((job := self.job()) and job.outcome):
-                self._write(None)
 
     @property
     def names(self) -> dict[str, str]:
@@ -180,4 +209,5 @@ def _delete_abandoned(parent: Path) -> None:
             if note.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
                 if not any((note.with_suffix("") / mark).exists() for mark in (_ADDED, _IN_USE)):
                     shutil.rmtree(note.with_suffix(""), ignore_errors=True)
+                note.with_suffix(".lock").unlink(missing_ok=True)
                 note.unlink()

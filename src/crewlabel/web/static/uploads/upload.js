@@ -87,6 +87,9 @@ export class Upload {
 
   async #start(files, title) {
     if (!files.length) throw new Refusal("There are no files in that. Choose others.");
+    const names = new Set();
+    const twice = files.find(({ name }) => names.has(name) || !names.add(name));
+    if (twice) throw new Refusal(`Two of the files are named ${twice.name}. Rename one, or choose the folder that holds both.`);
     // A batch that a reload or the network has cut off goes on, if the same files are chosen again.
     const total = files.reduce((sum, { file }) => sum + file.size, 0);
     if (!this.#batch || this.draft.count !== files.length || this.draft.total !== total) this.#setBatch(newBatch());
