@@ -27,7 +27,7 @@ from crewlabel.project.folder import backups, checking
 from crewlabel.project.folder.checking import CheckReport
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items.adding import Added, add_source
+from crewlabel.project.items.adding import Added, add_source, preview_source
 from crewlabel.project.items.columns import Columns, ValueScore, read_columns, scores_by_value, show_columns
 from crewlabel.project.items.sources import Source
 from crewlabel.project.labelers import crowd_link, invitations, pausing
@@ -124,8 +124,8 @@ class LocalProject(Project):
         request_comparison(self.storage, names)
         self.worker.compare_encoders()
 
-    def _add(self, source: Source) -> Added:
-        return add_source(self.storage, source)
+    def _add(self, source: Source, *, overwrite: bool, dry_run: bool) -> Added:
+        return (preview_source if dry_run else add_source)(self.storage, source, overwrite=overwrite)
 
     def _browse(self, wanted: Filter, limit: int | None) -> list[Tile]:
         return gallery.browse(self.storage, wanted, size=LARGEST if limit is None else limit)[1]

@@ -270,16 +270,27 @@ class Project(ClassMethods, ColumnMethods, ABC):
 
     # Items and classes
 
-    def add(self, items: Items, features: Features | None = None, *, dry_run: bool = False, **reading: Any) -> Added:
-        """Append items, given as for `create`. Those that the project has already are not added again.
+    def add(
+        self,
+        items: Items,
+        features: Features | None = None,
+        *,
+        dry_run: bool = False,
+        overwrite: bool = False,
+        **reading: Any,
+    ) -> Added:
+        """Append items, given as for `create`. Those that the project has already get only the cells that they lack.
 
+        With `overwrite`, they also get those that differ. An empty cell erases nothing.
         `sheet`, `encoding`, `decimal`, `columns`, `ignore` and `raw` say how tables are read, where that is in doubt.
-        With `dry_run`, nothing is added, and the result only says what was `understood`.
+        With `dry_run`, nothing is added, and the result says what was `understood` and what would change.
         """
         source, given = arguments.item_source(items), arguments.feature_source(features, items)
         options = arguments.read_options(reading)
         read = read_source(source, given, self._progress, options, remembered=self.columns().roles)
-        added = Added(0, 0, read.left_out, read.warnings, read.understood) if dry_run else self._add(read)
+        added = self._add(read, overwrite=bool(overwrite), dry_run=bool(dry_run))
+        said = f"{read.understood} {added.understood}".strip() if dry_run else read.understood
+        added = replace(added, understood=said)
         self._warn(added.left_out, added.warnings)
         return added
 
@@ -678,7 +689,7 @@ class Project(ClassMethods, ColumnMethods, ABC):
     def _start_audit(self, size: int) -> Audit: ...
 
     @abstractmethod
-    def _add(self, source: Source) -> Added: ...
+    def _add(self, source: Source, *, overwrite: bool, dry_run: bool) -> Added: ...
 
     @abstractmethod
     def _browse(self, wanted: Filter, limit: int | None) -> list[Tile]: ...

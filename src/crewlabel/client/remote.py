@@ -92,17 +92,14 @@ class RemoteProject(Project):
     def _compare_encoders(self, names: list[str]) -> None:
         self._server.post("encoder/compare", {"names": names})
 
-    def _add(self, source: Source) -> Added:
+    def _add(self, source: Source, *, overwrite: bool, dry_run: bool) -> Added:
+        if dry_run and source.items[0].is_file and not source.other_columns:  # no cell is at stake, so send no file
+            return Added(0, 0, source.left_out, source.warnings)
         batch, table, features = upload_items(self._server, source, self._progress)
         added = TypeAdapter(Added).validate_python(
-            self._server.post(f"uploads/{batch}", table=table, features=features)
+            self._server.post(f"uploads/{batch}", table=table, features=features, overwrite=overwrite, dry_run=dry_run)
         )
-        return replace(
-            added,
-            left_out=source.left_out | added.left_out,
-            warnings=source.warnings + added.warnings,
-            understood=source.understood,
-        )
+        return replace(added, left_out=source.left_out | added.left_out, warnings=source.warnings + added.warnings)
 
     def _browse(self, wanted: Filter, limit: int | None) -> list[Tile]:
         found = self._server.post("find", {"filter": asdict(wanted), "limit": limit})

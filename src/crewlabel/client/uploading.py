@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 from crewlabel.client.connection import Connection
 from crewlabel.errors import InputError
 from crewlabel.formats.locations import item_file, location
-from crewlabel.formats.tables.table import Table, TableSource, path_of
+from crewlabel.formats.tables.columns import FILE_COLUMNS
+from crewlabel.formats.tables.table import Table, TableSource, path_of, plain_name
 from crewlabel.progress import Progress
 from crewlabel.project.items.sources import Source
 
@@ -28,10 +29,11 @@ def upload_items(connection: Connection, source: Source, progress: Progress) -> 
             with item_file(location(item.content)) as file:
                 connection.upload(batch, name, file)
             progress("Uploading", done, len(names))
-    else:
-        table["file"] = ""  # or an id that looks like a path would be taken for a file on the server
-    if source.items[0].is_file:
         del table["text"]
+    elif source.has_made_ids:
+        del table["item"]  # the server makes the same, and fits them to the project's
+    elif FILE_COLUMNS[0] not in map(plain_name, source.other_columns):
+        table[FILE_COLUMNS[0]] = ""  # or an id that looks like a path would be taken for a file on the server
     for name in source.other_columns:
         table[name if name not in table else f"{name} (2)"] = [
             (item.fields or {}).get(name, "") for item in source.items

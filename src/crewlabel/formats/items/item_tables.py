@@ -76,9 +76,7 @@ def items_of(table: Table) -> dict[str, ItemRow]:
     return dict(zip(ids, rows, strict=True))
 
 
-def other_cells(
-    table: Table, features: Collection[str], *, are_files: bool
-) -> tuple[list[str], list[dict[str, str]]]:
+def other_cells(table: Table, features: Collection[str], *, are_files: bool) -> tuple[list[str], list[dict[str, str]]]:
     """Return the names of the columns that are no id, text or feature, and each row's filled cells in them.
 
     A column of paths is among them, unless the items `are_files` or it is empty.

@@ -70,7 +70,9 @@ def preview(project: Storage, batch: str, body: PreviewRequest) -> Preview:
     """Say what would be understood of a batch. Nothing is added."""
     own = uploads.batch_of(project, batch)
     with own.working("Reading") as progress:
-        return preview_batch(project, own, body.holds, body.options(), body.question, progress, overwrite=body.overwrite)
+        return preview_batch(
+            project, own, body.holds, body.options(), body.question, progress, overwrite=body.overwrite
+        )
 
 
 @router.get("/uploads/{batch}/sample", response_class=Response)
