@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,15 @@ from crewlabel.models.record import VoteRecord
 
 Answer = str | list[str]  # as users give and get it: a class, or a list of classes
 NO_CLASS = -1  # stands in for a class where an answer names none
+
+
+class Gap(NamedTuple):
+    """A time in which the classes with these `numbers` could not be given. Their items got `instead`, or else any."""
+
+    numbers: tuple[int, ...]
+    instead: int | None
+    began_at: float
+    ended_at: float
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,11 @@ class Answers:
         return Answers(
             self.item[keep], self.labeler[keep], self.label[keep], self.time[keep], self.fresh[keep], self.sets
         )
+
+    def during(self, gap: Gap) -> Mask:
+        """Return which rows might have named a missing class, had it been there."""
+        within = (gap.began_at <= self.time) & (self.time < gap.ended_at)
+        return within if gap.instead is None else within & (self.label == gap.instead)
 
 
 @dataclass(frozen=True)
@@ -110,9 +124,15 @@ class QuestionKind(ABC):
 
     @abstractmethod
     def subproblems(
-        self, title: str, added_at: dict[str, float], votes: Answers, decisions: Answers, paused: Mask
+        self,
+        title: str,
+        classes: tuple[str, ...],
+        gaps: Sequence[Gap],
+        votes: Answers,
+        decisions: Answers,
+        paused: Mask,
     ) -> list[Subproblem]:
-        """Split a question into what the models fit. `added_at` has its classes, and when each was added."""
+        """Split a question into what the models fit. `gaps` are the times in which some of its classes were missing."""
 
     @abstractmethod
     def scores_of(self, numbers: Sequence[int], confidence: float, n_classes: int) -> Floats:

@@ -14,7 +14,7 @@ from crewlabel.models.classifiers import Classifier, MultiLabelClassifier
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.record import VoteRecord
 from crewlabel.models.votes import Gold, Votes
-from crewlabel.questions.base import NO_CLASS, Answer, Answers, QuestionKind, Subproblem
+from crewlabel.questions.base import NO_CLASS, Answer, Answers, Gap, QuestionKind, Subproblem
 
 
 class MultiLabel(QuestionKind):
@@ -57,12 +57,18 @@ class MultiLabel(QuestionKind):
         return 2
 
     def subproblems(
-        self, title: str, added_at: dict[str, float], votes: Answers, decisions: Answers, paused: Mask
+        self,
+        title: str,
+        classes: tuple[str, ...],
+        gaps: Sequence[Gap],
+        votes: Answers,
+        decisions: Answers,
+        paused: Mask,
     ) -> list[Subproblem]:
-        times = np.array(list(added_at.values()))
-        (cast, said, asked), (decided, owned, known) = _yes_or_no(votes, times), _yes_or_no(decisions, times)
+        cast, said, asked = _yes_or_no(votes, len(classes), gaps)
+        decided, owned, known = _yes_or_no(decisions, len(classes), gaps)
         subproblems = []
-        for number, name in enumerate(added_at):
+        for number, name in enumerate(classes):
             rows, gold_rows = cast[asked[:, number]], decided[known[:, number]]
             own = Votes(votes.item[rows], votes.labeler[rows], said[asked[:, number], number].astype(np.intp))
             gold = Gold(decisions.item[gold_rows], owned[known[:, number], number].astype(np.intp))
@@ -91,17 +97,19 @@ class MultiLabel(QuestionKind):
         return isinstance(classifier, MultiLabelClassifier)
 
 
-def _yes_or_no(answers: Answers, added_at: Floats) -> tuple[Ints, Mask, Mask]:
+def _yes_or_no(answers: Answers, n_classes: int, gaps: Sequence[Gap]) -> tuple[Ints, Mask, Mask]:
     """Return each answer's first row, and two arrays of (answers, classes): which it names, and which it judges.
 
-    An answer says nothing of a class that was added after it, nor of the parts of a split class that it names.
+    An answer says nothing of a class that was missing, nor of the parts of a split class that it names.
     """
     answer, _ = pd.factorize(answers.item * (answers.labeler.max(initial=0) + 1) + answers.labeler)
     first = np.unique(answer, return_index=True)[1]
-    named = np.zeros((len(first), len(added_at)), dtype=bool)
-    has_class = (answers.label != NO_CLASS) & (answers.label < len(added_at))
+    named = np.zeros((len(first), n_classes), dtype=bool)
+    has_class = (answers.label != NO_CLASS) & (answers.label < n_classes)
     named[answer[has_class], answers.label[has_class]] = True
-    judged = answers.time[first, None] >= added_at
-    for code, parts in enumerate(answers.sets, len(added_at)):
+    judged = np.ones_like(named)
+    for gap in gaps:
+        judged[np.ix_(answer[answers.during(gap)], np.array(gap.numbers, dtype=np.intp))] = False
+    for code, parts in enumerate(answers.sets, n_classes):
         judged[np.ix_(answer[answers.label == code], np.array(parts, dtype=np.intp))] = False
     return first, named, named | judged

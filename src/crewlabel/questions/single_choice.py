@@ -15,7 +15,7 @@ from crewlabel.models.classifiers import (
     nested_probabilities,
 )
 from crewlabel.models.machines.output import MachineOutput
-from crewlabel.questions.base import Answer, Answers, QuestionKind, Subproblem
+from crewlabel.questions.base import Answer, Answers, Gap, QuestionKind, Subproblem
 from crewlabel.questions.split_classes import membership, nested_choices
 
 _ROUNDING = 0.005  # by which scores that were meant to sum to 1 may fall short
@@ -53,9 +53,15 @@ class SingleChoice(QuestionKind):
         return n_classes
 
     def subproblems(
-        self, title: str, added_at: dict[str, float], votes: Answers, decisions: Answers, paused: Mask
+        self,
+        title: str,
+        classes: tuple[str, ...],
+        gaps: Sequence[Gap],
+        votes: Answers,
+        decisions: Answers,
+        paused: Mask,
     ) -> list[Subproblem]:
-        return nested_choices(title, tuple(added_at), votes, decisions, paused)
+        return nested_choices(title, classes, votes, decisions, paused)
 
     def scores_of(self, numbers: Sequence[int], confidence: float, n_classes: int) -> Floats:
         scores = np.full(n_classes, np.nan)

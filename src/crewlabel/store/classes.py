@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, delete, func, insert, or_, select, update
 from crewlabel.questions import QuestionKind
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.questions import NONE, ClassRole, ClassState, Question
-from crewlabel.store.schema import classes, examples, questions
+from crewlabel.store.schema import class_gaps, classes, examples, questions
 
 NOT_APPLICABLE = "not applicable"
 
@@ -70,6 +70,24 @@ def take_out_of_use(tx: Transaction, question: Question, name: str, state: Class
     ids = [id_ for id_, number in question.numbers.items() if question.classes[number] == name]
     tx.execute(delete(examples).where(examples.c.question == question.id, examples.c.label.in_(ids)))
     change(tx, question, name, state=state)
+
+
+def follow_gaps(tx: Transaction, question: Question, now: float) -> None:
+    """Begin and end gaps, so that those which last are those of the classes that are merged or deleted now."""
+    rows = tx.execute(select(classes).where(classes.c.question == question.id)).all()
+    in_use = {row.id for row in rows if row.state in (None, ClassState.RETIRED)}
+    missing = {
+        (row.id, row.merged_into if row.merged_into in in_use else None)
+        for row in rows
+        if row.merged_into is not None or row.state == ClassState.DELETED
+    }
+    for gap in tx.execute(select(class_gaps).filter_by(question=question.id, ended_at=None)).all():
+        if (gap.label, gap.instead) in missing:
+            missing.remove((gap.label, gap.instead))
+        else:
+            tx.execute(update(class_gaps).filter_by(id=gap.id).values(ended_at=now))
+    for label, instead in missing:
+        tx.execute(insert(class_gaps).values(question=question.id, label=label, instead=instead, began_at=now))
 
 
 def _named(question: Question, name: str) -> tuple[ColumnElement[bool], ColumnElement[bool]]:

@@ -3,62 +3,73 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, func, insert, literal, select
+from sqlalchemy import ColumnElement, FromClause, and_, bindparam, delete, exists, func, insert, literal, or_, select
 
 from crewlabel.models.votes import Choice
-from crewlabel.questions import QUESTION_KINDS
 from crewlabel.store import project_row
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.questions import ClassRole, ClassState, Question
 from crewlabel.store.questions import read as read_questions
-from crewlabel.store.schema import classes, decisions, examples, items, questions
+from crewlabel.store.schema import class_gaps, classes, decisions, examples, items, questions
 
-# A multi-label decision says nothing of a class that was added after it, and is then no longer final.
-_OUTDATED = (
-    exists()
-    .where(
-        questions.c.id == decisions.c.question,
-        questions.c.kind.in_([literal(kind.name) for kind in QUESTION_KINDS.values() if kind.judges_each_class]),
-        classes.c.question == questions.c.id,
-        classes.c.merged_into.is_(None),
-        classes.c.split_from.is_(None),
-        func.coalesce(classes.c.state, "") != literal(ClassState.DELETED.value),
-        classes.c.added_at > decisions.c.decided_at,
-    )
-    .correlate(decisions)
+_same, _named, _given, _missing, _used = decisions.alias(), *(classes.alias() for _ in range(4))
+
+
+def _counts_for(own: FromClause, used: FromClause) -> ColumnElement[bool]:
+    """Return the condition that the class `own` is the class `used`, or has been merged into it."""
+    return and_(used.c.question == own.c.question, used.c.id == func.coalesce(own.c.merged_into, own.c.id))
+
+
+_ITS_CLASSES = and_(
+    _same.c.item == decisions.c.item,
+    _same.c.question == decisions.c.question,
+    _named.c.question == _same.c.question,
+    _named.c.id == _same.c.label,
+    _counts_for(_named, _given),
 )
-# Nor is a decision final that names a class which has been split or deleted, or was merged into such a one.
-_same, _named, _used = decisions.alias(), classes.alias(), classes.alias()
+# The decision names a class which has been split or deleted, or was merged into such a one.
 _OUT_OF_USE = (
     exists()
-    .where(
-        _same.c.item == decisions.c.item,
-        _same.c.question == decisions.c.question,
-        _named.c.question == _same.c.question,
-        _named.c.id == _same.c.label,
-        _used.c.question == _same.c.question,
-        _used.c.id == func.coalesce(_named.c.merged_into, _named.c.id),
-        _used.c.state.in_([literal(ClassState.SPLIT.value), literal(ClassState.DELETED.value)]),
-    )
+    .where(_ITS_CLASSES, _given.c.state.in_([literal(ClassState.SPLIT.value), literal(ClassState.DELETED.value)]))
     .correlate(decisions)
 )
-# "None of these" says nothing of a class that was added after it.
-_NONE_OF_OLDER = (
+# The items of a class count for something, and for another class than those that the decision names.
+_COULD_CHANGE = and_(
+    _missing.c.question == decisions.c.question,
+    _counts_for(_missing, _used),
+    func.coalesce(_used.c.state, "") != literal(ClassState.DELETED.value),
+    ~exists().where(_ITS_CLASSES, _given.c.id == _used.c.id).correlate(decisions, _used),
+)
+# Such a class has been added since. The parts of a split one are no news to those who did not name that one.
+_BEFORE_A_CLASS = (
+    exists()
+    .where(_missing.c.added_at > decisions.c.decided_at, _missing.c.split_from.is_(None), _COULD_CHANGE)
+    .correlate(decisions)
+)
+_IN_GAP = and_(
+    class_gaps.c.question == decisions.c.question,
+    class_gaps.c.label == _missing.c.id,
+    class_gaps.c.began_at <= decisions.c.decided_at,
+    class_gaps.c.ended_at > decisions.c.decided_at,
+)
+# It was deleted at the time.
+_WHILE_DELETED = exists().where(_IN_GAP, class_gaps.c.instead.is_(None), _COULD_CHANGE).correlate(decisions)
+# It was merged into one that the decision names, and no longer is.
+_WHILE_MERGED = (
     exists()
     .where(
-        _named.c.question == decisions.c.question,
-        _named.c.id == decisions.c.label,
-        _named.c.role == literal(ClassRole.OTHER.value),
-        _used.c.question == decisions.c.question,
-        _used.c.split_from.is_(None),
-        _used.c.state.is_(None),
-        _used.c.added_at > decisions.c.decided_at,
+        _IN_GAP,
+        _ITS_CLASSES,
+        _named.c.id == class_gaps.c.instead,
+        _missing.c.question == decisions.c.question,
+        _given.c.id != func.coalesce(_missing.c.merged_into, _missing.c.id),
     )
     .correlate(decisions)
 )
-_FINAL = and_(~_OUTDATED, ~_OUT_OF_USE, ~_NONE_OF_OLDER)
+# A decision is final, and can vouch for a label, unless a change of the classes could have changed it.
+FINAL = ~or_(_OUT_OF_USE, _BEFORE_A_CLASS, _WHILE_DELETED, _WHILE_MERGED)
 # For a query on items: how many questions have a final decision.
-_COUNT_FINAL = select(func.count(decisions.c.question.distinct())).where(decisions.c.item == items.c.id, _FINAL)
+_COUNT_FINAL = select(func.count(decisions.c.question.distinct())).where(decisions.c.item == items.c.id, FINAL)
 # For a query on items: whether some question still lacks the owner's label.
 UNDECIDED = _COUNT_FINAL.scalar_subquery() < select(func.count()).select_from(questions).scalar_subquery()
 
@@ -93,12 +104,20 @@ def read_final(tx: Transaction, question: Question) -> dict[int, Decision]:
 
     A decision on an earlier question that fails this one's condition decides this one too.
     """
-    return read(tx, question, _FINAL) | implied(tx, question)
+    found = read(tx, question, FINAL)
+    earlier = question.only_if and read_questions(tx)[question.only_if.question]
+    if earlier and earlier.gaps:  # with a class that was missing there, this question may no longer apply
+        settled, since = read_final(tx, earlier), max(gap.ended_at for gap in earlier.gaps)
+        left_open = read(tx, earlier).keys() - settled.keys()
+        found = {item: own for item, own in found.items() if own.time >= since or item not in left_open}
+    return found | implied(tx, question)
 
 
 def read_informative(tx: Transaction, question: Question) -> dict[int, Decision]:
     """Return the decisions that a model can learn from, by item. Some are no longer final, but still say something."""
-    return read(tx, question, ~_NONE_OF_OLDER) | implied(tx, question)
+    other = question.number_with(ClassRole.OTHER)
+    is_other = decisions.c.label.in_([id_ for id_, number in question.numbers.items() if number == other])
+    return read(tx, question, or_(~is_other, FINAL)) | implied(tx, question)
 
 
 def implied(tx: Transaction, question: Question) -> dict[int, Decision]:

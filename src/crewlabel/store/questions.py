@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from crewlabel.questions import QUESTION_KINDS, Answer, QuestionKind
+from crewlabel.questions.base import Gap
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.schema import classes, project, questions
+from crewlabel.store.schema import class_gaps, classes, project, questions
 
 NONE = -1  # the stored id of an empty multi-label answer, so that it has a row
 
@@ -18,6 +19,7 @@ _REVISION = select(project.c.revision)
 # Every class, including those that are no longer in use, with its question's name, kind and condition.
 _CLASSES = select(classes, questions.c.name.label("asked"), *questions.c["kind", "only_if"]).join(questions)
 _CLASSES = _CLASSES.where(classes.c.id != NONE).order_by(classes.c.question, classes.c.id)
+_ENDED_GAPS = select(class_gaps).where(class_gaps.c.ended_at.is_not(None)).order_by(class_gaps.c.id)
 
 
 class ClassState(StrEnum):
@@ -59,7 +61,7 @@ class Question:
     name: str
     kind: QuestionKind
     classes: tuple[str, ...]
-    added_at: tuple[float, ...]  # in a single choice, a class from a split has the time of the one that was split
+    gaps: tuple[Gap, ...]  # the times before those classes were added, or in which they were merged or deleted
     numbers: dict[int, int]  # by stored id, also that of a merged class
     ids: dict[str, int]  # by name, also a former one, which a page that was open before may still send
     details: tuple[ClassDetails, ...] = ()
@@ -125,8 +127,9 @@ class Question:
 def read(tx: Transaction) -> list[Question]:
     """Return all questions with their classes, in order."""
     asked: list[Question] = []
-    for _, rows in groupby(tx.execute(_CLASSES), lambda row: row.question):
-        asked.append(_question(list(rows), asked))
+    ended = tx.execute(_ENDED_GAPS).all()
+    for number, rows in groupby(tx.execute(_CLASSES), lambda row: row.question):
+        asked.append(_question(list(rows), [gap for gap in ended if gap.question == number], asked))
     return asked
 
 
@@ -151,7 +154,7 @@ class QuestionCache:
         return cached[1]
 
 
-def _question(rows: Sequence[Any], earlier: Sequence[Question]) -> Question:
+def _question(rows: Sequence[Any], ended: Sequence[Any], earlier: Sequence[Question]) -> Question:
     by_id = {row.id: row for row in rows}
     live = [row for row in rows if row.merged_into is None and row.state in (None, ClassState.RETIRED)]
     places = {row.id: place for place, row in enumerate(live)}
@@ -164,20 +167,26 @@ def _question(rows: Sequence[Any], earlier: Sequence[Question]) -> Question:
             return {number for part in rows if part.split_from == id_ for number in possible(part.id)}
         return {places[id_]} if id_ in places else set()
 
-    def added_at(row: Any) -> float:
-        is_new = row.split_from is None or QUESTION_KINDS[row.kind].judges_each_class
-        return float(row.added_at) if is_new else added_at(by_id[row.split_from])
+    def heirs(id_: int) -> tuple[int, ...]:
+        """Return the number of a class in use, or those of the classes in use that came from splitting it."""
+        if id_ in places:
+            return (places[id_],)
+        return tuple(number for part in rows if part.split_from == id_ for number in heirs(part.id))
 
     targets = {row.id: row.id if row.merged_into is None else row.merged_into for row in rows}
     numbers = {id_: places[target] for id_, target in targets.items() if target in places}
     ids = {former: row.id for row in rows for former in row.former_names} | {row.name: row.id for row in rows}
-    only_if = rows[0].only_if
+    kind, only_if = QUESTION_KINDS[rows[0].kind], rows[0].only_if
+    # In a single choice, the parts of a split class are no news: an answer for that class means one of them.
+    added = [row for row in rows if row.added_at and (row.split_from is None or kind.judges_each_class)]
+    gaps = [Gap(heirs(row.id), None, 0, row.added_at) for row in added]
+    gaps += [Gap(heirs(gap.label), numbers.get(gap.instead), gap.began_at, gap.ended_at) for gap in ended]
     return Question(
         rows[0].question,
         rows[0].asked,
-        QUESTION_KINDS[rows[0].kind],
+        kind,
         tuple(row.name for row in live),
-        tuple(map(added_at, live)),
+        tuple(gap for gap in gaps if gap.numbers),
         numbers,
         {name: id_ for name, id_ in ids.items() if id_ in numbers},
         tuple(ClassDetails(row.description or "", row.group_name or "", row.role, bool(row.state)) for row in live),

@@ -1,6 +1,6 @@
 """Turning stored votes and decisions into what the models fit: by class number, and counting for what they said."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +9,11 @@ import pandas as pd
 from crewlabel.models.arrays import Ints, Mask
 from crewlabel.models.neighbours import nearest
 from crewlabel.project.folder.vectors import VectorFile
-from crewlabel.questions.base import NO_CLASS, Answers, Subproblem
+from crewlabel.questions.base import NO_CLASS, Answers, Gap, Subproblem
 from crewlabel.store.decisions import Decision
 from crewlabel.store.questions import Question
 
-_NEIGHBOURS = 8  # of each item of a new class, whose older votes are set aside
+_NEIGHBOURS = 8  # of each item of a new class, whose older answers are set aside
 _MOST_PAIRS = 5_000_000  # of items that are compared for one new class in one refit
 
 
@@ -49,33 +49,30 @@ def subproblems_of(
     rows = [(item, 0, id_, each.time, False) for item, each in decided.items() for id_ in each.ids]
     own = _answers(question, pd.DataFrame(rows, columns=["item", "labeler", "label", "time", "excused"]))
     if not (question.kind.judges_each_class or question.kind.is_ordered):
-        votes = votes.where(~_outdated(question, votes, own, paused, vectors, ready))
-    added_at = dict(zip(question.classes, question.added_at, strict=True))
-    return [
-        _with_choices(part, decided) for part in question.kind.subproblems(question.name, added_at, votes, own, paused)
-    ]
+        counted = votes.where(~paused[votes.labeler]), own
+        votes, own = (each.where(~_outdated(each, question.gaps, counted, vectors, ready)) for each in (votes, own))
+    parts = question.kind.subproblems(question.name, question.classes, question.gaps, votes, own, paused)
+    return [_with_choices(part, decided) for part in parts]
 
 
 def _outdated(
-    question: Question, votes: Answers, decided: Answers, paused: Mask, vectors: VectorFile, ready: Mask
+    answers: Answers, gaps: Sequence[Gap], counted: Sequence[Answers], vectors: VectorFile, ready: Mask
 ) -> Mask:
-    """Return a mask of the votes that were cast before the class existed which their item may well have.
+    """Return a mask of the answers that were given while the class was missing which their item may well have.
 
-    Such an item has been given the new class since, or is among the nearest of one that has. An older vote counts
-    again once a newer answer has given its item another class.
+    Such an item has been given that class since by one of the `counted` answers, or is among the nearest of one that
+    has. An older answer counts again once a newer one has given its item another class.
     """
-    outdated = np.zeros(len(votes.item), dtype=bool)
-    counts = ~paused[votes.labeler]
-    for added_at in sorted(set(question.added_at)):
-        older = votes.time < added_at
+    outdated = np.zeros(len(answers.item), dtype=bool)
+    for gap in gaps:
+        older = answers.during(gap) & ~np.isin(answers.label, gap.numbers)
         if not older.any():
             continue
-        new = np.flatnonzero(np.array(question.added_at) == added_at)
-        newer = [votes.where(counts & ~older), decided.where(decided.time >= added_at)]
-        found = np.unique(np.concatenate([own.item[np.isin(own.label, new)] for own in newer]))
+        newer = [own.where(own.time >= gap.ended_at) for own in counted]
+        found = np.unique(np.concatenate([own.item[np.isin(own.label, gap.numbers)] for own in newer]))
         settled = np.concatenate([own.item for own in newer])
-        near = np.setdiff1d(_neighbours(found, np.union1d(votes.item, found), vectors, ready), settled)
-        outdated |= older & np.isin(votes.item, np.union1d(found, near))
+        near = np.setdiff1d(_neighbours(found, np.union1d(answers.item, found), vectors, ready), settled)
+        outdated |= older & np.isin(answers.item, np.union1d(found, near))
     return outdated
 
 

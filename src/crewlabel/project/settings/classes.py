@@ -76,6 +76,7 @@ def add_class(project: ProjectStorage, question_name: str | None, name: str, ite
                 "For other steps, ask a new question."
             )
         classes.add(tx, question, name, time.time())
+        classes.follow_gaps(tx, question, time.time())  # before the labels below, which have the class to choose from
         project_row.note_new_work(tx)
         if items and question.kind.judges_each_class:
             raise InputError(
@@ -219,6 +220,7 @@ def _changing(
         if drops:
             _check_enough(question, drops, count_retired=True)
         yield tx, question
+        classes.follow_gaps(tx, question, time.time())
         if drops:
             _after_change(tx)
 
