@@ -134,18 +134,18 @@ class LabelerRequest:
     def __init__(self, request: Request, bearer: Bearer) -> None:
         self._request = request
         self._bearer = bearer
-        self.urls = urls_of(request)
+        self.urls, self.served = urls_of(request), served(request)
 
     async def run(self, work: Callable[[ProjectStorage, Labeler], Result]) -> Result:
         """Authenticate the labeler and return `work(project, labeler)`, both on a writer thread."""
-        return await served(self._request).writers.run(partial(self._identified, work))
+        return await self.served.writers.run(partial(self._identified, work))
 
     async def read(self, work: Callable[[ProjectStorage, Labeler], Result]) -> Result:
         """Do as `run` does on an ordinary thread, for work that stores nothing and may be slow."""
         return await run_in_threadpool(self._identified, work)
 
     def _identified(self, work: Callable[[ProjectStorage, Labeler], Result]) -> Result:
-        project = served(self._request).storage
+        project = self.served.storage
         with worded_for("web"):  # the writers' threads do not inherit the request's context
             return work(project, _labeler(project, self._request, self._bearer))
 

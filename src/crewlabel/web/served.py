@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from starlette.requests import HTTPConnection
 
 from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.items.columns import read_columns
 from crewlabel.store.workspace.projects import Listing
 from crewlabel.urls import Urls
 from crewlabel.web.health_check import HealthCheck
@@ -35,11 +36,19 @@ class ServedProject:
         self.signups = RateLimit(storage.database, "sign-up", 2, burst=200)
         self.turns = asyncio.Semaphore(_THREADS)
         self.writers = Writers(storage.database)
+        self._shown: tuple[int | None, list[str]] = None, []
 
     @property
     def title(self) -> str:
         """What the pages call the project."""
         return self.home.listing.title if self.home else self.storage.name
+
+    def shown_columns(self, revision: int | None = None) -> list[str]:
+        """Return the columns that labelers see. They are not read again while the project row has this `revision`."""
+        cached = self._shown
+        if revision is None or revision != cached[0]:
+            self._shown = cached = revision, read_columns(self.storage).shown
+        return cached[1]
 
     def close(self) -> None:
         """Let the threads end, once they have stored what they hold."""

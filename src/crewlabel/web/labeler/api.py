@@ -18,8 +18,8 @@ from crewlabel.project.review.decisions import read_examples
 from crewlabel.project.settings.changing import read_settings
 from crewlabel.store import questions
 from crewlabel.store.people import Labeler
-from crewlabel.urls import API, Urls
-from crewlabel.web.access import AsLabeler, ForLabeler, Storage
+from crewlabel.urls import API
+from crewlabel.web.access import AsLabeler, ForLabeler, LabelerRequest, Storage
 from crewlabel.web.labeler.schemas import (
     Completion,
     Example,
@@ -69,24 +69,26 @@ def instructions(project: Storage, request: Request, _: AsLabeler) -> Instructio
 @router.post("/leases", response_model_exclude_none=True)
 async def claim(request: ForLabeler, response: Response, body: LeaseRequest | None = None) -> Leases:
     """Lease items to vote on. Leases that the labeler already holds come first, and are renewed."""
-    return await request.run(partial(_claim, body=body or LeaseRequest(), response=response, urls=request.urls))
+    return await request.run(partial(_claim, body=body or LeaseRequest(), response=response, request=request))
 
 
-def _claim(project: ProjectStorage, labeler: Labeler, body: LeaseRequest, response: Response, urls: Urls) -> Leases:
+def _claim(
+    project: ProjectStorage, labeler: Labeler, body: LeaseRequest, response: Response, request: LabelerRequest
+) -> Leases:
     """Lease items to a labeler, and set the headers from which an open page learns what has changed."""
     claimed = labeling.claim(project, labeler.id, body.count, [opaque(name) for name in body.resume])
     leases = [
         Lease(
             id=lease.name,
             key=lease.key,
-            url=urls.api(f"items/{lease.key}"),
+            url=request.urls.api(f"items/{lease.key}"),
             expires_at=datetime.fromtimestamp(lease.expires_at, UTC),
             kind=lease.kind,
             seq=lease.seq,
         )
         for lease in claimed.leases
     ]
-    response.headers["Crewlabel-Edition"] = edition(claimed.questions)
+    response.headers["Crewlabel-Edition"] = edition(claimed.questions, request.served.shown_columns(claimed.revision))
     response.headers["Crewlabel-Votes"] = str(claimed.votes)
     if claimed.instructions:
         response.headers["Crewlabel-Instructions"] = checksum(claimed.instructions)
@@ -128,8 +130,8 @@ def zoomed_item(project: Storage, labeler: AsLabeler, key: str) -> Response:
 
 
 def item_response(item: Rendered) -> Response:
-    """Return an item as a reply that the browser may keep for an hour."""
-    headers = {"Cache-Control": "private, max-age=3600"}
+    """Return an item as a reply that no browser keeps, since a column or the right to see it may be withdrawn."""
+    headers = {"Cache-Control": "no-store"}
     if item.caption:
         # Proxies refuse headers of over 4 kB, and Base64 keeps the text from being read as anything else.
         cut = item.caption.encode()[:_LONGEST_CAPTION].decode(errors="ignore")
@@ -137,10 +139,10 @@ def item_response(item: Rendered) -> Response:
     return Response(item.body, media_type=item.media_type, headers=headers)
 
 
-def edition(asked: Sequence[questions.Question]) -> str:
-    """Return a checksum of the questions' classes, by which an open page knows when to reload."""
+def edition(asked: Sequence[questions.Question], shown_columns: Sequence[str]) -> str:
+    """Return a checksum of the classes and the shown columns, by which an open page knows when to reload."""
     details = [own.details for own in asked if any(map(any, own.details))]
-    return checksum(repr([*(question.classes for question in asked), *details]))
+    return checksum(repr([*(question.classes for question in asked), *details, *shown_columns]))
 
 
 def checksum(text: str) -> str:

@@ -103,7 +103,7 @@ def label(project: Storage, request: Request, labeler: AsLabeler) -> Response:
         guided=bool(settings.instructions or read_examples(project)),
         instructions=checksum(settings.instructions) if settings.instructions else "",
         questions=questions,
-        edition=edition(questions),
+        edition=edition(questions, served(request).shown_columns()),
     )
 
 

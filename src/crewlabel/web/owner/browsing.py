@@ -1,5 +1,6 @@
 """The pages on which the owner browses and reviews items."""
 
+import time
 from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
@@ -74,10 +75,16 @@ def item(project: Storage, request: Request, key: str) -> Response:
 
 
 @router.get("/items/{key}")
-def content(project: Storage, key: str, small: bool = False, zoomed: bool = False) -> Response:
+def content(project: Storage, request: Request, key: str, small: bool = False, zoomed: bool = False) -> Response:
     """Return an item's content. `small` asks for its thumbnail, and `zoomed` for a photo's original detail."""
-    longest = _THUMBNAIL_SIZE if small else ZOOMED_SIZE if zoomed else FULL_SIZE
-    return item_response(render_item(project, None, opaque(key), longest, small=small))
+    if not small:
+        return item_response(render_item(project, None, opaque(key), ZOOMED_SIZE if zoomed else FULL_SIZE))
+    # Thumbnails are dear to make, so a browser keeps each for the hour. It asks every time whether it may show it.
+    headers = {"ETag": f'"{time.time() // 3600:.0f}"'}
+    if request.headers.get("If-None-Match") == headers["ETag"]:
+        return Response(status_code=304, headers=headers)
+    thumbnail = render_item(project, None, opaque(key), _THUMBNAIL_SIZE, small=True)
+    return Response(thumbnail.body, media_type=thumbnail.media_type, headers=headers)
 
 
 def _item_page(project: ProjectStorage, request: Request, key: str, **context: Any) -> Response:

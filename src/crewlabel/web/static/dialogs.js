@@ -12,7 +12,7 @@ export async function showInstructions(changed = false) {
   document.getElementById("instructions-title").textContent = changed ? "The instructions have changed" : "Instructions";
   if (!instructions.open) instructions.showModal();
   const { body } = await request("GET", apiUrl("instructions"));
-  if (!body) return;
+  if (!body) return guide.replaceChildren();
   const examples = body.examples.map((example) => {
     const figure = element("figure", {}, element("figcaption", { dir: "auto" }, example.label));
     loadItem(example).then((item) => item && figure.prepend(Object.assign(item, { alt: `An example of ${example.label}` })));

@@ -164,7 +164,7 @@ export class WorkQueue {
   // Brings the queue in line with the leases and headers that the server has sent.
   #take(leases, headers) {
     const edition = headers.get("Crewlabel-Edition") ?? this.edition;
-    if (edition !== this.edition && !this.outbox.size) location.reload(); // the classes have changed
+    if (edition !== this.edition && !this.outbox.size) location.reload(); // the classes or the shown columns have changed
     if (!this.#inFlight.size) this.votes = Number(headers.get("Crewlabel-Votes") ?? this.votes);
     if (this.state !== "paused") this.instructions = headers.get("Crewlabel-Instructions") ?? "";
     // A lease that the server does not hold was answered elsewhere, or has lost its place, and would not be paid.
