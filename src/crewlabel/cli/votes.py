@@ -3,6 +3,7 @@
 import json
 import shlex
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -44,6 +45,8 @@ from crewlabel.errors import Unconfirmed, listing
 VotesFiles = Annotated[
     list[Path], Argument(metavar="VOTES...", help="Tables or other tools' exports, or folders of them.")
 ]
+Picked = Annotated[bool, Option("--picked", help="You chose the trusted items by their labels, as for corrections.")]
+Sampled = Annotated[bool, Option("--sampled", help="You chose the trusted items at random.")]
 
 
 def aggregate(
@@ -54,6 +57,8 @@ def aggregate(
     trusted: Annotated[
         Path | None, Option(help="A table of your own labels. They are final, and correct the others.")
     ] = None,
+    picked: Picked = False,
+    sampled: Sampled = False,
     predictions: Annotated[list[Path] | None, Option(help="A machine's predictions. Repeat it for several.")] = None,
     what: Annotated[str, Option(help="labels, labelers or model.")] = "labels",
     format_name: Format = None,
@@ -109,6 +114,8 @@ def aggregate(
         ),
         trusted,
         predictions or [],
+        picked,
+        sampled,
     )
     with progress_bars() as progress:
         if dry_run:
@@ -144,6 +151,8 @@ def import_(
     folder: Folder,
     votes: VotesFiles,
     trusted: Annotated[bool, Option("--trusted", help="The table has your own labels, which are final.")] = False,
+    picked: Picked = False,
+    sampled: Sampled = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
     columns: Columns = None,
@@ -172,13 +181,14 @@ def import_(
         )
     )
     with opened(folder) as project:
+        importing = partial(project.import_votes, votes, trusted, picked=picked, sampled=sampled, **reading)
         try:
-            imported = project.import_votes(votes, trusted, confirmed=yes, dry_run=dry_run, **reading)
+            imported = importing(confirmed=yes, dry_run=dry_run)
         except Unconfirmed as unconfirmed:
             if not can_ask():
                 raise
             confirm(unconfirmed.cause, yes=False)
-            imported = project.import_votes(votes, trusted, confirmed=True, **reading)
+            imported = importing(confirmed=True)
     if dry_run:
         print(imported.understood)
         return

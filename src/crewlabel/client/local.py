@@ -214,7 +214,7 @@ class LocalProject(Project):
         return import_log.undo_import(self.storage, number)
 
     def _decide(self, labels: dict[str, dict[str, Any]], *, picked: bool, sampled: bool) -> None:
-        decisions.decide(self.storage, labels, picked=picked, **({"sampled": True} if sampled else {}))
+        decisions.decide(self.storage, labels, picked=picked, sampled=sampled)
 
     def _add_machine(self, name: str, plan: MachinePlan) -> list[str]:
         return managing.add_machine(self.storage, name, plan)

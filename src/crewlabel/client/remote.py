@@ -183,7 +183,7 @@ class RemoteProject(Project):
         dry_run: bool,
     ) -> Imported:
         body = {"trusted": trusted, "confirmed": confirmed, "dry_run": dry_run, **asdict(reading)}
-        body |= {"picked": choice == Choice.PICKED, "sampled": choice == Choice.BLIND} if choice else {}
+        body |= {"picked": choice == Choice.PICKED, "sampled": choice == Choice.BLIND}
         imported = self._server.post(f"uploads/{upload_tables(self._server, tables)}/import", body)
         return TypeAdapter(Imported).validate_python(imported)
 

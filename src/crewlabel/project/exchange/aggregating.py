@@ -58,6 +58,13 @@ class Inputs:
     reading: ReadOptions = DEFAULT_OPTIONS
     trusted: Path | None = None
     predictions: Sequence[Path] = ()
+    picked: bool = False  # this and the next say how the trusted items were chosen, as for `aggregate`
+    sampled: bool = False
+
+    @property
+    def further_reading(self) -> ReadOptions:
+        """The options that also hold for the trusted labels and the predictions."""
+        return ReadOptions(encoding=self.reading.encoding, raw=self.reading.raw)
 
 
 def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) -> Aggregated:
@@ -66,6 +73,10 @@ def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) ->
     `test` holds the arguments of `aggregate` that set the test for careless labelers.
     """
     parsed_choice(inputs.encoder, inputs.features)
+    if inputs.trusted:
+        test |= {"picked": inputs.picked, "sampled": inputs.sampled}
+    elif inputs.picked or inputs.sampled:
+        raise InputError("Only your own labels can be picked or sampled. Give them as trusted, or leave this out.")
     if inputs.items is None:
         if inputs.features or inputs.encoder:
             raise InputError("Features and an encoder need the items that they describe. Give those too.")
@@ -123,7 +134,7 @@ def _aggregated(
 def _predictions(inputs: Inputs, texts: dict[str, str] | None) -> dict[str, Any]:
     """Return each file of predictions as a machine, which is named after the file."""
     are_distinct = len({path.stem for path in inputs.predictions}) == len(inputs.predictions)
-    reading = replace(DEFAULT_OPTIONS, raw=inputs.reading.raw)
+    reading = inputs.further_reading
     return {
         path.stem if are_distinct else str(path): read_predictions(path, reading, texts) for path in inputs.predictions
     }
@@ -168,7 +179,7 @@ def _trusted(
         return None
     question = votes["question"].iloc[0]
     # The sheet and the columns that were named are those of the votes.
-    rows = read_labels(inputs.trusted, replace(DEFAULT_OPTIONS, raw=inputs.reading.raw), [question])
+    rows = read_labels(inputs.trusted, inputs.further_reading, [question])
     labels = rows.table
     if labels["question"].nunique() > 1:
         labels = labels[labels["question"] == question]

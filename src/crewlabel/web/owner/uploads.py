@@ -33,9 +33,11 @@ class ImportNumber(Body):
 
 
 class ImportOptions(Reading):
-    """The options for reading and importing uploaded tables."""
+    """The options for reading and importing uploaded tables, as for `Project.import_votes`."""
 
     trusted: bool = False
+    picked: bool = False
+    sampled: bool = False
     confirmed: bool = False
     dry_run: bool = False
 
@@ -115,17 +117,25 @@ def import_batch(project: ThisProject, batch: str, body: ImportOptions) -> Impor
 
 @router.post("/import")
 async def import_table(
-    project: ThisProject, request: Request, trusted: bool = False, confirmed: bool = False, name: str = "table"
+    project: ThisProject,
+    request: Request,
+    trusted: bool = False,
+    picked: bool = False,
+    sampled: bool = False,
+    confirmed: bool = False,
+    name: str = "table",
 ) -> Imported:
     """Import a table of votes, or with `trusted` of the owner's labels.
 
-    Trusted labels that name several labelers also need `confirmed`.
+    Trusted labels that name several labelers also need `confirmed`. `picked` and `sampled` say how their items were
+    chosen, as for `Project.decide`.
     """
     with tempfile.TemporaryDirectory() as scratch:
         file_name = "".join(filter(str.isprintable, name)).replace("/", "-").encode()[:200].decode(errors="ignore")
         path = Path(scratch, file_name.strip(".") or "table")  # the log of imports shows this name
         await receive_file(request, path)
-        return await run_in_threadpool(_import, project, {path: "the table"}, trusted=trusted, confirmed=confirmed)
+        options = {"trusted": trusted, "picked": picked, "sampled": sampled, "confirmed": confirmed}
+        return await run_in_threadpool(_import, project, {path: "the table"}, **options)
 
 
 @router.get("/imports")

@@ -29,7 +29,7 @@ FORMS.import = () => {
   const { reading } = upload.draft;
   if (holds === "items") return upload.finish("/add", () => ({ ...reading, columns: upload.preview.table?.columns ?? {} }));
   if (holds === "predictions") return upload.finish("/predictions", () => ({ ...reading, name: form.machine.value, question: question() }));
-  const chosen = form.chosen ? { [form.chosen.value]: true } : {};
+  const chosen = form.chosen?.value ? { [form.chosen.value]: true } : {};
   const importing = (confirmed) => upload.finish("/import", () => ({ ...reading, ...chosen, trusted: holds === "labels", confirmed }));
   return importing(false).catch((error) => {
     if (!error.question) throw error;
