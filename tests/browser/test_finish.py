@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from support.crew import eventually, names_by_key
 from support.data import CLASSES, blobs, texts, true_class, write_photos
 from support.pages import go, shown
+from support.servers import serving_on_demand
 
 from crewlabel import Project
 from crewlabel.web.server import serving
@@ -61,3 +62,58 @@ def test_an_owner_takes_a_project_to_its_certificate(visit, tmp_path, kind):
         assert json.loads(files[1].read_text())["digest"] == certificate.digest
         assert certificate.answered < 140
         assert labels.set_index("key").loc[first, "label"] == true_class(names[first])
+
+
+def test_undo_puts_back_the_label_that_the_owner_had_given_before(visit, tmp_path):
+    def owners_labels():
+        labels = project.labels().query("source == 'owner' and item == @item")
+        return dict(zip(labels["question"], labels["label"], strict=True))
+
+    items = texts(30)[["item"]]
+    with Project.create(tmp_path / "job", items, CLASSES, blobs(30)[0]) as project, serving_on_demand(project.storage):
+        project.decide({name: true_class(name) for name in items["item"]})
+        project.add_question("mood", ["calm", "wild"])
+        project.settings(target=0.9)
+        page = visit(project.owner_link())
+        page.goto(f"{page.url.rstrip('/')}/finish/queue")
+        item = names_by_key(project.storage)[shown(page)]
+        other = next(name for name in CLASSES if name != true_class(item))
+        for name in (other, "wild"):
+            page.locator(f"[data-answer='{name}']").click()
+        eventually(lambda: owners_labels() == {"label": other, "mood": "wild"})
+        shown(page)
+        page.keyboard.press("u")
+        eventually(lambda: "mood" not in owners_labels())
+        assert owners_labels() == {"label": true_class(item)}
+
+
+def test_an_owner_who_is_slower_than_a_colleague_is_told_and_goes_on(visit, tmp_path):
+    items = texts(30)[["item"]]
+    with Project.create(tmp_path / "job", items, CLASSES, blobs(30)[0]) as project, serving_on_demand(project.storage):
+        project.import_votes(items.assign(labeler="ann", label=items["item"].map(true_class)))
+        project.settings(target=0.9)
+        project.refit()
+        page = visit(project.owner_link())
+        home = page.url.rstrip("/")
+        for address in ("review", "finish/queue"):
+            page.goto(f"{home}/{address}")
+            key = shown(page)
+            project.decide({(item := names_by_key(project.storage)[key]): "dog"})
+            page.locator("[data-answer='bird']").click()
+            expect(page.locator("#outcome")).to_contain_text("as 'dog' meanwhile")
+            assert shown(page) != key
+            assert project.labels().set_index("item").loc[item, "label"] == "dog"
+
+
+def test_an_answer_that_was_given_without_a_new_class_is_asked_again(visit, tmp_path):
+    items = texts(30)[["item"]]
+    with Project.create(tmp_path / "job", items, CLASSES, blobs(30)[0]) as project, serving_on_demand(project.storage):
+        project.settings(target=0.9)
+        page = visit(project.owner_link())
+        page.goto(f"{page.url.rstrip('/')}/finish/queue")
+        shown(page)
+        project.add_class("fox")
+        page.locator("[data-answer='dog']").click()
+        expect(page.locator("#outcome")).to_contain_text("have changed")
+        expect(page.locator("[data-answer='fox']")).to_be_enabled()
+        assert (project.labels()["source"] == "owner").sum() == 0

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.crew import eventually
+from support.data import texts, true_class
 from support.item_samples import SAMPLES
 from support.servers import serving_on_demand
 from support.texts import CLASSES, right_votes, texts_in
@@ -164,3 +165,11 @@ def test_a_left_out_prediction_does_not_see_its_own_answer():
     assert (left_out_predictions(vectors, np.eye(2)[labels]).argmax(axis=1) == labels).mean() < 0.62
     vectors[:, :20] += 2 * labels[:, None]
     assert (left_out_predictions(vectors, np.eye(2)[labels]).argmax(axis=1) == labels).mean() > 0.95
+
+
+def test_votes_from_before_a_split_count_for_what_they_said(tmp_path):
+    items = texts(60)
+    with Project.create(tmp_path / "job", items, ["cat", "dog", "bird"]) as project:
+        project.import_votes(items[["item"]].assign(labeler="ann", label=items["item"].map(true_class)))
+        project.split_class("cat", ["lion", "tiger"])
+        assert project.compare_encoders("minilm")["agreement"].min() > 0.95

@@ -79,8 +79,9 @@ def _print_audit(found: "Audit") -> None:
         print("  The items or classes have changed since")
     for score in found.scores:
         print(f"  {score.question}: {_score_text(score.overall)}")
-        if found.number > 1:
-            print(f"  At least {score.bound:.1%}, allowing for the earlier tries")
+        if score.bound != score.overall.low:
+            tries = ", allowing for the earlier tries" * (found.number > 1)
+            print(f"  At least {score.bound:.1%} with {score.confidence * 100:g}% confidence{tries}")
         for name, class_score in score.classes.items():
             print(f"    {name}: precision {_score_text(class_score)}")
         for name, class_score in score.recall.items():

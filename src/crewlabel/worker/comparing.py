@@ -90,7 +90,7 @@ def _agreements(vectors: Floats, subproblems: list[Floats]) -> np.ma.MaskedArray
 
     It is masked where an item has no answer.
     """
-    found = np.ma.masked_all((len(subproblems), len(vectors)))
+    found = np.ma.MaskedArray(np.zeros((len(subproblems), len(vectors))), mask=True)
     alike = defaultdict(list)  # those that were answered on the same items need only one regression
     for number, shares in enumerate(subproblems):
         alike[tuple(np.flatnonzero(shares.any(axis=1)).tolist())].append(number)

@@ -99,8 +99,7 @@ def _export_dataset(
 ) -> Exported:
     only_one = request.question or request.format == "folders"
     asked = [question_named(project.questions, request.question)] if only_one else project.questions
-    every = labels_to_export(project, fresh, request.audit)
-    found = [every[question.id] for question in asked]
+    found = labels_to_export(project, fresh, asked, request.audit)
     labelled = _labelled(project, found)
     warnings = empty_label_warnings(found)
     if request.format == "label-studio":

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crewlabel.errors import InputError
 from crewlabel.formats.tables.columns import COLUMN_NAMES
 from crewlabel.formats.tables.table import plain_name
 from crewlabel.formats.tables.writing import MACHINE_PREFIX, ChunkedTable, utc
@@ -15,11 +16,12 @@ from crewlabel.models.arrays import Floats, Ints, blocks
 from crewlabel.project.answers import question_named
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.columns import stored_setup
-from crewlabel.project.review.auditing import frozen_labels
+from crewlabel.project.review.frozen_labels import frozen_labels
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import ESTIMATES, FreshResults, MachineLabels
 from crewlabel.store import items, people, project_row, votes
+from crewlabel.store.questions import Question
 from crewlabel.store.unfinished_imports import reading_whole
 
 TABLES = ("labels", "votes", "labelers", "pay")
@@ -43,28 +45,34 @@ def project_table(
     `question` keeps only the rows of that question, and `audit` takes the labels as that audit froze them.
     """
     asked = [question_named(project.questions, question)] if question else project.questions
-    are_lists = {own.kind.multiple for own in asked}
     if what == "votes":
-        return ChunkedTable(_vote_frames(project, [own.name for own in asked]), are_lists)
+        return ChunkedTable(_vote_frames(project, [own.name for own in asked]), {own.kind.multiple for own in asked})
     if what != "labels":
         return ChunkedTable([_labelers(project, fresh) if what == "labelers" else _pay(project)])
     if probabilities:
-        found, chances = fresh.probabilities()
+        every, all_chances = fresh.probabilities()
+        found, chances = [every[own.id] for own in asked], [all_chances[own.id] for own in asked]
     else:
-        found, chances = labels_to_export(project, fresh, audit), []
+        found, chances = labels_to_export(project, fresh, asked, audit), []
     said = fresh.results().machines if machines else ()
-    frames = _label_frames(
-        project, [found[own.id] for own in asked], [chances[own.id] for own in asked if chances], said
-    )
-    return ChunkedTable(frames, are_lists, empty_label_warnings([found[own.id] for own in asked]))
+    are_lists = {own.question_kind.multiple for own in found}
+    return ChunkedTable(_label_frames(project, found, chances, said), are_lists, empty_label_warnings(found))
 
 
-def labels_to_export(project: ProjectStorage, fresh: FreshResults, audit: int | None) -> Sequence[Labels]:
-    """Return each question's labels: from all votes so far, or as an audit froze them."""
+def labels_to_export(
+    project: ProjectStorage, fresh: FreshResults, asked: Sequence[Question], audit: int | None
+) -> list[Labels]:
+    """Return these questions' labels: from all votes so far, or as an audit froze those that it had."""
     if audit is None:
-        return fresh.results().labels
-    with project.database.reading() as tx:
-        return frozen_labels(tx, audit)
+        every = fresh.results().labels
+    else:
+        with project.database.reading() as tx:
+            every = frozen_labels(tx, audit)
+        if asked[0].id >= len(every):
+            raise InputError(
+                f"The question {asked[0].name!r} was added after audit {audit}. Choose another, or a later audit."
+            )
+    return [every[own.id] for own in asked if own.id < len(every)]
 
 
 def _labelers(project: ProjectStorage, fresh: FreshResults) -> pd.DataFrame:

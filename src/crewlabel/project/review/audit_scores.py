@@ -1,7 +1,7 @@
 """The scores of audits, and whether they confirm the target."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from crewlabel.formats.tables.writing import utc
 from crewlabel.models.arrays import Mask
 from crewlabel.models.stats.sampling import Sample, risk_of_attempt
 from crewlabel.project.finishing.progress import has_certificate
+from crewlabel.project.review.frozen_labels import frozen_labels
+from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store import audits, project_row, snapshots
 from crewlabel.store.engine.database import Transaction
@@ -35,8 +37,8 @@ class Score:
 class QuestionScore:
     """One question's scores in an audit, overall and by class.
 
-    `bound` is the lower bound that allows for earlier tries. `classes` has each class's precision, on the items
-    labelled with it. `recall` is on the sampled items that the owner put in the class.
+    `bound` is the lower bound with this `confidence`, and allows for earlier tries. `classes` has each class's
+    precision, on the items labelled with it. `recall` is on the sampled items that the owner put in the class.
     """
 
     question: str
@@ -44,6 +46,7 @@ class QuestionScore:
     bound: float
     classes: dict[str, Score]
     recall: dict[str, Score] = field(default_factory=dict)
+    confidence: float = 0.95
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,7 @@ def follow_target(tx: Transaction, *, may_stop: bool) -> None:
     The caller holds the lock on the project row.
     """
     row = project_row.read(tx)
+    _follow_confidence(tx, Settings(**row.settings).confidence)
     if row.stopped == "owner" or not (may_stop or row.stopped == "target"):
         return
     target = row.settings["target"]
@@ -116,6 +120,20 @@ def follow_target(tx: Transaction, *, may_stop: bool) -> None:
             project_row.change(tx, stopped="target")
 
 
+def store_scores(tx: Transaction, number: int) -> None:
+    """Finish an audit whose items all have an answer, with its scores at the owner's confidence."""
+    answers = {item: own or {} for item, own in audits.sample(tx, number).items()}
+    scores = scored(frozen_labels(tx, number), answers, number, Settings(**project_row.read(tx).settings).confidence)
+    audits.close(tx, number, "finished", [asdict(score) for score in scores])
+
+
+def _follow_confidence(tx: Transaction, confidence: float) -> None:
+    """Score the audits again whose bounds have another confidence."""
+    for row in audits.read_all(tx):
+        if row.scores and _restored(**row.scores[0]).confidence != confidence:
+            store_scores(tx, row.number)
+
+
 def auditable(frozen: Sequence[Labels]) -> Mask:
     """Return a mask of the items that an audit may sample: those that the owner has not decided on every question.
 
@@ -124,7 +142,9 @@ def auditable(frozen: Sequence[Labels]) -> Mask:
     return np.asarray(~np.all([labels.decided for labels in frozen], axis=0))
 
 
-def scored(frozen: Sequence[Labels], answers: Mapping[int, Mapping[str, Any]], number: int) -> list[QuestionScore]:
+def scored(
+    frozen: Sequence[Labels], answers: Mapping[int, Mapping[str, Any]], number: int, confidence: float
+) -> list[QuestionScore]:
     """Return each question's scores, from the frozen labels and the answers to audit `number`.
 
     A missing answer to a question stands for "can't tell", and counts against the label.
@@ -146,9 +166,8 @@ def scored(frozen: Sequence[Labels], answers: Mapping[int, Mapping[str, Any]], n
                 classes[name] = _score(Sample(*(int(mask.sum()) for mask in counts)))
             if agrees.any():
                 recall[name] = _recall(int((agrees & has[rows]).sum()), int(agrees.sum()))
-        scores.append(
-            QuestionScore(labels.question, _score(whole), whole.lower(risk_of_attempt(number)), classes, recall)
-        )
+        bound = whole.lower(risk_of_attempt(number, confidence))
+        scores.append(QuestionScore(labels.question, _score(whole), bound, classes, recall, confidence))
     return scores
 
 
@@ -165,6 +184,8 @@ def _recall(found: int, size: int) -> Score:
     return Score(size, size, found, found / size, low, high)
 
 
-def _restored(question: str, overall: dict[str, Any], bound: float, **by_class: dict[str, Any]) -> QuestionScore:
+def _restored(
+    question: str, overall: dict[str, Any], bound: float, confidence: float = 0.95, **by_class: dict[str, Any]
+) -> QuestionScore:
     scores = {kind: {name: Score(**own) for name, own in stored.items()} for kind, stored in by_class.items()}
-    return QuestionScore(question, Score(**overall), bound, **scores)
+    return QuestionScore(question, Score(**overall), bound, **scores, confidence=confidence)

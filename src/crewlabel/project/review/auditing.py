@@ -1,29 +1,27 @@
 """Auditing: the labels are frozen, and the owner answers a random sample of their items blind."""
 
-import io
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from crewlabel.errors import InputError, NotFound, listing
-from crewlabel.formats.archives.archive import Archive
+from crewlabel.errors import InputError, listing
 from crewlabel.models.stats import sampling
 from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named, stored_answer
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.review.audit_scores import Audit, auditable, audits_so_far, follow_target, scored
+from crewlabel.project.review.audit_scores import Audit, auditable, audits_so_far, follow_target, store_scores
+from crewlabel.project.review.frozen_labels import freeze, frozen_labels
+from crewlabel.project.review.holds import hold_next
+from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.files import newest_results
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import FreshResults, live_labels
-from crewlabel.store import audits, decisions, items, people, project_row, questions
+from crewlabel.store import audits, decisions, held_items, items, people, project_row, questions
 from crewlabel.store.engine.database import Transaction
 
 DEFAULT_SIZE = 400
-_ARCHIVE = Archive({"labels": Labels})
-_HEADER = {"format": 1}
 
 
 @dataclass(frozen=True)
@@ -41,12 +39,26 @@ class Advice:
     for_target: int | None
 
 
+@dataclass(frozen=True)
+class Turn:
+    """The `item` to answer after `done` others in a sample of this `size`.
+
+    `back` is the position of the same person's answer before it, or None.
+    """
+
+    item: items.Description
+    upcoming: list[items.Description]
+    done: int
+    size: int
+    back: int | None
+
+
 def advise(project: ProjectStorage) -> Advice | None:
     """Suggest a sample size from the newest snapshot. Return None while there is nothing to audit."""
     results = newest_results(project)
     with project.database.reading() as tx:
         so_far = audits_so_far(tx)
-        target = project_row.read(tx).settings["target"]
+        settings = Settings(**project_row.read(tx).settings)
         labels_now = live_labels(tx, results)
     undecided = auditable(labels_now)
     most = int(undecided.sum())
@@ -61,7 +73,8 @@ def advise(project: ProjectStorage) -> Advice | None:
     ]
     accuracy = min(measured or [float(labels.chance_right[undecided].mean()) for labels in results.labels])
     pool = (most, len(undecided) - most, accuracy)
-    needed = sampling.required_sample_size(target, *pool, len(so_far) + 1) if target else None
+    target = settings.target
+    needed = sampling.required_sample_size(target, *pool, len(so_far) + 1, settings.confidence) if target else None
     margins = {size: sampling.margin(size, *pool) for size in (100, 200, 400, 1000) if size <= most}
     return Advice(min(max(needed or 0, DEFAULT_SIZE), most), most, accuracy, margins, needed)
 
@@ -76,8 +89,7 @@ def start_audit(project: ProjectStorage, fresh: FreshResults, size: int) -> Audi
         raise InputError("Nobody has voted yet, so there are no labels to audit. Collect some votes first.")
     if not 0 < size <= len(pool):
         raise InputError(f"The sample must be 1 or more of the {len(pool):,} items without your label, not {size}.")
-    frozen = io.BytesIO()
-    _ARCHIVE.write(frozen, _HEADER, results.labels, compressed=True)
+    frozen = freeze(results.labels)
     sample = np.random.default_rng().choice(pool, size, replace=False)  # no seed: nobody may foresee it
     with project.database.writing() as tx:
         project_row.read(tx, lock=True)
@@ -85,7 +97,7 @@ def start_audit(project: ProjectStorage, fresh: FreshResults, size: int) -> Audi
             raise InputError(f"Audit {number} is still open. Finish or abandon it first.")
         n_votes = sum(person.votes for person in people.read_all(tx))
         row = audits.AuditRow(len(audits.read_all(tx)) + 1, "open", scope, time.time(), n_votes, None)
-        audits.start(tx, row, frozen.getvalue(), sample.tolist())
+        audits.start(tx, row, frozen, sample.tolist())
         return audits_so_far(tx)[-1]
 
 
@@ -97,10 +109,34 @@ def open_sample(project: ProjectStorage) -> list[tuple[items.Description, bool]]
     return [(known[item], answers is not None) for item, answers in sample.items()]
 
 
-def answer_audit(project: ProjectStorage, answers: Mapping[str, Mapping[str, object]]) -> Audit:
+def turn_in_audit(project: ProjectStorage, holder: str, at: int | None = None) -> Turn | None:
+    """Return the next item for this person, or the one at position `at` if they have answered it.
+
+    Return None if no audit is open.
+    """
+    with project.database.writing() as tx:
+        project_row.read(tx, lock=True)
+        sample = audits.open_sample(tx)
+        order = list(sample)
+        if not (waiting := [item for item in order if sample[item] is None]):
+            return None
+        answered = [place for place, item in enumerate(order) if sample[item] is not None]
+        others = _answered_by_others(tx, sample, holder)
+        own = [place for place in answered if order[place] not in others]
+        if at in own:
+            numbers, done, own = [order[at]], answered.index(at), own[: own.index(at)]
+        else:
+            numbers, done = hold_next(tx, holder, waiting)[:2], len(answered)
+        described = items.described(tx, numbers)
+        shown, *upcoming = (described[number] for number in numbers)
+        return Turn(shown, upcoming, done, len(sample), max(own, default=None))
+
+
+def answer_audit(project: ProjectStorage, answers: Mapping[str, Mapping[str, object]], holder: str = "") -> Audit:
     """Store answers to the open audit, given by item and question, and return the audit.
 
-    A question that is left out stands for "can't tell". The last answer finishes the audit.
+    A question that is left out stands for "can't tell". The last answer finishes the audit. A `holder`, which is
+    somebody on the server, may change only their own earlier answers.
     """
     with project.database.writing(slow=True) as tx:
         number = _lock_open_audit(tx)
@@ -110,6 +146,13 @@ def answer_audit(project: ProjectStorage, answers: Mapping[str, Mapping[str, obj
         if outside := [name for name in answers if known.get(name) not in sample]:
             raise InputError(f"The items {listing(outside)} are not in audit {number}'s sample. Leave them out.")
         given = {known[name]: _checked_answers(asked, own) for name, own in answers.items()}
+        others = _answered_by_others(tx, {item: sample[item] for item in given}, holder) if holder else set()
+        if late := [name for name in answers if known[name] in others and given[known[name]] != sample[known[name]]]:
+            raise InputError(
+                f"A colleague has answered {listing(late)} meanwhile, and that stands. Go on with the other items.",
+                code="answered_meanwhile",
+            )
+        held_items.store(tx, given.keys() - others, held_items.Hold(holder, 0))
         audits.answer(tx, number, given)
         complete = {item: own for item, own in (sample | given).items() if own is not None}
         if len(complete) == len(sample):
@@ -142,21 +185,17 @@ def note_items_back(tx: Transaction, numbers: Sequence[int]) -> None:
     follow_target(tx, may_stop=before.stopped == "target")
 
 
-def frozen_labels(tx: Transaction, number: int) -> tuple[Labels, ...]:
-    """Return each question's labels as an audit froze them, or raise NotFound if there is no such audit."""
-    count = len(audits.read_all(tx))
-    if not 0 < number <= count:
-        raise NotFound(f"There is no audit {number}; the project has {count}.", code="unknown_audit")
-    labels: tuple[Labels, ...] = _ARCHIVE.read(io.BytesIO(audits.frozen(tx, number)), _HEADER)[1]
-    return tuple(replace(own, kind=asked.kind.name) for own, asked in zip(labels, questions.read(tx), strict=False))
-
-
 def _lock_open_audit(tx: Transaction) -> int:
     """Lock the project row and return the open audit's number, or raise InputError if none is open."""
     project_row.read(tx, lock=True)
     if (number := audits.open_number(tx)) is None:
         raise InputError("No audit is open. Start one first.")
     return number
+
+
+def _answered_by_others(tx: Transaction, sample: Mapping[int, object], holder: str) -> set[int]:
+    holds = held_items.read(tx, [item for item, answers in sample.items() if answers is not None])
+    return {item for item, hold in holds.items() if hold.holder != holder}
 
 
 def _checked_answers(asked: list[questions.Question], answers: Mapping[str, object]) -> dict[str, Any]:
@@ -171,8 +210,7 @@ def _checked_answers(asked: list[questions.Question], answers: Mapping[str, obje
 
 
 def _finish(tx: Transaction, number: int, answers: dict[int, dict[str, Any]]) -> None:
-    scores = scored(frozen_labels(tx, number), answers, number)
-    audits.close(tx, number, "finished", [asdict(score) for score in scores])
+    store_scores(tx, number)
     _store_as_decisions(tx, answers)
     follow_target(tx, may_stop=True)
 

@@ -32,20 +32,25 @@ def decide(
     """
     choice = Choice.stated(picked=picked, sampled=sampled)
     with project.database.writing(slow=True) as tx:
-        numbers = numbers_by_name(tx, list(labels))
-        asked = questions.read(tx)
-        by_question: dict[int, dict[int, list[int]]] = {}
-        for item, answers in labels.items():
-            for name, answer in answers.items():
-                question = question_named(asked, name)
-                ids = [] if answer is None else stored_answer(question, answer)
-                by_question.setdefault(question.id, {})[numbers[item]] = ids
-        queued = set() if picked else finishing.queued_among(tx, list(numbers.values()))
-        for number, own in by_question.items():
-            if blind := {item: own.pop(item) for item in queued & own.keys()}:
-                decisions.store(tx, asked[number], blind, time.time(), Choice.BLIND)
-            decisions.store(tx, asked[number], own, time.time(), choice)
-        finishing.mark(tx, sorted(set(finishing.unclear(tx)) & set(numbers.values())), unclear=False)
+        store_decisions(tx, labels, choice)
+
+
+def store_decisions(tx: Transaction, labels: Mapping[str, Mapping[str, object]], choice: Choice) -> None:
+    """Store the owner's labels, given by item and question, with how the items were chosen."""
+    numbers = numbers_by_name(tx, list(labels))
+    asked = questions.read(tx)
+    by_question: dict[int, dict[int, list[int]]] = {}
+    for item, answers in labels.items():
+        for name, answer in answers.items():
+            question = question_named(asked, name)
+            ids = [] if answer is None else stored_answer(question, answer)
+            by_question.setdefault(question.id, {})[numbers[item]] = ids
+    queued = set() if choice == Choice.PICKED else finishing.queued_among(tx, list(numbers.values()))
+    for number, own in by_question.items():
+        if blind := {item: own.pop(item) for item in queued & own.keys()}:
+            decisions.store(tx, asked[number], blind, time.time(), Choice.BLIND)
+        decisions.store(tx, asked[number], own, time.time(), choice)
+    finishing.mark(tx, sorted(set(finishing.unclear(tx)) & set(numbers.values())), unclear=False)
 
 
 def set_examples(

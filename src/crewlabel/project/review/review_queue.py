@@ -10,6 +10,7 @@ from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_scores import auditable
 from crewlabel.project.review.decisions import numbers_by_name
 from crewlabel.project.review.gallery import Tile, outside_audit, tiles_of
+from crewlabel.project.review.holds import MOST_CANDIDATES, hold_next
 from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.snapshots.results import live_labels
 from crewlabel.store import project_row, reviewing, snapshots
@@ -26,10 +27,11 @@ class ReviewQueue:
     in_audit: int
 
 
-def review_queue(project: ProjectStorage, count: int, *, later: bool = False) -> ReviewQueue:
+def review_queue(project: ProjectStorage, count: int, *, later: bool = False, holder: str | None = None) -> ReviewQueue:
     """Return `count` items to review, or with `later` that many of those that were left for later.
 
-    The items that would settle a split in the crowd come before all others.
+    The items that would settle a split in the crowd come before all others. With a `holder`, the items on their
+    colleagues' pages come last, and the first item is held for them.
     """
     results = newest_results(project)
     with project.database.reading() as tx:
@@ -42,7 +44,12 @@ def review_queue(project: ProjectStorage, count: int, *, later: bool = False) ->
         all_right = np.prod([labels.chance_right[waiting] for labels in found], axis=0)
         queue = numbers[waiting]
         queue = queue[np.lexsort([all_right, ~np.isin(queue, _settling_items(tx))])]
-        tiles = tiles_of(tx, found, (postponed if later else queue)[:count].tolist())
+    first = (postponed if later else queue)[: max(count, MOST_CANDIDATES)].tolist()
+    if holder is not None and first:
+        with project.database.writing() as tx:
+            first = hold_next(tx, holder, first)
+    with project.database.reading() as tx:
+        tiles = tiles_of(tx, found, first[:count])
         return ReviewQueue(tiles, len(queue), len(postponed), int((undecided & ~shown).sum()))
 
 

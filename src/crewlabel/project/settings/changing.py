@@ -33,7 +33,7 @@ def change_settings(project: ProjectStorage, changes: Mapping[str, object]) -> S
                     "Give a larger one, or stop the work."
                 )
         project_row.change(tx, settings=asdict(settings), cap=settings.cap, budget=settings.most_votes)
-        follow_target(tx, may_stop=settings.target != before.target)
+        follow_target(tx, may_stop=settings.goal != before.goal)
     return settings
 
 

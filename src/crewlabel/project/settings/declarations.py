@@ -117,7 +117,9 @@ class Settings:
     targets: Prose | None = _setting(
         None, _QUALITY, "Further targets", "Such as: recall of cat 90%; precision of dog 95%; macro-F1 85%"
     )
-    confidence: Confidence = _setting(0.95, _QUALITY, "Confidence", "How sure a certificate has to be.", "share")
+    confidence: Confidence = _setting(
+        0.95, _QUALITY, "Confidence", "How sure a certificate or an audit has to be.", "share"
+    )
     owner_price: Amount | None = _setting(
         None, _QUALITY, "Cost of one answer of yours", "Used to advise whether you or the crowd should work.", "money"
     )

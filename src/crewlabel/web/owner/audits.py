@@ -7,7 +7,7 @@ from crewlabel.project.review import auditing
 from crewlabel.project.review.audit_scores import Audit, confirming_audit
 from crewlabel.project.status import Status, read_status
 from crewlabel.web.access import Storage
-from crewlabel.web.owner.routing import Position, owner_page, page_router
+from crewlabel.web.owner.routing import Holder, Position, owner_page, page_router
 from crewlabel.web.served import urls_of
 
 router = page_router(reviewers=True)
@@ -25,17 +25,11 @@ def audits(project: Storage, request: Request) -> Response:
 
 
 @router.get("/audit/item")
-def audit_item(project: Storage, request: Request, at: Position | None = None) -> Response:
-    """Show the open audit's first unanswered item, or the earlier one at position `at`."""
-    sample = auditing.open_sample(project)
-    waiting = [place for place, (_, answered) in enumerate(sample) if not answered]
-    if not waiting:
+def audit_item(project: Storage, request: Request, holder: Holder, at: Position | None = None) -> Response:
+    """Show the open audit's next item for this person, or the one at position `at` that they have answered."""
+    if (turn := auditing.turn_in_audit(project, holder, at)) is None:
         return RedirectResponse(urls_of(request).owner("audit"), 303)
-    place = waiting[0] if at is None else min(at, waiting[0])
-    shown, _ = sample[place]
-    upcoming = [each for each, _ in sample[place + 1 : place + 2]]
-    context = {"item": shown, "upcoming": upcoming, "questions": project.questions}
-    return owner_page(request, "audit_item", place=place, size=len(sample), **context)
+    return owner_page(request, "audit_item", turn=turn, questions=project.questions)
 
 
 def _confirming_audit(status: Status) -> Audit | None:

@@ -10,13 +10,14 @@ from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.columns import read_columns
 from crewlabel.project.items.showing import FULL_SIZE, ZOOMED_SIZE, render_item
 from crewlabel.project.review import gallery
+from crewlabel.project.review.answering import owners_labels
 from crewlabel.project.review.bulk_actions import latest_actions
 from crewlabel.project.review.decisions import read_examples
 from crewlabel.project.review.review_queue import review_queue
 from crewlabel.project.status import read_status
 from crewlabel.web.access import Storage
 from crewlabel.web.labeler.api import item_response, opaque
-from crewlabel.web.owner.routing import Position, owner_page, page_router
+from crewlabel.web.owner.routing import Holder, Position, owner_page, page_router
 
 router = page_router(reviewers=True)
 
@@ -59,9 +60,9 @@ def browse(
 
 
 @router.get("/review")
-def review(project: Storage, request: Request, later: bool = False) -> Response:
+def review(project: Storage, request: Request, holder: Holder, later: bool = False) -> Response:
     """Show the next item of the review, or with `later` the next of those that were left for later."""
-    queue, status = review_queue(project, 2, later=later), read_status(project, quick=True)
+    queue, status = review_queue(project, 2, later=later, holder=holder), read_status(project, quick=True)
     if not queue.tiles or not any(each.labels for each in status.questions):
         return owner_page(request, "reviewed", status=status, queue=queue, later=later)
     upcoming = [tile.item for tile in queue.tiles[1:]]
@@ -95,6 +96,7 @@ def _item_page(project: ProjectStorage, request: Request, key: str, **context: A
         return owner_page(request, "sampled_item", **context)
     examples = [example for example in read_examples(project) if example.item.key == key]
     context |= {"item": detail.tile.item, "labels": detail.tile.labels, "detail": detail}
+    context["owners_labels"] = owners_labels(project, [detail.tile.item.name])[detail.tile.item.name]
     return owner_page(
         request, "item", has_features=project.setup.width > 0, examples=examples, questions=project.questions, **context
     )

@@ -9,6 +9,7 @@ from crewlabel.errors import NotFound
 from crewlabel.library.certificates import Certificate
 from crewlabel.project.finishing import queueing
 from crewlabel.project.finishing.progress import read_certificate
+from crewlabel.project.review.answering import owners_labels
 from crewlabel.project.status import read_status
 from crewlabel.web.access import Storage
 from crewlabel.web.bodies import Body
@@ -34,9 +35,13 @@ class Unclear(Body):
 
 @dataclass(frozen=True)
 class QueueReply(queueing.Queue):
-    """The owner's next items, with the answers that were left as of the last refit."""
+    """The owner's next items, with the answers that were left as of the last refit.
+
+    `labels` has those that the owner has given to these items already, by item and question.
+    """
 
     answers_left: int | None
+    labels: dict[str, dict[str, str | list[str]]]
 
 
 @router.post("/finish/queue")
@@ -44,7 +49,8 @@ def owner_queue(project: ThisProject, body: QueueRequest) -> QueueReply:
     """Return the items that wait for the owner. Filling the queue waits for a refit."""
     queue = queueing.owner_queue(project.storage, project.worker, body.count, hold=body.hold)
     progress = read_status(project.storage, quick=True).finishing
-    return QueueReply(**vars(queue), answers_left=progress.answers_left if progress else None)
+    labels = owners_labels(project.storage, [item.name for item in queue.items])
+    return QueueReply(**vars(queue), answers_left=progress.answers_left if progress else None, labels=labels)
 
 
 @router.post("/finish/cant-tell", status_code=204)

@@ -1,21 +1,24 @@
 """The routes for what the owner says about items: decisions, examples, removal and audits."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from crewlabel.project.review import answering, auditing
 from crewlabel.project.review.audit_scores import Audit
 from crewlabel.project.review.auditing import Advice
+from crewlabel.web.access import Storage
 from crewlabel.web.bodies import Body
-from crewlabel.web.owner.routing import Names, ThisProject, api_router
+from crewlabel.web.owner.routing import Holder, Names, ThisProject, api_router
 
 router, for_reviewers = api_router(), api_router(reviewers=True)
 
 
 class Decisions(Body):
-    """The owner's labels, by question, to give to all of these items. `picked` is as for `Project.decide`."""
+    """The owner's labels for all of these items, by question. `picked` and `sampled` are as for `Project.decide`."""
 
     items: Names
     answers: dict[str, str | list[str] | None]
     picked: bool = False
+    sampled: bool = False
 
 
 class Removal(Body):
@@ -45,9 +48,26 @@ class AuditAnswers(Body):
 
 
 class DecisionsByItem(Body):
-    """The owner's labels, by item and question. `picked` is as for `Project.decide`."""
+    """The owner's labels, by item and question. `picked` and `sampled` are as for `Project.decide`."""
 
     answers: dict[str, dict[str, str | list[str] | None]]
+    picked: bool = False
+    sampled: bool = False
+
+
+class AnswerKey(Body):
+    """A name for one answer, which the caller makes up."""
+
+    key: str = Field(pattern="^[0-9a-z-]{1,64}$")
+
+
+class ItemAnswer(AnswerKey):
+    """The owner's labels of one item, with the earlier ones that were `shown` and the `classes` to choose from."""
+
+    item: str
+    answers: dict[str, str | list[str]]
+    shown: dict[str, str | list[str]] = Field(default_factory=dict)
+    classes: dict[str, list[str]] = Field(default_factory=dict)
     picked: bool = False
 
 
@@ -62,13 +82,26 @@ class ListedExample(BaseModel):
 @for_reviewers.post("/decisions", status_code=204)
 def decide(project: ThisProject, body: Decisions) -> None:
     """Store the same decisions, by question, for all of these items. null takes a decision back."""
-    project.decide(dict.fromkeys(body.items, body.answers), picked=body.picked)
+    project.decide(dict.fromkeys(body.items, body.answers), picked=body.picked, sampled=body.sampled)
 
 
 @for_reviewers.post("/decisions/by-item", status_code=204)
 def decide_by_item(project: ThisProject, body: DecisionsByItem) -> None:
     """Store the owner's decisions, by item and question. null takes a decision back."""
-    project.decide(body.answers, picked=body.picked)
+    project.decide(body.answers, picked=body.picked, sampled=body.sampled)
+
+
+@for_reviewers.post("/decisions/answer", status_code=204)
+def answer_item(project: Storage, body: ItemAnswer) -> None:
+    """Store one item's decisions, unless a colleague has decided otherwise or the classes have changed."""
+    page = answering.Page(body.shown, body.classes, body.picked)
+    answering.answer_item(project, body.key, body.item, body.answers, page)
+
+
+@for_reviewers.post("/decisions/undo", status_code=204)
+def undo_answer(project: Storage, body: AnswerKey) -> None:
+    """Put back the decisions that an answer replaced."""
+    answering.undo_answer(project, body.key)
 
 
 @for_reviewers.get("/examples")
@@ -110,9 +143,9 @@ def waiting(project: ThisProject) -> list[str]:
 
 
 @for_reviewers.post("/audit/answers")
-def answer_audit(project: ThisProject, body: AuditAnswers) -> Audit:
+def answer_audit(project: Storage, holder: Holder, body: AuditAnswers) -> Audit:
     """Answer sampled items, by item and question. A question that is left out stands for "can't tell"."""
-    return project.answer_audit(body.answers)
+    return auditing.answer_audit(project, body.answers, holder)
 
 
 @router.post("/audit/abandon", status_code=204)

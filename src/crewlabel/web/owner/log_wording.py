@@ -30,6 +30,8 @@ CHANGES = {
     "owner-links/revoke": "Ended the owner's links",
     "decisions": "Labelled items",
     "decisions/by-item": "Labelled items",
+    "decisions/answer": "Labelled an item",
+    "decisions/undo": "Undid an answer",
     "actions": "Changed items",
     "actions/undo": "Undid a change to items",
     "examples": "Changed the examples",
@@ -52,6 +54,7 @@ CHANGES = {
 READING = {"refit", "find"}  # these change nothing, and so work in an archived project too
 UNLOGGED = {"finish/queue", "postpone", "join", "uploads/{batch}/preview"}
 
+_UNSAID = ("picked", "sampled")
 _LONGEST = 80  # characters of one value
 _LISTED = 3
 
@@ -64,9 +67,11 @@ def described(route: str, body: object, query: Mapping[str, str]) -> str:
         given = {
             titles.get(name, name): "unset" if value in ("", None) else str(value) for name, value in given.items()
         }
+    if route.startswith("decisions/"):
+        given = {name: given.get(name) for name in ("item", "answers")}
     if route == "audit/answers":  # the audit is blind for everybody else
         given = {}
-    details = "; ".join(f"{name}: {_shown(value)}" for name, value in given.items() if value and name != "picked")
+    details = "; ".join(f"{name}: {_shown(value)}" for name, value in given.items() if value and name not in _UNSAID)
     return f"{CHANGES[route]} ({details})" if details else CHANGES[route]
 
 

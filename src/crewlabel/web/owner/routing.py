@@ -1,5 +1,6 @@
 """The routers and dependencies that the owner's routes share."""
 
+import secrets
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -8,7 +9,8 @@ from pydantic import Field
 from crewlabel.client.local import LocalProject
 from crewlabel.errors import InputError, listing
 from crewlabel.urls import API, OWNER_PAGES
-from crewlabel.web.access import OWNER_ONLY, OWNER_OR_REVIEWER, Storage
+from crewlabel.web.access import OWNER_ONLY, OWNER_OR_REVIEWER, AsViewer, Storage
+from crewlabel.web.cookies import set_cookie
 from crewlabel.web.owner.log_wording import CHANGES, READING, described
 from crewlabel.web.rendering import render
 from crewlabel.web.served import served
@@ -16,6 +18,7 @@ from crewlabel.web.served import served
 Position = Annotated[int, Query(ge=0, lt=2**31)]
 Names = Annotated[list[str], Field(min_length=1)]
 
+_BROWSER_COOKIE = "crewlabel_browser"
 _ENDING_ACCESS = ("revoke", "owner-links/revoke", "crowd/close")
 
 
@@ -57,6 +60,19 @@ async def _project(storage: Storage) -> LocalProject:
 ThisProject = Annotated[LocalProject, Depends(_project)]
 
 
+async def _holder(request: Request, viewer: AsViewer) -> str:
+    """Return a name that tells this person from their colleagues. Those who share a link differ by browser."""
+    if viewer.account or "Authorization" in request.headers:
+        return viewer.name
+    browser = request.cookies.get(_BROWSER_COOKIE)
+    if browser is None:
+        browser = request.state.new_browser = secrets.token_hex(8)
+    return f"{viewer.name} {browser!a:.40}"
+
+
+Holder = Annotated[str, Depends(_holder)]
+
+
 def page_router(*, reviewers: bool = False) -> APIRouter:
     """Return a router for pages that only the owner may see, and with `reviewers` a reviewer too."""
     allowed = OWNER_OR_REVIEWER if reviewers else OWNER_ONLY
@@ -65,4 +81,7 @@ def page_router(*, reviewers: bool = False) -> APIRouter:
 
 def owner_page(request: Request, template: str, **context: Any) -> Response:
     """Return one of the owner's pages, from the template of this name."""
-    return render(request, f"owner/{template}.html", **context)
+    response = render(request, f"owner/{template}.html", **context)
+    if browser := getattr(request.state, "new_browser", None):
+        set_cookie(request, response, _BROWSER_COOKIE, browser)
+    return response

@@ -5,7 +5,8 @@ import { once } from "../clicks.js";
 import { paragraph } from "../elements.js";
 import { ownerUrl } from "../urls.js";
 import { itemElement, withCaption } from "../captions.js";
-import { Refusal, send, warn } from "./server.js";
+import { answerBody } from "./answering.js";
+import { Refusal, send, tell, tellNext, warn } from "./server.js";
 
 const AHEAD = 5;
 const RETRY_MILLISECONDS = 2000;
@@ -26,16 +27,26 @@ async function insist(path, body) {
       warn("");
       return reply;
     } catch (error) {
+      if (error.code === "answered_meanwhile") return tell(paragraph(error.message, ""));
+      if (error.code === "classes_changed") return startAgain(error.message);
       warn(error instanceof Refusal ? `${error.message} If this stays, load the page again.` : "No reply came from the server. Keep this page open, and it will try again.");
       await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
     }
   }
 }
 
+// Loads the page with the present classes. The answers that wait were given without them, and are never sent.
+function startAgain(reason) {
+  unsent.clear();
+  tellNext([reason]);
+  location.reload();
+  return new Promise(() => {});
+}
+
 function sendLater(item, path, body) {
   const request = { item };
   unsent.add(request);
-  sending = sending.then(() => insist(path, { items: [item.name], ...body })).then(() => unsent.delete(request));
+  sending = sending.then(() => insist(path, body)).then(() => unsent.delete(request));
 }
 
 async function load({ key, kind }) {
@@ -55,7 +66,7 @@ async function fetchMore() {
   showProgress(reply);
   const known = [...ahead, ...answered.slice(before), ...[...unsent].map(({ item }) => item)];
   const fresh = reply.items.filter(({ key }) => !known.some((each) => each.key === key));
-  ahead.push(...fresh.map((item) => ({ ...item, element: load(item) })));
+  ahead.push(...fresh.map((item) => ({ ...item, labels: reply.labels[item.name], element: load(item) })));
   if (!isShown) show();
 }
 
@@ -66,7 +77,7 @@ function showProgress({ claims, answers_left: left }) {
   proved.textContent = `Proved: ${subject} ${percent(least.bound)} of ${percent(least.target)}.${left ? ` About ${left.toLocaleString("en")} answers to go.` : ""}`;
 }
 
-async function show(preset = {}) {
+async function show(preset) {
   const [item] = ahead;
   isShown = Boolean(item);
   panel.enabled = false;
@@ -79,25 +90,26 @@ async function show(preset = {}) {
   if (ahead[0] !== item) return;
   stage.replaceChildren(...withCaption(element));
   stage.dataset.key = item.key;
-  panel.reset(preset);
+  panel.reset(preset ?? item.labels);
   panel.enabled = true;
   unsureButton.disabled = false;
 }
 
 function answer(answers) {
   const item = ahead.shift();
-  answered.push({ ...item, answers });
-  if (answers) sendLater(item, "decisions", { answers });
-  else sendLater(item, "finish/cant-tell");
+  const body = answerBody(item.name, answers, item.labels);
+  answered.push({ ...item, answers, answerKey: body.key });
+  if (answers) sendLater(item, "decisions/answer", body);
+  else sendLater(item, "finish/cant-tell", { items: [item.name] });
   show();
 }
 
 function undo() {
   const item = answered.pop();
-  if (item.answers) sendLater(item, "decisions", { answers: Object.fromEntries(Object.keys(item.answers).map((name) => [name, null])) });
-  else sendLater(item, "finish/cant-tell", { undo: true });
+  if (item.answers) sendLater(item, "decisions/undo", { key: item.answerKey });
+  else sendLater(item, "finish/cant-tell", { items: [item.name], undo: true });
   ahead.unshift(item);
-  show(item.answers ?? {});
+  show(item.answers);
 }
 
 undoButton.addEventListener("click", once(undo));

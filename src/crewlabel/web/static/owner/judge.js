@@ -6,7 +6,8 @@ import { paragraph } from "../elements.js";
 import { ownerUrl } from "../urls.js";
 import { itemElement, withCaption } from "../captions.js";
 import { zoom } from "../zoom.js";
-import { attempt, send } from "./server.js";
+import { answerBody } from "./answering.js";
+import { attempt, send, tellNext } from "./server.js";
 
 const page = document.querySelector("main").dataset;
 const item = JSON.parse(page.item);
@@ -37,13 +38,20 @@ function pressZoom(event) {
   return true;
 }
 
+// If a colleague has answered or changed the classes meanwhile, the next page says so.
+function goOnIfOutdated(error) {
+  if (!["answered_meanwhile", "classes_changed"].includes(error.code)) throw error;
+  tellNext([error.message]);
+}
+
 async function save(answers) {
   if (saving) return;
   saving = true;
   panel.enabled = false;
   const blind = "audit" in page;
   const picked = !("queue" in page);
-  if (await attempt(() => (blind ? send("audit/answers", { answers: { [item]: answers } }) : send("decisions", { items: [item], answers, picked })))) {
+  const store = () => (blind ? send("audit/answers", { answers: { [item]: answers } }) : send("decisions/answer", answerBody(item, answers, JSON.parse(page.ownersLabels), picked)));
+  if (await attempt(() => store().catch(goOnIfOutdated))) {
     if ("queue" in page) sessionStorage.setItem(LAST, stage.dataset.key);
     return blind ? location.replace(ownerUrl("audit/item")) : location.reload();
   }

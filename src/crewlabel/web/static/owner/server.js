@@ -16,7 +16,7 @@ export async function send(path, body, method = "POST") {
   const reply = await fetch(apiUrl(path), { method, body, referrerPolicy: "origin", ...json });
   if (reply.ok) return reply.status === 204 ? null : reply.json();
   const { detail, question, error } = await reply.json().catch(() => ({}));
-  throw Object.assign(new Refusal(detail ?? withoutDetail(reply)), { question, details: error?.details });
+  throw Object.assign(new Refusal(detail ?? withoutDetail(reply)), { question, code: error?.code, details: error?.details });
 }
 
 // Returns a message for an error reply that has none of ours, and so comes from a proxy or a fault of the server.

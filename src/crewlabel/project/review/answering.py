@@ -1,0 +1,105 @@
+"""One item's answer on the owner's pages. It replaces no label that the page did not show, and it can be undone."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from crewlabel.errors import InputError
+from crewlabel.models.votes import Choice
+from crewlabel.project.answers import question_named, stored_answer
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.review.decisions import numbers_by_name, store_decisions
+from crewlabel.questions import Answer
+from crewlabel.store import decisions, project_row, questions, queue_answers, schema
+from crewlabel.store.decisions import Example
+from crewlabel.store.engine.database import Transaction
+from crewlabel.store.questions import Question
+
+
+@dataclass(frozen=True)
+class Page:
+    """What a page showed, by question: the owner's earlier `labels` of the item, and the `classes` to choose from.
+
+    `picked` says that the owner chose the item, and no queue.
+    """
+
+    labels: Mapping[str, Answer]
+    classes: Mapping[str, Sequence[str]]
+    picked: bool
+
+
+def owners_labels(project: ProjectStorage, names: Sequence[str]) -> dict[str, dict[str, Answer]]:
+    """Return the owner's final labels of these items, by item and question."""
+    with project.database.reading() as tx:
+        numbers = numbers_by_name(tx, names)
+        found = _final_labels(tx, list(numbers.values()))
+    return {name: found[number] for name, number in numbers.items()}
+
+
+def answer_item(project: ProjectStorage, key: str, name: str, answers: Mapping[str, Answer], page: Page) -> None:
+    """Store the owner's labels of an item, unless the page that they were given on is outdated.
+
+    `key` names the answer for `undo_answer`. One that is sent twice counts once.
+    """
+    with project.database.writing(slow=True) as tx:
+        project_row.read(tx, lock=True)
+        if queue_answers.read(tx, key):
+            return
+        number, asked = numbers_by_name(tx, [name])[name], questions.read(tx)
+        present = _final_labels(tx, [number])[number]
+        for question_name, answer in answers.items():
+            question, label = question_named(asked, question_name), present.get(question_name)
+            _check_offered(question, page.classes.get(question_name, question.classes))
+            if label not in (None, page.labels.get(question_name), question.answer(stored_answer(question, answer))):
+                raise InputError(
+                    f"Somebody has labelled {name!r} as {label!r} meanwhile, and that stands. "
+                    "To change it, open the item again.",
+                    code="answered_meanwhile",
+                )
+        before = [_state(tx, question, number) for question in asked]
+        store_decisions(tx, {name: answers}, Choice.PICKED if page.picked else Choice.BLIND)
+        states = [(own.id, old, _state(tx, own, number)) for own, old in zip(asked, before, strict=True)]
+        queue_answers.store(tx, key, number, [each for each in states if each[1] != each[2]], time.time())
+
+
+def undo_answer(project: ProjectStorage, key: str) -> None:
+    """Put back the labels that an answer replaced, apart from any that has been changed again since."""
+    with project.database.writing(slow=True) as tx:
+        project_row.read(tx, lock=True)
+        if (found := queue_answers.read(tx, key)) is None:  # it was refused, or is too old
+            return
+        (number, changes), asked = found, questions.read(tx)
+        for question_id, (decision, examples), (made, _) in changes:
+            question = asked[question_id]
+            if _state(tx, question, number)[0] == made:
+                ids, decided_at, choice = decision or ([], 0, Choice.UNKNOWN)
+                decisions.store(tx, question, {number: ids}, decided_at, Choice(choice))
+                for id_ in examples:
+                    decisions.set_example(tx, Example(number, question.id, id_), shown=True)
+        queue_answers.store(tx, key, number, [], time.time())
+
+
+def _check_offered(question: Question, shown: Sequence[str]) -> None:
+    """Refuse an answer from a page with other classes, since it would count as a choice among the present ones."""
+    numbers = {question.numbers[question.ids[name]] if name in question.ids else None for name in shown}
+    if None in numbers or any(question.classes.index(name) not in numbers for name, _ in question.offered()):
+        raise InputError(
+            f"The classes of {question.name!r} have changed, so that answer was not stored. Give it again.",
+            code="classes_changed",
+        )
+
+
+def _state(tx: Transaction, question: Question, number: int) -> tuple[list[Any] | None, list[int]]:
+    """Return an item's decision on a question, and the stored ids of the classes that it is an example of."""
+    decision = decisions.read(tx, question, schema.decisions.c.item == number).get(number)
+    examples = [own.label for own in decisions.read_examples(tx) if own[:2] == (number, question.id)]
+    return None if decision is None else list(decision), examples
+
+
+def _final_labels(tx: Transaction, numbers: Sequence[int]) -> dict[int, dict[str, Answer]]:
+    found: dict[int, dict[str, Answer]] = {number: {} for number in numbers}
+    for question in questions.read(tx):
+        for number, own in decisions.read(tx, question, decisions.FINAL, schema.decisions.c.item.in_(numbers)).items():
+            found[number][question.name] = question.answer(own.ids)
+    return found

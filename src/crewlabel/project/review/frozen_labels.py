@@ -1,0 +1,29 @@
+"""The labels as an audit froze them."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+
+from crewlabel.errors import NotFound
+from crewlabel.formats.archives.archive import Archive
+from crewlabel.project.snapshots.labels import Labels
+from crewlabel.store import audits, questions
+from crewlabel.store.engine.database import Transaction
+
+_ARCHIVE = Archive({"labels": Labels})
+_HEADER = {"format": 1}
+
+
+def freeze(labels: Sequence[Labels]) -> bytes:
+    """Return each question's labels in the form in which an audit stores them."""
+    _ARCHIVE.write(frozen := io.BytesIO(), _HEADER, labels, compressed=True)
+    return frozen.getvalue()
+
+
+def frozen_labels(tx: Transaction, number: int) -> tuple[Labels, ...]:
+    """Return the labels of the questions that an audit began with, or raise NotFound if there is no such audit."""
+    count = len(audits.read_all(tx))
+    if not 0 < number <= count:
+        raise NotFound(f"There is no audit {number}; the project has {count}.", code="unknown_audit")
+    labels: tuple[Labels, ...] = _ARCHIVE.read(io.BytesIO(audits.frozen(tx, number)), _HEADER)[1]
+    return tuple(replace(own, kind=asked.kind.name) for own, asked in zip(labels, questions.read(tx), strict=False))
