@@ -16,6 +16,7 @@ from crewlabel.models.pooled.ambiguity import fit_ambiguity
 from crewlabel.models.pooled.correction import FirstStage, corrected
 from crewlabel.models.pooled.model import PooledModel, never_certain
 from crewlabel.models.pooled.shared_mistakes import chance_of_sharing, reliability, with_shared_mistakes, with_winners
+from crewlabel.models.pooled.uncontested import with_uncontested_votes
 from crewlabel.models.pooled.weighing import Weighing
 from crewlabel.models.stats.estimates import effective_sample_size
 from crewlabel.models.votes import Choice, Gold, Votes
@@ -62,9 +63,10 @@ def final_probabilities(
     independent = softmax(feature_logits + weighing.bias, axis=1)
     trust = _trust_in_features(independent, np.bincount(local.item, minlength=len(weighing.rows)))
     independent[weighing.rows] = weighing.posterior_without_gold(trust)
-    chances = _with_votes_respected(
-        never_certain(_with_ambiguity(independent, weighing, local, trust, n_labelers)), votes
-    )
+    chances = never_certain(_with_ambiguity(independent, weighing, local, trust, n_labelers))
+    is_open = ~np.isin(votes.item, gold.item)  # the others may have been sought out for being wrong
+    chances = with_uncontested_votes(chances, votes.where(is_open), weighing.held_out().compress(is_open, axis=1))
+    chances = _with_votes_respected(chances, votes)
 
     if not len(gold):  # only the correction needs them, and with many classes they are large
         independent = feature_logits = np.zeros(0)
