@@ -86,7 +86,31 @@ def test_corrections_alone_do_not_turn_the_other_labels_round(picked):
         learner.decide(row, truth[row], picked=picked)
     after = (learner.labels()["label"] == truth).mean()
     assert after > before.mean()
-    assert learner.estimate().accuracy > after - 0.08
+    assert (learner.estimate().accuracy if picked else learner.estimate().high) > after - 0.08
+
+
+def contradicted(count, **choice):
+    """The aggregation of a good crowd, with 100 true labels of which `count` contradict it, and all true classes."""
+    votes, truth = independent_crowd(n_items=3000, n_labelers=3, error=0.14)
+    is_wrong = aggregate(votes).labels["label"] != truth
+    items = [*np.flatnonzero(is_wrong)[:count], *np.flatnonzero(~is_wrong)[: 100 - count]]
+    return aggregate(votes, trusted=trusted(truth, items), **choice), truth
+
+
+def test_one_more_contradiction_never_makes_the_estimate_leap():
+    found = [contradicted(count)[0].estimate.accuracy for count in range(54, 68)]
+    assert np.abs(np.diff(found)).max() < 0.03
+
+
+@pytest.mark.parametrize("count", [30, 59, 60, 100])
+def test_labels_of_unstated_choice_spoil_no_label_and_the_range_holds_both_readings(count):
+    (unstated, truth), (sampled, _), (picked, _) = (
+        contradicted(count, **choice) for choice in ({}, {"sampled": True}, {"picked": True})
+    )
+    assert right(unstated, truth) > right(picked, truth) - 0.005
+    assert unstated.estimate.low < sampled.estimate.accuracy < picked.estimate.accuracy < unstated.estimate.high
+    assert sampled.estimate.high < unstated.estimate.high
+    assert unstated.labelers["accuracy"].min() > 0.75
 
 
 def test_a_lone_labeler_is_never_overruled():

@@ -32,3 +32,16 @@ def test_picked_decisions_do_not_narrow_the_range(create):
         found = project.status().questions[0].estimate
         widths.append(found.high - found.low)
     assert widths[0] > widths[1]
+
+
+def test_the_range_allows_for_corrections_until_the_owner_says_that_they_are_a_sample(create):
+    votes, truth, hard = split_crowd()
+    project = create(pd.DataFrame({"item": range(len(truth))}), [0, 1], None, cap=20)
+    project.import_votes(votes[votes["labeler"].isin(["p5", "p6"])])
+    own = {item: truth[item] for item in [*np.flatnonzero(hard)[:30], *np.flatnonzero(~hard)[:30]]}
+    highs = []
+    for sampled in (False, True):
+        project.decide(own, sampled=sampled)
+        project.refit()
+        highs.append(project.status().questions[0].estimate.high)
+    assert highs[0] > highs[1] + 0.02

@@ -143,9 +143,7 @@ def aggregate(
         labelers_table(labelers, assessment.n_votes, status, assessment.estimates()),
         pd.DataFrame(chances, index=items, columns=classes),
         assessment.caveat,
-        estimate_of_likeliest(
-            chances, confidence, gold.item, classes.tolist(), fit.sample_size, len(live), fit.headroom
-        ),
+        estimate_of_likeliest(chances, confidence, gold.item, classes.tolist(), fit.sample_size, len(live), fit.leeway),
         split_of(assessment, labelers, items),
         assessment,
         question,

@@ -235,7 +235,7 @@ class Learner:
         named = [(label == number) & ~np.isnan(confidence) for number in range(len(self._classes))]
         decided, n_votes = np.isin(np.arange(len(label)), now.record.gold.item), len(now.record.counted)
         return estimate(
-            confidence, decided, chances, named, self._classes, now.fit.sample_size, n_votes, now.fit.headroom
+            confidence, decided, chances, named, self._classes, now.fit.sample_size, n_votes, now.fit.leeway
         )
 
     def machines(self) -> pd.DataFrame:

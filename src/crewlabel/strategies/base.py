@@ -5,6 +5,7 @@ from typing import Protocol
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import Classifier
 from crewlabel.models.predictions import Predictions
+from crewlabel.models.stats.estimates import Leeway
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.dealer import Dealer
 
@@ -20,8 +21,8 @@ class Fit(Protocol):
         """How many random labels of the owner's the calibration of the probabilities is worth."""
 
     @property
-    def headroom(self) -> float:
-        """How much more accurate the labels are if the owner's labels of unknown choice were corrections."""
+    def leeway(self) -> Leeway:
+        """How far the accuracy depends on how the owner's labels were chosen, where that is not known."""
 
     def classifier(self) -> Classifier:
         """Return the classifier for new items."""

@@ -20,6 +20,7 @@ from crewlabel.models.kernels import Space
 from crewlabel.models.margins import gap
 from crewlabel.models.pooled.weighing import Weighing
 from crewlabel.models.predictions import Predictions
+from crewlabel.models.stats.estimates import NO_LEEWAY, Leeway
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.dealer import Dealer, RankDealer
 
@@ -106,8 +107,8 @@ class CalFit:
         return 0.0
 
     @property
-    def headroom(self) -> float:
-        return 0.0
+    def leeway(self) -> Leeway:
+        return NO_LEEWAY
 
     def classifier(self) -> EnsembleClassifier:
         return self.ensemble.classifier(nearest=self.nearest)

@@ -18,6 +18,7 @@ from crewlabel.models.pooled.final import FinalProbabilities, final_probabilitie
 from crewlabel.models.pooled.gain import Influence
 from crewlabel.models.pooled.model import PooledModel, fit_pooled, fit_votes_alone
 from crewlabel.models.predictions import Predictions
+from crewlabel.models.stats.estimates import Leeway
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.dealer import Dealer, RankDealer
 from crewlabel.strategies.selection import SHORTLIST, GainDealer, Gains
@@ -47,8 +48,8 @@ class PooledFit:
         return self.final.sample_size
 
     @property
-    def headroom(self) -> float:
-        return self.final.headroom
+    def leeway(self) -> Leeway:
+        return self.final.leeway
 
     def classifier(self) -> BasisClassifier:
         if self.basis is None or self.model.regression is None:

@@ -12,6 +12,7 @@ from crewlabel.models.margins import margin
 from crewlabel.models.pooled.final import moved_along
 from crewlabel.models.pooled.updating import Update, Updater
 from crewlabel.models.predictions import Predictions
+from crewlabel.models.stats.estimates import Leeway
 from crewlabel.models.votes import Votes
 from crewlabel.strategies.base import Fit
 from crewlabel.strategies.dealer import Dealer
@@ -55,8 +56,8 @@ class UpdatedFit:
         return self.base.final.sample_size
 
     @property
-    def headroom(self) -> float:
-        return self.base.final.headroom
+    def leeway(self) -> Leeway:
+        return self.base.final.leeway
 
     def classifier(self) -> BasisClassifier:
         return self.base.fit.classifier()

@@ -13,7 +13,7 @@ from crewlabel.library.splits import split_of
 from crewlabel.library.tables import confidence_where_known
 from crewlabel.models.arrays import Floats
 from crewlabel.models.stats.agreement import alpha
-from crewlabel.models.stats.estimates import estimate
+from crewlabel.models.stats.estimates import NO_LEEWAY, Leeway, estimate
 from crewlabel.models.votes import Votes
 from crewlabel.project.finishing.proofs import as_frozen
 from crewlabel.project.folder.storage import Setup
@@ -167,9 +167,9 @@ class Fitted:
         named = [labels.has(number) for number in range(len(labels.classes))]
         sample_size = min((own.fit.sample_size for own in assessments), default=0.0)
         chances = self.probabilities(question)
-        found = estimate(
-            labels.confidence, labels.decided, chances, named, labels.classes, sample_size, int(labels.votes.sum())
-        )
+        leeway = Leeway(*np.sum([NO_LEEWAY, *(own.fit.leeway for own in assessments)], axis=0).tolist())
+        evidence = (sample_size, int(labels.votes.sum()), leeway)
+        found = estimate(labels.confidence, labels.decided, chances, named, labels.classes, *evidence)
         return {
             "labels": {name: own.items for name, own in found.classes.items()},
             "estimated_accuracy": found.accuracy,

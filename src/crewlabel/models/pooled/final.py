@@ -18,15 +18,12 @@ from crewlabel.models.pooled.model import PooledModel, never_certain
 from crewlabel.models.pooled.shared_mistakes import chance_of_sharing, reliability, with_shared_mistakes, with_winners
 from crewlabel.models.pooled.uncontested import with_uncontested_votes
 from crewlabel.models.pooled.weighing import Weighing
-from crewlabel.models.stats.estimates import effective_sample_size
+from crewlabel.models.stats.estimates import NO_LEEWAY, Leeway, effective_sample_size
 from crewlabel.models.votes import Choice, Gold, Votes
 
 _VOTES_TO_SHOW_AMBIGUITY, _ITEMS_TO_LEARN_AMBIGUITY = 3, 30
 _MOST_AMBIGUITY_WEIGHT = 0.9
 _FEATURES_BESIDE_AMBIGUITY = 0.4  # their power there: what misleads people misleads features that learn from them
-# The owner's labels were evidently picked for being wrong if this share contradicts the fit, and this much more than
-# the fit expects.
-_CORRECTIONS, _UNEXPECTED = 0.6, 0.15
 _SURENESS, _TRUST = (0.6, 0.8), (0.55, 1.0)  # the power of features rises between these
 _ENOUGH_OVERLAP = 0.5  # the share of the votes that are on items with several
 
@@ -38,7 +35,7 @@ class FinalProbabilities:
     calibrated: Floats
     right: Floats  # each vote's chance to be right, without the shared mistakes, which are not any one labeler's
     sample_size: float  # how many random labels the owner's are worth, for the width of an estimate's range
-    headroom: float = 0.0  # the further share of right labels if the owner's labels of unknown choice were corrections
+    leeway: Leeway = NO_LEEWAY
 
 
 def final_probabilities(
@@ -83,18 +80,24 @@ def final_probabilities(
 
     right = gold.imposed(chances)[votes.item, votes.label]
     del chances
-    sample = _representative(gold, calibrated)
+    sample = gold.where(~gold.chosen(Choice.PICKED))
     if not len(sample):
         return FinalProbabilities(calibrated, right, 0.0)
     size = effective_sample_size(calibrated.max(axis=1), sample.item)
     if machines and not has_features and len(sample) > len(votes):
-        return FinalProbabilities(_as_sure_as_machines_prove(calibrated, machines, votes, sample), right, size)
+        as_sample = _as_sure_as_machines_prove(calibrated.copy(), machines, votes, sample)
+        as_corrections = _if_corrections(as_sample, calibrated, sample)
+        return FinalProbabilities(as_sample, right, size, _leeway(as_sample, as_sample, as_corrections, gold))
     by_machines = machines.probabilities() if machines and len(votes) else None
     first = FirstStage(calibrated, independent, feature_logits, votes, weights, model.coordinates, by_machines)
-    calibrated = _with_votes_respected(never_certain(corrected(first, sample)), votes)
+    as_sample = _with_votes_respected(never_certain(corrected(first, sample)), votes)
+    as_corrections = _with_votes_respected(_if_corrections(as_sample, calibrated, sample), votes)
+    del first, calibrated, independent, feature_logits
+    # Where the owner has not said which it is, a label changes only if it would either way, and is the less sure.
+    delivered = with_winners(as_sample.copy(), as_corrections.argmax(axis=1))
     # The labelers are judged by the corrected labels as far as the owner's labels outweigh the votes.
-    weight = size / (size + 30) * ~np.isin(votes.item, gold.item)
-    return FinalProbabilities(calibrated, right + weight * (calibrated[votes.item, votes.label] - right), size)
+    right += size / (size + 30) * is_open * (as_corrections[votes.item, votes.label] - right)
+    return FinalProbabilities(delivered, right, size, _leeway(delivered, as_sample, as_corrections, gold))
 
 
 def _as_sure_as_machines_prove(chances: Floats, machines: MachinePrior, votes: Votes, gold: Gold) -> Floats:
@@ -159,13 +162,27 @@ def _with_votes_respected(chances: Floats, votes: Votes, every: Votes | None = N
     return with_winners(chances, labels)
 
 
-def _representative(gold: Gold, chances: Floats) -> Gold:
-    """Return those of the owner's labels whose items were chosen without knowing their class."""
-    keep = ~gold.chosen(Choice.PICKED)
-    unknown = gold.chosen(Choice.UNKNOWN)
-    if not unknown.any():
-        return gold.where(keep)
-    own = chances[gold.item[unknown]]
-    if (own.argmax(axis=1) != gold.label[unknown]).mean() >= max(_CORRECTIONS, 1 - own.max(1).mean() + _UNEXPECTED):
-        keep &= ~unknown
-    return gold.where(keep)
+def _if_corrections(as_sample: Floats, fitted: Floats, sample: Gold) -> Floats:
+    """Return what `as_sample` would be had the labels of unknown choice been sought out for contradicting the fit.
+
+    Such a search raises the odds of a contradiction by one factor on all items, so the labels still show where the
+    fit errs, but no longer how often.
+    """
+    rows, labels = np.arange(len(fitted)), fitted.argmax(axis=1)
+    unknown, contradicts = sample.chosen(Choice.UNKNOWN), sample.label != labels[sample.item]
+    if not (unknown & contradicts).any():
+        return as_sample
+    confidence = fitted[sample.item[unknown]].max(axis=1).mean()
+    unsought = (contradicts & ~unknown).sum() + (~contradicts & unknown).sum() * (1 - confidence) / confidence
+    chances = as_sample * min(unsought / contradicts.sum(), 1)
+    chances[rows, labels] = as_sample[rows, labels]
+    chances /= chances.sum(axis=1, keepdims=True)
+    return np.asarray(chances)
+
+
+def _leeway(delivered: Floats, as_sample: Floats, as_corrections: Floats, gold: Gold) -> Leeway:
+    """Return how far the share of right labels lies from the `delivered` confidence under each reading of the gold."""
+    rows = np.setdiff1d(np.arange(len(delivered)), gold.item)
+    labels = delivered.argmax(axis=1)[rows]
+    low, claimed, high = (each[rows, labels].sum() / len(delivered) for each in (as_sample, delivered, as_corrections))
+    return Leeway(max(float(claimed - low), 0), max(float(high - claimed), 0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -15,6 +15,16 @@ _CLASS_DEVIATION = 0.7  # the same for one class, whose errors do not cancel aga
 # Added while people have given only a few answers, as when machines label alone.
 _UNCHECKED_DEVIATION, _ANSWERS_TO_CHECK = 0.7, 20
 _STRATA = 4
+
+
+class Leeway(NamedTuple):
+    """How far the accuracy may lie from its estimate because the owner has not said how their labels were chosen."""
+
+    below: float  # if they are a sample
+    above: float  # if they are corrections
+
+
+NO_LEEWAY = Leeway(0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -55,13 +65,12 @@ def estimate(
     classes: Sequence[Hashable],
     sample_size: float,
     n_votes: int,
-    headroom: float = 0.0,
+    leeway: Leeway = NO_LEEWAY,
 ) -> Estimate:
     """Estimate the quality of labels. Their `confidence` is NaN where an item has none.
 
     `chances` is (items, classes), `named` says for each class which items are labelled with it, and `sample_size` is
-    from `effective_sample_size`. `headroom` is added to each range's upper end: the owner's labels may have been
-    corrections, and not a sample.
+    from `effective_sample_size`. `leeway` widens each range.
     """
     known = ~np.isnan(confidence)
     unchecked = _UNCHECKED_DEVIATION / (1 + ((n_votes + int(decided.sum())) / _ANSWERS_TO_CHECK) ** 2)
@@ -72,12 +81,12 @@ def estimate(
         recall = float(own.sum() / max(sizes[number], 1e-9))
         if len(own):
             size = sample_size * len(own) / len(has)
-            figures = _with_range(own, decided[rows], len(own), size, _CLASS_DEVIATION + unchecked, headroom)
+            figures = _with_range(own, decided[rows], len(own), size, _CLASS_DEVIATION + unchecked, leeway)
             by_class[name] = ClassEstimate(len(own), *figures, recall)
         else:
             by_class[name] = ClassEstimate(0, None, None, None, recall)
     overall = _with_range(
-        confidence[known], decided[known], len(confidence), sample_size, _DEVIATION + unchecked, headroom
+        confidence[known], decided[known], len(confidence), sample_size, _DEVIATION + unchecked, leeway
     )
     return Estimate(*overall, by_class)
 
@@ -89,13 +98,13 @@ def estimate_of_likeliest(
     classes: Sequence[Hashable],
     sample_size: float,
     n_votes: int,
-    headroom: float = 0.0,
+    leeway: Leeway = NO_LEEWAY,
 ) -> Estimate:
     """Estimate the quality of labelling each item with its likeliest class. `decided` holds the owner's rows."""
     labels = np.where(np.isnan(confidence), -1, chances.argmax(axis=1))
     named = [labels == number for number in range(len(classes))]
     return estimate(
-        confidence, np.isin(np.arange(len(labels)), decided), chances, named, classes, sample_size, n_votes, headroom
+        confidence, np.isin(np.arange(len(labels)), decided), chances, named, classes, sample_size, n_votes, leeway
     )
 
 
@@ -108,7 +117,7 @@ def effective_sample_size(confidence: Floats, sample: Ints) -> float:
 
 
 def _with_range(
-    confidence: Floats, decided: Mask, total: int, sample_size: float, deviation: float, headroom: float
+    confidence: Floats, decided: Mask, total: int, sample_size: float, deviation: float, leeway: Leeway
 ) -> tuple[float, float, float]:
     """Return the expected share of right labels out of `total`, and the ends of its range."""
     open_ = confidence[~decided]
@@ -122,4 +131,4 @@ def _with_range(
     chance = _Z * np.sqrt(variance / len(open_))
     shares = np.clip([mean, mean - np.hypot(below, chance), mean + np.hypot(above, chance)], 0, 1)
     accuracy, low, high = ((decided.sum() + shares * len(open_)) / total).tolist()
-    return accuracy, low, min(high + headroom, 1.0)
+    return accuracy, max(low - leeway.below, 0.0), min(high + leeway.above, 1.0)
