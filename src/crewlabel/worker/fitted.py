@@ -11,7 +11,7 @@ import numpy as np
 from crewlabel.library.model import Model
 from crewlabel.library.splits import split_of
 from crewlabel.library.tables import confidence_where_known
-from crewlabel.models.arrays import Floats
+from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.stats.agreement import alpha
 from crewlabel.models.stats.estimates import NO_LEEWAY, Leeway, estimate
 from crewlabel.models.votes import Votes
@@ -27,6 +27,7 @@ from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
 from crewlabel.strategies.finishing.proof import Proof
 from crewlabel.worker.conditions import following, is_asked
+from crewlabel.worker.copies import pooled_votes
 from crewlabel.worker.machine_results import machine_labels, machine_reports, prior_of
 from crewlabel.worker.proof_results import progress_of, proof_of
 from crewlabel.worker.state import State
@@ -190,21 +191,32 @@ class Fitted:
         records = [each.record for each in state.subproblems[question.id]]
         kept, original = np.flatnonzero(state.kept), state.original[state.kept]
         votes = np.max([np.bincount(record.counted.item, minlength=len(state.kept)) for record in records], axis=0)
-        answered = votes > 0
+        answered = np.zeros(len(state.kept), dtype=bool)
         for record in records:
             answered[record.gold.item] = True
+        earlier = self._live(state.questions[question.only_if.question]) if question.only_if else None
+        if earlier:  # the fit also learns from what earlier answers imply, but nobody has answered this question so
+            votes = np.minimum(votes, _votes_cast(state, question))
+            answered[kept[earlier.known & ~is_asked(question, earlier)]] = False
+        answered |= votes > 0
         for prior in filter(None, map(prior_of, self._fits(question))):
             answered[state.encoded[prior.covered()]] = True
         label, confidence = question.kind.likeliest(self.probabilities(question))
         confidence = confidence_where_known(confidence, answered[original], state.ready[original] & state.has_features)
-        if question.only_if:  # it is no surer than the label on which its condition rests
-            earlier = self._live(state.questions[question.only_if.question])
+        if earlier:  # it is no surer than the label on which its condition rests
             confidence = np.where(earlier.known & ~is_asked(question, earlier), 1, confidence) * np.nan_to_num(
                 earlier.confidence, nan=1
             )
         rows = (kept, label, confidence, votes[original], np.zeros(len(kept), dtype=bool))
         labels = Labels(question.name, question.classes, *rows, question.kind.name)
         return labels.with_decisions(question, state.decided[question.id])
+
+
+def _votes_cast(state: State, question: Question) -> Ints:
+    """Return for each item how many labelers who are not paused have answered this very question on it."""
+    cast = pooled_votes(state.ledger.votes[question.id], state.original).drop_duplicates(["item", "labeler"])
+    paused = [person.id for person in state.labelers if person.paused]
+    return np.bincount(cast.loc[~cast["labeler"].isin(paused), "item"], minlength=len(state.kept))
 
 
 def _overlapping(votes: Votes) -> Votes:
