@@ -194,9 +194,7 @@ class RemoteProject(Project):
         return TypeAdapter(Undone).validate_python(self._server.post("imports/undo", {"number": number}))
 
     def _decide(self, labels: dict[str, dict[str, Any]], *, picked: bool, sampled: bool) -> None:
-        self._server.post(
-            "decisions/by-item", {"answers": labels, "picked": picked} | ({"sampled": True} if sampled else {})
-        )
+        self._server.post("decisions/by-item", {"answers": labels, "picked": picked, "sampled": sampled})
 
     def _add_machine(self, name: str, plan: MachinePlan) -> list[str]:
         return list(self._server.post("machines/add", {"name": name, **asdict(plan)})["warnings"])
