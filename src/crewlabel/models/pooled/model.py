@@ -68,6 +68,13 @@ class PooledModel:
         imitation = np.linalg.solve(rows.T @ rows + np.eye(rows.shape[1]), rows.T @ self.mean[sample])
         return np.asarray(self.regression.weights + imitation, dtype=np.float32)
 
+    def held_out(self) -> Floats:
+        """Return each item's class probabilities without its own votes and gold label, shape (items, classes)."""
+        assert self.regression is not None
+        logits = self.logits()
+        logits[self.weighing.rows] = self.weighing.slope * link(self.regression.held_out) + self.weighing.bias
+        return np.asarray(softmax(logits, axis=1))
+
     def probabilities(self) -> Floats:
         """Return each item's class probabilities from its features and its votes, shape (items, classes)."""
         chances = softmax(self.logits(), axis=1)
