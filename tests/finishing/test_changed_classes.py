@@ -1,5 +1,10 @@
 """Answers that were given while a class was missing vouch for nothing that it could change."""
 
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from support.data import CLASSES, blobs, true_class
@@ -9,6 +14,7 @@ from crewlabel.store import decisions, questions
 
 ITEMS = pd.DataFrame({"item": [f"i{number:03}" for number in range(120)]})
 CAT, DOG, BIRD, OTHER_CAT, OTHER_DOG, OTHER_BIRD = ITEMS["item"][:6]
+FORMAT_9 = Path(__file__).parents[1] / "release/stored/folder1-database9-backup1-model2/project"
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
@@ -148,3 +154,28 @@ def test_a_new_class_reopens_the_questions_that_depend_on_its_own(project):
     project.add_class("kitten", "label")
     project.decide({CAT: "cat"}, "label")
     assert final(project, "breed") == {CAT}
+
+
+@pytest.mark.parametrize(
+    ("change", "left_open"),
+    [
+        ("merged_into = 2 WHERE name = 'fowl'", {"bird"}),
+        ("merged_into = NULL, state = 'deleted' WHERE name = 'fowl'", {"cat", "dog", "bird"}),
+        (
+            "merged_into = 1 WHERE name IN ('fowl', 'bird')",
+            {"bird", "dog"},
+        ),  # it went into bird, and with that into dog
+    ],
+)
+def test_a_class_that_was_missing_before_format_10_reopens_the_answers_when_it_is_back(tmp_path, change, left_open):
+    folder = shutil.copytree(FORMAT_9, tmp_path / "job")
+    with closing(sqlite3.connect(folder / "project.sqlite")) as database, database:
+        database.execute(f"UPDATE classes SET {change}")
+        database.execute("UPDATE classes SET added_at = 0")
+    given = {"i003.jpg": "cat", "i004.jpg": "dog", "i005.jpg": "bird"}
+    with Project.open(folder) as project:
+        if project.status().audits[-1].state == "open":
+            project.abandon_audit()
+        assert final(project) >= given.keys()
+        project.add_class("fowl", "label")
+        assert {given[item] for item in given.keys() - final(project)} == left_open

@@ -215,7 +215,7 @@ audits = Table(
     Column("votes", BigInteger, nullable=False),  # how many votes the frozen labels rest on
     Column("frozen", LargeBinary, nullable=False),
     Column("scores", JSON),
-    Column("standing", JSON(none_as_null=True)),  # how the labels have changed since it froze them, as last compared
+    Column("phase", Integer),  # the project's at its start; NULL in audits from before format 10
     CheckConstraint("state IN ('open', 'finished', 'abandoned')", name="audits_state"),
 )
 

@@ -3,6 +3,8 @@
 Items that differ in their other columns are no longer copies of each other.
 """
 
+import time
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -37,12 +39,30 @@ def upgrade() -> None:
         sa.Column("changes", sa.JSON, nullable=False),
     )
     op.add_column("project", sa.Column("edits", sa.BigInteger))
-    op.add_column("audits", sa.Column("standing", sa.JSON(none_as_null=True)))
+    op.add_column("audits", sa.Column("phase", sa.Integer))
+    _begin_gaps()
     _count_paid_calls()
     _part_unlike_copies()
     _forget_machine_reports()
     # The newest snapshot may take outdated answers for the truth, so it must not count as up to date.
     op.execute("UPDATE project SET revision = revision + 1")
+
+
+def _begin_gaps() -> None:
+    """Take each class that is merged or deleted to have been so from the start, since nothing says when that began."""
+    tx, names = op.get_bind(), ("question", "label", "instead", "began_at", "ended_at")
+    rows = tx.execute(sa.text("SELECT question, id, merged_into, state FROM classes")).all()
+    in_use = {(row.question, row.id) for row in rows if row.state in (None, "retired")}
+    gaps: list[tuple[object, ...]] = []
+    for question, label, into, state in rows:
+        if into is not None or state == "deleted":
+            gaps.append((question, label, into if (question, into) in in_use else None, 0, None))
+        # It may have gone there by way of any other class that is merged into the same one.
+        beside = [row.id for row in rows if into is not None and (row.question, row.merged_into) == (question, into)]
+        gaps += [(question, label, other, 0, time.time()) for other in beside if other != label]
+    if gaps:
+        table = sa.table("class_gaps", *map(sa.column, names))
+        tx.execute(sa.insert(table), [dict(zip(names, gap, strict=True)) for gap in gaps])
 
 
 def _count_paid_calls() -> None:
