@@ -74,9 +74,15 @@ def _write_sample(project: "LocalProject", output: Path, format_name: str, *, ju
 
 
 def _print_audit(found: "Audit") -> None:
+    from crewlabel.library.certificates import as_bound
+
     print(f"Audit {found.number}, {found.state}: {found.answered:,} of {counted(found.size, 'item')} answered")
     if found.outdated:
         print("  The items or classes have changed since")
+    elif found.changed:
+        print(
+            f"  With {counted(found.changed, 'label')} changed since, it proves {as_bound(found.proves or 0)} of the present ones"
+        )
     for score in found.scores:
         print(f"  {score.question}: {_score_text(score.overall)}")
         if score.bound != score.overall.low:

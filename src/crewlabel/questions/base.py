@@ -151,6 +151,10 @@ class QuestionKind(ABC):
         """Return the label array of the likeliest answers, and the chance that each is right as a whole."""
 
     @abstractmethod
+    def confidence_in(self, labels: Ints, probabilities: Floats) -> Floats:
+        """Return the chance that each row of a label array is right as a whole."""
+
+    @abstractmethod
     def classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
         """Join the subproblems' classifiers into one whose output is like that of `probabilities`."""
 

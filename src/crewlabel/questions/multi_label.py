@@ -90,6 +90,9 @@ class MultiLabel(QuestionKind):
     def likeliest(self, probabilities: Floats) -> tuple[Ints, Floats]:
         return (probabilities > 0.5).astype(np.intp), np.maximum(probabilities, 1 - probabilities).prod(axis=1)
 
+    def confidence_in(self, labels: Ints, probabilities: Floats) -> Floats:
+        return np.asarray(np.where(labels, probabilities, 1 - probabilities).prod(axis=1))
+
     def classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
         return MultiLabelClassifier(tuple(parts))
 

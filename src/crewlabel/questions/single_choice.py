@@ -85,7 +85,10 @@ class SingleChoice(QuestionKind):
 
     def likeliest(self, probabilities: Floats) -> tuple[Ints, Floats]:
         labels = probabilities.argmax(axis=1)
-        return labels, probabilities[np.arange(len(labels)), labels]
+        return labels, self.confidence_in(labels, probabilities)
+
+    def confidence_in(self, labels: Ints, probabilities: Floats) -> Floats:
+        return probabilities[np.arange(len(labels)), labels]
 
     def classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
         return parts[0] if places is None else NestedClassifier(tuple(parts), places)

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.schema import audits, samples
+from crewlabel.store.schema import audits, project, samples
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def open_number(tx: Transaction) -> int | None:
 
 def start(tx: Transaction, row: AuditRow, frozen: bytes, sample: Sequence[int]) -> None:
     """Store a new audit with its frozen labels and its sample of items, in the order of asking."""
-    tx.execute(insert(audits).values(frozen=frozen, **vars(row)))
+    tx.execute(insert(audits).values(frozen=frozen, phase=select(project.c.phase).scalar_subquery(), **vars(row)))
     tx.execute(
         insert(samples).values(audit=row.number), [{"item": item, "position": n} for n, item in enumerate(sample)]
     )
@@ -45,6 +45,12 @@ def start(tx: Transaction, row: AuditRow, frozen: bytes, sample: Sequence[int]) 
 def frozen(tx: Transaction, number: int) -> bytes:
     """Return an audit's frozen labels, as they were serialized at its start."""
     found: bytes = tx.execute(select(audits.c.frozen).where(audits.c.number == number)).scalar_one()
+    return found
+
+
+def phase(tx: Transaction, number: int) -> int | None:
+    """Return the project's phase in which an audit began, or None if that is not known."""
+    found: int | None = tx.scalar(select(audits.c.phase).where(audits.c.number == number))
     return found
 
 
@@ -73,8 +79,8 @@ def close(tx: Transaction, number: int, state: str, scores: list[dict[str, Any]]
 
 
 def set_scope(tx: Transaction, number: int, scope: int) -> None:
-    """Record which scope of the project, meaning its items and classes, an audit covers."""
-    tx.execute(update(audits).where(audits.c.number == number).values(scope=scope))
+    """Record that an audit covers this scope too, and keep it in step with the phase that began with the scope."""
+    tx.execute(update(audits).where(audits.c.number == number).values(scope=scope, phase=audits.c.phase + 1))
 
 
 def erase(tx: Transaction, number: int) -> None:

@@ -138,7 +138,7 @@ def store(tx: Transaction, question: Question, labels: Mapping[int, Sequence[int
 
     An empty list of ids takes a decision back. An item stays an example only of the classes that it is given.
     """
-    project_row.advance(tx)
+    project_row.note_edit(tx)
     if question.only_if:
         # That the question does not apply follows from the earlier label, and must not outlast it.
         follows = implied(tx, question).keys() if question.kind.judges_each_class else labels.keys()

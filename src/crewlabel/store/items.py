@@ -18,7 +18,7 @@ from crewlabel.items import ITEM_KINDS, file_kinds
 from crewlabel.store.engine.bulk import insert_rows
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.engine.prepared import Prepared
-from crewlabel.store.project_row import read_setup
+from crewlabel.store.project_row import note_edit, read_setup
 from crewlabel.store.schema import items, leases, project
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -265,6 +265,7 @@ def removed(tx: Transaction) -> list[int]:
 def set_removed(tx: Transaction, numbers: Iterable[int], removed: bool) -> None:
     """Mark items as removed, or restore them. The caller holds the project row."""
     if rows := [{"number": number} for number in numbers]:
+        note_edit(tx)
         tx.execute(update(items).where(items.c.id == bindparam("number")).values(removed=removed), rows)
 
 

@@ -24,6 +24,7 @@ class ProjectRow:
     revision: int
     local_url: str | None
     public_url: str | None
+    edits: int | None
 
 
 COLUMNS = [project.c[name] for name in ProjectRow.__dataclass_fields__]
@@ -71,6 +72,16 @@ def revision(tx: Transaction) -> int:
 def advance(tx: Transaction) -> None:
     """Raise the project's revision, for a change that no labeler made. This locks the project row."""
     tx.execute(update(project).values(revision=project.c.revision + 1))
+
+
+def note_edit(tx: Transaction) -> None:
+    """Raise the project's revision for a change that the owner has made to the labels, and count that change."""
+    change(tx, edits=func.coalesce(project.c.edits, 0) + 1)
+
+
+def stop_for_target(tx: Transaction, *, is_met: bool) -> None:
+    """Stop the work for its target, or end that stop. This follows from the labels, and so calls for no refit."""
+    tx.execute(update(project).values(stopped="target" if is_met else None))
 
 
 def note_new_work(tx: Transaction) -> None:

@@ -65,7 +65,12 @@ class Fitted:
         return Results(labels, tuple(findings), estimates, self._machine_labels())
 
     def _delivered_labels(self) -> tuple[Labels, ...]:
-        return tuple(map(as_frozen, self._live_labels, self.proof.labels)) if self.proof else self._live_labels
+        if self.proof is None:
+            return self._live_labels
+        return tuple(
+            as_frozen(live, frozen.label[live.items], frozen.confidence[live.items], self.probabilities(question))
+            for question, live, frozen in zip(self.state.questions, self._live_labels, self.proof.labels, strict=True)
+        )
 
     def _machine_labels(self) -> tuple[MachineLabels, ...]:
         return tuple(own for each in self.state.questions for own in machine_labels(self.state, each, self._fits(each)))
@@ -201,7 +206,8 @@ class Fitted:
         answered |= votes > 0
         for prior in filter(None, map(prior_of, self._fits(question))):
             answered[state.encoded[prior.covered()]] = True
-        label, confidence = question.kind.likeliest(self.probabilities(question))
+        chances = self.probabilities(question)
+        label, confidence = question.kind.likeliest(chances)
         confidence = confidence_where_known(confidence, answered[original], state.ready[original] & state.has_features)
         if earlier:  # it is no surer than the label on which its condition rests
             confidence = np.where(earlier.known & ~is_asked(question, earlier), 1, confidence) * np.nan_to_num(
@@ -209,6 +215,9 @@ class Fitted:
             )
         rows = (kept, label, confidence, votes[original], np.zeros(len(kept), dtype=bool))
         labels = Labels(question.name, question.classes, *rows, question.kind.name)
+        if state.delivering_audit:
+            audited = state.audited[state.delivering_audit][question.id].over(question, kept)
+            labels = as_frozen(labels, audited.label, np.where(audited.decided, np.nan, audited.confidence), chances)
         return labels.with_decisions(question, state.decided[question.id])
 
 

@@ -51,6 +51,7 @@ def progress_of(
         else [],
         "blocked": proof.is_blocked,
         "certified": proof.is_certified,
+        "is_fixed": bool(proof.is_fixed[state.kept].all()),
     }
 
 

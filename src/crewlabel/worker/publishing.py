@@ -8,6 +8,7 @@ import numpy as np
 
 from crewlabel.models.arrays import Mask
 from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.review.audit_changes import changes_since
 from crewlabel.project.review.audit_scores import follow_target
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.files import remove_older, save_results
@@ -23,7 +24,7 @@ from crewlabel.worker.worklists import worklists
 
 def publish(project: ProjectStorage, fitted: Fitted) -> None:
     """Store a refit's results and worklists, unless somebody has published newer ones meanwhile."""
-    state, summary = fitted.state, fitted.summary
+    state, summary = fitted.state, _summary_of(fitted)
     with project.database.reading() as tx:
         newest = snapshots.newest(tx)
     if newest and newest.number > state.revision:
@@ -49,7 +50,7 @@ def publish(project: ProjectStorage, fitted: Fitted) -> None:
 def publish_update(project: ProjectStorage, updated: Fitted) -> None:
     """Store an update's results, and renew the top of the worklists. Only a refit certifies, or stops the work."""
     assert updated.assessment is not None
-    state, summary = updated.state, updated.summary | {"is_update": True}
+    state, summary = updated.state, _summary_of(updated) | {"is_update": True}
     new = snapshots.Snapshot(state.revision, save_results(project, updated.results, state.revision), summary)
     with project.database.reading() as tx:
         earlier = snapshots.read_worklists(tx)
@@ -57,6 +58,13 @@ def publish_update(project: ProjectStorage, updated: Fitted) -> None:
     with project.database.writing(slow=True) as tx:
         snapshots.publish(tx, new, lists)
     remove_older(project, state.revision)
+
+
+def _summary_of(fitted: Fitted) -> dict[str, Any]:
+    """Return a fit's summary, with what it takes to tell whether a claim is about its labels."""
+    state, labels = fitted.state, fitted.results.labels
+    audits = {str(number): list(map(changes_since, frozen, labels)) for number, frozen in state.audited.items()}
+    return fitted.summary | {"edits": state.edits, "audits": audits}
 
 
 def _follow_curve(tx: Transaction, state: State, summary: dict[str, Any]) -> None:

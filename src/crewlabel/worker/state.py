@@ -9,7 +9,10 @@ import pandas as pd
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.review.audit_changes import labels_of_audits
+from crewlabel.project.review.audit_scores import delivering_audit
 from crewlabel.project.settings.declarations import Settings
+from crewlabel.project.snapshots.labels import Labels
 from crewlabel.questions.base import Subproblem
 from crewlabel.store import decisions, finishing, items, machines, people, project_row, questions
 from crewlabel.store.decisions import Decision
@@ -30,6 +33,7 @@ class State:
 
     revision: int
     own_revision: int  # the project row's part of it, which no vote raises
+    edits: int | None
     phase: int
     scope: int
     settings: Settings
@@ -41,6 +45,8 @@ class State:
     labelers: list[Labeler]
     machines: list[Machine]
     record: Record  # of the proof for a certificate
+    audited: dict[int, tuple[Labels, ...]]  # by number, what the audits of these items and classes froze
+    delivering_audit: int | None  # the one whose labels stand in the place of the model's
     unclear: list[int]  # the items that the owner can't tell
     present: Mask  # per labeler
     pace: Floats  # per labeler: the median seconds from one vote to the next
@@ -93,6 +99,7 @@ def read_state(project: ProjectStorage) -> State:
         ready = project.vectors.ready(len(kept))
         return State(
             own_revision=row.revision,
+            edits=row.edits,
             phase=row.phase,
             scope=row.scope,
             settings=Settings(**row.settings),
@@ -101,6 +108,8 @@ def read_state(project: ProjectStorage) -> State:
             gold=gold,
             examples=[example.item for example in decisions.read_examples(tx)],
             record=finishing.read_record(tx, asked),
+            audited=labels_of_audits(tx),
+            delivering_audit=delivering_audit(tx),
             unclear=finishing.unclear(tx),
             machines=machines.read_all(tx),
             kept=kept,

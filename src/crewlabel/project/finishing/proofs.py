@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from crewlabel.library.targets import NamedQuestion, parse_targets
-from crewlabel.models.arrays import Floats, Mask
+from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store.decisions import Decision
@@ -50,6 +50,14 @@ def chances_by_number(found: Sequence[Labels], chances: Sequence[Floats], n_item
     return by_number
 
 
-def as_frozen(labels: Labels, frozen: QuestionLabels) -> Labels:
-    """Return the labels with those that a proof has frozen in the place of the model's."""
-    return replace(labels, label=frozen.label[labels.items], confidence=frozen.confidence[labels.items])
+def as_frozen(labels: Labels, label: Ints, confidence: Floats, chances: Floats) -> Labels:
+    """Return the labels with frozen ones in the place of the model's. All arrays have the labels' rows.
+
+    Later votes may speak against a frozen label, so its confidence comes from the present `chances`.
+    """
+    is_kept = ~labels.decided & ~np.isnan(confidence)
+    differs = is_kept & ~(labels.known & labels.agree_with(label))
+    as_now = np.where(labels.known, labels.question_kind.confidence_in(label, chances), confidence)
+    delivered = labels.label.copy()
+    delivered[differs] = label[differs]
+    return replace(labels, label=delivered, confidence=np.where(differs, as_now, labels.confidence))

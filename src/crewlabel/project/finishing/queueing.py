@@ -70,7 +70,7 @@ def owner_queue(project: ProjectStorage, fresh: FreshResults, count: int, *, hol
 def set_unclear(project: ProjectStorage, names: Sequence[str] | None, *, unclear: bool) -> None:
     """Note that the owner can't tell these items, or put them back in the queue. None stands for all that are noted."""
     with project.database.writing(slow=True) as tx:
-        project_row.advance(tx)
+        project_row.note_edit(tx)
         numbers = finishing.unclear(tx) if names is None else list(numbers_by_name(tx, names).values())
         finishing.mark(tx, numbers, unclear=unclear, held_until=0)
 

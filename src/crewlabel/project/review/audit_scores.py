@@ -1,7 +1,7 @@
 """The scores of audits, and whether they confirm the target."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ from scipy.special import betaincinv
 from crewlabel.formats.tables.writing import utc
 from crewlabel.models.arrays import Mask
 from crewlabel.models.stats.sampling import Sample, risk_of_attempt
-from crewlabel.project.finishing.progress import has_certificate
+from crewlabel.project.finishing.progress import was_certified
+from crewlabel.project.review.audit_changes import present_changes
 from crewlabel.project.review.frozen_labels import frozen_labels
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.labels import Labels
@@ -51,7 +52,11 @@ class QuestionScore:
 
 @dataclass(frozen=True)
 class Audit:
-    """One audit's state and progress, and its scores once it is finished."""
+    """One audit's state and progress, and its scores once it is finished.
+
+    The scores are those of the labels that it froze. Of those, `changed` are different by now. `proves` is the
+    accuracy that it still proves of the present labels, for every question, or None if it is `outdated`.
+    """
 
     number: int
     state: str  # open, finished or abandoned
@@ -61,6 +66,8 @@ class Audit:
     size: int
     answered: int
     scores: list[QuestionScore]  # none until it is finished
+    changed: int = 0
+    proves: float | None = None
 
 
 def audits_so_far(tx: Transaction) -> list[Audit]:
@@ -71,28 +78,23 @@ def audits_so_far(tx: Transaction) -> list[Audit]:
         answers = audits.sample(tx, row.number).values()
         scores = [_restored(**score) for score in row.scores or []]
         answered = sum(answer is not None for answer in answers)
-        found.append(
-            Audit(
-                row.number,
-                row.state,
-                row.scope != scope,
-                utc(row.started_at),
-                row.votes,
-                len(answers),
-                answered,
-                scores,
-            )
-        )
+        started, is_outdated = utc(row.started_at), row.scope != scope
+        audit = Audit(row.number, row.state, is_outdated, started, row.votes, len(answers), answered, scores)
+        if scores and not is_outdated:
+            pairs = list(zip(scores, present_changes(tx, row.number), strict=True))
+            proves = min(own.bound(score.bound, score.overall.items) for score, own in pairs)
+            audit = replace(audit, changed=sum(own.total for _, own in pairs), proves=proves)
+        found.append(audit)
     return found
 
 
 def confirming_audit(so_far: Sequence[Audit], target: float) -> Audit | None:
-    """Return the newest audit that confirms the target for every question, on the current items and classes.
+    """Return the newest audit that confirms the target for every question, for the present labels.
 
     Return None if there is none, or if a later audit has measured less than the target.
     """
     for audit in reversed([audit for audit in so_far if audit.scores and not audit.outdated]):
-        if all(score.bound >= target for score in audit.scores):
+        if (audit.proves or 0) >= target:
             return audit
         if any((score.overall.accuracy or 0) < target for score in audit.scores):
             return None
@@ -108,16 +110,30 @@ def follow_target(tx: Transaction, *, may_stop: bool) -> None:
     _follow_confidence(tx, Settings(**row.settings).confidence)
     if row.stopped == "owner" or not (may_stop or row.stopped == "target"):
         return
-    target = row.settings["target"]
-    is_audited = target and not row.settings.get("targets") and confirming_audit(audits_so_far(tx), target)
-    is_confirmed = is_audited or has_certificate(tx)
+    is_confirmed = _confirming_all(tx) or was_certified(tx)
     if row.stopped == "target":
         if not is_confirmed:
-            project_row.change(tx, stopped=None)
+            project_row.stop_for_target(tx, is_met=False)
     elif is_confirmed:
         snapshot = snapshots.newest(tx)
         if not (snapshot and snapshot.summary["below_floor"]):
-            project_row.change(tx, stopped="target")
+            project_row.stop_for_target(tx, is_met=True)
+
+
+def delivering_audit(tx: Transaction) -> int | None:
+    """Return the number of the audit whose labels are delivered, or None if the model's are.
+
+    That is so while it confirms the target and the work is stopped, unless that has been reopened since it began.
+    """
+    row = project_row.read(tx)
+    audit = _confirming_all(tx) if row.stopped else None
+    return audit.number if audit and audits.phase(tx, audit.number) == row.phase else None
+
+
+def _confirming_all(tx: Transaction) -> Audit | None:
+    """Return the audit that confirms all of the targets. None can confirm any but the accuracy."""
+    settings = Settings(**project_row.read(tx).settings)
+    return confirming_audit(audits_so_far(tx), settings.target) if settings.target and not settings.targets else None
 
 
 def store_scores(tx: Transaction, number: int) -> None:

@@ -211,7 +211,7 @@ def _changing(
     `drops` names a class that the change takes away.
     """
     with project.database.writing() as tx:
-        project_row.advance(tx)
+        project_row.note_edit(tx)
         question = question_named(questions.read(tx), question_name)
         if unknown := [name for name in names if name not in question.classes]:
             raise InputError(f"There is no class {listing(unknown)}. The classes are {listing(question.classes, 20)}.")

@@ -12,6 +12,8 @@ from crewlabel.questions import QUESTION_KINDS, Answer, QuestionKind
 from crewlabel.store.decisions import Decision
 from crewlabel.store.questions import Question
 
+_COLUMNS = ("label", "confidence", "votes", "decided")
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -50,9 +52,13 @@ class Labels:
             return self
         wider = self.unknown(question, items)
         _, rows, own_rows = np.intersect1d(items, self.items, assume_unique=True, return_indices=True)
-        for name in ("label", "confidence", "votes", "decided"):
+        for name in _COLUMNS:
             getattr(wider, name)[rows] = getattr(self, name)[own_rows]
         return wider
+
+    def rows(self, rows: Ints) -> Self:
+        """Return the labels in these rows."""
+        return replace(self, **{name: getattr(self, name)[rows] for name in ("items", *_COLUMNS)})
 
     def with_decisions(self, question: Question, decided: Mapping[int, Decision]) -> Self:
         """Return these labels with the owner's decisions in the place of the model's."""
@@ -82,6 +88,10 @@ class Labels:
     def has(self, number: int) -> Mask:
         """Return a mask of the items that are labelled with this class."""
         return self.known & self.question_kind.has_class(self.label, number)
+
+    def agree_with(self, label: Ints) -> Mask:
+        """Return a mask of the rows in which another label array says the same."""
+        return np.asarray(np.all(self.label == label, axis=tuple(range(1, label.ndim))))
 
     def answers(self, rows: Ints | slice) -> list[Answer | None]:
         """Return the labels in these rows as users see them, with None where nothing is known."""

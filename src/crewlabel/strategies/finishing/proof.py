@@ -46,7 +46,7 @@ class Proof:
         numbers = {NO_ROUND, *(each.number for each in usable)}
         self._all_batches, self._batches = batches, [batch for batch in batches if batch.round in numbers]
         self.answered: Mask = np.all([pool.questions[target.question].decided for target in targets], axis=0)
-        self.labels, self.is_frozen = self._frozen_labels()
+        self.labels, self.is_frozen, self.is_fixed = self._frozen_labels()
         self.sizes = [
             Sizes.of(
                 each.label, ~np.isnan(each.confidence) * pool.present * 1.0, int(pool.present.sum()), each.n_classes
@@ -131,8 +131,12 @@ class Proof:
         has_limits = all(target.key in round_.limits for target in self.targets)
         return has_limits and not round_.given_up and round_.confidence >= self.confidence
 
-    def _frozen_labels(self) -> tuple[list[QuestionLabels], Mask]:
-        """Return the labels to deliver, and which items have frozen ones. A label from a walk outranks any other."""
+    def _frozen_labels(self) -> tuple[list[QuestionLabels], Mask, Mask]:
+        """Return the labels to deliver, which items were frozen, and which have no label that a vote could change.
+
+        A label from a walk outranks any other. One that was blank is not frozen with its item.
+        """
+        is_fixed = [each.decided.copy() for each in self.pool.questions]
         is_frozen = np.zeros(len(self.pool.present), dtype=bool)
         found = [
             replace(each, label=each.label.copy(), confidence=each.confidence.copy()) for each in self.pool.questions
@@ -141,10 +145,11 @@ class Proof:
         for batch, part in parts + [(batch, slice(batch.n_walked)) for batch in self._batches]:
             items = batch.items[part]
             is_frozen[items] = True
-            for own, label, confidence in zip(found, batch.labels, batch.confidences, strict=True):
+            for own, fixed, label, confidence in zip(found, is_fixed, batch.labels, batch.confidences, strict=True):
                 keep = ~own.decided[items] & ~np.isnan(confidence[part])
                 own.label[items[keep]], own.confidence[items[keep]] = label[part][keep], confidence[part][keep]
-        return found, is_frozen
+                fixed[items[keep]] = True
+        return found, is_frozen, np.all(is_fixed, axis=0)
 
     def _count_as_wrong(self, target: Target, among: Mask) -> int:
         own = self.labels[target.question]
