@@ -7,7 +7,7 @@ from typer import Option
 from crewlabel.cli.delivery import deliver_table
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Folder, Format, Output, Question, Yes, pairs
-from crewlabel.cli.terminal import confirm, counted, say
+from crewlabel.cli.terminal import can_ask, confirm, counted, say
 
 _SHOWN = "all, crowd, model, owner, none, unsure, broken, later, examples or removed."
 _ACTIONS = "label, add-class, drop-class, confirm, take-back, example, dismiss, remove or put-back."
@@ -36,6 +36,7 @@ def items(
     """List the items that match, with their labels as of the last refit, or change them all."""
     from crewlabel.cli.delivery import output_file
     from crewlabel.formats.outputs import check_output
+    from crewlabel.project.review.bulk_actions import ADOPTING
 
     chosen = check_output("items", ("items",), format_name, output_file(output), (), ())
     with opened(folder) as project:
@@ -48,6 +49,10 @@ def items(
         table = project.items(search, where=cell, like=like, least=least, most=most, limit=limit, **wanted)  # type: ignore[arg-type]
         if action is None:
             return deliver_table(table, output, chosen)
+        if (
+            action in ADOPTING and can_ask() and not yes and len(table)
+        ):  # these labels are about to become the owner's own
+            say(table[["item", "label", "confidence", "source"]].to_string(index=False))
         confirm(f"Apply {action} to {counted(len(table), 'item')}?", yes=yes)
         answer = to[0] if to and len(to) == 1 else to or None
         done = project.change_items(action, table["item"], label=answer, question=question)

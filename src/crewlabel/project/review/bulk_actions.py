@@ -14,7 +14,7 @@ from crewlabel.project.answers import question_named, stored_answer
 from crewlabel.project.exchange.import_log import Undone
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.decisions import numbers_by_name, store_removed
-from crewlabel.project.review.gallery import Filter, matching
+from crewlabel.project.review.gallery import Filter, guesses, matching
 from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import live_labels
@@ -27,8 +27,8 @@ from crewlabel.store.questions import Question
 Action = Literal["label", "add-class", "drop-class", "confirm", "take-back", "example", "dismiss", "remove", "put-back"]
 MOST_ITEMS = 100_000
 MOST_EXAMPLES = 100  # at once, since labelers are shown them all
+ADOPTING = ("confirm", "add-class", "drop-class")  # these turn what the model says into decisions
 
-_ADOPTING = ("confirm", "add-class", "drop-class")  # these turn what the model says into decisions
 _SUMMARIES = {
     "label": "Labelled {items} as {label}",
     "add-class": "Added {label} to {items}",
@@ -77,7 +77,7 @@ def apply_action(
         raise InputError(f"There is no action {action!r}. Choose from {listing(get_args(Action), 20)}.")
     if ("{label}" in _SUMMARIES[action]) == (label is None):
         raise InputError(f"The action {action!r} {'needs a class. Name one' if label is None else 'takes no class'}.")
-    if action in _ADOPTING and isinstance(which, Filter):
+    if action in ADOPTING and isinstance(which, Filter):
         raise InputError(
             "This action makes the present labels your own, and a certificate takes yours for the truth. "
             "So choose only items that you have looked at."
@@ -96,14 +96,16 @@ def apply_action(
         else:
             by_name = numbers_by_name(tx, which)
             numbers = list(by_name.values())
-            if isinstance(seen, Mapping) and action in _ADOPTING:
+            if isinstance(seen, Mapping) and action in ADOPTING:
                 _check_unchanged(found[question.id], by_name, seen)
         _check_size(action, len(numbers))
-        before = _read_states(tx, question, numbers)
+        before, remark = _read_states(tx, question, numbers), ""
         if is_about_labels:
             ids = [] if label is None else stored_answer(question, label)
             _check_labelable(tx, action, question, before)
-            after = _relabelled(action, question, ids, found[question.id], before, decisions.read_final(tx, question))
+            present = _present_labels(found[question.id], numbers)
+            after = _relabelled(action, question, ids, present, before, decisions.read_final(tx, question))
+            remark = _remark_on_unlabelled(action, present.count(None))
         elif action == "dismiss":
             reported = before.keys() & set(votes.reported_broken(tx))
             after = {item: before[item]._replace(dismissed_at=time.time()) for item in reported}
@@ -111,10 +113,10 @@ def apply_action(
             after = {item: state._replace(removed=action == "remove") for item, state in before.items()}
         changed = {item: state for item, state in after.items() if state != before[item]}
         if not changed:
-            return BulkAction(None, 0, "Nothing had to change")
+            return BulkAction(None, 0, f"Nothing was changed{remark}" if remark else "Nothing had to change")
         _write_states(tx, question, before, changed)
         shown = label if isinstance(label, str) else ", ".join(label or ["none of the classes"])
-        summary = _SUMMARIES[action].format(items=f"{len(changed):,} item{'s' * (len(changed) != 1)}", label=shown)
+        summary = _SUMMARIES[action].format(items=_counted(len(changed)), label=shown) + remark
         changes = [[item, before[item], state] for item, state in changed.items()]
         return BulkAction(reviewing.record_action(tx, question.id, summary, changes), len(changed), summary)
 
@@ -143,6 +145,23 @@ def latest_actions(project: ProjectStorage) -> list[reviewing.StoredAction]:
         return [action for action in reviewing.read_actions(tx) if not action.undone]
 
 
+def _present_labels(labels: Labels, numbers: Sequence[int]) -> list[Answer | None]:
+    """Return the items' labels as the pages show them, so with None for a mere guess."""
+    rows = np.searchsorted(labels.items, numbers)
+    return [None if hidden else own for own, hidden in zip(labels.answers(rows), guesses(labels, rows), strict=True)]
+
+
+def _remark_on_unlabelled(action: Action, count: int) -> str:
+    if not count or action not in ADOPTING:
+        return ""
+    outcome = "got only that class" if action == "add-class" else "got no label of yours"
+    return f". {_counted(count)} had no good guess yet, and {outcome}"
+
+
+def _counted(count: int) -> str:
+    return f"{count:,} item{'s' * (count != 1)}"
+
+
 def _check_size(action: Action, count: int) -> None:
     most = MOST_EXAMPLES if action == "example" else MOST_ITEMS
     if count > most:
@@ -150,12 +169,12 @@ def _check_size(action: Action, count: int) -> None:
 
 
 def _check_unchanged(labels: Labels, numbers: Mapping[str, int], seen: Mapping[str, Answer | None]) -> None:
-    answers, classes_in = (
-        labels.answers(np.searchsorted(labels.items, list(numbers.values()))),
-        labels.question_kind.classes_in,
-    )
+    classes_in, wanted = labels.question_kind.classes_in, list(numbers.values())
+    with_guesses = labels.answers(np.searchsorted(labels.items, wanted))  # as a program gets them
     changed = [
-        name for name, now in zip(numbers, answers, strict=True) if classes_in(now) != classes_in(seen.get(name, now))
+        name
+        for name, *now in zip(numbers, _present_labels(labels, wanted), with_guesses, strict=True)
+        if name in seen and classes_in(seen[name]) not in map(classes_in, now)
     ]
     if changed:
         raise InputError(f"The labels of {listing(changed)} have changed meanwhile. Reload the page, and look again.")
@@ -178,13 +197,15 @@ def _relabelled(
     action: Action,
     question: Question,
     ids: list[int],
-    labels: Labels,
+    answers: Sequence[Answer | None],
     states: Mapping[int, ItemState],
     final: Mapping[int, object],
 ) -> dict[int, ItemState]:
-    """Return the items' states after an action on their labels. `final` has the decisions that need no renewal."""
+    """Return the items' states after an action on their labels.
+
+    `answers` are their present labels, and `final` has the decisions that need no renewal.
+    """
     now, named = time.time(), {question.classes[number] for number in question.class_numbers(ids)}
-    answers = labels.answers(np.searchsorted(labels.items, list(states)))
     after = {}
     for (item, state), answer in zip(states.items(), answers, strict=True):
         if action == "take-back":

@@ -195,9 +195,16 @@ def tiles_of(tx: Transaction, found: list[Labels], numbers: list[int]) -> list[T
     ]
 
 
+def guesses(labels: Labels, rows: Ints) -> Mask:
+    """Return for each row whether its label is the model's alone, and hardly better than chance."""
+    confidence = labels.confidence[rows]
+    chance = 0 if labels.question_kind.multiple else 1 / len(labels.classes)
+    by_model: Mask = sources(confidence, labels.votes[rows], labels.decided[rows]) == SOURCES.index("model")
+    return by_model & (confidence < chance + _BETTER_THAN_GUESSING * (1 - chance))
+
+
 def _label(labels: Labels, row: int) -> ItemLabel:
     source, confidence = labels.source(row), float(labels.confidence[row])
-    chance = 0 if labels.question_kind.multiple else 1 / len(labels.classes)
-    is_guess = source == "model" and confidence < chance + _BETTER_THAN_GUESSING * (1 - chance)
+    is_guess = bool(guesses(labels, np.array([row]))[0])
     (answer,) = labels.answers(np.array([row]))
     return ItemLabel(answer, None if answer is None else confidence, source, int(labels.votes[row]), is_guess)

@@ -15,6 +15,7 @@ export class AnswerPanel {
   #active;
   #enabled = false;
   #preset = false; // whether earlier answers are shown, to be confirmed or changed
+  #lacking = []; // the questions that those answers leave open
 
   // Calls onAnswers({question: class or [classes]}) once every question has its answer.
   // `first` names the question that gets the keys first.
@@ -29,7 +30,7 @@ export class AnswerPanel {
     this.reset(preset);
   }
 
-  // Clears the choices, or shows the answers in `preset`, and activates the first question.
+  // Clears the choices, or shows the answers in `preset`, and activates the first question that they leave open.
   reset(preset = {}) {
     this.#preset = Object.keys(preset).length > 0;
     for (const group of this.#all) {
@@ -38,7 +39,8 @@ export class AnswerPanel {
       this.#finders.get(group)?.clear();
     }
     this.#applyConditions();
-    this.#activate(this.#first.hidden ? this.#all[0] : this.#first);
+    this.#lacking = this.#preset ? this.#groups.filter((group) => !(group.dataset.question in preset)) : [];
+    this.#activate(this.#lacking[0] ?? (this.#first.hidden ? this.#all[0] : this.#first));
   }
 
   // Returns whether these answers say of some question that none of its classes fits.
@@ -75,8 +77,8 @@ export class AnswerPanel {
   press(event) {
     const step = { PageDown: 1, PageUp: -1 }[event.key];
     if (step) this.#activate(this.#groups.at((this.#groups.indexOf(this.#active) + step) % this.#groups.length));
-    const isNone = event.key === NONE_KEY && this.#nextKey === NONE_KEY && !event.target.value;
     const isOther = event.key === NONE_KEY && !event.target.value && this.#active.querySelector("[data-role]");
+    const isNone = event.key === NONE_KEY && this.#nextKey === NONE_KEY && !event.target.value && !isOther;
     if (step || (!isNone && !isOther && this.#finders.get(this.#active)?.press(event))) return true;
     // Enter belongs to a button or link that was reached by keyboard. A grid's tiles are selected with Space.
     const focused = event.target.closest("a, button:not(.grid *)");
@@ -93,9 +95,10 @@ export class AnswerPanel {
   }
 
   // Returns the Next button's key. "None of these" has a key of its own, because otherwise one Enter too many would
-  // give that answer to the next item.
+  // give that answer to the next item, or to a question that has no answer to confirm.
   get #nextKey() {
-    return this.#complete && !this.#preset && this.#groups.every((group) => !pressed(group).length) ? NONE_KEY : "Enter";
+    const isEmpty = (group) => !group.hidden && !pressed(group).length;
+    return this.#complete && (this.#preset ? this.#lacking.some(isEmpty) : this.#groups.every(isEmpty)) ? NONE_KEY : "Enter";
   }
 
   // Returns whether a click in this group sends the answers. Single-choice questions are sent with their last choice.

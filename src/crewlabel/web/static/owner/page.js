@@ -72,6 +72,11 @@ addEventListener("click", (event) => {
   act(target, () => post(target.dataset.post, JSON.parse(target.dataset.body)));
 });
 
+// A browser sends the form at Enter on a checkbox, but whoever presses it there is still choosing.
+addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.type === "checkbox") event.preventDefault();
+});
+
 addEventListener("submit", (event) => {
   const form = event.target;
   const own = FORMS[form.getAttribute("id")];

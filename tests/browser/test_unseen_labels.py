@@ -1,0 +1,96 @@
+"""The owner's pages store no label that they did not show, or that a stray key gave."""
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+from support.crew import decide, names_by_key, refit
+from support.data import CLASSES, true_class
+from support.pages import go, shown
+
+from crewlabel.client.local import LocalProject
+from crewlabel.project.folder.creating import QuestionPlan
+from crewlabel.project.labelers.invitations import owner_link
+
+pytestmark = pytest.mark.slow
+
+
+def vote(project, names, **more):
+    votes = pd.DataFrame({"item": names, "labeler": "ann", "label": map(true_class, names), **more})
+    LocalProject(project, on_warning=bool).import_votes(votes)
+    refit(project)
+
+
+def decided(project, question="label"):
+    table = LocalProject(project).items(show="owner", question=question)
+    return dict(zip(table["item"], table["label"], strict=True))
+
+
+def submissions(page):
+    """Returns a function that counts the forms sent from now on."""
+    page.evaluate("window.sent = 0; addEventListener('submit', () => window.sent++, true)")
+    return lambda: page.evaluate("window.sent")
+
+
+def test_confirm_takes_no_hidden_guess_even_once_it_has_become_a_good_one(visit, served):
+    project = served(30, classes=[*CLASSES, *"abcde"])
+    vote(project, ["i000"])
+    page = visit(owner_link(project))
+    page.goto(f"{page.url}/gallery?label=cat&show=model")
+    row = page.locator("#gallery tr", has_text="No good guess yet").filter(has_text="i003")
+    row.get_by_role("checkbox").check()
+    page.get_by_role("button", name="Confirm").click()
+    expect(page.locator("#outcome")).to_contain_text("1 item had no good guess yet")
+    expect(row.get_by_role("checkbox")).not_to_be_checked()
+
+    row.get_by_role("checkbox").check()
+    vote(project, ["i003"])
+    page.get_by_role("button", name="Confirm").click()
+    expect(page.locator("#notice")).to_contain_text("changed meanwhile")
+    assert decided(project) == {}
+
+
+def test_enter_while_choosing_items_changes_none(visit, served):
+    project = served(90)
+    page = visit(owner_link(project))
+    go(page, "Items")
+    sent = submissions(page)
+    page.get_by_label("Select i004").check()
+    for field in (page.get_by_label("Select i004"), page.locator("#every"), page.locator("[name=to]")):
+        field.press("Enter")
+    assert sent() == 0
+    page.keyboard.press("Escape")
+    page.get_by_label("The class to give them").select_option("dog")
+    page.get_by_role("button", name="Set label").press("Enter")
+    expect(page.locator("#outcome")).to_contain_text("Labelled 1 item")
+    assert decided(project) == {"i004": "dog"}
+
+
+def test_enter_on_an_item_of_a_cluster_makes_no_class(visit, served):
+    project = served(30)
+    LocalProject(project).allow_none_of_these()
+    birds = [f"i{number:03}" for number in range(2, 30, 3)]
+    vote(project, birds, label="none of these")
+    page = visit(owner_link(project))
+    page.goto(f"{page.url}/clusters")
+    sent, cluster = submissions(page), page.locator(".cluster").first
+    cluster.get_by_label("Name").fill("owl")
+    cluster.get_by_role("checkbox").first.press("Enter")
+    assert sent() == 0
+
+
+def test_enter_in_review_does_not_answer_a_question_that_has_no_label(visit, served):
+    project = served(12, questions=[QuestionPlan("tags", ["red", "round"], "multi_label")])
+    LocalProject(project).allow_none_of_these(question="label")
+    names = list(names_by_key(project).values())
+    decide(project, names[:1], {"label": true_class(names[0])})
+    LocalProject(project).remove(names[1:])
+    refit(project)
+    page = visit(owner_link(project))
+    go(page, "Review")
+    shown(page)
+    expect(page.locator("#next")).to_be_enabled()
+    expect(page.locator("#next")).to_have_attribute("aria-keyshortcuts", "-")
+    for key in ("Enter", "2", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(".empty")).to_be_visible()
+    assert (decided(project)[names[0]], decided(project, "tags")[names[0]]) == (true_class(names[0]), ["round"])
