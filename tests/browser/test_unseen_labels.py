@@ -35,15 +35,15 @@ def test_confirm_takes_no_hidden_guess_even_once_it_has_become_a_good_one(visit,
     project = served(30, classes=[*CLASSES, *"abcde"])
     vote(project, ["i000"])
     page = visit(owner_link(project))
-    page.goto(f"{page.url}/gallery?label=cat&show=model")
-    row = page.locator("#gallery tr", has_text="No good guess yet").filter(has_text="i003")
-    row.get_by_role("checkbox").check()
+    page.goto(f"{page.url}/gallery?label=cat&show=model&order=name")
+    box = page.locator("#gallery tr", has_text="No good guess yet").first.get_by_role("checkbox")
+    box.check()
     page.get_by_role("button", name="Confirm").click()
     expect(page.locator("#outcome")).to_contain_text("1 item had no good guess yet")
-    expect(row.get_by_role("checkbox")).not_to_be_checked()
+    expect(box).not_to_be_checked()
 
-    row.get_by_role("checkbox").check()
-    vote(project, ["i003"])
+    box.check()
+    vote(project, [box.get_attribute("value")], label="cat")
     page.get_by_role("button", name="Confirm").click()
     expect(page.locator("#notice")).to_contain_text("changed meanwhile")
     assert decided(project) == {}
@@ -94,3 +94,22 @@ def test_enter_in_review_does_not_answer_a_question_that_has_no_label(visit, ser
         page.keyboard.press(key)
     expect(page.locator(".empty")).to_be_visible()
     assert (decided(project)[names[0]], decided(project, "tags")[names[0]]) == (true_class(names[0]), ["round"])
+
+
+def test_the_page_of_a_removed_item_takes_no_answer_until_it_is_put_back(visit, served):
+    project = served(12)
+    page = visit(owner_link(project))
+    go(page, "Items")
+    page.get_by_role("link", name="i004").click()
+    expect(page.get_by_role("button", name="bird")).to_be_enabled()
+    LocalProject(project).remove("i004")  # by a colleague, while the page is open
+    page.keyboard.press("3")
+    expect(page.locator("#outcome")).to_contain_text("'i004' are removed")
+    expect(page.get_by_role("button", name="bird")).to_have_count(0)
+    expect(page.locator("#stage table")).to_be_visible()
+    page.keyboard.press("3")
+    page.get_by_role("button", name="Put back").click()
+    expect(page.get_by_role("button", name="dog")).to_be_enabled()
+    assert decided(project) == {}
+    page.keyboard.press("2")
+    expect(page.locator(".verdict")).to_contain_text("dog your label")

@@ -200,6 +200,8 @@ def import_labels(
             n_changed = sum(1 for change in own if change.after)
             known += n_given - n_changed
             changes += own
+        if removed := len({change.item for change in changes if change.after} & set(items.removed(tx))):
+            warnings.append(f"Of these items, {removed:,} are removed. Their labels count once you put them back.")
         begun = imports.begin(tx, _name_of(tables), now, trusted=True)
         imports.add_changes(tx, begun, changes)
         number = imports.finish(tx, begun, len(changes))

@@ -13,7 +13,7 @@ from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named, stored_answer
 from crewlabel.project.exchange.import_log import Undone
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.review.decisions import numbers_by_name, store_removed
+from crewlabel.project.review.decisions import check_not_removed, numbers_by_name, store_removed
 from crewlabel.project.review.gallery import Filter, guesses, matching
 from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.snapshots.labels import Labels
@@ -102,7 +102,7 @@ def apply_action(
         before, remark = _read_states(tx, question, numbers), ""
         if is_about_labels:
             ids = [] if label is None else stored_answer(question, label)
-            _check_labelable(tx, action, question, before)
+            _check_labelable(tx, action, question, numbers)
             present = _present_labels(found[question.id], numbers)
             after = _relabelled(action, question, ids, present, before, decisions.read_final(tx, question))
             remark = _remark_on_unlabelled(action, present.count(None))
@@ -180,17 +180,13 @@ def _check_unchanged(labels: Labels, numbers: Mapping[str, int], seen: Mapping[s
         raise InputError(f"The labels of {listing(changed)} have changed meanwhile. Reload the page, and look again.")
 
 
-def _check_labelable(tx: Transaction, action: Action, question: Question, states: Mapping[int, ItemState]) -> None:
+def _check_labelable(tx: Transaction, action: Action, question: Question, numbers: Sequence[int]) -> None:
     if action in ("add-class", "drop-class") and not question.kind.multiple:
         raise InputError(f"An item has just one class of {question.name!r}. Set its label instead.")
-    for numbers, complaint in (
-        ([item for item, state in states.items() if state.removed], "are removed. Put them back first."),
-        (states.keys() & set(audits.open_sample(tx)), "are in the open audit. Answer them there."),
-    ):
-        if numbers:
-            raise InputError(
-                f"The items {listing(each.name for each in items.described(tx, numbers).values())} {complaint}"
-            )
+    check_not_removed(tx, numbers)
+    if sampled := set(audits.open_sample(tx)).intersection(numbers):
+        names = listing(each.name for each in items.described(tx, sampled).values())
+        raise InputError(f"The items {names} are in the open audit. Answer them there.")
 
 
 def _relabelled(

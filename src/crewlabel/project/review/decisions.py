@@ -1,7 +1,7 @@
 """The owner's choices about items: their labels, which items serve as examples, and which are removed."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from crewlabel.errors import InputError, NotFound, listing
@@ -46,6 +46,8 @@ def store_decisions(tx: Transaction, labels: Mapping[str, Mapping[str, object]],
             ids = [] if answer is None else stored_answer(question, answer)
             by_question.setdefault(question.id, {})[numbers[item]] = ids
     queued = set() if choice == Choice.PICKED else finishing.queued_among(tx, list(numbers.values()))
+    # An item that was removed after it was drawn for a proof still counts there, and without an answer as wrong.
+    check_not_removed(tx, {item for own in by_question.values() for item, ids in own.items() if ids} - queued)
     for number, own in by_question.items():
         if blind := {item: own.pop(item) for item in queued & own.keys()}:
             decisions.store(tx, asked[number], blind, time.time(), Choice.BLIND)
@@ -64,9 +66,8 @@ def set_examples(
         numbers = _numbers(tx, names)
         question = question_named(questions.read(tx), question_name)
         (id_,) = stored_answer(question, label)
-        if shown and (removed := items.described(tx, set(numbers) & set(items.removed(tx)))):
-            gone = listing(item.name for item in removed.values())
-            raise InputError(f"The items {gone} are removed, so nobody would see them. Put them back first.")
+        if shown:
+            check_not_removed(tx, numbers)
         if shown and not question.kind.judges_each_class:
             decisions.store(tx, question, {number: [id_] for number in numbers}, time.time(), Choice.PICKED)
         for example in decisions.read_examples(tx):  # it may be stored under a class that was merged since
@@ -107,6 +108,17 @@ def store_removed(tx: Transaction, numbers: Sequence[int], *, removed: bool) -> 
     items.set_removed(tx, numbers, removed)
     if len(items.removed(tx)) == items.count(tx):
         raise InputError("That would remove every item. Keep one, or make a new project.")
+
+
+def check_not_removed(tx: Transaction, numbers: Iterable[int]) -> None:
+    """Raise InputError if any of these items is removed, since nobody would see a label that it got."""
+    if removed := set(items.removed(tx)).intersection(numbers):
+        names = [item.name for item in items.described(tx, removed).values()]
+        raise InputError(
+            f"The items {listing(names)} are removed, so nothing was stored. To label them, put them back first.",
+            code="removed_item",
+            values=names,
+        )
 
 
 def _numbers(tx: Transaction, names: Sequence[str]) -> list[int]:

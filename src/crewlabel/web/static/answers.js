@@ -149,7 +149,7 @@ const pressed = (group) => buttons(group).filter((button) => button.ariaPressed 
 const widget = (group) => QUESTION_WIDGETS[group.dataset.kind];
 const isComplete = (group) => widget(group).isComplete(pressed(group));
 
-// Offers each key press to `first`, then to the command buttons, then to the panel, until one of them uses it.
+// Offers each key press to `first`, then to the command buttons, then to any panel, until one of them uses it.
 export function listenToKeys(panel, first = () => false) {
   const typed = Boolean(document.querySelector(".typed")); // then bare letters spell classes, and commands need Alt
   // A button that was clicked would keep the focus, and take the next Enter.
@@ -164,6 +164,6 @@ export function listenToKeys(panel, first = () => false) {
     const letter = event.altKey ? event.code.replace("Key", "") : typed ? "" : event.key.replace("Backspace", "u");
     const command = document.querySelector(`[data-command="${CSS.escape(letter.toLowerCase())}"]`);
     command?.click();
-    if (command || (!event.altKey && panel.press(event))) event.preventDefault();
+    if (command || (!event.altKey && panel?.press(event))) event.preventDefault();
   });
 }

@@ -27,7 +27,7 @@ async function insist(path, body) {
       warn("");
       return reply;
     } catch (error) {
-      if (error.code === "answered_meanwhile") return tell(paragraph(error.message, ""));
+      if (["answered_meanwhile", "removed_item"].includes(error.code)) return tell(paragraph(error.message, ""));
       if (error.code === "classes_changed") return startAgain(error.message);
       warn(error instanceof Refusal ? `${error.message} If this stays, load the page again.` : "No reply came from the server. Keep this page open, and it will try again.");
       await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));

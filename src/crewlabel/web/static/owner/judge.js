@@ -13,7 +13,7 @@ const page = document.querySelector("main").dataset;
 const item = JSON.parse(page.item);
 const preset = JSON.parse(page.preset ?? "{}");
 const LAST = "crewlabel/last-reviewed";
-const panel = new AnswerPanel(save, preset, page.doubtful);
+const panel = document.getElementById("answers") && new AnswerPanel(save, preset, page.doubtful); // a removed item has none
 const stage = document.getElementById("stage");
 let saving = false;
 
@@ -38,9 +38,9 @@ function pressZoom(event) {
   return true;
 }
 
-// If a colleague has answered or changed the classes meanwhile, the next page says so.
+// If a colleague has answered, removed the item or changed the classes meanwhile, the next page says so.
 function goOnIfOutdated(error) {
-  if (!["answered_meanwhile", "classes_changed"].includes(error.code)) throw error;
+  if (!["answered_meanwhile", "removed_item", "classes_changed"].includes(error.code)) throw error;
   tellNext([error.message]);
 }
 
@@ -70,5 +70,5 @@ document.getElementById("later")?.addEventListener("click", once(async () => (aw
 document.getElementById("unsure")?.addEventListener("click", once(() => save({})));
 stage.addEventListener("click", ({ target, offsetX, offsetY }) => target instanceof Image && enlarge(offsetX / target.clientWidth, offsetY / target.clientHeight));
 listenToKeys(panel, pressZoom);
-panel.enabled = true;
+if (panel) panel.enabled = true;
 showItem();
