@@ -1,5 +1,7 @@
 """A column that the owner hides leaves the labelers' browsers."""
 
+import re
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -20,5 +22,4 @@ def test_a_hidden_column_is_not_shown_from_what_the_browser_has_kept(go_on, visi
             page.wait_for_load_state("networkidle")  # the items ahead have been loaded too
             project.show_columns([])
             go_on(page)
-            expect(page.locator("#stage")).not_to_contain_text("Ann Private")
-            expect(page.locator("#stage")).to_contain_text("Note")
+            expect(page.locator("#stage")).to_have_text(re.compile("^(?!.*Private).*Note", re.DOTALL))

@@ -162,6 +162,30 @@ def test_a_zip_is_dropped_and_the_project_is_backed_up_deleted_and_restored(visi
         expect(page.locator(".page-head")).to_contain_text("9 items · 2 classes")
 
 
+def test_a_name_that_is_taken_gets_a_link_for_a_new_account_or_for_ones_own(visit, tmp_path):
+    with Office(tmp_path / "workspace").with_admin() as office:
+        office.project("pets"), office.project("plants")
+        office.member("plants", "sam", "labeler"), office.member("plants", "kim", "labeler")
+        invited = office.admin.post("/p/pets/api/v1/project/members", json={"names": ["olga"], "role": "owner"})
+        make_account(page := visit(invited.json()[0]["link"]))
+        page.goto(f"{office.url}/p/pets/owner/people")
+        page.get_by_label("A name on each line").fill("sam\nolga\nkim")
+        page.get_by_label("Invite them as").select_option("labeler")
+        page.get_by_role("button", name="Invite", exact=True).click()
+        expect(page.get_by_text("olga keeps the role owner")).to_be_visible()
+        expect(page.get_by_text("sam is the name of an account that may be somebody else's")).to_be_visible()
+
+        sam, kim = visit(link_of(page, "sam")), visit(link_of(page, "kim"))
+        make_account(sam, "Sam Smith")
+        kim.get_by_role("main").get_by_role("link", name="Sign in").click()
+        kim.get_by_label("Name").fill("kim")
+        kim.get_by_label("Password").fill(PASSWORD)
+        kim.keyboard.press("Enter")
+        kim.get_by_role("button", name="Join as kim").click()
+        expect(sam.get_by_role("link", name=re.compile("pets|plants"))).to_have_count(1)
+        expect(kim.get_by_role("link", name=re.compile("pets|plants"))).to_have_count(2)
+
+
 def test_single_sign_on_finds_invited_people_by_a_verified_address_alone(visit, tmp_path, monkeypatch):
     # The provider was written for Authlib before 1.10, which has moved these. Our client uses neither class.
     for name in ("redirect_uri", "data"):

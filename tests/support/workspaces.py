@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import httpx
 
 from crewlabel.project.folder.creating import Plan, create_project
+from crewlabel.web.cookies import session_cookie
 from crewlabel.web.server import serving_workspace
 from crewlabel.workspace import projects, signing_in
 from crewlabel.workspace.storage import open_or_create
@@ -31,6 +32,13 @@ class Office(ExitStack):
         """A client that has chosen its password by a link."""
         body = {"token": link.rpartition("/")[2], "name": name, "password": PASSWORD}
         (client := self.client()).post("/api/v1/welcome", json=body).raise_for_status()
+        return client
+
+    def sign_on(self, address, *, verified=True, link=None):
+        """A client that has come back from a provider of single sign-on."""
+        identity = signing_in.Identity("https://provider.test", f"{address} {verified}", address, verified)
+        token = signing_in.sign_in_as(self.workspace, identity, link and link.rpartition("/")[2], None)
+        (client := self.client()).cookies[session_cookie(self.workspace)] = token
         return client
 
     def with_admin(self):

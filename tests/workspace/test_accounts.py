@@ -98,11 +98,13 @@ def test_a_link_never_gives_its_maker_more_than_they_have(office):
     office.project("a"), office.project("b")
     olga, bert = office.member("a", "olga", "owner"), office.member("b", "bert", "owner")
     kept = give(olga, "a", "carol", "labeler").json()[0]["link"]
-    assert "has not signed in yet" in give(bert, "b", "carol", "owner").text
-    assert office.client().get(kept).status_code == 200
-    new = give(office.admin, "b", "carol", "owner").json()[0]["link"]
-    assert [office.client().get(link).status_code for link in (kept, new)] == [404, 200]
+    give(bert, "b", "carol", "owner").raise_for_status()
     assert give(olga, "a", "carol", "reviewer").json()[0]["link"] is None
+    assert office.accept(kept).get("/p/b/api/v1/status").status_code == 404
+
+    kept = give(olga, "a", "eve", "labeler").json()[0]["link"]
+    office.admin.post("/api/v1/accounts/change", json={"name": "eve", "admin": True}).raise_for_status()
+    assert office.client().get(kept).status_code == 404
 
     kept = give(olga, "a", "dave", "labeler").json()[0]["link"]
     give(office.admin, "a", "olga", "reviewer")

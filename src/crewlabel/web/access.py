@@ -17,13 +17,14 @@ from crewlabel.remedies import worded_for
 from crewlabel.store.people import Labeler, Owner
 from crewlabel.web.cookies import check_origin, set_cookie, signed_in
 from crewlabel.web.served import served, urls_of
-from crewlabel.workspace import members, projects
+from crewlabel.workspace import api_tokens, members, projects
 from crewlabel.workspace.members import Viewer
 
 Result = TypeVar("Result")
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 _BY_LINK = Viewer("owner", "An owner's link")
+_INVALID = "This link or token is missing or no longer valid. Open your invitation link, or ask for a new one."
 
 
 async def _storage(request: Request) -> ProjectStorage:
@@ -55,9 +56,8 @@ def sign_in(project: ProjectStorage, request: Request, person: Labeler | Owner, 
     return response
 
 
-def unauthorized() -> HTTPException:
+def unauthorized(message: str = _INVALID) -> HTTPException:
     """Return the 401 error for a missing or invalid token."""
-    message = "This link or token is missing or no longer valid. Open your invitation link, or ask for a new one."
     return HTTPException(401, message, headers={"WWW-Authenticate": "Bearer"})
 
 
@@ -77,7 +77,12 @@ def caller(
     if bearer:
         person = _holder(project, bearer.credentials)
         if person is None and home:
-            person = members.token_viewer(home.workspace, home.listing.name, bearer.credentials)
+            person = api_tokens.token_viewer(home.workspace, home.listing.name, bearer.credentials)
+            if person and person.account and api_tokens.awaits_sign_on(person.account):
+                raise unauthorized(
+                    f"This token's maker has not used single sign-on for {api_tokens.DAYS_AFTER_SIGN_ON} days. "
+                    "It works again once they sign in."
+                )
         if person is None:
             raise unauthorized()
         return person

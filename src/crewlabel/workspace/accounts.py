@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from crewlabel.errors import InputError, NotFound
 from crewlabel.project.settings.names import checked_name
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.workspace import accounts, projects
+from crewlabel.store.people import name_key
+from crewlabel.store.workspace import accounts, endings, projects
 from crewlabel.store.workspace.accounts import Account
+from crewlabel.store.workspace.endings import Ending
 from crewlabel.workspace import password_links
-from crewlabel.workspace.members import end_labeler_link, end_owner_links
-from crewlabel.workspace.projects import named
+from crewlabel.workspace.endings import carry_out_where_possible
+from crewlabel.workspace.projects import COMMAND
 from crewlabel.workspace.storage import Workspace, note
 
 
@@ -19,6 +21,13 @@ class AccountLink:
 
     name: str
     link: str
+
+
+def checked_account_name(name: str) -> str:
+    """Return the name without outer spaces, or raise InputError if it cannot name an account."""
+    if name_key(name) == name_key(COMMAND):
+        raise InputError(f"{COMMAND!r} is what the log calls a command. Choose another name.")
+    return checked_name(name, "person")
 
 
 def read_accounts(workspace: Workspace) -> list[Account]:
@@ -32,7 +41,7 @@ def invite(workspace: Workspace, actor: str, name: str, *, admin: bool = False) 
     with workspace.changing() as tx:
         if known := accounts.named(tx, name):
             raise InputError(f"There is an account {known.name!r} already. Give it a new link, or choose another name.")
-        account = accounts.add(tx, checked_name(name, "person"), admin=admin)
+        account = accounts.add(tx, checked_account_name(name), admin=admin)
         note(tx, actor, None, f"Added the account {account.name}{' as an admin' * admin}")
         return AccountLink(account.name, password_links.issue(workspace, tx, actor, account))
 
@@ -43,6 +52,8 @@ def reset_link(workspace: Workspace, actor: str, name: str) -> AccountLink:
         account = _named(tx, name)
         if account.disabled:
             raise InputError(f"The account {account.name!r} is disabled. Enable it first.")
+        if account.name == actor:  # or a session alone would be enough to set a password
+            raise InputError("You cannot make a link for your own account. Ask another admin.")
         note(tx, actor, None, f"Made a link that sets the password of {account.name}")
         return AccountLink(account.name, password_links.issue(workspace, tx, actor, account))
 
@@ -56,12 +67,11 @@ def change_account(
         memberships = projects.read_members(tx, account=account.id)
         roles = {member.project: member.role for member in memberships}
         is_leaving = disabled and not account.disabled
-        # An owner may have made links to the owner's pages, which must not outlast their rights.
-        lost = [
-            project
-            for project in projects.read_all(tx)
-            if (is_leaving if roles.get(project.name) == "owner" else account.admin and (is_leaving or admin is False))
-        ]
+        for project in projects.read_all(tx):
+            if is_leaving if roles.get(project.name) == "owner" else account.admin and (is_leaving or admin is False):
+                endings.add(tx, Ending(project.name, "owner", account.name))
+        for member in memberships if is_leaving else []:
+            endings.add(tx, Ending(member.project, "disabled", account.name, member.labeler))
         if admin is not None:
             accounts.change(tx, account.id, admin=admin)
             note(tx, actor, None, f"Made {account.name} {'an admin' if admin else 'an ordinary account'}")
@@ -72,11 +82,8 @@ def change_account(
             accounts.end_tokens(tx, account.id, "session", "link")
         if account.admin and not accounts.has_admin(tx):
             raise InputError("That would leave the workspace without an admin. Make somebody else one first.")
-    for project in lost:
-        end_owner_links(workspace, project)
-    for member in memberships if is_leaving else []:
-        if member.labeler is not None:
-            end_labeler_link(workspace, named(workspace, member.project), member.labeler)
+        projects.end_lapsed_rights(tx)
+    carry_out_where_possible(workspace)
 
 
 def _named(tx: Transaction, name: str) -> Account:

@@ -54,7 +54,7 @@ def restore(path: Path, folder: Path, database_url: str | None = None) -> list[s
                 raise zipfile.BadZipFile
 
             def fill(tx: Transaction) -> None:
-                dumping.load(tx, lambda table: archive.read(f"tables/{table}.jsonl").splitlines())
+                dumping.load(tx, version, lambda table: archive.read(f"tables/{table}.jsonl").splitlines())
 
             create(folder, database_url, fill)
             with Workspace(folder) as workspace:

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
@@ -13,6 +13,7 @@ from crewlabel.errors import CrewlabelError, NotFound
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.store.workspace.projects import Listing
 from crewlabel.worker.on_demand import OnDemandWorker
+from crewlabel.workspace import endings
 from crewlabel.workspace.projects import find, read_projects, record_addresses
 from crewlabel.workspace.storage import Workspace
 from crewlabel.workspace.summaries import Summary, summarize
@@ -20,6 +21,7 @@ from crewlabel.workspace.summaries import Summary, summarize
 IDLE_SECONDS = 60.0
 _POLL_SECONDS = 0.25
 _CLOSING_SECONDS = 10
+_RETRY_SECONDS = 5
 _SUMMARY_SECONDS = 600  # for which a closed project's summary is trusted; only a command can change it meanwhile
 _UNATTENDED_WORKERS = max(1, usable_cores() // 2)
 
@@ -78,6 +80,11 @@ class OpenProjects(Generic[Served]):
                     return served
                 if project := find(self._workspace, name):  # unless it was deleted meanwhile
                     storage = ProjectStorage(self._workspace.folder_of(project))
+                    try:
+                        self._end_links(name, storage)
+                    except BaseException:
+                        storage.close()
+                        raise
                     own = _Open(storage, self._serve(project, storage), OnDemandWorker(storage), users=1)
                     with self._lock:
                         self._open[name] = own
@@ -128,10 +135,16 @@ class OpenProjects(Generic[Served]):
             for name in list(self._open):
                 self.close(name)
 
+    def _end_links(self, name: str, storage: ProjectStorage) -> None:
+        if name in endings.waiting_projects(self._workspace):
+            with self._workspace.changing(slow=True) as tx:
+                endings.carry_out(tx, name, storage)
+
     def _prepare(self, project: Listing) -> bool:
         """Tell a project its address, and return whether it has work left."""
         try:
             with ProjectStorage(self._workspace.folder_of(project)) as storage:
+                self._end_links(project.name, storage)
                 record_addresses(self._workspace, project, storage)
                 return not project.archived and OnDemandWorker(storage).has_work()
         except CrewlabelError as error:
@@ -139,7 +152,14 @@ class OpenProjects(Generic[Served]):
             return False
 
     def _tend(self, stop: threading.Event, unfinished: list[str]) -> None:
+        retry_at = 0.0
         while not stop.wait(_POLL_SECONDS):
+            if self._open and retry_at < time.monotonic():  # an open project may have been out of reach for a while
+                with suppress(CrewlabelError):
+                    for name in endings.waiting_projects(self._workspace):
+                        if own := self._open.get(name):
+                            self._end_links(name, own.storage)
+                retry_at = time.monotonic() + _RETRY_SECONDS
             for name, own in list(self._open.items()):
                 self._tend_one(name, own)
             if unfinished and sum(map(_is_unattended, list(self._open.values()))) < _UNATTENDED_WORKERS:

@@ -13,7 +13,10 @@ LINK_SECONDS = 7 * 86400
 def issue(workspace: Workspace, tx: Transaction, actor: str, account: Account) -> str:
     """Return a new link for an account, and end its earlier one. An `actor` without an account is a command."""
     accounts.end_tokens(tx, account.id, "link")
-    token = accounts.issue_token(tx, "link", account.id, time.time(), LINK_SECONDS, accounts.named(tx, actor))
+    issuer = accounts.named(tx, actor)
+    if account.is_invited:
+        accounts.change(tx, account.id, inviter=issuer and issuer.name)
+    token = accounts.issue_token(tx, "link", account.id, time.time(), LINK_SECONDS, issuer)
     return workspace.links().workspace(f"welcome/{token}")
 
 

@@ -12,8 +12,9 @@ from crewlabel.errors import CrewlabelError, InputError
 from crewlabel.formats.files import replacing
 from crewlabel.project.folder.addresses import DEFAULT_ADDRESS
 from crewlabel.store.engine.database import Database, Transaction
-from crewlabel.store.workspace import projects, setup
+from crewlabel.store.workspace import projects, setup, upgrading
 from crewlabel.store.workspace.projects import Listing
+from crewlabel.store.workspace.schema import VERSION
 from crewlabel.urls import Urls
 
 FORMAT = 1  # of the folder; the database has a version of its own
@@ -34,6 +35,10 @@ class Workspace:
         try:
             with self.database.reading() as tx:
                 row = setup.checked_row(tx, self.database.name)
+            if row.version < VERSION:
+                with self.changing(slow=True) as tx:
+                    if setup.read(tx).version < VERSION:  # another process may have been first
+                        upgrading.upgrade(tx, time.time())
         except BaseException:
             self.close()
             raise
@@ -49,9 +54,9 @@ class Workspace:
         return Path(project.outside) if project.outside else self.projects_folder / project.name
 
     @contextmanager
-    def changing(self) -> Iterator[Transaction]:
-        """Open a write transaction, for which all others on this workspace wait."""
-        with self.database.writing() as tx:
+    def changing(self, *, slow: bool = False) -> Iterator[Transaction]:
+        """Open a write transaction, for which all others on this workspace wait. Pass `slow` if it may idle."""
+        with self.database.writing(slow=slow) as tx:
             setup.read(tx, lock=True)
             yield tx
 

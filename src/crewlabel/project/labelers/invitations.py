@@ -1,9 +1,10 @@
 """The personal links of labelers and of the owner: issuing, revoking and recognizing them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, count
 
-from crewlabel.errors import InputError, NotFound, listing
+from crewlabel.errors import NotFound, listing
 from crewlabel.project.folder.addresses import links
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.settings.names import checked_name
@@ -64,17 +65,43 @@ def invite(project: ProjectStorage, names: list[str], *, only_new: bool = False)
         return invitations
 
 
-def admit(project: ProjectStorage, name: str) -> int:
-    """Let somebody label who signs in with an account, and return their number. A link that they have stays valid."""
-    with project.database.writing() as tx:
-        (labeler,) = people.enrol(tx, [name])
-        if labeler.crowd:
-            raise InputError(f"A participant of the paid crowd goes by {name!r} here. Use an account of another name.")
-        if labeler.revoked:
-            people.set_revoked(tx, labeler.id, False)
-        if labeler.id not in people.invited(tx):  # only those with a token are given work
-            people.issue_token(tx, "labeler", labeler.id)
-        return labeler.id
+def admit(project: ProjectStorage, names: list[str]) -> list[int]:
+    """Let people label who sign in with an account, and return their numbers. A link that they have stays valid."""
+    with project.database.writing(slow=True) as tx:
+        labelers, invited = people.enrol(tx, names), people.invited(tx)
+        for labeler in labelers:
+            if labeler.revoked:
+                people.set_revoked(tx, labeler.id, False)
+            if labeler.id not in invited:  # only those with a token are given work
+                people.issue_token(tx, "labeler", labeler.id)
+        return [labeler.id for labeler in labelers]
+
+
+def end_links(
+    project: ProjectStorage, names: Iterable[str], numbers: Iterable[int | None] = (), *, revoked: bool
+) -> None:
+    """End the links and leases of the labelers with these names, in any spelling, or numbers.
+
+    Unless they are also to be `revoked`, they can go on through an account. Those who have no link are passed over, as
+    are a paid crowd's participants, who chose their names themselves.
+    """
+    keys, numbers = set(map(people.name_key, names)), set(numbers)
+    with project.database.writing(slow=True) as tx:
+        invited = people.invited(tx)
+        found = [
+            person
+            for person in people.read_all(tx)
+            if person.id in invited and not person.crowd
+            if person.id in numbers or people.name_key(person.name) in keys
+        ]
+        people.lock_all(tx, (person.id for person in found))
+        for person in found:
+            if revoked:
+                people.set_revoked(tx, person.id, True)
+                people.end_tokens(tx, "labeler", person.id)
+            else:
+                people.issue_token(tx, "labeler", person.id)  # nobody gets the new one
+            places.expire_held_by(tx, person.id)
 
 
 def invite_owner(project: ProjectStorage) -> Invitation:
@@ -85,6 +112,12 @@ def invite_owner(project: ProjectStorage) -> Invitation:
         name = next(name for name in chain(["owner"], map("owner {}".format, count(2))) if name not in taken)
         token = people.issue_token(tx, "labeler", people.enrol(tx, [name])[0].id)
         return Invitation(name, token, links(row).join(token))
+
+
+def read_labelers(project: ProjectStorage) -> list[Labeler]:
+    """Return all labelers, each at the position of their number."""
+    with project.database.autocommit() as tx:
+        return people.read_all(tx)
 
 
 def read_labeler(project: ProjectStorage, number: int) -> Labeler:

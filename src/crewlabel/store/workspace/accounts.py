@@ -23,11 +23,19 @@ class Account:
     identity: str | None
     admin: bool
     disabled: bool
+    inviter: str | None
+    verified: bool
+    signed_on_at: float | None
 
     @property
     def is_invited(self) -> bool:
         """Whether its person has yet to choose a way to sign in."""
         return not (self.password or self.identity)
+
+    @property
+    def rests_on_provider(self) -> bool:
+        """Whether single sign-on is its only way in, so that removal at the provider has to end all that it may do."""
+        return bool(self.identity and not self.password)
 
 
 COLUMNS = [accounts.c[name] for name in Account.__dataclass_fields__]

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 
 from crewlabel.store.dumping import load_table, table_lines
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.workspace.schema import metadata
+from crewlabel.store.workspace.schema import endings, metadata
 
 # A restored workspace has nobody signed in, and no link that may have been used since.
-_KEPT = [table for table in metadata.sorted_tables if table.name not in ("account_tokens", "attempts")]
+_KEPT = [table for table in metadata.sorted_tables if table.name not in ("account_tokens", "attempts", "role_links")]
 
 
 def dump(tx: Transaction) -> Iterator[tuple[str, Iterator[bytes]]]:
@@ -15,7 +15,11 @@ def dump(tx: Transaction) -> Iterator[tuple[str, Iterator[bytes]]]:
     return ((table.name, table_lines(tx, table)) for table in _KEPT)
 
 
-def load(tx: Transaction, lines_of: Callable[[str], Iterable[bytes]]) -> None:
-    """Load a dump into empty tables. `lines_of` returns the lines of the table with a given name."""
+def load(tx: Transaction, version: int, lines_of: Callable[[str], Iterable[bytes]]) -> None:
+    """Load a dump of this format into empty tables. `lines_of` returns the lines of the table with a given name.
+
+    The workspace's row keeps its format, so the rest of an upgrade happens when the workspace is opened.
+    """
     for table in _KEPT:
-        load_table(tx, table, lines_of(table.name))
+        if version > 1 or table is not endings:
+            load_table(tx, table, lines_of(table.name))

@@ -3,12 +3,12 @@
 import secrets
 from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, delete, insert, select, update
+from sqlalchemy import ColumnElement, delete, exists, insert, select, update
 
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.people import digest_of
 from crewlabel.store.workspace.accounts import COLUMNS, Account
-from crewlabel.store.workspace.schema import accounts, api_tokens, log, members, projects
+from crewlabel.store.workspace.schema import accounts, api_tokens, log, members, projects, role_links
 
 Role = Literal["owner", "reviewer", "labeler"]
 
@@ -87,12 +87,18 @@ def read_members(tx: Transaction, project: str | None = None, account: int | Non
 
 
 def set_member(tx: Transaction, project: str, account: int, role: Role | None, labeler: int | None = None) -> None:
-    """Give an account a role in a project, or none. Its API tokens there end unless it is an owner or an admin."""
+    """Give an account a role in a project, or none."""
     tx.execute(delete(members).filter_by(project=project, account=account))
     if role:
         tx.execute(insert(members).values(project=project, account=account, role=role, labeler=labeler))
-    if role != "owner" and not tx.scalar(select(accounts.c.admin).where(accounts.c.id == account)):
-        tx.execute(delete(api_tokens).filter_by(project=project, account=account))
+
+
+def end_lapsed_rights(tx: Transaction) -> None:
+    """Delete the API tokens and role links whose makers are no owners of that project any more."""
+    for table, maker in ((api_tokens, api_tokens.c.account), (role_links, role_links.c.issuer)):
+        owns = exists().where(members.c.project == table.c.project, members.c.account == maker).correlate(table)
+        has_right = ~accounts.c.disabled & (accounts.c.admin | owns.where(members.c.role == "owner"))
+        tx.execute(delete(table).where(~exists().where(accounts.c.id == maker, has_right).correlate(table)))
 
 
 def issue_api_token(tx: Transaction, project: str, account: int, title: str, now: float) -> str:

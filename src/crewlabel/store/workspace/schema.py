@@ -1,10 +1,22 @@
 """The tables of a workspace."""
 
-from sqlalchemy import Boolean, CheckConstraint, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    false,
+)
 
 from crewlabel.store.schema import Serial
 
-VERSION = 1
+VERSION = 2
 
 metadata = MetaData()
 
@@ -32,6 +44,9 @@ accounts = Table(
     Column("identity", Text, unique=True),  # the issuer and the subject of OpenID Connect
     Column("admin", Boolean, nullable=False),
     Column("disabled", Boolean, nullable=False),
+    Column("inviter", Text),  # the name of the account that knows who this is, having sent them their first link
+    Column("verified", Boolean, nullable=False, server_default=false()),  # the name is their address at the provider
+    Column("signed_on_at", Double),  # the time of their last single sign-on
 )
 
 # A row is the digest of a browser's session, of a link that sets a password, or of one that makes the first account.
@@ -87,6 +102,33 @@ api_tokens = Table(
     Column("account", ForeignKey("accounts.id"), nullable=False),
     Column("title", Text, nullable=False),
     Column("made_at", Double, nullable=False),
+)
+
+# A row is the digest of a link that gives a role to whoever opens it, since the name alone does not say who is meant.
+role_links = Table(
+    "role_links",
+    metadata,
+    Column("project", ForeignKey("projects.name", ondelete="CASCADE"), primary_key=True),
+    Column("name_key", Text, primary_key=True),
+    Column("name", Text, nullable=False),  # as the owner typed it
+    Column("digest", Text, nullable=False, unique=True),
+    Column("role", Text, nullable=False),
+    Column("issuer", ForeignKey("accounts.id"), nullable=False),
+    Column("expires_at", Double, nullable=False),
+    CheckConstraint("role IN ('owner', 'reviewer', 'labeler')", name="role_links_role"),
+)
+
+# A row says that links have yet to end in a project's own database: all owner's links, because somebody stopped being
+# an owner, or the labeler's link of somebody who was disabled or removed.
+endings = Table(
+    "endings",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("project", ForeignKey("projects.name", ondelete="CASCADE"), nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("name", Text, nullable=False),  # their account's
+    Column("labeler", Integer),  # their number among the project's labelers, if it is known
+    CheckConstraint("kind IN ('owner', 'disabled', 'removed')", name="endings_kind"),
 )
 
 # A row says who changed what. It outlasts its project.

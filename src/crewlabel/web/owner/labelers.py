@@ -87,6 +87,8 @@ def owner_link(project: ThisProject, viewer: AsViewer) -> Link:
         raise HTTPException(
             403, "An API token cannot make an owner's link, which would outlast it. Sign in to make one."
         )
+    if viewer.account and viewer.account.rests_on_provider:
+        raise HTTPException(403, "An owner's link would outlast your single sign-on. Make an API token instead.")
     return Link(link=project.owner_link())
 
 

@@ -9,7 +9,7 @@ from crewlabel.store.people import name_key
 from crewlabel.web.access import Storage
 from crewlabel.web.owner.routing import Position, owner_page, page_router
 from crewlabel.web.served import served
-from crewlabel.workspace.members import read_members
+from crewlabel.workspace.members import read_members, read_role_links
 
 router, for_reviewers = page_router(), page_router(reviewers=True)
 
@@ -30,6 +30,7 @@ def people(project: Storage, request: Request, search: str = "", page: Position 
         is_open=is_open,
         signups=signups,
         members=read_members(home.workspace, home.listing.name) if home else [],
+        role_links=read_role_links(home.workspace, home.listing.name) if home else [],
         labelers=found[page * _PAGE :][:_PAGE],
         search=search,
         count=len(found),

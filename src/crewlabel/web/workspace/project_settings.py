@@ -14,7 +14,7 @@ from crewlabel.web.bodies import Body
 from crewlabel.web.owner.routing import Names, Position, api_router, owner_page, page_router
 from crewlabel.web.served import InWorkspace, served
 from crewlabel.web.workspace.projects import Made, Titled
-from crewlabel.workspace import members, projects
+from crewlabel.workspace import api_tokens, members, projects
 from crewlabel.workspace.members import Admitted
 
 
@@ -38,10 +38,14 @@ router.include_in_schema = False
 
 
 class Roles(Body):
-    """People, and the role to give them. None takes them out of the project."""
+    """People, and the role to give them. None takes them out of the project.
+
+    A pasted list may hold anybody, so only a single name without `inviting` has its role lowered.
+    """
 
     names: Names
     role: Role | None
+    inviting: bool = False
 
 
 class Archiving(Body):
@@ -57,30 +61,37 @@ class NewToken(BaseModel):
     link: str
 
 
-@router.post("/project/members")
+@router.post("/project/members", response_model_exclude_defaults=True)
 def set_role(project: Storage, home: Home, person: Person, body: Roles) -> list[Admitted]:
-    """Give people a role. Those who have no account get one, and a link."""
-    return members.set_role(home.workspace, person.name, home.listing.name, project, body.names, body.role)
+    """Give people a role, and return the links to send them, or take people out of the project."""
+    where = (home.workspace, person.name, home.listing.name, project)
+    if body.role is None:
+        members.remove(*where, body.names)
+        return [Admitted(name, None) for name in body.names]
+    return members.give_role(*where, body.names, body.role, may_lower=len(body.names) == 1 and not body.inviting)
 
 
 @pages.get("/settings/tokens")
 def tokens_page(project: Storage, request: Request, home: Home) -> Response:
     """Show the API tokens."""
     context = {"address": home.workspace.links().project(home.listing.name).root, "links": count_owner_links(project)}
-    tokens = members.read_api_tokens(home.workspace, home.listing.name)
-    return owner_page(request, "tokens", section="API tokens", tokens=tokens, **context)
+    tokens = api_tokens.read_api_tokens(home.workspace, home.listing.name)
+    return owner_page(
+        request, "tokens", section="API tokens", tokens=tokens, days=api_tokens.DAYS_AFTER_SIGN_ON, **context
+    )
 
 
 @router.post("/project/tokens")
 def make_token(home: Home, person: Person, body: Titled) -> NewToken:
     """Make a token for `Project.connect`."""
-    return NewToken(name=body.title, link=members.make_api_token(home.workspace, home.listing.name, person, body.title))
+    token = api_tokens.make_api_token(home.workspace, home.listing.name, person, body.title)
+    return NewToken(name=body.title, link=token)
 
 
 @router.post("/project/tokens/end", status_code=204)
 def end_token(home: Home, person: Person, body: Titled) -> None:
     """End a token."""
-    members.end_api_token(home.workspace, person.name, home.listing.name, body.title)
+    api_tokens.end_api_token(home.workspace, person.name, home.listing.name, body.title)
 
 
 @pages.get("/settings/log")

@@ -5,7 +5,7 @@ import re
 from fastapi import Request, Response
 
 from crewlabel.web.bodies import Body
-from crewlabel.web.cookies import session_cookie, set_cookie
+from crewlabel.web.cookies import session_cookie, set_cookie, signed_in
 from crewlabel.web.rendering import render
 from crewlabel.web.served import urls_of
 from crewlabel.web.workspace.access import SignedIn, ThisWorkspace, routers
@@ -24,13 +24,19 @@ class Credentials(Body):
 
 
 class LinkUse(Credentials):
-    """The token of a link, with the password to set. The name counts only for the first account."""
+    """The token of a link, with the password to set. The name counts only if the link makes an account."""
+
+    token: str
+
+
+class Token(Body):
+    """The token of a link."""
 
     token: str
 
 
 class PasswordChange(Body):
-    """The present password, if there is one, and the new one."""
+    """The present password and the new one."""
 
     old: str = ""
     new: str
@@ -75,9 +81,17 @@ def sign_out(workspace: ThisWorkspace, request: Request, response: Response) -> 
 
 @pages.get("/welcome/{token}")
 def welcome_page(workspace: ThisWorkspace, request: Request, token: str) -> Response:
-    """Show the form on which the holder of a link chooses their password."""
-    context = {"invited": signing_in.link_holder(workspace, token), "token": token, "shortest": passwords.SHORTEST}
-    return render(request, "workspace/welcome.html", sso=request.app.state.sso is not None, **context)
+    """Show the form on which the holder of a link chooses their password, or takes the role that it gives."""
+    context = {"token": token, "shortest": passwords.SHORTEST, "sso": request.app.state.sso is not None}
+    if offer := signing_in.offer_of(workspace, token):
+        return render(request, "workspace/offer.html", offer=offer, account=signed_in(workspace, request), **context)
+    return render(request, "workspace/welcome.html", invited=signing_in.link_holder(workspace, token), **context)
+
+
+@router.post("/accept", status_code=204)
+def accept_offer(workspace: ThisWorkspace, account: SignedIn, body: Token) -> None:
+    """Take the role that a link gives, with the account that is signed in."""
+    signing_in.accept_offer(workspace, body.token, account)
 
 
 @router.post("/welcome", status_code=204)

@@ -6,6 +6,7 @@ import { dropLinks, keepLinks } from "./links.js";
 import { send, tell } from "./server.js";
 
 const OPEN_LINK = "The open link";
+const MOST_REMARKS = 5;
 
 export const line = (...parts) => element("p", {}, ...parts);
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
@@ -41,6 +42,16 @@ function kept(links, text) {
   return links.length ? text : [];
 }
 
+// Says who has the role now, who needs a link for it, and who was passed over.
+function rolesGiven(reply, { names, role, inviting }) {
+  if (!role) dropLinks(names);
+  const remarks = reply.filter(({ remark }) => remark).map(({ name, remark }) => `${name} ${remark}.`);
+  const known = reply.filter(({ link, remark }) => !link && !remark).map(({ name }) => name);
+  const given = inviting ? `Gave the role ${role} to the account that exists already for: ${known.join(", ")}.` : "Saved.";
+  const more = remarks.length > MOST_REMARKS ? `And ${counted(remarks.length - MOST_REMARKS, "more name")} like these, in the list of members.` : [];
+  return [known.length ? given : [], remarks.slice(0, MOST_REMARKS), more, kept(reply.filter(({ link }) => link), "Send each person their link. It works once, within a week.")].flat();
+}
+
 const undone = ({ kept }) => `Undone.${kept ? ` Of its changes, ${kept} had been changed again since, and stay as they are.` : ""}`;
 
 // By route, what to say of its reply.
@@ -51,7 +62,7 @@ const OUTCOMES = {
   revoke: (_, { labelers }) => dropLinks(labelers),
   "crowd/open": ({ link }) => kept([{ name: OPEN_LINK, link }], "Give this link to the crowd site."),
   "crowd/close": () => dropLinks([OPEN_LINK]),
-  "project/members": (reply) => ["Saved.", kept(reply.filter(({ link }) => link), "Send those who are new their link, with which they choose a password.")].flat(),
+  "project/members": rolesGiven,
   "project/tokens": (reply) => kept([reply], "Made the token."),
   "project/tokens/end": (_, { title }) => dropLinks([title]),
   "accounts/add": (reply) => kept([reply], "Send them the link. It works once, within a week."),
@@ -71,7 +82,7 @@ const OUTCOMES = {
 
 async function invite(form) {
   const { labelers, role } = fields(form);
-  if (role) return post("project/members", { names: labelers, role });
+  if (role) return post("project/members", { names: labelers, role, inviting: true });
   const invited = await send("invite", { labelers, only_new: true });
   const key = (name) => name.normalize("NFKC").toLowerCase().split(/\s+/).join(" ").trim();
   const known = new Set(labelers.filter((name) => !invited.some((each) => key(each.labeler) === key(name))).map((name) => name.trim()));
