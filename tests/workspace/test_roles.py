@@ -23,6 +23,7 @@ FOR_REVIEWERS = {
     ),
     *(f"/api/v1/{name}" for name in ("actions", "actions/undo", "audit/waiting", "audit/answers", "certificate")),
     *(f"/api/v1/finish/{name}" for name in ("queue", "cant-tell", "ask-again")),
+    *(f"/api/v1/decisions/{name}" for name in ("answer", "undo")),
 }
 FOR_ANYBODY = {"/sign-in", "/welcome/{token}", "/sso/callback", "/healthz"}
 FOR_ANYBODY |= {f"/api/v1/{name}" for name in ("sign-in", "sign-out", "welcome", "sso")}
