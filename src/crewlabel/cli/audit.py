@@ -80,9 +80,8 @@ def _print_audit(found: "Audit") -> None:
     if found.outdated:
         print("  The items or classes have changed since")
     elif found.changed:
-        print(
-            f"  With {counted(found.changed, 'label')} changed since, it proves {as_bound(found.proves or 0)} of the present ones"
-        )
+        changed, proves = counted(found.changed, "label"), as_bound(found.proves or 0)
+        print(f"  With {changed} changed since, it proves {proves} of the present ones")
     for score in found.scores:
         print(f"  {score.question}: {_score_text(score.overall)}")
         if score.bound != score.overall.low:
