@@ -46,6 +46,8 @@ def test_a_removed_item_takes_no_label_until_it_is_back(create):
     project.remove("i001", "i002")
     with pytest.raises(InputError, match="'i001' are removed"):
         project.decide({"i000": "cat", "i001": "dog"})
+    with pytest.raises(InputError, match="'i001' are removed"):
+        project.add_class("fox", items=["i000", "i001"])
     project.decide({"i002": None})
     project.put_back("i001", "i002")
     assert decided(project) == {}

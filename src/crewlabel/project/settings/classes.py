@@ -12,7 +12,7 @@ from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named
 from crewlabel.project.finishing.proofs import targets_of
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.review.decisions import numbers_by_name
+from crewlabel.project.review.decisions import check_not_removed, numbers_by_name
 from crewlabel.project.settings.changing import fewest_classes
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.settings.names import checked_name
@@ -84,6 +84,7 @@ def add_class(project: ProjectStorage, question_name: str | None, name: str, ite
             )
         question = questions.read(tx)[question.id]
         labels = {number: question.stored([name]) for number in numbers_by_name(tx, items).values()}
+        check_not_removed(tx, labels)
         decisions.store(tx, question, labels, time.time(), Choice.PICKED)
 
 
