@@ -66,7 +66,7 @@ def test_an_owner_takes_a_project_to_its_certificate(visit, tmp_path, kind):
 
 def test_undo_puts_back_the_label_that_the_owner_had_given_before(visit, tmp_path):
     def owners_labels():
-        labels = project.labels().query("source == 'owner' and item == @item")
+        labels = project.labels().query(f"source == 'owner' and item == '{item}'")
         return dict(zip(labels["question"], labels["label"], strict=True))
 
     items = texts(30)[["item"]]
@@ -116,4 +116,4 @@ def test_an_answer_that_was_given_without_a_new_class_is_asked_again(visit, tmp_
         page.locator("[data-answer='dog']").click()
         expect(page.locator("#outcome")).to_contain_text("have changed")
         expect(page.locator("[data-answer='fox']")).to_be_enabled()
-        assert (project.labels()["source"] == "owner").sum() == 0
+        assert project.status().finishing.answered == 0

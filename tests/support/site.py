@@ -10,8 +10,8 @@ from crewlabel.urls import API, OWNER_PAGES
 from crewlabel.web import owner
 from crewlabel.web.app import create_app
 
-# These wait for the worker, or copy the whole project.
-DOWNLOADS = (f"{API}/export", f"{API}/backup", f"{API}/certificate", f"{OWNER_PAGES}/certificate")
+# These wait for the worker, or read the whole project.
+SLOW = (f"{API}/check", f"{API}/export", f"{API}/backup", f"{API}/certificate", f"{OWNER_PAGES}/certificate")
 _WITHOUT_PARAMETERS = [
     route.path
     for router in owner.ROUTERS
@@ -36,7 +36,7 @@ class Site(TestClient):
             address = urlsplit(waiting.pop())
             path = re.sub("/items/.*", "/items", address.path)
             parts = {(path, None), *((path, name) for name in parse_qs(address.query))}
-            if parts <= seen or address.path in DOWNLOADS or ("/plots/" in address.path and not plots):
+            if parts <= seen or address.path in SLOW or ("/plots/" in address.path and not plots):
                 continue
             seen |= parts
             replies[address.geturl()] = reply = self.get(address.geturl())
