@@ -18,6 +18,7 @@ test-slow: .venv/has-dev
 soak: .venv/has-dev
 	$(BIN)/pytest --rounds 167 --numprocesses 2 -rP tests/faults/test_under_load.py
 	$(BIN)/pytest --rounds 50 tests/web/test_fuzzing.py
+	$(BIN)/pytest --rounds 25 --numprocesses 2 tests/sequences
 
 wheel: .venv/has-dev
 	$(BIN)/python scripts/check_install.py

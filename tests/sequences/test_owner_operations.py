@@ -427,4 +427,4 @@ def run_sequences(tmp_path, postgres):
 def test_no_order_of_operations_breaks_a_page_loses_an_answer_or_leaves_a_false_certificate(
     run_sequences, random_seed, rounds
 ):
-    run_sequences(random_seed, 3 * rounds)
+    run_sequences(random_seed, 2 * rounds)
