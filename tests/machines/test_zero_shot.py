@@ -2,11 +2,13 @@
 
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from support.data import CLASSES, blobs, texts, true_class, write_photos
 
 from crewlabel import InputError, Project
+from crewlabel.cli.machines import machine_lines
 
 
 def right(project, names=None):
@@ -57,3 +59,58 @@ def test_photos_get_labels_from_their_class_names(tmp_path):
         project.add(write_photos(photos, 15, first=12))
         shutil.rmtree(project.storage.folder / "features")
         assert (len(project.labels()), right(project, shapes)) == (15, 1)
+
+
+QUESTIONS = [
+    f"{opening} {topic}{ending}"
+    for opening, ending in [("Can you tell me about", "?"), ("I have a problem with", "."), ("Please explain", ".")]
+    for topic in (
+        *("the exchange rate for euros", "your exchange rates", "the rate when I change dollars", "currency rates"),
+        *("my lost card", "a stolen card", "the card that I cannot find", "the card that I left on a bus"),
+        *("a refund for my order", "getting my money back", "my missing refund", "the refund from a shop"),
+    )
+]
+TOPICS = ["exchange rate", "lost card", "refund"]
+
+
+def bank(tmp_path, classes):
+    return Project.create(tmp_path / "job", pd.DataFrame({"item": range(36), "text": QUESTIONS}), classes)
+
+
+@pytest.mark.filterwarnings("ignore:Nobody has voted")
+@pytest.mark.parametrize(
+    "classes",
+    [["A", "B", "tie"], ["yes", "no"], ["1", "2", "3", "4", "5"], ["angry", "calm"], ["bank customer", "other"]],
+    ids=",".join,
+)
+def test_names_that_do_not_tell_the_items_apart_give_no_labels(tmp_path, classes):
+    with bank(tmp_path, classes) as project:
+        assert set(project.labels()["source"]) == {"none"}
+        assert not project.status().questions[0].estimated_accuracy
+        assert "No answers" in "".join(machine_lines(project.status().machines))
+
+
+@pytest.mark.filterwarnings("ignore:Nobody has voted")
+def test_names_are_judged_for_each_question(tmp_path):
+    with bank(tmp_path, TOPICS) as project:
+        project.add_question("angry", ["yes", "no"])
+        assert set(project.labels(question="angry")["source"]) == {"none"}
+        assert (project.labels(question="label")["label"] == np.tile(np.repeat(TOPICS, 4), 3)).mean() > 0.9
+
+
+@pytest.mark.parametrize("covered", [90, 60])
+def test_the_default_machine_leaves_the_owners_predictions_as_they_are(tmp_path, covered):
+    # The names speak clearly, but the owner means something else by them.
+    own = pd.DataFrame({"item": texts(90)["item"], "label": np.roll(CLASSES * 30, 1), "confidence": 0.7})
+    with Project.create(tmp_path / "job", texts(90), CLASSES) as project:
+        project.add_machine("own", own[:covered])
+        beside = project.labels()
+        project.remove_machine("class names")
+        assert beside["label"].tolist() == own["label"].tolist()
+        assert beside["confidence"].tolist() == pytest.approx(project.labels()["confidence"].tolist(), abs=1e-4)
+
+
+def test_the_default_machine_still_labels_what_a_few_predictions_cannot(tmp_path):
+    with Project.create(tmp_path / "job", texts(30), CLASSES) as project:
+        project.add_machine("own", pd.DataFrame({"item": ["i000", "i001"], "label": CLASSES[:2]}))
+        assert right(project) == 1

@@ -114,6 +114,8 @@ def machine_lines(machines: Sequence["MachineStatus"]) -> Iterator[str]:
         if usage and usage.tokens_per_thousand:
             cost = "" if usage.cost is None else f", which cost {usage.cost_per_thousand:,.2f}; {usage.cost:,.2f} spent"
             yield f"  {usage.tokens_per_thousand:,} tokens per thousand items{cost}"
+        if each.kind == "zero_shot" and not (each.reports or each.waiting or each.problem):
+            yield "  No answers. It gives none while the names do not tell the items apart; descriptions may help."
         yield from (f"  {report.question}: {report_line(report)}" for report in each.reports)
 
 

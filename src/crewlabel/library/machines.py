@@ -16,7 +16,7 @@ from crewlabel.formats.tables.table import cell_text
 from crewlabel.formats.votes.predictions import PredictionTable, read_predictions
 from crewlabel.library.model import Model
 from crewlabel.machines.tables import of_known_items, rows_where, scores_for
-from crewlabel.models.arrays import Floats
+from crewlabel.models.arrays import Floats, Mask
 from crewlabel.models.machines.findings import findings_on
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.questions import DEFAULT_KIND
@@ -46,14 +46,19 @@ class MachineReport:
     flaw: str | None
 
 
-def reports_on(fit: Fit, names: Sequence[str], classes: Sequence[Hashable], question: str) -> list[MachineReport]:
-    """Return a report on each of a fit's machines, which have these `names`."""
+def reports_on(
+    fit: Fit, names: Sequence[str], classes: Sequence[Hashable], question: str, asked: Mask | None = None
+) -> list[MachineReport]:
+    """Return a report on each of a fit's machines, which have these `names`.
+
+    If the question applies only to some items, `asked` marks them, and the reports are about those.
+    """
     if not isinstance(fit, PooledFit) or fit.machines is None:
         return []
-    chances, outputs = fit.probabilities(), fit.machines.outputs
-    answered = np.isin(np.arange(len(chances)), np.concatenate([fit.votes.item, fit.gold.item]))
+    outputs = [each if asked is None else each.where(asked[each.rows]) for each in fit.machines.outputs]
+    findings = findings_on(outputs, fit.probabilities(), fit.model.held_out(), fit.votes, fit.gold)
     reports = []
-    for number, found in enumerate(findings_on(outputs, chances, answered)):
+    for number, found in enumerate(findings):
         flaw = {
             None: None,
             "constant": f"always answers {classes[outputs[number].labels[0]] if found.items else ''}",

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple, cast
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import ndtri, softmax
 
 from crewlabel.encoders import EncoderSpec, load_encoder
 from crewlabel.encoders.interface import TextEncoder
@@ -14,6 +14,16 @@ from crewlabel.models.arrays import Floats
 
 TEXT_ENCODERS = ("minilm", "multilingual", "multilingual-large")  # in which class names are close to their texts
 PHOTO_ENCODER = "siglip2"
+DEFAULT_NAME = "class names"  # of the machine that a new project of texts has
+
+# Words that describe no item. They show how far an encoder's scores vary in a pool when a name means nothing.
+_EMPTY_WORDS = (
+    *("about", "after", "although", "because", "either", "else", "hence", "however", "instead", "maybe", "meanwhile"),
+    *("often", "perhaps", "quite", "rather", "since", "such", "then", "thus", "unless", "until", "whereas", "which"),
+    "while",
+)
+_LEAST_LEAD = 1.75  # times that of the empty words, whose scores then vary a third as much
+_LEAST_STEADY = 0.5  # the share of the answers, beyond chance, that must not rest on the names' mean scores
 
 
 class _Wording(NamedTuple):
@@ -47,6 +57,32 @@ def class_vectors(spec: EncoderSpec, classes: Sequence[str], descriptions: Mappi
 def chances_of(spec: EncoderSpec, items: Floats, classes: Floats) -> Floats:
     """Return the probabilities, (items, classes), from the vectors of both."""
     return np.asarray(softmax(_WORDINGS[spec.name].sharpness * (items @ classes.T), axis=1))
+
+
+def empty_vectors(spec: EncoderSpec) -> Floats:
+    """Return the vectors of the words that `tell_apart` compares names with."""
+    return class_vectors(spec, _EMPTY_WORDS, {})
+
+
+def tell_apart(spec: EncoderSpec, items: Floats, classes: Floats) -> bool:
+    """Return whether the classes' names tell these items apart, from the vectors of both.
+
+    Any names give each item a winner, often a clear one. It means something only if it leads by far more than it would
+    among empty words, and if it does not win just by being closer than the others to the whole pool.
+    """
+    if min(len(items), len(classes)) < 2:
+        return False
+    scores, by_chance = items @ classes.T, 1 / len(classes)
+    steady = (scores.argmax(axis=1) == (scores - scores.mean(axis=0)).argmax(axis=1)).mean()
+    is_clear = _lead(scores) > _LEAST_LEAD * _lead(items @ empty_vectors(spec).T)
+    return bool(is_clear and steady - by_chance >= _LEAST_STEADY * (1 - by_chance))
+
+
+def _lead(scores: Floats) -> float:
+    """Return by how much an item's best name leads its mean one, scaled so that noise gives its deviation."""
+    centred, n_names = scores - scores.mean(axis=0), scores.shape[1]
+    by_noise = ndtri((n_names - 0.375) / (n_names + 0.25))  # Blom's expected maximum of that many normal draws
+    return float((centred.max(axis=1) - centred.mean(axis=1)).mean() / by_noise)
 
 
 @lru_cache(16)

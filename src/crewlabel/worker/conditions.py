@@ -5,6 +5,9 @@ import numpy as np
 from crewlabel.models.arrays import Floats, Mask
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store.questions import ClassRole, Question
+from crewlabel.worker.answers import with_implied_votes
+from crewlabel.worker.copies import pooled_votes
+from crewlabel.worker.state import State
 
 
 def is_asked(question: Question, earlier: Labels) -> Mask:
@@ -14,6 +17,20 @@ def is_asked(question: Question, earlier: Labels) -> Mask:
     for number in question.only_if.numbers:
         asked |= earlier.has(number)
     return asked
+
+
+def ruled_out(state: State, question: Question) -> Mask:
+    """Return a mask of the encoded items on which people have given only earlier answers that fail the condition."""
+    assert question.only_if is not None
+    earlier = state.questions[question.only_if.question]
+    own, before = (pooled_votes(state.ledger.votes[each.id], state.original) for each in (question, earlier))
+    implied = with_implied_votes(question, own.iloc[:0], earlier, before)
+    meets = before[~before["lease"].isin(implied["lease"])]
+    mask = np.zeros(len(state.kept), dtype=bool)
+    mask[np.setdiff1d(implied["item"], meets["item"]).astype(np.intp)] = True
+    for item, decision in state.decided[earlier.id].items():
+        mask[item] = question.is_ruled_out(earlier, decision.ids)
+    return mask[state.encoded]
 
 
 def following(question: Question, chances: Floats, earlier: Labels) -> Floats:

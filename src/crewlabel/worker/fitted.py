@@ -155,7 +155,8 @@ class Fitted:
 
     def _machine_reports(self) -> list[dict[str, Any]]:
         state = self.state
-        return [asdict(own) for each in state.questions for own in machine_reports(state, each, self._fits(each))]
+        reports = (machine_reports(state, each, self._fits(each), self._live_labels) for each in state.questions)
+        return list(map(asdict, chain(*reports)))
 
     def _progress(self) -> dict[str, Any] | None:
         if self.proof is None:

@@ -6,10 +6,11 @@ from itertools import compress
 
 import numpy as np
 
+from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import CrewlabelError
 from crewlabel.machines import MachineKind
-from crewlabel.machines.zero_shot import chances_of, class_vectors
-from crewlabel.models.arrays import Floats, Ints, blocks
+from crewlabel.machines.zero_shot import DEFAULT_NAME, chances_of, class_vectors, tell_apart
+from crewlabel.models.arrays import Floats, Ints, Mask, blocks
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.project.folder.storage import ProjectStorage
@@ -17,11 +18,13 @@ from crewlabel.project.machines.status import zero_shot_vectors
 from crewlabel.questions.base import places_of
 from crewlabel.store import predictions
 from crewlabel.store.machines import Machine
-from crewlabel.store.questions import Question
+from crewlabel.store.questions import ClassRole, Question
 from crewlabel.strategies import Strategy, with_machines
+from crewlabel.worker.conditions import ruled_out
 from crewlabel.worker.state import State
 
 _log = logging.getLogger("crewlabel.worker")
+_SAMPLE = 5000  # items on which class names are judged
 
 
 class MachinePriors:
@@ -46,7 +49,8 @@ class MachinePriors:
             by_subproblem = zip(strategies, zip(*by_machine, strict=True), strict=True)
             priors = [with_machines(strategy).machine_prior(outputs) for strategy, outputs in by_subproblem]
             self._kept[question.id] = made_from, priors
-        return self._kept[question.id][1]
+        priors = self._kept[question.id][1]
+        return _where_asked(state, question, priors) if question.only_if and any(priors) else priors
 
     def _version(self, state: State, machine: Machine) -> tuple[int, int, int]:
         is_zero_shot = machine.kind == MachineKind.ZERO_SHOT
@@ -54,28 +58,52 @@ class MachinePriors:
         return machine.id, machine.revision, int(n_vectors)
 
     def _outputs(self, state: State, question: Question, machine: Machine) -> list[MachineOutput]:
+        places = places_of(state.subproblems[question.id])
         if machine.kind == MachineKind.ZERO_SHOT and not question.kind.multiple:
-            rows, scores = self._by_class_names(state, question, machine)
+            outputs = self._by_class_names(state, question, machine, places)
         else:
             with self._project.database.reading() as tx:
-                rows, scores = predictions.read(tx, machine.id, question)
-        return [
-            output.among(state.encoded)
-            for output in question.kind.machine_outputs(rows, scores, places_of(state.subproblems[question.id]))
-        ]
+                outputs = question.kind.machine_outputs(*predictions.read(tx, machine.id, question), places)
+        return [output.among(state.encoded) for output in outputs]
 
-    def _by_class_names(self, state: State, question: Question, machine: Machine) -> tuple[Ints, Floats]:
+    def _by_class_names(
+        self, state: State, question: Question, machine: Machine, places: Ints | None
+    ) -> list[MachineOutput]:
+        """Return the output for each subproblem. It is empty where the names do not tell the items apart."""
         spec, vectors = zero_shot_vectors(self._project, machine)
-        rows = np.flatnonzero(vectors.ready(len(state.kept)))
+        rows = np.flatnonzero(vectors.ready(len(state.kept)) & state.kept)
         scores = np.full((len(rows), len(question.classes)), np.nan, dtype=np.float32)
         # "None of these" and "not applicable" have no meaning that an encoder could find in an item.
         named = np.array([own.role is None for own in question.details])
-        names = list(compress(question.classes, named))
+        choices = [named] if places is None else places >= 0  # the classes that each subproblem is about
+        speaks = [False] * len(choices)
         try:
-            for part in blocks(len(rows), spec.width):
+            if len(rows):
+                names = class_vectors(spec, list(compress(question.classes, named)), machine.descriptions(question))
+                sample = vectors.read(np.sort(np.random.default_rng(0).permutation(rows)[:_SAMPLE]))
+                speaks = [_tell_apart_within(spec, sample, names, own[named]) for own in choices]
+            for part in blocks(len(rows), spec.width) if any(speaks) else []:
                 own = vectors.read(rows[part])
-                chances = chances_of(spec, own, class_vectors(spec, names, machine.descriptions(question)))
-                scores[part, named] = np.where(own.any(axis=1, keepdims=True), chances, np.nan)
+                scores[part, named] = np.where(own.any(axis=1, keepdims=True), chances_of(spec, own, names), np.nan)
         except CrewlabelError as error:  # the votes still give labels
             _log.warning("The machine %r is left out. %s", machine.name, error)
-        return rows, scores
+        is_default = machine.name == DEFAULT_NAME and not machine.options["descriptions"]
+        return [
+            MachineOutput(own.rows, own.chances, is_default) if has_answers else own.among(rows[:0])
+            for own, has_answers in zip(question.kind.machine_outputs(rows, scores, places), speaks, strict=True)
+        ]
+
+
+def _where_asked(state: State, question: Question, priors: list[MachinePrior | None]) -> list[MachinePrior | None]:
+    """Return the priors of a question with a condition, without the items that people have ruled out."""
+    left_out, number = ruled_out(state, question), question.number_with(ClassRole.NOT_APPLICABLE)
+    return [
+        prior and prior.without(left_out, number if number is None or own.places is None else own.places[number])
+        for prior, own in zip(priors, state.subproblems[question.id], strict=True)
+    ]
+
+
+def _tell_apart_within(spec: EncoderSpec, items: Floats, names: Floats, chosen: Mask) -> bool:
+    """Return whether the `chosen` names tell apart the items that are closest to one of them."""
+    is_theirs = items.any(axis=1) & chosen[(items @ names.T).argmax(axis=1)]
+    return tell_apart(spec, items[is_theirs], names[chosen])

@@ -14,6 +14,7 @@ from crewlabel.store.questions import Question
 from crewlabel.strategies import Fit
 from crewlabel.strategies.pooled import PooledFit
 from crewlabel.strategies.updated import UpdatedFit
+from crewlabel.worker.conditions import is_asked, ruled_out
 from crewlabel.worker.state import State
 
 
@@ -32,6 +33,8 @@ def machine_labels(state: State, question: Question, fits: Sequence[Fit]) -> Ite
             if prior:
                 rows = state.encoded[prior.outputs[number].rows]
                 part[rows], answered[rows] = prior.outputs[number].chances, True
+            if not question.kind.multiple:  # the parts of a split class share it evenly where it has no answer on them
+                part[~part.any(axis=1)] = 1 / part.shape[1]
         label, confidence = question.kind.likeliest(
             question.kind.probabilities(parts, places_of(state.subproblems[question.id]))[state.kept]
         )
@@ -40,14 +43,24 @@ def machine_labels(state: State, question: Question, fits: Sequence[Fit]) -> Ite
         yield MachineLabels(machine.name, replace(unknown, label=label, confidence=confidence))
 
 
-def machine_reports(state: State, question: Question, fits: Sequence[Fit]) -> Iterator[MachineReport]:
-    """Yield a report on each machine that answers a question."""
+def machine_reports(
+    state: State, question: Question, fits: Sequence[Fit], labels: Sequence[Labels]
+) -> Iterator[MachineReport]:
+    """Yield a report on each machine that answers a question, about the items on which it is asked.
+
+    `labels` has every question's.
+    """
+    asked = None
+    if question.only_if:
+        earlier = labels[question.only_if.question]
+        asked = ~np.isin(state.encoded, earlier.items[earlier.known & ~is_asked(question, earlier)])
+        asked &= ~ruled_out(state, question)  # what such an answer implies is no check on the machine
     names = [machine.name for machine in state.machines]
     subproblems = state.subproblems[question.id]
     reports = [
         own
         for fit, each in zip(fits, subproblems, strict=False)
-        for own in reports_on(fit, names, each.classes, question.name)
+        for own in reports_on(fit, names, each.classes, question.name, asked)
     ]
     for name in names:
         if own := [report for report in reports if report.machine == name and report.items]:

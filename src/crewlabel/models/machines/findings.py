@@ -1,27 +1,27 @@
-"""What the labels show about each machine."""
+"""What people's answers show about each machine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy.special import betaincinv
 
-from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.machines.accuracy import accuracy_of
 from crewlabel.models.machines.output import MachineOutput
+from crewlabel.models.votes import Choice, Gold, Votes
 
-FEWEST_CHECKED = 20  # of a machine's items that people must have answered, or the labels would only echo it
-_LEAST_KAPPA = 0.15
+FEWEST_CHECKED = 20  # of a machine's items that people must have answered before it is judged
+_LEAST_KAPPA = (0.15, 0.5)  # of the estimate, or else of its range's upper end, for a machine to beat chance
 _WEAK_RECALL = 0.6  # times the machine's accuracy
 _SMALLEST_CLASS = 5  # items
-_MOST_WORTH = 100  # checked items; more do not narrow the range, since the labels have mistakes too
 
 Flaw = Literal["constant", "copy", "chance"]
 
 
 @dataclass(frozen=True)
 class MachineFindings:
-    """How a machine's answers compare with the labels. `accuracy` is None until people have checked enough of them."""
+    """How a machine's answers compare with people's. `accuracy` is None until people have checked enough of them."""
 
     items: int
     checked: int
@@ -31,13 +31,27 @@ class MachineFindings:
     original: int | None  # of a copy, as a place among the machines
 
 
-def findings_on(outputs: Sequence[MachineOutput], chances: Floats, answered: Mask) -> list[MachineFindings]:
-    """Compare each machine with the pool's probabilities. `answered` marks the items with a vote or a decision."""
-    return [_findings(output, outputs[:number], chances, answered) for number, output in enumerate(outputs)]
+def findings_on(
+    outputs: Sequence[MachineOutput], chances: Floats, sureness: Floats, votes: Votes, gold: Gold
+) -> list[MachineFindings]:
+    """Compare each machine with people's answers.
+
+    `chances` are the pool's probabilities, and `sureness` is the same without each item's own answers.
+    """
+    gold = gold.where(~gold.chosen(Choice.PICKED))  # perhaps for being wrong
+    return [_findings(own, outputs[:number], chances, sureness, votes, gold) for number, own in enumerate(outputs)]
 
 
-def _findings(output: MachineOutput, earlier: Sequence[MachineOutput], pool: Floats, answered: Mask) -> MachineFindings:
-    answers, checked = output.labels, int(answered[output.rows].sum())
+def _findings(
+    output: MachineOutput, earlier: Sequence[MachineOutput], pool: Floats, sureness: Floats, votes: Votes, gold: Gold
+) -> MachineFindings:
+    answers = output.labels
+    votes, gold = votes.where(np.isin(votes.item, output.rows)), gold.where(np.isin(gold.item, output.rows))
+    votes, gold = (
+        replace(votes, item=np.searchsorted(output.rows, votes.item)),
+        replace(gold, item=np.searchsorted(output.rows, gold.item)),
+    )
+    checked = len(np.union1d(votes.item, gold.item))
     original = next((number for number, other in enumerate(earlier) if output.repeats(other)), None)
     flaw: Flaw | None = None if original is None else "copy"
     if len(answers) >= FEWEST_CHECKED and (answers == answers[0]).all():
@@ -45,17 +59,16 @@ def _findings(output: MachineOutput, earlier: Sequence[MachineOutput], pool: Flo
     if checked < FEWEST_CHECKED:
         return MachineFindings(len(answers), checked, None, {}, flaw, original)
 
-    chances = pool[output.rows]
-    accuracy = float(np.clip(chances[np.arange(len(answers)), answers].mean(), 1e-3, 1 - 1e-3))
+    chances, own = pool[output.rows], sureness[output.rows, answers]
+    accuracy, low, high = accuracy_of(answers, own, votes, gold, pool.shape[1])
+    if (unknown := gold.chosen(Choice.UNKNOWN)).any():  # they may be corrections, which say nothing of the other items
+        if_corrections = accuracy_of(answers, own, votes, gold.where(~unknown), pool.shape[1])[2]
+        high = max(high, min(if_corrections, 1 - int((answers[gold.item] != gold.label).sum()) / len(answers)))
     by_chance = float(chances.mean(axis=0)[answers].mean())
-    if flaw is None and accuracy - by_chance < _LEAST_KAPPA * (1 - by_chance):
+    if flaw is None and (np.array([accuracy, high]) - by_chance < np.array(_LEAST_KAPPA) * (1 - by_chance)).all():
         flaw = "chance"
-    size = min(checked, _MOST_WORTH)
-    low, high = betaincinv(accuracy * size + 1, (1 - accuracy) * size + 1, np.array([0.025, 0.975])).tolist()
     weak = {} if flaw else _weak_classes(chances.argmax(axis=1), answers)
-    return MachineFindings(
-        len(answers), checked, (accuracy, min(low, accuracy), max(high, accuracy)), weak, flaw, original
-    )
+    return MachineFindings(len(answers), checked, (accuracy, low, high), weak, flaw, original)
 
 
 def _weak_classes(labels: Ints, answers: Ints) -> dict[int, int]:

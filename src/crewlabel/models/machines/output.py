@@ -1,11 +1,11 @@
 """What one machine says about a pool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.arrays import Floats, Ints, Mask
 
 _LEAST_AGREEMENT_OF_COPY = 0.99
 _FEWEST_TO_SHOW_COPY = 200  # items; on fewer, two good machines may agree by being right
@@ -15,21 +15,27 @@ _FEWEST_TO_SHOW_COPY = 200  # items; on fewer, two good machines may agree by be
 class MachineOutput:
     """A machine's class probabilities, (rows, classes), for the items in `rows`, which ascend.
 
-    A class that the machine does not know has a column of zeros.
+    A class that the machine does not know has a column of zeros. A machine `gives_way` to the others if the owner has
+    not asked for it.
     """
 
     rows: Ints
     chances: Floats
+    gives_way: bool = False
 
     @cached_property
     def labels(self) -> Ints:
         """The machine's answer for each of its rows."""
         return np.asarray(self.chances.argmax(axis=1))
 
+    def where(self, keep: Mask) -> "MachineOutput":
+        """Return the output for those of its rows that a mask selects."""
+        return replace(self, rows=self.rows[keep], chances=self.chances[keep])
+
     def among(self, rows: Ints) -> "MachineOutput":
         """Return the output for these items alone, numbered from 0. `rows` must ascend."""
         kept = np.isin(self.rows, rows)
-        return MachineOutput(np.searchsorted(rows, self.rows[kept]), self.chances[kept])
+        return replace(self, rows=np.searchsorted(rows, self.rows[kept]), chances=self.chances[kept])
 
     def repeats(self, other: "MachineOutput") -> bool:
         """Return whether the other machine gives nearly all of this one's answers too."""

@@ -6,7 +6,7 @@ region.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -26,6 +26,8 @@ _ANSWERS_PER_CLASS = 5  # from which it means something that a class is never na
 _POWER_OF_OPINION = 4.0  # beside a crowd that is known to share mistakes
 _AGREEMENT = (0.5, 0.7)  # on a class, between which the machines' opinion of it goes from unheard to heard in full
 
+_Version = tuple[Floats, float]  # scores of shape (items, classes), and their weight before any vote
+
 
 @dataclass(frozen=True, eq=False)
 class MachinePrior:
@@ -35,28 +37,39 @@ class MachinePrior:
     versions: Floats  # (versions, items, classes); 0 where a version says nothing
     weights: Floats
     machine: Ints  # of each version, as a place in `outputs`
+    not_applicable: int | None = None  # the class of the items on which the question is not asked
 
     @classmethod
     def of(cls, outputs: Sequence[MachineOutput], n_items: int, coordinates: Rows | None, blocks: Ints) -> Self:
         """Return the prior of these machines. `coordinates` is the pool in the basis, or None without features.
 
-        A machine that repeats an earlier one adds nothing, and is left out.
+        A machine that repeats an earlier one adds nothing, and is left out. One that gives way starts without weight
+        wherever the others do better, and only votes can give it some.
         """
         used = [
             number
             for number, output in enumerate(outputs)
             if len(output.rows) and not any(map(output.repeats, outputs[:number]))
         ]
+        leading = [number for number in used if not outputs[number].gives_way] or used
         # Machines share the weight on the items that they have in common.
-        voices = np.bincount(np.concatenate([outputs[number].rows for number in used]))
-        versions, weights, machine = [], [], []
-        for number in used:
-            output = outputs[number]
-            for version, weight in _versions(output, n_items, coordinates, blocks):
-                versions.append(version)
-                weights.append(weight / voices[output.rows].mean())
-                machine.append(number)
-        return cls(outputs, np.array(versions), np.array(weights), np.array(machine))
+        voices = np.bincount(np.concatenate([outputs[number].rows for number in leading]), minlength=n_items)
+        parts = {number: _versions(outputs[number], n_items, coordinates, blocks) for number in used}
+        for number in leading:
+            share = 1 / voices[outputs[number].rows].mean()
+            parts[number] = [(version, share * weight) for version, weight in parts[number]]
+        others = [part for number in leading for part in parts[number]]
+        for number in set(used) - set(leading):
+            parts[number] = _giving_way(parts[number], others, [outputs[each] for each in leading], voices > 0)
+        versions, weights = zip(*(part for number in used for part in parts[number]), strict=True)
+        return cls(outputs, np.array(versions), np.array(weights), np.repeat(used, [len(parts[each]) for each in used]))
+
+    def without(self, ruled_out: Mask, not_applicable: int | None) -> Self:
+        """Return the prior with nothing said of the items on which the question is not asked.
+
+        Their answer follows from an earlier question, and must not count against the machines.
+        """
+        return replace(self, versions=self.versions * ~ruled_out[:, None], not_applicable=not_applicable)
 
     def mean(self, weights: Floats) -> Floats:
         """Return the pool's scores under these weights, shape (items, classes)."""
@@ -90,16 +103,18 @@ class MachinePrior:
     def covered(self) -> Mask:
         """Return a mask of the items of which some machine says something."""
         mask = np.zeros(self.versions.shape[1], dtype=bool)
-        for output in self.outputs:
+        for output in self._with_weight():
             mask[output.rows] = True
         return mask
 
     def unnamed(self) -> Mask:
         """Return a mask of the classes that no machine gives as its answer to any item, though they have many."""
-        labels, n_classes = np.concatenate([output.labels for output in self.outputs]), self.versions.shape[2]
-        return np.asarray(
-            (np.bincount(labels, minlength=n_classes) == 0) & (len(labels) >= _ANSWERS_PER_CLASS * n_classes)
-        )
+        labels, n_classes = np.concatenate([output.labels for output in self._with_weight()]), self.versions.shape[2]
+        is_unnamed = (np.bincount(labels, minlength=n_classes) == 0) & (np.arange(n_classes) != self.not_applicable)
+        return np.asarray(is_unnamed & (len(labels) >= _ANSWERS_PER_CLASS * n_classes))
+
+    def _with_weight(self) -> list[MachineOutput]:
+        return [self.outputs[number] for number in np.unique(self.machine[self.weights > 0])]
 
     def as_coordinates(self) -> tuple[Floats, Ints]:
         """Return coordinates and their blocks for a pool without features: a constant, and the machines' scores.
@@ -113,9 +128,27 @@ class MachinePrior:
         return coordinates, np.repeat([0, 2], [1, scores.shape[1]])
 
 
-def _versions(
-    output: MachineOutput, n_items: int, coordinates: Rows | None, blocks: Ints
-) -> list[tuple[Floats, float]]:
+def _giving_way(
+    own: list[_Version], others: list[_Version], outputs: list[MachineOutput], taken: Mask
+) -> list[_Version]:
+    """Return a machine's versions without weight on the `taken` items, which the other machines have answered.
+
+    It keeps its weight on the rest only if it foretells their answers better than those on similar items do.
+    """
+
+    def agreement(versions: list[_Version]) -> int:
+        labels = np.asarray(sum(weight * scores for scores, weight in versions)).argmax(axis=1)
+        return sum(int((labels[output.rows] == output.labels).sum()) for output in outputs)
+
+    # Only the smoothed versions say anything of the other items, and they leave each item's own answer out.
+    smoothed = [(scores, weight) for scores, weight in others if scores[~taken].any()]
+    if taken.all() or (smoothed and agreement(smoothed) >= agreement(own)):
+        return [(scores, 0.0) for scores, _ in own]
+    on_the_rest = [(scores * ~taken[:, None], weight) for scores, weight in own]
+    return on_the_rest + [(scores * taken[:, None], 0.0) for scores, _ in own]
+
+
+def _versions(output: MachineOutput, n_items: int, coordinates: Rows | None, blocks: Ints) -> list[_Version]:
     """Return one machine's versions, each of shape (items, classes), with weights that sum to 1."""
     even = evened(output.chances)
     evenness = weight_of_evened(output.chances, even)

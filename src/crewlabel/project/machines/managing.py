@@ -10,7 +10,7 @@ import numpy as np
 from crewlabel.errors import InputError, NotFound, listing
 from crewlabel.machines import MachineKind
 from crewlabel.machines.endpoints import endpoint_named
-from crewlabel.machines.zero_shot import PHOTO_ENCODER, TEXT_ENCODERS
+from crewlabel.machines.zero_shot import DEFAULT_NAME, PHOTO_ENCODER, TEXT_ENCODERS
 from crewlabel.project.encoding.choosing import suited_encoder
 from crewlabel.project.folder.storage import ProjectStorage, Setup
 from crewlabel.project.settings.declarations import LARGEST
@@ -24,7 +24,6 @@ from crewlabel.strategies.pooled import Pooled
 
 TRIAL = 20  # items
 MOST_MACHINES = 20
-_DEFAULT_NAME = "class names"
 _LONGEST_DESCRIPTION = 2000
 _TEXTS_LOOKED_AT = 2000  # to tell their language
 
@@ -115,7 +114,7 @@ def _renewed(known: Machine, options: dict[str, Any]) -> dict[str, Any]:
 def add_default_machine(tx: Transaction, setup: Setup) -> None:
     """Give a new project of texts the machine that goes by the class names, if its encoder and strategy allow."""
     if setup.encoder and setup.encoder.name in TEXT_ENCODERS and zero_shot_kind(tx) and can_use_machines(setup):
-        register(tx, setup, _DEFAULT_NAME, MachineKind.ZERO_SHOT, {"descriptions": []} | _zero_shot_options(tx, setup))
+        register(tx, setup, DEFAULT_NAME, MachineKind.ZERO_SHOT, {"descriptions": []} | _zero_shot_options(tx, setup))
 
 
 def can_use_machines(setup: Setup) -> bool:
