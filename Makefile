@@ -41,7 +41,7 @@ screenshots: .venv/has-dev
 
 bench: .venv-bench/has-peers
 	@failed=0; for script in "accuracy.py --jobs $(JOBS)" votes_only.py crowds.py pools.py machines.py \
-		"certificates.py --jobs $(JOBS)" \
+		"certificates.py --jobs $(JOBS)" certificates_after_changes.py \
 		simulated.py speed.py \
 		"careless.py --jobs $(JOBS)" audits.py stopping.py "claims.py --jobs $(JOBS)" exports.py importing.py scale.py \
 		keeping_up.py ten_million.py wide_crowds.py busy_machine.py \
