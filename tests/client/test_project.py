@@ -74,10 +74,10 @@ def test_settings_change_and_the_work_stops(create):
 
 def test_decisions_examples_classes_and_removal(create):
     project = create(multi_label={"tags": ["round", "red"]})
+    project.add_class("fowl", "label")
     project.decide({"i000": "dog", "i001": "dog"}, "label")
     project.decide({"i000": {"tags": ("red",)}, "i001": {"label": None}, "i002": {"tags": []}})
     project.show_examples("bird", "i005", question="label")
-    project.add_class("fowl", "label")
     project.rename_class("dog", "hound", "label")
     project.merge_class("fowl", "bird", "label")
     project.remove("i028", "i029")

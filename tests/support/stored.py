@@ -10,7 +10,8 @@ from crewlabel.project.labelers.pausing import read_report
 from crewlabel.project.review import auditing, decisions
 from crewlabel.project.snapshots.forecast import read_learning_curve
 from crewlabel.project.status import read_status
-from crewlabel.store import dumping, finishing, questions
+from crewlabel.store import decisions as stored_decisions
+from crewlabel.store import dumping, finishing, items, questions
 from support.crew import labels_of, table_of
 
 
@@ -19,7 +20,7 @@ def contents(project):
     labels = labels_of(project)
     tables = {what: table_of(project, what).whole() for what in ("votes", "pay")}
     tables |= {f"audit {each.number}": table_of(project, "labels", audit=each.number).whole() for each in status.audits}
-    tables |= {"items": labels[["item", "key", "question", "votes"]], "owner's": labels.query("source == 'owner'")}
+    tables |= {"items": labels[["item", "key", "question", "votes"]], "owner's": _decided(project, labels)}
     tables["machines' answers"] = table_of(project, "labels", machines=True).whole().filter(like="machine_")
     with project.database.reading() as tx:
         history = next(list(map(json.loads, lines)) for name, lines in dumping.dump(tx) if name == "history")
@@ -43,6 +44,15 @@ def contents(project):
         "features": project.vectors.read(np.arange(status.items)).sum(axis=1, dtype=float).round(4).tolist(),
     }
     return json.loads(json.dumps(found, default=asdict))
+
+
+def _decided(project, labels):
+    """The labels that the owner has given. One from before an added class is delivered too, though not as final."""
+    with project.database.reading() as tx:
+        names = items.names_and_keys(tx)[0]
+        given = {(names[item], own.name) for own in questions.read(tx) for item in stored_decisions.read(tx, own)}
+    is_given = [pair in given for pair in zip(labels["item"], labels["question"], strict=True)]
+    return labels[(labels["source"] == "owner") | np.array(is_given)].assign(source="owner")
 
 
 def everything(project):
