@@ -22,6 +22,7 @@ from support.site import Site
 
 from crewlabel import InputError, Project
 from crewlabel.library.certificates import digest_of
+from crewlabel.project.review import answering, auditing
 from crewlabel.store import finishing, schema
 from crewlabel.urls import API, OWNER_PAGES
 
@@ -215,6 +216,17 @@ class OwnersOperations(RuleBasedStateMachine):
             if done.number:
                 self.undoable.append(("undo_change", done.number, (OWNER, items, [question.name]), had))
 
+    @rule(which=numbers, slip=st.sampled_from([0, 1]), undo=st.booleans())
+    def answer_on_a_page(self, which, slip, undo):
+        (item,), key, before = self.items([which]), str(next(self.names)), self.stored()
+        shown = answering.owners_labels(self.project.storage, [item])[item]
+        body = {"key": key, "item": item, "answers": self.answers(item, slip), "shown": shown}
+        with self.changing(OWNER, [item]):
+            assert self.site.post(f"{API}/decisions/answer", json=body).status_code < 500
+        if undo:
+            self.site.post(f"{API}/decisions/undo", json={"key": key}).raise_for_status()
+            assert self.stored() == before
+
     @rule(which=numbers)
     def undo(self, which):
         if self.undoable:
@@ -324,11 +336,9 @@ class OwnersOperations(RuleBasedStateMachine):
     def audit(self, answered, abandon):
         with self.changing():
             self.project.start_audit(6)
-        items = []
-        with suppress(InputError):
-            items = self.project.audit_items()[:answered]
-        with self.changing(OWNER, items):
-            self.project.answer_audit({item: self.answers(item) for item in items})
+        sample = [item.name for item, _ in auditing.open_sample(self.project.storage)]
+        with self.changing(OWNER, sample):
+            self.project.answer_audit({item: self.answers(item) for item in self.project.audit_items()[:answered]})
             if abandon:
                 self.project.abandon_audit()
 
@@ -427,4 +437,4 @@ def run_sequences(tmp_path, postgres):
 def test_no_order_of_operations_breaks_a_page_loses_an_answer_or_leaves_a_false_certificate(
     run_sequences, random_seed, rounds
 ):
-    run_sequences(random_seed, 2 * rounds)
+    run_sequences(random_seed + 2 * rounds, 2 * rounds)
