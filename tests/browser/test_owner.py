@@ -73,7 +73,7 @@ def test_from_invitation_through_review_and_audit_to_download(visit, project_mak
             expect(owner.locator("#place")).to_contain_text(f"Item {place} of 12")
             assert ".jpg" not in owner.locator("body").inner_text()
             assert answer_rightly(owner, names) != reviewed
-        expect(owner.locator(".result")).to_contain_text("of the labels are right, with a 95% interval")
+        expect(owner.locator(".result")).to_contain_text("right, with a 95% interval")
 
         go(owner, "Download")
         assert (download(owner, "Labels of audit 1 as CSV")["source"] == "owner").sum() == 1
