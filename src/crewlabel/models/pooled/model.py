@@ -12,6 +12,7 @@ from scipy.special import softmax
 from crewlabel.models.arrays import Floats, Ints, Rows
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.passes import product
+from crewlabel.models.pooled.attentive import attentive_minority
 from crewlabel.models.pooled.balance import balancing_factors
 from crewlabel.models.pooled.regression import Mean, Prior, Regression, regress
 from crewlabel.models.pooled.weighing import Weighing
@@ -24,6 +25,7 @@ _SLOPE = 3.0  # the slope's prior mean
 # Scores that are right at face value earn a slope of 1, and more from noisy votes. Far less than that is chance, and
 # EM would blame whoever happens to disagree with it.
 _LEAST_SLOPE = 0.75
+_POOR_AGREEMENT = 0.3
 _MOST_CONFIDENCE = 0.85  # of machines that no vote has checked
 _SAMPLE, _ROWS_TO_IMITATE = 500, 20_000
 _FLOOR = 0.1  # scores this close to a probability of zero are noise
@@ -113,8 +115,35 @@ def fit_pooled(
     n_classes: int,
     machines: MachinePrior | None = None,
 ) -> PooledModel:
+    """Fit the model to the votes and the features.
+
+    If most votes are noise, they hide that the features work, and EM then believes whoever agrees by chance. So a fit
+    that explains the votes poorly is tried again, starting from the labelers whose own votes follow the features.
+    """
+
+    def fit(votes: Votes, start: PooledModel | None = None) -> PooledModel:
+        return _fit_from(start, coordinates, blocks, votes, gold, n_labelers, n_classes, machines)
+
+    model = fit(votes)
+    if model.weighing.agreement() >= _POOR_AGREEMENT or not (attentive := attentive_minority(coordinates, votes)).any():
+        return model
+    return max(model, fit(votes, fit(votes.where(attentive))), key=lambda each: each.weighing.log_likelihood())
+
+
+def _fit_from(
+    start: PooledModel | None,
+    coordinates: Rows,
+    blocks: Ints,
+    votes: Votes,
+    gold: Gold,
+    n_labelers: int,
+    n_classes: int,
+    machines: MachinePrior | None,
+) -> PooledModel:
     """Fit the model, alternating between a regression on the votes and EM with its leave-one-out scores."""
     weighing = Weighing(votes, n_labelers, n_classes, _SLOPE, gold)
+    if start:
+        weighing.start_from(start.logits()[weighing.rows])
     rows = coordinates[weighing.rows]
     prior = Prior.default(blocks)
     mean = Mean(machines.versions[:, weighing.rows], machines.weights) if machines else None

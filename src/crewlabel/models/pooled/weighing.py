@@ -53,6 +53,10 @@ class Weighing:
         """Change the slope's prior mean."""
         self.slope = self._prior_slope = slope
 
+    def start_from(self, logits: Floats) -> None:
+        """Take another fit's logits, (rows, classes), at face value, until `use` gives the first scores."""
+        self._scores = np.ascontiguousarray(logits.T / self.slope, dtype=np.float32)
+
     def use(self, scores: Floats) -> None:
         """Take new scores, (rows, classes), and fit their slope.
 
@@ -127,6 +131,17 @@ class Weighing:
         The votes are in the order in which they were given.
         """
         return self.crowd.without_own_vote(self.posterior().T).take(self.crowd.places, axis=1)
+
+    def agreement(self) -> float:
+        """Return how well the scores alone predict the votes: 0 if as well as a guess, and 1 if surely and rightly."""
+        votes, guess = self.crowd.votes, 1 / len(self.bias)
+        predicted = normalised(self._logits())[votes.label, votes.item]
+        return float((predicted.mean() - guess) / (1 - guess)) if len(votes) else 1.0
+
+    def log_likelihood(self) -> float:
+        """Return the sum of the log probabilities of the votes, each predicted without itself."""
+        likelihoods = self.crowd.fitted_likelihoods(np.arange(len(self.crowd.votes)))
+        return float(np.log((self.held_out() * likelihoods).sum(axis=0)).sum(dtype=np.float64))
 
     def posterior_of(self, scores: Floats, evidence: Floats, has_votes: Mask) -> Floats:
         """Return the class probabilities of items with these scores and log likelihoods, all (items, classes)."""
