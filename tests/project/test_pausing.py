@@ -20,6 +20,7 @@ from crewlabel.project.exchange.importing import import_labels, import_votes
 from crewlabel.project.labelers import labeling
 from crewlabel.project.labelers.invitations import revoke
 from crewlabel.project.labelers.pausing import pause, read_report, resume
+from crewlabel.project.review.decisions import decide
 from crewlabel.project.settings.changing import change_settings
 from crewlabel.project.status import read_status
 from crewlabel.store import votes
@@ -174,3 +175,38 @@ def test_trusted_labels_are_final_and_their_items_are_not_asked(make_project, tm
     path.write_text("item,label\ni002,cat\ni000,cat\ni000,bird\n")
     with pytest.raises(InputError, match="lines 3, 4 give one item different labels"):
         import_labels(project, [path])
+
+
+def test_one_label_of_the_owners_does_not_let_two_people_judge_each_other(project_maker):
+    project = project_maker(90)
+    ann, bob = join(project, "ann", "bob")
+    vote_rightly(project, ann, 80)
+    vote_wrongly(project, bob, 30)
+    decide(project, {"i089": {"label": true_class("i089")}})
+    assert statuses(project) == {"ann": "active", "bob": "active"}
+    assert read_report(project, "bob").changes == []
+
+
+def test_the_tests_pause_ends_with_its_grounds_and_returns_with_them(make_project):
+    project = make_project(90)
+    crowd_with_a_contrarian(project)
+    assert statuses(project)["bad"] == "paused"
+    pause(project, ["ann", "bob", "cy"])
+    assert statuses(project) == {"ann": "paused", "bob": "paused", "cy": "paused", "bad": "active"}
+    resume(project, ["ann", "bob", "cy"])
+    for labeler in join(project, "ann", "bob", "cy"):
+        vote_rightly(project, labeler, 20)
+    assert statuses(project)["bad"] == "paused"
+    first, ended, again = read_report(project, "bad").changes
+    assert ended.summary == "Resumed by the test, since the evidence no longer holds."
+    assert all(each.evidence["statistic"] >= each.evidence["threshold"] for each in (first, again))
+    assert live_votes(project)
+
+
+def test_a_pause_that_the_owner_has_confirmed_outlasts_its_grounds(make_project):
+    project = make_project(90)
+    crowd_with_a_contrarian(project)
+    refit(project)
+    assert pause(project, ["ann", "bob", "cy", "bad"]) == ["ann", "bob", "cy"]
+    assert set(statuses(project).values()) == {"paused"}
+    assert live_votes(project)

@@ -144,3 +144,85 @@ def test_aggregate_flags_from_votes_alone():
 def test_senseless_settings_are_refused(setting):
     with pytest.raises(InputError, match=r"such as 0\."):
         Learner(FEATURES, CLASSES, **setting)
+
+
+def one_among_clickers(features, truth, n_classes, seed):
+    """Yield the learner after each refit. One labeler is always right, and three click at random twice as often."""
+    rng, learner = np.random.default_rng(seed), Learner(features, range(n_classes), ["good", *"abc"], seed=seed)
+    for turn in range(60):
+        for name in ["good", *"abcabc"]:
+            if (row := learner.ask(name)) is not None:
+                learner.tell(name, row, int(truth[row] if name == "good" else rng.integers(n_classes)))
+        if turn % 5 == 4:
+            learner.refit()
+            yield learner
+
+
+@pytest.mark.parametrize(("n_classes", "seed"), [(2, 5), (3, 1), (5, 1)])
+def test_the_one_good_labeler_among_random_clickers_is_found_and_never_paused(n_classes, seed):
+    features, truth = blobs(400, n_classes, noise=0.15)
+    for learner in one_among_clickers(features, truth, n_classes, seed):
+        assert "good" not in marked(learner)
+    assert learner.evidence("good").accuracy > 0.9
+    assert (learner.labels()["label"] == truth).mean() > 0.9
+
+
+def test_clickers_who_agree_by_luck_pause_nobody():
+    for learner in one_among_clickers(*blobs(400, 2, noise=20), 2, seed=9):
+        assert marked(learner) == {}
+    assert learner.evidence("good").pattern is None
+
+
+def outvoted():
+    """A learner without features, in which `good` was paused on the word of three who gave one wrong answer."""
+    learner = Learner(np.zeros((400, 0)), CLASSES)
+    for row in range(30):
+        learner.tell("good", row, TRUTH[row])
+        for name in "abc":
+            learner.tell(name, row, TRUTH[row + 1])
+    assert marked(learner) == {"good": "paused"}
+    return learner
+
+
+def click(learner):
+    rng = np.random.default_rng(0)
+    for row in range(30, 400):
+        for name in "abc":
+            learner.tell(name, row, str(rng.choice(CLASSES)))
+
+
+def test_a_pause_ends_when_those_on_whose_word_it_rests_turn_out_to_guess():
+    learner = outvoted()
+    click(learner)
+    assert (marked(learner), learner.caveat()) == ({}, crowd_checks.MOSTLY_CHANCE)
+    assert learner.ask("good") is not None
+
+
+def test_a_pause_ends_when_the_owner_takes_the_labelers_side():
+    learner = outvoted()
+    for row in range(30):
+        learner.decide(row, TRUTH[row])
+    assert "good" not in marked(learner)
+
+
+def test_the_owners_pause_never_ends_by_itself():
+    learner = outvoted()
+    learner.pause("good")
+    click(learner)
+    assert marked(learner) == {"good": "paused"}
+
+
+def test_a_pause_that_leaves_two_labelers_lasts():
+    learner = work([*CAREFUL[:2], CLICKER], 80)
+    assert (marked(learner), learner.caveat()) == ({"bad": "paused"}, crowd_checks.TOO_FEW)
+    assert learner.evidence("bad").pattern == "clicks at random"
+
+
+@pytest.mark.parametrize("picked", [True, False])
+def test_corrections_of_a_good_labelers_few_slips_do_not_pause_them(picked):
+    learner = Learner(FEATURES, CLASSES)
+    for row in range(399):
+        learner.tell("ann", row, TRUTH[row + (row % 20 == 0)])
+    for row in range(0, 399, 20):
+        learner.decide(row, TRUTH[row], picked=picked)
+    assert marked(learner) == {}

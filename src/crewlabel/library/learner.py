@@ -198,14 +198,15 @@ class Learner:
 
     def pause(self, labeler: Hashable) -> None:
         """Ask `labeler` nothing more, and set their votes aside."""
-        self._roster[labeler].standing = "paused"
+        member = self._roster[labeler]
+        member.standing, member.paused_by_test = "paused", False
         self._round = None
 
     def resume(self, labeler: Hashable) -> None:
         """End a pause or a flag. The votes count again, and the test starts anew with the next."""
         member = self._roster[labeler]
         if member.standing != "active":
-            member.standing = "active"
+            member.standing, member.paused_by_test = "active", False
             member.excused = set(member.votes)
             self._round = None
 
@@ -286,7 +287,7 @@ class Learner:
     def _current(self) -> _Round:
         """Return the latest round, after a refit if anything has changed."""
         if self._round is None or self._stale:
-            self._round = fit_and_pause(self._fit, self._set_standings)
+            self._round = fit_and_pause(self._fit, self._set_standings, self._end_pauses)
             self._stale = False
             self._out = [row for member in self._roster if member.present for row in member.asked]
         return self._round
@@ -324,7 +325,15 @@ class Learner:
 
     def _set_standings(self, _: _Round, standings: dict[int, str]) -> None:
         for member in self._roster:
-            member.standing = standings.get(member.number, member.standing)
+            if standing := standings.get(member.number):
+                member.standing, member.paused_by_test = standing, standing == "paused"
+
+    def _end_pauses(self, now: _Round) -> bool:
+        ended = {
+            own.number: "active" for own in self._roster if own.paused_by_test and now.assessment.ends_pause(own.number)
+        }
+        self._set_standings(now, ended)
+        return bool(ended)
 
     def _member(self, name: Hashable) -> Member:
         """Return the labeler with this name, who joins if they are new."""

@@ -18,6 +18,7 @@ class Member:
 
     number: int
     standing: str = "active"  # or flagged, or paused
+    paused_by_test: bool = False
     revoked: bool = False
     votes: dict[int, int] = field(default_factory=dict)  # row -> class number, oldest first
     excused: set[int] = field(default_factory=set)  # rows that they voted on before they were last resumed

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import func, insert, select, update
 
 from crewlabel.store import people, places, project_row
 from crewlabel.store.engine.database import Transaction
@@ -34,7 +34,7 @@ def set_standing(tx: Transaction, person: people.Labeler, change: StatusChange) 
     tx.execute(own.values(standing=change.standing))
     if person.paused:
         places.shift_votes(tx, person.id, 1)
-    if change.standing == "active":
+    if change.standing == "active" and change.by_owner:  # the test goes on weighing all votes if it ends its own pause
         tx.execute(update(leases).where(leases.c.labeler == person.id, in_state(*WITH_VOTE)).values(excused=True))
         tx.execute(own.values(resumed=person.resumed + 1))
     tx.execute(insert(status_changes).values(labeler=person.id, **vars(change)))
@@ -47,3 +47,10 @@ def of_labeler(tx: Transaction, labeler: int) -> list[StatusChange]:
         status_changes.c.labeler == labeler
     )
     return [StatusChange(*row) for row in tx.execute(query.order_by(status_changes.c.id))]
+
+
+def paused_by_test(tx: Transaction) -> set[int]:
+    """Return the labelers whose last change of status is a pause by the test."""
+    last = select(func.max(status_changes.c.id)).group_by(status_changes.c.labeler)
+    by_test = status_changes.c.standing == "paused", ~status_changes.c.by_owner
+    return set(tx.execute(select(status_changes.c.labeler).where(status_changes.c.id.in_(last), *by_test)).scalars())

@@ -9,7 +9,7 @@ from crewlabel.models.arrays import Mask
 from crewlabel.project.encoding.cluster import LastingConnection
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.missing_features import check_features
-from crewlabel.project.labelers.pausing import apply_test
+from crewlabel.project.labelers.pausing import apply_test, end_pauses
 from crewlabel.questions.base import Subproblem, places_of
 from crewlabel.store.questions import Question
 from crewlabel.strategies import Strategy, make_strategy, with_machines
@@ -59,7 +59,15 @@ class Refitter:
         return fit_and_pause(
             lambda: self.fit_to(read_state(self._project), every_vector=every_vector),
             lambda fitted, standings: pause_failed(self._project, fitted, standings),
+            self._end_pauses,
         )
+
+    def _end_pauses(self, fitted: Fitted) -> bool:
+        state, assessment = fitted.state, fitted.assessment
+        if assessment is None or len(state.encoded) < state.kept.sum():  # the test has not seen all votes
+            return False
+        cleared = [person for person in state.labelers if person.paused and assessment.ends_pause(person.id)]
+        return end_pauses(self._project, cleared, lambda: fitted.results)
 
     def fit_to(self, state: State, *, every_vector: bool = False) -> Fitted:
         """Fit one state. Nothing is written."""

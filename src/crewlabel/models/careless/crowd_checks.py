@@ -12,6 +12,8 @@ from crewlabel.models.votes import Votes
 CLEARED = 3.0  # the support at which a labeler has shown that they look at the items
 _LEAST_CLEARED = 0.75  # per suspected labeler: half of the crowd may be careless, with room for chance
 _ACCEPTABLE = -1.5  # a statistic that only somebody who mostly agrees with sure predictions reaches
+# The fit believes whoever agrees by chance. That can clear a few random clickers, but not by this much in all.
+_BEYOND_LUCK = 20.0
 _LEAST_KAPPA = 0.1
 _INFORMATIVE = 0.3  # mean informativeness below which the predictions say next to nothing
 
@@ -45,20 +47,35 @@ def support(votes: Votes, of_voted_class: Floats, n_labelers: int, n_classes: in
     return np.bincount(votes.labeler, np.log(by_item / habits.take(cells)), n_labelers).astype(np.float64)
 
 
-def caveat(supports: Floats, statistics: Floats, kinds: Ints, votes: Votes, chances: Floats) -> str | None:
+def above_chance(votes: Votes, of_voted_class: Floats, n_labelers: int, n_classes: int) -> Floats:
+    """Return each labeler's log likelihood ratio of "answers by the item" against "clicks at random"."""
+    by_item = chance_of_vote(of_voted_class, usual_min_accuracy(n_classes), n_classes)
+    return np.bincount(votes.labeler, np.log(by_item * n_classes), n_labelers).astype(np.float64)
+
+
+def has_witnesses(leads: Floats) -> bool:
+    """Return whether labelers with these results of `above_chance` can keep up a pause. To begin one takes more."""
+    return bool((leads > 0).sum() >= 2 and leads[leads > 0].sum() >= _BEYOND_LUCK / 2)
+
+
+def caveat(
+    supports: Floats, leads: Floats, statistics: Floats, kinds: Ints, votes: Votes, chances: Floats
+) -> str | None:
     """Return the reason why the labelers cannot be tested against each other, or None if they can.
 
-    `supports`, `statistics` and `kinds` have an entry per labeler whose votes count. `chances` is (classes, votes).
+    `supports`, `leads` (from `above_chance`), `statistics` and `kinds` have an entry per labeler whose votes count.
+    `chances` is (classes, votes).
     """
     if len(supports) < 3:
         return TOO_FEW
     cleared = (supports >= CLEARED).sum()
     suspected = statistics > 0
     needed = max(2, _LEAST_CLEARED * suspected.sum())
-    if cleared < needed:
+    is_luck = leads[leads > 0].sum() < _BEYOND_LUCK
+    if cleared < needed or is_luck:
         # Where one class dominates, a habit predicts a good labeler's votes as well as the item does.
         cleared = ((supports >= CLEARED) | (statistics < _ACCEPTABLE)).sum()
-        if cleared < needed:
+        if cleared < needed or is_luck:
             return NOTHING_TO_COMPARE if _incomparable(votes.item, informativeness(chances)) else MOSTLY_CHANCE
         if _kappa(votes.label, chances) < _LEAST_KAPPA:
             return ONE_CLASS

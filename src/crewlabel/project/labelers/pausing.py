@@ -1,6 +1,7 @@
 """Pausing, flagging and resuming labelers, by the test for careless labelers or by the owner."""
 
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -31,7 +32,11 @@ class LabelerChange:
         said = f"{verb} by the {self.by}"
         if self.by == "owner" or not self.evidence:
             return f"{said}."
+        if self.status == "active":
+            return f"{said}, since the evidence no longer holds."
         votes, pattern, statistic = (self.evidence[name] for name in ("votes", "pattern", "statistic"))
+        if pattern is None:  # as earlier releases could store it
+            return f"{said} after {votes:,} votes."
         return f"{said} after {votes:,} votes: {pattern} (statistic {statistic:.1f})."
 
 
@@ -54,6 +59,23 @@ def apply_test(project: ProjectStorage, failed: list[tuple[Labeler, str]], resul
             if (current.standing, current.resumed) == (person.standing, person.resumed):
                 evidence = evidence_for(tx, results, person.id)
                 status_changes.set_standing(tx, current, _status_change(standing, False, evidence))
+
+
+def end_pauses(project: ProjectStorage, cleared: list[Labeler], results: Callable[[], Results]) -> bool:
+    """Resume those of the `cleared` whom the test has paused, and return whether there were any."""
+    if not cleared:
+        return False
+    with project.database.reading() as tx:
+        by_test = status_changes.paused_by_test(tx)
+    ended = [person for person in cleared if person.id in by_test]
+    for person in ended:
+        found = results()
+        with project.database.writing(slow=True) as tx:
+            current = people.lock(tx, person.id)
+            if current.resumed == person.resumed and person.id in status_changes.paused_by_test(tx):
+                change = _status_change("active", False, evidence_for(tx, found, person.id))
+                status_changes.set_standing(tx, current, change)
+    return bool(ended)
 
 
 def pause(project: ProjectStorage, names: list[str]) -> list[str]:
@@ -89,7 +111,9 @@ def _change_by_owner(project: ProjectStorage, names: list[str], standing: str) -
     with project.database.writing(slow=True) as tx:
         locked = [people.lock(tx, person.id) for person in named(tx, names)]
         changed = [person for person in locked if person.standing != standing]
-        for person in changed:
+        # The owner's pause takes the place of the test's, which could end by itself.
+        confirmed = status_changes.paused_by_test(tx) if standing == "paused" else set()
+        for person in changed + [person for person in locked if person.id in confirmed]:
             evidence = evidence_for(tx, results, person.id)
             status_changes.set_standing(tx, person, _status_change(standing, True, evidence))
     return [person.name for person in changed]

@@ -12,7 +12,7 @@ from crewlabel.models.arrays import Floats
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store import decisions, items, questions
 from crewlabel.store.engine.database import Transaction
-from crewlabel.strategies.careless.assessment import Findings
+from crewlabel.strategies.careless.assessment import OWN_VIEW, Findings
 
 ESTIMATES = ("accuracy", "quality", "accuracy_low", "accuracy_high", "statistic", "seconds_per_vote")
 
@@ -56,7 +56,14 @@ class Results:
         voted_in = [each for each in self.subproblems if labeler in each.findings.labeler]
         if not voted_in:
             return None
-        worst = max(voted_in, key=lambda each: float(each.findings.statistic[labeler]))
+
+        def against(found: Findings) -> tuple[bool, float]:
+            """A view of their own pauses nobody, so it is shown only where nothing else speaks against them."""
+            return found.statistic[labeler] >= found.threshold and found.kind[labeler] != OWN_VIEW, found.statistic[
+                labeler
+            ]
+
+        worst = max(voted_in, key=lambda each: against(each.findings))
         return worst.title, evidence_on(labeler, worst.findings, range(worst.findings.item.max() + 1), worst.classes)
 
 

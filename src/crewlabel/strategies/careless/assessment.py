@@ -12,7 +12,7 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.careless import crowd_checks, minorities, sequential
 from crewlabel.models.margins import margin
 from crewlabel.models.record import VoteRecord
-from crewlabel.models.votes import Votes
+from crewlabel.models.votes import Choice, Votes
 from crewlabel.strategies.base import Fit
 from crewlabel.strategies.careless.policy import Policy
 
@@ -76,23 +76,37 @@ class Assessment:
             tested = fresh & ~np.isin(votes.item, self.dispute.items)
             self.statistic, self.kind = self._test(ratios, votes, tested)
         self.support = crowd_checks.support(votes.where(fresh), self._voted[fresh], n_labelers, n_classes)
+        self.doubt = self._without_own_views()  # by the crowd's word, even if that is too little to test anybody
         crowd = (self.n_votes > 0) & ~record.paused
-        self._caveat = crowd_checks.caveat(self.support[crowd], self.suspicion[crowd], self.kind[crowd], votes, chances)
-        if self._caveat and len(record.gold):  # the owner's labels can be trusted even where the crowd cannot
-            tested = fresh & np.isin(votes.item, record.gold.item)
+        leads = crowd_checks.above_chance(votes, self._voted, n_labelers, n_classes)[crowd]
+        self._caveat = crowd_checks.caveat(
+            self.support[crowd], leads, self.doubt[crowd], self.kind[crowd], votes, chances
+        )
+        if self._caveat:
+            # The owner's labels can be trusted where the crowd cannot. But they may cover only a labeler's slips, so
+            # each labeler is judged by these or by all their votes, whichever is kinder.
+            on_gold = fresh & np.isin(votes.item, record.gold.item[~record.gold.chosen(Choice.PICKED)])
+            by_all = self.statistic < self._test(ratios, votes, on_gold)[0]
+            if crowd_checks.has_witnesses(leads):  # a pause does not end merely because it has left two labelers
+                by_all |= record.paused
+            tested = np.where(by_all[votes.labeler], tested, on_gold)
             self.statistic, self.kind = self._test(ratios, votes, tested)
-        self.can_test = not self._caveat or len(record.gold) > 0
+        self.suspicion = self._without_own_views()
         self._margins = margins[order]
         self._tested = tested
         self._ratios = ratios
 
     def new_standing(self, labeler: int, standing: str) -> str | None:
         """Return the standing that the test gives this labeler, or None if their `standing` stays as it is."""
-        return self.policy.new_standing(self.suspicion[labeler], standing) if self.can_test else None
+        return self.policy.new_standing(self.suspicion[labeler], standing)
 
-    @cached_property
-    def suspicion(self) -> Floats:
-        """The statistic, but at most 0 for those who disagree with the majority without ignoring the items."""
+    def ends_pause(self, labeler: int) -> bool:
+        """Return whether a pause that the test gave this labeler has lost its grounds."""
+        # Not by the suspicion: a view of their own can show while their votes are set aside, and go when they count.
+        return self.policy.ends_pause(self.statistic[labeler])
+
+    def _without_own_views(self) -> Floats:
+        """Return the statistic, but at most 0 for those who disagree with the majority without ignoring the items."""
         return np.where(self.has_own_view, np.minimum(self.statistic, 0), self.statistic)
 
     @property

@@ -81,5 +81,5 @@ class Checks:
         if assessment.policy.careless == "off" or count < _GRACE:
             return 0.0
         if count < _NEWCOMER_ITEMS or (count < _UNCLEARED_ITEMS and assessment.support[labeler] < CLEARED):
-            return _SUSPECT_RATE if assessment.suspicion[labeler] > 0 else _NEWCOMER_RATE
+            return _SUSPECT_RATE if assessment.doubt[labeler] > 0 else _NEWCOMER_RATE
         return _LATER_RATE if sum(history[1 - _WINDOW :]) < _MOST_IN_WINDOW else 0.0

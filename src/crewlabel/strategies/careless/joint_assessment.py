@@ -47,13 +47,17 @@ class JointAssessment:
 
     def new_standing(self, labeler: int, standing: str) -> str | None:
         """Return the standing that the combined test gives this labeler, or None if theirs stays as it is."""
-        return self.assessments[0].policy.new_standing(self._test_statistic[labeler], standing)
+        return self.assessments[0].policy.new_standing(self._suspicion[labeler], standing)
+
+    def ends_pause(self, labeler: int) -> bool:
+        """Return whether a pause that the combined test gave this labeler has lost its grounds."""
+        return self.assessments[0].policy.ends_pause(self._statistic[labeler])
 
     def estimates(self) -> dict[str, Floats]:
         """Return the estimated columns of the labelers table, as means over the fits that have the labeler's votes."""
         parts = [assessment.estimates() for assessment in self.assessments]
         means = {name: self._mean([part[name] for part in parts]) for name in parts[0]}
-        return means | {"statistic": self._mixed([assessment.statistic for assessment in self.assessments])}
+        return means | {"statistic": self._statistic}
 
     def candidates(self, labeler: int) -> Ints:
         """Return the rows that this labeler could be asked about, as the first fit gives them."""
@@ -97,13 +101,12 @@ class JointAssessment:
         ]
 
     @cached_property
-    def _test_statistic(self) -> Floats:
-        """Each labeler's combined statistic, in which a fit that cannot test labelers counts as no evidence."""
-        statistics = [
-            assessment.suspicion if assessment.can_test else np.zeros_like(assessment.statistic)
-            for assessment in self.assessments
-        ]
-        return self._mixed(statistics)
+    def _statistic(self) -> Floats:
+        return self._mixed([assessment.statistic for assessment in self.assessments])
+
+    @cached_property
+    def _suspicion(self) -> Floats:
+        return self._mixed([assessment.suspicion for assessment in self.assessments])
 
     def _mixed(self, statistics: list[Floats]) -> Floats:
         """Return the log of the weighted mean of the likelihood ratios whose logs are `statistics`."""

@@ -14,9 +14,18 @@ class Tested(Protocol):
 Fitted = TypeVar("Fitted", bound=Tested)
 
 
-def fit_and_pause(fit: Callable[[], Fitted], set_standings: Callable[[Fitted, dict[int, str]], None]) -> Fitted:
-    """Return the first fit in which nobody newly fails the test. A pause sets votes aside, so it needs a new fit."""
+def fit_and_pause(
+    fit: Callable[[], Fitted],
+    set_standings: Callable[[Fitted, dict[int, str]], None],
+    end_pauses: Callable[[Fitted], bool] | None = None,
+) -> Fitted:
+    """Return the first fit in which nobody newly fails the test. A pause sets votes aside, so it needs a new fit.
+
+    First, `end_pauses` ends the test's pauses that have lost their grounds, and returns whether there were any.
+    """
     fitted = fit()
+    if end_pauses and end_pauses(fitted):
+        fitted = fit()
     while failures := fitted.failures():
         set_standings(fitted, failures)
         fitted = fit()

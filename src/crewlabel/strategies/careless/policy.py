@@ -47,6 +47,10 @@ class Policy:
         new = POLICIES[self.careless]
         return new if statistic >= self.threshold and new != "active" and standing not in (new, "paused") else None
 
+    def ends_pause(self, statistic: float) -> bool:
+        """Return whether this statistic ends a pause by the test. It must fall well, or pauses would come and go."""
+        return self.careless != "off" and bool(statistic < self.threshold / 4)
+
     def least_accuracy(self, n_classes: int) -> float:
         """Return the lowest acceptable accuracy: the owner's, or else the default for this many classes."""
         return self.min_accuracy or usual_min_accuracy(n_classes)
