@@ -51,7 +51,8 @@ def test_an_owner_takes_a_project_to_its_certificate(visit, tmp_path, kind):
         expect(page.locator("#proved")).to_contain_text("Proved")
         while key := next_key(page):
             page.keyboard.press(str(1 + CLASSES.index(true_class(names[key]))))
-        expect(page.locator("#certificate")).to_contain_text("Certificate 1.")
+        # The items that were loaded ahead may have been answered after a first certificate.
+        expect(page.locator("#certificate")).to_contain_text(f"Certificate {project.certificate().number}.")
         files = []
         for link in ("Download the certified labels", "Certificate as JSON"):
             with page.expect_download() as started:

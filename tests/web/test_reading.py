@@ -19,8 +19,11 @@ ROUTERS = [api.router, pages.router, health.router, *owner.ROUTERS]
 
 
 def every_row(project):
+    """Without the holds, which only say whose page shows an item."""
     with project.database.reading() as tx:
-        return {name: tx.execute(select(table)).all() for name, table in metadata.tables.items()}
+        return {
+            name: tx.execute(select(table)).all() for name, table in metadata.tables.items() if name != "held_items"
+        }
 
 
 @pytest.mark.parametrize("snapshot", ["none", "behind", "of other classes", "current"])
