@@ -40,7 +40,7 @@ screenshots: .venv/has-dev
 	$(BIN)/python scripts/screenshots.py
 
 bench: .venv-bench/has-peers
-	@failed=0; for script in "accuracy.py --jobs $(JOBS)" votes_only.py crowds.py pools.py machines.py \
+	@failed=0; for script in "accuracy.py --jobs $(JOBS)" votes_only.py crowds.py pools.py machines.py default_machine.py \
 		"certificates.py --jobs $(JOBS)" certificates_after_changes.py \
 		simulated.py speed.py \
 		"careless.py --jobs $(JOBS)" audits.py stopping.py "claims.py --jobs $(JOBS)" exports.py importing.py scale.py \
