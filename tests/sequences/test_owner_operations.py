@@ -339,7 +339,8 @@ class OwnersOperations(RuleBasedStateMachine):
         sample = [item.name for item, _ in auditing.open_sample(self.project.storage)]
         with self.changing(OWNER, sample):
             self.project.answer_audit({item: self.answers(item) for item in self.project.audit_items()[:answered]})
-            if abandon:
+        if abandon:
+            with self.changing(OWNER, sample):
                 self.project.abandon_audit()
 
     # The project as a whole
