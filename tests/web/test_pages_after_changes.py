@@ -51,6 +51,7 @@ def test_an_encoder_that_cannot_be_downloaded_is_refused_with_the_cause(tmp_path
 
     with Project.create(tmp_path / "job", texts(6), CLASSES) as project:
         before = project.encoder().name
+        monkeypatch.setenv("CREWLABEL_CACHE", str(tmp_path / "empty cache"))
         monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
         reply = Site(project).post("/api/v1/encoder/change", json={"name": "multilingual-large"})
         assert (reply.status_code, project.encoder().name) == (503, before)
