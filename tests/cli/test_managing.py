@@ -51,6 +51,9 @@ def test_an_audit_through_a_table(run, project_maker, tmp_path):
     assert "Audit 1, finished: 20 of 20 items answered\n  label: " in run("audit project0 --answers sample.csv")
     assert run("export project0 --audit 1") == before != run("export project0")
     assert "estimated accuracy" in run("status project0")
+    (tmp_path / "dogs.csv").write_text("item,label\n" + "".join(f"i{number:03},dog\n" for number in range(60)))
+    run("import project0 dogs.csv --trusted")
+    assert " labels changed since, it proves " in run("audit project0")
 
 
 def test_the_options_for_tables_and_the_forms_of_export(run, project_maker, tmp_path):

@@ -79,7 +79,7 @@ def _print_audit(found: "Audit") -> None:
     print(f"Audit {found.number}, {found.state}: {found.answered:,} of {counted(found.size, 'item')} answered")
     if found.outdated:
         print("  The items or classes have changed since")
-    elif found.changed:
+    elif found.changed and (found.proves or 0) < min(score.bound for score in found.scores):
         changed, proves = counted(found.changed, "label"), as_bound(found.proves or 0)
         print(f"  With {changed} changed since, it proves {proves} of the present ones")
     for score in found.scores:
