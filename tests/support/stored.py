@@ -33,7 +33,7 @@ def contents(project):
         "classes": {question.question: question.classes for question in status.questions},
         "labelers": {person.labeler: [person.votes, person.status] for person in status.labelers},
         "changes": {person.labeler: read_report(project, person.labeler).changes for person in status.labelers},
-        "audits": status.audits,
+        "audits": [_without_changes(audit) for audit in status.audits],
         "machines": {each.machine: [each.kind, each.usage] for each in status.machines},
         "certificate": certificate,
         "proof": [record.rounds, [batch.items.tolist() for batch in record.batches], unclear],
@@ -44,6 +44,11 @@ def contents(project):
         "features": project.vectors.read(np.arange(status.items)).sum(axis=1, dtype=float).round(4).tolist(),
     }
     return json.loads(json.dumps(found, default=asdict))
+
+
+def _without_changes(audit):
+    """How the present labels differ from the audited ones is a refit's result."""
+    return {name: value for name, value in asdict(audit).items() if name not in ("changed", "proves")}
 
 
 def _decided(project, labels):
