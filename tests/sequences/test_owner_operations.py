@@ -402,9 +402,10 @@ class OwnersOperations(RuleBasedStateMachine):
         audits = [{"audit": audit.number} for audit in self.project.status().audits]
         formats = [{"format": name} for name in ("csv", "jsonl", "xlsx", "label-studio")]
         tables = [{"what": "votes", "wide": True}, {"what": "labelers"}, {"what": "pay"}, {"machines": True}]
-        for query in (*formats, *tables, *audits):
-            assert self.site.get(f"{API}/export", params=query).status_code < 500
-        assert self.site.get(f"{OWNER_PAGES}/certificate").status_code < 500
+        replies = [self.site.get(f"{API}/export", params=query) for query in (*formats, *tables, *audits)]
+        for reply in (*replies, self.site.get(f"{OWNER_PAGES}/certificate")):
+            assert reply.status_code < 500
+            assert b"The worker has not finished" not in reply.content, "each refit calls for another"
         for options in ({"probabilities": True}, {"what": "model", "question": "label"}):
             with suppress(InputError):  # these refit, which the server would leave to a worker
                 self.project.export(io.BytesIO(), **options)
@@ -413,7 +414,8 @@ class OwnersOperations(RuleBasedStateMachine):
 
 
 @pytest.fixture
-def run_sequences(tmp_path, postgres):
+def run_sequences(tmp_path, postgres, monkeypatch):
+    monkeypatch.setattr("crewlabel.worker.access._REFIT_SECONDS", 0)  # no worker will come
     folders = (tmp_path / str(number) for number in itertools.count())
 
     def machine():
