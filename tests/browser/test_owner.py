@@ -116,8 +116,6 @@ def test_items_and_classes_are_managed_from_the_page(visit, project_maker, tmp_p
             owner.get_by_role("button", name=button).click()
             expect(owner.locator("#outcome")).to_contain_text(said)
             expect(owner.locator("#gallery :checked")).to_have_count(0)
-    decided = labels_of(project).query("source == 'owner'")
-    assert (decided[["item", "label"]].to_numpy().tolist(), len(labels_of(project))) == (
-        [["i000.jpg", "cat"], ["i007.jpg", "fish"]],
-        7,
-    )
+    labels = labels_of(project).set_index("item")
+    assert (labels.loc[["i000.jpg", "i007.jpg"], "label"].tolist(), len(labels)) == (["cat", "fish"], 7)
+    assert labels.query("source == 'owner'").index.tolist() == ["i007.jpg"]  # the other came before the new class
