@@ -56,7 +56,7 @@ def real_run(folder: Path, name: str, seed: int) -> tuple[float, bool]:
     with threadpool_limits(1):
         learner = Learner(data.features, data.classes, seed=seed, target=0.95)
         learner.add_machine("machine", predictions)
-        if data.votes is not None:
+        if name == "labelme":  # stance goes without its votes, as in PAC labeling
             for item, labeler, label in data.votes.sample(frac=1, random_state=seed).groupby("item").head(1).to_numpy():
                 learner.tell(labeler, items.get_loc(item), label)
         unseen = finish(learner, truth := items.map(data.truth).to_numpy())
