@@ -99,6 +99,14 @@ def test_useless_features_overrule_nothing(per_item):
     )
 
 
+@pytest.mark.parametrize("seed", [45, 1131, 1268])
+def test_a_labeler_who_follows_useless_features_by_luck_overrules_nobody(seed):
+    truth = np.arange(240) % 3
+    votes = crowd_votes(truth, [right(0.8)] * 15, 1, seed)
+    noise = np.random.default_rng(seed).normal(size=(240, 50))
+    assert score(fit(noise, votes, 15), truth) == pytest.approx((votes.label == truth).mean(), abs=0.01)
+
+
 @pytest.mark.parametrize(("noise", "least"), [(0.25, 0.97), (0.6, 0.82)])
 def test_features_correct_votes_and_confidence_is_calibrated(noise, least):
     features, truth = blobs(900, noise=noise)

@@ -26,6 +26,7 @@ _SLOPE = 3.0  # the slope's prior mean
 # EM would blame whoever happens to disagree with it.
 _LEAST_SLOPE = 0.75
 _POOR_AGREEMENT = 0.3
+_LEAST_GAIN = 6.0  # in log likelihood, from a second start: among many labelers, one follows even noise by luck
 _MOST_CONFIDENCE = 0.85  # of machines that no vote has checked
 _SAMPLE, _ROWS_TO_IMITATE = 500, 20_000
 _FLOOR = 0.1  # scores this close to a probability of zero are noise
@@ -127,7 +128,8 @@ def fit_pooled(
     model = fit(votes)
     if model.weighing.agreement() >= _POOR_AGREEMENT or not (attentive := attentive_minority(coordinates, votes)).any():
         return model
-    return max(model, fit(votes, fit(votes.where(attentive))), key=lambda each: each.weighing.log_likelihood())
+    second = fit(votes, fit(votes.where(attentive)))
+    return second if second.weighing.log_likelihood() > model.weighing.log_likelihood() + _LEAST_GAIN else model
 
 
 def _fit_from(
