@@ -86,8 +86,6 @@ def test_the_released_project_migrates_whole(released, declared):
         for score in (score for audit in found["audits"] for score in audit["scores"]):
             assert score.pop("recall") == {}  # the release did not measure it
             assert score.pop("confidence") == 0.95
-        for audit in found["audits"]:
-            del audit["changed"], audit["proves"]  # these follow the present labels
         assert all(found[name] == expected[name] != [] for name in ("votes", "history", "audits", "sample"))
         assert check(project).problems == []
         with project.database.reading() as tx:
