@@ -70,6 +70,11 @@ def _as_sentence(message: str) -> str:
     return f"T{message[1:]}" if message.startswith("the ") else message
 
 
+def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 item" or "2,000 items"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def listing(values: Iterable[object], most: int = 5) -> str:
     """Quote the first few offending values for a message, and count the rest."""
     quoted = [repr(value) for value in values]

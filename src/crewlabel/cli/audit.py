@@ -11,8 +11,8 @@ from crewlabel.cli.delivery import output_file
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import ClusterAddress, Folder, Json
 from crewlabel.cli.sheets import write_sheet
-from crewlabel.cli.terminal import counted, say
-from crewlabel.errors import InputError
+from crewlabel.cli.terminal import say
+from crewlabel.errors import InputError, counted
 
 if TYPE_CHECKING:
     from crewlabel.client.local import LocalProject

@@ -7,7 +7,8 @@ from typer import Option
 from crewlabel.cli.delivery import deliver_table
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Folder, Format, Output, Question, Yes, pairs
-from crewlabel.cli.terminal import can_ask, confirm, counted, say
+from crewlabel.cli.terminal import can_ask, confirm, say
+from crewlabel.errors import counted
 
 _SHOWN = "all, crowd, model, owner, none, unsure, broken, later, examples or removed."
 _ACTIONS = "label, add-class, drop-class, confirm, take-back, example, dismiss, remove or put-back."

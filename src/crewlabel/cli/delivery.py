@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from crewlabel.cli.terminal import counted, say
+from crewlabel.cli.terminal import say
+from crewlabel.errors import counted
 
 if TYPE_CHECKING:
     import pandas as pd

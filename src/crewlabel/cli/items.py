@@ -27,7 +27,8 @@ from crewlabel.cli.options import (
     pairs,
     read_options,
 )
-from crewlabel.cli.terminal import counted, progress_bars, say, say_left_out
+from crewlabel.cli.terminal import progress_bars, say, say_left_out
+from crewlabel.errors import counted
 
 _CAL = "Options of the strategy cal"
 

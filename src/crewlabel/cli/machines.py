@@ -20,8 +20,8 @@ from crewlabel.cli.options import (
     pairs,
     read_options,
 )
-from crewlabel.cli.terminal import confirm, counted, say, say_left_out
-from crewlabel.errors import InputError, listing
+from crewlabel.cli.terminal import confirm, say, say_left_out
+from crewlabel.errors import InputError, counted, listing
 
 if TYPE_CHECKING:
     from crewlabel.client.local import LocalProject

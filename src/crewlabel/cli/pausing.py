@@ -8,7 +8,8 @@ from typer import Argument
 
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Folder, Json, Names
-from crewlabel.cli.terminal import counted, say
+from crewlabel.cli.terminal import say
+from crewlabel.errors import counted
 
 if TYPE_CHECKING:
     from crewlabel.project.labelers.evidence import LabelerEvidence

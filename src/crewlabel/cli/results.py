@@ -23,8 +23,8 @@ from crewlabel.cli.options import (
     Sheet,
     read_options,
 )
-from crewlabel.cli.terminal import counted, progress_bars, say_left_out
-from crewlabel.errors import InputError
+from crewlabel.cli.terminal import progress_bars, say_left_out
+from crewlabel.errors import InputError, counted
 
 _FORMATS_HELP = "csv, jsonl, parquet or xlsx; for labels also imagefolder, folders or label-studio; for pay, prolific."
 

@@ -10,7 +10,8 @@ from crewlabel.cli.finish import finishing_lines
 from crewlabel.cli.machines import machine_lines
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Folder, Json
-from crewlabel.cli.terminal import counted, print_labelers, say
+from crewlabel.cli.terminal import print_labelers, say
+from crewlabel.errors import counted
 
 if TYPE_CHECKING:
     from crewlabel.project.status import LabelerStatus, Status

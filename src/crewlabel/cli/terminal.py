@@ -35,11 +35,6 @@ def confirm(question: str, *, yes: bool) -> None:
         typer.confirm(question, abort=True, err=True)
 
 
-def counted(number: int, noun: str) -> str:
-    """Return a number with its noun, such as "1 item" or "2,000 items"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """Yield a progress callback that draws a bar per task. A bar is only live while its task runs."""

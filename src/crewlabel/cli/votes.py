@@ -39,8 +39,8 @@ from crewlabel.cli.options import (
     given,
     read_options,
 )
-from crewlabel.cli.terminal import can_ask, confirm, counted, progress_bars, say, say_left_out
-from crewlabel.errors import Unconfirmed, listing
+from crewlabel.cli.terminal import can_ask, confirm, progress_bars, say, say_left_out
+from crewlabel.errors import Unconfirmed, counted, listing
 
 VotesFiles = Annotated[
     list[Path], Argument(metavar="VOTES...", help="Tables or other tools' exports, or folders of them.")

@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.templating import Jinja2Templates
 
+from crewlabel.errors import counted
 from crewlabel.items import ITEM_KINDS
 from crewlabel.library.certificates import as_bound
 from crewlabel.project.settings.declarations import GROUPS, SETTINGS
@@ -47,11 +48,7 @@ def _duration(seconds: float) -> str:
         unit, length = "hour", 3600
     else:
         unit, length = "minute", 60
-    return _counted(max(1, round(seconds / length)), unit)
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return counted(max(1, round(seconds / length)), unit)
 
 
 def _moment(time: float | str) -> str:
@@ -70,7 +67,7 @@ _templates.env.filters |= {
     "answer": _answer,
     "duration": _duration,
     "class_keys": class_keys,
-    "counted": _counted,
+    "counted": counted,
     "moment": _moment,
 }
 _templates.env.globals |= {

@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from crewlabel.errors import InputError, listing, renamed
+from crewlabel.errors import InputError, counted, listing, renamed
 from crewlabel.formats.tables.several import among
 from crewlabel.formats.tables.table import ReadOptions
 from crewlabel.progress import Progress
@@ -65,4 +65,4 @@ def _read(
 
 def _counted(rows: pd.DataFrame, noun: str) -> str:
     items = rows["item"].nunique()
-    return f"{len(rows):,} {noun}{'s' * (len(rows) != 1)} on {items:,} item{'s' * (items != 1)}"
+    return f"{counted(len(rows), noun)} on {counted(items, 'item')}"

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from crewlabel.errors import InputError, renamed
+from crewlabel.errors import InputError, counted, renamed
 from crewlabel.formats.items.feature_tables import prose_columns
 from crewlabel.formats.items.item_tables import id_position
 from crewlabel.formats.locations import UnreadableFile
@@ -134,7 +134,7 @@ def _of_files(files: Mapping[str, Path], *, has_features: bool) -> Preview:
     own = [name for name, path in files.items() if kind_of_file(path) is kind]
     others = len(files) - len(own) - has_features
     warnings = [f"{others:,} other file{'s are' if others != 1 else ' is'} passed over."] if others else []
-    summary = f"{len(own):,} {kind.name}{'s' * (len(own) != 1)}{', with their features' * has_features}"
+    summary = f"{counted(len(own), kind.name)}{', with their features' * has_features}"
     return Preview(summary, None, warnings, kind=kind.name, samples=own[:: max(1, len(own) // _SHOWN)][:_SHOWN])
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crewlabel.encoders import EncoderSpec, kind_taken
-from crewlabel.errors import InputError, listing
+from crewlabel.errors import InputError, counted, listing
 from crewlabel.formats.items.feature_arrays import read_features
 from crewlabel.formats.items.feature_tables import features_of, is_number, prose_columns
 from crewlabel.formats.items.folders import Scan, check_files, scan_folder
@@ -124,7 +124,7 @@ def _understood(table: Table, source: Source) -> str:
 
 def _count_of(source: Source) -> str:
     count, left_out = len(source.items), len(source.left_out)
-    return f"{count:,} {source.items[0].kind}{'s' * (count != 1)}" + f", and {left_out:,} left out" * bool(left_out)
+    return counted(count, source.items[0].kind) + f", and {left_out:,} left out" * bool(left_out)
 
 
 def _with_other_cells(source: Source, table: Table) -> Source:

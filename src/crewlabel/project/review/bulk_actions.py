@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from crewlabel.errors import InputError, NotFound, listing
+from crewlabel.errors import InputError, NotFound, counted, listing
 from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named, stored_answer
 from crewlabel.project.exchange.import_log import Undone
@@ -116,7 +116,7 @@ def apply_action(
             return BulkAction(None, 0, f"Nothing was changed{remark}" if remark else "Nothing had to change")
         _write_states(tx, question, before, changed)
         shown = label if isinstance(label, str) else ", ".join(label or ["none of the classes"])
-        summary = _SUMMARIES[action].format(items=_counted(len(changed)), label=shown) + remark
+        summary = _SUMMARIES[action].format(items=counted(len(changed), "item"), label=shown) + remark
         changes = [[item, before[item], state] for item, state in changed.items()]
         return BulkAction(reviewing.record_action(tx, question.id, summary, changes), len(changed), summary)
 
@@ -155,11 +155,7 @@ def _remark_on_unlabelled(action: Action, count: int) -> str:
     if not count or action not in ADOPTING:
         return ""
     outcome = "got only that class" if action == "add-class" else "got no label of yours"
-    return f". {_counted(count)} had no good guess yet, and {outcome}"
-
-
-def _counted(count: int) -> str:
-    return f"{count:,} item{'s' * (count != 1)}"
+    return f". {counted(count, 'item')} had no good guess yet, and {outcome}"
 
 
 def _check_size(action: Action, count: int) -> None:
