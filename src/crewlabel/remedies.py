@@ -20,6 +20,11 @@ class Remedy(NamedTuple):
 
 
 REMEDIES = {
+    "no_token": Remedy(
+        "Put the token in CREWLABEL_TOKEN, or give the whole link.",
+        "Give both, or the whole link.",
+        "Open the whole link.",
+    ),
     # Reading tables
     "ambiguous_column": Remedy(
         "Choose one with --column {role}=NAME.",

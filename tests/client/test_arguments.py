@@ -53,7 +53,7 @@ def test_slips_are_refused_with_their_cause(create):
 
 
 @pytest.mark.parametrize(
-    "option", [{"questions": ["a"]}, {"multi_label": True}, {"encoder": False}, {"lease_seconds": "5"}]
+    "option", [{"questions": ["a"]}, {"multi_label": True}, {"encoder": False}, {"lease_seconds": "soon"}]
 )
 def test_create_names_the_argument_of_a_wrong_type(tmp_path, option):
     with pytest.raises(InputError, match=f"`{next(iter(option))}` must be"):

@@ -1,6 +1,5 @@
 """One suite for `Project.create` and `Project.connect`."""
 
-import inspect
 import io
 import json
 
@@ -11,8 +10,6 @@ from support.data import CLASSES, blobs, true_class, write_photos
 
 import crewlabel
 from crewlabel import InputError, NotFound, Project, Unconfirmed
-from crewlabel.client.local import LocalProject
-from crewlabel.client.remote import RemoteProject
 
 NAMES = [f"i{number:03}" for number in range(30)]
 
@@ -20,14 +17,6 @@ NAMES = [f"i{number:03}" for number in range(30)]
 def votes_on(names, labelers=("ann", "bob", "cy")):
     rows = [(name, labeler, true_class(name)) for name in names for labeler in labelers]
     return pd.DataFrame(rows, columns=["item", "labeler", "label"])
-
-
-def test_both_have_the_interfaces_methods_and_no_others():
-    def methods(kind):
-        found = inspect.getmembers(kind, inspect.isfunction)
-        return {name: inspect.signature(method) for name, method in found if not name.startswith("_")}
-
-    assert methods(LocalProject) == methods(RemoteProject) == methods(Project)
 
 
 def test_from_votes_to_labels_and_a_model(create, tmp_path):

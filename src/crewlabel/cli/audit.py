@@ -9,19 +9,19 @@ from typer import Option
 
 from crewlabel.cli.delivery import output_file
 from crewlabel.cli.opening import opened
-from crewlabel.cli.options import ClusterAddress, Folder, Json
+from crewlabel.cli.options import ClusterAddress, Json, Place
 from crewlabel.cli.sheets import write_sheet
 from crewlabel.cli.terminal import say
 from crewlabel.errors import InputError, counted
 
 if TYPE_CHECKING:
-    from crewlabel.client.local import LocalProject
+    from crewlabel.client.project import Project
     from crewlabel.project.review.audit_scores import Audit, Score
     from crewlabel.project.review.auditing import Advice
 
 
 def audit(
-    folder: Folder,
+    place: Place,
     start: Annotated[int | None, Option(metavar="SIZE", help="Freeze the labels, and draw a sample.")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Write the waiting items, to fill in.")] = None,
     answers: Annotated[Path | None, Option(help="That table, filled in; ? stands for can't tell.")] = None,
@@ -34,18 +34,17 @@ def audit(
     Without options, this shows the results so far and suggests a sample size.
     """
     from crewlabel.formats.outputs import check_output
-    from crewlabel.project.exchange.importing import read_audit_answers
+    from crewlabel.operations.queue import ReadSheet
 
     format_name = check_output("labels", ["labels"], None, output_file(output), inputs=[answers])
-    with opened(folder, cluster) as project:
-        project.storage.check_outside(output)
+    with opened(place, cluster, output) as project:
         if abandon:
             project.abandon_audit()
             say("Gave up the open audit.")
         if start is not None:
             project.start_audit(start)
         if answers:
-            project.answer_audit(read_audit_answers(project.storage, answers))
+            project.answer_audit(project.call(ReadSheet, [answers]).answers)
         if output:
             _write_sample(project, output, format_name, just_drawn=start is not None)
         status = project.status()
@@ -65,7 +64,7 @@ def audit(
         say(_advice_text(advice))
 
 
-def _write_sample(project: "LocalProject", output: Path, format_name: str, *, just_drawn: bool) -> None:
+def _write_sample(project: "Project", output: Path, format_name: str, *, just_drawn: bool) -> None:
     """Write the open audit's unanswered items as a table to fill in."""
     waiting = project.audit_items()
     if not waiting:

@@ -5,15 +5,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from crewlabel.cli.options import Folder, StoreAddress
+from crewlabel.cli.opening import is_address, opened
+from crewlabel.cli.options import Place, StoreAddress
 from crewlabel.cli.terminal import say, say_left_out
 
 
-def backup(folder: Folder, output: Annotated[Path, Option("--output", "-o", help="The zip file to write.")]) -> None:
+def backup(place: Place, output: Annotated[Path, Option("--output", "-o", help="The zip file to write.")]) -> None:
     """Back up the project to one zip file. This is safe while people label."""
     from crewlabel.project.folder.backups import back_up_folder
 
-    warnings = back_up_folder(folder, output)
+    if is_address(place):
+        with opened(place) as project:
+            warnings = project.backup(output)
+    else:  # this also works on a disk that is too full to open the project
+        warnings = back_up_folder(Path(place), output)
     say(f"Wrote the backup to {output}.")
     say_left_out({}, warnings)
 
@@ -26,8 +31,8 @@ def restore(
     store: StoreAddress = None,
 ) -> None:
     """Make a project from a backup, on either kind of database."""
-    from crewlabel.project.folder import backups
+    from crewlabel.client.project import Project
 
-    backups.restore(file, folder, database, votes=votes, store=store)
+    Project.restore(file, folder, database=database, store=store, votes=votes).close()
     people = "Its links work as before" if votes else "Nobody is invited yet"
     say(f"Restored {folder}. {people}; `crewlabel check` tells whether its photos are in place.")

@@ -6,7 +6,7 @@ from typer import Option
 
 from crewlabel.cli.delivery import deliver_table
 from crewlabel.cli.opening import opened
-from crewlabel.cli.options import Folder, Format, Output, Question, Yes, pairs
+from crewlabel.cli.options import Format, Output, Place, Question, Yes, pairs
 from crewlabel.cli.terminal import can_ask, confirm, say
 from crewlabel.errors import counted
 
@@ -15,7 +15,7 @@ _ACTIONS = "label, add-class, drop-class, confirm, take-back, example, dismiss, 
 
 
 def items(
-    folder: Folder,
+    place: Place,
     search: Annotated[str, Option(help="Words that the id, the text or a column must have.")] = "",
     label: Annotated[str | None, Option(help="Only those with this class.")] = None,
     labeler: Annotated[str | None, Option(help="Only those that this labeler has voted on.")] = None,
@@ -40,11 +40,10 @@ def items(
     from crewlabel.project.review.bulk_actions import ADOPTING
 
     chosen = check_output("items", ("items",), format_name, output_file(output), (), ())
-    with opened(folder) as project:
+    with opened(place, output=output) as project:
         if undo is not None:
             undone = project.undo_change(undo)
             return say(f"Put back {counted(undone.reverted, 'item')}; {undone.kept:,} had been changed again since.")
-        project.storage.check_outside(output_file(output))
         wanted = {"question": question, "label": label, "labeler": labeler, "show": show, "order": order}
         cell = pairs([where], "country=Kenya")[0] if where else None
         table = project.items(search, where=cell, like=like, least=least, most=most, limit=limit, **wanted)  # type: ignore[arg-type]

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from crewlabel.cli.delivery import deliver_table, output_file
 from crewlabel.cli.opening import opened
-from crewlabel.cli.options import Folder, Format, Output, Question, Yes, pairs
+from crewlabel.cli.options import Format, Output, Place, Question, Yes, pairs
 from crewlabel.cli.terminal import confirm, say
 from crewlabel.errors import InputError
 
@@ -14,7 +14,7 @@ Pair = tuple[str, str] | None
 
 
 def classes(
-    folder: Folder,
+    place: Place,
     add: Annotated[str | None, Option(metavar="NAME", help="A new class, or a former one to bring back.")] = None,
     rename: Annotated[Pair, Option(metavar="OLD NEW", help="Give a class another name.")] = None,
     merge: Annotated[Pair, Option(metavar="NAME INTO", help="Count one class as another.")] = None,
@@ -34,7 +34,7 @@ def classes(
         raise InputError("That is several changes. Give one of --add, --rename, --merge and the like at a time.")
     if from_cluster is not None and add is None:
         raise InputError("--from-cluster needs the new class's name. Give it with --add.")
-    with opened(folder) as project:
+    with opened(place) as project:
         if add is not None:
             items = (
                 []
@@ -79,7 +79,7 @@ def classes(
 
 
 def question(
-    folder: Folder,
+    place: Place,
     name: Annotated[str, Argument(help="The new question's name.")],
     classes: Annotated[str, Argument(metavar="A,B", help="Its classes; a rating's from lowest to highest.")],
     kind: Annotated[str, Option(help="single_choice, multi_label or rating.")] = "single_choice",
@@ -87,23 +87,22 @@ def question(
 ) -> None:
     """Ask a further question from now on."""
     condition = {earlier: answers.split(",") for earlier, answers in pairs([only_if], "label=dog")} if only_if else None
-    with opened(folder) as project:
+    with opened(place) as project:
         project.add_question(name, classes.split(","), kind, only_if=condition)
     say(f"Added the question {name}.")
 
 
-def clusters(folder: Folder, question: Question = None, format_name: Format = None, output: Output = None) -> None:
+def clusters(place: Place, question: Question = None, format_name: Format = None, output: Output = None) -> None:
     """List groups of items that got "none of these" or fit no class well. Each may be a missing class."""
     from crewlabel.formats.outputs import check_output
 
     chosen = check_output("clusters", ("clusters",), format_name, output_file(output), (), ())
-    with opened(folder) as project:
-        project.storage.check_outside(output_file(output))
+    with opened(place, output=output) as project:
         deliver_table(project.clusters(question), output, chosen)
 
 
 def examples(
-    folder: Folder,
+    place: Place,
     label: Annotated[str | None, Argument(metavar="[CLASS]", help="The class that the items show.")] = None,
     names: Annotated[list[str] | None, Argument(metavar="[ITEM]...", help="The items' ids.")] = None,
     undo: Annotated[bool, Option("--undo", help="Stop showing them.")] = False,
@@ -112,7 +111,7 @@ def examples(
     """Show labelers these items as examples of a class, and list all examples."""
     if label is not None and not names:
         raise InputError(f"No items were named for {label!r}. Give their ids after the class.")
-    with opened(folder) as project:
+    with opened(place) as project:
         if label is not None and names:
             change = project.hide_examples if undo else project.show_examples
             change(label, names, question=question)

@@ -6,12 +6,12 @@ from typer import Option
 
 from crewlabel.cli.delivery import deliver_table
 from crewlabel.cli.opening import opened
-from crewlabel.cli.options import Folder, Question
+from crewlabel.cli.options import Place, Question
 from crewlabel.errors import InputError
 
 
 def columns(
-    folder: Folder,
+    place: Place,
     show: Annotated[list[str] | None, Option(metavar="NAME", help="One that labelers see. Repeat it for more.")] = None,
     show_none: Annotated[bool, Option("--show-none", help="Labelers see no other column.")] = False,
     by: Annotated[str | None, Option(metavar="NAME", help="Print the estimated accuracy by its values.")] = None,
@@ -20,7 +20,7 @@ def columns(
     """List the items' other columns, choose those that labelers see, or estimate the accuracy by one."""
     if show and show_none:
         raise InputError("--show and --show-none contradict each other. Keep one.")
-    with opened(folder) as project:
+    with opened(place) as project:
         if show or show_none:
             project.show_columns(show or [])
         if by is not None:

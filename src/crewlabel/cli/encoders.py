@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from crewlabel.cli.opening import opened
-from crewlabel.cli.options import ClusterAddress, Encode, Folder
+from crewlabel.cli.options import ClusterAddress, Encode, Place
 from crewlabel.errors import InputError
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def encoder(
-    folder: Folder,
+    place: Place,
     use: Annotated[str | None, Option(metavar="NAME", help="Change to this encoder, or hf:NAME. Votes stay.")] = None,
     compare: Annotated[
         list[str] | None, Option(metavar="NAME", help="Report how well this one predicts the votes; or all.")
@@ -23,14 +23,16 @@ def encoder(
     cluster: ClusterAddress = None,
 ) -> None:
     """Show the project's encoder, compare it with others, or change it."""
+    from crewlabel.operations import encoders
+
     if use is None and (precision or cluster):
         raise InputError("--precision and --cluster apply to a change of encoder. Add --use NAME.")
-    with opened(folder, cluster) as project:
+    with opened(place, cluster) as project:
         scores = project.compare_encoders(*([] if compare == ["all"] else compare)) if compare else None
         if use is not None:
             project.change_encoder(use, precision)
             if encode:
-                project.worker.encode()
+                project.call(encoders.Encode)
         now = project.encoder()
     print(encoder_line(now))
     if scores is not None:

@@ -8,7 +8,7 @@ from typer import Option
 
 from crewlabel.cli.delivery import output_file, say_written
 from crewlabel.cli.opening import opened
-from crewlabel.cli.options import ClusterAddress, Folder
+from crewlabel.cli.options import ClusterAddress, Place
 from crewlabel.cli.sheets import write_sheet
 from crewlabel.cli.terminal import say
 from crewlabel.errors import InputError, counted
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def finish(
-    folder: Folder,
+    place: Place,
     output: Annotated[Path | None, Option("--output", "-o", help="Write the next items, to fill in.")] = None,
     count: Annotated[int, Option(help="How many items to write.")] = 50,
     answers: Annotated[Path | None, Option(help="That table, filled in; ? stands for can't tell.")] = None,
@@ -26,15 +26,14 @@ def finish(
 ) -> None:
     """Answer the items that prove the targets. Without options, this shows what is proved and what is left."""
     from crewlabel.formats.outputs import check_output
-    from crewlabel.project.exchange.importing import read_audit_answers
+    from crewlabel.operations.queue import ReadSheet
 
     format_name = check_output("labels", ["labels"], None, output_file(output))
-    with opened(folder, cluster) as project:
-        project.storage.check_outside(output)
+    with opened(place, cluster, output) as project:
         if not (project.settings().target or project.settings().targets):
             raise InputError("There is nothing to certify.", code="no_target")
         if answers:
-            given, n_questions = read_audit_answers(project.storage, answers), len(project.storage.questions)
+            given, n_questions = project.call(ReadSheet, [answers]).answers, len(project.status().questions)
             project.decide({item: own for item, own in given.items() if own})
             project.cant_tell(item for item, own in given.items() if len(own) < n_questions)
         # After the last answers, this call is also the one that ends the proof.
@@ -52,12 +51,11 @@ def finish(
 
 
 def certificate(
-    folder: Folder,
+    place: Place,
     output: Annotated[Path | None, Option("--output", "-o", help="A file that ends in .html or .json.")] = None,
 ) -> None:
     """Write the certificate of the present labels, or print it as JSON."""
-    with opened(folder) as project:
-        project.storage.check_outside(output)
+    with opened(place, output=output) as project:
         issued = project.certificate()
     if issued is None:
         raise InputError("The present labels have no certificate. `crewlabel finish` shows what is left to do.")

@@ -19,6 +19,7 @@ from crewlabel.cli.options import (
     Folder,
     Ignore,
     Items,
+    Place,
     Raw,
     Sheet,
     StoreAddress,
@@ -79,8 +80,9 @@ def init(
     dry_run: DryRun = False,
 ) -> None:
     """Create a project from items and the classes to label them with."""
-    from crewlabel.client.local import LocalProject
+    from crewlabel.client.project import create_from_plan
     from crewlabel.formats.locations import location
+    from crewlabel.operations import encoders
     from crewlabel.project.folder import creating
     from crewlabel.project.folder.creating import Plan
     from crewlabel.project.settings.questions import plan_of, with_options
@@ -119,19 +121,19 @@ def init(
         print(found.understood)
         say_left_out(found.left_out, found.warnings)
         return
-    with progress_bars() as progress, LocalProject.from_plan(folder, plan, progress, say, say, cluster) as project:
+    with progress_bars() as progress, create_from_plan(folder, plan, progress, say, say, cluster) as project:
         where = shlex.quote(str(folder))
-        if project.storage.setup.encoder:
-            say(encoder_line(project.encoder()))
+        if (used := project.encoder()).name:
+            say(encoder_line(used))
         say(f"Made {folder} with {counted(project.status().items, 'item')}. Next:")
         say(f"  crewlabel invite {where} NAME...\n  crewlabel serve {where}")
-        if encode and project.storage.setup.encoder:
+        if encode and used.name:
             say("You need not wait for the encoder: run these in another terminal, or press Ctrl-C first.")
-            project.worker.encode()
+            project.call(encoders.Encode)
 
 
 def add(
-    folder: Folder,
+    place: Place,
     items: Items,
     features: Features = None,
     encode: Encode = True,
@@ -146,25 +148,27 @@ def add(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace known items' cells that differ.")] = False,
 ) -> None:
     """Add items to the project. Items that it already has get only the cells that they lack."""
+    from crewlabel.operations import encoders
+
     reading = vars(read_options(sheet, encoding, decimal, columns, raw, ignore=ignore))
-    with opened(folder, cluster) as project:
+    with opened(place, cluster) as project:
         added = project.add(items, features, dry_run=dry_run, overwrite=overwrite, **reading)
         if dry_run:
             print(added.understood)
             return
         say(added.understood)
         say(f"Added {counted(added.new, 'item')}; the project had {added.known:,} of these already.")
-        if encode and project.storage.setup.encoder:
-            project.worker.encode()
+        if encode and project.encoder().name:
+            project.call(encoders.Encode)
 
 
 def remove(
-    folder: Folder,
+    place: Place,
     names: Annotated[list[str], Argument(metavar="ITEM...", help="The items' ids.")],
     undo: Annotated[bool, Option("--undo", help="Put them back.")] = False,
 ) -> None:
     """Remove items from labeling and from the labels. Their files and votes are kept."""
-    with opened(folder) as project:
+    with opened(place) as project:
         change = project.put_back if undo else project.remove
         change(names)
     say(f"{'Put back' if undo else 'Removed'} {counted(len(set(names)), 'item')}.")

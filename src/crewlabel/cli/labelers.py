@@ -6,30 +6,30 @@ from typing import Annotated
 from typer import Argument, Option
 
 from crewlabel.cli.opening import opened
-from crewlabel.cli.options import Folder, Json, Names, Yes
+from crewlabel.cli.options import Json, Names, Place, Yes
 from crewlabel.cli.terminal import confirm, say
 from crewlabel.errors import InputError
 
 
 def invite(
-    folder: Folder,
+    place: Place,
     names: Names,
     as_json: Json = False,
     only_new: Annotated[bool, Option("--only-new", help="Pass over those who have a link, or were revoked.")] = False,
     yes: Yes = False,
 ) -> None:
     """Print an invitation link for each labeler. A known name gets a new link, which replaces the old one."""
-    from crewlabel.project.labelers.invitations import already_invited
+    from crewlabel.operations.labelers import FindInvited
 
     for name in names:
         if "," in name:
             say(f"{name!r} is one labeler. To invite several, put spaces between their names.")
-    with opened(folder) as project:
-        known = already_invited(project.storage, names)
+    with opened(place) as project:
+        known = project.call(FindInvited, labelers=names)
         for person in known:
             was = "was revoked" if person.revoked else "has a link already"
             effect = "lets them back in" if person.revoked else "ends the old one"
-            say(f"{person.name} {was}. " + ("Nothing changes for them." if only_new else f"A new link {effect}."))
+            say(f"{person.labeler} {was}. " + ("Nothing changes for them." if only_new else f"A new link {effect}."))
         if known and not only_new:
             confirm("Make new links for them?", yes=yes)
         invited = project.invite(names, only_new=only_new).to_dict("records")
@@ -44,14 +44,14 @@ def invite(
 
 
 def revoke(
-    folder: Folder,
+    place: Place,
     names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help="The labelers who leave.")] = None,
     owner: Annotated[bool, Option("--owner", help="End all of the owner's links.")] = False,
 ) -> None:
     """Revoke labelers' or the owner's links. A revoked labeler's votes are kept, and their items go to others."""
     if not names and not owner:
         raise InputError("Nobody was named. Give labelers' names, or --owner.")
-    with opened(folder) as project:
+    with opened(place) as project:
         if names:
             project.revoke(names)
             say(f"Revoked {', '.join(names)}. `crewlabel invite` lets them back in.")
@@ -61,21 +61,20 @@ def revoke(
 
 
 def crowd(
-    folder: Folder, close: Annotated[bool, Option("--close", help="Let nobody else in.")] = False, yes: Yes = False
+    place: Place, close: Annotated[bool, Option("--close", help="Let nobody else in.")] = False, yes: Yes = False
 ) -> None:
     """Print an open link for a paid crowd, which replaces the previous one.
 
     Set the quota and the completion code with `settings`.
     """
-    from crewlabel.project.labelers.crowd_link import signups
+    from crewlabel.operations.labelers import ReadCrowd
 
-    with opened(folder) as project:
+    with opened(place) as project:
         if close:
             project.close_crowd_link()
             say("Closed the open link. Those who have started can go on.")
             return
-        has_open_link, _ = signups(project.storage)
-        if has_open_link:
+        if project.call(ReadCrowd).is_open:
             say("There is an open link already. A new one ends it.")
             confirm("Make a new link?", yes=yes)
         print(project.open_crowd_link())

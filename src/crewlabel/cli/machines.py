@@ -12,7 +12,7 @@ from crewlabel.cli.options import (
     Columns,
     DryRun,
     Encoding,
-    Folder,
+    Place,
     Question,
     Raw,
     Sheet,
@@ -21,10 +21,10 @@ from crewlabel.cli.options import (
     read_options,
 )
 from crewlabel.cli.terminal import confirm, say, say_left_out
-from crewlabel.errors import InputError, counted, listing
+from crewlabel.errors import InputError, counted
 
 if TYPE_CHECKING:
-    from crewlabel.client.local import LocalProject
+    from crewlabel.client.project import Project
     from crewlabel.formats.tables.table import ReadOptions
     from crewlabel.library.machines import MachineReport
     from crewlabel.project.machines.status import MachineStatus
@@ -34,7 +34,7 @@ _WEAK_CLASSES_SHOWN = 5
 
 
 def machine(
-    folder: Folder,
+    place: Place,
     action: Annotated[str, Argument(help="list, add, run or remove.")] = "list",
     name: Annotated[str | None, Argument(help="The machine's name.")] = None,
     predictions: Annotated[Path | None, Option(help="A table of predictions, or a model file.")] = None,
@@ -60,7 +60,7 @@ def machine(
         raise InputError("After the folder, give `list`, or `add`, `run` or `remove` and the machine's name.")
     if action != "add" and (any(options.values()) or (limit is not None and action != "run")):
         raise InputError(f"`{action}` does not take these options. They go with `add`, and --limit also with `run`.")
-    with opened(folder, cluster) as project:
+    with opened(place, cluster) as project:
         if dry_run:
             _dry_run(project, predictions, question, read_options(sheet, encoding, None, columns, raw))
             return
@@ -86,18 +86,13 @@ def machine(
         say("To ask about more items, use `run` with --limit.")
 
 
-def _dry_run(project: "LocalProject", table: Path | None, question: str | None, reading: "ReadOptions") -> None:
-    from crewlabel.project.machines.importing import checked_predictions
+def _dry_run(project: "Project", table: Path | None, question: str | None, reading: "ReadOptions") -> None:
+    from crewlabel.operations.uploads import AddPredictions
 
     if table is None:
         raise InputError("--dry-run reads a table of predictions. Name one with --predictions.")
-    found = checked_predictions(project.storage, table, question, reading)
-    given = (
-        f"probabilities of {listing(found.names)}"
-        if found.names
-        else f"labels such as {listing(found.rows['label'].unique())}"
-    )
-    print(f"Read {table.name}: {counted(len(found.rows), 'prediction')}, with {given}.")
+    found = project.call(AddPredictions, [table], name="", question=question, dry_run=True, **vars(reading))
+    print(found.understood)
     say_left_out({}, found.warnings)
 
 
@@ -134,7 +129,7 @@ def report_line(report: "MachineReport") -> str:
     return "; ".join(parts)
 
 
-def _print_trial(project: "LocalProject", name: str) -> None:
+def _print_trial(project: "Project", name: str) -> None:
     trial = project.machine_trial(name)
     for item, label, confidence in zip(trial["item"], trial["label"], trial["confidence"].fillna(-1), strict=True):
         print(f"{item}: " + ("no answer" if confidence < 0 else f"{label} ({confidence:.0%})"))

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 ITEMS_HELP = "A folder of photos or clips, also s3://BUCKET/FOLDER, or a table with `item` and perhaps `text`."
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The project's folder.")]
+# Text, since a Path would take one slash out of "https://".
+Place = Annotated[str, Argument(metavar="DIR", help="The project's folder, or its address with CREWLABEL_TOKEN set.")]
 Items = Annotated[str, Argument(metavar="ITEMS", help=ITEMS_HELP)]
 Features = Annotated[Path | None, Option(help="A .npy file or a table with a row per item, instead of the encoder.")]
 EncoderName = Annotated[

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from crewlabel.cli.opening import opened
-from crewlabel.cli.options import Folder, Json, Names
+from crewlabel.cli.options import Json, Names, Place
 from crewlabel.cli.terminal import say
 from crewlabel.errors import counted
 
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from crewlabel.project.labelers.evidence import LabelerEvidence
 
 
-def evidence(folder: Folder, name: Annotated[str, Argument(help="The labeler.")], as_json: Json = False) -> None:
+def evidence(place: Place, name: Annotated[str, Argument(help="The labeler.")], as_json: Json = False) -> None:
     """Show the evidence on one labeler's quality: their accuracy, test result and disagreements."""
-    with opened(folder) as project:
+    with opened(place) as project:
         report = project.evidence(name)
     if as_json:
         print(json.dumps(asdict(report), indent=2))
@@ -31,17 +31,17 @@ def evidence(folder: Folder, name: Annotated[str, Argument(help="The labeler.")]
         print("There are no votes to judge.")
 
 
-def pause(folder: Folder, names: Names) -> None:
+def pause(place: Place, names: Names) -> None:
     """Give these labelers no more work, and set their votes aside."""
-    with opened(folder) as project:
+    with opened(place) as project:
         changed = project.pause(names)
     for name in names:
         say(f"Paused {name}. `crewlabel resume` undoes it." if name in changed else f"{name} is paused already.")
 
 
-def resume(folder: Folder, names: Names) -> None:
+def resume(place: Place, names: Names) -> None:
     """Resume paused or flagged labelers. Their votes count again, and only new votes are tested."""
-    with opened(folder) as project:
+    with opened(place) as project:
         changed = project.resume(names)
     for name in names:
         say(f"Resumed {name}." if name in changed else f"{name} is neither paused nor flagged.")

@@ -6,17 +6,17 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from crewlabel.cli.delivery import deliver_table, output_file, say_written, target_of
-from crewlabel.cli.opening import opened
+from crewlabel.cli.opening import is_address, opened
 from crewlabel.cli.options import (
     ClusterAddress,
     Columns,
     Decimal,
     Encoding,
     Features,
-    Folder,
     Format,
     Items,
     Output,
+    Place,
     Probabilities,
     Question,
     Raw,
@@ -30,7 +30,7 @@ _FORMATS_HELP = "csv, jsonl, parquet or xlsx; for labels also imagefolder, folde
 
 
 def export(
-    folder: Folder,
+    place: Place,
     what: Annotated[str, Option(help="labels, votes, labelers, pay or model.")] = "labels",
     format_name: Annotated[str | None, Option("--format", help=_FORMATS_HELP)] = None,
     output: Output = None,
@@ -44,7 +44,7 @@ def export(
     cluster: ClusterAddress = None,
 ) -> None:
     """Export a table or the classifier, up to date with every stored vote."""
-    with opened(folder, cluster) as project:
+    with opened(place, cluster) as project:
         exported = project.export(
             target_of(output),
             what,
@@ -63,7 +63,7 @@ def export(
 
 
 def predict(
-    source: Annotated[Path, Argument(metavar="DIR|MODEL", help="A project's folder, or a model file.")],
+    source: Annotated[str, Argument(metavar="DIR|MODEL", help="A project's folder or address, or a model file.")],
     items: Items,
     features: Features = None,
     format_name: Format = None,
@@ -86,11 +86,11 @@ def predict(
         "labels", ["labels"], format_name, output_file(output), inputs=[source, items, features]
     )
     reading = read_options(sheet, encoding, decimal, columns, raw)
-    if cluster and not source.is_dir():
+    is_project = is_address(source) or Path(source).is_dir()
+    if cluster and not is_project:
         raise InputError("--cluster is for a project's refit, which a model file does not need. Leave it out.")
-    if source.is_dir():
-        with opened(source, cluster) as project:
-            project.storage.check_outside(output)
+    if is_project:
+        with opened(source, cluster, output) as project:
             table = project.predict(items, features, probabilities=probabilities, **vars(reading))
     else:
         with progress_bars() as progress:
@@ -102,8 +102,8 @@ def predict(
 
 
 def check(
-    folder: Annotated[
-        Path, Argument(metavar="DIR|LABELS", help="A project's folder, or with --certificate its labels.")
+    place: Annotated[
+        str, Argument(metavar="DIR|LABELS", help="A project's folder or address, or with --certificate its labels.")
     ],
     certificate: Annotated[Path | None, Option(help="A certificate in JSON, to compare exported labels with.")] = None,
     raw: Raw = False,
@@ -112,12 +112,12 @@ def check(
     if certificate:
         from crewlabel.project.finishing.verifying import file_matches
 
-        if not file_matches(folder, certificate, read_options(None, None, None, None, raw)):
-            print(f"Problem: {folder} does not hold the labels that {certificate} certifies.")
+        if not file_matches(Path(place), certificate, read_options(None, None, None, None, raw)):
+            print(f"Problem: {place} does not hold the labels that {certificate} certifies.")
             raise Exit(1)
-        print(f"{folder} holds exactly the labels that {certificate} certifies.")
+        print(f"{place} holds exactly the labels that {certificate} certifies.")
         return
-    with opened(folder) as project:
+    with opened(place) as project:
         findings = project.check()
     for note in findings.notes:
         print(f"Note: {note}")

@@ -10,13 +10,13 @@ from rich.text import Text
 from typer import Argument, Option
 
 from crewlabel.cli.opening import opened
-from crewlabel.cli.options import Folder, pairs
+from crewlabel.cli.options import Place, pairs
 from crewlabel.cli.terminal import say
 from crewlabel.errors import InputError
 
 
 def settings(
-    folder: Folder,
+    place: Place,
     changes: Annotated[list[str] | None, Argument(metavar="[NAME=VALUE]...", help="NAME= alone resets one.")] = None,
     instructions: Annotated[Path | None, Option(help="A text file with the instructions for labelers.")] = None,
 ) -> None:
@@ -29,7 +29,7 @@ def settings(
             texts["instructions"] = instructions.read_text(encoding="utf-8-sig")
         except UnicodeDecodeError:
             raise InputError(f"{instructions} is not plain text in UTF-8. Save it as such.") from None
-    with opened(folder) as project:
+    with opened(place) as project:
         settings = project.settings(**texts)
     table = Table("setting", "value", "meaning", box=None, pad_edge=False)
     table.columns[0].no_wrap = True
@@ -40,15 +40,15 @@ def settings(
     Console().print(table)
 
 
-def stop(folder: Folder) -> None:
+def stop(place: Place) -> None:
     """Stop giving out items. Items that labelers already hold can still be answered."""
-    with opened(folder) as project:
+    with opened(place) as project:
         project.stop()
     say("Stopped the work. `crewlabel reopen` goes on.")
 
 
-def reopen(folder: Folder) -> None:
+def reopen(place: Place) -> None:
     """Give out items again after the work has stopped."""
-    with opened(folder) as project:
+    with opened(place) as project:
         project.reopen()
     say("The work is open.")

@@ -7,23 +7,21 @@ from crewlabel.cli.delivery import deliver_table
 from crewlabel.errors import InputError
 
 if TYPE_CHECKING:
-    from crewlabel.client.local import LocalProject
+    from crewlabel.client.project import Project
 
 
-def write_sheet(
-    project: "LocalProject", waiting: list[str], output: Path, format_name: str, *, overwrite: bool
-) -> None:
+def write_sheet(project: "Project", waiting: list[str], output: Path, format_name: str, *, overwrite: bool) -> None:
     """Write a row with an empty label for each waiting item and question, with the item's text if it has one."""
     import pandas as pd
 
-    from crewlabel.project.items.showing import texts_of
+    from crewlabel.operations.items import ReadTexts
 
     if not overwrite and _may_hold_answers(output, waiting):
         raise InputError(
             f"{output} may hold answers that are not stored yet. Give it as --answers first, or name another file."
         )
-    texts, questions = texts_of(project.storage, waiting), project.storage.questions
-    rows = [(name, "", question.name, texts[name]) for name in waiting for question in questions]
+    texts, questions = project.call(ReadTexts, items=waiting), project.status().questions
+    rows = [(name, "", question.question, texts[name]) for name in waiting for question in questions]
     table = pd.DataFrame(rows, columns=["item", "label", "question", "text"])
     deliver_table(table if any(texts.values()) else table.drop(columns="text"), output, format_name)
 

@@ -9,7 +9,7 @@ from crewlabel.cli.encoders import encoder_line
 from crewlabel.cli.finish import finishing_lines
 from crewlabel.cli.machines import machine_lines
 from crewlabel.cli.opening import opened
-from crewlabel.cli.options import Folder, Json
+from crewlabel.cli.options import Json, Place
 from crewlabel.cli.terminal import print_labelers, say
 from crewlabel.errors import counted
 
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 _MOST_LISTED = 100
 
 
-def status(folder: Folder, as_json: Json = False) -> None:
+def status(place: Place, as_json: Json = False) -> None:
     """Show the progress, and each labeler's quality."""
     from crewlabel.project.next_step import next_step
 
-    with opened(folder) as project:
+    with opened(place) as project:
         now, encoder = project.status(), project.encoder()
     if as_json:
         print(json.dumps(asdict(now), indent=2))

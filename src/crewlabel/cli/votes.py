@@ -22,13 +22,13 @@ from crewlabel.cli.options import (
     Encoding,
     FalseAlarm,
     Features,
-    Folder,
     Format,
     Ignore,
     Json,
     Labeler,
     MinAccuracy,
     Output,
+    Place,
     Probabilities,
     Question,
     Raw,
@@ -41,6 +41,7 @@ from crewlabel.cli.options import (
 )
 from crewlabel.cli.terminal import can_ask, confirm, progress_bars, say, say_left_out
 from crewlabel.errors import Unconfirmed, counted, listing
+from crewlabel.urls import split_link
 
 VotesFiles = Annotated[
     list[Path], Argument(metavar="VOTES...", help="Tables or other tools' exports, or folders of them.")
@@ -148,7 +149,7 @@ def aggregate(
 
 
 def import_(
-    folder: Folder,
+    place: Place,
     votes: VotesFiles,
     trusted: Annotated[bool, Option("--trusted", help="The table has your own labels, which are final.")] = False,
     picked: Picked = False,
@@ -180,7 +181,7 @@ def import_(
             allow_drops=allow_drops,
         )
     )
-    with opened(folder) as project:
+    with opened(place) as project:
         importing = partial(project.import_votes, votes, trusted, picked=picked, sampled=sampled, **reading)
         try:
             imported = importing(confirmed=yes, dry_run=dry_run)
@@ -196,16 +197,16 @@ def import_(
     new = counted(imported.new, "trusted label" if trusted else "vote")
     say(f"Imported {new}; the project had {imported.known:,} of these already.")
     if imported.number:
-        say(f"To take it back: crewlabel imports {shlex.quote(str(folder))} --undo {imported.number}")
+        say(f"To take it back: crewlabel imports {shlex.quote(split_link(place)[0])} --undo {imported.number}")
 
 
 def imports(
-    folder: Folder,
+    place: Place,
     undo: Annotated[int | None, Option(metavar="NUMBER", help="Take this import back as a whole.")] = None,
     as_json: Json = False,
 ) -> None:
     """List the imports so far, or undo one."""
-    with opened(folder) as project:
+    with opened(place) as project:
         if undo is not None:
             undone = project.undo_import(undo)
             say(f"Import {undo} is undone: took back {undone.reverted:,} of its changes.")

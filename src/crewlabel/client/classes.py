@@ -1,61 +1,56 @@
 """The methods of `Project` that change its questions and their classes."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import asdict, fields
 from typing import Any
 
 import pandas as pd
 
-from crewlabel.client import arguments
-from crewlabel.client.arguments import as_text
-from crewlabel.project.review.clusters import Cluster
+from crewlabel.client.base import ProjectBase, table_of_rows
+from crewlabel.operations import classes as operations
 from crewlabel.project.settings.classes import ClassRow
-from crewlabel.project.settings.questions import QuestionPlan
 from crewlabel.questions import DEFAULT_KIND
 
 
-class ClassMethods(ABC):
+class ClassMethods(ProjectBase):
     """`question` may be left out wherever the project has only one. No change loses a vote."""
 
     def classes(self) -> pd.DataFrame:
         """Return all classes, with the columns question, name, description, group and state."""
-        return pd.DataFrame(map(asdict, self._classes()), columns=[each.name for each in fields(ClassRow)], dtype=str)
+        return table_of_rows(self.call(operations.ReadClasses), ClassRow, str)
 
     def add_class(self, name: Hashable, question: str | None = None, *, items: Iterable[Hashable] = ()) -> None:
         """Add a class, and give it to these items. The name of a merged, retired or deleted class brings that back."""
-        self._change_class("add", question, name=as_text(name), items=arguments.as_texts([items]))
+        self.call(operations.AddClass, name=name, question=question, items=items)
 
     def rename_class(self, name: Hashable, to: Hashable, question: str | None = None) -> None:
         """Give a class another name."""
-        self._change_class("rename", question, name=as_text(name), to=as_text(to))
+        self.call(operations.RenameClass, name=name, to=to, question=question)
 
     def merge_class(self, name: Hashable, into: Hashable, question: str | None = None) -> None:
         """Count every vote and label for one class as another."""
-        self._change_class("merge", question, name=as_text(name), to=as_text(into))
+        self.call(operations.MergeClass, name=name, to=into, question=question)
 
     def split_class(self, name: Hashable, into: Iterable[Hashable], question: str | None = None) -> None:
         """Replace a class by several. Its votes count as "one of these", and only its items are asked about again."""
-        self._change_class("split", question, name=as_text(name), into=arguments.class_list(into))
+        self.call(operations.SplitClass, name=name, into=into, question=question)
 
     def retire_class(self, name: Hashable, question: str | None = None) -> None:
         """Stop offering a class to labelers. Items keep it as their label."""
-        self._change_class("retire", question, name=as_text(name))
+        self.call(operations.RetireClass, name=name, question=question)
 
     def delete_class(self, name: Hashable, question: str | None = None) -> None:
         """Take a class out. Its votes no longer count, so its items are asked about again."""
-        self._change_class("delete", question, name=as_text(name))
+        self.call(operations.DeleteClass, name=name, question=question)
 
     def describe_class(
         self, name: Hashable, description: str | None = None, question: str | None = None, *, group: str | None = None
     ) -> None:
         """Set what labelers read beside a class, and its group. None leaves either as it is, and "" removes it."""
-        description, group = (None if text is None else as_text(text) for text in (description, group))
-        self._change_class("describe", question, name=as_text(name), description=description, group=group)
+        self.call(operations.DescribeClass, name=name, description=description, question=question, group=group)
 
     def allow_none_of_these(self, question: str | None = None) -> None:
         """Let labelers answer "none of these", and write what the item is instead."""
-        self._change_class("none-of-these", question)
+        self.call(operations.AllowNoneOfThese, question=question)
 
     def add_question(
         self,
@@ -69,8 +64,7 @@ class ClassMethods(ABC):
 
         `only_if` names an earlier question and the answers after which this one is asked: {'label': ['cat', 'dog']}.
         """
-        plan = QuestionPlan(as_text(name), arguments.class_list(classes), as_text(kind), arguments.condition(only_if))
-        self._warn({}, self._add_question(plan))
+        self._warn(self.call(operations.AddQuestion, name=name, classes=classes, kind=kind, only_if=only_if).warnings)
 
     def clusters(self, question: str | None = None) -> pd.DataFrame:
         """Return groups of alike items that got "none of these" or fit no class well. Each may be a missing class.
@@ -80,27 +74,7 @@ class ClassMethods(ABC):
         self.refit()
         rows = [
             (number, cluster.reason, item.name, item.text, "; ".join(cluster.notes))
-            for number, cluster in enumerate(self._clusters(question), 1)
+            for number, cluster in enumerate(self.call(operations.SuggestClusters, question=question), 1)
             for item in cluster.items
         ]
         return pd.DataFrame(rows, columns=["cluster", "reason", "item", "text", "notes"])
-
-    @abstractmethod
-    def refit(self) -> None:
-        """Encode new items and learn from all votes so far."""
-
-    @abstractmethod
-    def _warn(self, left_out: Mapping[str, str], texts: Iterable[str]) -> None: ...
-
-    @abstractmethod
-    def _classes(self) -> list[ClassRow]: ...
-
-    @abstractmethod
-    def _change_class(self, change: str, question: str | None, **details: Any) -> None:
-        """Make one of the `CLASS_CHANGES`. Its name and details are also its route's."""
-
-    @abstractmethod
-    def _add_question(self, plan: QuestionPlan) -> list[str]: ...
-
-    @abstractmethod
-    def _clusters(self, question: str | None) -> list[Cluster]: ...

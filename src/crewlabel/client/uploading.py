@@ -2,15 +2,15 @@
 
 import io
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from crewlabel.client.connection import Connection
 from crewlabel.errors import InputError
 from crewlabel.formats.locations import item_file, location
 from crewlabel.formats.tables.columns import FILE_COLUMNS
@@ -18,8 +18,10 @@ from crewlabel.formats.tables.table import Table, TableSource, path_of, plain_na
 from crewlabel.progress import Progress
 from crewlabel.project.items.sources import Source
 
+Put = Callable[[str, str, BinaryIO], None]  # sends one file of an upload, under a name
 
-def upload_items(connection: Connection, source: Source, progress: Progress) -> tuple[str, str, str | None]:
+
+def upload_items(put: Put, source: Source, progress: Progress) -> tuple[str, str, str | None]:
     """Send items that were read here, and return the batch, the name of its table, and that of its features."""
     batch, names = secrets.token_hex(8), [item.name for item in source.items]
     table = pd.DataFrame({"item": names, "text": [item.text for item in source.items]})
@@ -27,7 +29,7 @@ def upload_items(connection: Connection, source: Source, progress: Progress) -> 
         table["file"] = [f"{n}{PurePosixPath(item.content).suffix}" for n, item in enumerate(source.items)]
         for done, (item, name) in enumerate(zip(source.items, table["file"], strict=True), 1):
             with item_file(location(item.content)) as file:
-                connection.upload(batch, name, file)
+                put(batch, name, file)
             progress("Uploading", done, len(names))
         del table["text"]
     elif source.has_made_ids:
@@ -38,19 +40,19 @@ def upload_items(connection: Connection, source: Source, progress: Progress) -> 
         table[name if name not in table else f"{name} (2)"] = [
             (item.fields or {}).get(name, "") for item in source.items
         ]
-    connection.upload(batch, "items.parquet", io.BytesIO(table.to_parquet()))
+    put(batch, "items.parquet", io.BytesIO(table.to_parquet()))
     if source.vectors is None:
         return batch, "items.parquet", None
     if source.columns:
         named = pd.DataFrame(source.vectors[:], pd.Index(names, name="item"), source.columns).reset_index()
-        connection.upload(batch, "features.parquet", io.BytesIO(named.to_parquet()))
+        put(batch, "features.parquet", io.BytesIO(named.to_parquet()))
         return batch, "items.parquet", "features.parquet"
     np.save(array := io.BytesIO(), source.vectors[:])
-    connection.upload(batch, "features.npy", io.BytesIO(array.getbuffer()))
+    put(batch, "features.npy", io.BytesIO(array.getbuffer()))
     return batch, "items.parquet", "features.npy"
 
 
-def upload_tables(connection: Connection, tables: Sequence[TableSource]) -> str:
+def upload_tables(put: Put, tables: Sequence[TableSource]) -> str:
     """Send tables as they are, each in a folder whose name keeps their order, and return the batch."""
     batch = secrets.token_hex(8)
     for number, table in enumerate(tables):
@@ -59,11 +61,11 @@ def upload_tables(connection: Connection, tables: Sequence[TableSource]) -> str:
         if isinstance(table, Table):
             columns = [pa.array(table.cells(place), pa.string()) for place in range(len(table.header))]
             pq.write_table(pa.table(columns, names=table.header), packed := io.BytesIO())
-            connection.upload(batch, name, io.BytesIO(packed.getbuffer()))
+            put(batch, name, io.BytesIO(packed.getbuffer()))
             continue
         try:
             with table.open("rb") as file:
-                connection.upload(batch, name, file)
+                put(batch, name, file)
         except OSError as error:
             raise InputError(f"Cannot read {table}: {error.strerror}. Check the path.") from None
     return batch

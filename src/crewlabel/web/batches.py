@@ -5,33 +5,11 @@ from pathlib import Path
 
 from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Field
 
 from crewlabel.formats.files import replacing
-from crewlabel.formats.tables.table import ReadOptions
 from crewlabel.project.items.batches import Batch, Job
-from crewlabel.web.bodies import Body
 
 _MOST_GIGABYTES, _MOST_GIGABYTES_ZIPPED = 1, 50
-
-
-class Reading(Body):
-    """The options for reading uploaded tables."""
-
-    sheet: str | None = None
-    encoding: str | None = None
-    decimal: str | None = None
-    columns: dict[str, str] = Field(default_factory=dict)
-    wide: bool = False
-    raw: bool = False
-    survey: bool = False
-    ignore: list[str] = Field(default_factory=list)
-    labeler: str | None = None
-    allow_drops: bool = False
-
-    def options(self) -> ReadOptions:
-        """Return these options as the readers take them."""
-        return ReadOptions(**self.model_dump(include=set(Reading.model_fields)))
 
 
 @dataclass(frozen=True)

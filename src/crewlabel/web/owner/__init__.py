@@ -1,17 +1,12 @@
 """The owner's routes and pages."""
 
 from crewlabel.web.owner import (
+    api,
     audits,
     browsing,
-    classes,
-    columns,
-    downloads,
-    encoders,
     exchange,
     finishing,
-    items,
-    labelers,
-    labels,
+    joining,
     machines,
     metrics,
     overview,
@@ -21,23 +16,5 @@ from crewlabel.web.owner import (
     uploads,
 )
 
-_MODULES = (
-    settings,
-    classes,
-    columns,
-    encoders,
-    labelers,
-    labels,
-    items,
-    machines,
-    finishing,
-    uploads,
-    downloads,
-    metrics,
-)
-_PAGE_MODULES = (overview, browsing, people, audits, exchange, plots)
-ROUTERS = [
-    *(module.router for module in (*_MODULES, *_PAGE_MODULES)),
-    *(module.for_reviewers for module in (labelers, labels, people, plots)),
-    *(module.pages for module in (settings, classes, columns, encoders, machines, finishing)),
-]
+_MODULES = (api, uploads, joining, metrics, overview, browsing, people, audits, machines, exchange, settings, plots)
+ROUTERS = [*(module.router for module in _MODULES), people.for_reviewers, plots.for_reviewers, finishing.pages]

@@ -5,18 +5,19 @@ from collections import Counter
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 
+from crewlabel.operations.work import ReadStatus
 from crewlabel.project.folder import health
-from crewlabel.project.status import read_status
 from crewlabel.urls import METRICS
-from crewlabel.web.access import OWNER_ONLY, Storage
+from crewlabel.web.access import OWNER_ONLY
+from crewlabel.web.owner.routing import ThisProject
 
 router = APIRouter(dependencies=OWNER_ONLY)
 
 
 @router.get(METRICS, response_class=Response)
-def metrics(project: Storage) -> Response:
+def metrics(project: ThisProject) -> Response:
     """Return the project's metrics in Prometheus's text format. Every server of a project gives the same values."""
-    status = read_status(project, quick=True)
+    status = project.call(ReadStatus, quick=True)
     registry = CollectorRegistry()
     for name, meaning, value in [
         ("items", "Items in the project", status.items),

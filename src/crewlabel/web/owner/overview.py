@@ -5,11 +5,10 @@ from collections import Counter
 
 from fastapi import Request, Response
 
+from crewlabel.operations.work import ReadLearningCurve, ReadStatus
 from crewlabel.project.next_step import next_step
-from crewlabel.project.snapshots.forecast import read_learning_curve
-from crewlabel.project.status import Confusion, read_status
-from crewlabel.web.access import Storage
-from crewlabel.web.owner.routing import owner_page, page_router
+from crewlabel.project.status import Confusion
+from crewlabel.web.owner.routing import ThisProject, owner_page, page_router
 
 router = page_router(reviewers=True)
 
@@ -18,13 +17,13 @@ _CONFUSED_CLASSES = 10
 
 
 @router.get("")
-def overview(project: Storage, request: Request) -> Response:
+def overview(project: ThisProject, request: Request) -> Response:
     """Show the project's progress and quality, and what to do next."""
-    status = read_status(project, quick=True)
-    points = [point for point in read_learning_curve(project) if point.votes]
+    status = project.call(ReadStatus, quick=True)
+    points = project.call(ReadLearningCurve)
     plotted = (len(points), status.settings, [audit.state for audit in status.audits])
     # This checksum goes into the plots' addresses, so that the browser loads them again when the data changes.
-    plots = zlib.crc32(repr((project.uid, plotted)).encode()) if len(points) >= _FEWEST_POINTS else None
+    plots = zlib.crc32(repr((project.storage.uid, plotted)).encode()) if len(points) >= _FEWEST_POINTS else None
     return owner_page(
         request,
         "overview",

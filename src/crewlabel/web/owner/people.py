@@ -2,12 +2,10 @@
 
 from fastapi import Request, Response
 
-from crewlabel.project.labelers import crowd_link
-from crewlabel.project.labelers.pausing import read_report
-from crewlabel.project.status import read_status
+from crewlabel.operations.labelers import ReadCrowd
+from crewlabel.operations.work import ReadStatus
 from crewlabel.store.people import name_key
-from crewlabel.web.access import Storage
-from crewlabel.web.owner.routing import Position, owner_page, page_router
+from crewlabel.web.owner.routing import Position, ThisProject, owner_page, page_router
 from crewlabel.web.served import served
 from crewlabel.workspace.members import read_members, read_role_links
 
@@ -17,18 +15,15 @@ _PAGE = 50
 
 
 @router.get("/people")
-def people(project: Storage, request: Request, search: str = "", page: Position = 0) -> Response:
+def people(project: ThisProject, request: Request, search: str = "", page: Position = 0) -> Response:
     """Show the labelers, the members with accounts, and the ways to invite more."""
-    status, home = read_status(project, quick=True), served(request).home
-    is_open, signups = crowd_link.signups(project)
+    status, home = project.call(ReadStatus, quick=True), served(request).home
     found = [person for person in status.labelers if name_key(search) in name_key(person.labeler)]
     found.sort(key=lambda person: person.status not in ("paused", "flagged"))
     return owner_page(
         request,
         "people",
         status=status,
-        is_open=is_open,
-        signups=signups,
         members=read_members(home.workspace, home.listing.name) if home else [],
         role_links=read_role_links(home.workspace, home.listing.name) if home else [],
         labelers=found[page * _PAGE :][:_PAGE],
@@ -36,10 +31,11 @@ def people(project: Storage, request: Request, search: str = "", page: Position 
         count=len(found),
         page=page,
         size=_PAGE,
+        **vars(project.call(ReadCrowd)),
     )
 
 
 @for_reviewers.get("/labeler")
-def labeler(project: Storage, request: Request, name: str) -> Response:
+def labeler(project: ThisProject, request: Request, name: str) -> Response:
     """Show the evidence on one labeler."""
-    return owner_page(request, "labeler", report=read_report(project, name), status=read_status(project, quick=True))
+    return owner_page(request, "labeler", report=project.evidence(name, refit=False))

@@ -9,14 +9,10 @@ from typing import TYPE_CHECKING
 from fastapi import Response
 
 from crewlabel.errors import NotFound
-from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.operations.work import ReadLearningCurve, ReadStatus
 from crewlabel.project.labelers.evidence import LabelerEvidence
-from crewlabel.project.labelers.pausing import read_report
-from crewlabel.project.snapshots.forecast import read_learning_curve
-from crewlabel.project.status import read_status
 from crewlabel.store.learning_curve import CurvePoint
-from crewlabel.web.access import Storage
-from crewlabel.web.owner.routing import page_router
+from crewlabel.web.owner.routing import ThisProject, page_router
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,10 +28,10 @@ _drawing = threading.Lock()  # Matplotlib's fonts and settings are shared
 
 
 @router.get("/plots/spending.svg")
-def spending(project: Storage) -> Response:
+def spending(project: ThisProject) -> Response:
     """Plot the votes spent over time, with the budget and, if votes have a price, their cost."""
-    points = [point for point in read_learning_curve(project) if point.votes]
-    status = read_status(project, quick=True)
+    points = project.call(ReadLearningCurve)
+    status = project.call(ReadStatus, quick=True)
     with _time_axes(points) as (axes, svg, times):
         axes.plot(times, [point.spent for point in points], color=_LINE)
         _draw_limit(axes, status.budget, "limit")
@@ -51,13 +47,13 @@ def spending(project: Storage) -> Response:
 
 
 @for_reviewers.get("/plots/labels.svg")
-def labels(project: Storage) -> Response:
+def labels(project: ThisProject) -> Response:
     """Plot over time how many items people have answered, and how many have a sure label."""
-    points = [point for point in read_learning_curve(project) if point.votes and point.sure is not None]
+    points = [point for point in project.call(ReadLearningCurve) if point.sure is not None]
     with _time_axes(points) as (axes, svg, times):
         axes.plot(times, [point.sure or 0 for point in points], color=_LINE, label="90% sure")
         axes.plot(times, [point.answered or 0 for point in points], color=_LINES[1], label="answered by people")
-        _draw_limit(axes, read_status(project, quick=True).items, "all items")
+        _draw_limit(axes, project.call(ReadStatus, quick=True).items, "all items")
         axes.set_ylim(bottom=0)
         axes.set_ylabel("Items", color=_INK)
         axes.legend(
@@ -73,10 +69,10 @@ def labels(project: Storage) -> Response:
 
 
 @for_reviewers.get("/plots/accuracy.svg")
-def accuracy(project: Storage) -> Response:
+def accuracy(project: ThisProject) -> Response:
     """Plot each question's estimated accuracy against the votes, with the audits' intervals and the target."""
-    points = [point for point in read_learning_curve(project) if point.votes]
-    status = read_status(project, quick=True)
+    points = project.call(ReadLearningCurve)
+    status = project.call(ReadStatus, quick=True)
     with _axes("Votes") as (axes, svg):
         for number, question in enumerate(status.questions):
             colour = _LINES[number % len(_LINES)]
@@ -104,7 +100,7 @@ def accuracy(project: Storage) -> Response:
 
 
 @for_reviewers.get("/plots/statistic.svg")
-def statistic(project: Storage, name: str) -> Response:
+def statistic(project: ThisProject, name: str) -> Response:
     """Plot a labeler's test statistic after each vote, with the threshold at which the test fails."""
     evidence = _evidence(project, name)
     with _axes("Vote") as (axes, svg):
@@ -115,7 +111,7 @@ def statistic(project: Storage, name: str) -> Response:
 
 
 @for_reviewers.get("/plots/quality.svg")
-def quality(project: Storage, name: str) -> Response:
+def quality(project: ThisProject, name: str) -> Response:
     """Plot a labeler's quality Q after each vote."""
     evidence = _evidence(project, name)
     with _axes("Vote") as (axes, svg):
@@ -124,8 +120,8 @@ def quality(project: Storage, name: str) -> Response:
     return _response(svg)
 
 
-def _evidence(project: ProjectStorage, name: str) -> LabelerEvidence:
-    evidence = read_report(project, name).evidence
+def _evidence(project: ThisProject, name: str) -> LabelerEvidence:
+    evidence = project.evidence(name, refit=False).evidence
     if evidence is None:
         raise NotFound("This labeler has no votes to plot yet.")
     return evidence

@@ -1,60 +1,58 @@
-"""The routes and pages for the project as a whole: its status and settings."""
+"""The pages of the settings: the declared ones, the classes, the columns and the encoder."""
 
 from fastapi import Request, Response
 
-from crewlabel.project.folder.checking import CheckReport
-from crewlabel.project.settings.declarations import GROUPS, Settings
-from crewlabel.project.status import Status, read_status
-from crewlabel.web.access import Storage
-from crewlabel.web.owner.routing import ThisProject, api_router, owner_page, page_router
+from crewlabel.encoders import BUILT_IN
+from crewlabel.operations.classes import ReadClasses, SuggestClusters
+from crewlabel.operations.columns import AccuracyBy
+from crewlabel.operations.decisions import ReadExamples
+from crewlabel.operations.work import ReadStatus
+from crewlabel.project.encoding.comparing import FEWEST_ITEMS
+from crewlabel.project.review.decisions import ShownExample
+from crewlabel.project.settings.declarations import GROUPS
+from crewlabel.web.owner.routing import ThisProject, owner_page, page_router
 
-router, pages = api_router(), page_router()
-
-
-@router.get("/status")
-def status(project: ThisProject) -> Status:
-    """Return the project's status. Counts are live, and estimates are as of the last refit."""
-    return project.status()
-
-
-@router.post("/refit", status_code=204)
-def refit(project: ThisProject) -> None:
-    """Wait until the worker has learned from all votes so far."""
-    project.refit()
-
-
-@router.get("/check")
-def check(project: ThisProject) -> CheckReport:
-    """Look for damage in the votes, the features and the items' files."""
-    return project.check()
+router = page_router()
 
 
 @router.get("/settings")
-def settings(project: ThisProject) -> Settings:
-    """Return the current settings."""
-    return project.settings()
-
-
-@router.post("/settings")
-def change_settings(project: ThisProject, body: dict[str, str | bool | int | float | None]) -> Settings:
-    """Change the settings that are named. null or "" resets one, and true and false stand for on and off."""
-    return project.settings(**body)
-
-
-@router.post("/stop", status_code=204)
-def stop(project: ThisProject) -> None:
-    """Stop giving out items."""
-    project.stop()
-
-
-@router.post("/reopen", status_code=204)
-def reopen(project: ThisProject) -> None:
-    """Give out items again after the work has stopped."""
-    project.reopen()
-
-
-@pages.get("/settings")
-def settings_page(project: Storage, request: Request, section: str = GROUPS[0]) -> Response:
+def settings_page(request: Request, section: str = GROUPS[0]) -> Response:
     """Show one group of settings."""
-    group = section if section in GROUPS else GROUPS[0]
-    return owner_page(request, "settings", status=read_status(project, quick=True), section=group)
+    return owner_page(request, "settings", section=section if section in GROUPS else GROUPS[0])
+
+
+@router.get("/settings/classes")
+def classes_page(project: ThisProject, request: Request, question: str = "", name: str = "") -> Response:
+    """Show the questions with their classes and examples, or one class with all that can be done to it."""
+    rows = project.call(ReadClasses)
+    examples = [ShownExample(each.question, each.label, each.shown) for each in project.call(ReadExamples)]
+    if chosen := next((row for row in rows if (row.question, row.name) == (question, name)), None):
+        asked = next(each for each in project.storage.questions if each.name == question)
+        return owner_page(request, "class", section="Classes", chosen=chosen, asked=asked, examples=examples)
+    return owner_page(request, "classes", section="Classes", rows=rows, examples=examples)
+
+
+@router.get("/clusters")
+def clusters_page(project: ThisProject, request: Request, question: str = "") -> Response:
+    """Show the suggested clusters, each with the field that makes a class of it."""
+    plain = [own.name for own in project.storage.questions if not (own.kind.multiple or own.kind.is_ordered)]
+    question = question if question in plain else next(iter(plain), "")
+    found = project.call(SuggestClusters, question=question) if question else []
+    return owner_page(request, "clusters", section="Classes", question=question, clusters=found)
+
+
+@router.get("/settings/columns")
+def columns_page(project: ThisProject, request: Request, column: str = "", question: str = "") -> Response:
+    """Show which columns labelers see, and the accuracy by the values of one."""
+    status = project.call(ReadStatus, quick=True)
+    question = question or status.questions[0].question
+    scores = project.call(AccuracyBy, column=column, question=question) if column else []
+    shown = {"columns": project.columns(), "column": column, "question": question, "scores": scores}
+    return owner_page(request, "columns", status=status, section="Columns", **shown)
+
+
+@router.get("/settings/encoder")
+def encoder_page(project: ThisProject, request: Request) -> Response:
+    """Show the encoder, and the others that can be compared with it or take its place."""
+    shown = {"encoder": project.encoder(), "built_in": BUILT_IN, "fewest": FEWEST_ITEMS}
+    return owner_page(request, "encoder", section="Encoder", **shown)

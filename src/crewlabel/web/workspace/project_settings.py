@@ -6,12 +6,13 @@ from fastapi import Depends, HTTPException, Request, Response
 from pydantic import BaseModel
 
 from crewlabel.errors import InputError
-from crewlabel.project.labelers.invitations import count_owner_links
+from crewlabel.operations.fields import Names
+from crewlabel.operations.labelers import CountOwnerLinks
 from crewlabel.store.workspace.accounts import Account
 from crewlabel.store.workspace.projects import Role
 from crewlabel.web.access import AsViewer, Storage
 from crewlabel.web.bodies import Body
-from crewlabel.web.owner.routing import Names, Position, api_router, owner_page, page_router
+from crewlabel.web.owner.routing import Position, ThisProject, api_router, only_parameters, owner_page, page_router
 from crewlabel.web.served import InWorkspace, served
 from crewlabel.web.workspace.projects import Made, Titled
 from crewlabel.workspace import api_tokens, members, projects
@@ -35,6 +36,7 @@ Home = Annotated[InWorkspace, Depends(_home)]
 Person = Annotated[Account, Depends(_account)]
 router, pages = api_router(), page_router()
 router.include_in_schema = False
+router.dependencies.append(only_parameters())
 
 
 class Roles(Body):
@@ -72,9 +74,12 @@ def set_role(project: Storage, home: Home, person: Person, body: Roles) -> list[
 
 
 @pages.get("/settings/tokens")
-def tokens_page(project: Storage, request: Request, home: Home) -> Response:
+def tokens_page(project: ThisProject, request: Request, home: Home) -> Response:
     """Show the API tokens."""
-    context = {"address": home.workspace.links().project(home.listing.name).root, "links": count_owner_links(project)}
+    context = {
+        "address": home.workspace.links().project(home.listing.name).root,
+        "links": project.call(CountOwnerLinks),
+    }
     tokens = api_tokens.read_api_tokens(home.workspace, home.listing.name)
     return owner_page(
         request, "tokens", section="API tokens", tokens=tokens, days=api_tokens.DAYS_AFTER_SIGN_ON, **context

@@ -8,15 +8,16 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from crewlabel.errors import InputError, NotFound
+from crewlabel.operations.classes import NewQuestion
+from crewlabel.operations.fields import Reading
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.items.batches import Batch
 from crewlabel.project.items.previews import Preview, preview_items, render_sample
 from crewlabel.store.workspace.projects import Listing
 from crewlabel.urls import HEALTH
-from crewlabel.web.batches import BatchState, Reading, receive_file, state_of
+from crewlabel.web.batches import BatchState, receive_file, state_of
 from crewlabel.web.bodies import Body
 from crewlabel.web.labeler.api import item_response
-from crewlabel.web.owner.classes import NewQuestion
 from crewlabel.web.rendering import render
 from crewlabel.web.served import urls_of
 from crewlabel.web.workspace.access import Admin, Creator, SignedIn, ThisWorkspace, routers

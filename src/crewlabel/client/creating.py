@@ -1,0 +1,82 @@
+"""The keywords of `Project.create`, checked and turned into the plan of a project."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from crewlabel.client.sources import Features, Items, feature_source, item_source
+from crewlabel.operations.fields import (
+    Condition,
+    Reading,
+    Request,
+    Text,
+    Texts,
+    class_list,
+    converted,
+    plain,
+    read_options,
+)
+from crewlabel.project.folder.creating import Plan
+from crewlabel.project.settings.questions import plan_of, with_options
+
+
+def _classes_or_file(classes: Any) -> list[str] | Path:
+    if isinstance(classes, os.PathLike) or (isinstance(classes, str) and os.path.isfile(classes)):  # noqa: PTH113
+        return Path(classes)
+    return class_list(classes)
+
+
+_Classes = Annotated[list[str] | Path, converted(_classes_or_file)]
+
+
+class NewProject(Request):
+    """The keywords that `Project.create` names. Each is described there."""
+
+    classes: _Classes | None
+    questions: dict[Text, _Classes] | None
+    multi_label: dict[Text, _Classes] | None
+    ratings: dict[Text, _Classes] | None
+    only_if: dict[str, Condition] | None
+    none_of_these: bool
+    show_columns: Texts
+    strategy: str
+    strategy_options: dict[str, Annotated[Any, converted(plain)]] | None
+    encoder: str | None
+    precision: str
+    database: str | None
+    store: str | None
+    lease_seconds: float
+    seed: int
+
+    def plan(self, items: Items, features: Features | None, others: dict[str, Any]) -> Plan:
+        """Return the plan. The `others` among the keywords are settings, or say how tables are read."""
+        by_kind = {"single_choice": self.questions, "multi_label": self.multi_label, "rating": self.ratings}
+        asked = [plan_of(name, own, kind) for kind, given in by_kind.items() for name, own in (given or {}).items()]
+        return Plan(
+            item_source(items),
+            self.classes or [],
+            feature_source(features, items),
+            self.strategy,
+            self.strategy_options or {},
+            database=self.database,
+            store=self.store,
+            precision=self.precision,
+            lease_seconds=self.lease_seconds,
+            seed=self.seed,
+            encoder=self.encoder,
+            reading=read_options({name: own for name, own in others.items() if name in Reading.model_fields}),
+            questions=with_options(asked, self.only_if or {}, none_of_these=self.none_of_these),
+            settings={name: own for name, own in others.items() if name not in Reading.model_fields},
+            none_of_these=self.none_of_these,
+            shown_columns=self.show_columns,
+        )
+
+
+class Addresses(Request):
+    """The arguments of `Project` that name a server."""
+
+    url: str = ""
+    token: str | None = None
+    cluster: str | None = None
+    database: str | None = None
+    store: str | None = None

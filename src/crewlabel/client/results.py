@@ -1,0 +1,117 @@
+"""The methods of `Project` that give its results."""
+
+import io
+import json
+import tempfile
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pandas as pd
+
+from crewlabel.client.base import ProjectBase
+from crewlabel.client.sources import (
+    Features,
+    Items,
+    PathLike,
+    feature_source,
+    item_source,
+    output_target,
+)
+from crewlabel.errors import InputError
+from crewlabel.library.model import Model, load_model
+from crewlabel.operations.downloads import Export, ExportModels, export_format
+from crewlabel.operations.fields import read_options
+from crewlabel.project.exchange import predicting
+from crewlabel.project.exchange.exporting import Exported
+
+
+class ResultMethods(ProjectBase):
+    """Each result reflects every stored vote."""
+
+    def labels(
+        self,
+        question: str | None = None,
+        *,
+        audit: int | None = None,
+        probabilities: bool = False,
+        machines: bool = False,
+    ) -> pd.DataFrame:
+        """Return the labels, a row per item and question.
+
+        `audit` gives them as that audit scored them. `machines` adds a column with each machine's own answer.
+        """
+        return self._table("labels", question=question, audit=audit, probabilities=probabilities, machines=machines)
+
+    def votes(self, question: str | None = None) -> pd.DataFrame:
+        """Return the live votes, oldest first."""
+        return self._table("votes", question=question)
+
+    def labelers(self) -> pd.DataFrame:
+        """Return each labeler's votes, status and estimated accuracy."""
+        return self._table("labelers")
+
+    def pay(self) -> pd.DataFrame:
+        """Return the pay sheet."""
+        return self._table("pay")
+
+    def model(self, question: str | None = None) -> Model:
+        """Return the classifier for new items. `Model.save` keeps it."""
+        with tempfile.TemporaryDirectory() as scratch:
+            self.call(Export, path := Path(scratch, "model.npz"), what="model", question=question)
+            return load_model(path)
+
+    def predict(
+        self, items: Items, features: Features | None = None, *, probabilities: bool = False, **reading: Any
+    ) -> pd.DataFrame:
+        """Return labels for new items, which are given as for `add`, and are encoded on this machine."""
+        source, given, options = item_source(items), feature_source(features, items), read_options(reading)
+        with tempfile.TemporaryDirectory() as scratch:
+            self.call(ExportModels, folder := Path(scratch, "models"))
+            models = [load_model(path) for path in sorted(folder.iterdir())]
+        if not models:
+            raise InputError("The project has no votes to learn from yet.", code="no_votes")
+        idle = {each.question for each in self.status().questions} - {model.question for model in models}
+        self._warn([], {f"the question {name!r}": "nobody has answered it yet" for name in sorted(idle)})
+        table, read = predicting.predict(models, source, given, self._progress, options, probabilities=probabilities)
+        self._warn(read.warnings, read.left_out)
+        return table
+
+    def export(
+        self,
+        output: PathLike | BinaryIO,
+        what: str = "labels",
+        format: str | None = None,
+        *,
+        question: str | None = None,
+        audit: int | None = None,
+        probabilities: bool = False,
+        raw: bool = False,
+        url_prefix: str | None = None,
+        machines: bool = False,
+        wide: bool = False,
+    ) -> Exported:
+        """Write the labels, votes, labelers, pay or model to a path or a stream, as the command `export` does."""
+        target = output_target(output)
+        options = {"question": question, "audit": audit, "probabilities": probabilities, "raw": raw}
+        options |= {"url_prefix": url_prefix, "machines": machines, "wide": wide}
+        exported = self.call(Export, target, what=what, format=export_format(what, format, target) or "csv", **options)
+        self._warn(exported.warnings)
+        return exported
+
+    def _table(self, what: str, **options: Any) -> pd.DataFrame:
+        """Return an export as a DataFrame. It goes through Parquet, so that both transports give the same."""
+        self.export(file := io.BytesIO(), what, "parquet", **options)
+        table = pd.read_parquet(file)
+        if "label" not in table:
+            return table
+        # Parquet gives lists back as arrays, or as JSON where the column also holds single classes.
+        is_list = table["question"].isin([each.question for each in self.status().questions if each.multiple])
+        for column in table.filter(regex="^(label$|machine_)") if is_list.any() else ():
+            cells = zip(table[column].tolist(), table[column].notna(), is_list, strict=True)
+            labels = [(_as_list(cell) if listed else cell) if known else None for cell, known, listed in cells]
+            table[column] = pd.Series(labels, dtype=object)
+        return table
+
+
+def _as_list(cell: Any) -> list[str]:
+    return list(json.loads(cell) if isinstance(cell, str) else cell)

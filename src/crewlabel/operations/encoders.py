@@ -1,0 +1,47 @@
+"""The operations on the encoder. A route can name one that the server offers, but never a path or an address."""
+
+from pydantic import Field
+
+from crewlabel.operations.base import Context, Operation
+from crewlabel.project.encoding.changing import change_encoder
+from crewlabel.project.encoding.comparing import request_comparison
+from crewlabel.project.encoding.status import EncoderStatus, check_offered, read_encoder
+
+
+class ReadEncoder(Operation, route="GET encoder"):
+    """Return the project's encoder, the `choices` that it may take instead, and the last `comparison`."""
+
+    def run(self, context: Context) -> EncoderStatus:
+        return read_encoder(context.storage)
+
+
+class ChangeEncoder(Operation, route="POST encoder/change", log="Changed the encoder"):
+    """Change to one of the choices. The worker then encodes the items, and the status shows its progress."""
+
+    name: str
+    precision: str | None = None
+
+    def run(self, context: Context) -> EncoderStatus:
+        if context.in_server:
+            check_offered(context.storage, [self.name])
+        change_encoder(context.storage, self.name, self.precision, context.progress)
+        return read_encoder(context.storage)
+
+
+class CompareEncoders(Operation, route="POST encoder/compare", log="Compared encoders"):
+    """Have the worker compare these choices, or else all, with the project's encoder, until none is `waiting`."""
+
+    names: list[str] = Field(default=[], max_length=100)
+
+    def run(self, context: Context) -> None:
+        if context.in_server:
+            check_offered(context.storage, self.names)
+        request_comparison(context.storage, self.names)
+        context.worker.compare_encoders()
+
+
+class Encode(Operation, route="POST encode", log=None, when_archived=True):
+    """Wait until every item has its features."""
+
+    def run(self, context: Context) -> None:
+        context.worker.encode()

@@ -1,0 +1,178 @@
+"""The operations that take files: items, votes, the owner's labels and predictions.
+
+In this process they are given the files themselves. Through a route they are given an upload.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, TypeVar
+
+from crewlabel.errors import InputError, counted, listing, renamed, renamed_in
+from crewlabel.formats.tables.several import among, expanded
+from crewlabel.formats.tables.table import TableSource, path_of
+from crewlabel.models.votes import Choice
+from crewlabel.operations.base import Context, Operation
+from crewlabel.operations.fields import Reading, Text
+from crewlabel.project.exchange import import_log, importing
+from crewlabel.project.exchange.import_log import Import, Undone
+from crewlabel.project.exchange.importing import Imported
+from crewlabel.project.exchange.previews import Holds, preview_batch
+from crewlabel.project.items import uploads
+from crewlabel.project.items.adding import Added, add_source, preview_source
+from crewlabel.project.items.batches import Batch
+from crewlabel.project.items.previews import Preview
+from crewlabel.project.items.sources import Source
+from crewlabel.project.machines.importing import checked_predictions, import_predictions
+
+Outcome = TypeVar("Outcome")
+
+
+def tables_of(context: Context, task: str, work: Callable[[list[TableSource]], Outcome]) -> Outcome:
+    """Return the outcome, a dataclass, of `work` on the tables that an operation was given. An upload is used up."""
+    upload = context.files
+    if not isinstance(upload, Batch):
+        assert isinstance(upload, list)
+        with expanded(upload) as tables:
+            return work(tables)
+    with upload.working(task) as progress:
+        upload.unpack(progress)
+        files = list(upload.files().values())
+        if not files:
+            raise InputError("The upload has no files. Send a table first.")
+        # Messages call the files by their own names, and not by their paths on the server.
+        names = {str(file): file.name for file in files}
+        try:
+            outcome: Any = work(list(among(files) or files if len(files) > 1 else files))
+        except InputError as error:
+            raise renamed_in(error, names) from None
+        if warnings := getattr(outcome, "warnings", None):
+            outcome = replace(outcome, warnings=[renamed(warning, names) for warning in warnings])
+        upload.finish(asdict(outcome), uploads.needed_files(context.storage, upload))
+        return outcome  # type: ignore[no-any-return]
+
+
+class _Import(Reading, Operation):
+    dry_run: bool = False
+
+    def log_entry(self) -> str | None:
+        return None if self.dry_run else super().log_entry()
+
+
+class PreviewUpload(Reading, Operation, route="POST uploads/{batch}/preview", log=None):
+    """Say what would be understood of an upload that `holds` these things. Nothing is added."""
+
+    holds: Holds = "items"
+    question: str | None = None
+    overwrite: bool = False
+
+    def run(self, context: Context) -> Preview:
+        upload = context.files
+        assert isinstance(upload, Batch)
+        with upload.working("Reading") as progress:
+            return preview_batch(
+                context.storage, upload, self.holds, self.options(), self.question, progress, overwrite=self.overwrite
+            )
+
+
+class AddItems(_Import, route="POST uploads/{batch}/add", log="Added items"):
+    """Add the upload's photos or clips, or its one table, with its .npy file if it has one.
+
+    For any other upload, `table` names the file that lists the items, and `features` the one with their features.
+    With `overwrite`, known items get the cells that differ. `dry_run` adds nothing, but uses the upload up.
+    """
+
+    table: str | None = None
+    features: str | None = None
+    overwrite: bool = False
+
+    def run(self, context: Context) -> Added:
+        if isinstance(given := context.files, Source):
+            return (preview_source if self.dry_run else add_source)(context.storage, given, overwrite=self.overwrite)
+        assert isinstance(given, Batch)
+        options = {"overwrite": self.overwrite, "dry_run": self.dry_run}
+        return uploads.add_uploaded(
+            context.storage, given.folder.name, self.table, self.features, self.options(), **options
+        )
+
+
+class ImportVotes(_Import, route="POST uploads/{batch}/import", log="Imported a table"):
+    """Import the upload's tables as one, in the order of their names. With `trusted`, they are the owner's labels.
+
+    Trusted labels that name several labelers also need `confirmed`. `picked` and `sampled` say how their items were
+    chosen. With `dry_run`, nothing is stored.
+    """
+
+    trusted: bool = False
+    picked: bool = False
+    sampled: bool = False
+    confirmed: bool = False
+
+    def run(self, context: Context) -> Imported:
+        project, reading = context.storage, self.options()
+        choice = Choice.stated(picked=self.picked, sampled=self.sampled)
+        if choice != Choice.UNKNOWN and not self.trusted:
+            raise InputError(
+                "Only your own labels can be picked or sampled. Import them as trusted, or leave this out."
+            )
+
+        def work(tables: list[TableSource]) -> Imported:
+            if self.dry_run:
+                return importing.dry_run(project, tables, reading, trusted=self.trusted)
+            if self.trusted:
+                return importing.import_labels(project, tables, reading, confirmed=self.confirmed, choice=choice)
+            return importing.import_votes(project, tables, reading)
+
+        return tables_of(context, "Importing", work)
+
+    def log_details(self) -> Mapping[str, object]:
+        return {name: value for name, value in super().log_details().items() if name not in ("picked", "sampled")}
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """What the owner should know of a machine's predictions. A dry run says what it has `understood`."""
+
+    warnings: list[str]
+    understood: str = ""
+
+
+class AddPredictions(_Import, route="POST uploads/{batch}/predictions", log="Added predictions"):
+    """Add the upload's one table or model file as a machine's predictions. With `dry_run`, nothing is stored."""
+
+    name: Text
+    question: str | None = None
+
+    def run(self, context: Context) -> Predicted:
+        project, reading = context.storage, self.options()
+
+        def work(tables: list[TableSource]) -> Predicted:
+            if len(tables) != 1:
+                raise InputError(f"These are {len(tables)} files. Give one table or model file.")
+            if not self.dry_run:
+                encode = context.worker.encode
+                return Predicted(import_predictions(project, self.name, tables[0], self.question, reading, encode))
+            found = checked_predictions(project, tables[0], self.question, reading)
+            held = "probabilities of" if found.names else "labels such as"
+            examples, count = (
+                listing(found.names or found.rows["label"].unique()),
+                counted(len(found.rows), "prediction"),
+            )
+            return Predicted(found.warnings, f"Read {path_of(tables[0]).name}: {count}, with {held} {examples}.")
+
+        return tables_of(context, "Adding the predictions", work)
+
+
+class ReadImports(Operation, route="GET imports"):
+    """List the imports that changed something, oldest first."""
+
+    def run(self, context: Context) -> list[Import]:
+        return import_log.read_imports(context.storage)
+
+
+class UndoImport(Operation, route="POST imports/undo", log="Undid an import"):
+    """Take an import back as a whole, and put back what it replaced."""
+
+    number: int
+
+    def run(self, context: Context) -> Undone:
+        return import_log.undo_import(context.storage, self.number)

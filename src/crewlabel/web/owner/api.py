@@ -1,0 +1,80 @@
+"""The owner's routes, each derived from a declared operation, with its role check and its entry in the log."""
+
+import inspect
+from dataclasses import asdict
+from pathlib import Path
+from shutil import make_archive
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from pydantic import ConfigDict
+
+from crewlabel.operations import OPERATIONS
+from crewlabel.operations.base import Download, Operation
+from crewlabel.project.items.uploads import batch_of
+from crewlabel.urls import API
+from crewlabel.web.access import AsViewer
+from crewlabel.web.downloads import download
+from crewlabel.web.owner.routing import ROLE_CHECKS, ThisProject, only_parameters, refuse_if_archived
+
+router = APIRouter(prefix=API)
+
+
+async def _refuse_token(viewer: AsViewer) -> None:
+    """Refuse a caller whose own access may end sooner than the link that they would make."""
+    if viewer.by_token:
+        raise HTTPException(
+            403, "An API token cannot make an owner's link, which would outlast it. Sign in to make one."
+        )
+    if viewer.account and viewer.account.rests_on_provider:
+        raise HTTPException(403, "An owner's link would outlast your single sign-on. Make an API token instead.")
+
+
+def _as_query(declared: type[Operation]) -> Any:
+    """Return the annotation of a request that comes as a query, where numbers and flags are text."""
+    return Annotated[type(declared.__name__, (declared,), {"model_config": ConfigDict(strict=False)}), Query()]
+
+
+def _add_route(declared: type[Operation]) -> None:
+    def handle(request: Request, project: ThisProject, batch: str | None = None, given: Any = None) -> Any:
+        operation: Operation = declared() if given is None else given
+        request.state.change = operation.log_entry()  # a workspace writes it once the request has succeeded
+        if not isinstance(operation, Download):
+            return project.send(operation, batch_of(project.storage, batch) if batch else None)
+
+        def write(folder: Path) -> tuple[Path, dict[str, Any]]:
+            outcome = asdict(project.send(operation, path := folder / operation.file_name()))
+            return Path(make_archive(str(path), "zip", path)) if operation.is_folder() else path, outcome
+
+        return download(write)
+
+    # FastAPI reads a route's parameters from its handler's signature.
+    is_query = declared.method == "GET"
+    parameters: dict[str, Any] = {"request": Request, "project": ThisProject}
+    if "{batch}" in declared.path:
+        parameters["batch"] = str
+    if declared.model_fields or declared.model_config.get("extra") == "allow":
+        parameters["given"] = _as_query(declared) if is_query else declared
+    handle.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=own) for name, own in parameters.items()]
+    )
+    checks = [*ROLE_CHECKS[declared.role], only_parameters(*(declared.model_fields if is_query else ()))]
+    checks += [Depends(refuse_if_archived)] * (not declared.when_archived) + [
+        Depends(_refuse_token)
+    ] * declared.gives_access
+    reply, is_file = declared.reply_type(), issubclass(declared, Download)
+    router.add_api_route(
+        f"/{declared.path}",
+        handle,
+        methods=[declared.method],
+        name=declared.__name__,
+        description=inspect.getdoc(declared),
+        dependencies=checks,
+        openapi_extra={"x-role": declared.role},
+        status_code=204 if reply is type(None) else 200,
+        **({"response_class": Response} if is_file or reply is type(None) else {"response_model": reply}),
+    )
+
+
+for _declared in OPERATIONS:
+    _add_route(_declared)
