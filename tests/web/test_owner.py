@@ -35,9 +35,10 @@ def test_another_sites_page_cannot_act_with_the_owners_cookie(serve, project_mak
 
 def test_a_misspelt_parameter_is_refused_rather_than_defaulted(serve, project_maker):
     client = serve(project_maker(3)).owner()
-    refused = client.post("/api/v1/import?trust=true", content=b"item,labeler,label\ni000,ann,cat\n")
+    refused = client.post("/api/v1/stop?trust=true")
     assert (refused.status_code, "no parameter 'trust'" in refused.json()["detail"]) == (422, True)
-    assert client.get("/api/v1/status").json()["votes"] == 0
+    assert client.get("/api/v1/status").json()["stopped"] is None
+    assert "no parameter 'wat'" in client.get("/api/v1/export?wat=votes").json()["detail"]
 
 
 def test_a_switch_takes_true_and_false(serve, project_maker):
@@ -84,7 +85,7 @@ def test_a_table_and_its_features_are_added_from_the_page(serve, project_maker, 
     client = serve(project).owner()
     for path in write_items(tmp_path / "more", 5, first=2):
         client.put(BATCH, params={"name": path.name}, content=path.read_bytes()).raise_for_status()
-    assert client.post(BATCH).json() == {
+    assert client.post(f"{BATCH}/add", json={}).json() == {
         "new": 2,
         "known": 1,
         "left_out": {},
@@ -92,8 +93,9 @@ def test_a_table_and_its_features_are_added_from_the_page(serve, project_maker, 
         "understood": "Read items.csv (ids: 'item'): 3 rows.",
     }
     assert [path for path in (project.folder / "uploads").glob("*/*") if path.is_file()] == []
-    refused = client.post("/api/v1/import?trusted=true", content=b"item,label\ni004,cow\n").json()["detail"]
-    assert refused.startswith("In the table, lines 2 have the unknown labels 'cow'")
+    client.put(f"{BATCH}0?name=mine.csv", content=b"item,label\ni004,cow\n")
+    refused = client.post(f"{BATCH}0/import", json={"trusted": True}).json()["detail"]
+    assert refused.startswith("In mine.csv, lines 2 have the unknown labels 'cow'")
 
 
 @pytest.mark.parametrize("name", ["../crewlabel.json", "/x.jpg", "a/../../x.jpg", "a\\..\\x.jpg", "", "x\0.jpg"])

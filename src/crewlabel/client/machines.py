@@ -1,5 +1,6 @@
 """The methods of `Project` for its machines."""
 
+import os
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
@@ -51,12 +52,16 @@ class MachineMethods(ProjectBase):
             self._warn(self.call(machines.AddMachine, name=name, descriptions=descriptions or {}, **plan).warnings)
         elif zero_shot or llm or endpoint or limit is not None or prices or descriptions:
             raise InputError("Predictions take no other source, nor its options.", code="which_machine")
+        elif not isinstance(predictions, str | os.PathLike | pd.DataFrame | Model):
+            raise InputError(
+                f"`predictions` must be a DataFrame, a Model or a path, not a {type(predictions).__name__}."
+            )
         else:
             with tempfile.TemporaryDirectory() as scratch:
                 if isinstance(predictions, Model):
                     predictions.save(Path(scratch, "model.npz"))
                     predictions = Path(scratch, "model.npz")
-                tables, options = table_sources(predictions, "predictions"), vars(read_options(reading))
+                tables, options = table_sources(predictions), vars(read_options(reading))
                 self._warn(self.call(AddPredictions, tables, name=name, question=question, **options).warnings)
         return self._await_machine(as_text(name), wait=wait)
 

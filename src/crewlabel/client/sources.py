@@ -48,11 +48,11 @@ def feature_source(features: Features | None, items: Items) -> FeatureSource | N
     return None if features is None else checked_features(features)
 
 
-def table_sources(tables: Tables, name: str = "votes") -> list[TableSource]:
+def table_sources(tables: Tables) -> list[TableSource]:
     """Return one or several paths or DataFrames as the readers take them."""
     several = list(tables) if is_collection(tables) and not isinstance(tables, pd.DataFrame) else [tables]  # type: ignore[arg-type]
     if not several or not all(isinstance(table, str | os.PathLike | pd.DataFrame) for table in several):
-        raise InputError(f"`{name}` must be a table's path, a DataFrame, or a list of these.")
+        raise InputError("`votes` must be a table's path, a DataFrame, or a list of these.")
     return [table_of(table) if isinstance(table, pd.DataFrame) else Path(table) for table in several]  # type: ignore[arg-type]
 
 

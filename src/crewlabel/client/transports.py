@@ -22,6 +22,7 @@ from crewlabel.operations.downloads import BackUp
 from crewlabel.progress import Progress
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import Added
+from crewlabel.project.items.batches import Batch
 from crewlabel.project.items.sources import Source
 from crewlabel.remedies import front_end
 from crewlabel.urls import Urls, split_link
@@ -94,6 +95,7 @@ class OverHttp:
             return self._add(operation, request, files)
         else:
             upload = upload_tables(self._put, files) if isinstance(files, list) else ""
+            upload = files.folder.name if isinstance(files, Batch) else upload  # which is on the server already
             reply = self._json(operation.method, operation.path.format(batch=upload), request)
         return _reader(type(operation)).validate_python(reply)
 
