@@ -2,21 +2,18 @@
 
 import hashlib
 import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
+from platformdirs import user_cache_path
 
 from crewlabel.errors import CrewlabelError
 
 
 def cache_folder() -> Path:
     """Return $CREWLABEL_CACHE, or else crewlabel's folder in the place where the platform keeps a user's caches."""
-    if chosen := os.environ.get("CREWLABEL_CACHE"):
-        return Path(chosen).expanduser()
-    usual = {"darwin": "Library/Caches", "win32": "AppData/Local"}.get(sys.platform, ".cache")
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / usual) / "crewlabel"
+    return Path(os.environ.get("CREWLABEL_CACHE") or user_cache_path("crewlabel", False, opinion=False)).expanduser()
 
 
 def cached_file(name: str, build: Callable[[], bytes]) -> Path:

@@ -3,6 +3,8 @@
 A new kind needs its module, a line in `ITEM_KINDS`, and a widget of the same name in `web/static/items`.
 """
 
+from collections.abc import Iterable
+
 from crewlabel.items.bare_id import BareId
 from crewlabel.items.base import ItemKind, Rendered
 from crewlabel.items.photo import Photo
@@ -11,7 +13,7 @@ from crewlabel.items.sound import Sound
 from crewlabel.items.text import Text
 from crewlabel.items.video import Video
 
-__all__ = ["ITEM_KINDS", "ItemKind", "Rendered", "file_kinds"]
+__all__ = ["ITEM_KINDS", "ItemKind", "Rendered", "file_kinds", "plural_names"]
 
 # Items get the first kind that fits them, so the more particular kinds come first.
 ITEM_KINDS: dict[str, ItemKind] = {kind.name: kind for kind in (Photo(), Sound(), Video(), Text(), Row(), BareId())}
@@ -20,3 +22,9 @@ ITEM_KINDS: dict[str, ItemKind] = {kind.name: kind for kind in (Photo(), Sound()
 def file_kinds() -> list[ItemKind]:
     """Return the kinds whose items are files."""
     return [kind for kind in ITEM_KINDS.values() if kind.file_type]
+
+
+def plural_names(kinds: Iterable[ItemKind]) -> str:
+    """Return kinds as a message offers them, such as "photos, sounds or videos"."""
+    *others, last = [f"{kind.name}s" for kind in kinds]
+    return f"{', '.join(others)} or {last}" if others else last

@@ -24,6 +24,8 @@ class Sound(ItemKind):
     chunk_size = 16
     has_thumbnail = True
     label_studio_field = "audio"
+    suits_language_models = False
+    has_transcripts = True
 
     def encoder_input(self, content: str | bytes, encoder: Encoder) -> NDArray[np.float32]:
         return read_sound(location(content) if isinstance(content, str) else content, cast(SoundEncoder, encoder).rate)

@@ -1,5 +1,7 @@
 """Items that are texts."""
 
+from collections.abc import Sequence
+
 from crewlabel.formats.items.item_tables import ItemRow
 from crewlabel.items.base import Features, ItemKind, Rendered
 
@@ -9,6 +11,18 @@ class Text(ItemKind):
 
     name = "text"
     default_encoder = "minilm"
+    encoded_as = "text"
+
+    def suited_encoder(self, texts: Sequence[str]) -> str:
+        from crewlabel.encoders.languages import text_encoder_for
+
+        return text_encoder_for(texts)
+
+    def with_caption(self, item: Rendered, caption: str) -> Rendered:
+        """The columns stand above a text, as the encoder reads them, and beside an item that has parts."""
+        if caption and not self.columns:
+            return Rendered(f"{caption}\n\n{item.body!s}")
+        return super().with_caption(item, caption)
 
     def content_in(self, name: str, row: ItemRow, *, has_features: bool) -> str | None:
         return row.text or None

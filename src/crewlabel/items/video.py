@@ -25,6 +25,8 @@ class Video(ItemKind):
     chunk_size = 4
     has_thumbnail = True
     label_studio_field = "video"
+    suits_language_models = False
+    has_transcripts = True
 
     def encoder_input(self, content: str | bytes, encoder: Encoder) -> list[Image]:
         own = cast(VideoEncoder, encoder)

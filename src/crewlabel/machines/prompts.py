@@ -29,6 +29,11 @@ class Asked:
         plain = [re.sub(r'["\\]', "'", name) for name in self.classes]
         return plain if len(set(plain)) == len(plain) else [f"{name} ({at})" for at, name in enumerate(plain, 1)]
 
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        """The JSON schema of the answer."""
+        return self.kind.json_schema(self.options)
+
 
 @dataclass(frozen=True)
 class Example:
@@ -65,11 +70,8 @@ class Prompt:
         return [{"role": "system", "content": self._rules()}, {"role": "user", "content": content}]
 
     def response_format(self) -> dict[str, Any]:
-        """Return the JSON schema that allows nothing but the classes."""
-        fields = {}
-        for key, question in zip(self.keys, self.questions, strict=True):
-            one = {"type": "string", "enum": question.options}
-            fields[key] = {"type": "array", "items": one} if question.kind.multiple else one
+        """Return the JSON schema that allows nothing but answers."""
+        fields = {key: question.schema for key, question in zip(self.keys, self.questions, strict=True)}
         schema = {"type": "object", "properties": fields, "required": self.keys, "additionalProperties": False}
         return {"type": "json_schema", "json_schema": {"name": "labels", "strict": True, "schema": schema}}
 

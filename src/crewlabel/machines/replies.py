@@ -33,12 +33,13 @@ def scores_in(prompt: Prompt, content: str, tokens: Sequence[Token]) -> list[Flo
 
 
 def _scores(asked: Asked, key: str, answer: object, tokens: Sequence[Token]) -> Floats | None:
+    """Return an answer's scores. Only where it is one of several strings do its tokens give each one's chance."""
     known = {class_key(option): number for number, option in enumerate(asked.options)}
     names = asked.kind.classes_in(answer)
     if names is None or not all(class_key(name) in known for name in names):
         return None
     numbers = [known[class_key(name)] for name in names]
-    if not asked.kind.multiple and (chances := _chances(asked.options, numbers[0], key, tokens)) is not None:
+    if "enum" in asked.schema and (chances := _chances(asked.options, numbers[0], key, tokens)) is not None:
         return chances
     return asked.kind.scores_of(numbers, USUAL_CONFIDENCE, len(asked.classes))
 

@@ -56,6 +56,7 @@ def scores_for(table: PredictionTable, kind: QuestionKind, numbers: Mapping[str,
     named = {cell: kind.classes_in_cell(cell, numbers) for cell in rows["label"].unique().tolist()}
     spelt = spellings([name for names in named.values() for name in names], list(numbers))[0]
     fitting = {cell: names for cell, names in named.items() if all(spelt[name] in numbers for name in names)}
+    fitting = {cell: names for cell, names in fitting.items() if kind.allows(names)}
     require(table.path, rows, "label", fitting, "labels", advice)
     chosen = {cell: [numbers[spelt[name]] for name in names] for cell, names in fitting.items()}
     confidences = rows["confidence"].fillna(USUAL_CONFIDENCE).tolist()

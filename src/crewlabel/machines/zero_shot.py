@@ -8,8 +8,9 @@ from typing import NamedTuple, cast
 import numpy as np
 from scipy.special import ndtri, softmax
 
-from crewlabel.encoders import EncoderSpec, load_encoder
+from crewlabel.encoders import ENCODERS, EncoderSpec, load_encoder
 from crewlabel.encoders.interface import TextEncoder
+from crewlabel.items import ItemKind
 from crewlabel.models.arrays import Floats
 
 TEXT_ENCODERS = ("minilm", "multilingual", "multilingual-large")  # in which class names are close to their texts
@@ -32,6 +33,11 @@ class _Wording(NamedTuple):
 
 
 _WORDINGS = dict.fromkeys(TEXT_ENCODERS, _Wording("{}", 20.0)) | {PHOTO_ENCODER: _Wording("a photo of {}.", 112.7)}
+
+
+def encoders_for(kind: ItemKind) -> list[str]:
+    """Return the names of the encoders that can match class names with this kind of item."""
+    return [name for name in _WORDINGS if ENCODERS[name] == kind.encoded_as]
 
 
 def spec_of(encoder: str, precision: str) -> EncoderSpec:

@@ -1,20 +1,23 @@
 """What every kind of question provides. `tests/questions/test_contract.py` holds each kind to it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
 from crewlabel.models.arrays import Floats, Ints, Mask
-from crewlabel.models.classifiers import Classifier
+from crewlabel.models.classifiers import Classifier, MultiLabelClassifier, OrderedClassifier
 from crewlabel.models.machines.output import MachineOutput
+from crewlabel.models.named_classifier import NamedClassifier
 from crewlabel.models.record import VoteRecord
 
 Answer = str | list[str]  # as users give and get it: a class, or a list of classes
 NO_CLASS = -1  # stands in for a class where an answer names none
+# Model files tell these kinds, and a single choice, by their classifier's type alone.
+_KIND_BY_CLASSIFIER: dict[type, str] = {MultiLabelClassifier: "multi_label", OrderedClassifier: "rating"}
 
 
 class Gap(NamedTuple):
@@ -69,9 +72,9 @@ class Subproblem:
         ):
             return record
         kept, decided = np.isin(record.votes.item, rows), np.isin(record.gold.item, rows)
-        cast = record.votes.where(kept)
+        own = record.votes.where(kept)
         gold = replace(record.gold.where(decided), item=np.searchsorted(rows, record.gold.item[decided]))
-        return VoteRecord(replace(cast, item=np.searchsorted(rows, cast.item)), record.fresh[kept], record.paused, gold)
+        return VoteRecord(replace(own, item=np.searchsorted(rows, own.item)), record.fresh[kept], record.paused, gold)
 
 
 def places_of(subproblems: Sequence[Subproblem]) -> Ints | None:
@@ -84,15 +87,56 @@ class QuestionKind(ABC):
 
     An *answer* names classes, as users see it. A *label array* holds the labels of many items, a row for each.
     The argument `places` holds the subproblems' `places` as rows, if they have any.
+    Other code never asks which kind it has. Where it would need to, this class gets a member that says what to do.
     """
 
     name: str  # stored with each question, and the name of its widget
-    multiple: bool  # whether answers are lists, as routes and exports tell their callers
+    keyword: str  # by which `Project.create` takes such questions
+    option: str  # by which the command `init` takes one, with underscores for hyphens
+    title: str  # what the owner is offered, after "An answer is"
     hint: str  # what the page tells labelers to choose
-    wanted: str  # what an error says that an answer has to be, before it lists the classes
+    wanted: str  # what an error or a prompt says that an answer has to be, before it lists the classes
+    answer_type: type  # `str` or `list`
     fewest_classes: int
-    is_ordered = False  # whether its classes lie in a row, so that none can be split or stand outside it
-    judges_each_class: bool  # if so, one class is no whole answer, and an answer lacks the classes added later
+    not_applicable: str | None  # the class for items that fail a condition; None if an empty answer stands for that
+    label_actions: Mapping[str, str]  # the bulk actions that take a class, with their buttons' titles; the main first
+    advice_on_repeats = ""  # for a table that has several rows of one labeler on one item
+    needs_next = False  # whether a Next button sends the answer, and not a click on a class
+    shows_groups = True  # whether the classes may be sorted under their groups' headings
+    can_split = True  # whether a class can be split
+    split_leaves_gap = False  # whether an answer from before a split says nothing of the parts, as of an added class
+    may_lack_classes = False  # whether an item may fit none of the classes, so that others are looked for
+    one_class_decides = False  # whether the owner labels an item by making it an example or a member of one class
+    takes_zero_shot = False  # whether the class whose name is most like an item is an answer
+    is_ordered = False
+    judges_each_class = False
+
+    @property
+    def multiple(self) -> bool:
+        """Whether answers are lists, as routes and model files tell their users."""
+        return self.answer_type is list
+
+    def allows(self, classes: list[str]) -> bool:
+        """Return whether there is an answer that names just these classes."""
+        return self.classes_in(self.answer_of(classes)) == classes
+
+    def check_new_class(self, classes: Sequence[str], name: str) -> None:  # noqa: B027 (most kinds take any)
+        """Raise InputError if a class of this name cannot be added after these."""
+
+    def classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
+        """Return the question's classifier from those of its subproblems, such that `has_made` knows it again."""
+        joined = self.joined_classifier(parts, places)
+        return joined if self.has_made(joined) else cast(Classifier, NamedClassifier(joined, self.name))
+
+    def has_made(self, classifier: object) -> bool:
+        """Return whether a classifier from a model file answers this kind of question."""
+        if isinstance(classifier, NamedClassifier):
+            return classifier.kind == self.name
+        return self.name == _KIND_BY_CLASSIFIER.get(type(classifier), "single_choice")
+
+    @abstractmethod
+    def json_schema(self, classes: list[str]) -> dict[str, Any]:
+        """Return the JSON schema of the answers, to which a language model is held."""
 
     @abstractmethod
     def classes_in(self, answer: object) -> list[str] | None:
@@ -132,7 +176,7 @@ class QuestionKind(ABC):
         decisions: Answers,
         paused: Mask,
     ) -> list[Subproblem]:
-        """Split a question into what the models fit. `gaps` are the times in which some of its classes were missing."""
+        """Divide a question into what the models fit. `gaps` are the times in which some classes were missing."""
 
     @abstractmethod
     def scores_of(self, numbers: Sequence[int], confidence: float, n_classes: int) -> Floats:
@@ -140,7 +184,7 @@ class QuestionKind(ABC):
 
     @abstractmethod
     def machine_outputs(self, rows: Ints, scores: Floats, places: Ints | None = None) -> list[MachineOutput]:
-        """Split a machine's scores, (rows, classes) with NaN where it says nothing, into one output per subproblem."""
+        """Divide a machine's scores, (rows, classes) with NaN where it says nothing, into one output per subproblem."""
 
     @abstractmethod
     def probabilities(self, parts: Sequence[Floats], places: Ints | None = None) -> Floats:
@@ -155,9 +199,20 @@ class QuestionKind(ABC):
         """Return the chance that each row of a label array is right as a whole."""
 
     @abstractmethod
-    def classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
-        """Join the subproblems' classifiers into one whose output is like that of `probabilities`."""
+    def chance_level(self, n_classes: int) -> float:
+        """Return the confidence of a label that is a blind guess."""
 
     @abstractmethod
-    def has_made(self, classifier: Classifier) -> bool:
-        """Return whether a classifier from a model file answers this kind of question."""
+    def agreement(self, parts: Floats) -> Floats:
+        """Join each item's share of right answers in the subproblems, (subproblems, items), into one per item."""
+
+    @abstractmethod
+    def confusions(self, labels: Ints, items: Ints, subproblem: Subproblem) -> list[tuple[str, str, int]]:
+        """Return the pairs of a label and a different vote on its item, with their counts, the commonest first.
+
+        `labels` is the label array of the ascending `items`, and `subproblem` is the question's first.
+        """
+
+    @abstractmethod
+    def joined_classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
+        """Join the subproblems' classifiers into one whose output is like that of `probabilities`."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Hashable, Sequence
 from itertools import compress
-from typing import Any
+from types import MappingProxyType
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -21,11 +22,22 @@ class MultiLabel(QuestionKind):
     """Each class is a subproblem of no against yes, and a label array holds a row of 0 and 1 per item."""
 
     name = "multi_label"
-    multiple = True
+    keyword = option = "multi_label"
+    title = "Any number of classes"
     hint = "any number of classes"
     wanted = "a list, perhaps empty, out of"
+    answer_type = list
     fewest_classes = 1
+    not_applicable = None
+    label_actions = MappingProxyType(
+        {"add-class": "Add class", "drop-class": "Take class off", "label": "Only this class"}
+    )
+    advice_on_repeats = "A multi-label answer needs all its classes in one cell, as a|b. Importing again corrects it."
+    needs_next = split_leaves_gap = True
     judges_each_class = True
+
+    def json_schema(self, classes: list[str]) -> dict[str, Any]:
+        return {"type": "array", "items": {"type": "string", "enum": classes}}
 
     def classes_in(self, answer: object) -> list[str] | None:
         names: list[Any] = answer if isinstance(answer, list) else [answer]
@@ -65,11 +77,11 @@ class MultiLabel(QuestionKind):
         decisions: Answers,
         paused: Mask,
     ) -> list[Subproblem]:
-        cast, said, asked = _yes_or_no(votes, len(classes), gaps)
+        voted, said, asked = _yes_or_no(votes, len(classes), gaps)
         decided, owned, known = _yes_or_no(decisions, len(classes), gaps)
         subproblems = []
         for number, name in enumerate(classes):
-            rows, gold_rows = cast[asked[:, number]], decided[known[:, number]]
+            rows, gold_rows = voted[asked[:, number]], decided[known[:, number]]
             own = Votes(votes.item[rows], votes.labeler[rows], said[asked[:, number], number].astype(np.intp))
             gold = Gold(decisions.item[gold_rows], owned[known[:, number], number].astype(np.intp))
             record = VoteRecord(own, votes.fresh[rows], paused, gold)
@@ -93,11 +105,17 @@ class MultiLabel(QuestionKind):
     def confidence_in(self, labels: Ints, probabilities: Floats) -> Floats:
         return np.asarray(np.where(labels, probabilities, 1 - probabilities).prod(axis=1))
 
-    def classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
-        return MultiLabelClassifier(tuple(parts))
+    def chance_level(self, n_classes: int) -> float:
+        return 0
 
-    def has_made(self, classifier: Classifier) -> bool:
-        return isinstance(classifier, MultiLabelClassifier)
+    def agreement(self, parts: Floats) -> Floats:
+        return cast(Floats, parts.mean(axis=0))
+
+    def confusions(self, labels: Ints, items: Ints, subproblem: Subproblem) -> list[tuple[str, str, int]]:
+        return []  # no class takes the place of another
+
+    def joined_classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
+        return MultiLabelClassifier(tuple(parts))
 
 
 def _yes_or_no(answers: Answers, n_classes: int, gaps: Sequence[Gap]) -> tuple[Ints, Mask, Mask]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from crewlabel.errors import InputError
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.classifiers import Classifier, OrderedClassifier
 from crewlabel.questions.single_choice import SingleChoice
@@ -16,16 +17,24 @@ class Rating(SingleChoice):
     """
 
     name = "rating"
+    keyword = "ratings"
+    option = "rating"
+    title = "A rating, lowest first"
     hint = "one rating"
     wanted = "a rating, from lowest to highest one of"
+    shows_groups = can_split = may_lack_classes = False
     is_ordered = True
+
+    def check_new_class(self, classes: Sequence[str], name: str) -> None:
+        if not (name.isdecimal() and classes[-1].isdecimal() and int(name) > int(classes[-1])):
+            raise InputError(
+                f"A rating's steps keep their order, so only a number above {classes[-1]!r} can be added. "
+                "For other steps, ask a new question."
+            )
 
     def likeliest(self, probabilities: Floats) -> tuple[Ints, Floats]:
         nearest = np.rint(probabilities @ np.arange(probabilities.shape[1])).astype(np.intp)
         return nearest, probabilities[np.arange(len(nearest)), nearest]
 
-    def classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
-        return OrderedClassifier(super().classifier(parts, places))
-
-    def has_made(self, classifier: Classifier) -> bool:
-        return isinstance(classifier, OrderedClassifier)
+    def joined_classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
+        return OrderedClassifier(super().joined_classifier(parts, places))

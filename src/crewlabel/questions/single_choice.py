@@ -1,19 +1,14 @@
 """A question whose answer is exactly one class."""
 
 from collections.abc import Collection, Hashable, Sequence
-from typing import Any
+from types import MappingProxyType
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from crewlabel.models.arrays import Floats, Ints, Mask
-from crewlabel.models.classifiers import (
-    BasisClassifier,
-    Classifier,
-    EnsembleClassifier,
-    NestedClassifier,
-    nested_probabilities,
-)
+from crewlabel.models.classifiers import Classifier, NestedClassifier, nested_probabilities
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.questions.base import Answer, Answers, Gap, QuestionKind, Subproblem
 from crewlabel.questions.split_classes import membership, nested_choices
@@ -25,11 +20,19 @@ class SingleChoice(QuestionKind):
     """A label array holds a class number per item. The question is its own only subproblem, until a class is split."""
 
     name = "single_choice"
-    multiple = False
+    keyword = "questions"
+    option = "question"
+    title = "One class"
     hint = "one class"
     wanted = "one of"
+    answer_type = str
     fewest_classes = 2
-    judges_each_class = False
+    not_applicable = "not applicable"
+    label_actions = MappingProxyType({"label": "Set label"})
+    may_lack_classes = one_class_decides = takes_zero_shot = True
+
+    def json_schema(self, classes: list[str]) -> dict[str, Any]:
+        return {"type": "string", "enum": classes}
 
     def classes_in(self, answer: object) -> list[str] | None:
         return [answer] if isinstance(answer, str) else None
@@ -90,8 +93,19 @@ class SingleChoice(QuestionKind):
     def confidence_in(self, labels: Ints, probabilities: Floats) -> Floats:
         return probabilities[np.arange(len(labels)), labels]
 
-    def classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
-        return parts[0] if places is None else NestedClassifier(tuple(parts), places)
+    def chance_level(self, n_classes: int) -> float:
+        return 1 / n_classes
 
-    def has_made(self, classifier: Classifier) -> bool:
-        return isinstance(classifier, BasisClassifier | EnsembleClassifier | NestedClassifier)
+    def agreement(self, parts: Floats) -> Floats:
+        """A choice among split classes is right only if each choice along its way is."""
+        return cast(Floats, parts.prod(axis=0))
+
+    def confusions(self, labels: Ints, items: Ints, subproblem: Subproblem) -> list[tuple[str, str, int]]:
+        votes, names = subproblem.among(items).counted, subproblem.classes
+        label = labels[votes.item] if subproblem.places is None else np.array(subproblem.places)[labels[votes.item]]
+        pairs, counts = np.unique((label * len(names) + votes.label)[label != votes.label], return_counts=True)
+        commonest = np.argsort(-counts, kind="stable")
+        return [(names[pairs[at] // len(names)], names[pairs[at] % len(names)], int(counts[at])) for at in commonest]
+
+    def joined_classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
+        return parts[0] if places is None else NestedClassifier(tuple(parts), places)

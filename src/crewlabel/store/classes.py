@@ -9,8 +9,6 @@ from crewlabel.store.engine.database import Transaction
 from crewlabel.store.questions import NONE, ClassRole, ClassState, Question
 from crewlabel.store.schema import class_gaps, classes, examples, questions
 
-NOT_APPLICABLE = "not applicable"
-
 
 def add_question(
     tx: Transaction,
@@ -23,10 +21,10 @@ def add_question(
     number = tx.execute(select(func.count()).select_from(questions)).scalar_one()
     tx.execute(insert(questions).values(id=number, name=name, kind=kind.name, only_if=only_if))
     named: list[tuple[str, str | None]] = [(name, None) for name in class_names]
-    if only_if and not kind.judges_each_class:  # first, so that in a rating it lies below all the others
-        named.insert(0, (NOT_APPLICABLE, ClassRole.NOT_APPLICABLE))
+    if only_if and kind.not_applicable:  # first, so that among ordered classes it is the lowest
+        named.insert(0, (kind.not_applicable, ClassRole.NOT_APPLICABLE))
     rows = [{"id": id_, "name": name, "role": role} for id_, (name, role) in enumerate(named)]
-    if kind.judges_each_class:
+    if kind.not_applicable is None:
         rows.append({"id": NONE, "name": "", "role": None})
     tx.execute(insert(classes).values(question=number, former_names=[], added_at=0), rows)
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain
 
-from sqlalchemy import ColumnElement, bindparam, case, delete, func, or_, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, func, or_, select, update
 
 from crewlabel.formats.tables.columns import BOOKKEEPING_COLUMNS
 from crewlabel.formats.tables.table import plain_name
-from crewlabel.items import ITEM_KINDS, file_kinds
+from crewlabel.items import ITEM_KINDS, ItemKind, file_kinds
 from crewlabel.store.engine.bulk import insert_rows
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.engine.prepared import Prepared
@@ -62,9 +62,11 @@ class Item:
         return "\n\n".join(f"{name}: {fields[name]}" for name in shown if name in fields)
 
     def as_seen(self, shown: Sequence[str]) -> "Item":
-        """Return the item as labelers and models get it: a text has the `shown` columns above it."""
-        caption = self.caption(shown) if self.text else ""
-        return replace(self, content=f"{caption}\n\n{self.content}") if caption else self
+        """Return the item as encoders get it: one that has a text is that text, below the `shown` columns."""
+        text = self.text and "\n\n".join(filter(None, [self.caption(shown), self.text]))
+        return (
+            self if text in ("", self.content) else replace(self, kind=ITEM_KINDS[self.kind].encoded_as, content=text)
+        )
 
 
 @dataclass(frozen=True)
@@ -153,6 +155,11 @@ def read(tx: Transaction, numbers: Sequence[int]) -> list[Item]:
     return [found[number] for number in numbers]
 
 
+def first_kind(tx: Transaction) -> ItemKind:
+    """Return the kind of the first item, which stands for the project's."""
+    return ITEM_KINDS[read(tx, [0])[0].kind]
+
+
 def read_many(tx: Transaction, numbers: Sequence[int]) -> Iterator[Item]:
     """Yield the items with these numbers, in the order given."""
     for start in range(0, len(numbers), _BATCH):
@@ -165,7 +172,7 @@ def shown_columns(tx: Transaction) -> list[str]:
 
 
 def read_as_seen(tx: Transaction, numbers: Sequence[int]) -> list[Item]:
-    """Return these items as labelers and models get them."""
+    """Return these items as encoders get them."""
     shown = shown_columns(tx)
     return [item.as_seen(shown) for item in read(tx, numbers)]
 
@@ -281,11 +288,14 @@ def numbers(tx: Transaction, names: Sequence[str]) -> dict[str, int]:
 
 def containing(tx: Transaction, words: Sequence[str]) -> list[int]:
     """Return the items whose id, text or other cells hold each of the words, in any case."""
-    query = select(*items.c["id", "name", "fields"], case((_is_file(), ""), else_=items.c.content).label("text"))
+    query = select(*items.c["id", "name", "kind", "content", "fields"])
     wanted = [_folded(word) for word in words]
     rows = tx.execute(query.where(IS_ADDED).execution_options(yield_per=_BATCH))
     # Not in SQL, since SQLite knows the cases of ASCII letters only.
-    texts = ((row.id, _folded("\n".join([row.name, row.text, *(row.fields or {}).values()]))) for row in rows)
+    texts = (
+        (number, _folded("\n".join([name, ITEM_KINDS[kind].text(content), *(fields or {}).values()])))
+        for number, name, kind, content, fields in rows
+    )
     return [number for number, text in texts if all(word in text for word in wanted)]
 
 

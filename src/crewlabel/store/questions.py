@@ -13,7 +13,7 @@ from crewlabel.questions.base import Gap
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import class_gaps, classes, project, questions
 
-NONE = -1  # the stored id of an empty multi-label answer, so that it has a row
+NONE = -1  # the stored id of an answer that names no class, so that it has a row
 
 _REVISION = select(project.c.revision)
 # Every class, including those that are no longer in use, with its question's name, kind and condition.
@@ -95,9 +95,7 @@ class Question:
             if own.role != ClassRole.NOT_APPLICABLE and (also_retired or not own.retired)
         ]
         places = {group: place for place, group in enumerate(dict.fromkeys(["", *(own.group for own in self.details)]))}
-        return sorted(
-            usable, key=lambda each: (bool(each[1].role), 0 if self.kind.is_ordered else places[each[1].group])
-        )
+        return sorted(usable, key=lambda each: (bool(each[1].role), self.kind.shows_groups and places[each[1].group]))
 
     def condition(self, asked: Sequence["Question"]) -> tuple[str, list[str]] | None:
         """Return the name of the earlier question, and of its classes after which this one is asked, or None."""
@@ -177,8 +175,7 @@ def _question(rows: Sequence[Any], ended: Sequence[Any], earlier: Sequence[Quest
     numbers = {id_: places[target] for id_, target in targets.items() if target in places}
     ids = {former: row.id for row in rows for former in row.former_names} | {row.name: row.id for row in rows}
     kind, only_if = QUESTION_KINDS[rows[0].kind], rows[0].only_if
-    # In a single choice, the parts of a split class are no news: an answer for that class means one of them.
-    added = [row for row in rows if row.added_at and (row.split_from is None or kind.judges_each_class)]
+    added = [row for row in rows if row.added_at and (row.split_from is None or kind.split_leaves_gap)]
     gaps = [Gap(heirs(row.id), None, 0, row.added_at) for row in added]
     gaps += [Gap(heirs(gap.label), numbers.get(gap.instead), gap.began_at, gap.ended_at) for gap in ended]
     return Question(

@@ -17,6 +17,7 @@ from crewlabel.models.classifiers import (
     OrderedClassifier,
 )
 from crewlabel.models.kernels import Linear, Rbf, Scaling, Space
+from crewlabel.models.named_classifier import NamedClassifier
 from crewlabel.models.pooled.basis import Basis, Projection
 
 FORMAT = 2  # adds the nested and the ordered classifier, and the shown columns
@@ -27,6 +28,7 @@ CLASSIFIER_PARTS = {
     "projection": Projection,
     "ensemble_classifier": EnsembleClassifier,
     "multi_label_classifier": MultiLabelClassifier,
+    "named_classifier": NamedClassifier,
     "nested_classifier": NestedClassifier,
     "ordered_classifier": OrderedClassifier,
     "member": Member,

@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,18 +27,18 @@ def read_item_table(
     path: TableSource,
     reading: ReadOptions = DEFAULT_OPTIONS,
     remembered: Mapping[str, str] | None = None,
+    others: Sequence[str] = (),
     *,
     or_lines: bool = False,
 ) -> Table:
-    """Read a table that is expected to have a column of ids or of texts.
+    """Read a table that is expected to have a column of ids or of texts, or some of the columns `others`.
 
     `remembered` gives roles their columns, where the table has those and the user has chosen no others. With
     `or_lines`, the file may have a text on each line.
     """
     usual = {role: name for role, name in (remembered or {}).items() if name and role not in reading.columns}
-    table = read_table(
-        path, [*ITEM_COLUMNS, *TEXT_COLUMNS, *map(plain_name, usual.values())], reading, or_lines=or_lines
-    )
+    names = [*ITEM_COLUMNS, *TEXT_COLUMNS, *others, *map(plain_name, usual.values())]
+    table = read_table(path, names, reading, or_lines=or_lines)
     present = {role: name for role, name in usual.items() if table.position([plain_name(name)]) is not None}
     return read_table(table, [], ReadOptions(columns=present)) if present else table
 

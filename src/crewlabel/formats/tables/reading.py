@@ -1,12 +1,13 @@
 """The one reader of users' tables. A file's kind is told by its content."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from bs4 import UnicodeDammit
+from charset_normalizer import from_bytes
 
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.columns import COLUMN_NAMES
@@ -25,7 +26,7 @@ from crewlabel.remedies import remedy
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods")
 
-_USUAL = ("utf-8", "cp1252")
+_USUAL = ["utf_8", "utf_16", "utf_32", "cp1252"]  # by preference; the two in the middle need a byte-order mark
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[][{"])')
 _FENCED = re.compile(r"```\w*(\s.*\n)```\s*", re.DOTALL)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -80,14 +81,12 @@ def _decoded(path: Path, data: bytes, encoding: str) -> str:
 
 def _guessed(path: Path, data: bytes) -> tuple[str, list[str]]:
     """Return the text of a file in no named encoding, with a warning unless that is UTF-8 or the file says it."""
-    if not data:
-        return "", []
-    found = UnicodeDammit(data, user_encodings=_USUAL)  # it follows a byte-order mark first
-    encoding = found.original_encoding or "utf-8"
-    if encoding not in (*_USUAL, found.detector.sniffed_encoding) or found.contains_replacement_characters:
+    # Without a threshold, the library returns every encoding that fits, and not only those whose text looks like prose.
+    fitting = from_bytes(data, cp_isolation=_USUAL, threshold=math.inf, preemptive_behaviour=False)
+    if (found := min(fitting, key=lambda each: _USUAL.index(each.encoding), default=None)) is None:
         raise InputError(f"{path} is not a text table: it is not in UTF-8 or Windows-1252.", code="unknown_encoding")
     guess = f"{path.name} is not in UTF-8, and was read as Windows-1252. {remedy('guessed_encoding')}"
-    return found.unicode_markup or "", [guess] if encoding == "cp1252" else []
+    return str(found), [guess] if found.encoding == "cp1252" else []
 
 
 def _checked(table: Table) -> Table:

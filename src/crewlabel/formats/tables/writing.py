@@ -29,19 +29,21 @@ _LINE_END = "\r\n\ud800"
 class ChunkedTable:
     """A table to be written, as one DataFrame or several in turn.
 
-    `multiple` holds True if any cell of the column `label` may be a list, and False if any may be a text.
+    `answer_types` holds the types that the cells of the column `label` may have, out of `str` and `list`.
     `answer_columns` names the columns for which that holds instead, if the table has no `label`.
     """
 
     frames: Iterable[pd.DataFrame]
-    multiple: Collection[bool] = ()
+    answer_types: Collection[type] = ()
     warnings: Sequence[str] = ()
     answer_columns: Sequence[str] = ()
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "ChunkedTable":
         """Return a DataFrame as a table of one chunk."""
-        return cls([table], {isinstance(cell, list) for cell in table.get("label", ()) if cell is not None})
+        return cls(
+            [table], {list if isinstance(cell, list) else str for cell in table.get("label", ()) if cell is not None}
+        )
 
     def whole(self) -> pd.DataFrame:
         """Return all chunks as one DataFrame."""
@@ -120,14 +122,14 @@ def _write_parquet(parts: ChunkedTable, file: BinaryIO) -> int:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    mixed = len(parts.multiple) > 1  # a column cannot have both lists and texts
+    mixed = len(parts.answer_types) > 1  # a column cannot have both lists and texts
     frames = iter(map(_with_lists_as_json, parts.frames) if mixed else parts.frames)
     first = next(frames)
     schema = pa.Schema.from_pandas(first, preserve_index=False)
     for place, column in enumerate(schema):
         if pa.types.is_null(column.type) or pa.types.is_large_string(column.type):  # text, also if it is all empty
             schema = schema.set(place, column.with_type(pa.string()))
-    if list(parts.multiple) == [True]:  # the first lists may all be empty
+    if set(parts.answer_types) == {list}:  # the first lists may all be empty
         for name in parts.answer_columns or _answer_columns(first):
             schema = schema.set(schema.get_field_index(name), pa.field(name, pa.list_(pa.string())))
     rows = 0

@@ -7,7 +7,7 @@ from crewlabel.encoders import HUB_PREFIX, Encoder, EncoderSpec
 from crewlabel.errors import InputError
 from crewlabel.items import ITEM_KINDS
 from crewlabel.progress import Progress, silent
-from crewlabel.project.encoding.choosing import new_encoder
+from crewlabel.project.encoding.choosing import new_encoder, no_encoder_error
 from crewlabel.project.folder.storage import GENERATION_FILE, ProjectStorage, Setup
 from crewlabel.project.items.file_paths import as_found
 from crewlabel.project.items.sources import Source
@@ -39,7 +39,7 @@ def encoder_for(project: ProjectStorage, choice: str, precision: str | None, pro
     with project.database.reading() as tx:
         some = [as_found(project.root, item) for item in items.spread(tx, _SAMPLE)]
     if not ITEM_KINDS[some[0].kind].default_encoder:
-        raise InputError("No encoder can read this project's items. Encoders take photos, texts, sounds and videos.")
+        raise no_encoder_error()
     own = project.setup.encoder
     usual = own.precision if own and not choice.startswith(HUB_PREFIX) else "float32"
     return new_encoder(Source(some, []), choice, precision or usual, progress)

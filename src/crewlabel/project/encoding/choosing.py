@@ -11,7 +11,7 @@ from crewlabel.encoders.declared import full_name
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.items.photos import open_photo
 from crewlabel.formats.locations import UnreadableFile, location
-from crewlabel.items import ITEM_KINDS
+from crewlabel.items import ITEM_KINDS, plural_names
 from crewlabel.progress import Progress
 from crewlabel.project.items.sources import Source
 from crewlabel.store.items import Item
@@ -51,21 +51,23 @@ def new_encoder(source: Source, choice: str | None, precision: str, progress: Pr
         from crewlabel.encoders.hog_lcc import SIDE, learn_codebook
 
         return load_encoder(name, precision, codebook=learn_codebook(_some_photos(source, SIDE, progress), words))
-    return loaded_encoder(name, precision, progress, kind)
+    return loaded_encoder(name, precision, progress, ITEM_KINDS[kind].encoded_as)
 
 
 def suited_encoder(items: Sequence[Item]) -> str | None:
-    """Return the name of the default encoder for these items, which for texts depends on their language."""
-    if items[0].kind != "text":
-        return ITEM_KINDS[items[0].kind].default_encoder
-    from crewlabel.encoders.languages import text_encoder_for
+    """Return the name of the encoder that these items get unless the owner chooses one."""
+    return ITEM_KINDS[items[0].kind].suited_encoder([item.text for item in items])
 
-    return text_encoder_for([item.content for item in items])
+
+def no_encoder_error() -> InputError:
+    """Return the error for a project whose items are of a kind without an encoder."""
+    taken = plural_names(kind for kind in ITEM_KINDS.values() if kind.default_encoder)
+    return InputError(f"No encoder can read this project's items. Encoders take {taken}.")
 
 
 def check_takes(name: str, kind: str) -> None:
     """Refuse a built-in encoder that is for another kind of item. A model of the hub is tried when it is loaded."""
-    if ENCODERS.get(name, kind) != kind:
+    if ENCODERS.get(name) not in (None, ITEM_KINDS[kind].encoded_as):
         raise InputError(
             f"The encoder {name} takes {ENCODERS[name]}s, but the items are {kind}s.", code="wrong_encoder"
         )

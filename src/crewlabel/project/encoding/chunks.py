@@ -90,7 +90,7 @@ def encode_source(
     failed: dict[int, str] = {}
     done = 0
     parts = blocks(len(rows), 1, kind_for(spec).chunk_size)
-    chunks = ((rows[part], [item.content for item in source.items[part]]) for part in parts)
+    chunks = ((rows[part], [item.as_seen(()).content for item in source.items[part]]) for part in parts)
     for chunk, (found, failures) in encode_chunks(spec, chunks, threads, cluster):
         vectors[np.delete(chunk, list(failures))] = found
         failed |= {int(chunk[position]): reason for position, reason in failures.items()}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crewlabel.errors import InputError
-from crewlabel.project.encoding.choosing import check_takes, parsed_choice
+from crewlabel.project.encoding.choosing import check_takes, no_encoder_error, parsed_choice
 from crewlabel.project.encoding.status import Comparison, read_encoder, write_comparison
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.store import decisions, items, people, questions, votes
@@ -15,9 +15,9 @@ def request_comparison(project: ProjectStorage, names: Sequence[str]) -> None:
     """Note that these encoders, or else all of the project's choices, are to be compared with its own."""
     status = read_encoder(project)
     if not status.choices:
-        raise InputError("No encoder can read this project's items. Encoders take photos, texts, sounds and videos.")
+        raise no_encoder_error()
     with project.database.reading() as tx:
-        kind = items.read(tx, [0])[0].kind
+        kind = items.first_kind(tx).name
     wanted = [status.name] if status.name else []
     for choice in names or status.choices:
         name = str(parsed_choice(choice)[0])

@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass, field
 from crewlabel.encoders import BUILT_IN, HUB_PREFIX
 from crewlabel.encoders.declared import declared_encoders
 from crewlabel.errors import InputError, listing
-from crewlabel.items import ITEM_KINDS
 from crewlabel.project.folder.storage import FEATURES, ProjectStorage
 from crewlabel.project.sharing.files import content_of
 from crewlabel.store import items
@@ -54,9 +53,9 @@ def read_encoder(project: ProjectStorage) -> EncoderStatus:
     """Return the status of the project's encoder."""
     setup = project.setup
     with project.database.reading() as tx:
-        kind = items.read(tx, [0])[0].kind
-    names = [name for name, each in BUILT_IN.items() if each.kind == kind]
-    if ITEM_KINDS[kind].default_encoder:
+        kind = items.first_kind(tx)
+    names = [name for name, each in BUILT_IN.items() if each.kind == kind.encoded_as]
+    if kind.default_encoder:
         names += [*declared_encoders(), *([setup.encoder.name] if setup.encoder else [])]
     choices, comparison = {name: _about(name) for name in names}, read_comparison(project)
     if own := setup.encoder:

@@ -55,7 +55,7 @@ class ExportRequest:
 
 @dataclass(frozen=True)
 class Exported:
-    """What an export wrote: `count` of the `unit`, which is a row, a task, a photo or a model."""
+    """What an export wrote: `count` of the `unit`, which is a row, a task, a model or a kind of item."""
 
     count: int
     unit: str
@@ -113,7 +113,8 @@ def _export_dataset(
         warnings += datasets.write_class_folders(files, target)
     else:
         datasets.write_imagefolder(files, target)
-    return Exported(len(files), "photo", warnings=warnings)
+    with project.database.reading() as tx:
+        return Exported(len(files), items.first_kind(tx).name, warnings=warnings)
 
 
 def _stored(project: ProjectStorage, labels: Labels) -> Iterator[tuple[slice, list[items.Item]]]:
@@ -133,5 +134,5 @@ def _labelled(project: ProjectStorage, found: Sequence[Labels]) -> Iterator[data
                 own.question: None if labels[own.question] is None else float(own.confidence[part.start + row])
                 for own in found
             }
-            task_field = ITEM_KINDS[item.kind].label_studio_field
-            yield datasets.LabelledItem(item.name, item.is_file, task_field, item.content, labels, confidence)
+            task_field, content = ITEM_KINDS[item.kind].label_studio_field, item.text or item.content
+            yield datasets.LabelledItem(item.name, item.is_file, task_field, content, labels, confidence)

@@ -76,8 +76,8 @@ def checked_votes(project: ProjectStorage, tables: Sequence[TableSource], readin
     for read in every:
         part, notes = _with_stored_ids(read.path, read, asked)
         _require_items(read.path, part, rows)
-        if read.had_repeats and any(question.kind.judges_each_class for question in asked):
-            notes.append("A multi-label answer needs all its classes in one cell, as a|b. Importing again corrects it.")
+        if read.had_repeats:
+            notes += filter(None, (question.kind.advice_on_repeats for question in asked))
         parts.append(part)
         warnings += notes
     for at, part in enumerate(parts):
@@ -246,7 +246,7 @@ def read_audit_answers(project: ProjectStorage, path: Path) -> dict[str, dict[st
     if partly := blank["line"][blank["item"].isin(table["item"])].tolist():
         raise InputError(
             f"In {path}, lines {listing(partly)} have no label, but their items' other questions do. "
-            "Fill them in: [] stands for none of a multi-label question's classes, and ? for can't tell."
+            "Fill them in: [] stands for an answer without a class, and ? for can't tell."
         )
     answers: dict[str, dict[str, Answer]] = {item: {} for item in table["item"]}
     unsure = (table["label"] == "?") & all("?" not in question.classes for question in asked)
@@ -278,14 +278,8 @@ def _with_stored_ids(path: Path, rows: Rows, asked: list[Question]) -> tuple[pd.
             list({name: None for each in names.values() for name in each}), [*question.classes, *stored]
         )
         known = [cell for cell, each in names.items() if all(spelled[name] in stored for name in each)]
-        require(
-            path,
-            own,
-            "label",
-            set(known),
-            "labels",
-            f"The classes are {listing(question.classes, 20)}. {_NOTHING_IMPORTED}",
-        )
+        advice = f"Give {question.kind.wanted} {listing(question.classes, 20)}. {_NOTHING_IMPORTED}"
+        require(path, own, "label", {cell for cell in known if question.kind.allows(names[cell])}, "labels", advice)
         ids.append({cell: question.stored([spelled[name] for name in each]) for cell, each in names.items()} | {"": []})
         warnings += respelled
     pairs = zip(table["number"].tolist(), table["label"].tolist(), strict=True)

@@ -45,8 +45,9 @@ def project_table(
     `question` keeps only the rows of that question, and `audit` takes the labels as that audit froze them.
     """
     asked = [question_named(project.questions, question)] if question else project.questions
+    answer_types = {own.kind.answer_type for own in asked}
     if what == "votes":
-        return ChunkedTable(_vote_frames(project, [own.name for own in asked]), {own.kind.multiple for own in asked})
+        return ChunkedTable(_vote_frames(project, [own.name for own in asked]), answer_types)
     if what != "labels":
         return ChunkedTable([_labelers(project, fresh) if what == "labelers" else _pay(project)])
     if probabilities:
@@ -55,8 +56,8 @@ def project_table(
     else:
         found, chances = labels_to_export(project, fresh, asked, audit), []
     said = fresh.results().machines if machines else ()
-    are_lists = {own.question_kind.multiple for own in found}
-    return ChunkedTable(_label_frames(project, found, chances, said), are_lists, empty_label_warnings(found))
+    answer_types = {own.question_kind.answer_type for own in found}  # an audit lacks the later questions
+    return ChunkedTable(_label_frames(project, found, chances, said), answer_types, empty_label_warnings(found))
 
 
 def labels_to_export(

@@ -41,7 +41,8 @@ def wide_table(project: ProjectStorage, question: str | None) -> ChunkedTable:
     taken = set(labelers)
     header = [_free_name(name, taken) if plain_name(name) in _ROLES else name for name in labelers]
     warning = f"Left out {unused:,} of the votes, which came too late or whose labeler is paused."
-    return ChunkedTable(_frames(answers, labelers, header), {asked.kind.multiple}, [warning] if unused else [], header)
+    warnings = [warning] if unused else []
+    return ChunkedTable(_frames(answers, labelers, header), {asked.kind.answer_type}, warnings, header)
 
 
 def _free_name(name: str, taken: set[str]) -> str:

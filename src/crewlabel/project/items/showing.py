@@ -1,6 +1,5 @@
 """Rendering an item for a page."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -37,12 +36,12 @@ def render_item(
             raise NotFound("You have no lease on an item with this key. Use the url that came with the lease.")
         shown = items.shown_columns(tx) if found[1].fields else []
     number, stored = found
-    item = as_found(project.root, stored).as_seen(shown)
+    item = as_found(project.root, stored)
     kind = ITEM_KINDS[item.kind]
     render = kind.thumbnail if small else kind.render
     try:
         rendered = render(item.content, longest, partial(_named_features, project, number))
-        return replace(rendered, caption="" if item.text else item.caption(shown))
+        return kind.with_caption(rendered, item.caption(shown))
     except UnreadableFile:  # its message would give away the file's name
         check_reachable(project, number)
         raise NotFound("This item cannot be shown. Skip it as broken, which tells the owner.") from None

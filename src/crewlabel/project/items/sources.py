@@ -1,6 +1,7 @@
 """Reading the items that a user names: a folder of files, one file or a table, with or without features."""
 
 import hashlib
+import json
 import os
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -77,8 +78,12 @@ def read_source(
     if isinstance(items, Path) and not items.exists():
         raise InputError(f"There is no {name}. Give a folder of photos, or a table of items.")
     if isinstance(items, Table) or (isinstance(items, Path) and not items.is_dir() and not kind_of_file(items)):
-        table = _with_texts_or_ids(read_item_table(items, reading, remembered, or_lines=True), reading)
+        parts = [name for kind in ITEM_KINDS.values() for name in kind.columns]
+        table, kind = _with_parts_joined(read_item_table(items, reading, remembered, parts, or_lines=True))
+        table = _with_texts_or_ids(table, reading)
         source = _with_other_cells(_of_table(table, features is not None, progress, reading, within), table)
+        if kind and not any(item.is_file for item in source.items[:1]):
+            source = replace(source, items=[replace(item, kind=kind.name) for item in source.items])
         source = replace(source, understood=_understood(table, source), has_made_ids=id_position(table) is None)
         source = replace(source, roles={role: own for role, own in reading.columns.items() if role in ("item", "text")})
     else:
@@ -88,6 +93,20 @@ def read_source(
         reasons = "".join(f" {item}: {reason}." for item, reason in list(source.left_out.items())[:3])
         raise InputError(f"{name} holds no readable photo.{reasons} Give a folder of photos, or a table of items.")
     return source if features is None else _with_features(source, name, features, reading)
+
+
+def _with_parts_joined(table: Table) -> tuple[Table, ItemKind | None]:
+    """Return the first kind whose `columns` a table has, and the table with those joined into its column of texts."""
+    for kind in ITEM_KINDS.values():
+        places = {name: at for name in kind.columns if (at := table.position([name])) is not None}
+        if places and len(places) == len(kind.columns):
+            rest = table.only([at for at in range(len(table.header)) if at not in places.values()])
+            joined = (json.dumps({name: row[at] for name, at in places.items()}) for row in table.rows)
+            rows = [[content, *row] for content, row in zip(joined, rest.rows, strict=True)]
+            original = {**rest.original, "text": ", ".join(kind.columns)}
+            header = [f"{cell} (2)" if plain_name(cell) == "text" else cell for cell in rest.header]
+            return replace(rest, header=["text", *header], rows=rows, original=original), kind
+    return table, None
 
 
 def _with_texts_or_ids(table: Table, reading: ReadOptions) -> Table:
@@ -203,9 +222,9 @@ def _of_table(
 
 def _named_files(folder: Path, rows: dict[str, ItemRow]) -> Iterator[tuple[Path, ItemKind]]:
     """Yield the files that a table's rows seem to name, with their kinds."""
-    has_texts = any(row.text for row in rows.values())  # transcripts are named after their recordings
+    has_texts = any(row.text for row in rows.values())
     for file in (folder / row.file for row in rows.values() if "." in row.file):
-        if (kind := kind_of_file(file)) and (kind.name == "photo" or not has_texts):
+        if (kind := kind_of_file(file)) and not (has_texts and kind.has_transcripts):
             yield file, kind
 
 
@@ -297,7 +316,7 @@ def check_comparable(source: Source, encoder: EncoderSpec | None, width: int) ->
             f"The features so far come from the encoder {encoder.name}, and others cannot be mixed in.",
             code="features_unwanted",
         )
-    if encoder and (kind := source.items[0].kind) != kind_taken(encoder):
+    if encoder and ITEM_KINDS[kind := source.items[0].kind].encoded_as != kind_taken(encoder):
         raise InputError(f"These items are {kind}s, but those so far are {kind_taken(encoder)}s. Give the same kind.")
     if not encoder and not width:
         if source.vectors is not None:

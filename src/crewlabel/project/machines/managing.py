@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from crewlabel.errors import InputError, NotFound, listing
+from crewlabel.items import ITEM_KINDS, plural_names
 from crewlabel.machines import MachineKind
 from crewlabel.machines.endpoints import endpoint_named
-from crewlabel.machines.zero_shot import DEFAULT_NAME, PHOTO_ENCODER, TEXT_ENCODERS
+from crewlabel.machines.zero_shot import DEFAULT_NAME, TEXT_ENCODERS, encoders_for
 from crewlabel.project.encoding.choosing import suited_encoder
 from crewlabel.project.folder.storage import ProjectStorage, Setup
 from crewlabel.project.settings.declarations import LARGEST
@@ -66,10 +67,11 @@ def add_machine(project: ProjectStorage, name: str, plan: MachinePlan) -> list[s
         options: dict[str, Any] = {"descriptions": _described(asked, plan.descriptions, known)}
         if plan.zero_shot:
             register(tx, project.setup, name, MachineKind.ZERO_SHOT, options | _zero_shot_options(tx, project.setup))
-            left_out = [question.name for question in asked if question.kind.multiple]
-            return [f"Class names cannot answer the multi-label {listing(left_out)}."] if left_out else []
-        if items.read(tx, [0])[0].kind in ("sound", "video"):
-            raise InputError("A language model cannot be asked about sounds or videos. Give predictions.")
+            left_out = [question.name for question in asked if not question.kind.takes_zero_shot]
+            return [f"Class names cannot answer {listing(left_out)}."] if left_out else []
+        if not items.first_kind(tx).suits_language_models:
+            unsuited = plural_names(kind for kind in ITEM_KINDS.values() if not kind.suits_language_models)
+            raise InputError(f"A language model cannot be asked about {unsuited}. Give predictions.")
         endpoint = endpoint_named(plan.endpoint or "")
         kept = np.setdiff1d(np.arange(items.count(tx)), items.removed(tx))
         trial = np.random.default_rng(project.setup.seed).choice(kept, min(TRIAL, len(kept)), replace=False).tolist()
@@ -124,9 +126,9 @@ def can_use_machines(setup: Setup) -> bool:
 
 def zero_shot_kind(tx: Transaction) -> str | None:
     """Return the kind of the project's items if class names can label them, or else None."""
-    has_question = any(not question.kind.multiple for question in questions.read(tx))
-    kind = items.read(tx, [0])[0].kind
-    return kind if has_question and kind in ("photo", "text") else None
+    has_question = any(question.kind.takes_zero_shot for question in questions.read(tx))
+    kind = items.first_kind(tx)
+    return kind.name if has_question and encoders_for(kind) else None
 
 
 def register(tx: Transaction, setup: Setup, name: str, kind: MachineKind, options: dict[str, Any]) -> int:
@@ -187,14 +189,13 @@ def _check_limit(limit: int | None) -> None:
 
 
 def _zero_shot_options(tx: Transaction, setup: Setup) -> dict[str, str]:
-    if not (kind := zero_shot_kind(tx)):
-        raise InputError("Class names can answer only single-choice questions on photos or texts. Give predictions.")
-    precision = setup.encoder.precision if setup.encoder else "float32"
-    if kind == "photo":
-        return {"encoder": PHOTO_ENCODER, "precision": precision}
-    if setup.encoder and setup.encoder.name in TEXT_ENCODERS:
-        return {"encoder": setup.encoder.name, "precision": precision}
-    return {"encoder": str(suited_encoder(items.spread(tx, _TEXTS_LOOKED_AT))), "precision": precision}
+    """Return the encoder that is to match class names: the project's own if it can, or else one that suits."""
+    if not zero_shot_kind(tx):
+        kinds = plural_names(filter(encoders_for, ITEM_KINDS.values()))
+        raise InputError(f"Class names can answer only questions that take one class, on {kinds}. Give predictions.")
+    able, own = encoders_for(items.first_kind(tx)), setup.encoder
+    name = own.name if own and own.name in able else suited_encoder(items.spread(tx, _TEXTS_LOOKED_AT))
+    return {"encoder": name if name in able else able[0], "precision": own.precision if own else "float32"}
 
 
 def _described(

@@ -177,7 +177,7 @@ def _check_unchanged(labels: Labels, numbers: Mapping[str, int], seen: Mapping[s
 
 
 def _check_labelable(tx: Transaction, action: Action, question: Question, numbers: Sequence[int]) -> None:
-    if action in ("add-class", "drop-class") and not question.kind.multiple:
+    if action in ("add-class", "drop-class") and action not in question.kind.label_actions:
         raise InputError(f"An item has just one class of {question.name!r}. Set its label instead.")
     check_not_removed(tx, numbers)
     if sampled := set(audits.open_sample(tx)).intersection(numbers):
@@ -209,7 +209,7 @@ def _relabelled(
                 examples=sorted(state.examples + [i for i in ids if question.numbers[i] not in shown])
             )
             after[item] = state
-            if question.kind.judges_each_class:
+            if not question.kind.one_class_decides:
                 continue
         if action in ("confirm", "drop-class") and answer is None:
             continue
@@ -217,7 +217,7 @@ def _relabelled(
         wanted = {"confirm": present, "add-class": present | named, "drop-class": present - named}.get(action, named)
         if item not in final or wanted != present:
             examples = [id_ for id_ in state.examples if question.classes[question.numbers[id_]] in wanted]
-            decision = [question.stored(wanted), now, int(Choice.PICKED)]
+            decision = [stored_answer(question, question.kind.answer_of(sorted(wanted))), now, int(Choice.PICKED)]
             after[item] = state._replace(decision=decision, examples=examples, unclear=False)
     return after
 

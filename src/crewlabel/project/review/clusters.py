@@ -42,8 +42,8 @@ def suggest_clusters(project: ProjectStorage, question_name: str | None) -> list
     results = newest_results(project)
     with project.database.reading() as tx:
         question = question_named(questions.read(tx), question_name)
-        if question.kind.judges_each_class or question.kind.is_ordered:
-            raise InputError(f"Clusters are suggested for single-choice questions, and {question.name!r} is none.")
+        if not question.kind.may_lack_classes:
+            raise InputError(f"{question.name!r} asks for {question.kind.hint}, so no classes are suggested for it.")
         labels = live_labels(tx, results, every_item=True)[question.id]
         other = question.number_with(ClassRole.OTHER)
         said = votes.with_notes(tx, question.id, [id_ for id_, number in question.numbers.items() if number == other])

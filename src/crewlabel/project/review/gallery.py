@@ -198,7 +198,7 @@ def tiles_of(tx: Transaction, found: list[Labels], numbers: list[int]) -> list[T
 def guesses(labels: Labels, rows: Ints) -> Mask:
     """Return for each row whether its label is the model's alone, and hardly better than chance."""
     confidence = labels.confidence[rows]
-    chance = 0 if labels.question_kind.multiple else 1 / len(labels.classes)
+    chance = labels.question_kind.chance_level(len(labels.classes))
     by_model: Mask = sources(confidence, labels.votes[rows], labels.decided[rows]) == SOURCES.index("model")
     return by_model & (confidence < chance + _BETTER_THAN_GUESSING * (1 - chance))
 

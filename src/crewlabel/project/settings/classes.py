@@ -66,21 +66,14 @@ def add_class(project: ProjectStorage, question_name: str | None, name: str, ite
         check_classes([*offered, name], question.kind)
         if classes.names_out_of_use(tx, question).get(name) == ClassState.SPLIT:
             raise InputError(f"{name!r} has been split. To undo that, merge its parts. Otherwise pick another name.")
-        if (
-            question.kind.is_ordered
-            and name not in (*question.ids, *question.past_ids)
-            and not _is_next_step(question, name)
-        ):
-            raise InputError(
-                f"A rating's steps keep their order, so only a number above {question.classes[-1]!r} can be added. "
-                "For other steps, ask a new question."
-            )
+        if name not in (*question.ids, *question.past_ids):
+            question.kind.check_new_class(question.classes, name)
         classes.add(tx, question, name, time.time())
         classes.follow_gaps(tx, question, time.time())  # before the labels below, which have the class to choose from
         project_row.note_new_work(tx)
-        if items and question.kind.judges_each_class:
+        if items and not question.kind.one_class_decides:
             raise InputError(
-                "One class is no whole answer to a multi-label question. Add it, and then add it to the items."
+                f"One class is no whole answer to {question.name!r}. Add it, and then add it to the items."
             )
         question = questions.read(tx)[question.id]
         labels = {number: question.stored([name]) for number in numbers_by_name(tx, items).values()}
@@ -89,7 +82,7 @@ def add_class(project: ProjectStorage, question_name: str | None, name: str, ite
 
 
 def allow_none(project: ProjectStorage, question_name: str | None) -> None:
-    """Let labelers answer "none of these" to a single-choice question, and write what the item is instead."""
+    """Let labelers answer "none of these" to a question, and write what the item is instead."""
     with _changing(project, question_name) as (tx, question):
         add_none_of_these(tx, question, time.time())
         project_row.note_new_work(tx)
@@ -97,8 +90,8 @@ def allow_none(project: ProjectStorage, question_name: str | None) -> None:
 
 def add_none_of_these(tx: Transaction, question: Question, now: float) -> None:
     """Give a question the class "none of these", or offer it again. One that has that name already becomes it."""
-    if question.kind.judges_each_class or question.kind.is_ordered:
-        raise InputError(f"Only a single-choice question takes “{NONE_OF_THESE}”, and {question.name!r} is none.")
+    if not question.kind.may_lack_classes:
+        raise InputError(f"{question.name!r} asks for {question.kind.hint}, so it takes no “{NONE_OF_THESE}”.")
     number = question.number_with(ClassRole.OTHER)
     alike = (name for name in question.classes if class_key(name) == NONE_OF_THESE)
     name = next(alike, NONE_OF_THESE) if number is None else question.classes[number]
@@ -154,7 +147,7 @@ def split_class(project: ProjectStorage, question_name: str | None, name: str, i
     parts = [checked_name(part, "class") for part in into]
     with _changing(project, question_name, name) as (tx, question):
         details = question.details[question.classes.index(name)]
-        if question.kind.is_ordered or details.role:
+        if details.role or not question.kind.can_split:
             raise InputError(f"{name!r} is no ordinary class, so it cannot be split. Add a class instead.")
         if len(parts) < 2:
             raise InputError(f"Name at least two classes to split {name!r} into. One of them may keep its name.")
@@ -241,10 +234,6 @@ def _after_change(tx: Transaction) -> None:
     except InputError as error:
         raise InputError(f"A target names this class. Change the further targets first. ({error})") from None
     project_row.note_new_work(tx)
-
-
-def _is_next_step(question: Question, name: str) -> bool:
-    return name.isdecimal() and question.classes[-1].isdecimal() and int(name) > int(question.classes[-1])
 
 
 def _check_enough(question: Question, name: str, *, count_retired: bool) -> None:

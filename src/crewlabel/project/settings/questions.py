@@ -47,7 +47,7 @@ def plan_of(
 def with_options(
     plans: Sequence[QuestionPlan], conditions: Mapping[str, tuple[str, list[str]] | None], *, none_of_these: bool
 ) -> list[QuestionPlan]:
-    """Give questions their conditions by name, and the single-choice ones "none of these" if that is wanted.
+    """Give questions their conditions by name, and "none of these" if that is wanted and their kind takes it.
 
     A question with a condition moves behind the one on which it rests.
     """
@@ -59,8 +59,9 @@ def with_options(
         condition = conditions.get(name)
         return 1 + depth(condition[0], left - 1) if condition and left else 0
 
+    takers = {name for name, kind in QUESTION_KINDS.items() if none_of_these and kind.may_lack_classes}
     return [
-        replace(plan, only_if=conditions.get(plan.name), none_of_these=none_of_these and plan.kind == DEFAULT_KIND.name)
+        replace(plan, only_if=conditions.get(plan.name), none_of_these=plan.kind in takers)
         for plan in sorted(plans, key=lambda plan: depth(plan.name))
     ]
 
@@ -69,19 +70,15 @@ def checked_question(plan: QuestionPlan) -> tuple[QuestionPlan, list[str]]:
     """Return a question with a valid name and classes, and a warning if some of those were one class."""
     if plan.kind not in QUESTION_KINDS:
         raise InputError(f"There is no kind of question {plan.kind!r}. Choose from {listing(QUESTION_KINDS)}.")
-    name, given, kind = (
-        checked_name(plan.name, "question"),
-        [each.strip() for each in plan.classes],
-        QUESTION_KINDS[plan.kind],
-    )
+    name, kind = checked_name(plan.name, "question"), QUESTION_KINDS[plan.kind]
+    given = [each.strip() for each in plan.classes]
     names = [given[position] for position in sorted(set(first_spellings(given)))]
     check_classes(names, kind)
-    if plan.only_if and not kind.judges_each_class:
-        check_classes([classes.NOT_APPLICABLE, *names], kind)
+    if plan.only_if and kind.not_applicable:
+        check_classes([kind.not_applicable, *names], kind)
     warning = f"Classes that differ only in case or spaces are one, so {name} has {listing(names, 20)}."
-    return replace(plan, name=name, classes=[checked_name(each, "class") for each in names]), [warning] * (
-        names != given
-    )
+    checked = replace(plan, name=name, classes=[checked_name(each, "class") for each in names])
+    return checked, [] if names == given else [warning]
 
 
 def store_questions(tx: Transaction, plans: Sequence[QuestionPlan]) -> None:

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from crewlabel.items import ITEM_KINDS
+from crewlabel.questions import Answer
 from crewlabel.web.bodies import Body
 
 MAX_LEASES = 50
@@ -26,7 +28,7 @@ class Lease(BaseModel):
     key: str
     url: str
     expires_at: datetime
-    kind: Annotated[str, Field(description="photo, sound, video, text, row or id")]
+    kind: Annotated[str, Field(description=f"One of {', '.join(ITEM_KINDS)}")]
     seq: Annotated[int, Field(description="The highest seq stored for this lease, or 0")]
 
 
@@ -51,7 +53,7 @@ class Vote(Body):
     """A labeler's answers for one lease, by question, or their reason to skip it."""
 
     seq: Annotated[int, Field(ge=0, lt=2**53)] = 1
-    answers: dict[str, str | list[str]] = Field(default={})
+    answers: dict[str, Answer] = Field(default={})
     skip: Literal["unsure", "broken"] | None = None
     note: Annotated[str, Field(max_length=500, description="What the item is, if it is none of the classes")] = ""
     overwrite: Annotated[bool, Field(description="Whether this may replace a vote that the lease has")] = True

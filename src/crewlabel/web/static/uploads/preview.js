@@ -4,18 +4,17 @@ import { element, paragraph } from "../elements.js";
 import { apiUrl } from "../urls.js";
 
 const ROLES = { item: "Each item's id", text: "The text to read", labeler: "Who voted", label: "The answer" };
-const PICTURED = ["photo", "sound", "video"]; // the kinds that have a thumbnail
 const MOST_WARNINGS = 5;
 
-// Returns the element that shows one of a preview's samples.
+// Returns the element that shows one of a preview's samples: a row of its table, or else a file.
 export function sample(upload, name) {
-  if (!PICTURED.includes(upload.preview.kind)) return element("p", { dir: "auto" }, name);
+  if (upload.preview.table) return element("p", { dir: "auto" }, name);
   return element("img", { src: apiUrl(upload.route(`/sample?${new URLSearchParams({ name })}`)), alt: name });
 }
 
 // Fills `place` with an upload's preview. `startOver` is called to choose other files.
 export function drawPreview(place, upload, startOver) {
-  const { summary, problem, warnings, table, sheets, kind, samples, understood } = upload.preview;
+  const { summary, problem, warnings, table, sheets, samples, understood } = upload.preview;
   const mayOverwrite = upload.asking()?.holds === "items" && upload.preview.other_columns.length > 0;
   const focused = document.activeElement.id;
   const again = element("button", { type: "button", id: "start-over", onclick: startOver }, "Choose other files");
@@ -28,7 +27,7 @@ export function drawPreview(place, upload, startOver) {
   if (mayOverwrite) parts.push(drawOverwrite(upload));
   if (table && "labeler" in table.columns) parts.push(drawOptions(upload, Boolean(problem)));
   if (table) parts.push(...drawTable(table, upload));
-  else if (PICTURED.includes(kind)) parts.push(element("div", { className: "samples" }, ...samples.map((name) => sample(upload, name))));
+  else if (samples.length) parts.push(element("div", { className: "samples" }, ...samples.map((name) => sample(upload, name))));
   place.replaceChildren(...parts);
   place.querySelector(`[id="${focused}"]`)?.focus();
 }
