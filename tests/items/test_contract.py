@@ -1,20 +1,30 @@
-"""What every kind of item must do. A line in `ITEM_KINDS` puts a kind under these tests, and needs one in SAMPLES."""
+"""What every kind of item must do. A line in `ITEM_KINDS` puts a kind under these tests, and needs one in SAMPLES.
+
+They also run on a kind that only the tests have, which shows that no other code needs to know a kind.
+"""
 
 import io
 import json
 
 import pandas as pd
 import pytest
+from support.added_kinds import Letter
+from support.chat_server import completion
 from support.crew import join
-from support.item_samples import SAMPLES
+from support.item_samples import IDS, SAMPLES
 
-from crewlabel import Project
+from crewlabel import InputError, Project
 from crewlabel.encoders import ENCODERS
 from crewlabel.items import ITEM_KINDS
 from crewlabel.project.items.showing import render_item
 from crewlabel.project.labelers import labeling
+from crewlabel.project.review.gallery import Filter, browse
 
-pytestmark = pytest.mark.parametrize("kind", ITEM_KINDS.values(), ids=ITEM_KINDS)
+
+@pytest.fixture(params=[*ITEM_KINDS.values(), Letter()], ids=lambda kind: kind.name)
+def kind(request, monkeypatch):
+    monkeypatch.setitem(ITEM_KINDS, request.param.name, request.param)
+    return request.param
 
 
 @pytest.fixture
@@ -37,7 +47,7 @@ def test_it_is_recognised_shown_and_added_only_once(kind, project, tmp_path):
 
 
 def test_it_is_encoded_labelled_exported_and_restored(kind, project, tmp_path):
-    assert kind.default_encoder is None or ENCODERS[kind.default_encoder] == kind.name
+    assert kind.default_encoder is None or ENCODERS[kind.default_encoder] == kind.encoded_as
     project.decide(dict(zip(project.labels()["item"], "ab", strict=False)))
     labels = project.labels()
     assert (project.status().encoded, labels["label"].tolist()[:2]) == (3, ["a", "b"])
@@ -47,3 +57,36 @@ def test_it_is_encoded_labelled_exported_and_restored(kind, project, tmp_path):
     with Project.restore(tmp_path / "backup.zip", tmp_path / "again", on_warning=lambda _: None) as again:
         pd.testing.assert_frame_equal(again.labels(), labels)
         assert again.check().problems == []
+
+
+def test_a_language_model_is_asked_about_it_or_refused(kind, project, endpoint):
+    endpoint.answer = lambda _: completion('{"answer_1": "b"}')
+    if kind.suits_language_models:
+        project.add_machine("gpt", llm="tiny", endpoint="mock")
+        assert project.labels(machines=True)["machine_gpt"].tolist() == ["b"] * 3
+        assert len({json.dumps(request["messages"]) for request in endpoint.requests}) == 3
+    else:
+        with pytest.raises(InputError, match=f"cannot be asked about .*{kind.name}s"):
+            project.add_machine("gpt", llm="tiny", endpoint="mock")
+
+
+@pytest.mark.parametrize("kind", [Letter()], indirect=True)
+def test_an_item_with_parts_is_searched_encoded_and_predicted_as_its_text(kind, tmp_path):
+    letters = SAMPLES[kind.name](tmp_path).assign(item=IDS, text="a note", sender=["Zoë", "Al", "Bo"])
+    letters.to_csv(path := tmp_path / "letters.csv", index=False)
+    texts = letters[["item", "sender"]].assign(text="Subject: " + letters["Subject"] + "\n\n" + letters["Body"])
+    options = {"classes": ["food", "sport"], "show_columns": ["sender"], "on_warning": lambda _: None}
+    with (
+        Project.create(tmp_path / "job", path, **options) as project,
+        Project.create(tmp_path / "texts", texts, **options) as of_texts,
+    ):
+        for each in (project, of_texts):
+            each.decide({"first": "food", "second": "sport"})
+        labels, same = project.labels(), ["item", "label", "confidence", "text"]
+        pd.testing.assert_frame_equal(labels[same], of_texts.labels()[same])
+        pd.testing.assert_frame_equal(project.predict(path), of_texts.predict(texts))
+        assert [each.machine for each in project.status().machines] == ["class names"]
+        shown = render_item(project.storage, None, labels["key"][0])
+        assert (shown.body, shown.caption) == (texts["text"][0], "sender: Zoë")
+        assert [tile.item.name for tile in browse(project.storage, Filter(search="all day"))[1]] == ["third"]
+        assert browse(project.storage, Filter(search="body"))[0] == 0

@@ -1,23 +1,59 @@
-"""What every kind of question must do. A line in `QUESTION_KINDS` puts a kind under these tests."""
+"""What every kind of question must do. A line in `QUESTION_KINDS` puts a kind under these tests.
 
+They also run on a kind that only the tests have, which shows that no other code needs to know a kind.
+"""
+
+import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from support.added_kinds import Shortlist
+from support.chat_server import completion, item_in
 from support.crew import join, names_by_key
-from support.data import CLASSES, true_class
+from support.data import CLASSES, texts, true_class
 
 import crewlabel
-from crewlabel.client.local import LocalProject
+from crewlabel import InputError, Project
 from crewlabel.library.model import kind_of
 from crewlabel.project.folder.creating import QuestionPlan
 from crewlabel.project.labelers import labeling
+from crewlabel.project.review.bulk_actions import apply_action
 from crewlabel.questions import QUESTION_KINDS
 
-pytestmark = pytest.mark.parametrize("kind", QUESTION_KINDS.values(), ids=QUESTION_KINDS)
+
+@pytest.fixture(params=[*QUESTION_KINDS.values(), Shortlist()], ids=lambda kind: kind.name)
+def kind(request, monkeypatch):
+    monkeypatch.setitem(QUESTION_KINDS, request.param.name, request.param)
+    return request.param
 
 
+@pytest.fixture
+def storage(kind, project_maker):
+    return project_maker(30, classes=[], questions=[QuestionPlan("asked", CLASSES, kind.name)])
+
+
+@pytest.fixture
+def project(storage):
+    with Project.open(storage.folder, on_warning=lambda _: None) as opened:
+        yield opened
+
+
+def true_answers(kind, names):
+    return pd.Series([kind.answer_of([true_class(name)]) for name in names], list(names))
+
+
+def cell_of(answer):
+    return answer if isinstance(answer, str) else json.dumps(answer)
+
+
+def test_each_has_its_own_keyword_option_and_title():
+    for member in ("keyword", "option", "title"):
+        assert len({getattr(kind, member) for kind in QUESTION_KINDS.values()}) == len(QUESTION_KINDS)
+
+
+@pytest.mark.parametrize("kind", QUESTION_KINDS.values(), ids=QUESTION_KINDS)
 def test_it_has_a_widget(kind):
     widget = Path(crewlabel.__file__).with_name("web") / f"static/questions/{kind.name}.js"
     assert f"QUESTION_WIDGETS.{kind.name} =" in widget.read_text()
@@ -26,7 +62,9 @@ def test_it_has_a_widget(kind):
 def test_an_answer_keeps_its_classes_in_every_form(kind):
     answers = [kind.answer_of([name]) for name in CLASSES]
     assert [kind.classes_in(answer) for answer in answers] == [[name] for name in CLASSES]
-    assert [isinstance(answer, list) for answer in answers] == [kind.multiple] * 3
+    assert {type(answer) for answer in answers} == {kind.answer_type}
+    assert [kind.classes_in_cell(cell_of(answer), CLASSES) for answer in answers] == [[name] for name in CLASSES]
+    assert (kind.classes_in([]) == []) == (kind.not_applicable is None)
     assert kind.classes_in_cell("a|b", ["a|b", "a", "b"]) == ["a|b"]
     assert [kind.classes_in(wrong) for wrong in (None, 3, [3], {"cat": True})] == [None] * 4
     labels = kind.label_array([[0], [1], [2]], 3)
@@ -34,23 +72,86 @@ def test_an_answer_keeps_its_classes_in_every_form(kind):
     assert kind.has_class(labels, 1).tolist() == [False, True, False]
 
 
-def test_votes_become_labels_a_model_and_an_audit(kind, project_maker, tmp_path):
-    storage = project_maker(30, classes=[], questions=[QuestionPlan("asked", CLASSES, kind.name)])
-    project, names = LocalProject(storage), names_by_key(storage)
+def test_votes_become_labels_a_model_and_an_audit(kind, storage, project, tmp_path):
+    names = names_by_key(storage)
     for labeler in join(storage, "ann", "bob", "cy"):
         for lease in labeling.claim(storage, labeler, 20).leases:
             labeling.vote(storage, labeler, lease.name, {"asked": kind.answer_of([true_class(names[lease.key])])})
     labels = project.labels(probabilities=True).set_index("item")
-    truth = pd.Series([kind.answer_of([true_class(name)]) for name in labels.index], labels.index)
+    truth = true_answers(kind, labels.index)
     assert labels["label"].tolist() == truth.tolist()
     chosen, confidence = kind.likeliest(labels.filter(like="p_").to_numpy())
     assert kind.answers(chosen, CLASSES).tolist() == truth.tolist()
     np.testing.assert_allclose(confidence, labels["confidence"])
-    assert len(project.evidence("ann").evidence.classes) == kind.choices(3)
+    assert len(project.evidence("ann").evidence.classes) == kind.classes_per_subproblem(3)
 
-    model = project.model()
+    project.export(tmp_path / "model.npz", "model")
+    model = crewlabel.load_model(tmp_path / "model.npz")
     assert (kind_of(model), model.predict(np.eye(3, 8)).tolist()) == (kind, truth.tolist()[:3])
     project.start_audit(5)
     assert project.answer_audit(truth[project.audit_items()]).scores[0].overall.right == 5
-    project.export(tmp_path / "votes.csv", "votes")
-    assert project.import_votes(tmp_path / "votes.csv").known == 60
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet", "xlsx"])
+def test_votes_are_imported_and_come_back_from_every_table(kind, project, tmp_path, suffix):
+    truth = true_answers(kind, project.labels()["item"])
+    votes = pd.DataFrame({"item": truth.index, "labeler": "ann", "label": truth.map(cell_of).tolist()})
+    assert project.import_votes(votes).new == 30
+    assert project.votes()["label"].tolist() == truth.tolist()
+    for wide in (False, True):
+        project.export(path := tmp_path / f"votes{wide}.{suffix}", "votes", wide=wide)
+        again = project.import_votes(path, wide=wide)
+        assert (again.new, again.known) == (0, 30)
+
+
+def test_labels_go_to_label_studio(kind, project, tmp_path):
+    project.decide({"i000": kind.answer_of(["dog"])})
+    project.export(tmp_path / "tasks.json", format="label-studio")
+    (result,) = json.loads((tmp_path / "tasks.json").read_text())[0]["predictions"][0]["result"]
+    assert (result["from_name"], result["value"]) == ("asked", {"choices": ["dog"]})
+
+
+def test_a_table_of_predictions_gives_labels(kind, project):
+    truth = true_answers(kind, project.labels()["item"])
+    project.add_machine("mine", pd.DataFrame({"item": truth.index, "label": truth.map(cell_of).tolist()}))
+    assert project.labels(machines=True)["machine_mine"].tolist() == truth.tolist()
+
+
+def test_a_language_model_is_told_the_form_of_an_answer_and_gives_labels(kind, endpoint, tmp_path):
+    def answer(request):
+        named = [name for name in CLASSES if name in item_in(request)]
+        return completion(json.dumps({"answer_1": "x", "answer_2": kind.answer_of(named)}))
+
+    endpoint.answer = answer
+    with Project.create(tmp_path / "job", texts(6), ["x", "y"], encoder="none", on_warning=lambda _: None) as project:
+        project.add_question("asked", CLASSES, kind.name)
+        project.add_machine("gpt", llm="tiny", endpoint="mock")
+        labels = project.labels(question="asked", machines=True)
+    assert labels["machine_gpt"].tolist() == true_answers(kind, labels["item"]).tolist()
+    request = endpoint.requests[0]
+    assert kind.wanted in request["messages"][0]["content"]
+    assert request["response_format"]["json_schema"]["schema"]["properties"]["answer_2"] == kind.json_schema(CLASSES)
+
+
+def test_it_can_rest_on_a_condition(kind, project):
+    project.add_question("further", ["x", "y"], kind.name, only_if={"asked": "cat"})
+    project.decide({"i001": kind.answer_of(["dog"])}, question="asked")
+    implied = project.labels(question="further").set_index("item")["label"]["i001"]
+    assert implied == kind.answer_of([kind.not_applicable] if kind.not_applicable else [])
+
+
+@pytest.mark.parametrize("kind", [Shortlist()], indirect=True)
+def test_an_answer_that_the_kind_refuses_gets_in_by_no_way(kind, storage, project):
+    table = pd.DataFrame({"item": ["i000"], "labeler": "ann", "label": "|".join(CLASSES)})
+    (labeler,) = join(storage, "bob")
+    (lease,) = labeling.claim(storage, labeler, 1).leases
+    project.decide({"i000": CLASSES[:2]})
+    for way in (
+        lambda: labeling.vote(storage, labeler, lease.name, {"asked": CLASSES}),
+        lambda: project.decide({"i000": CLASSES}),
+        lambda: project.import_votes(table),
+        lambda: project.add_machine("mine", table.drop(columns="labeler")),
+        lambda: apply_action(storage, "add-class", ["i000"], CLASSES[2]),
+    ):
+        with pytest.raises(InputError, match="a list of up to two"):
+            way()

@@ -11,6 +11,7 @@ SAMPLES = {
     "sound": lambda folder: write_clips(folder / "sounds", write_sound, ".wav"),
     "video": lambda folder: write_clips(folder / "videos", write_video, ".mp4"),
     "text": lambda _: pd.DataFrame({"item": IDS, "text": ["A <b>fine</b> meal", "A late goal", "Rain all day"]}),
+    "letter": lambda _: pd.DataFrame({"Subject": ["Meal", "Goal", "Rain"], "Body": ["Fine", "Late", "All day"]}),
     "row": lambda _: pd.DataFrame({"item": IDS, "width": [1, 2, 3], "height": [0.5, 0.1, 0.9]}),
     "id": lambda _: pd.DataFrame({"item": IDS}),
 }

@@ -12,6 +12,7 @@ class BareId(ItemKind):
     """Labelers see the id, by which they look the thing up. A file's name could bias them, and is not shown."""
 
     name = "id"
+    qualifier = " without text or numbers"
 
     def content_in(self, name: str, row: ItemRow, *, has_features: bool) -> str | None:
         is_file_name = PurePosixPath(name).suffix.lower() in PHOTO_SUFFIXES or ("/" in name and looks_like_file(name))

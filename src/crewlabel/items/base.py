@@ -30,6 +30,7 @@ class ItemKind(ABC):
     """
 
     name: str  # stored with each item, and the name of its widget
+    qualifier = ""  # follows the name in an upload's preview, where that alone would say too little
     file_type: FileType | None = None
     columns: tuple[str, ...] = ()  # in lower case. A table that has all of them holds items of this kind.
     default_encoder: str | None = None  # None if features can only come from the owner
@@ -37,6 +38,7 @@ class ItemKind(ABC):
     has_thumbnail = False  # whether `thumbnail` gives a picture that lists can show
     label_studio_field = "text"  # where a task of Label Studio's holds such an item
     suits_language_models = True  # whether they can take what `render` gives
+    zero_shot_cost = ""  # what the owner is told before class names label such items
     has_transcripts = False  # whether a table with texts that names such files is one of texts
 
     @property

@@ -20,6 +20,7 @@ class Photo(ItemKind):
     chunk_size = 16
     has_thumbnail = True
     label_studio_field = "image"
+    zero_shot_cost = "It downloads a model of 1.5 GB once, and reads a few photos a second."
 
     def encoder_input(self, content: str | bytes, encoder: Encoder) -> Image:
         return open_photo(location(content) if isinstance(content, str) else content, cast(PhotoEncoder, encoder).side)

@@ -8,6 +8,7 @@ class Row(ItemKind):
     """A row has no content of its own. Labelers see its features, a name and a value on each line."""
 
     name = "row"
+    qualifier = " of numbers"
 
     def content_in(self, name: str, row: ItemRow, *, has_features: bool) -> str | None:
         return "" if has_features else None

@@ -25,7 +25,7 @@ class Text(ItemKind):
         return super().with_caption(item, caption)
 
     def content_in(self, name: str, row: ItemRow, *, has_features: bool) -> str | None:
-        return row.text or None
+        return None if self.columns else row.text or None
 
     def text(self, content: str) -> str:
         return content

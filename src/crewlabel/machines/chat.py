@@ -31,7 +31,7 @@ _OPTIONAL = {
     "max_completion_tokens": ("max_completion_tokens",),
     "response_format": ("response_format",),
 }
-_ABOUT_THE_ITEM = (400, 413, 422)
+_CAUSED_BY_THE_ITEM = (400, 413, 422)
 _WORTH_RETRYING = (408, 409, 429, 500, 502, 503, 529)
 _WRONG_SHAPE = (AttributeError, TypeError, LookupError)  # nothing has checked the parts of a reply
 _NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
@@ -120,7 +120,7 @@ class Chat:
                     continue
                 # A lasting 500 is often caused by the item, which would then stop every later run too.
                 is_lasting = status == 500 and failures + 1 >= _TRIES
-                if status in _ABOUT_THE_ITEM or is_lasting or (status >= 500 and status not in _WORTH_RETRYING):
+                if status in _CAUSED_BY_THE_ITEM or is_lasting or (status >= 500 and status not in _WORTH_RETRYING):
                     return Reply([], f"the endpoint answered {status}: {said}", FREE)
                 if status == 401:  # the message may quote part of the key
                     raise NotAsked(f"The endpoint {name!r} refused the key. Check the key and its variable.")

@@ -38,12 +38,12 @@ def scores_for(table: PredictionTable, kind: QuestionKind, numbers: Mapping[str,
 
     A row's probabilities are used if it has any, and otherwise its label.
     """
-    advice = f"The classes are {listing(numbers, 20)}."
     scores = np.full((len(table.rows), n_classes), np.nan, dtype=np.float32)
     spelt = spellings(table.names, list(numbers))[0]
     if unknown := [f"p_{name}" for name in table.names if spelt[name] not in numbers]:
         raise InputError(
-            f"In {table.path}, the columns {listing(unknown)} name no class. Rename or remove them. {advice}",
+            f"In {table.path}, the columns {listing(unknown)} name no class. Rename or remove them. "
+            f"The classes are {listing(numbers, 20)}.",
             code="unknown_label",
             values=unknown,
         )
@@ -57,7 +57,7 @@ def scores_for(table: PredictionTable, kind: QuestionKind, numbers: Mapping[str,
     spelt = spellings([name for names in named.values() for name in names], list(numbers))[0]
     fitting = {cell: names for cell, names in named.items() if all(spelt[name] in numbers for name in names)}
     fitting = {cell: names for cell, names in fitting.items() if kind.allows(names)}
-    require(table.path, rows, "label", fitting, "labels", advice)
+    require(table.path, rows, "label", fitting, "labels", f"Give {kind.wanted} {listing(numbers, 20)}.")
     chosen = {cell: [numbers[spelt[name]] for name in names] for cell, names in fitting.items()}
     confidences = rows["confidence"].fillna(USUAL_CONFIDENCE).tolist()
     for place, cell, confidence in zip(places, rows["label"].tolist(), confidences, strict=True):

@@ -18,12 +18,12 @@ PHOTO_ENCODER = "siglip2"
 DEFAULT_NAME = "class names"  # of the machine that a new project of texts has
 
 # Words that describe no item. They show how far an encoder's scores vary in a pool when a name means nothing.
-_EMPTY_WORDS = (
+_FUNCTION_WORDS = (
     *("about", "after", "although", "because", "either", "else", "hence", "however", "instead", "maybe", "meanwhile"),
     *("often", "perhaps", "quite", "rather", "since", "such", "then", "thus", "unless", "until", "whereas", "which"),
     "while",
 )
-_LEAST_LEAD = 1.75  # times that of the empty words, whose scores then vary a third as much
+_LEAST_MARGIN = 1.75  # times that of the function words, whose scores then vary a third as much
 _LEAST_STEADY = 0.5  # the share of the answers, beyond chance, that must not rest on the names' mean scores
 
 
@@ -67,24 +67,24 @@ def chances_of(spec: EncoderSpec, items: Floats, classes: Floats) -> Floats:
 
 def empty_vectors(spec: EncoderSpec) -> Floats:
     """Return the vectors of the words that `tell_apart` compares names with."""
-    return class_vectors(spec, _EMPTY_WORDS, {})
+    return class_vectors(spec, _FUNCTION_WORDS, {})
 
 
 def tell_apart(spec: EncoderSpec, items: Floats, classes: Floats) -> bool:
     """Return whether the classes' names tell these items apart, from the vectors of both.
 
     Any names give each item a winner, often a clear one. It means something only if it leads by far more than it would
-    among empty words, and if it does not win just by being closer than the others to the whole pool.
+    among function words, and if it does not win just by being closer than the others to the whole pool.
     """
     if min(len(items), len(classes)) < 2:
         return False
     scores, by_chance = items @ classes.T, 1 / len(classes)
     steady = (scores.argmax(axis=1) == (scores - scores.mean(axis=0)).argmax(axis=1)).mean()
-    is_clear = _lead(scores) > _LEAST_LEAD * _lead(items @ empty_vectors(spec).T)
+    is_clear = _winning_margin(scores) > _LEAST_MARGIN * _winning_margin(items @ empty_vectors(spec).T)
     return bool(is_clear and steady - by_chance >= _LEAST_STEADY * (1 - by_chance))
 
 
-def _lead(scores: Floats) -> float:
+def _winning_margin(scores: Floats) -> float:
     """Return by how much an item's best name leads its mean one, scaled so that noise gives its deviation."""
     centred, n_names = scores - scores.mean(axis=0), scores.shape[1]
     by_noise = ndtri((n_names - 0.375) / (n_names + 0.25))  # Blom's expected maximum of that many normal draws

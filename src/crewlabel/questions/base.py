@@ -108,8 +108,7 @@ class QuestionKind(ABC):
     may_lack_classes = False  # whether an item may fit none of the classes, so that others are looked for
     one_class_decides = False  # whether the owner labels an item by making it an example or a member of one class
     takes_zero_shot = False  # whether the class whose name is most like an item is an answer
-    is_ordered = False
-    judges_each_class = False
+    is_ordered = judges_each_class = False  # only for the files in `STILL_BRANCHING` of the tests
 
     @property
     def multiple(self) -> bool:
@@ -163,7 +162,7 @@ class QuestionKind(ABC):
         """Return which rows of a label array name this class."""
 
     @abstractmethod
-    def choices(self, n_classes: int) -> int:
+    def classes_per_subproblem(self, n_classes: int) -> int:
         """Return how many classes each subproblem of a question with `n_classes` has."""
 
     @abstractmethod

@@ -234,7 +234,7 @@ def mark_copies(tx: Transaction, originals: Mapping[int, int | None]) -> None:
         )
 
 
-def spread(tx: Transaction, most: int) -> list[Item]:
+def even_sample(tx: Transaction, most: int) -> list[Item]:
     """Return up to `most` items, evenly spread over all."""
     total = count(tx)
     return read_as_seen(tx, range(0, total, max(1, -(-total // most))))

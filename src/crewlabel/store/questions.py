@@ -165,19 +165,19 @@ def _question(rows: Sequence[Any], ended: Sequence[Any], earlier: Sequence[Quest
             return {number for part in rows if part.split_from == id_ for number in possible(part.id)}
         return {places[id_]} if id_ in places else set()
 
-    def heirs(id_: int) -> tuple[int, ...]:
+    def successors(id_: int) -> tuple[int, ...]:
         """Return the number of a class in use, or those of the classes in use that came from splitting it."""
         if id_ in places:
             return (places[id_],)
-        return tuple(number for part in rows if part.split_from == id_ for number in heirs(part.id))
+        return tuple(number for part in rows if part.split_from == id_ for number in successors(part.id))
 
     targets = {row.id: row.id if row.merged_into is None else row.merged_into for row in rows}
     numbers = {id_: places[target] for id_, target in targets.items() if target in places}
     ids = {former: row.id for row in rows for former in row.former_names} | {row.name: row.id for row in rows}
     kind, only_if = QUESTION_KINDS[rows[0].kind], rows[0].only_if
     added = [row for row in rows if row.added_at and (row.split_from is None or kind.split_leaves_gap)]
-    gaps = [Gap(heirs(row.id), None, 0, row.added_at) for row in added]
-    gaps += [Gap(heirs(gap.label), numbers.get(gap.instead), gap.began_at, gap.ended_at) for gap in ended]
+    gaps = [Gap(successors(row.id), None, 0, row.added_at) for row in added]
+    gaps += [Gap(successors(gap.label), numbers.get(gap.instead), gap.began_at, gap.ended_at) for gap in ended]
     return Question(
         rows[0].question,
         rows[0].asked,

@@ -47,7 +47,7 @@ def extract(
                 with archive.open(member.entry) as packed, replacing(target) as file:
                     shutil.copyfileobj(packed, file)
                 written.append(target)
-            elif not _holds(target, archive, member.entry):
+            elif not _has_same_content(target, archive, member.entry):
                 raise InputError(
                     f"{name} holds {member.entry.filename!r}, and something else has that name too. "
                     "Give each file its own name, and zip them again."
@@ -69,7 +69,7 @@ def _is_free(target: Path) -> bool:
     return not target.exists()
 
 
-def _holds(path: Path, archive: ZipFile, entry: ZipInfo) -> bool:
+def _has_same_content(path: Path, archive: ZipFile, entry: ZipInfo) -> bool:
     if not path.is_file() or path.stat().st_size != entry.file_size:
         return False
     with archive.open(entry) as packed, path.open("rb") as file:

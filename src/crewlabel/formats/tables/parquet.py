@@ -16,7 +16,7 @@ def read_parquet(path: Path) -> Table:
             about = file.metadata
             unpacked = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
             if max(unpacked, about.num_rows * about.num_columns) > LARGEST_FILE:
-                raise InputError(f"{path} unpacks to more than 2 GB, which is the limit. Split it.")
+                raise InputError(f"{path} unpacks to more than 2 GB, which is the limit. Divide it.")
             stored = file.read()
         kept = [place for place, name in enumerate(stored.column_names) if not name.startswith("__index_level_")]
         # pandas' unnamed index, which may hold the ids, stands first and without a name, as in its CSV.

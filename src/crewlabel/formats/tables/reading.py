@@ -45,7 +45,7 @@ def read_table(
         return _renamed(_checked(path), reading, names)
     try:
         if path.stat().st_size > LARGEST_FILE:
-            raise InputError(f"{path} is larger than 2 GB, which is the limit for a table. Split it.")
+            raise InputError(f"{path} is larger than 2 GB, which is the limit for a table. Divide it.")
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None

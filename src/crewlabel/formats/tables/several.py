@@ -62,7 +62,7 @@ def _unpack(path: Path, folder: Path) -> None:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > LARGEST_FILE:
-                raise InputError(f"{path} unpacks to more than 2 GB, which is the limit. Split it.")
+                raise InputError(f"{path} unpacks to more than 2 GB, which is the limit. Divide it.")
             folder.mkdir(parents=True)
             extract(archive, str(path), [(each, folder.joinpath(*each.parts)) for each in members_of(archive)])
     except (*DAMAGE, OSError) as error:

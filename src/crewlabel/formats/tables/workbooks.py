@@ -67,7 +67,7 @@ def _check_size(path: Path) -> None:
     """
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > LARGEST_FILE:
-            raise InputError(f"{path} unpacks to more than 2 GB, which is the limit. Split it, or save it as CSV.")
+            raise InputError(f"{path} unpacks to more than 2 GB, which is the limit. Divide it, or save it as CSV.")
         for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
             width = height = 0
             for cell in re.finditer(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>', archive.read(name)):

@@ -14,7 +14,7 @@ from crewlabel.formats.locations import location, open_file
 FOLDER_FORMATS = ("imagefolder", "folders")
 TOOL_FORMATS = (*FOLDER_FORMATS, "label-studio")
 # The words in a folder's or a file's name by which Hugging Face's `datasets` sorts files into splits.
-_SPLIT = re.compile(r"(?<![^-._ 0-9])(train(ing)?|val(id(ation)?)?|dev|test(ing)?|eval(uation)?)(?![^-._ 0-9])")
+_DATASET_SPLIT = re.compile(r"(?<![^-._ 0-9])(train(ing)?|val(id(ation)?)?|dev|test(ing)?|eval(uation)?)(?![^-._ 0-9])")
 
 
 @dataclass(frozen=True)
@@ -62,13 +62,13 @@ def write_class_folders(items: Sequence[LabelledItem], folder: Path) -> list[str
     A photo with several classes is in each of their folders, and one with no class is left out. A word that would
     be taken for a split's name is put in brackets.
     """
-    classes = sorted({name for item in items for label in item.labels.values() for name in listed(label)})
-    folder_names = dict(zip(classes, _file_names(((name, "") for name in classes), _no_split), strict=True))
-    names = _photo_names(items, _no_split)
+    classes = sorted({name for item in items for label in item.labels.values() for name in classes_of(label)})
+    folder_names = dict(zip(classes, _file_names(((name, "") for name in classes), _bracketed), strict=True))
+    names = _photo_names(items, _bracketed)
     with building_folder(folder) as draft:
         for item, name in zip(items, names, strict=True):
             (label,) = item.labels.values()
-            for each in listed(label):
+            for each in classes_of(label):
                 (draft / folder_names[each]).mkdir(exist_ok=True)
                 _copy(item, draft / folder_names[each] / name)
     plain = (*_file_names((name, "") for name in classes), *_photo_names(items))
@@ -85,13 +85,13 @@ def _copy(item: LabelledItem, target: Path) -> None:
         shutil.copyfileobj(photo, file)
 
 
-def listed(label: str | list[str] | None) -> list[str]:
+def classes_of(label: str | list[str] | None) -> list[str]:
     """Return the classes in a label."""
     return [label] if isinstance(label, str) else label or []
 
 
-def _no_split(stem: str) -> str:
-    return _SPLIT.sub(r"(\g<0>)", stem)
+def _bracketed(stem: str) -> str:
+    return _DATASET_SPLIT.sub(r"(\g<0>)", stem)
 
 
 def _photo_names(items: Sequence[LabelledItem], change: Callable[[str], str] = str) -> list[str]:

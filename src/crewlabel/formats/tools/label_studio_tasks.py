@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import BinaryIO
 from urllib.parse import quote
 
-from crewlabel.formats.tools.datasets import LabelledItem, listed
+from crewlabel.formats.tools.datasets import LabelledItem, classes_of
 
 LOCAL_FILES = "/data/local-files/?d="
 
@@ -24,7 +24,7 @@ def write_label_studio(
         field = item.field
         shown = _address(item, url_prefix, all_in_subfolders) if item.is_file else (item.content or item.item)
         result = [
-            {"from_name": question, "to_name": field, "type": "choices", "value": {"choices": listed(label)}}
+            {"from_name": question, "to_name": field, "type": "choices", "value": {"choices": classes_of(label)}}
             for question, label in item.labels.items()
             if label is not None
         ]

@@ -66,7 +66,7 @@ def _original_name(cell: str) -> str:
 
 
 def _paths(cell: str) -> list[tuple[str, ...]]:
-    """Return the paths that a cell may stand for, each split into its parts, the likeliest first."""
+    """Return the paths that a cell may stand for, each as its parts, the likeliest first."""
     address, _, query = cell.partition("?")
     paths = []
     for path in (*parse_qs(query.replace("+", "%2B")).get("d", []), unquote(address), address, cell):

@@ -66,7 +66,7 @@ def _answer_fields(record: Record) -> dict[str, Any]:
 def _with_lists_numbered(hits: list[_Hit]) -> list[_Hit]:
     """Return the HITs with a list of inputs, and a list with an answer to each of them, as numbered fields."""
 
-    def spread(name: str, values: list[Any]) -> Record:
+    def numbered_fields(name: str, values: list[Any]) -> Record:
         return {f"{name}_{number}": cell_text(value) for number, value in enumerate(values, 1)}
 
     for name, answer in product(hits[0].inputs, hits[0].answers) if hits else ():
@@ -75,7 +75,7 @@ def _with_lists_numbered(hits: list[_Hit]) -> list[_Hit]:
             pairs = [(_listed(hit.inputs[name]), _listed(hit.answers.get(answer))) for hit in hits]
             if all(len(a) == len(b) for a, b in pairs):
                 return [
-                    hit._replace(inputs=spread(name, own), answers=spread(answer, said))
+                    hit._replace(inputs=numbered_fields(name, own), answers=numbered_fields(answer, said))
                     for hit, (own, said) in zip(hits, pairs, strict=True)
                 ]
     return hits
@@ -108,14 +108,14 @@ def _with_echoed_inputs(hits: list[_Hit]) -> list[_Hit]:
 def _numbered_inputs(hits: list[_Hit]) -> dict[int, Record]:
     """Return for each item of a HIT the names of its inputs, with and without their index."""
 
-    def variety(series: Series) -> int:
+    def distinct_values(series: Series) -> int:
         return len({hit.inputs.get(name) for hit in hits for name in series.members.values()})
 
     found = series_in({name: None for hit in hits for name in hit.inputs})
     if not found:
         return {}
-    widest, n_hits = max(found, key=variety), len({field(hit.record, "hitid") for hit in hits})
-    if n_hits > 1 and variety(widest) <= len(widest.members):  # the same in every HIT, as classes are
+    widest, n_hits = max(found, key=distinct_values), len({field(hit.record, "hitid") for hit in hits})
+    if n_hits > 1 and distinct_values(widest) <= len(widest.members):  # the same in every HIT, as classes are
         return {}
     alike = [series for series in found if series.members.keys() == widest.members.keys()]
     return {index: {series.members[index]: series.name for series in alike} for index in widest.members}
@@ -128,7 +128,7 @@ def _numbered_answers(hits: list[_Hit], indices: list[int]) -> dict[int, Record]
         for name, value in hit.answers.items():
             given[name].add(answer_text(value))
 
-    def sharing(names: Collection[str]) -> float:
+    def answer_overlap(names: Collection[str]) -> float:
         """Return the share of these fields that give an answer which another gives too."""
         uses = Counter(answer for name in names for answer in given[name])
         return sum(any(uses[answer] > 1 for answer in given[name]) for name in names) / len(names)
@@ -143,11 +143,11 @@ def _numbered_answers(hits: list[_Hit], indices: list[int]) -> dict[int, Record]
         elif list(members) != indices[: len(members)]:  # the last input may be one to compare with
             continue
         # Two questions about a pair of inputs are numbered too, but have different answers.
-        if sharing(members.values()) or len(hits) < 2:
+        if answer_overlap(members.values()) or len(hits) < 2:
             fitting.append(Series(series.name, members))
     found: dict[int, Record] = {index: {} for index in indices}
     taken = set[str]()
-    for series in sorted(fitting, key=lambda own: (-len(own.members), -sharing(own.members.values()))):
+    for series in sorted(fitting, key=lambda own: (-len(own.members), -answer_overlap(own.members.values()))):
         if taken.isdisjoint(series.members.values()):
             taken.update(series.members.values())
             for index, name in series.members.items():

@@ -27,7 +27,7 @@ def answers_in(table: Table, places: Sequence[int], known: Known) -> Answers:
     return found
 
 
-def alike(answers: Answers, known: Known) -> list[int]:
+def columns_of_classes(answers: Answers, known: Known) -> list[int]:
     """Return the columns in which at least half of the answers are classes, or else occur in another column too."""
     classes = set(map(class_key, known.every_class))
     shared = {answer for answer, count in Counter(a for own in answers.values() for a in own).items() if count > 1}

@@ -39,7 +39,7 @@ def _read(table: Table, known: Known) -> Found:
     for name, if_empty in (("counted", True), ("paused", False)):
         cells = pd.Series(table.column([name]) or "", votes.index, dtype=str).str.strip().str.lower()
         flags = cells.map(_BOOLEANS | {"": if_empty})
-        refuse(table.path, votes, flags.isna(), f"have a `{name}` that is neither true nor false. Correct it.")
+        refuse_rows(table.path, votes, flags.isna(), f"have a `{name}` that is neither true nor false. Correct it.")
         votes[name] = flags.astype(bool)
     written = pd.Series(table.column(["time"]) or "", votes.index, dtype=str).str.strip()
     dated = written.where(written.str.match(r"(19[7-9]|2[01]\d)\d-"), "")
@@ -56,7 +56,7 @@ def _refuse_rivals(table: Table, votes: pd.DataFrame, known: Known) -> None:
     places = _places(table, list(VOTE_ROLES))
     others = [at for at in range(len(table.header)) if at not in places.values()]
 
-    def doubt(role: str, place: int, reason: str) -> InputError:
+    def ambiguity_error(role: str, place: int, reason: str) -> InputError:
         taken, rival = table.header[places[role] or 0], table.header[place]
         complaint = f"In {table.path}, the {role} could be {rival!r} rather than {taken!r}, {reason}."
         return InputError(complaint, code="ambiguous_column", role=role)
@@ -80,7 +80,7 @@ def _refuse_rivals(table: Table, votes: pd.DataFrame, known: Known) -> None:
                 )
                 if counts_rows and not (is_like_item or _agree_within(votes["label"], cells)):
                     continue
-                raise doubt(
+                raise ambiguity_error(
                     "item", place, "which differs in every row" if counts_rows else "which repeats for one labeler"
                 )
     if "label" in known.reading.columns:
@@ -100,7 +100,7 @@ def _refuse_rivals(table: Table, votes: pd.DataFrame, known: Known) -> None:
             cells != votes["label"].tolist()
             and (votes.assign(rival=cells).groupby(["item", "question"])["rival"].nunique() > 1).any()
         ):
-            raise doubt("label", place, "since its answers vary within an item")
+            raise ambiguity_error("label", place, "since its answers vary within an item")
     if len(alike) > 2 and not n_repeated:
         raise InputError(
             f"In {table.path}, the columns {listing(alike)} could each be a labeler.", code="labeler_columns"
@@ -165,7 +165,7 @@ def long_rows(table: Table, needed: list[str], advice: str) -> pd.DataFrame:
     return cells.assign(question=question, line=table.lines)
 
 
-def refuse(path: Path, rows: pd.DataFrame, faulty: "pd.Series[bool]", complaint: str) -> None:
+def refuse_rows(path: Path, rows: pd.DataFrame, faulty: "pd.Series[bool]", complaint: str) -> None:
     """Raise InputError if any rows are `faulty`. The `complaint` follows their lines in its message."""
     if faulty.any():
         raise InputError(f"In {path}, lines {listing(rows['line'][faulty].unique().tolist())} {complaint}")

@@ -12,7 +12,7 @@ from crewlabel.formats.items.item_tables import id_position
 from crewlabel.formats.tables.columns import COLUMN_NAMES, ITEM_COLUMNS
 from crewlabel.formats.tables.table import Table, plain_name
 from crewlabel.formats.tools.matching import looks_like_file
-from crewlabel.formats.votes.answer_columns import alike, answers_in, question_of
+from crewlabel.formats.votes.answer_columns import answers_in, columns_of_classes, question_of
 from crewlabel.formats.votes.layout import Found, Known, Layout
 
 # Names are compared without their underscores, since the tools write them with and without spaces.
@@ -66,8 +66,8 @@ def _fits(table: Table, known: Known) -> bool:
     has_files = "id" in names and all(map(looks_like_file, table.cells(names.index("id"))))
     if has_files or not (is_marked or has_people or 2 * like_items > len(names)):
         return False
-    body, _ = _body(table)
-    places = alike(answers_in(body, _candidates(body), known), known)
+    body, _ = _without_extra_headers(table)
+    places = columns_of_classes(answers_in(body, _candidates(body), known), known)
     if len(places) < 2 or (
         not _TOOL_MARKS.intersection(names) and any(_names_items(body, at) for at in _candidates(body))
     ):
@@ -89,7 +89,7 @@ def _names_items(table: Table, place: int) -> bool:
     )
 
 
-def _body(table: Table) -> tuple[Table, list[str]]:
+def _without_extra_headers(table: Table) -> tuple[Table, list[str]]:
     """Return the table without the further header rows that Qualtrics writes, and each column's full title."""
     ids = next((row for row in range(min(2, len(table.rows))) if '"ImportId"' in table.rows[row][0]), None)
     titles = [plain_name(cell).replace("_", "") for cell in table.rows[0]]
@@ -107,13 +107,13 @@ def _candidates(table: Table) -> list[int]:
 
 
 def _read(table: Table, known: Known) -> Found:
-    table, titles = _body(table) if table.rows else (table, table.header)
+    table, titles = _without_extra_headers(table) if table.rows else (table, table.header)
     names, answers = _names(table), answers_in(table, _candidates(table), known)
     items = _items(table, titles, list(answers), known)
     personal = {at for at in answers if _ABOUT_PERSON.search(f"{table.header[at]} {titles[at]}".replace("_", " "))}
     if 2 * len(personal) >= len(answers):  # then that is what the survey is about
         personal.clear()
-    places = list(items) or alike({at: own for at, own in answers.items() if at not in personal}, known)
+    places = list(items) or columns_of_classes({at: own for at, own in answers.items() if at not in personal}, known)
     looped = {match[1] for at in places if (match := re.fullmatch(r"\d+_(Q.+)", table.header[at]))}
     if len(looped) > 1 and len(known.classes) < 2:  # Qualtrics' loop and merge
         raise InputError(

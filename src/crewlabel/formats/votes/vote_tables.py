@@ -18,7 +18,7 @@ from crewlabel.formats.tools.export import UNKNOWN_LABELER
 from crewlabel.formats.votes import long, surveys, wide
 from crewlabel.formats.votes.layout import PER_VOTE, Found, Known, Layout
 from crewlabel.formats.votes.lists import as_lists
-from crewlabel.formats.votes.long import refuse
+from crewlabel.formats.votes.long import refuse_rows
 from crewlabel.formats.votes.spelling import class_key
 from crewlabel.formats.votes.tool_votes import layout_of
 from crewlabel.remedies import remedy
@@ -83,7 +83,7 @@ def read_all_votes(sources: Sequence[TableSource], known: Known, labelers: Colle
     known = replace(known, several=len(tables) > 1)
     layouts = [_layout_of(table, known) for table in tables]
     found = [layout.read(table, known) for table, layout in zip(tables, layouts, strict=True)]
-    found = _told_apart(found, tables, known, labelers)
+    found = _with_labelers_by_file(found, tables, known, labelers)
     read = [_cleaned(*each, known) for each in zip(tables, layouts, found, strict=True)]
     if empty := [each.path for each in read if each.table.empty]:
         if len(empty) == len(read):
@@ -141,7 +141,7 @@ def read_labels(source: TableSource, reading: ReadOptions = DEFAULT_OPTIONS, que
     labels = labels.drop_duplicates(["item", "question", "label"])
     if len(people) > 1 and labels.duplicated(["item", "question"]).any():
         raise InputError(f"{path} holds the answers of {listing(people)}, who disagree on some. Import them as votes.")
-    refuse(
+    refuse_rows(
         path, labels, labels.duplicated(["item", "question"], keep=False), "give one item different labels. Keep one."
     )
     if labels.empty:
@@ -187,7 +187,9 @@ def _with_storage_joined(tables: list[Table]) -> list[Table]:
     return [whole, *(own for at, own in enumerate(tables) if at not in stored)]
 
 
-def _told_apart(found: list[Found], tables: list[Table], known: Known, labelers: Collection[str] | None) -> list[Found]:
+def _with_labelers_by_file(
+    found: list[Found], tables: list[Table], known: Known, labelers: Collection[str] | None
+) -> list[Found]:
     """Name labelers by their files: those who have no name, and those whose number another file may use too."""
     people = [own.votes["labeler"].astype(str).str.strip() for own in found]
     numbered = [
@@ -226,14 +228,14 @@ def _cleaned(table: Table, layout: Layout, found: Found, known: Known) -> Rows:
         lists := as_lists(votes["label"].unique().tolist(), known.every_class, commas=commas)
     ):
         votes = votes.assign(label=votes["label"].map(lambda cell: lists.get(cell, cell)))
-        if split := [cell for cell in lists if cell.strip()[0] not in "[({" and "|" not in cell]:
-            warnings.append(f"Read the labels {listing(split)} as lists of classes. {remedy('split_labels')}")
+        if separated := [cell for cell in lists if cell.strip()[0] not in "[({" and "|" not in cell]:
+            warnings.append(f"Read the labels {listing(separated)} as lists of classes. {remedy('split_labels')}")
     unlabelled = votes["label"].astype(str).str.strip().isin(MISSING - known.every_class)
     if not unlabelled.all():
         check_drops(int(unlabelled.sum()), len(votes), f"rows of {path} have no label", known.reading, _MOST_UNLABELLED)
-    votes = _without(votes, unlabelled, "have no label, and are no votes", warnings)
+    votes = _drop_rows(votes, unlabelled, "have no label, and are no votes", warnings)
     incomplete = (votes["item"].astype(str).str.strip() == "") | (votes["labeler"] == "")
-    refuse(path, votes, incomplete, "lack an item or a labeler. Add it.")
+    refuse_rows(path, votes, incomplete, "lack an item or a labeler. Add it.")
     in_order = votes.sort_values("counted", kind="stable")
     repeated = in_order.duplicated(_KEY, keep="last").sort_index()
     if repeated.any():
@@ -246,7 +248,7 @@ def _cleaned(table: Table, layout: Layout, found: Found, known: Known) -> Rows:
             f"votes in {path} give way to a later one by the same labeler on the same item",
             known.reading,
         )
-    votes = _without(votes, repeated, "give way to a later vote by the same labeler on the same item", warnings)
+    votes = _drop_rows(votes, repeated, "give way to a later vote by the same labeler on the same item", warnings)
     dropped = found.dropped + len(found.votes) - len(votes)
     return Rows(
         votes,
@@ -261,7 +263,7 @@ def _cleaned(table: Table, layout: Layout, found: Found, known: Known) -> Rows:
     )
 
 
-def _without(votes: pd.DataFrame, dropped: "pd.Series[bool]", reason: str, warnings: list[str]) -> pd.DataFrame:
+def _drop_rows(votes: pd.DataFrame, dropped: "pd.Series[bool]", reason: str, warnings: list[str]) -> pd.DataFrame:
     """Return the votes without the `dropped` rows, and add a warning with the `reason` if there are any."""
     if dropped.any():
         warnings.append(f"Lines {listing(votes['line'][dropped].unique().tolist())} {reason}.")

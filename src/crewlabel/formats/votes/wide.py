@@ -12,7 +12,7 @@ from crewlabel.formats.items.item_tables import id_position
 from crewlabel.formats.tables.columns import COLUMN_NAMES, ITEM_COLUMNS, TEXT_COLUMNS
 from crewlabel.formats.tables.table import Table, plain_name
 from crewlabel.formats.tools.matching import looks_like_file
-from crewlabel.formats.votes.answer_columns import alike, answers_in, question_of
+from crewlabel.formats.votes.answer_columns import answers_in, columns_of_classes, question_of
 from crewlabel.formats.votes.layout import PER_VOTE, Found, Known, Layout
 
 # A column whose name has only such words describes the item, or sums up its votes.
@@ -31,7 +31,7 @@ def _fits(table: Table, known: Known) -> bool:
         return False
     if table.position(COLUMN_NAMES["label"]) is not None:
         return False
-    return len(alike(answers_in(table, _candidates(table), known), known)) > 1
+    return len(columns_of_classes(answers_in(table, _candidates(table), known), known)) > 1
 
 
 def _candidates(table: Table) -> list[int]:
@@ -54,7 +54,7 @@ def _series(table: Table, places: Iterable[int]) -> dict[str, dict[str, int]]:
     return {name: own for name, own in found.items() if len(own) > 1}
 
 
-def _people_beside(table: Table) -> dict[int, int]:
+def _labeler_columns(table: Table) -> dict[int, int]:
     """Return for columns such as label_2 the position of the one that names who gave it, such as worker_2."""
     series = _series(table, range(len(table.header)))
     people, labels = ([series[name] for name in COLUMN_NAMES[role] if name in series] for role in ("labeler", "label"))
@@ -66,10 +66,10 @@ def _people_beside(table: Table) -> dict[int, int]:
 def _read(table: Table, known: Known) -> Found:
     """Without a column of ids, the items are the rows' numbers from 0."""
     ids, answers = id_position(table), answers_in(table, _candidates(table), known)
-    who, uses = _people_beside(table), Counter(answer for own in answers.values() for answer in own)
+    who, uses = _labeler_columns(table), Counter(answer for own in answers.values() for answer in own)
     sharing = [place for place, own in answers.items() if any(uses[answer] > 1 for answer in own)]
     places = list(who) or (
-        (sharing if len(sharing) > 1 else list(answers)) if known.reading.wide else alike(answers, known)
+        (sharing if len(sharing) > 1 else list(answers)) if known.reading.wide else columns_of_classes(answers, known)
     )
     names = [table.header[place].strip() for place in places]
     if len(set(names)) < len(names):

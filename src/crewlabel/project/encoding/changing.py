@@ -37,7 +37,7 @@ def change_encoder(project: ProjectStorage, choice: str, precision: str | None, 
 def encoder_for(project: ProjectStorage, choice: str, precision: str | None, progress: Progress) -> Encoder:
     """Load an encoder for a project's items. Without a `precision`, a built-in one has that of the project."""
     with project.database.reading() as tx:
-        some = [as_found(project.root, item) for item in items.spread(tx, _SAMPLE)]
+        some = [as_found(project.root, item) for item in items.even_sample(tx, _SAMPLE)]
     if not ITEM_KINDS[some[0].kind].default_encoder:
         raise no_encoder_error()
     own = project.setup.encoder

@@ -11,7 +11,8 @@ from crewlabel.store.imported_votes import Outcome, store_imported
 from crewlabel.store.unfinished_imports import importing_alone
 from crewlabel.store.vote_columns import VoteColumns
 
-_UNHURRIED = 525  # times as many votes in a part while nobody has a link; each commit rewrites much of the indexes
+# A part holds this many times as many votes while nobody has a link, since each commit rewrites much of the indexes.
+_IDLE_PART_FACTOR = 525
 
 
 def store_in_parts(
@@ -31,7 +32,7 @@ def store_in_parts(
             votes = prepare(tx)
             project_row.read(tx, lock=True)
             number = imports.begin(tx, name, now, trusted=False)
-            size = parts.PART * (1 if people.anybody_may_work(tx) else _UNHURRIED)
+            size = parts.PART * (1 if people.anybody_may_work(tx) else _IDLE_PART_FACTOR)
             if len(votes) <= size:
                 total = store_imported(tx, number, votes, now)
                 check(total)

@@ -134,7 +134,7 @@ def _label_frames(
     project: ProjectStorage, found: Sequence[Labels], chances: Sequence[Floats], said: Sequence[MachineLabels]
 ) -> Iterator[pd.DataFrame]:
     with project.database.reading() as tx:
-        has_texts = any(item.text for item in items.spread(tx, 100))
+        has_texts = any(item.text for item in items.even_sample(tx, 100))
         others = stored_setup(tx).other_columns
     for part in blocks(len(found[0].items), 1, CHUNK_ROWS):
         with project.database.reading() as tx:

@@ -76,7 +76,8 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
     asked, respelled = _checked_questions(plan)
     if plan.encoder != NO_ENCODER or plan.features is not None:
         parsed_choice(plan.encoder, plan.features)  # refuses a bad choice early
-    settings = _checked_settings(plan, min(QUESTION_KINDS[each.kind].choices(len(each.classes)) for each in asked))
+    fewest_classes = min(QUESTION_KINDS[each.kind].classes_per_subproblem(len(each.classes)) for each in asked)
+    settings = _checked_settings(plan, fewest_classes)
     check_empty(folder)
     with (
         new_store(plan.store, plan.database) as store,

@@ -194,7 +194,7 @@ def _zero_shot_options(tx: Transaction, setup: Setup) -> dict[str, str]:
         kinds = plural_names(filter(encoders_for, ITEM_KINDS.values()))
         raise InputError(f"Class names can answer only questions that take one class, on {kinds}. Give predictions.")
     able, own = encoders_for(items.first_kind(tx)), setup.encoder
-    name = own.name if own and own.name in able else suited_encoder(items.spread(tx, _TEXTS_LOOKED_AT))
+    name = own.name if own and own.name in able else suited_encoder(items.even_sample(tx, _TEXTS_LOOKED_AT))
     return {"encoder": name if name in able else able[0], "precision": own.precision if own else "float32"}
 
 

@@ -1,0 +1,39 @@
+"""A kind of question and a kind of item that the package lacks, written as a contributor would add them."""
+
+import json
+
+import numpy as np
+
+from crewlabel.items.base import Rendered
+from crewlabel.items.text import Text
+from crewlabel.questions.multi_label import MultiLabel
+
+
+class Shortlist(MultiLabel):
+    name = keyword = option = "shortlist"
+    title = "Up to two classes"
+    hint = "up to two classes"
+    wanted = "a list of up to two out of"
+
+    def classes_in(self, answer):
+        names = super().classes_in(answer)
+        return names if names is None or len(names) <= 2 else None
+
+    def json_schema(self, classes):
+        return super().json_schema(classes) | {"maxItems": 2}
+
+    def likeliest(self, probabilities):
+        ranks = (-probabilities).argsort(axis=1).argsort(axis=1)
+        labels = ((probabilities > 0.5) & (ranks < 2)).astype(np.intp)
+        return labels, self.confidence_in(labels, probabilities)
+
+
+class Letter(Text):
+    name = "letter"
+    columns = ("subject", "body")
+
+    def text(self, content):
+        return "Subject: {subject}\n\n{body}".format_map(json.loads(content))
+
+    def render(self, content, longest, features):
+        return Rendered(self.text(content))
