@@ -83,7 +83,7 @@ def test_votes_become_labels_a_model_and_an_audit(kind, storage, project, tmp_pa
     chosen, confidence = kind.likeliest(labels.filter(like="p_").to_numpy())
     assert kind.answers(chosen, CLASSES).tolist() == truth.tolist()
     np.testing.assert_allclose(confidence, labels["confidence"])
-    assert len(project.evidence("ann").evidence.classes) == kind.classes_per_subproblem(3)
+    assert len(project.evidence("ann").evidence.classes) == kind.choices(3)
 
     project.export(tmp_path / "model.npz", "model")
     model = crewlabel.load_model(tmp_path / "model.npz")

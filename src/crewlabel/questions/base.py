@@ -102,7 +102,7 @@ class QuestionKind(ABC):
     label_actions: Mapping[str, str]  # the bulk actions that take a class, with their buttons' titles; the main first
     advice_on_repeats = ""  # for a table that has several rows of one labeler on one item
     needs_next = False  # whether a Next button sends the answer, and not a click on a class
-    shows_groups = True  # whether the classes may be sorted under their groups' headings
+    keeps_order = False  # whether pages show the classes in their own order, and never by group or likelihood
     can_split = True  # whether a class can be split
     split_leaves_gap = False  # whether an answer from before a split says nothing of the parts, as of an added class
     may_lack_classes = False  # whether an item may fit none of the classes, so that others are looked for
@@ -162,7 +162,7 @@ class QuestionKind(ABC):
         """Return which rows of a label array name this class."""
 
     @abstractmethod
-    def classes_per_subproblem(self, n_classes: int) -> int:
+    def choices(self, n_classes: int) -> int:
         """Return how many classes each subproblem of a question with `n_classes` has."""
 
     @abstractmethod

@@ -65,7 +65,7 @@ class MultiLabel(QuestionKind):
     def has_class(self, labels: Ints, number: int) -> Mask:
         return np.asarray(labels[:, number] == 1)
 
-    def classes_per_subproblem(self, n_classes: int) -> int:
+    def choices(self, n_classes: int) -> int:
         return 2
 
     def subproblems(

@@ -22,8 +22,8 @@ class Rating(SingleChoice):
     title = "A rating, lowest first"
     hint = "one rating"
     wanted = "a rating, from lowest to highest one of"
-    shows_groups = can_split = may_lack_classes = False
-    is_ordered = True
+    keeps_order = is_ordered = True
+    can_split = may_lack_classes = False
 
     def check_new_class(self, classes: Sequence[str], name: str) -> None:
         if not (name.isdecimal() and classes[-1].isdecimal() and int(name) > int(classes[-1])):

@@ -52,7 +52,7 @@ class SingleChoice(QuestionKind):
     def has_class(self, labels: Ints, number: int) -> Mask:
         return np.asarray(labels == number)
 
-    def classes_per_subproblem(self, n_classes: int) -> int:
+    def choices(self, n_classes: int) -> int:
         return n_classes
 
     def subproblems(

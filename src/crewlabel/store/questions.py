@@ -95,7 +95,7 @@ class Question:
             if own.role != ClassRole.NOT_APPLICABLE and (also_retired or not own.retired)
         ]
         places = {group: place for place, group in enumerate(dict.fromkeys(["", *(own.group for own in self.details)]))}
-        return sorted(usable, key=lambda each: (bool(each[1].role), self.kind.shows_groups and places[each[1].group]))
+        return sorted(usable, key=lambda own: (bool(own[1].role), 0 if self.kind.keeps_order else places[own[1].group]))
 
     def condition(self, asked: Sequence["Question"]) -> tuple[str, list[str]] | None:
         """Return the name of the earlier question, and of its classes after which this one is asked, or None."""

@@ -76,7 +76,7 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
     asked, respelled = _checked_questions(plan)
     if plan.encoder != NO_ENCODER or plan.features is not None:
         parsed_choice(plan.encoder, plan.features)  # refuses a bad choice early
-    fewest_classes = min(QUESTION_KINDS[each.kind].classes_per_subproblem(len(each.classes)) for each in asked)
+    fewest_classes = min(QUESTION_KINDS[each.kind].choices(len(each.classes)) for each in asked)
     settings = _checked_settings(plan, fewest_classes)
     check_empty(folder)
     with (

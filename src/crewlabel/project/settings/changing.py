@@ -39,7 +39,7 @@ def change_settings(project: ProjectStorage, changes: Mapping[str, object]) -> S
 
 def fewest_classes(asked: Sequence[questions.Question]) -> int:
     """Return the number of classes in the smallest choice that labelers make, which sets what guessing gives."""
-    return min(question.kind.classes_per_subproblem(len(question.classes)) for question in asked)
+    return min(question.kind.choices(len(question.classes)) for question in asked)
 
 
 def stop(project: ProjectStorage) -> None:
