@@ -11,7 +11,7 @@ from crewlabel.questions.multi_label import MultiLabel
 
 class Shortlist(MultiLabel):
     name = keyword = option = "shortlist"
-    title = "Up to two classes"
+    title = "Up to two of these"
     hint = "up to two classes"
     wanted = "a list of up to two out of"
 

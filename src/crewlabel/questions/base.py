@@ -93,7 +93,7 @@ class QuestionKind(ABC):
     name: str  # stored with each question, and the name of its widget
     keyword: str  # by which `Project.create` takes such questions
     option: str  # by which the command `init` takes one, with underscores for hyphens
-    title: str  # what the owner is offered, after "An answer is"
+    title: str  # what the owner is offered below the classes, after "An answer is"
     hint: str  # what the page tells labelers to choose
     wanted: str  # what an error or a prompt says that an answer has to be, before it lists the classes
     answer_type: type  # `str` or `list`

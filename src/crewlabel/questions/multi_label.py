@@ -23,7 +23,7 @@ class MultiLabel(QuestionKind):
 
     name = "multi_label"
     keyword = option = "multi_label"
-    title = "Any number of classes"
+    title = "Any number of these"
     hint = "any number of classes"
     wanted = "a list, perhaps empty, out of"
     answer_type = list

@@ -22,7 +22,7 @@ class SingleChoice(QuestionKind):
     name = "single_choice"
     keyword = "questions"
     option = "question"
-    title = "One class"
+    title = "One of these"
     hint = "one class"
     wanted = "one of"
     answer_type = str

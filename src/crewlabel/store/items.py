@@ -56,6 +56,11 @@ class Item:
         """The item's text, which is empty for most kinds."""
         return ITEM_KINDS[self.kind].text(self.content)
 
+    @property
+    def cells(self) -> dict[str, str]:
+        """The cells of a table's row that give this item's content, by column. A file has none that are filled."""
+        return json.loads(self.content) if ITEM_KINDS[self.kind].columns else {"text": self.text}
+
     def caption(self, shown: Sequence[str]) -> str:
         """Return the item's cells in these columns as one text, each after its column's name."""
         fields = self.fields or {}
