@@ -1,40 +1,37 @@
 """Encoders, which turn items into vectors. ONNX, PyTorch and the hub's client are imported only on loading one."""
 
+from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import NamedTuple
 
-from crewlabel.encoders.interface import HUB_PREFIX, Encoder, EncoderSpec, PhotoEncoder
+from crewlabel.encoders.interface import HUB_PREFIX, Encoder, EncoderSpec
 from crewlabel.errors import InputError, listing
 
-__all__ = [
-    "BUILT_IN",
-    "ENCODERS",
-    "HUB_PREFIX",
-    "PRECISIONS",
-    "Encoder",
-    "EncoderSpec",
-    "PhotoEncoder",
-    "kind_taken",
-    "load_encoder",
-]
+__all__ = ["BUILT_IN", "ENCODERS", "HUB_PREFIX", "PRECISIONS", "Encoder", "EncoderSpec", "kind_taken", "load_encoder"]
 
 
 class BuiltIn(NamedTuple):
-    """A built-in encoder: the kind of item that it takes, what it is in the owner's words, and its download's size."""
+    """A built-in encoder."""
 
-    kind: str
-    about: str
-    download: str | None
+    kind: str  # of the items that it takes
+    about: str  # what it is, in the owner's words
+    download: str | None  # its size
+    source: str  # its module in this package and its class, which takes a name, a precision, a revision and threads
 
 
 BUILT_IN = {
-    "dinov2": BuiltIn("photo", "DINOv2, for photos", "90 MB"),
-    "hog-lcc": BuiltIn("photo", "edge patterns that are learned from your photos", None),
-    "siglip2": BuiltIn("photo", "SigLIP 2, a larger model for photos", "1.5 GB"),
-    "minilm": BuiltIn("text", "MiniLM, for English", "90 MB"),
-    "multilingual": BuiltIn("text", "multilingual MiniLM, for about 50 languages", "480 MB"),
-    "multilingual-large": BuiltIn("text", "multilingual MPNet, a larger model for about 50 languages", "1.1 GB"),
-    "whisper": BuiltIn("sound", "Whisper's encoder, for speech and other sounds", "290 MB"),
-    "dinov2-frames": BuiltIn("video", "DINOv2 on eight frames of each video", "90 MB"),
+    "dinov2": BuiltIn("photo", "DINOv2, for photos", "90 MB", "dinov2:Dinov2"),
+    "hog-lcc": BuiltIn("photo", "edge patterns that are learned from your photos", None, "hog_lcc:HogLcc"),
+    "siglip2": BuiltIn("photo", "SigLIP 2, a larger model for photos", "1.5 GB", "siglip:Siglip"),
+    "minilm": BuiltIn("text", "MiniLM, for English", "90 MB", "minilm:MiniLm"),
+    "multilingual": BuiltIn(
+        "text", "multilingual MiniLM, for about 50 languages", "480 MB", "multilingual:Multilingual"
+    ),
+    "multilingual-large": BuiltIn(
+        "text", "multilingual MPNet, a larger model for about 50 languages", "1.1 GB", "multilingual:Multilingual"
+    ),
+    "whisper": BuiltIn("sound", "Whisper's encoder, for speech and other sounds", "290 MB", "whisper:Whisper"),
+    "dinov2-frames": BuiltIn("video", "DINOv2 on eight frames of each video", "90 MB", "dinov2:Dinov2Frames"),
 }
 ENCODERS = {name: each.kind for name, each in BUILT_IN.items()}
 PRECISIONS = ("float32", "int8")
@@ -70,30 +67,8 @@ def load_encoder(
 
         return HubModel(name, precision, revision or f"{kind}@", threads)
     _check_known(name)
-
-    if name == "hog-lcc":
-        from crewlabel.encoders.hog_lcc import HogLcc
-
-        return HogLcc(codebook)
-    if name == "siglip2":
-        from crewlabel.encoders.siglip import Siglip
-
-        return Siglip(precision, revision, threads)
-    if name == "minilm":
-        from crewlabel.encoders.minilm import MiniLm
-
-        return MiniLm(precision, revision, threads)
-    if name in ("multilingual", "multilingual-large"):
-        from crewlabel.encoders.multilingual import Multilingual
-
-        return Multilingual(name, precision, revision, threads)
-    if name == "whisper":
-        from crewlabel.encoders.whisper import Whisper
-
-        return Whisper(precision, revision, threads)
-    from crewlabel.encoders.dinov2 import Dinov2, Dinov2Frames
-
-    return (Dinov2Frames if name == "dinov2-frames" else Dinov2)(precision, revision, threads)
+    make: Callable[..., Encoder] = resolve_name(f"{__name__}.{BUILT_IN[name].source}")
+    return make(codebook) if name == "hog-lcc" else make(name, precision, revision, threads)
 
 
 def _check_known(name: str) -> None:

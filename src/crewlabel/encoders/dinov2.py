@@ -1,22 +1,22 @@
 """The encoders of photos and videos: facebook/dinov2-small on ONNX Runtime."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from crewlabel.cores import usable_cores
 from crewlabel.encoders.cache import cached_file
-from crewlabel.encoders.interface import EncoderSpec, check_revision
+from crewlabel.encoders.checkpoints import WEIGHTS, Checkpoint
+from crewlabel.encoders.interface import Encoder, EncoderSpec
 from crewlabel.encoders.runtime import open_session
 from crewlabel.encoders.tiles import is_elongated, tiles
 
 REPOSITORY = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 TILED = f"{REVISION}+tiles"  # sees the whole of an elongated photo; plain REVISION sees the centre of every photo
-_WEIGHTS_SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
+_MODEL = Checkpoint(REPOSITORY, REVISION, {WEIGHTS: "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"})
 # Raise this when the graph changes, so that cached ones are built again.
 _GRAPH_VERSION = 1
 
@@ -27,55 +27,35 @@ _MEAN = np.array([0.485, 0.456, 0.406], dtype=np.float32)
 _DEVIATION = np.array([0.229, 0.224, 0.225], dtype=np.float32)
 
 
-class Dinov2:
-    """The DINOv2 photo encoder.
-
-    It encodes one photo on each thread, so a vector depends on neither the batch nor the thread count.
-    """
+class Dinov2(Encoder):
+    """The DINOv2 photo encoder."""
 
     side = _SHORT_SIDE
 
-    def __init__(self, precision: str, revision: str | None, threads: int | None) -> None:
-        check_revision(REPOSITORY, REVISION, revision, TILED)
-        self.spec = EncoderSpec("dinov2", precision, revision or TILED, _WIDTH)
-        self._threads = threads or usable_cores()
-        name = f"dinov2-{REVISION[:12]}-{precision}-v{_GRAPH_VERSION}.onnx"
-        self._session = open_session(cached_file(name, lambda: _build(precision)), precision)
+    def __init__(self, name: str, precision: str, revision: str | None, threads: int | None) -> None:
+        _MODEL.check_revision(revision, TILED)
+        super().__init__(EncoderSpec(name, precision, revision or TILED, _WIDTH), threads)
+        file = f"dinov2-{REVISION[:12]}-{precision}-v{_GRAPH_VERSION}.onnx"
+        self._session = open_session(cached_file(file, lambda: _build(precision)), precision)
 
-    def encode(self, photos: Sequence[Image.Image]) -> NDArray[np.float32]:
-        """Return one row of unit length for each photo, shape (n, 384)."""
-        for photo in photos:
-            # Lazy decoding is not thread-safe, and the same photo may be given twice.
-            photo.load()
-        with ThreadPoolExecutor(self._threads) as pool:
-            rows = list(pool.map(self._encode_one, photos))
-        return np.array(rows, dtype=np.float32).reshape(len(photos), _WIDTH)
-
-    def _encode_one(self, photo: Image.Image) -> NDArray[np.float32]:
+    def _encode_one(self, photo: Image.Image) -> Any:
         is_tiled = self.spec.revision == TILED and is_elongated(photo)
         inputs = [_standardised(tile) for tile in tiles(photo, _CROP)] if is_tiled else [to_pixels(photo)]
-        return _unit_mean([self._session.run(None, {"pixels": pixels})[0].ravel() for pixels in inputs])
+        return np.mean([self._session.run(None, {"pixels": pixels})[0].ravel() for pixels in inputs], axis=0)
 
 
-class Dinov2Frames:
+class Dinov2Frames(Encoder):
     """The video encoder: the mean of DINOv2's vectors of a few frames. It knows neither their order nor the sound."""
 
     frames = 8
     side = _SHORT_SIDE
 
-    def __init__(self, precision: str, revision: str | None, threads: int | None) -> None:
-        self._photos = Dinov2(precision, revision, threads)
-        self.spec = EncoderSpec("dinov2-frames", precision, self._photos.spec.revision, _WIDTH)
+    def __init__(self, name: str, precision: str, revision: str | None, threads: int | None) -> None:
+        self._photos = Dinov2("dinov2", precision, revision, threads)
+        super().__init__(EncoderSpec(name, precision, self._photos.spec.revision, _WIDTH), threads=1)
 
-    def encode(self, videos: Sequence[Sequence[Image.Image]]) -> NDArray[np.float32]:
-        """Return one row of unit length for each video's frames, shape (n, 384)."""
-        rows = [_unit_mean(list(self._photos.encode(frames))) for frames in videos]
-        return np.array(rows, dtype=np.float32).reshape(len(videos), _WIDTH)
-
-
-def _unit_mean(vectors: list[NDArray[np.float32]]) -> NDArray[np.float32]:
-    mean: NDArray[np.float32] = np.mean(vectors, axis=0)
-    return mean / np.linalg.norm(mean)
+    def _encode_one(self, frames: Sequence[Image.Image]) -> Any:
+        return self._photos.encode(frames).mean(axis=0)
 
 
 def to_pixels(photo: Image.Image) -> NDArray[np.float32]:
@@ -104,9 +84,6 @@ def _centre(length: int, short: int) -> tuple[float, float]:
 
 
 def _build(precision: str) -> bytes:
-    # Imported here, because a cached graph needs neither onnx nor the hub's client.
-    from crewlabel.encoders.hub import fetch_weights
-    from crewlabel.encoders.vit import build_graph
+    from crewlabel.encoders.vit import build_graph  # a cached graph does not need onnx
 
-    weights = fetch_weights(REPOSITORY, REVISION, _WEIGHTS_SHA256)
-    return build_graph(weights, _CROP, quantized=precision == "int8")
+    return build_graph(_MODEL.file(WEIGHTS), _CROP, quantized=precision == "int8")

@@ -1,5 +1,6 @@
 """A small vocabulary for writing ONNX graphs, in float32 or with int8 weights."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 Floats = NDArray[np.float32]
+Weights = Callable[[str], Floats]  # reads one tensor by its name
 
 # x86 processors without VNNI add pairs of uint8 × int8 products in 16 bits. Weights of 7 bits cannot
 # overflow that sum, so all processors compute the same integers.
@@ -14,10 +16,10 @@ _LARGEST_WEIGHT = 63
 
 
 class Graph:
-    """An ONNX graph under construction. A value in the graph is known by its name."""
+    """An ONNX graph under construction. A value in the graph is known by its name. `epsilon` is the layer norms'."""
 
-    def __init__(self, quantized: bool) -> None:
-        self._quantized = quantized
+    def __init__(self, weight: Weights, epsilon: float, quantized: bool) -> None:
+        self.weight, self._epsilon, self._quantized = weight, epsilon, quantized
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
 
@@ -36,6 +38,19 @@ class Graph:
         """Add the layer x Wᵀ + b, with W of shape (outputs, inputs), and return its output."""
         product = self._int8_product(x, weight.T) if self._quantized else self.op("MatMul", x, weight.T)
         return self.op("Add", product, bias)
+
+    def parameters(self, name: str) -> tuple[Floats, Floats]:
+        """Return the weight and the bias of the layer with this name."""
+        return self.weight(f"{name}.weight"), self.weight(f"{name}.bias")
+
+    def layer(self, x: str, name: str, scale: Floats | float = 1.0) -> str:
+        """Add the linear layer with this name, with a constant scale of its outputs folded into the weights."""
+        (weight, bias), factors = self.parameters(name), np.asarray(scale, dtype=np.float32)
+        return self.linear(x, weight * factors.reshape(-1, 1), bias * factors)
+
+    def norm(self, x: str, name: str) -> str:
+        """Add the layer norm with this name."""
+        return self.op("LayerNormalization", x, *self.parameters(name), epsilon=self._epsilon)
 
     def attention(self, queries: str, keys: str, values: str, width: int, head_width: int) -> str:
         """Add multi-head attention, softmax(Q Kᵀ) V for each head, on tokens of shape (1, tokens, width)."""

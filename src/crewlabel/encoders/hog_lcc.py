@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from PIL import Image
 from skimage.feature import hog
 from sklearn.cluster import MiniBatchKMeans
 
-from crewlabel.encoders.interface import EncoderSpec
+from crewlabel.encoders.interface import Encoder, EncoderSpec
 
 SIDE = 192  # every photo is brought to this square
 CELLS = 10  # the whole photo, and three by three
@@ -24,7 +24,7 @@ _PER_WORD = 40  # descriptors to learn from, per word of the codebook
 Floats = NDArray[np.float32]
 
 
-class HogLcc:
+class HogLcc(Encoder):
     """The paper's photo encoder, which needs no pretrained model.
 
     The codebook is part of the spec, so a project or a model file needs nothing else to encode more photos.
@@ -35,12 +35,7 @@ class HogLcc:
     def __init__(self, codebook: str) -> None:
         self._words = np.frombuffer(base64.b64decode(codebook), "<f2").reshape(-1, _LENGTH).astype(np.float32)
         digest = hashlib.sha256(codebook.encode()).hexdigest()[:16]
-        self.spec = EncoderSpec("hog-lcc", "float32", digest, CELLS * len(self._words), codebook)
-
-    def encode(self, photos: Sequence[Image.Image]) -> Floats:
-        """Return one row of unit length for each photo, shape (n, width)."""
-        rows = [self._encode_one(photo) for photo in photos]
-        return np.array(rows, dtype=np.float32).reshape(len(photos), self.spec.width)
+        super().__init__(EncoderSpec("hog-lcc", "float32", digest, CELLS * len(self._words), codebook), threads=1)
 
     def _encode_one(self, photo: Image.Image) -> Floats:
         grid = descriptors(photo)
@@ -49,7 +44,7 @@ class HogLcc:
         pooled = np.zeros((CELLS, len(self._words)), dtype=np.float32)
         np.maximum.at(pooled, (1 + np.add.outer(3 * thirds, thirds).reshape(-1, 1), nearest), weights)
         pooled[0] = pooled.max(axis=0)
-        return pooled.ravel() / np.linalg.norm(pooled)
+        return pooled.ravel()
 
 
 def descriptors(photo: Image.Image) -> Floats:

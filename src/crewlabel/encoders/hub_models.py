@@ -4,7 +4,6 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from PIL import Image
 from crewlabel.cores import usable_cores
 from crewlabel.encoders.cache import file_digest
 from crewlabel.encoders.hub import fetch_model
-from crewlabel.encoders.interface import HUB_PREFIX, EncoderSpec
+from crewlabel.encoders.interface import HUB_PREFIX, Encoder, EncoderSpec
 from crewlabel.encoders.tiles import is_elongated, tiles
 from crewlabel.encoders.windows import MOST_TOKENS
 from crewlabel.errors import InputError, missing_extra
@@ -26,7 +25,7 @@ _WINDOW = 512  # tokens at most
 _SECONDS = 30  # of sound at once
 
 
-class HubModel:
+class HubModel(Encoder):
     """A model that encodes texts, photos or sound, one at a time. No code that comes with the model is run.
 
     Its revision is KIND@VERSION: the kind of item, and the hub's commit or a digest of the folder. An empty VERSION
@@ -59,12 +58,9 @@ class HubModel:
                 f"{name} cannot encode {self._kind}s ({cause}). Choose a model for {self._kind}s that has "
                 "safetensors weights, and needs no code of its own."
             ) from error
-        self.spec = EncoderSpec(name, precision, f"{self._kind}@{version}", width)
-
-    def encode(self, inputs: Sequence[Any]) -> NDArray[np.float32]:
-        """Return one row of unit length for each input, shape (n, width)."""
-        rows = [self._encode_one(each) for each in inputs]
-        return np.array(rows, dtype=np.float32).reshape(len(inputs), self.spec.width)
+        super().__init__(
+            EncoderSpec(name, precision, f"{self._kind}@{version}", width), threads=1
+        )  # torch has the threads
 
     def _load(self, transformers: Any, folder: Path) -> None:
         transformers.logging.set_verbosity_error()
@@ -81,11 +77,10 @@ class HubModel:
     def _probe(self) -> Any:
         return {"text": "a", "photo": Image.new("RGB", (64, 64)), "sound": np.zeros(self.rate, np.float32)}[self._kind]
 
-    def _encode_one(self, given: Any) -> NDArray[np.float32]:
+    def _encode_one(self, given: Any) -> Any:
         by_kind: dict[str, Any] = {"text": self._of_text, "photo": self._of_photo, "sound": self._of_sound}
         with self._torch.inference_mode():
-            mean: NDArray[np.float32] = np.mean([part.numpy() for part in by_kind[self._kind](given)], axis=0)
-        return mean / np.linalg.norm(mean)
+            return np.mean([part.numpy() for part in by_kind[self._kind](given)], axis=0)
 
     def _of_text(self, text: str) -> list[Any]:
         window = min(self._prepare.model_max_length, _WINDOW)

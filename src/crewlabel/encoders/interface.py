@@ -1,14 +1,16 @@
 """What the rest of the program knows about an encoder."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from crewlabel.errors import InputError
+from crewlabel.cores import usable_cores
 
 HUB_PREFIX = "hf:"  # starts the name of an encoder that is a model of the hub, or of a folder
 
@@ -24,58 +26,28 @@ class EncoderSpec:
     codebook: str = field(default="", repr=False)  # only for an encoder that was learned from the photos
 
 
-@runtime_checkable
-class PhotoEncoder(Protocol):
-    """An encoder that turns photos into vectors. Photos may be shrunk beforehand to a short side of `side` pixels."""
+class Encoder(ABC):
+    """Turns items into vectors. Each thread takes one item, so a vector depends on neither batch nor thread count.
 
-    spec: EncoderSpec
-    side: int
-
-    def encode(self, photos: Sequence[Image]) -> NDArray[np.float32]:
-        """Return one row of unit length for each photo, shape (n, width). No row depends on the other photos."""
-        ...
-
-
-class TextEncoder(Protocol):
-    """An encoder that turns texts into vectors."""
-
-    spec: EncoderSpec
-
-    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Return one row of unit length for each text, shape (n, width)."""
-
-
-class SoundEncoder(Protocol):
-    """An encoder that turns sounds into vectors. A sound is one channel, with `rate` samples a second."""
-
-    spec: EncoderSpec
-    rate: int
-
-    def encode(self, sounds: Sequence[NDArray[np.float32]]) -> NDArray[np.float32]:
-        """Return one row of unit length for each sound, shape (n, width)."""
-
-
-class VideoEncoder(Protocol):
-    """An encoder that turns videos into vectors. A video is up to `frames` frames, with a short side of `side`."""
-
-    spec: EncoderSpec
-    frames: int
-    side: int
-
-    def encode(self, videos: Sequence[Sequence[Image]]) -> NDArray[np.float32]:
-        """Return one row of unit length for each video, shape (n, width)."""
-
-
-Encoder = PhotoEncoder | TextEncoder | SoundEncoder | VideoEncoder
-
-
-def check_revision(repository: str, ours: str, recorded: str | None, *variants: str) -> None:
-    """Raise `InputError` if a project recorded another revision of the model than the one that is pinned here.
-
-    `variants` are revisions that have the same weights, and read an item in another way.
+    It has those of `side`, `rate` and `frames` that the `encoder_input` of its kind of item reads.
     """
-    if recorded not in (None, ours, *variants):
-        raise InputError(
-            f"This crewlabel has revision {ours} of {repository}, not {recorded!r}, and vectors of "
-            "the two do not mix. Use the crewlabel version that made the project, or choose the encoder again."
-        )
+
+    side: int  # pixels, to which a picture's short side may be shrunk beforehand
+    rate: int  # samples a second, in one channel
+    frames: int  # the most that are taken from a clip
+
+    def __init__(self, spec: EncoderSpec, threads: int | None) -> None:
+        self.spec, self._threads = spec, threads or usable_cores()
+
+    def encode(self, inputs: Sequence[Any]) -> NDArray[np.float32]:
+        """Return one row of unit length for each input, shape (n, width)."""
+        for each in inputs:
+            if isinstance(each, Image):  # lazy decoding is not thread-safe, and the same photo may be given twice
+                each.load()
+        with ThreadPoolExecutor(self._threads) as pool:
+            rows = [row / np.linalg.norm(row) for row in pool.map(self._encode_one, inputs)]
+        return np.array(rows, dtype=np.float32).reshape(len(inputs), self.spec.width)
+
+    @abstractmethod
+    def _encode_one(self, given: Any, /) -> Any:
+        """Return one input's vector, of any length."""

@@ -1,12 +1,8 @@
 """SigLIP's two transformers as ONNX graphs, from weights named as in transformers."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from crewlabel.encoders.graph import Floats, Graph
-
-Weights = Callable[[str], Floats]  # reads one tensor by its name
+from crewlabel.encoders.graph import Floats, Graph, Weights
 
 WIDTH, SIDE, TOKENS = 768, 224, 64
 _DEPTH, _HEAD_WIDTH = 12, 64
@@ -15,63 +11,52 @@ _FIRST = np.zeros(1, dtype=np.int64)
 
 def photo_graph(weights: Weights, quantized: bool) -> bytes:
     """Return a graph from `pixels` (1, 3, 224, 224) to the photo's vector (1, 1, 768)."""
-    tower = _Tower(weights, "vision_model", Graph(quantized))
-    graph = tower.graph
+    tower = _Tower(weights, "vision_model", quantized)
     kernel, bias = tower.parameters("embeddings.patch_embedding")
-    grid = graph.op("Conv", "pixels", kernel, bias, strides=list(kernel.shape[2:]))
+    grid = tower.op("Conv", "pixels", kernel, bias, strides=list(kernel.shape[2:]))
     tokens = tower.norm(
-        tower.encode(graph.op("Transpose", graph.reshape(grid, 1, WIDTH, -1), perm=[0, 2, 1])), "post_layernorm"
+        tower.encode(tower.op("Transpose", tower.reshape(grid, 1, WIDTH, -1), perm=[0, 2, 1])), "post_layernorm"
     )
 
     # One learned query attends to all patches.
     packed = (np.split(weights(f"vision_model.head.attention.in_proj_{part}"), 3) for part in ("weight", "bias"))
-    probe = graph.op("Identity", weights("vision_model.head.probe"))
-    pooled = tower.linear(tower.attend(probe, tokens, list(zip(*packed, strict=True))), "head.attention.out_proj")
-    output = graph.op("Add", pooled, tower.mlp(tower.norm(pooled, "head.layernorm"), "head.mlp"))
-    return graph.serialize({"pixels": [1, 3, SIDE, SIDE]}, {output: [1, 1, WIDTH]})
+    probe = tower.op("Identity", weights("vision_model.head.probe"))
+    pooled = tower.layer(tower.attend(probe, tokens, list(zip(*packed, strict=True))), "head.attention.out_proj")
+    output = tower.op("Add", pooled, tower.mlp(tower.norm(pooled, "head.layernorm"), "head.mlp"))
+    return tower.serialize({"pixels": [1, 3, SIDE, SIDE]}, {output: [1, 1, WIDTH]})
 
 
 def text_graph(weights: Weights) -> bytes:
     """Return a graph from the tokens' embeddings, `tokens` (1, 64, 768), to the text's vector (1, 1, 768)."""
-    tower = _Tower(weights, "text_model", Graph(quantized=False))
-    last = tower.graph.op("Gather", tower.norm(tower.encode("tokens"), "final_layer_norm"), _FIRST + TOKENS - 1, axis=1)
-    return tower.graph.serialize({"tokens": [1, TOKENS, WIDTH]}, {tower.linear(last, "head"): [1, 1, WIDTH]})
+    tower = _Tower(weights, "text_model", quantized=False)
+    last = tower.op("Gather", tower.norm(tower.encode("tokens"), "final_layer_norm"), _FIRST + TOKENS - 1, axis=1)
+    return tower.serialize({"tokens": [1, TOKENS, WIDTH]}, {tower.layer(last, "head"): [1, 1, WIDTH]})
 
 
-class _Tower:
+class _Tower(Graph):
     """The layers that both transformers are made of. Each method adds nodes, and returns its output's name."""
 
-    def __init__(self, weights: Weights, prefix: str, graph: Graph) -> None:
-        self._weights, self._prefix, self.graph = weights, prefix, graph
+    def __init__(self, weights: Weights, prefix: str, quantized: bool) -> None:
+        super().__init__(lambda name: weights(f"{prefix}.{name}"), 1e-6, quantized)
 
     def encode(self, tokens: str) -> str:
-        graph = self.graph
-        x = graph.op("Add", tokens, self._weights(f"{self._prefix}.embeddings.position_embedding.weight"))
+        x = self.op("Add", tokens, self.weight("embeddings.position_embedding.weight"))
         for layer in (f"encoder.layers.{number}" for number in range(_DEPTH)):
             normed = self.norm(x, f"{layer}.layer_norm1")
             attended = self.attend(
                 normed, normed, [self.parameters(f"{layer}.self_attn.{role}_proj") for role in "qkv"]
             )
-            x = graph.op("Add", x, self.linear(attended, f"{layer}.self_attn.out_proj"))
-            x = graph.op("Add", x, self.mlp(self.norm(x, f"{layer}.layer_norm2"), f"{layer}.mlp"))
+            x = self.op("Add", x, self.layer(attended, f"{layer}.self_attn.out_proj"))
+            x = self.op("Add", x, self.mlp(self.norm(x, f"{layer}.layer_norm2"), f"{layer}.mlp"))
         return x
 
     def attend(self, query_tokens: str, context: str, projections: list[tuple[Floats, Floats]]) -> str:
         """`projections` has the weight and bias for the queries, the keys and the values."""
         query, key, value = projections
         scaled = (part / np.float32(np.sqrt(_HEAD_WIDTH)) for part in query)
-        linear = self.graph.linear
+        linear = self.linear
         queries, keys, values = linear(query_tokens, *scaled), linear(context, *key), linear(context, *value)
-        return self.graph.attention(queries, keys, values, WIDTH, _HEAD_WIDTH)
+        return self.attention(queries, keys, values, WIDTH, _HEAD_WIDTH)
 
     def mlp(self, x: str, name: str) -> str:
-        return self.linear(self.graph.op("Gelu", self.linear(x, f"{name}.fc1"), approximate="tanh"), f"{name}.fc2")
-
-    def linear(self, x: str, name: str) -> str:
-        return self.graph.linear(x, *self.parameters(name))
-
-    def norm(self, x: str, name: str) -> str:
-        return self.graph.op("LayerNormalization", x, *self.parameters(name), epsilon=1e-6)
-
-    def parameters(self, name: str) -> tuple[Floats, Floats]:
-        return self._weights(f"{self._prefix}.{name}.weight"), self._weights(f"{self._prefix}.{name}.bias")
+        return self.layer(self.op("Gelu", self.layer(x, f"{name}.fc1"), approximate="tanh"), f"{name}.fc2")

@@ -12,11 +12,10 @@ MOST_TOKENS = 8192  # of a text, about 6,000 English words; the rest is not read
 def text_vector(
     ids: Sequence[int], window: int, encode: Callable[[list[int]], NDArray[np.float32]]
 ) -> NDArray[np.float32]:
-    """Return a text's vector of unit length: the mean of `encode` over equal parts of at most `window` tokens.
+    """Return a text's vector: the mean of `encode` over equal parts of at most `window` tokens.
 
     `ids` are the text's tokens between a start token and an end token, which each part gets too.
     """
     start, *inner, end = ids
     parts = np.array_split(np.array(inner, dtype=np.int64), max(1, math.ceil(len(inner) / (window - 2))))
-    mean: NDArray[np.float32] = np.mean([encode([start, *part.tolist(), end]) for part in parts], axis=0)
-    return mean / np.linalg.norm(mean)
+    return np.asarray(np.mean([encode([start, *part.tolist(), end]) for part in parts], axis=0))

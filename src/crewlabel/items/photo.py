@@ -1,10 +1,8 @@
 """Items that are photos."""
 
-from typing import cast
-
 from PIL.Image import Image
 
-from crewlabel.encoders import Encoder, PhotoEncoder
+from crewlabel.encoders import Encoder
 from crewlabel.formats.items.folders import PHOTOS
 from crewlabel.formats.items.photos import open_photo, render_photo
 from crewlabel.formats.locations import location
@@ -23,7 +21,7 @@ class Photo(ItemKind):
     zero_shot_cost = "It downloads a model of 1.5 GB once, and reads a few photos a second."
 
     def encoder_input(self, content: str | bytes, encoder: Encoder) -> Image:
-        return open_photo(location(content) if isinstance(content, str) else content, cast(PhotoEncoder, encoder).side)
+        return open_photo(location(content) if isinstance(content, str) else content, encoder.side)
 
     def render(self, content: str, longest: int, features: Features) -> Rendered:
         return Rendered(render_photo(location(content), longest), "image/jpeg")

@@ -1,12 +1,9 @@
 """Items that are recordings of sound."""
 
-from typing import cast
-
 import numpy as np
 from numpy.typing import NDArray
 
 from crewlabel.encoders import Encoder
-from crewlabel.encoders.interface import SoundEncoder
 from crewlabel.formats.items.clips import SOUND_SUFFIXES, read_sound
 from crewlabel.formats.items.folders import FileType
 from crewlabel.formats.items.photos import as_jpeg
@@ -28,7 +25,7 @@ class Sound(ItemKind):
     has_transcripts = True
 
     def encoder_input(self, content: str | bytes, encoder: Encoder) -> NDArray[np.float32]:
-        return read_sound(location(content) if isinstance(content, str) else content, cast(SoundEncoder, encoder).rate)
+        return read_sound(location(content) if isinstance(content, str) else content, encoder.rate)
 
     def render(self, content: str, longest: int, features: Features) -> Rendered:
         return Rendered(playable_sound(location(content)), "audio/mpeg")

@@ -2,12 +2,10 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import cast
 
 from PIL.Image import Image
 
 from crewlabel.encoders import Encoder
-from crewlabel.encoders.interface import VideoEncoder
 from crewlabel.formats.items.clips import VIDEO_SUFFIXES, read_frames
 from crewlabel.formats.items.folders import FileType
 from crewlabel.formats.items.photos import as_jpeg
@@ -29,8 +27,7 @@ class Video(ItemKind):
     has_transcripts = True
 
     def encoder_input(self, content: str | bytes, encoder: Encoder) -> list[Image]:
-        own = cast(VideoEncoder, encoder)
-        return read_frames(location(content) if isinstance(content, str) else content, own.frames, own.side)
+        return read_frames(location(content) if isinstance(content, str) else content, encoder.frames, encoder.side)
 
     def render(self, content: str, longest: int, features: Features) -> Rendered:
         return Rendered(_converted(content, _last_change(content)), "video/mp4")

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, softmax
 
 from crewlabel.encoders import ENCODERS, EncoderSpec, load_encoder
-from crewlabel.encoders.interface import TextEncoder
 from crewlabel.items import ItemKind
 from crewlabel.models.arrays import Floats
 
@@ -97,4 +96,4 @@ def _encoded(spec: EncoderSpec, texts: tuple[str, ...]) -> Floats:
         from crewlabel.encoders.siglip import encode_captions
 
         return encode_captions(texts)
-    return cast(TextEncoder, load_encoder(spec.name, spec.precision, spec.revision, threads=1)).encode(texts)
+    return load_encoder(spec.name, spec.precision, spec.revision, threads=1).encode(texts)
