@@ -18,8 +18,8 @@ MAY_NAME_KINDS = (
     "formats/tools/",  # other tools have words of their own, such as Label Studio's "rating"
 )
 STILL_BRANCHING = {
-    *("cli/classes.py", "cli/items.py", "client/project.py", "project/items/previews.py"),
-    *("project/review/decisions.py", "store/decisions.py", "web/owner/classes.py"),
+    *("cli/classes.py", "cli/items.py", "client/creating.py", "client/results.py", "project/items/previews.py"),
+    *("project/review/decisions.py", "store/decisions.py", "web/owner/settings.py"),
     *("web/static/uploads/new_project.js", "web/templates/answering.html", "web/templates/owner/gallery.html"),
     *("web/templates/owner/machines.html", "web/templates/workspace/new.html", "worker/answers.py"),
     *("worker/comparing.py", "worker/fitted.py", "worker/machine_priors.py", "worker/machine_results.py"),

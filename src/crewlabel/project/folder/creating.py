@@ -157,17 +157,10 @@ def _features_for(source: Source, plan: Plan, progress: Progress) -> tuple[Encod
 
 def _checked_questions(plan: Plan) -> tuple[list[QuestionPlan], list[str]]:
     """Return the plan's questions with valid names and classes, and warnings about classes that were merged."""
-    asked = (
-        [
-            replace(
-                plan_of(DEFAULT_QUESTION, plan.classes, encoding=plan.reading.encoding),
-                none_of_these=plan.none_of_these,
-            ),
-            *plan.questions,
-        ]
-        if plan.classes
-        else plan.questions
-    )
+    asked = list(plan.questions)
+    if plan.classes:
+        first = plan_of(DEFAULT_QUESTION, plan.classes, encoding=plan.reading.encoding)
+        asked.insert(0, replace(first, none_of_these=plan.none_of_these))
     names = [checked_name(question.name, "question") for question in asked]
     if not names:
         raise InputError("Nothing is asked.", code="no_question")

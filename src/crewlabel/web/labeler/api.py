@@ -94,11 +94,8 @@ def _claim(
         response.headers["Crewlabel-Instructions"] = checksum(claimed.instructions)
     if labeler.crowd and claimed.state in ("done", "paused"):
         settings = read_settings(project)
-        return Leases(
-            state=claimed.state,
-            leases=[],
-            completion=Completion(code=settings.completion_code, url=settings.completion_url),
-        )
+        completion = Completion(code=settings.completion_code, url=settings.completion_url)
+        return Leases(state=claimed.state, leases=[], completion=completion)
     return Leases(state=claimed.state, leases=leases)
 
 
