@@ -56,3 +56,6 @@ def test_the_default_folder_is_in_the_users_cache(tmp_path, monkeypatch):
     monkeypatch.delenv("CREWLABEL_CACHE")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     assert cache_folder() == tmp_path / "crewlabel"
+    monkeypatch.delenv("XDG_CACHE_HOME")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert cache_folder() == tmp_path / ".cache/crewlabel"

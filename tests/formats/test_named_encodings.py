@@ -1,4 +1,4 @@
-"""A file is read in the encoding that the user names, and in no other."""
+"""A file is read in the encoding that the user names, and in no other. Without a name, the usual ones are tried."""
 
 import pytest
 
@@ -53,3 +53,17 @@ def test_a_byte_order_mark_is_no_part_of_the_text(tmp_path, encoding):
 def test_a_file_in_another_encoding_is_refused(tmp_path, data, encoding, cause):
     with pytest.raises(InputError, match=cause):
         rows_in(tmp_path / "items.csv", data, encoding)
+
+
+@pytest.mark.parametrize("text", ["Ã© §¤¶ \x01\x02", "é", "😀\u200b\u0301" * 400])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_without_a_name_unicode_is_read_as_such_however_odd_it_looks(tmp_path, encoding, text):
+    data = f"item,text\na,{text}\n".encode(encoding)
+    assert rows_in(tmp_path / "items.csv", data, None) == ([["item", "text"], ["a", text]], [])
+
+
+def test_without_a_name_other_bytes_are_read_as_windows_1252_or_refused(tmp_path):
+    rows, (warning,) = rows_in(tmp_path / "items.csv", "item,text\na,§ €5 é\n".encode("cp1252"), None)
+    assert (rows[1], "read as Windows-1252" in warning) == (["a", "§ €5 é"], True)
+    with pytest.raises(InputError, match=r"not in UTF-8 or Windows-1252.*encoding"):
+        rows_in(tmp_path / "items.csv", b"item,text\na,\x81\x8d\n", None)
