@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crewlabel.engine.findings import SubproblemFindings
 from crewlabel.models.careless import sequential
-from crewlabel.strategies.careless.assessment import PATTERNS, Findings
+from crewlabel.strategies.careless.assessment import PATTERNS
 
 _FAIRLY_SURE = 0.7
 
@@ -22,6 +23,8 @@ class Evidence:
 
     The labeler fails the test at `threshold`, and `pattern` then names the kind of carelessness that fits best, or
     says that they only disagree with the majority, for which nobody is paused.
+
+    All of it is about `question`, the one that speaks most against them. A multi-label one is named with its class.
     """
 
     accuracy: float
@@ -30,6 +33,7 @@ class Evidence:
     threshold: float
     pattern: str | None
     votes: pd.DataFrame
+    question: str
 
     @property
     def confusion(self) -> pd.DataFrame:
@@ -44,14 +48,13 @@ class Evidence:
         return self.votes[against].sort_values("confidence", ascending=False, kind="stable")
 
 
-def evidence_on(
-    labeler: int, found: Findings, items: "Sequence[Hashable] | pd.Index[Any]", classes: Sequence[Hashable]
-) -> Evidence:
-    """Return the evidence on the labeler with this number. `items` and `classes` give the names to show."""
+def evidence_on(labeler: int, subproblem: SubproblemFindings, items: "Sequence[Hashable] | pd.Index[Any]") -> Evidence:
+    """Return the evidence on the labeler with this number. `items` gives the names to show."""
+    found = subproblem.findings
     own = slice(*np.searchsorted(found.labeler, [labeler, labeler + 1]))
     tested = found.tested[own]
     path = np.concatenate([[np.nan], sequential.path(found.ratios[:, own][:, tested])])
-    names = pd.Index(list(classes), tupleize_cols=False)
+    names = pd.Index(list(subproblem.classes), tupleize_cols=False)
     votes = pd.DataFrame(
         {
             "item": [items[row] for row in found.item[own].tolist()],
@@ -65,4 +68,4 @@ def evidence_on(
     statistic, threshold = float(found.statistic[labeler]), float(found.threshold)
     pattern = PATTERNS[found.kind[labeler]] if statistic >= threshold else None
     interval = (float(found.low[labeler]), float(found.high[labeler]))
-    return Evidence(float(found.accuracy[labeler]), interval, statistic, threshold, pattern, votes)
+    return Evidence(float(found.accuracy[labeler]), interval, statistic, threshold, pattern, votes, subproblem.title)

@@ -1,63 +1,55 @@
 """The owner's queue of a `Learner`: its targets, and the proof so far."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from crewlabel.engine.job_fit import JobFit
+from crewlabel.engine.labels import Labels
+from crewlabel.engine.proof import labels_to_prove
+from crewlabel.engine.question import Decisions, Question
 from crewlabel.errors import InputError
 from crewlabel.formats.tables.table import cell_text
-from crewlabel.library.tables import DEFAULT_QUESTION
 from crewlabel.library.targets import NamedQuestion, parse_targets, targets_as_text
-from crewlabel.models.arrays import Floats
-from crewlabel.models.votes import Gold
 from crewlabel.strategies.finishing.proof import Proof
 from crewlabel.strategies.finishing.queue import Record
-from crewlabel.strategies.finishing.record import Pool, QuestionLabels
 
 
 class OwnerQueue:
     """The items that the owner of an in-memory job is asked about, until its targets are certified."""
 
     def __init__(
-        self, n_items: int, classes: Sequence[Hashable], target: Any, targets: Any, confidence: Any, seed: int
+        self, n_items: int, questions: Sequence[Question], target: Any, targets: Any, confidence: Any, seed: int
     ) -> None:
         for name, value in {"target": 0.5 if target is None else target, "confidence": confidence}.items():
             if not (isinstance(value, Real) and 0 < float(value) < 1):
                 raise InputError(f"`{name}` must be between 0 and 1, such as 0.95, but it is {value!r}.")
-        question = NamedQuestion(DEFAULT_QUESTION, {cell_text(name): number for number, name in enumerate(classes)})
-        self.targets = parse_targets(target, targets_as_text(targets), [question])
+        named = [
+            NamedQuestion(own.name, {cell_text(name): at for at, name in enumerate(own.classes)}) for own in questions
+        ]
+        self.targets = parse_targets(target, targets_as_text(targets), named)
         self.unclear = np.zeros(n_items, dtype=bool)
         self.was_queued = np.zeros(n_items, dtype=bool)
         self._confidence, self._record, self._rng = float(confidence), Record(), np.random.default_rng([seed, 7])
-        unknown = np.full(n_items, np.nan)
-        self._labels = QuestionLabels(np.zeros(n_items, np.intp), unknown, np.zeros(n_items, bool), len(classes))
+        self._questions = questions
+        self._labels: Sequence[Labels] = ()
 
-    def proof(self, gold: Gold, chances: tuple[Floats, Floats] | None = None) -> Proof:
-        """Return the proof with the owner's labels as they are now.
-
-        `chances` has the pool's probabilities and confidences after a refit. Without it, the last ones serve.
-        """
+    def proof(self, decided: Sequence[Decisions], fit: JobFit | None = None) -> Proof:
+        """Return the proof with the owner's labels as they are now. Without a new `fit`, the last one serves."""
         if not self.targets:
             raise InputError("There is nothing to certify. Give the learner a target, as in Learner(..., target=0.95).")
-        if chances:
-            self._labels = replace(self._labels, label=chances[0].argmax(axis=1), confidence=chances[1])
-        label, confidence = self._labels.label.copy(), self._labels.confidence.copy()
-        decided = np.zeros(len(label), dtype=bool)
-        label[gold.item], confidence[gold.item], decided[gold.item] = gold.label, 1, True
-        labels = replace(self._labels, label=label, confidence=confidence, decided=decided)
-        return self._record.proof(
-            Pool([labels], np.ones(len(label), bool), self.unclear), self.targets, self._confidence
-        )
+        self._labels = fit.all_labels() if fit else self._labels
+        pool = labels_to_prove(self._questions, self._labels, decided, np.ones_like(self.unclear), self.unclear)
+        return self._record.proof(pool, self.targets, self._confidence)
 
-    def next_rows(self, count: int, gold: Gold, refit: Callable[[], tuple[Floats, Floats]]) -> list[int]:
+    def next_rows(self, count: int, decided: Sequence[Decisions], refit: Callable[[], JobFit]) -> list[int]:
         """Return up to `count` rows that wait for the owner. `refit` is called only if the queue must be filled."""
-        proof = self.proof(gold)
+        proof = self.proof(decided)
         if len(proof.waiting) < count and not proof.is_certified:
-            chances = refit()
-            proof = self.proof(gold, chances)
-            proof = self._record.fill(proof, chances[:1], count, lambda now: len(now.waiting) >= count, self._rng)
+            fit = refit()
+            proof, chances = self.proof(decided, fit), list(map(fit.probabilities, range(len(self._questions))))
+            proof = self._record.fill(proof, chances, count, lambda now: len(now.waiting) >= count, self._rng)
             self.was_queued[proof.waiting] = True
         return list(proof.waiting[:count].tolist())

@@ -2,26 +2,28 @@
 
 import os
 import warnings
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from crewlabel.errors import InputError, listing
+from crewlabel.engine.fitter import Machine
+from crewlabel.engine.job_fit import JobFit
+from crewlabel.engine.question import Question
+from crewlabel.errors import InputError
 from crewlabel.formats.tables.frames import table_of
 from crewlabel.formats.tables.table import cell_text
 from crewlabel.formats.votes.predictions import PredictionTable, read_predictions
 from crewlabel.library.model import Model
+from crewlabel.library.questions import rows_by_question
 from crewlabel.machines.tables import of_known_items, rows_where, scores_for
-from crewlabel.models.arrays import Floats, Mask
-from crewlabel.models.machines.findings import findings_on
+from crewlabel.models.arrays import Floats
+from crewlabel.models.machines.findings import MachineFindings
 from crewlabel.models.machines.output import MachineOutput
-from crewlabel.questions import DEFAULT_KIND
-from crewlabel.strategies import Fit
-from crewlabel.strategies.pooled import PooledFit
+from crewlabel.questions import DEFAULT_KIND, QuestionKind
 
 Predictions = pd.DataFrame | str | os.PathLike[str]
 
@@ -46,31 +48,54 @@ class MachineReport:
     flaw: str | None
 
 
-def reports_on(
-    fit: Fit, names: Sequence[str], classes: Sequence[Hashable], question: str, asked: Mask | None = None
-) -> list[MachineReport]:
-    """Return a report on each of a fit's machines, which have these `names`.
-
-    If the question applies only to some items, `asked` marks them, and the reports are about those.
-    """
-    if not isinstance(fit, PooledFit) or fit.machines is None:
-        return []
-    outputs = [each if asked is None else each.where(asked[each.rows]) for each in fit.machines.outputs]
-    findings = findings_on(outputs, fit.probabilities(), fit.model.held_out(), fit.votes, fit.gold)
+def reports_on(fit: JobFit) -> list[MachineReport]:
+    """Return a report on each machine and each question that it answers, about the items on which that is asked."""
     reports = []
-    for number, found in enumerate(findings):
-        flaw = {
-            None: None,
-            "constant": f"always answers {classes[outputs[number].labels[0]] if found.items else ''}",
-            "copy": f"repeats the answers of {names[found.original or 0]}",
-            "chance": "is no better than chance",
-        }[found.flaw]
-        accuracy, low, high = found.accuracy or (None, None, None)
-        weak = {classes[missed]: classes[instead] for missed, instead in found.weak.items()}
-        reports.append(
-            MachineReport(names[number], question, found.items, found.checked, accuracy, low, high, weak, flaw)
-        )
+    for number, question in enumerate(fit.job.questions):
+        by_subproblem = [
+            [
+                _report(fit.machines, machine, question.name, subproblem.classes, own)
+                for machine, own in enumerate(found)
+            ]
+            for subproblem, found in fit.machine_findings(number)
+            if found
+        ]
+        by_machine = ([report for report in own if report.items] for own in zip(*by_subproblem, strict=True))
+        reports += [_joined(own) for own in by_machine if own]
     return reports
+
+
+def _report(
+    names: Sequence[str], machine: int, question: str, classes: Sequence[Hashable], found: MachineFindings
+) -> MachineReport:
+    flaw = None if found.flaw is None else "is no better than chance"
+    if found.repeats is not None:
+        is_constant = found.flaw == "constant"
+        flaw = (
+            f"always answers {classes[found.repeats]}"
+            if is_constant
+            else f"repeats the answers of {names[found.repeats]}"
+        )
+    accuracy, low, high = found.accuracy or (None, None, None)
+    weak = {classes[missed]: classes[instead] for missed, instead in found.weak.items()}
+    return MachineReport(names[machine], question, found.items, found.checked, accuracy, low, high, weak, flaw)
+
+
+def _joined(reports: Sequence[MachineReport]) -> MachineReport:
+    """Return one report from those on a question's subproblems. Its figures are their means."""
+
+    def mean(values: list[float | None]) -> float | None:
+        known = [value for value in values if value is not None]
+        return sum(known) / len(known) if known else None
+
+    return replace(
+        max(reports, key=lambda report: report.items),
+        accuracy=mean([report.accuracy for report in reports]),
+        accuracy_low=mean([report.accuracy_low for report in reports]),
+        accuracy_high=mean([report.accuracy_high for report in reports]),
+        weak_classes={name: other for report in reports for name, other in report.weak_classes.items()},
+        flaw=reports[0].flaw if all(report.flaw for report in reports) else None,
+    )
 
 
 def machines_table(reports: Iterable[MachineReport]) -> pd.DataFrame:
@@ -79,20 +104,20 @@ def machines_table(reports: Iterable[MachineReport]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(["accuracy", "accuracy_low", "accuracy_high"], float))
 
 
-def table_in(predictions: Predictions | PredictionTable, question: str, classes: Iterable[Hashable]) -> PredictionTable:
-    """Read the predictions on one question from a DataFrame or a file."""
+def tables_in(
+    predictions: Predictions | PredictionTable, classes: Mapping[str, Iterable[Hashable]]
+) -> dict[str, PredictionTable]:
+    """Read a DataFrame or a file, and return its predictions on each of the questions that have these `classes`."""
     if isinstance(predictions, pd.DataFrame | str | os.PathLike):
         source = table_of(predictions) if isinstance(predictions, pd.DataFrame) else Path(predictions)
-        predictions = read_predictions(source, classes={question: list(map(cell_text, classes))})
+        predictions = read_predictions(source, classes={name: list(map(cell_text, classes[name])) for name in classes})
     if not isinstance(predictions, PredictionTable):
         raise InputError(
             f"Predictions must be a DataFrame or a table's path, not a {type(predictions).__name__}. Give the column "
             "item, and either label (and perhaps confidence) or a p_CLASS per class."
         )
-    asked = predictions.rows["question"].unique().tolist()
-    if len(asked) > 1 and question not in asked:
-        raise InputError(f"The predictions are on the questions {listing(asked)}. Give those on one question.")
-    return rows_where(predictions, (predictions.rows["question"] == question) | (len(asked) == 1))
+    rows = rows_by_question(predictions.rows["question"], list(classes), "predictions")
+    return {name: rows_where(predictions, own) for name, own in rows.items()}
 
 
 def table_of_model(model: Model, items: Sequence[str], chances: Floats) -> PredictionTable:
@@ -102,13 +127,32 @@ def table_of_model(model: Model, items: Sequence[str], chances: Floats) -> Predi
     return PredictionTable(Path("the model"), rows.assign(line=range(1, len(rows) + 1)), names, chances)
 
 
+def machine_of(
+    name: str, tables: Mapping[str, PredictionTable], items: Iterable[Hashable], questions: Sequence[Question]
+) -> Machine:
+    """Return the machine whose predictions are in these tables, by question."""
+    outputs = [
+        _outputs(tables[own.name], items, own.classes, own.kind)
+        if own.name in tables
+        else own.kind.machine_outputs(np.zeros(0, np.intp), np.zeros((0, len(own.classes))))
+        for own in questions
+    ]
+    return Machine(name, object(), lambda number, _: outputs[number])
+
+
 def output_of(table: PredictionTable, items: Iterable[Hashable], classes: Sequence[Hashable]) -> MachineOutput:
-    """Return a table's predictions by the rows of `items` and the places of `classes`."""
+    """Return a table's predictions on a single choice, by the rows of `items` and the places of `classes`."""
+    return _outputs(table, items, classes, DEFAULT_KIND)[0]
+
+
+def _outputs(
+    table: PredictionTable, items: Iterable[Hashable], classes: Sequence[Hashable], kind: QuestionKind
+) -> list[MachineOutput]:
     places = {cell_text(item): row for row, item in enumerate(items)}
     table = of_known_items(table, places)
     for warning in table.warnings:
-        warnings.warn(warning, stacklevel=3)
+        warnings.warn(warning, stacklevel=5)
     numbers = {cell_text(name): number for number, name in enumerate(classes)}
-    scores = scores_for(table, DEFAULT_KIND, numbers, max(len(classes), 2))
+    scores = scores_for(table, kind, numbers, max(len(classes), kind.fewest_classes))
     rows = table.rows["item"].map(places).to_numpy(np.intp)
-    return DEFAULT_KIND.machine_outputs(np.sort(rows), scores[np.argsort(rows)])[0]
+    return kind.machine_outputs(np.sort(rows), scores[np.argsort(rows)])

@@ -1,6 +1,6 @@
 """A `Learner`'s labelers, and what each has done."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from crewlabel.errors import InputError, listing
 from crewlabel.models.arrays import Ints, Mask
-from crewlabel.models.record import VoteRecord
-from crewlabel.models.votes import Gold, Votes
+from crewlabel.questions.base import Answers
+
+Codes = tuple[int, ...]  # of one answer
 
 
 @dataclass
@@ -20,7 +21,7 @@ class Member:
     standing: str = "active"  # or flagged, or paused
     paused_by_test: bool = False
     revoked: bool = False
-    votes: dict[int, int] = field(default_factory=dict)  # row -> class number, oldest first
+    voted: set[int] = field(default_factory=set)  # rows
     excused: set[int] = field(default_factory=set)  # rows that they voted on before they were last resumed
     asked: set[int] = field(default_factory=set)  # rows asked since the last refit and not yet answered
     checks: list[bool] = field(default_factory=list)  # whether each row that they were asked was a check item
@@ -35,25 +36,17 @@ class Member:
         """The status in the labelers table: revoked, or else the labeler's standing."""
         return "revoked" if self.revoked else self.standing
 
-    def record_vote(self, row: int, label: int | None) -> None:
-        """Record a vote, which replaces the labeler's earlier one on that row. None withdraws it."""
-        self.asked.discard(row)
-        if label != self.votes.get(row):
-            self.votes.pop(row, None)
-            self.excused.discard(row)
-            if label is not None:
-                self.votes[row] = label
-
     def seen(self) -> Ints:
         """Return the rows that the labeler has voted on or has been asked about since the last refit."""
-        return np.fromiter(chain(self.votes, self.asked), np.intp)
+        return np.fromiter(chain(self.voted, self.asked), np.intp)
 
 
 class Roster:
-    """A `Learner`'s labelers by name, numbered in the order of joining."""
+    """A `Learner`'s labelers by name, numbered in the order of joining, and their votes."""
 
     def __init__(self) -> None:
         self._members: dict[Hashable, Member] = {}
+        self._votes: dict[tuple[int, int], dict[int, Codes]] = {}  # by labeler and row, oldest first, then by question
 
     def __contains__(self, name: Hashable) -> bool:
         return name in self._members
@@ -79,15 +72,26 @@ class Roster:
         """Return the mask of the labelers who still take work."""
         return np.array([member.present for member in self], dtype=bool)
 
-    def record(self, gold: Gold) -> VoteRecord:
-        """Return everybody's votes and pauses as arrays, together with the owner's labels."""
-        sizes = np.array([len(member.votes) for member in self], dtype=np.intp)
-        votes = Votes(
-            np.fromiter(chain.from_iterable(member.votes for member in self), np.intp),
-            np.repeat(np.arange(len(sizes)), sizes),
-            np.fromiter(chain.from_iterable(member.votes.values() for member in self), np.intp),
-        )
-        excused = np.array([len(member.excused) for member in self], dtype=np.intp)  # these are the oldest
-        fresh = np.arange(len(votes)) >= np.repeat(np.cumsum(sizes) - sizes + excused, sizes)
-        paused = np.array([member.standing == "paused" for member in self], dtype=bool)
-        return VoteRecord(votes, fresh, paused, gold)
+    def record_vote(self, member: Member, row: int, answers: Mapping[int, Codes | None]) -> None:
+        """Record answers by question, which replace the labeler's earlier ones on that row. None withdraws one."""
+        member.asked.discard(row)
+        earlier = self._votes.get((member.number, row), {})
+        vote = {question: codes for question, codes in {**earlier, **answers}.items() if codes is not None}
+        if vote != earlier:
+            self._votes.pop((member.number, row), None)
+            member.excused.discard(row)
+            member.voted.discard(row)
+            if vote:
+                self._votes[member.number, row] = vote
+                member.voted.add(row)
+
+    def answers(self, question: int) -> Answers:
+        """Return everybody's answers to a question, oldest first."""
+        excused = [member.excused for member in self]
+        rows = [
+            (row, labeler, code, time, row not in excused[labeler])
+            for time, ((labeler, row), vote) in enumerate(self._votes.items())
+            for code in vote.get(question, ())
+        ]
+        item, labeler, label, time, fresh = np.array(rows, dtype=np.intp).reshape(-1, 5).T.copy()
+        return Answers(item, labeler, label, time.astype(float), fresh.astype(bool))

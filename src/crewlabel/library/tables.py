@@ -74,16 +74,6 @@ def with_probabilities(labels: pd.DataFrame, classes: Sequence[Hashable], chance
     return pd.concat([labels, pd.DataFrame(chances, labels.index, [f"p_{name}" for name in classes])], axis=1)
 
 
-def confidence_where_known(confidence: Floats, answered: Mask, has_features: Mask | bool) -> Floats:
-    """Return `confidence` with NaN for the items about which nothing is known.
-
-    `answered` marks the items with a vote or the owner's label. Something is known about any other item only if it
-    has features and some answered item has features too.
-    """
-    predicted = has_features & (answered & has_features).any()
-    return np.where(answered | predicted, confidence, np.nan)
-
-
 def labelers_table(
     names: "Sequence[Hashable] | pd.Index[Any]",
     votes: Ints | Sequence[int],

@@ -22,9 +22,9 @@ __all__ = [
     "Dealer",
     "Fit",
     "Strategy",
+    "check_uses_machines",
     "make_strategy",
     "options_of",
-    "with_machines",
 ]
 
 STRATEGIES: dict[str, Callable[..., Strategy]] = {
@@ -65,8 +65,7 @@ def make_strategy(name: str, features: Rows, n_classes: int, seed: int, **option
     return STRATEGIES[name](features, n_classes, seed, **options)
 
 
-def with_machines(strategy: Strategy) -> Pooled:
-    """Return the strategy if it can use machines, and raise `InputError` if it cannot."""
-    if not isinstance(strategy, Pooled):
+def check_uses_machines(strategy: Strategy) -> None:
+    """Raise `InputError` if the strategy cannot use machines."""
+    if not strategy.uses_machines:
         raise InputError("Only the strategies 'pooled' and 'random' can use machines. Choose one of those.")
-    return strategy

@@ -1,9 +1,13 @@
 """The interface of a strategy. Items, labelers and classes are all numbered from 0."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import Classifier
+from crewlabel.models.machines.findings import MachineFindings
+from crewlabel.models.machines.output import MachineOutput
+from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.predictions import Predictions
 from crewlabel.models.stats.estimates import Leeway
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
@@ -49,20 +53,28 @@ class Fit(Protocol):
     def dealer(self) -> Dealer:
         """Return a new dealer, which has handed out no item yet."""
 
+    @property
+    def machines(self) -> MachinePrior | None:
+        """The machines that the fit has used, if any."""
+
+    def machine_findings(self, among: Mask) -> list[MachineFindings]:
+        """Return how each of the fit's machines compares with people's answers, on the items that `among` marks."""
+
 
 class Strategy(Protocol):
     """A model together with its rule for who is asked about what.
 
     It is built as `Strategy(features, n_classes, seed, **options)`, and may keep state to refit faster.
+    A strategy that subclasses this takes no machines, unless it sets `uses_machines` and has its own `machine_prior`.
     """
 
-    @property
-    def keeps_state(self) -> bool:
-        """Whether it keeps state between refits. If not, one object can serve all questions with as many classes."""
+    keeps_state: bool  # between refits. If not, one object can serve all questions with as many classes.
+    cap: int  # the most votes that one item should get, unless the owner says otherwise
+    uses_machines: bool = False
 
-    @property
-    def cap(self) -> int:
-        """The most votes that one item should get, unless the owner says otherwise."""
+    def machine_prior(self, outputs: Sequence[MachineOutput]) -> MachinePrior | None:
+        """Prepare machines for `refit`, which is slow enough to be kept. Return None if they say nothing."""
+        return None
 
-    def refit(self, votes: Votes, present: Mask, gold: Gold = NO_GOLD) -> Fit:
+    def refit(self, votes: Votes, present: Mask, gold: Gold = NO_GOLD, machines: MachinePrior | None = None) -> Fit:
         """Learn from the votes that count. `present[i]` says whether labeler i still takes work."""

@@ -17,11 +17,14 @@ from crewlabel.models.ensemble.losses import LOGISTIC, Loss
 from crewlabel.models.ensemble.lowrank import Sketch
 from crewlabel.models.ensemble.shares import assign_shares, deal
 from crewlabel.models.kernels import Space
+from crewlabel.models.machines.findings import MachineFindings
+from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.margins import gap
 from crewlabel.models.pooled.weighing import Weighing
 from crewlabel.models.predictions import Predictions
 from crewlabel.models.stats.estimates import NO_LEEWAY, Leeway
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
+from crewlabel.strategies.base import Strategy
 from crewlabel.strategies.dealer import Dealer, RankDealer
 
 ENSEMBLES = ("nearest", "sum")
@@ -37,7 +40,7 @@ class Recipe:
     active: bool = True  # or else items are drawn at random
 
 
-class Cal:
+class Cal(Strategy):
     """The paper's strategy, in which each labeler has a kernel machine and a share of the items.
 
     `overlap` is the paper's m and `ridge` its λ. `shares` fixes the first labelers' shares by hand.
@@ -68,7 +71,9 @@ class Cal:
         self._ensemble = blank_ensemble(features, n_classes, seed, kernel, ridge, recipe.loss)
         self._deal = lru_cache(2)(lambda labelers: deal(len(features), np.array(labelers), overlap, seed))
 
-    def refit(self, votes: Votes, present: Mask, gold: Gold = NO_GOLD) -> "CalFit":
+    def refit(
+        self, votes: Votes, present: Mask, gold: Gold = NO_GOLD, machines: MachinePrior | None = None
+    ) -> "CalFit":
         """Assign the shares, and train each labeler's kernel machine on the votes.
 
         Items are dealt among those at work, so that neither idle invitations nor departures thin the votes out.
@@ -109,6 +114,13 @@ class CalFit:
     @property
     def leeway(self) -> Leeway:
         return NO_LEEWAY
+
+    @property
+    def machines(self) -> MachinePrior | None:
+        return None
+
+    def machine_findings(self, among: Mask) -> list[MachineFindings]:
+        return []
 
     def classifier(self) -> EnsembleClassifier:
         return self.ensemble.classifier(nearest=self.nearest)

@@ -8,12 +8,14 @@ import numpy as np
 from crewlabel.models.arrays import Floats, Ints, Mask, Rows
 from crewlabel.models.ensemble.ensemble import tally_with_gold
 from crewlabel.models.ensemble.losses import Loss
+from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
+from crewlabel.strategies.base import Strategy
 from crewlabel.strategies.cal import CalFit, blank_ensemble, checked_overlap
 from crewlabel.strategies.dealer import Dealer
 
 
-class Majority:
+class Majority(Strategy):
     """The strategy that trains one kernel machine on each item's majority vote.
 
     An item counts from its first vote, since recorded crowds may never give it m. A tie is split evenly.
@@ -36,7 +38,9 @@ class Majority:
         self._seed = seed
         self._ensemble = blank_ensemble(features, n_classes, seed, kernel, ridge, loss)
 
-    def refit(self, votes: Votes, present: Mask, gold: Gold = NO_GOLD) -> "MajorityFit":
+    def refit(
+        self, votes: Votes, present: Mask, gold: Gold = NO_GOLD, machines: MachinePrior | None = None
+    ) -> "MajorityFit":
         rows, counts = tally_with_gold(votes, gold, self._ensemble.n_classes)
         winners = counts == counts.max(axis=1, keepdims=True)
         self._ensemble = self._ensemble.of_one(

@@ -9,6 +9,7 @@ import numpy as np
 from crewlabel.errors import InputError
 from crewlabel.models.arrays import Floats, Ints, Mask, Rows
 from crewlabel.models.classifiers import BasisClassifier
+from crewlabel.models.machines.findings import MachineFindings, findings_on
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.margins import margin
@@ -20,6 +21,7 @@ from crewlabel.models.pooled.model import PooledModel, fit_pooled, fit_votes_alo
 from crewlabel.models.predictions import Predictions
 from crewlabel.models.stats.estimates import Leeway
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
+from crewlabel.strategies.base import Strategy
 from crewlabel.strategies.dealer import Dealer, RankDealer
 from crewlabel.strategies.selection import SHORTLIST, GainDealer, Gains
 
@@ -82,6 +84,12 @@ class PooledFit:
 
     def dealer(self) -> Dealer:
         return GainDealer(self.gains)
+
+    def machine_findings(self, among: Mask) -> list[MachineFindings]:
+        if self.machines is None:
+            return []
+        outputs = [each if among.all() else each.where(among[each.rows]) for each in self.machines.outputs]
+        return findings_on(outputs, self.probabilities(), self.model.held_out(), self.votes, self.gold)
 
     @cached_property
     def final(self) -> FinalProbabilities:
@@ -150,7 +158,7 @@ class RandomFit(PooledFit):
         return np.sort(np.argsort(self._order)[:SHORTLIST])
 
 
-class Pooled:
+class Pooled(Strategy):
     """The default strategy, which fits the pooled model and asks where a vote gains most.
 
     If the features have no columns, the votes alone decide.
@@ -158,6 +166,7 @@ class Pooled:
 
     cap = 10
     keeps_state = False
+    uses_machines = True
     _fit_type = PooledFit
 
     def __init__(self, features: Rows, n_classes: int, seed: int) -> None:
@@ -168,7 +177,6 @@ class Pooled:
         self._coordinates = derived(features, self._basis, len(self._basis.blocks)) if self._basis else None
 
     def machine_prior(self, outputs: Sequence[MachineOutput]) -> MachinePrior | None:
-        """Prepare machines for `refit`, which is slow enough to be kept. Return None if they say nothing."""
         if not any(len(output.rows) for output in outputs):
             return None
         blocks = self._basis.blocks if self._basis else np.zeros(0, dtype=np.intp)

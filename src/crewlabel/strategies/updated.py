@@ -6,8 +6,10 @@ from typing import TypeGuard
 
 import numpy as np
 
-from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import BasisClassifier
+from crewlabel.models.machines.findings import MachineFindings
+from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.margins import margin
 from crewlabel.models.pooled.final import moved_along
 from crewlabel.models.pooled.updating import Update, Updater
@@ -90,6 +92,13 @@ class UpdatedFit:
 
     def dealer(self) -> Dealer:
         return GainDealer(self._gains)
+
+    @property
+    def machines(self) -> MachinePrior | None:
+        return self.base.fit.machines
+
+    def machine_findings(self, among: Mask) -> list[MachineFindings]:
+        return self.base.fit.machine_findings(among)
 
     def _per_vote(self, fitted: Floats, on_rows: Floats) -> Floats:
         """Return a value for each vote, along the last axis: the earlier fit's, unless its item was scored again."""

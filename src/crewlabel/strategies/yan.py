@@ -10,15 +10,17 @@ from crewlabel.models.arrays import Floats, Ints, Mask, Rows
 from crewlabel.models.ensemble.ensemble import tally_with_gold
 from crewlabel.models.ensemble.expertise import Expertise, ExpertiseFitter, Noise
 from crewlabel.models.ensemble.losses import LOGISTIC
+from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.pooled.model import never_certain
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
+from crewlabel.strategies.base import Strategy
 from crewlabel.strategies.cal import CalFit, blank_ensemble
 
 _ROUNDS = 5
 _SHORTLIST = 2  # uncertain items per labeler, which go to whoever is most reliable on them
 
 
-class Yan:
+class Yan(Strategy):
     """The strategy of Yan, Rosales, Fung and Dy, which fits a classifier and the labelers' reliability by EM.
 
     EM starts afresh at each refit, from the proportions of each item's votes, so that no early mistake sticks.
@@ -33,7 +35,9 @@ class Yan:
         self._noise, self._seed = noise, seed
         self._blank = blank_ensemble(features, n_classes, seed, kernel, ridge, LOGISTIC)
 
-    def refit(self, votes: Votes, present: Mask, gold: Gold = NO_GOLD) -> "YanFit":
+    def refit(
+        self, votes: Votes, present: Mask, gold: Gold = NO_GOLD, machines: MachinePrior | None = None
+    ) -> "YanFit":
         blank, n_classes = self._blank.blank, self._blank.n_classes
         rows, counts = tally_with_gold(votes, gold, n_classes)
         beliefs = counts / counts.sum(axis=1, keepdims=True)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from crewlabel.errors import InputError
 from crewlabel.library.learner import Learner
-from crewlabel.strategies import STRATEGIES, make_strategy, options_of, with_machines
+from crewlabel.strategies import STRATEGIES, check_uses_machines, make_strategy, options_of
 from crewlabel.study.replay import Method
 from crewlabel.study.tasks import Task
 
@@ -37,7 +37,7 @@ def fingerprint(spec: str) -> str:
         has_machine = options.pop(_MACHINE, None) is not None
         strategy = make_strategy(name, np.zeros((1, 1)), 2, 0, **options)
         if has_machine:
-            with_machines(strategy)
+            check_uses_machines(strategy)
         return spec
     own = _load_user_method(spec)
     source = Path(name if name.endswith(".py") else inspect.getfile(own))

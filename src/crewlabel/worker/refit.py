@@ -1,31 +1,44 @@
 """Refitting a project's model to its stored votes, and publishing the snapshot."""
 
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crewlabel.models.arrays import Mask
+from crewlabel.engine.fitter import Fitter
+from crewlabel.engine.pausing import fit_and_pause
+from crewlabel.models.arrays import Ints, Mask
 from crewlabel.project.encoding.cluster import LastingConnection
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.missing_features import check_features
 from crewlabel.project.labelers.pausing import apply_test, end_pauses
-from crewlabel.questions.base import Subproblem, places_of
-from crewlabel.store.questions import Question
-from crewlabel.strategies import Strategy, make_strategy, with_machines
-from crewlabel.strategies.careless.assessment import Assessment
-from crewlabel.strategies.careless.joint_assessment import JointAssessment
-from crewlabel.strategies.careless.pausing import fit_and_pause
+from crewlabel.strategies import Strategy, make_strategy
 from crewlabel.worker.fitted import Fitted
-from crewlabel.worker.machine_priors import MachinePriors
+from crewlabel.worker.machine_outputs import machines_of
 from crewlabel.worker.pool_rows import PoolRows
 from crewlabel.worker.publishing import publish
 from crewlabel.worker.state import State, read_state
 
-_MAY_HAVE = 0.3  # the probability from which an item is asked about again after its class was split
 _LARGE = 20_000  # items from which the strategies take too long to build for every few new vectors
 _GROWTH = 1.25  # the factor by which a large pool's vectors must grow before the strategies are built again
 _STALLED_SECONDS = 30  # without a new vector, after which those that wait are taken in anyway
+
+
+@dataclass
+class _StrategyBuilder:
+    """What builds a project's strategies for the fitter, and counts the processor time for that in `seconds`."""
+
+    project: ProjectStorage
+    cluster: LastingConnection | None
+    seconds: float = 0.0
+
+    def __call__(self, items: Ints, n_classes: int) -> Strategy:
+        setup = self.project.setup
+        features = PoolRows.of(self.project.vectors.rows(items), self.project.folder, self.cluster)
+        start = time.thread_time()
+        strategy = make_strategy(setup.strategy, features, n_classes, setup.seed, **setup.options)
+        self.seconds += time.thread_time() - start
+        return strategy
 
 
 class Refitter:
@@ -36,14 +49,16 @@ class Refitter:
 
     def __init__(self, project: ProjectStorage, cluster: LastingConnection | None = None) -> None:
         self._project = project
-        self._cluster = cluster
-        # The key is the subproblem's title, or None for a strategy that subproblems share, and the number of classes.
-        self._strategies: dict[tuple[str | None, int], Strategy] = {}
+        self._builder = _StrategyBuilder(project, cluster)
+        self._fitter = Fitter(self._builder, project.setup.seed)
         self._built_for: Mask = np.zeros(0, dtype=bool)  # the items that the strategies were built for
-        self._priors = MachinePriors(project)
         self._n_usable = 0
         self._grew_at = 0.0
-        self.seconds_preparing = 0.0  # the processor time so far for building strategies
+
+    @property
+    def seconds_preparing(self) -> float:
+        """The processor time so far for building strategies."""
+        return self._builder.seconds
 
     def refit(self, *, every_vector: bool = False) -> Fitted:
         """Fit the project as it is now, and publish the snapshot.
@@ -63,22 +78,16 @@ class Refitter:
         )
 
     def _end_pauses(self, fitted: Fitted) -> bool:
-        state, assessment = fitted.state, fitted.assessment
-        if assessment is None or len(state.encoded) < state.kept.sum():  # the test has not seen all votes
-            return False
-        cleared = [person for person in state.labelers if person.paused and assessment.ends_pause(person.id)]
+        cleared = [fitted.state.labelers[number] for number in fitted.fit.cleared()]
         return end_pauses(self._project, cleared, lambda: fitted.results)
 
     def fit_to(self, state: State, *, every_vector: bool = False) -> Fitted:
         """Fit one state. Nothing is written."""
         if len(state.encoded) < state.kept.sum():
             check_features(self._project)
-        if not len(state.encoded):
-            return Fitted(state, None)
-        state = self._with_vectors_to_fit(state, every_vector)
-        assessments = [self._assessments(state, question) for question in state.questions]
-        focus = [mask for question in state.questions for mask in _focus(state, question, assessments[question.id])]
-        return Fitted(state, JointAssessment(assessments, self._project.setup.seed, focus))
+        if len(state.encoded):
+            state = self._with_vectors_to_fit(state, every_vector)
+        return Fitted(state, self._fitter.fit(state.job, machines_of(self._project, state)))
 
     @property
     def overdue(self) -> bool:
@@ -90,11 +99,11 @@ class Refitter:
         return time.monotonic() >= self._grew_at + _STALLED_SECONDS
 
     def _with_vectors_to_fit(self, state: State, every_vector: bool) -> State:
-        """Return the state with the vectors that this refit uses, and drop the strategies if those have changed.
+        """Return the state with the vectors that this refit uses.
 
         While a large pool is being encoded, the strategies take in the new vectors only now and then.
         """
-        usable = state.kept & state.ready
+        usable = state.kept & state.job.pool.ready
         n_built_for = self._built_for.sum()
         if len(state.encoded) > self._n_usable:
             self._grew_at = time.monotonic()
@@ -102,49 +111,12 @@ class Refitter:
         enough_to_rebuild = min(_GROWTH * n_built_for, state.kept.sum())
         can_wait = not self._stalled and _LARGE < n_built_for <= self._n_usable < enough_to_rebuild
         if can_wait and not every_vector and len(usable) == len(self._built_for) and usable[self._built_for].all():
-            return replace(state, ready=self._built_for)
-        if not np.array_equal(usable, self._built_for):
-            self._strategies = {}
-            self._built_for = usable
+            return replace(state, job=state.job.with_ready(self._built_for))
+        self._built_for = usable
         return state
-
-    def _assessments(self, state: State, question: Question) -> list[Assessment]:
-        """Fit each of a question's subproblems, and test the labelers on it."""
-        subproblems = state.subproblems[question.id]
-        strategies = [self._strategy(state, subproblem) for subproblem in subproblems]
-        priors = self._priors.of(state, question, strategies)
-        found = []
-        for subproblem, strategy, prior in zip(subproblems, strategies, priors, strict=True):
-            record = subproblem.among(state.encoded)
-            evidence = (record.counted, state.present, record.gold)
-            fit = with_machines(strategy).refit(*evidence, prior) if prior else strategy.refit(*evidence)
-            found.append(Assessment(fit, record, state.settings.policy))
-        return found
-
-    def _strategy(self, state: State, subproblem: Subproblem) -> Strategy:
-        """Return the strategy for a subproblem, and build it if none is kept from an earlier refit."""
-        n_classes = len(subproblem.classes)
-        setup = self._project.setup
-        if known := self._strategies.get((None, n_classes)) or self._strategies.get((subproblem.title, n_classes)):
-            return known
-        features = PoolRows.of(self._project.vectors.rows(state.encoded), self._project.folder, self._cluster)
-        start = time.thread_time()
-        new = make_strategy(setup.strategy, features, n_classes, setup.seed, **setup.options)
-        self.seconds_preparing += time.thread_time() - start
-        self._strategies[subproblem.title if new.keeps_state else None, n_classes] = new
-        return new
 
 
 def pause_failed(project: ProjectStorage, fitted: Fitted, standings: dict[int, str]) -> None:
     """Give the labelers who have failed the test their new standings, with the evidence of this fit."""
     failed = [(fitted.state.labelers[number], standing) for number, standing in standings.items()]
     apply_test(project, failed, fitted.results)
-
-
-def _focus(state: State, question: Question, assessments: list[Assessment]) -> list[Mask | None]:
-    """Return for each subproblem within a split class which items may have that class, and None for any other."""
-    places = places_of(state.subproblems[question.id])
-    if places is None:
-        return [None] * len(assessments)
-    chances = question.kind.probabilities([own.fit.probabilities() for own in assessments], places)
-    return [None, *(chances[:, own >= 0].sum(axis=1) > _MAY_HAVE for own in places[1:])]

@@ -10,13 +10,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from crewlabel.models.arrays import Floats
+from crewlabel.engine.pausing import fit_and_pause
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import MachineLabels
-from crewlabel.store.questions import Question
-from crewlabel.strategies.careless.assessment import Assessment
-from crewlabel.strategies.careless.pausing import fit_and_pause
 from crewlabel.strategies.finishing.proof import Proof
 from crewlabel.strategies.updated import Updatable, can_update
 from crewlabel.worker.fitted import Fitted
@@ -38,28 +35,18 @@ class Updated(Fitted):
     base: Fitted
 
     # In Python 3.11 all instances share each property's lock, so an update would wait for the refit behind it.
-    results, summary, _live_labels = (
-        cached_property(vars(Fitted)[name].func) for name in ("results", "summary", "_live_labels")
-    )
+    results, summary = (cached_property(vars(Fitted)[name].func) for name in ("results", "summary"))
 
     @cached_property
     def proof(self) -> Proof | None:
         return self.base.proof
 
-    def probabilities(self, question: Question) -> Floats:
-        if question.id not in self._known_chances:
-            self._known_chances[question.id] = super().probabilities(question)
-        return self._known_chances[question.id]
-
-    @cached_property
-    def _known_chances(self) -> dict[int, Floats]:
-        return {}
-
     def _delivered_labels(self) -> tuple[Labels, ...]:
+        live_labels = tuple(map(Labels.of, self.fit.all_labels()))
         if self.proof is None:
-            return tuple(self._live_labels)
+            return live_labels
         frozen, found = self.proof.is_frozen[self.state.kept], []
-        for live, before in zip(self._live_labels, self.base.results.labels, strict=True):
+        for live, before in zip(live_labels, self.base.results.labels, strict=True):
             label = live.label.copy()
             label[frozen] = before.label[frozen]
             found.append(replace(live, label=label, confidence=np.where(frozen, before.confidence, live.confidence)))
@@ -122,20 +109,15 @@ class Updates:
         return state
 
     def _fit_to(self, state: State) -> Updated:
-        assert self._base.assessment is not None
         if _shape(state) != _shape(self._base.state):  # a vote can be the first to need a subproblem of a split class
             raise NeedsRefit
-        fits, by_question = iter(self._fits), []
-        n_changed = 0
-        for subproblems in state.subproblems:
-            by_question.append(own := list[Assessment]())
-            for subproblem in subproblems:
-                record = subproblem.among(state.encoded)
-                fit = next(fits).updated(record.counted, len(state.labelers))
-                own.append(Assessment(fit, record, state.settings.policy))
-                n_changed += fit.update.n_changed
-        self.growth = n_changed / sum(len(each.fit.votes) for each in self._fits)
-        return Updated(state, self._base.assessment.updated(by_question), self._base)
+        bases, n_labelers = iter(self._fits), len(state.labelers)
+        fits = [
+            [next(bases).updated(each.among(state.encoded).counted, n_labelers) for each in subproblems]
+            for subproblems in state.subproblems
+        ]
+        self.growth = sum(fit.update.n_changed for fit in chain(*fits)) / sum(len(own.fit.votes) for own in self._fits)
+        return Updated(state, self._base.fit.updated(state.job, fits), self._base)
 
 
 def _shape(state: State) -> list[object]:

@@ -133,7 +133,7 @@ class _Pool:
     def _check_supply(self) -> Ints:
         state, rows = self._state, self._assessment.check_supply
         items = state.encoded[rows]
-        usable = ~np.isin(items, state.examples) & (state.original[items] == items)
+        usable = ~np.isin(items, state.examples) & (state.job.pool.original[items] == items)
         return np.compress(usable if state.unanswerable is None else usable & ~state.unanswerable[items], rows)
 
     def _candidates(self, labeler: int, allowed: Mask, allowed_rows: Ints) -> Ints:

@@ -28,7 +28,7 @@ class MachineFindings:
     accuracy: tuple[float, float, float] | None  # the estimate, and the ends of its range
     weak: dict[int, int]  # for each class that it mostly misses, the answer that it gives there most often
     flaw: Flaw | None
-    original: int | None  # of a copy, as a place among the machines
+    repeats: int | None  # the class that a constant machine answers, or the place of the machine that a copy follows
 
 
 def findings_on(
@@ -52,12 +52,12 @@ def _findings(
         replace(gold, item=np.searchsorted(output.rows, gold.item)),
     )
     checked = len(np.union1d(votes.item, gold.item))
-    original = next((number for number, other in enumerate(earlier) if output.repeats(other)), None)
-    flaw: Flaw | None = None if original is None else "copy"
+    repeats = next((number for number, other in enumerate(earlier) if output.repeats(other)), None)
+    flaw: Flaw | None = None if repeats is None else "copy"
     if len(answers) >= FEWEST_CHECKED and (answers == answers[0]).all():
-        flaw = "constant"
+        flaw, repeats = "constant", int(answers[0])
     if checked < FEWEST_CHECKED:
-        return MachineFindings(len(answers), checked, None, {}, flaw, original)
+        return MachineFindings(len(answers), checked, None, {}, flaw, repeats)
 
     chances, own = pool[output.rows], sureness[output.rows, answers]
     accuracy, low, high = accuracy_of(answers, own, votes, gold, pool.shape[1])
@@ -68,7 +68,7 @@ def _findings(
     if flaw is None and (np.array([accuracy, high]) - by_chance < np.array(_LEAST_KAPPA) * (1 - by_chance)).all():
         flaw = "chance"
     weak = {} if flaw else _weak_classes(chances.argmax(axis=1), answers)
-    return MachineFindings(len(answers), checked, (accuracy, low, high), weak, flaw, original)
+    return MachineFindings(len(answers), checked, (accuracy, low, high), weak, flaw, repeats)
 
 
 def _weak_classes(labels: Ints, answers: Ints) -> dict[int, int]:

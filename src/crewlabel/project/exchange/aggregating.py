@@ -14,7 +14,7 @@ from crewlabel.errors import InputError, listing
 from crewlabel.formats.locations import Location
 from crewlabel.formats.tables.json_records import parsed
 from crewlabel.formats.tables.several import expanded
-from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
+from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions, cell_text
 from crewlabel.formats.votes.layout import Known
 from crewlabel.formats.votes.predictions import read_predictions
 from crewlabel.formats.votes.spelling import unify_spellings
@@ -25,7 +25,6 @@ from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.choosing import new_encoder, parsed_choice
 from crewlabel.project.encoding.chunks import encode_source
 from crewlabel.project.exchange.labeler_names import with_one_spelling
-from crewlabel.project.exchange.multi_label import aggregate_lists
 from crewlabel.project.items.sources import Source, read_source
 
 
@@ -41,8 +40,6 @@ class Aggregated:
 
     def model(self) -> Model:
         """Return the fitted classifier, with the encoder that new items need."""
-        if isinstance(self.result.labels["label"].iloc[0], list):
-            raise InputError("Some answers are lists. For a model of those, import them into a multi-label project.")
         return replace(self.result.model(), encoder=asdict(self.encoder) if self.encoder else None)
 
 
@@ -121,14 +118,18 @@ def _aggregated(
 ) -> Aggregation:
     """Call `aggregate`, and add what it warns of to `warnings`."""
     with catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        if not any(isinstance(parsed(cell), list) for cell in votes["label"].unique()):
-            result = aggregate(votes, features, trusted, predictions, **test)
-        elif trusted is None and not predictions:
-            result = aggregate_lists(votes, features, **test)
-        else:
-            raise InputError("Some answers are lists. With your labels or predictions, import them into a project.")
+        result = aggregate(
+            _with_lists(votes), features, trusted if trusted is None else _with_lists(trusted), predictions, **test
+        )
     warnings += [str(each.message) for each in caught]
     return result
+
+
+def _with_lists(table: pd.DataFrame) -> pd.DataFrame:
+    """Return a table with the labels that are written as lists read as such."""
+    cells = {cell: parsed(cell) for cell in table["label"].unique().tolist()}
+    lists = {cell: tuple(map(cell_text, own)) for cell, own in cells.items() if isinstance(own, list)}
+    return table.assign(label=table["label"].map(lambda cell: lists.get(cell, cell))) if lists else table
 
 
 def _predictions(inputs: Inputs, texts: dict[str, str] | None) -> dict[str, Any]:

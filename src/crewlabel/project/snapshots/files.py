@@ -4,10 +4,11 @@ import re
 import secrets
 import time
 
+from crewlabel.engine.findings import SubproblemFindings
 from crewlabel.formats.archives.archive import DAMAGE_ERRORS, Archive
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.snapshots.labels import Labels
-from crewlabel.project.snapshots.results import MachineLabels, Results, SubproblemFindings
+from crewlabel.project.snapshots.results import MachineLabels, Results
 from crewlabel.store import snapshots
 from crewlabel.strategies.careless.assessment import Findings
 

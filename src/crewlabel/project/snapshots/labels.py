@@ -1,35 +1,24 @@
-"""One question's labels, as a snapshot or an audit holds them."""
+"""One question's labels as a snapshot or an audit holds them, beside the stored questions and decisions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from crewlabel.engine import labels
 from crewlabel.library.tables import SOURCES, sources
-from crewlabel.models.arrays import Floats, Ints, Mask
-from crewlabel.questions import QUESTION_KINDS, Answer, QuestionKind
+from crewlabel.models.arrays import Ints
 from crewlabel.store.decisions import Decision
 from crewlabel.store.questions import Question
 
-_COLUMNS = ("label", "confidence", "votes", "decided")
 
+class Labels(labels.Labels):
+    """A project's labels for one question. They may be older than its items, classes and decisions."""
 
-@dataclass(frozen=True)
-class Labels:
-    """One question's labels. The arrays have one row for each of `items`, which are in ascending order.
-
-    Audits store these fields by name, so they are part of the database's format.
-    """
-
-    question: str
-    classes: tuple[str, ...]
-    items: Ints
-    label: Ints  # a label array of the question's kind
-    confidence: Floats  # NaN where nothing is known, and the label then means nothing
-    votes: Ints
-    decided: Mask  # by the owner
-    kind: str = ""  # of the question; empty in audits from before format 3
+    @classmethod
+    def of(cls, found: labels.Labels) -> Self:
+        """Return the engine's labels as a project's."""
+        return cls(**vars(found))
 
     @classmethod
     def unknown(cls, question: Question, items: Ints) -> Self:
@@ -52,51 +41,13 @@ class Labels:
             return self
         wider = self.unknown(question, items)
         _, rows, own_rows = np.intersect1d(items, self.items, assume_unique=True, return_indices=True)
-        for name in _COLUMNS:
+        for name in labels.COLUMNS:
             getattr(wider, name)[rows] = getattr(self, name)[own_rows]
         return wider
 
-    def rows(self, rows: Ints) -> Self:
-        """Return the labels in these rows."""
-        return replace(self, **{name: getattr(self, name)[rows] for name in ("items", *_COLUMNS)})
-
     def with_decisions(self, question: Question, decided: Mapping[int, Decision]) -> Self:
-        """Return these labels with the owner's decisions in the place of the model's."""
-        if not (decided or self.decided.any()):
-            return self
-        mask = np.isin(self.items, list(decided))
-        label = self.label.copy()
-        chosen = [question.class_numbers(decided[item].ids) for item in self.items[mask].tolist()]
-        label[mask] = question.kind.label_array(chosen, len(self.classes))
-        return replace(self, label=label, confidence=np.where(mask, 1.0, self.confidence), decided=mask)
-
-    @property
-    def question_kind(self) -> QuestionKind:
-        """The kind of question that these labels answer."""
-        return QUESTION_KINDS[self.kind]
-
-    @property
-    def known(self) -> Mask:
-        """A mask of the items that have a label."""
-        return ~np.isnan(self.confidence)
-
-    @property
-    def chance_right(self) -> Floats:
-        """The confidence, with 0 for an item that has no label."""
-        return np.fmax(self.confidence, 0)
-
-    def has(self, number: int) -> Mask:
-        """Return a mask of the items that are labelled with this class."""
-        return self.known & self.question_kind.has_class(self.label, number)
-
-    def agree_with(self, label: Ints) -> Mask:
-        """Return a mask of the rows in which another label array says the same."""
-        return np.asarray(np.all(self.label == label, axis=tuple(range(1, label.ndim))))
-
-    def answers(self, rows: Ints | slice) -> list[Answer | None]:
-        """Return the labels in these rows as users see them, with None where nothing is known."""
-        named = self.question_kind.answers(self.label[rows], self.classes).tolist()
-        return [None if np.isnan(sure) else answer for answer, sure in zip(named, self.confidence[rows], strict=True)]
+        """Return these labels with the owner's stored decisions in the place of the model's."""
+        return self.with_owners_labels({item: question.class_numbers(own.ids) for item, own in decided.items()})
 
     def source(self, row: int) -> str:
         """Return where the label in this row comes from, as one of `SOURCES`."""

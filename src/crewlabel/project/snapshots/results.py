@@ -6,24 +6,15 @@ from typing import Protocol
 
 import numpy as np
 
+from crewlabel.engine.findings import SubproblemFindings, most_against
 from crewlabel.library.evidence import Evidence, evidence_on
 from crewlabel.library.model import Model
 from crewlabel.models.arrays import Floats
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store import decisions, items, questions
 from crewlabel.store.engine.database import Transaction
-from crewlabel.strategies.careless.assessment import OWN_VIEW, Findings
 
 ESTIMATES = ("accuracy", "quality", "accuracy_low", "accuracy_high", "statistic", "seconds_per_vote")
-
-
-@dataclass(frozen=True)
-class SubproblemFindings:
-    """What one subproblem's fit says about the labelers."""
-
-    title: str
-    classes: tuple[str, ...]
-    findings: Findings
 
 
 @dataclass(frozen=True)
@@ -53,18 +44,9 @@ class Results:
 
         The evidence names items by number. Return None if the labeler has no votes.
         """
-        voted_in = [each for each in self.subproblems if labeler in each.findings.labeler]
-        if not voted_in:
+        if (worst := most_against(labeler, self.subproblems)) is None:
             return None
-
-        def against(found: Findings) -> tuple[bool, float]:
-            """A view of their own pauses nobody, so it is shown only where nothing else speaks against them."""
-            return found.statistic[labeler] >= found.threshold and found.kind[labeler] != OWN_VIEW, found.statistic[
-                labeler
-            ]
-
-        worst = max(voted_in, key=lambda each: against(each.findings))
-        return worst.title, evidence_on(labeler, worst.findings, range(worst.findings.item.max() + 1), worst.classes)
+        return worst.title, evidence_on(labeler, worst, range(worst.findings.item.max() + 1))
 
 
 class FreshResults(Protocol):

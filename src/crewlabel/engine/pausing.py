@@ -1,4 +1,4 @@
-"""The loop that fits, pauses whoever fails the test, and fits again. `Learner` and the worker both run it."""
+"""The loop that fits, pauses whoever fails the test, and fits again."""
 
 from collections.abc import Callable
 from typing import Protocol, TypeVar

@@ -1,12 +1,14 @@
 """Letting one item stand for all that are just like it, so that they are asked about once and get one label."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from crewlabel.engine.question import Decisions
 from crewlabel.models.arrays import Ints, Mask
-from crewlabel.store.decisions import Decision
+from crewlabel.questions.base import Answers
 
 
 def originals(copies: Mapping[int, int], kept: Mask) -> Ints:
@@ -20,16 +22,16 @@ def originals(copies: Mapping[int, int], kept: Mask) -> Ints:
     return found
 
 
-def pooled_votes(cast: pd.DataFrame, original: Ints) -> pd.DataFrame:
+def votes_on_originals(votes: Answers, original: Ints) -> Answers:
     """Return the votes with those on copies moved to their originals. Of one labeler's, those on the last item stay."""
-    moved = original[cast["item"]]
-    if (moved == cast["item"]).all():
-        return cast
-    last = cast.groupby([moved, cast["labeler"]])["item"].transform("last")
-    return cast.assign(item=moved)[cast["item"] == last]
+    moved = original[votes.item]
+    if (moved == votes.item).all():
+        return votes
+    last = pd.Series(votes.item).groupby([moved, votes.labeler]).transform("last").to_numpy()
+    return replace(votes, item=moved).where(votes.item == last)
 
 
-def pooled_decisions(decided: Mapping[int, Decision], original: Ints) -> dict[int, Decision]:
+def decisions_on_originals(decided: Decisions, original: Ints) -> Decisions:
     """Return the decisions with those on copies moved to their originals, unless these have their own."""
     moved = {int(original[item]): own for item, own in decided.items()}
     return moved | {item: own for item, own in decided.items() if original[item] == item}

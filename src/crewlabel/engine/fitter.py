@@ -1,0 +1,92 @@
+"""Fitting a job's subproblems, with what is slow to build kept from one fit to the next."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from crewlabel.engine.job import Job
+from crewlabel.engine.job_fit import JobFit
+from crewlabel.models.arrays import Ints
+from crewlabel.models.machines.output import MachineOutput
+from crewlabel.models.machines.prior import MachinePrior
+from crewlabel.questions.base import NO_CLASS, Subproblem, places_of
+from crewlabel.strategies import Fit, Strategy, check_uses_machines
+
+
+class Machine(NamedTuple):
+    """A source of predictions. `outputs` is called only when `version` has changed, since reading them may be slow.
+
+    It takes a question's number and its subproblems' `places`, and returns an output per subproblem, by item number.
+    """
+
+    name: str
+    version: object
+    outputs: Callable[[int, Ints | None], list[MachineOutput]]
+
+
+class Fitter:
+    """The fitter of one job as it goes on. It keeps its strategies and the machines' priors, so that it starts warm.
+
+    `new_strategy` builds a strategy for the items with these numbers, and this many classes.
+    """
+
+    def __init__(self, new_strategy: Callable[[Ints, int], Strategy], seed: int) -> None:
+        self._new_strategy, self._seed = new_strategy, seed
+        # The key is the subproblem's title, or None for a strategy that subproblems share, and the number of classes.
+        self._strategies: dict[tuple[str | None, int], Strategy] = {}
+        self._built_for: Ints = np.zeros(0, np.intp)
+        self._priors: dict[int, tuple[object, list[MachinePrior | None]]] = {}  # by question, with what they came from
+
+    def fit(self, job: Job, machines: Sequence[Machine] = ()) -> JobFit:
+        """Fit every subproblem of the job. Nothing is fitted while no item has its vector."""
+        fits = [
+            self._fits(job, number, machines) if len(job.pool.encoded) else [] for number in range(len(job.questions))
+        ]
+        return JobFit(job, fits, [machine.name for machine in machines], self._seed)
+
+    def strategies(self, job: Job, number: int) -> list[Strategy]:
+        """Return the strategy for each of a question's subproblems, and build those that are not kept."""
+        if not np.array_equal(job.pool.encoded, self._built_for):
+            self._strategies, self._built_for = {}, job.pool.encoded
+        return list(map(self._strategy, job.subproblems[number]))
+
+    def _strategy(self, subproblem: Subproblem) -> Strategy:
+        n_classes = len(subproblem.classes)
+        if known := self._strategies.get((None, n_classes)) or self._strategies.get((subproblem.title, n_classes)):
+            return known
+        new = self._new_strategy(self._built_for, n_classes)
+        self._strategies[subproblem.title if new.keeps_state else None, n_classes] = new
+        return new
+
+    def _fits(self, job: Job, number: int, machines: Sequence[Machine]) -> list[Fit]:
+        strategies = self.strategies(job, number)
+        priors = self._machine_priors(job, number, strategies, machines) if machines else [None] * len(strategies)
+        records = (each.among(job.pool.encoded) for each in job.subproblems[number])
+        return [
+            strategy.refit(record.counted, job.present, record.gold, prior)
+            for strategy, record, prior in zip(strategies, records, priors, strict=True)
+        ]
+
+    def _machine_priors(
+        self, job: Job, number: int, strategies: list[Strategy], machines: Sequence[Machine]
+    ) -> Sequence[MachinePrior | None]:
+        """Return the prior for each of a question's subproblems, without the items that people have ruled out."""
+        check_uses_machines(strategies[0])
+        question, subproblems = job.questions[number], job.subproblems[number]
+        made_from = (question, [each.places for each in subproblems], strategies, [each.version for each in machines])
+        if number not in self._priors or self._priors[number][0] != made_from:
+            by_machine = [machine.outputs(number, places_of(subproblems)) for machine in machines]
+            priors = [
+                strategy.machine_prior([outputs[place].among(job.pool.encoded) for outputs in by_machine])
+                for place, strategy in enumerate(strategies)
+            ]
+            self._priors[number] = made_from, priors
+        priors = self._priors[number][1]
+        if question.earlier is None or not any(priors):
+            return priors
+        left_out, code = job.ruled_out(number), question.not_applicable
+        return [
+            prior and prior.without(left_out, None if code == NO_CLASS else own.places[code] if own.places else code)
+            for prior, own in zip(priors, subproblems, strict=True)
+        ]

@@ -1,0 +1,101 @@
+"""Everything that people have said in a labeling job, as of one moment."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Self
+
+import numpy as np
+
+from crewlabel.engine.conditions import pairs, ruled_out, with_implied_decisions, with_implied_votes
+from crewlabel.engine.copies import decisions_on_originals, votes_on_originals
+from crewlabel.engine.labels import Labels
+from crewlabel.engine.question import Decisions, Question
+from crewlabel.engine.subproblems import Features, subproblems_of
+from crewlabel.models.arrays import Ints, Mask
+from crewlabel.questions.base import Answers
+from crewlabel.strategies.careless.policy import Policy
+
+
+class Pool:
+    """A job's items. `features` is None if they have none. The other arguments have an entry per item.
+
+    `kept` marks those that are not removed, and `ready` those that have their vector. `original` has the item that is
+    asked about in each one's place, which is itself unless it is a copy.
+    """
+
+    def __init__(self, features: Features | None, kept: Mask, ready: Mask, original: Ints) -> None:
+        self.features, self.kept, self.ready, self.original = features, kept, ready, original
+        self.encoded = np.flatnonzero(kept & ready)  # a strategy knows each of these by its position here
+        self.is_own_original: Mask = kept & (original == np.arange(len(kept)))
+
+    @classmethod
+    def whole(cls, features: Features | None, n_items: int) -> Self:
+        """Return a pool in which no item is removed, is a copy, or waits for its vector."""
+        return cls(features, np.ones(n_items, bool), np.ones(n_items, bool), np.arange(n_items))
+
+    def __len__(self) -> int:
+        return len(self.kept)
+
+
+class Job:
+    """The evidence that a `Fitter` takes, with the subproblems that it makes of each question.
+
+    `votes` and the owner's labels in `decided` have an entry per question. So have `informative`, which adds the
+    decisions that a change of classes has left open, and `frozen`, whose labels stand in the place of the model's.
+    `standings` says of each labeler whether they are active, flagged or paused, and `present` whether they take work.
+    """
+
+    def __init__(
+        self,
+        pool: Pool,
+        questions: Sequence[Question],
+        votes: Sequence[Answers],
+        decided: Sequence[Decisions],
+        standings: Sequence[str],
+        present: Mask,
+        policy: Policy,
+        *,
+        informative: Sequence[Decisions] | None = None,
+        frozen: Sequence[Labels] = (),
+    ) -> None:
+        self.pool, self.questions, self.policy, self.frozen = pool, questions, policy, frozen
+        self.decided = with_implied_decisions(questions, decided)
+        gold = with_implied_decisions(questions, informative, self.decided) if informative else self.decided
+        self._gold = [decisions_on_originals(own, pool.original) for own in gold]
+        # The items that need no more votes, since the owner has decided every question on them or on a copy.
+        answered = np.concatenate([np.unique(pool.original[list(own)]) for own in self.decided])
+        self.is_decided: Mask = np.bincount(answered, minlength=len(pool)) == len(questions)
+        self._take(votes, standings, present)
+
+    def _take(self, votes: Sequence[Answers], standings: Sequence[str], present: Mask) -> None:
+        self.standings, self.present = standings, present
+        self.paused = np.array([standing == "paused" for standing in standings], dtype=bool)
+        self.votes = [votes_on_originals(own, self.pool.original) for own in votes]
+        by_question = zip(self.questions, with_implied_votes(self.questions, self.votes), self._gold, strict=True)
+        self.subproblems = [
+            subproblems_of(*own, self.paused, self.pool.features, self.pool.ready) for own in by_question
+        ]
+
+    def with_votes(self, votes: Sequence[Answers], standings: Sequence[str], present: Mask) -> Self:
+        """Return the job with other votes and labelers."""
+        other = copy(self)
+        other._take(votes, standings, present)
+        return other
+
+    def with_ready(self, ready: Mask) -> Self:
+        """Return the job with only these items' vectors to fit."""
+        other = copy(self)
+        other.pool = Pool(self.pool.features, self.pool.kept, ready, self.pool.original)
+        return other
+
+    def ruled_out(self, number: int) -> Mask:
+        """Return a mask of the encoded items on which people's earlier answers all fail this question's condition."""
+        question = self.questions[number]
+        assert question.earlier is not None
+        earlier = self.questions[question.earlier], self.votes[question.earlier], self.decided[question.earlier]
+        return ruled_out(question, *earlier, len(self.pool))[self.pool.encoded]
+
+    def votes_cast(self, number: int) -> Ints:
+        """Return for each item how many labelers who are not paused have answered this very question on it."""
+        votes = self.votes[number].where(~self.paused[self.votes[number].labeler])
+        return np.bincount(votes.item[np.unique(pairs(votes), return_index=True)[1]], minlength=len(self.pool))

@@ -1,0 +1,79 @@
+"""A project's machines as the engine takes them: their stored predictions, or what their class names say."""
+
+import logging
+from functools import partial
+from itertools import compress
+
+import numpy as np
+
+from crewlabel.encoders import EncoderSpec
+from crewlabel.engine import fitter
+from crewlabel.errors import CrewlabelError
+from crewlabel.machines import MachineKind
+from crewlabel.machines.zero_shot import DEFAULT_NAME, chances_of, class_vectors, tell_apart
+from crewlabel.models.arrays import Floats, Ints, Mask, blocks
+from crewlabel.models.machines.output import MachineOutput
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.machines.status import zero_shot_vectors
+from crewlabel.store import predictions
+from crewlabel.store.machines import Machine
+from crewlabel.store.questions import Question
+from crewlabel.worker.state import State
+
+_log = logging.getLogger("crewlabel.worker")
+_SAMPLE = 5000  # items on which class names are judged, so that the time does not grow with the pool
+
+
+def machines_of(project: ProjectStorage, state: State) -> list[fitter.Machine]:
+    """Return the machines of a state. Their predictions are read only when the fitter asks for them."""
+
+    def version(machine: Machine) -> object:
+        is_zero_shot = machine.kind == MachineKind.ZERO_SHOT
+        n_vectors = zero_shot_vectors(project, machine)[1].ready(len(state.kept)).sum() if is_zero_shot else 0
+        return machine.id, machine.revision, int(n_vectors), state.questions
+
+    return [fitter.Machine(own.name, version(own), partial(_outputs, project, state, own)) for own in state.machines]
+
+
+def _outputs(
+    project: ProjectStorage, state: State, machine: Machine, number: int, places: Ints | None
+) -> list[MachineOutput]:
+    question = state.questions[number]
+    if machine.kind == MachineKind.ZERO_SHOT and not question.kind.multiple:
+        return _by_class_names(project, state, question, machine, places)
+    with project.database.reading() as tx:
+        return question.kind.machine_outputs(*predictions.read(tx, machine.id, question), places)
+
+
+def _by_class_names(
+    project: ProjectStorage, state: State, question: Question, machine: Machine, places: Ints | None
+) -> list[MachineOutput]:
+    """Return the output for each subproblem. It is empty where the names do not tell the items apart."""
+    spec, vectors = zero_shot_vectors(project, machine)
+    rows = np.flatnonzero(vectors.ready(len(state.kept)) & state.kept)
+    scores = np.full((len(rows), len(question.classes)), np.nan, dtype=np.float32)
+    # "None of these" and "not applicable" have no meaning that an encoder could find in an item.
+    named = np.array([own.role is None for own in question.details])
+    choices = [named] if places is None else places >= 0  # the classes that each subproblem is about
+    speaks = [False] * len(choices)
+    try:
+        if len(rows):
+            names = class_vectors(spec, list(compress(question.classes, named)), machine.descriptions(question))
+            sample = vectors.read(np.sort(np.random.default_rng(0).permutation(rows)[:_SAMPLE]))
+            speaks = [_tell_apart_within(spec, sample, names, own[named]) for own in choices]
+        for part in blocks(len(rows), spec.width) if any(speaks) else []:
+            own = vectors.read(rows[part])
+            scores[part, named] = np.where(own.any(axis=1, keepdims=True), chances_of(spec, own, names), np.nan)
+    except CrewlabelError as error:  # the votes still give labels
+        _log.warning("The machine %r is left out. %s", machine.name, error)
+    is_default = machine.name == DEFAULT_NAME and not machine.options["descriptions"]
+    return [
+        MachineOutput(own.rows, own.chances, is_default) if has_answers else own.among(rows[:0])
+        for own, has_answers in zip(question.kind.machine_outputs(rows, scores, places), speaks, strict=True)
+    ]
+
+
+def _tell_apart_within(spec: EncoderSpec, items: Floats, names: Floats, chosen: Mask) -> bool:
+    """Return whether the `chosen` names tell apart the items that are closest to one of them."""
+    is_theirs = items.any(axis=1) & chosen[(items @ names.T).argmax(axis=1)]
+    return tell_apart(spec, items[is_theirs], names[chosen])
