@@ -24,7 +24,7 @@ class Evidence:
     The labeler fails the test at `threshold`, and `pattern` then names the kind of carelessness that fits best, or
     says that they only disagree with the majority, for which nobody is paused.
 
-    All of it is about `question`, the one that speaks most against them. A multi-label one is named with its class.
+    `about` names the question that speaks most against them, with the class if it is multi-label.
     """
 
     accuracy: float
@@ -33,7 +33,7 @@ class Evidence:
     threshold: float
     pattern: str | None
     votes: pd.DataFrame
-    question: str
+    about: str
 
     @property
     def confusion(self) -> pd.DataFrame:
