@@ -52,7 +52,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=DEFAULT_FOLDER)
     data, rng = load_dataset(parser.parse_args().folder), np.random.default_rng(0)
-    gram = Space.automatic(data.features.to_numpy(), "rbf", rng).gram(np.arange(SHARE))
+    gram = Space.with_median_width(data.features.to_numpy(), "rbf", rng).gram(np.arange(SHARE))
     truth = data.features.index.map(data.truth).to_numpy()
     print("| λ | Voted items | L-BFGS-B, ms | Newton, ms | Times as fast | Objective minus the reference's, at most |")
     print("|---|---|---|---|---|---|")

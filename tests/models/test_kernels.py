@@ -7,7 +7,7 @@ from crewlabel.models.kernels import Space
 
 
 def space(features, kernel="rbf"):
-    return Space.automatic(features, kernel, np.random.default_rng(0))
+    return Space.with_median_width(features, kernel, np.random.default_rng(0))
 
 
 def test_embeddings_get_an_rbf_at_their_median_distance():

@@ -14,7 +14,7 @@ def problem(share, n_votes, kernel="rbf", seed=0, copies=False):
     features, truth = blobs(share, 2, seed)
     if copies:
         features[share // 2 :] = features[0]
-    gram = Space.automatic(features, kernel, rng).gram(np.arange(share))
+    gram = Space.with_median_width(features, kernel, rng).gram(np.arange(share))
     rows = rng.integers(share, size=n_votes)
     return gram, rows, np.where(truth[rows] == (rng.random(n_votes) > 0.2), 1.0, -1.0)
 

@@ -271,7 +271,7 @@ def test_a_refit_that_updates_have_overtaken_still_adds_to_the_learning_curve(ma
 
 def test_updates_go_on_during_a_refit_which_then_answers_a_request(make_project, monkeypatch):
     monkeypatch.setattr(keeping_up, "_SOON", 1e9)
-    monkeypatch.setattr(keeping_up, "_AT_LEISURE", 1e9)
+    monkeypatch.setattr(keeping_up, "_LATER", 1e9)
     project = make_project(300)
     ann, *_ = at_work(project)
     follower = Follower(project)

@@ -21,7 +21,7 @@ from crewlabel.strategies import Dealer, Fit
 from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
 
-_MAY_HAVE = 0.3  # the probability from which an item is asked about again after its class was split
+_MAY_HAVE = 0.3  # the probability of a class that was split, from which an item is asked about again first
 
 
 class OpenDispute(NamedTuple):

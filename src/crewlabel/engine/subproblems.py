@@ -12,7 +12,7 @@ from crewlabel.questions.base import Answers, Gap, Subproblem
 
 Features = Callable[[Ints], Rows]  # gives the vectors of the items with these numbers
 
-_NEIGHBOURS = 8  # of each item of a new class, whose older answers are set aside
+_NEIGHBOURS = 8  # of each item of a new class, whose older answers are set aside, since they may have it too
 _MOST_PAIRS = 5_000_000  # of items that are compared for one new class in one refit, which bounds its time
 
 

@@ -11,7 +11,7 @@ from crewlabel.engine.findings import SubproblemFindings
 from crewlabel.models.careless import sequential
 from crewlabel.strategies.careless.assessment import PATTERNS
 
-_FAIRLY_SURE = 0.7
+_FAIRLY_SURE = 0.7  # the confidence from which a label is held against a vote, as for a check item
 
 
 @dataclass(frozen=True, eq=False)

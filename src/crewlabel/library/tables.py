@@ -12,7 +12,7 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.questions import DEFAULT_KIND, QuestionKind
 
 DEFAULT_QUESTION = "label"
-MOST_CLASSES = 2000
+MOST_CLASSES = 2000  # a confusion matrix grows with the square of the classes
 SOURCES = ("model", "crowd", "owner", "none")
 
 

@@ -10,7 +10,7 @@ from crewlabel.formats.votes.spelling import class_key
 from crewlabel.strategies.finishing.targets import Measure, Target
 
 _TARGET = re.compile(r"(.*?)[\s=:]+(\d*[.,]?\d+)\s*(%?)")
-_MOST_TARGETS = 50
+_MOST_TARGETS = 50  # each takes time at every refit
 
 
 class NamedQuestion(NamedTuple):

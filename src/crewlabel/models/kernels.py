@@ -108,7 +108,7 @@ class Space:
     kernel: Kernel
 
     @classmethod
-    def automatic(cls, features: Rows, kernel: str, rng: np.random.Generator) -> Self:
+    def with_median_width(cls, features: Rows, kernel: str, rng: np.random.Generator) -> Self:
         """Return a space whose kernel is as wide as the median distance between the scaled features."""
         if kernel not in KERNELS:
             raise InputError(f"There is no kernel {kernel!r}. Choose one of: {', '.join(KERNELS)}.")

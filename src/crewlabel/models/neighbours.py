@@ -6,7 +6,7 @@ import scipy  # which loads its slower parts on first use
 from crewlabel.models.arrays import Floats, Ints, Rows, blocks
 from crewlabel.models.kernels import Scaling
 
-_BLOCK = 4096
+_BLOCK = 4096  # rows at a time, so that no copy of all is made
 
 
 def directions(features: Rows, rows: Ints | slice, scaling: Scaling) -> Floats:

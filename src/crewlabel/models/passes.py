@@ -9,7 +9,7 @@ import numpy as np
 from crewlabel.models.arrays import Floats, Rows, blocks
 
 Step = Callable[[Floats], Floats]  # from a chunk of rows to a result for each; it must be possible to pickle it
-_CHUNK = 8192
+_CHUNK = 8192  # rows in one task, the same with a cluster and without, so that the results are too
 
 
 class PlacedRows(ABC):

@@ -28,7 +28,7 @@ from crewlabel.strategies.base import Strategy
 from crewlabel.strategies.dealer import Dealer, RankDealer
 
 ENSEMBLES = ("nearest", "sum")
-_EXACT = 10_000  # items up to which the kernel is not approximated
+_EXACT = 10_000  # items up to which the kernel is exact; its memory grows with the square of a share's items
 
 
 @dataclass(frozen=True)
@@ -193,6 +193,6 @@ def blank_ensemble(features: Rows, n_classes: int, seed: int, kernel: str, ridge
         raise InputError("This strategy needs features. Give some, or use 'pooled'.")
     rng = np.random.default_rng(seed)
     large = len(features) > _EXACT
-    space = Space.automatic(features if large else features[:], kernel, rng)
+    space = Space.with_median_width(features if large else features[:], kernel, rng)
     sketch = Sketch.of(space, int(np.clip(4 * n_classes, 256, 768)), rng) if large else None
     return Ensemble(untrained(space, float(ridge), n_classes, loss, sketch), (), np.zeros(0, dtype=bool), Votes.of([]))

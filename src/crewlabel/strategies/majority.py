@@ -18,7 +18,7 @@ from crewlabel.strategies.dealer import Dealer
 class Majority(Strategy):
     """The strategy that trains one kernel machine on each item's majority vote.
 
-    An item counts from its first vote, since recorded crowds may never give it m. A tie is split evenly.
+    An item counts from its first vote, since recorded crowds may never give it m. Tied classes weigh alike.
     """
 
     keeps_state = True

@@ -98,7 +98,7 @@ class PooledFit:
         final = final_probabilities(self.model, *evidence, has_features=self.basis is not None)
         if self.machines is None:
             return final
-        # Machines take a class that they never name for another, and would hold out against the first votes for it.
+        # Machines take a class that they never name for another, and would outweigh the first votes for it.
         only_people_name = np.intersect1d(
             np.flatnonzero(self.machines.unnamed()), [*self.votes.label, *self.gold.label]
         )

@@ -7,12 +7,11 @@ import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.pooled.confusions import ConfusionModel
-from crewlabel.models.pooled.gain import Doubts, Influence, own_gain, patience
+from crewlabel.models.pooled.gain import Doubts, Influence, chance_to_resolve, own_gain
 
 _LEAST_GAIN = 1e-3  # the gain of a vote on an item that the model is sure of, for it may be wrong
-_MOST_CLASSES_TO_KEEP = (
-    100  # with more, what all labelers' gains have in common saves little time, and takes much memory
-)
+# With more classes, keeping what all labelers' gains have in common saves little time, and takes much memory.
+_MOST_CLASSES_TO_KEEP = 100
 _EXACT = 256  # items that are dealt one by one
 SHORTLIST = 6000  # items whose gains are kept up to date as others go out
 _UPDATED_SHORTLIST = 2000  # the same after an update, which deals only a few items to each
@@ -88,7 +87,7 @@ class Gains:
     def _weights(self, rows: Ints) -> Floats:
         """Return the factors of the two gains, shape (2, rows)."""
         votes = self._votes[rows]
-        weight = patience(votes) * (1 + 1e-3 * self._jitter[rows])
+        weight = chance_to_resolve(votes) * (1 + 1e-3 * self._jitter[rows])
         # A further vote on an item tells the regression less than the first did.
         reach = 0 if self.influence is None else self.influence.reach[rows] / (1 + votes)
         return np.array([weight, reach * weight])

@@ -7,7 +7,7 @@ import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints
 
-_LEAST_WINDOW, _LEAST_POINTS = 200, 5
+_LEAST_WINDOW, _LEAST_POINTS = 200, 5  # votes and refits; on fewer, a curve can look flat by chance
 _LEAST_GAIN = 0.01  # labels put right per vote, below which the curve counts as flat
 
 

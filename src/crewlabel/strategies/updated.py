@@ -11,7 +11,7 @@ from crewlabel.models.classifiers import BasisClassifier
 from crewlabel.models.machines.findings import MachineFindings
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.margins import margin
-from crewlabel.models.pooled.final import moved_along
+from crewlabel.models.pooled.final import shifted_by_update
 from crewlabel.models.pooled.updating import Update, Updater
 from crewlabel.models.predictions import Predictions
 from crewlabel.models.stats.estimates import Leeway
@@ -109,7 +109,9 @@ class UpdatedFit:
     @cached_property
     def _delivered(self) -> Floats:
         update, before = self.update, self.base.fit.predictions.pool[self.update.rows]
-        return moved_along(self.base.final.calibrated[update.rows], before, update.chances, update.local, self.votes)
+        return shifted_by_update(
+            self.base.final.calibrated[update.rows], before, update.chances, update.local, self.votes
+        )
 
     @cached_property
     def _gains(self) -> Gains:

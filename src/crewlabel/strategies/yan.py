@@ -16,7 +16,7 @@ from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.base import Strategy
 from crewlabel.strategies.cal import CalFit, blank_ensemble
 
-_ROUNDS = 5
+_ROUNDS = 5  # of EM in each refit; few, since their cost is quadratic in the votes
 _SHORTLIST = 2  # uncertain items per labeler, which go to whoever is most reliable on them
 
 

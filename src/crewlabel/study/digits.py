@@ -29,13 +29,13 @@ def create_digits_project(folder: Path) -> tuple[Path, dict[str, str]]:
         truth[name] = str(digit)
     np.save(folder / "features.npy", digits.data / np.linalg.norm(digits.data, axis=1, keepdims=True))
     create_project(folder / "digits", Plan(photos, list("0123456789"), folder / "features.npy"))
-    chances = pd.DataFrame(_likeness_to_print(digits.data), pd.Index(truth, name="item")).add_prefix("p_")
+    chances = pd.DataFrame(_similarity_to_printed_digits(digits.data), pd.Index(truth, name="item")).add_prefix("p_")
     with Project.open(folder / "digits") as project:
         project.add_machine("printed digits", chances, wait=False)
     return folder / "digits", truth
 
 
-def _likeness_to_print(pixels: Floats) -> Floats:
+def _similarity_to_printed_digits(pixels: Floats) -> Floats:
     """Return class probabilities from how closely each digit matches the printed ones. No true label goes into them."""
     printed = []
     for digit in "0123456789":

@@ -15,7 +15,7 @@ _REALISTIC = CrowdPlan(errors=(0.05, 0.3), careless=2, confusions=2, unevenness=
 class Experiment:
     """A comparison of several methods on one crowd.
 
-    `split` sets `each` of the large classes, or the `largest`, against the rest, or keeps the `whole` data.
+    `tasks` sets `each` of the large classes, or the `largest`, against the rest, or keeps the `whole` data.
 
     With `recorded`, the data's own votes are replayed if it has any, and the `crowd` only stands in for them. `period`
     is the votes between refits; the paper's is one per labeler.
@@ -25,7 +25,7 @@ class Experiment:
     title: str
     methods: tuple[str, ...]
     crowd: CrowdPlan
-    split: str = "each"
+    tasks: str = "each"
     recorded: bool = False
     votes: int = 600
     period: int | None = None

@@ -56,7 +56,7 @@ def final_figures(results: pd.DataFrame) -> pd.DataFrame:
 def _about(material: Material, experiment: Experiment, own: pd.DataFrame) -> str:
     tasks = own["task"].unique().tolist()
     runs = own["seed"].nunique()
-    split = (
+    classes = (
         "All classes at once" if tasks == ["all"] else f"One class against as many other items, for {', '.join(tasks)}"
     )
     if experiment.recorded and material.votes is not None:
@@ -65,7 +65,7 @@ def _about(material: Material, experiment: Experiment, own: pd.DataFrame) -> str
         crowd = f"The data has no recorded votes, so there are {experiment.crowd}"
     else:
         crowd = str(experiment.crowd)
-    return f"{split}. {crowd}. {runs} {'run' if runs == 1 else 'runs'} per curve."
+    return f"{classes}. {crowd}. {runs} {'run' if runs == 1 else 'runs'} per curve."
 
 
 def _curves(own: pd.DataFrame, methods: list[str]) -> str:

@@ -76,7 +76,7 @@ def _jobs(
 ) -> Iterator[_Job]:
     data = material.digest()
     for experiment in experiments:
-        tasks = positives(material, experiment.split)
+        tasks = positives(material, experiment.tasks)
         budget = budget_of(material, experiment, tasks)
         seeds = experiment.seeds or math.ceil(_LEAST_RUNS / len(tasks))
         # These fields stay out of the key, so that adding methods or seeds repeats no finished trial.
@@ -97,7 +97,7 @@ def _run_jobs(materials: Sequence[Material], due: list[_Job], workers: int | Clu
         shared = {number: workers.share(materials[number]) for number in {job.material for job in due}}
         tasks = ((job, (shared[job.material], job.trial, job.budget)) for job in due)
         for job, steps in workers.run(_perform_on_one_thread, tasks):
-            _keep(job, steps)
+            _save_trial(job, steps)
             yield
         return
     if workers == 1 or len(due) < 2:
@@ -125,7 +125,7 @@ def _run_job_in_worker(job: _Job) -> None:
 
 
 def _run_job(material: Material, job: _Job) -> None:
-    _keep(job, perform(material, job.trial, job.budget))
+    _save_trial(job, perform(material, job.trial, job.budget))
 
 
 def _perform_on_one_thread(material: Material, trial: Trial, budget: int) -> list[dict[str, float]]:
@@ -133,7 +133,7 @@ def _perform_on_one_thread(material: Material, trial: Trial, budget: int) -> lis
     return perform(material, trial, budget)
 
 
-def _keep(job: _Job, steps: list[dict[str, float]]) -> None:
+def _save_trial(job: _Job, steps: list[dict[str, float]]) -> None:
     with replacing(job.file) as file:
         file.write(json.dumps(steps).encode())
 

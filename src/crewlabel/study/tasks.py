@@ -10,7 +10,7 @@ from crewlabel.study.material import Material
 from crewlabel.study.replay import recorded_answers
 
 _HELD_OUT = 5  # every fifth item, where the material holds none out
-_MOST_CLASSES = 10
+_MOST_CLASSES = 10  # as in the paper
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,16 +31,16 @@ class Task:
     predictions: pd.DataFrame | None = None
 
 
-def positives(material: Material, split: str) -> list[str | None]:
+def positives(material: Material, tasks: str) -> list[str | None]:
     """Return the class that each task sets against the others, or [None] for one task that keeps all classes.
 
     As in the paper, only the ten largest classes are used.
     """
     largest = sorted(material.truth.value_counts().items(), key=lambda pair: (-pair[1], pair[0]))[:_MOST_CLASSES]
-    if split == "whole" or len(largest) == 2:
+    if tasks == "whole" or len(largest) == 2:
         return [None]
     names: list[str | None] = [str(name) for name, _ in largest]
-    return names[:1] if split == "largest" else names
+    return names[:1] if tasks == "largest" else names
 
 
 def make_task(material: Material, positive: str | None, seed: int) -> Task:

@@ -16,7 +16,7 @@ from crewlabel.study.simulation import simulate
 from crewlabel.study.tasks import Task, make_task
 
 MEASURES = ("pool_ap", "heldout_ap", "accuracy", "q_careful", "q_careless", "q_auroc")
-_STEPS = np.array([1, 2, 3, 4, 6, 8, 10, 12]) / 12
+_STEPS = np.array([1, 2, 3, 4, 6, 8, 10, 12]) / 12  # shares of the budget, closer at first, where curves are steep
 _MOST_PER_ITEM = 2.5  # half of what the shares hold; at the end all ways of choosing are alike
 
 

@@ -27,11 +27,11 @@ from crewlabel.store.engine.database import Result, Transaction
 from crewlabel.store.machines import Machine
 from crewlabel.store.questions import Question
 
-_AT_ONCE = 4  # calls
+_AT_ONCE = 4  # calls; few, since endpoints limit their rate
 _RETRY_SECONDS, _MOST_RETRIES = 1, 600  # for the database
 _MOST_FAILURES = 8  # items in a row without an answer, after which going on would only waste money
 _PHOTO_SIZE, _EXAMPLE_SIZE = 512, 256  # pixels
-_MOST_EXAMPLES = 12
+_MOST_EXAMPLES = 12  # each is sent, and paid for, with every call
 _LEAST_DOUBT = 0.1  # of an item that the model is sure of, so that some of those are asked about too
 
 
@@ -45,7 +45,7 @@ def ask_model(project: ProjectStorage, name: str, results: Callable[[], Results 
         while True:
             with project.database.reading() as tx:
                 now = machines.named(tx, name)
-                if not (now and _goes_on(machine, now) and (waiting := count_waiting(project, tx, now))):
+                if not (now and _is_still_wanted(machine, now) and (waiting := count_waiting(project, tx, now))):
                     return
                 open_ = not_asked(tx, now)
             batch = _next_items(now, open_, results)[:waiting]
@@ -58,7 +58,7 @@ def ask_model(project: ProjectStorage, name: str, results: Callable[[], Results 
                     raise CrewlabelError(f"{failures} items in a row got no answer. For the last, {reply.failure}")
 
 
-def _goes_on(machine: Machine, now: Machine) -> bool:
+def _is_still_wanted(machine: Machine, now: Machine) -> bool:
     """Return whether a machine is still at work, and has not been added anew with another model or endpoint."""
     is_same = all(machine.options[name] == now.options.get(name) for name in ("model", "endpoint"))
     return is_same and not now.removed and not now.problem
@@ -125,7 +125,7 @@ def _ask_about(
 
     def is_wanted(tx: Transaction) -> bool:
         now = machines.named(tx, machine.name)
-        may_call = now is not None and _goes_on(machine, now) and now.calls <= now.call_limit
+        may_call = now is not None and _is_still_wanted(machine, now) and now.calls <= now.call_limit
         return may_call and not items.described(tx, [item])[item].removed
 
     def give_back(tx: Transaction) -> None:
@@ -150,18 +150,18 @@ def _ask_about(
     reply = Reply([], "the item cannot be shown", FREE)
     try:
         if shown and shown.body:
-            reply = chat.ask(prompt, shown, lambda: _patiently(project, is_wanted))
+            reply = chat.ask(prompt, shown, lambda: _with_retries(project, is_wanted))
     except Withdrawn:
-        _patiently(project, give_back)
+        _with_retries(project, give_back)
         return None
     except NotAsked:
-        _patiently(project, give_back)
+        _with_retries(project, give_back)
         raise
-    _patiently(project, keep)
+    _with_retries(project, keep)
     return reply
 
 
-def _patiently(project: ProjectStorage, work: Callable[[Transaction], Result]) -> Result:
+def _with_retries(project: ProjectStorage, work: Callable[[Transaction], Result]) -> Result:
     """Run a transaction, and wait for a database that is down or full. An item that is marked as asked is at stake."""
     for _ in range(_MOST_RETRIES):
         with suppress(Unavailable):

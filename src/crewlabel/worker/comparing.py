@@ -21,8 +21,8 @@ from crewlabel.questions.base import Subproblem
 from crewlabel.store import items
 from crewlabel.worker.state import read_state
 
-_MOST_ITEMS = 1000
-_RIDGES = np.geomspace(1e-2, 1e2, 9)
+_MOST_ITEMS = 1000  # each is encoded by every encoder, and the regression's time is their cube
+_RIDGES = np.geomspace(1e-2, 1e2, 9)  # each encoder gets its best, so that one setting favours none
 
 
 @dataclass(frozen=True)

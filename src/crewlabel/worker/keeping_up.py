@@ -11,7 +11,7 @@ from crewlabel.worker.requests import pending
 from crewlabel.worker.updates import NeedsRefit, Updates
 
 _GROWTH = 0.02  # the share of the votes that must have changed for a refit to come soon
-_SOON, _AT_LEISURE = 1, 10  # how long the next refit waits, in times the processor time of the last
+_SOON, _LATER = 1, 10  # how long the next refit waits, in times the processor time of the last
 
 
 def refit_and_reply(project: ProjectStorage, refitter: Refitter) -> Fitted:
@@ -24,7 +24,7 @@ def refit_and_reply(project: ProjectStorage, refitter: Refitter) -> Fitted:
 
 
 class Follower:
-    """The one who follows a project's changes. Call `step` whenever there is one, and while it `has_work`."""
+    """What keeps one project's snapshot up to date. Call `step` whenever there is one, and while it `has_work`."""
 
     def __init__(self, project: ProjectStorage, cluster: LastingConnection | None = None) -> None:
         self._project = project
@@ -58,7 +58,7 @@ class Follower:
 
     def _is_due(self) -> bool:
         if self._updates and self._updates.are_any:
-            wait = (_SOON if self._updates.growth >= _GROWTH else _AT_LEISURE) * self._refit_seconds
+            wait = (_SOON if self._updates.growth >= _GROWTH else _LATER) * self._refit_seconds
             if time.monotonic() >= self._refit_ended + wait:
                 return True
         return bool(pending(self._project))

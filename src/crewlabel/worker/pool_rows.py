@@ -81,14 +81,14 @@ class PoolRows(PlacedRows):
 
             def started() -> Iterator[tuple[slice, Any]]:
                 for chunk in self.chunks:
-                    handle = cluster.start(_on_one_thread, shared, self._for(cluster, chunk))
+                    handle = cluster.start(_on_one_thread, shared, self._task_argument(cluster, chunk))
                     if keep:
                         held.on(cluster)[chunk.start] = handle
                     yield chunk, handle
 
             yield from cluster.finished(started())
 
-    def _for(self, cluster: Cluster, chunk: slice) -> Any:
+    def _task_argument(self, cluster: Cluster, chunk: slice) -> Any:
         """Return a chunk as a task's argument."""
         if self.held is None:
             return self.rows[chunk]

@@ -34,11 +34,11 @@ from crewlabel.worker.requests import pending
 _log = logging.getLogger("crewlabel.worker")
 _CORES = max(1, usable_cores() - 1)  # one is left for the requests
 _CLUSTER = os.environ.get(VARIABLE) or None
-_RETRY_SECONDS = 5
-_STANDBY_SECONDS = 0.5
+_RETRY_SECONDS = 5  # after a job has failed, so that it does not fail in a tight loop
+_STANDBY_SECONDS = 0.5  # between tries for the lock that another worker holds
 _POLL_SECONDS = 0.1
-_LONGEST_REST = 2  # seconds
-_JOBS = 3
+_LONGEST_REST = 2  # seconds after a refit, in which the requests have the processor
+_JOBS = 3  # encoding, machines and refits
 _idle_since: dict[int, float] = {}  # by thread; infinite while it works
 
 

@@ -21,7 +21,7 @@ Wanted = Literal["results", "probabilities", "models"]
 
 _ARCHIVE = Archive({**CLASSIFIER_PARTS, **RESULT_PARTS})
 _FOLDER = f"{FOLDER}/requests"
-_ABANDONED_SECONDS = 3600
+_ABANDONED_SECONDS = 3600  # far longer than any caller waits
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from crewlabel.strategies import Dealer
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
 from crewlabel.worker.state import State
 
-LENGTH = 40
+LENGTH = 40  # items in a list, which should last until the next snapshot
 _FEWEST_NEW, _MOST_NEW = 3, 12  # the items that an update deals to each, which are more for those who work fast
 _AT_WORK_SECONDS = 60  # how long a labeler counts as at work after their last lease would have run out
 _MOST_SKIPS = 2  # an item that nobody can answer stays doubtful, and would go to everybody
@@ -107,8 +107,8 @@ class _Pool:
     def checks(self, person: Labeler, n_turns: int, earlier: Mapping[int, int]) -> dict[int, int]:
         """Return the check items for the labeler's next turns, by turn.
 
-        They are planned by turn, so that a new snapshot makes them no more frequent. The `earlier` plan lends its
-        items to the turns that are still due, and covers those after `n_turns`.
+        They are planned by turn, so that a new snapshot makes them no more frequent. The `earlier` plan's items
+        stay for the turns that are still due, and for those after `n_turns`.
         """
         state = self._state
         planned: dict[int, int] = {}

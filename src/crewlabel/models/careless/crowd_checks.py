@@ -14,7 +14,7 @@ _LEAST_CLEARED = 0.75  # per suspected labeler: half of the crowd may be careles
 _ACCEPTABLE = -1.5  # a statistic that only somebody who mostly agrees with sure predictions reaches
 # The fit believes whoever agrees by chance. That can clear a few random clickers, but not by this much in all.
 _BEYOND_LUCK = 20.0
-_LEAST_KAPPA = 0.1
+_LEAST_KAPPA = 0.1  # of the votes with the predictions; below it, they agree only because one class dominates
 _INFORMATIVE = 0.3  # mean informativeness below which the predictions say next to nothing
 
 TOO_FEW = (
@@ -53,7 +53,7 @@ def above_chance(votes: Votes, of_voted_class: Floats, n_labelers: int, n_classe
     return np.bincount(votes.labeler, np.log(by_item * n_classes), n_labelers).astype(np.float64)
 
 
-def has_witnesses(leads: Floats) -> bool:
+def can_uphold_pause(leads: Floats) -> bool:
     """Return whether labelers with these results of `above_chance` can keep up a pause. To begin one takes more."""
     return bool((leads > 0).sum() >= 2 and leads[leads > 0].sum() >= _BEYOND_LUCK / 2)
 

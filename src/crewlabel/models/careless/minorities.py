@@ -12,14 +12,14 @@ import numpy as np
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.votes import Gold, Votes
 
-_LEAST_CORRELATION = 0.25
-_LEAST_Z = 3.0
+_LEAST_CORRELATION = 0.25  # of a labeler's departures with others'; that of somebody who ignores the items is 0
+_LEAST_Z = 3.0  # standard errors, so that chance rarely excuses a careless labeler
 FEWEST_VOTES = 10  # with fewer, nobody can reach that z
-_FEWEST_IN_SPLIT = 2  # labelers
+_FEWEST_IN_MINORITY = 2  # labelers: one alone has nobody to agree with
 _LEAST_SHARE_OF_CROWD = 0.1  # of the votes; a smaller minority is not worth the owner's time
 _FEWEST_DISPUTED, _LEAST_SHARE_DISPUTED = 5, 0.03  # of the items on which both sides have voted
 _LEAST_DISSENT, _TIMES_USUAL_DISSENT = 0.12, 1.5  # the share of a dissenter's votes that go against the labels
-_ITEMS_TO_SETTLE = 10
+_ITEMS_TO_SETTLE = 10  # few enough to ask of the owner, and enough to outweigh `_WEIGHT_OF_FIT`
 _WEIGHT_OF_FIT = 3.0  # on a disputed item, in labels of the owner's
 
 
@@ -48,7 +48,7 @@ class Dispute:
         return np.asarray(result / result.sum(axis=1, keepdims=True))
 
 
-def follows_others(votes: Votes, labels: Ints, doubted: Mask, n_labelers: int, n_classes: int) -> Mask:
+def departs_with_others(votes: Votes, labels: Ints, doubted: Mask, n_labelers: int, n_classes: int) -> Mask:
     """Return which labelers, in their `doubted` votes, depart from the items' `labels` where and as others do."""
     group = votes.labeler * n_classes + labels[votes.item]
     if n_labelers * n_classes > len(votes):  # most groups are empty, and each class would go through them all
@@ -105,9 +105,9 @@ def find_dispute(votes: Votes, n_labelers: int, n_classes: int) -> Dispute | Non
     doubted = _dissenting(votes, majority, n_labelers)[votes.labeler]
     if not doubted.any() or doubted.mean() < _LEAST_SHARE_OF_CROWD:
         return None
-    minority = follows_others(votes, majority, doubted, n_labelers, n_classes)
+    minority = departs_with_others(votes, majority, doubted, n_labelers, n_classes)
     inside = minority[votes.labeler]
-    if minority.sum() < _FEWEST_IN_SPLIT or inside.mean() < _LEAST_SHARE_OF_CROWD:
+    if minority.sum() < _FEWEST_IN_MINORITY or inside.mean() < _LEAST_SHARE_OF_CROWD:
         return None
     (ours, our_counts), (theirs, their_counts) = (votes.where(side).tally(n_classes) for side in (inside, ~inside))
     rows, in_ours, in_theirs = np.intersect1d(ours, theirs, return_indices=True)

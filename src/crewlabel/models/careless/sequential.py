@@ -15,7 +15,7 @@ from crewlabel.models.arrays import Floats, Ints
 KINDS = ("clicks at random", "repeats one answer", "answers against the others")
 REPEATING, CONTRARY = 1, 2
 
-_KIND_WEIGHTS = np.array([0.9, 0.05, 0.05])
+_KIND_WEIGHTS = np.array([0.9, 0.05, 0.05])  # of KINDS; they sum to 1, which keeps the false-alarm rate
 _LATE_START_WEIGHT = 0.15  # the weight of all starts after the first vote
 _HORIZON = 100.0  # votes; that weight thins out slowly beyond
 _LAPSES = 0.1  # how often someone who repeats or contradicts does otherwise

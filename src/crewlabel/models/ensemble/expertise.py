@@ -16,7 +16,7 @@ from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.kernels import Space
 from crewlabel.models.votes import Votes
 
-_JITTER = 1e-6
+_JITTER = 1e-6  # on a kernel matrix's diagonal, so that it has a Cholesky factor even if two items are equal
 _LARGEST_G = 3.0  # g is cut off here for the Gaussian, whose likelihood has no bound
 
 

@@ -10,7 +10,7 @@ from crewlabel.models.arrays import Floats
 from crewlabel.models.ensemble import solver
 from crewlabel.models.ensemble.lowrank import Gram, LowRank
 
-_ON_MARGIN = 0.01
+_ON_MARGIN = 0.01  # a score this close to ±1 counts as on the margin, since the solver is not exact
 
 
 class Loss(Protocol):

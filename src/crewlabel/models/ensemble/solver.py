@@ -13,7 +13,7 @@ from crewlabel.models.arrays import Floats
 from crewlabel.models.ensemble.lowrank import Gram, LowRank
 
 _TOLERANCE = 1e-7  # on the distance to the least objective
-_MOST_STEPS = 200
+_MOST_STEPS = 200  # only a guard: the tolerance is what ends the iteration
 _DIRECT_WORK = 128**2  # columns × n² up to which factoring beats conjugate gradients
 
 

@@ -18,16 +18,19 @@ from scipy.special import expit, logit, ndtr, softmax
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.votes import Gold, Votes
 
-_LEVELS, _LEVEL_DEVIATION = np.linspace(-6, 6, 121), 2.0
+_LEVELS, _LEVEL_DEVIATION = np.linspace(-6, 6, 121), 2.0  # a wide prior, so that people's answers set the level
 _SLOPES = np.linspace(-0.4, 2, 7)
 _USUAL_SLOPE, _SLOPE_DEVIATION = 0.6, 0.6  # a slope of 1 takes the sureness at its word
+# A grid of how often labelers guess, which is finer at the usual, low rates.
 _GUESSING = np.linspace(0.1, 0.85, 10) ** 2
 _USUAL_GUESSING = 0.2  # the mean of its exponential prior
-_STRATA = 8
+_STRATA = 8  # of sureness, to allow for people being asked about the doubtful items
 _MOST_ITEMS = 2000  # more would hardly narrow the range
 _UNSEEN_DEVIATION = 0.025  # for mistakes of all labelers that no disagreement hints at
-_SHARED_PER_MISTAKE = 0.3  # the items on which labelers and machine may all be wrong together, per wrong vote
-_SHARES = np.linspace(0, 1, 201)
+# The items on which labelers and machine may all be wrong together, per wrong vote. It was chosen on labelme, whose
+# crowd errs together with its machine.
+_SHARED_PER_MISTAKE = 0.3
+_SHARES = np.linspace(0, 1, 201)  # the grid on which the range's ends are read off
 
 
 class _Evidence(NamedTuple):
@@ -59,7 +62,9 @@ def accuracy_of(
     likelihood = by_case * if_right + (1 - by_case) * (1 - if_right)
     prior = (_LEVELS[:, None] / _LEVEL_DEVIATION) ** 2 + ((_SLOPES - _USUAL_SLOPE) / _SLOPE_DEVIATION) ** 2
     guessing = _guessing(evidence, n_classes)
-    weights = softmax(np.log(likelihood) @ counts - prior[..., None] / 2, axis=(0, 1)) * _any_part_of(guessing)
+    weights = softmax(np.log(likelihood) @ counts - prior[..., None] / 2, axis=(0, 1)) * _spread_over_lower_rates(
+        guessing
+    )
 
     voted = counts * (1 - cases[:, 1])
     voted *= (len(checked) - len(gold)) / max(voted.sum(), 1)
@@ -115,7 +120,7 @@ def _guessing(evidence: _Evidence, n_classes: int) -> Floats:
     return np.asarray(softmax(logs + np.log(np.gradient(_GUESSING)) - _GUESSING / _USUAL_GUESSING))
 
 
-def _any_part_of(guessing: Floats) -> Floats:
+def _spread_over_lower_rates(guessing: Floats) -> Floats:
     """Spread each rate's probability evenly over the rates up to it.
 
     People's mistakes may be the machine's too, and those excuse none of its disagreement with them.

@@ -16,8 +16,9 @@ from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.votes import Gold
 
 _DOUBT = (0.005, 0.7)  # the range within which a machine's doubt is taken at its word
+# Of the priors, around the machines' own confidence.
 _SLOPE_DEVIATION, _LEVEL_DEVIATION, _CLASS_DEVIATION = 0.5, 1.0, 0.6
-_MOST_ERROR = 0.9
+_MOST_ERROR = 0.9  # so that no label is taken as certainly wrong
 
 
 def chance_of_error(labels: Ints, opinions: Sequence[Floats], gold: Gold, n_classes: int) -> Floats:

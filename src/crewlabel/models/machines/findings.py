@@ -13,8 +13,8 @@ from crewlabel.models.votes import Choice, Gold, Votes
 
 FEWEST_CHECKED = 20  # of a machine's items that people must have answered before it is judged
 _LEAST_KAPPA = (0.15, 0.5)  # of the estimate, or else of its range's upper end, for a machine to beat chance
-_WEAK_RECALL = 0.6  # times the machine's accuracy
-_SMALLEST_CLASS = 5  # items
+_WEAK_RECALL = 0.6  # times the machine's accuracy, so that a poor machine is not weak on every class
+_SMALLEST_CLASS = 5  # items; with fewer, a low recall may be chance
 
 Flaw = Literal["constant", "copy", "chance"]
 

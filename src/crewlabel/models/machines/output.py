@@ -7,7 +7,7 @@ import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 
-_LEAST_AGREEMENT_OF_COPY = 0.99
+_LEAST_AGREEMENT_OF_COPY = 0.99  # below 1, so that a copy with a few other answers is still found
 _FEWEST_TO_SHOW_COPY = 200  # items; on fewer, two good machines may agree by being right
 
 
@@ -15,13 +15,13 @@ _FEWEST_TO_SHOW_COPY = 200  # items; on fewer, two good machines may agree by be
 class MachineOutput:
     """A machine's class probabilities, (rows, classes), for the items in `rows`, which ascend.
 
-    A class that the machine does not know has a column of zeros. A machine `gives_way` to the others if the owner has
-    not asked for it.
+    A class that the machine does not know has a column of zeros. A machine `is_fallback` if the owner has not asked
+    for it. It then starts without weight where the others have answered.
     """
 
     rows: Ints
     chances: Floats
-    gives_way: bool = False
+    is_fallback: bool = False
 
     @cached_property
     def labels(self) -> Ints:

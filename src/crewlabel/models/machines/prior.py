@@ -1,8 +1,8 @@
 """Machines as the prior mean of the pooled model's regression.
 
-Each machine gives a few versions of its probabilities: as they are, evened out, and smoothed over the features.
-The mean is a weighted sum of all versions. Votes set the weights, and the regression learns what is left, region by
-region.
+Each machine gives a few versions of its probabilities: as they are, with equal class sizes, and smoothed over the
+features. The mean is a weighted sum of all versions. Votes set the weights, and the regression learns what is left,
+region by region.
 """
 
 from collections.abc import Sequence
@@ -12,19 +12,19 @@ from typing import Self
 import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints, Mask, Rows
-from crewlabel.models.machines.evening import evened, weight_of_evened
+from crewlabel.models.machines.class_offsets import weight_of_equal_sizes, with_equal_class_sizes
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.passes import product
 from crewlabel.models.pooled.regression import Prior, regress
 
 _SMOOTHED = 0.5  # the smoothed version's share of a machine's weight, before any vote
-_MOST_ROWS_TO_SMOOTH = 20_000
-_SELF_TRAINING_ROUNDS = 2
+_MOST_ROWS_TO_SMOOTH = 20_000  # so that the time does not grow with the pool
+_SELF_TRAINING_ROUNDS = 2  # in which the smoothed version learns from its own answers
 _MOST_CONFUSED_CLASSES = 100  # with more, each has too few votes to show its confusions
-_CONFUSION_SCALE = 0.3  # small, or a few doubtful items of one class would turn its sure ones round
+_CONFUSION_SCALE = 0.3  # small, or a few doubtful items of one class would reverse its sure ones
 _ANSWERS_PER_CLASS = 5  # from which it means something that a class is never named
-_POWER_OF_OPINION = 4.0  # beside a crowd that is known to share mistakes
-_AGREEMENT = (0.5, 0.7)  # on a class, between which the machines' opinion of it goes from unheard to heard in full
+_POWER_OF_MACHINES = 4.0  # of their probabilities, beside a crowd that is known to share mistakes
+_AGREEMENT = (0.5, 0.7)  # with the crowd on a class, between which the machines' weight on it goes from none to full
 
 _Version = tuple[Floats, float]  # scores of shape (items, classes), and their weight before any vote
 
@@ -43,7 +43,7 @@ class MachinePrior:
     def of(cls, outputs: Sequence[MachineOutput], n_items: int, coordinates: Rows | None, blocks: Ints) -> Self:
         """Return the prior of these machines. `coordinates` is the pool in the basis, or None without features.
 
-        A machine that repeats an earlier one adds nothing, and is left out. One that gives way starts without weight
+        A machine that repeats an earlier one adds nothing, and is left out. A fallback starts without weight
         wherever the others do better, and only votes can give it some.
         """
         used = [
@@ -51,16 +51,16 @@ class MachinePrior:
             for number, output in enumerate(outputs)
             if len(output.rows) and not any(map(output.repeats, outputs[:number]))
         ]
-        leading = [number for number in used if not outputs[number].gives_way] or used
+        leading = [number for number in used if not outputs[number].is_fallback] or used
         # Machines share the weight on the items that they have in common.
-        voices = np.bincount(np.concatenate([outputs[number].rows for number in leading]), minlength=n_items)
+        n_answering = np.bincount(np.concatenate([outputs[number].rows for number in leading]), minlength=n_items)
         parts = {number: _versions(outputs[number], n_items, coordinates, blocks) for number in used}
         for number in leading:
-            share = 1 / voices[outputs[number].rows].mean()
+            share = 1 / n_answering[outputs[number].rows].mean()
             parts[number] = [(version, share * weight) for version, weight in parts[number]]
         others = [part for number in leading for part in parts[number]]
         for number in set(used) - set(leading):
-            parts[number] = _giving_way(parts[number], others, [outputs[each] for each in leading], voices > 0)
+            parts[number] = _as_fallback(parts[number], others, [outputs[each] for each in leading], n_answering > 0)
         versions, weights = zip(*(part for number in used for part in parts[number]), strict=True)
         return cls(outputs, np.array(versions), np.array(weights), np.repeat(used, [len(parts[each]) for each in used]))
 
@@ -85,11 +85,11 @@ class MachinePrior:
         as_given = (np.diff(self.machine, prepend=-1) > 0) * np.bincount(self.machine, self.weights)[self.machine]
         return [weights @ scores + 1 / self.versions.shape[2] for weights in (as_given, self.weights)]
 
-    def second_opinion(self, chances: Floats, sharing: float) -> Ints:
-        """Return each item's label when the machines are heard once more, beside the probabilities of a fit.
+    def labels_with_more_weight(self, chances: Floats, sharing: float) -> Ints:
+        """Return each item's label from a fit's probabilities, multiplied once more by the machines'.
 
         A fit learns a crowd's bias as if it were the truth, and machines do not share that bias. `sharing` is the
-        chance that the crowd shares mistakes. Machines are heard only on the classes where they mostly agree with it.
+        chance that the crowd shares mistakes. Machines count only on the classes where they mostly agree with it.
         """
         own = self.probabilities()
         labels, answers = chances.argmax(axis=1), own.argmax(axis=1)
@@ -97,8 +97,8 @@ class MachinePrior:
         def agreement(classes: Ints) -> Floats:
             return np.asarray(np.bincount(classes, labels == answers)[classes] / np.bincount(classes)[classes])
 
-        heard = np.interp(np.minimum(agreement(labels), agreement(answers)), _AGREEMENT, (0, 1))
-        return np.asarray((chances * (own + 0.1) ** (_POWER_OF_OPINION * sharing * heard)[:, None]).argmax(axis=1))
+        trust = np.interp(np.minimum(agreement(labels), agreement(answers)), _AGREEMENT, (0, 1))
+        return np.asarray((chances * (own + 0.1) ** (_POWER_OF_MACHINES * sharing * trust)[:, None]).argmax(axis=1))
 
     def covered(self) -> Mask:
         """Return a mask of the items of which some machine says something."""
@@ -128,12 +128,12 @@ class MachinePrior:
         return coordinates, np.repeat([0, 2], [1, scores.shape[1]])
 
 
-def _giving_way(
+def _as_fallback(
     own: list[_Version], others: list[_Version], outputs: list[MachineOutput], taken: Mask
 ) -> list[_Version]:
     """Return a machine's versions without weight on the `taken` items, which the other machines have answered.
 
-    It keeps its weight on the rest only if it foretells their answers better than those on similar items do.
+    It keeps its weight on the rest only if it predicts their answers better than those on similar items do.
     """
 
     def agreement(versions: list[_Version]) -> int:
@@ -150,8 +150,8 @@ def _giving_way(
 
 def _versions(output: MachineOutput, n_items: int, coordinates: Rows | None, blocks: Ints) -> list[_Version]:
     """Return one machine's versions, each of shape (items, classes), with weights that sum to 1."""
-    even = evened(output.chances)
-    evenness = weight_of_evened(output.chances, even)
+    equalised = with_equal_class_sizes(output.chances)
+    equal_weight = weight_of_equal_sizes(output.chances, equalised)
     known = np.asarray(output.chances.any(axis=0))
 
     def centred(chances: Floats) -> Floats:
@@ -163,15 +163,15 @@ def _versions(output: MachineOutput, n_items: int, coordinates: Rows | None, blo
         scores[output.rows] = centred(chances)
         return scores
 
-    own = [(in_pool(output.chances), 1 - evenness), (in_pool(even), evenness)]
+    own = [(in_pool(output.chances), 1 - equal_weight), (in_pool(equalised), equal_weight)]
     if coordinates is None:
         return own
-    blend = evenness * even + (1 - evenness) * output.chances
+    blend = equal_weight * equalised + (1 - equal_weight) * output.chances
     smoothed = _smoothed(output.rows, centred(blend) + 1 / len(known), coordinates, blocks)
-    # Learning from its own answers lets large classes swallow small ones, unless the sizes are held even.
-    for _ in range(_SELF_TRAINING_ROUNDS if evenness > 0.5 else 0):
+    # Learning from its own answers lets large classes swallow small ones, unless the sizes are held equal.
+    for _ in range(_SELF_TRAINING_ROUNDS if equal_weight > 0.5 else 0):
         answers = np.maximum(blend + smoothed[output.rows] + 1 / len(known), 1e-4) ** 2 * known
-        answers = evened(answers / answers.sum(axis=1, keepdims=True))
+        answers = with_equal_class_sizes(answers / answers.sum(axis=1, keepdims=True))
         smoothed = _smoothed(output.rows, centred(answers) + 1 / len(known), coordinates, blocks)
     return [(scores, (1 - _SMOOTHED) * weight) for scores, weight in own] + [(smoothed, _SMOOTHED)]
 

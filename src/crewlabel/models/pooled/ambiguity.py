@@ -16,8 +16,8 @@ from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.pooled.confusions import normalised
 from crewlabel.models.votes import Votes
 
-_DIFFICULTY = 0.8  # d above
-_MOST_ROUNDS = 30
+_DIFFICULTY = 0.8  # d above: the share of the votes on an ambiguous item that follow a leaning and not the class
+_MOST_ROUNDS = 30  # bounds the time where EM converges slowly
 _CONVERGED = 1e-3  # mean change of an item's probabilities in a round
 # Each prior is a mean, and the number of observations that it is worth.
 _AMBIGUOUS, _AMBIGUOUS_STRENGTH = 0.2, 20.0  # the share of the items
@@ -68,8 +68,8 @@ class _Labelers:
         cell_of_vote = (np.cumsum(counts > 0) - 1)[votes.labeler * n_classes + votes.label]
         self._by_item = csr_array((np.ones(len(votes), np.float32), (votes.item, cell_of_vote)), (n_items, len(cells)))
         self._by_cell = self._by_item.T.tocsr()
-        self._per_labeler = _summing(self._labeler, n_labelers)
-        self._per_answer = _summing(self._answer, n_classes)
+        self._per_labeler = _summing_matrix(self._labeler, n_labelers)
+        self._per_answer = _summing_matrix(self._answer, n_classes)
 
         habits = counts.reshape(n_labelers, n_classes) + _HABIT_STRENGTH
         habits /= habits.sum(axis=1, keepdims=True)
@@ -127,6 +127,6 @@ class _Labelers:
         return np.asarray((counts + _LEANING_STRENGTH * expected) / (totals + _LEANING_STRENGTH), dtype=np.float32)
 
 
-def _summing(group: Ints, n_groups: int) -> csr_array:
+def _summing_matrix(group: Ints, n_groups: int) -> csr_array:
     """Return the matrix that sums an array over cells by each cell's group."""
     return csr_array((np.ones(len(group), np.float32), (group, np.arange(len(group)))), (n_groups, len(group)))

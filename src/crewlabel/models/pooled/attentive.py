@@ -5,8 +5,8 @@ import numpy as np
 from crewlabel.models.arrays import Floats, Ints, Mask, Rows
 from crewlabel.models.votes import Votes
 
-_MOST_LABELERS, _FEWEST_VOTES, _MOST_VOTES = 30, 10, 200
-_SIGNIFICANT = 4.0  # standard errors
+_MOST_LABELERS, _FEWEST_VOTES, _MOST_VOTES = 30, 10, 200  # each labeler's test is quadratic in their votes
+_SIGNIFICANT = 4.0  # standard errors; high, since many labelers are tested
 
 
 def attentive_minority(coordinates: Rows, votes: Votes) -> Mask:

@@ -13,10 +13,10 @@ from crewlabel.models.arrays import Floats, Ints, Rows, blocks
 from crewlabel.models.kernels import Rbf, Scaling, median_distance
 
 _ANCHORS = 4096  # items that stand in for a larger pool; up to four times as many for many classes
-_NEIGHBOURS = 10
+_NEIGHBOURS = 10  # over which coordinates are averaged, so that items in one cluster get similar scores
 _WIDTH = 0.84  # of the kernel, in median distances
 _BLOCK = 512  # rows at a time, whose products with the anchors stay in the cache
-_GROUP = 16
+_GROUP = 16  # columns whose maximum is taken first, which is much faster than searching all
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,13 +17,14 @@ import numpy as np
 from crewlabel.models.arrays import Floats, Ints, positions
 from crewlabel.models.votes import Votes
 
+# How often a labeler answers as the attentive crowd does, not by habit.
 _SKILLS = np.linspace(0, 1, 7, dtype=np.float32)
 _SKILL_PRIOR = (_SKILLS**2 + 0.1 + 0.2 * (_SKILLS == 0)) / (_SKILLS**2 + 0.1 + 0.2 * (_SKILLS == 0)).sum()
 _SKILL_PRIOR_STRENGTH = 5.0  # in labelers; the prior says that most people are mostly right, and some just click
 _ATTENTIVE = 0.85  # the prior weight on the right class in the crowd's matrix
 _CROWD_PRIOR_STRENGTH = 12.0  # in votes per class
 _HABIT_PRIOR_STRENGTH = 5.0  # in votes per class
-_CONCENTRATION = 16.0
+_CONCENTRATION = 16.0  # in votes: how closely a labeler's matrix follows that mixture, before it is learned
 _SAMPLE = 4000  # votes that are enough to choose the concentration
 
 

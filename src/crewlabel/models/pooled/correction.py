@@ -1,8 +1,8 @@
-"""Correcting a fit by the owner's labels, which EM would drown among the items that the crowd has labelled.
+"""Correcting a fit by the owner's labels, which count for too little in EM beside the crowd's many items.
 
 A logistic model predicts the owner's label from what the fit says without it. It can change how sure the fit is,
 the class sizes, the weight of the features and of a plain majority, and it can hand the decision to a ridge regression
-on who voted for what. Four such models, from cautious to bold, are averaged by their evidence, so that a few labels
+on who voted for what. Four such models, each freer than the last, are averaged by their evidence, so that a few labels
 change little unless they are clear.
 
 The likelihood is that of the label given the votes and features. So it does not matter if items were chosen for being
@@ -22,7 +22,7 @@ from crewlabel.models.votes import Gold, Votes
 
 _MOST_LABELS = 1500  # more add little to so few parameters, and the ridge regression's cost is their cube
 _MOST_BIASED_CLASSES = 30  # with more, each class has too few labels for a bias of its own
-_RIDGE = 3.0
+_RIDGE = 3.0  # beside blocks of the kernel that are each scaled to a mean square of 1
 _MACHINE_WEIGHT = (0.0, 1.0)  # the mean and deviation of the weight of what machines say
 _SHARES_WEIGHT = 0.5  # of the votes' shares in the ridge regression's kernel, beside who voted for what
 _NEGLIGIBLE = 1e-3  # a model's weight below which it is not applied to the pool
@@ -87,7 +87,7 @@ def corrected(first: FirstStage, gold: Gold) -> Floats:
             if model_weight > _NEGLIGIBLE:
                 logits = sum(weight * inputs[name] for name, weight in fit.weights.items())
                 mean += model_weight * softmax(logits + fit.bias, axis=1)
-        ridge[part] = mean / mean.sum(axis=1, keepdims=True)  # these scores have served, and lend their memory
+        ridge[part] = mean / mean.sum(axis=1, keepdims=True)  # in place, to save memory
     return ridge
 
 
@@ -166,7 +166,7 @@ def _fit(model: _Model, inputs: dict[str, Floats], labels: Ints) -> _Fit:
             step /= 2
         point = point - step
     log_evidence = -loss(point) - np.linalg.slogdet(hessian)[1] / 2 - np.log(deviation).sum()
-    # A fit that is worse than useless on the owner's items is no reason to turn its other labels round.
+    # A fit that is worse than useless on the owner's items is no reason to reverse its other labels.
     weights = dict(zip(inputs, point[:n_inputs].tolist(), strict=True))
     weights["fit"] = max(weights["fit"], 0.02)
     return _Fit(weights, point[n_inputs:] if has_bias else np.zeros(n_classes), float(log_evidence))

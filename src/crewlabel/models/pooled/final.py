@@ -1,6 +1,8 @@
 """The probabilities that are delivered: the pooled model's, averaged with a second model, calibrated and corrected.
 
 Items are chosen and labelers are tested by the pooled model itself. Only labels and estimates go through these steps.
+The model takes all mistakes as independent, which makes it too sure on real crowds. The constants of the model and of
+these steps were chosen on the crowds of `benchmarks/crowds.py`.
 """
 
 from dataclasses import dataclass
@@ -15,16 +17,22 @@ from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.pooled.ambiguity import fit_ambiguity
 from crewlabel.models.pooled.correction import FirstStage, corrected
 from crewlabel.models.pooled.model import PooledModel, never_certain
-from crewlabel.models.pooled.shared_mistakes import chance_of_sharing, reliability, with_shared_mistakes, with_winners
+from crewlabel.models.pooled.shared_mistakes import (
+    chance_of_sharing,
+    reliability,
+    with_labels_most_probable,
+    with_shared_mistakes,
+)
 from crewlabel.models.pooled.uncontested import with_uncontested_votes
 from crewlabel.models.pooled.weighing import Weighing
 from crewlabel.models.stats.estimates import NO_LEEWAY, Leeway, effective_sample_size
 from crewlabel.models.votes import Choice, Gold, Votes
 
-_VOTES_TO_SHOW_AMBIGUITY, _ITEMS_TO_LEARN_AMBIGUITY = 3, 30
-_MOST_AMBIGUITY_WEIGHT = 0.9
+_VOTES_TO_SHOW_AMBIGUITY, _ITEMS_TO_LEARN_AMBIGUITY = 3, 30  # with fewer, a leaning looks like independent mistakes
+_MOST_AMBIGUITY_WEIGHT = 0.9  # below 1, so that the first model always counts
 _FEATURES_BESIDE_AMBIGUITY = 0.4  # their power there: what misleads people misleads features that learn from them
 _SURENESS, _TRUST = (0.6, 0.8), (0.55, 1.0)  # the power of features rises between these
+_LABELS_TO_OUTWEIGH_VOTES = 30  # of the owner's, at which they count as much as the votes in judging labelers
 _ENOUGH_OVERLAP = 0.5  # the share of the votes that are on items with several
 
 
@@ -72,7 +80,7 @@ def final_probabilities(
     calibrated = with_shared_mistakes(chances, votes, weights, sharing)
     if machines and len(votes):
         calibrated = _with_votes_respected(
-            with_winners(calibrated, machines.second_opinion(calibrated, sharing)), votes
+            with_labels_most_probable(calibrated, machines.labels_with_more_weight(calibrated, sharing)), votes
         )
 
     if len(gold) and (dispute := find_dispute(votes, n_labelers, chances.shape[1])):
@@ -85,7 +93,7 @@ def final_probabilities(
         return FinalProbabilities(calibrated, right, 0.0)
     size = effective_sample_size(calibrated.max(axis=1), sample.item)
     if machines and not has_features and len(sample) > len(votes):
-        as_sample = _as_sure_as_machines_prove(calibrated.copy(), machines, votes, sample)
+        as_sample = _with_machines_measured_error(calibrated.copy(), machines, votes, sample)
         as_corrections = _if_corrections(as_sample, calibrated, sample)
         return FinalProbabilities(as_sample, right, size, _leeway(as_sample, as_sample, as_corrections, gold))
     by_machines = machines.probabilities() if machines and len(votes) else None
@@ -94,13 +102,13 @@ def final_probabilities(
     as_corrections = _with_votes_respected(_if_corrections(as_sample, calibrated, sample), votes)
     del first, calibrated, independent, feature_logits
     # Where the owner has not said which it is, a label changes only if it would either way, and is the less sure.
-    delivered = with_winners(as_sample.copy(), as_corrections.argmax(axis=1))
+    delivered = with_labels_most_probable(as_sample.copy(), as_corrections.argmax(axis=1))
     # The labelers are judged by the corrected labels as far as the owner's labels outweigh the votes.
-    right += size / (size + 30) * is_open * (as_corrections[votes.item, votes.label] - right)
+    right += size / (size + _LABELS_TO_OUTWEIGH_VOTES) * is_open * (as_corrections[votes.item, votes.label] - right)
     return FinalProbabilities(delivered, right, size, _leeway(delivered, as_sample, as_corrections, gold))
 
 
-def _as_sure_as_machines_prove(chances: Floats, machines: MachinePrior, votes: Votes, gold: Gold) -> Floats:
+def _with_machines_measured_error(chances: Floats, machines: MachinePrior, votes: Votes, gold: Gold) -> Floats:
     """Return the probabilities, changed in place so that labels without votes have the machines' measured error."""
     labels, n_classes = chances.argmax(axis=1), chances.shape[1]
     is_theirs = machines.covered()
@@ -110,7 +118,7 @@ def _as_sure_as_machines_prove(chances: Floats, machines: MachinePrior, votes: V
     chances[rows, labels[rows]] = 0
     chances *= np.where(is_theirs, error / chances.sum(axis=1), 1)[:, None]
     chances[rows, labels[rows]] = 1 - error[rows]
-    return with_winners(chances, labels)
+    return with_labels_most_probable(chances, labels)
 
 
 def _trust_in_features(feature_chances: Floats, n_votes: Ints) -> Floats:
@@ -139,8 +147,8 @@ def _with_ambiguity(chances: Floats, weighing: Weighing, votes: Votes, trust: Fl
     return mixed
 
 
-def moved_along(delivered: Floats, before: Floats, after: Floats, local: Votes, votes: Votes) -> Floats:
-    """Return some items' delivered probabilities, moved as far as the model's have from `before` to `after`.
+def shifted_by_update(delivered: Floats, before: Floats, after: Floats, local: Votes, votes: Votes) -> Floats:
+    """Return some items' delivered probabilities, shifted as far as the model's have from `before` to `after`.
 
     `local` are the votes on these items, by their place here, and `votes` are all.
     """
@@ -159,7 +167,7 @@ def _with_votes_respected(chances: Floats, votes: Votes, every: Votes | None = N
         labels[votes.item] = votes.label
     elif not (used := np.bincount(every.label, minlength=chances.shape[1]) > 0).all():
         labels[votes.item] = (chances[votes.item] * used).argmax(axis=1)
-    return with_winners(chances, labels)
+    return with_labels_most_probable(chances, labels)
 
 
 def _if_corrections(as_sample: Floats, fitted: Floats, sample: Gold) -> Floats:

@@ -11,11 +11,11 @@ from crewlabel.models.passes import mapped
 from crewlabel.models.pooled.regression import Regression, times_root
 
 _SAMPLE = 1500  # items that stand for the pool
-_BLOCK = 8192
-_PATIENCE = 5.0  # votes; an item that is still open after several times that is simply ambiguous
+_BLOCK = 8192  # rows at a time, so that the memory does not grow with the pool
+_VOTES_TO_RESOLVE = 5.0  # votes; an item that is still open after several times that is simply ambiguous
 _SHARPENING = 0.1  # a vote that cannot change the label alone may still do so with the next
 _BOUNDARY = 0.45  # a typical score between two classes; the link's derivative there is its inverse
-_VOTE_NOISE = 0.5
+_VOTE_NOISE = 0.5  # the variance that a single vote adds to the regression's own noise
 
 
 def own_gain(chances: Floats, confusion: Floats) -> tuple[Floats, Floats]:
@@ -51,9 +51,9 @@ class Doubts:
         return np.maximum(best.sum(axis=0) - self._top, 0) + _SHARPENING * change, change
 
 
-def patience(votes: Ints) -> Floats:
+def chance_to_resolve(votes: Ints) -> Floats:
     """Return the chance that more votes can resolve an item that is still uncertain after this many."""
-    chance: Floats = np.exp(-np.minimum((votes / _PATIENCE) ** 2, 50))
+    chance: Floats = np.exp(-np.minimum((votes / _VOTES_TO_RESOLVE) ** 2, 50))
     return chance
 
 

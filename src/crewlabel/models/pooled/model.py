@@ -18,17 +18,17 @@ from crewlabel.models.pooled.regression import Mean, Prior, Regression, regress
 from crewlabel.models.pooled.weighing import Weighing
 from crewlabel.models.votes import Gold, Votes
 
-_REGRESSIONS = 3
+_REGRESSIONS = 3  # each learns from the votes as the last one's scores have helped to weigh them
 _EM_ROUNDS = 3  # rounds of EM after each regression
 _ROWS_TO_COMPARE, _SIGNIFICANT = 1000, 2.5  # voted items, and standard errors, for dropping the cluster block
 _SLOPE = 3.0  # the slope's prior mean
 # Scores that are right at face value earn a slope of 1, and more from noisy votes. Far less than that is chance, and
 # EM would blame whoever happens to disagree with it.
 _LEAST_SLOPE = 0.75
-_POOR_AGREEMENT = 0.3
+_POOR_AGREEMENT = 0.3  # of the scores with the votes, below which EM may have settled on chance agreements
 _LEAST_GAIN = 6.0  # in log likelihood, from a second start: among many labelers, one follows even noise by luck
 _MOST_CONFIDENCE = 0.85  # of machines that no vote has checked
-_SAMPLE, _ROWS_TO_IMITATE = 500, 20_000
+_SAMPLE, _ROWS_TO_IMITATE = 500, 20_000  # items that stand for the pool, so that the time does not grow with it
 _FLOOR = 0.1  # scores this close to a probability of zero are noise
 _LEAST_PROBABILITY = 1e-6  # added to every probability, so that no class is ruled out
 

@@ -17,10 +17,10 @@ from crewlabel.models.arrays import Floats, Ints, blocks
 
 _BLOCK_VARIANCES = np.array([0.05, 0.5, 0.15])  # expected variances of the constant, the spectrum and the clusters
 _BAND_PRIOR_STRENGTH = 20.0  # observations that those expectations are worth
-_NOISE_PRIOR_STRENGTH = 40.0
+_NOISE_PRIOR_STRENGTH = 40.0  # the same for the noise
 # Mistakes that labelers share look like signal, so the evidence alone would choose too little noise.
 _LEAST_NOISE = 0.8
-_SWITCHED_OFF = 1e-8
+_SWITCHED_OFF = 1e-8  # the factor on the variances of a block that is dropped
 _STRIP = 112  # columns of a triangular matrix that are multiplied at once
 _BLOCK = 1024  # rows at a time, so that no copy of all is made
 _MEAN_DEVIATION = 0.4  # of the weight of each part of a prior mean
@@ -41,7 +41,7 @@ class Prior:
 
     @classmethod
     def default(cls, blocks: Ints) -> Self:
-        """Return the initial prior, with three bands per block, split at the block's 24th and 120th column."""
+        """Return the initial prior, with three bands per block, divided at the block's 24th and 120th column."""
         place = np.arange(len(blocks)) - np.searchsorted(blocks, blocks)
         expected = np.repeat(_BLOCK_VARIANCES, 3)
         return cls(3 * blocks + np.digitize(place, [24, 120]), expected, expected)

@@ -11,9 +11,9 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.votes import Votes
 
 _CORRELATION, _CORRELATION_SPREAD = 0.05, 0.04  # of two mistakes on one item, in a crowd that shares mistakes
-_WRONG_PER_DISSENT = 0.6
+_WRONG_PER_DISSENT = 0.6  # times reliable labelers' dissent, since no vote shows that a whole crowd is wrong
 _CROWD_STRENGTH = 3.0  # the votes that the crowd's dissent is worth, beside an item's own
-_MOST_WRONG = 0.9
+_MOST_WRONG = 0.9  # so that no label is taken as certainly wrong
 
 
 def chance_of_sharing(votes: Votes, posterior: Floats, n_labelers: int) -> float:
@@ -71,11 +71,11 @@ def with_shared_mistakes(chances: Floats, votes: Votes, weights: Floats, sharing
     moved = np.outer(lost / (sizes.sum() - sizes[labels]), sizes)
     moved[rows, labels] = -lost
     moved += chances
-    return with_winners(moved, labels)
+    return with_labels_most_probable(moved, labels)
 
 
-def with_winners(chances: Floats, labels: Ints) -> Floats:
-    """Return the probabilities, changed in place so that no class leads over an item's given label."""
+def with_labels_most_probable(chances: Floats, labels: Ints) -> Floats:
+    """Return the probabilities, changed in place so that each item's given label is its most probable class."""
     beaten = np.flatnonzero(chances.argmax(axis=1) != labels)
     capped = np.minimum(chances[beaten], 0.99 * chances[beaten, labels[beaten], None])
     capped[np.arange(len(beaten)), labels[beaten]] = chances[beaten, labels[beaten]]

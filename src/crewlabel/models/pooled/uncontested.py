@@ -17,7 +17,7 @@ _RARE = (0.5, 0.8)  # of an even share of the votes: a class is rare below the f
 _USUAL_NOISE = 0.25  # the share of their votes that people are taken to guess, unless the votes show otherwise
 _PRIOR_STRENGTH = 5.0  # in disagreements by chance
 _SUREST = 1 / 3  # the share of the predictions whose disagreements are all put down to the labelers
-_SIGNIFICANT = 2.5  # standard errors
+_SIGNIFICANT = 2.5  # standard errors by which a labeler must guess more than the crowd to count as doing so
 
 
 def with_uncontested_votes(chances: Floats, votes: Votes, held_out: Floats) -> Floats:

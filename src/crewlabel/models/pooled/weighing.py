@@ -14,9 +14,9 @@ from crewlabel.models.pooled.confusions import ConfusionModel, normalised
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 
 _BIAS_PRIOR_STRENGTH = 3.0  # per class: the precision of the prior that classes are equally common
-_SLOPE_PRIOR_STRENGTH = 4.0
+_SLOPE_PRIOR_STRENGTH = 4.0  # the precision of the prior on slope / its mean, which holds it while votes are few
 _CONVERGED = 2e-4  # mean change of an item's probabilities in a round
-_MOST_ROUNDS = 40
+_MOST_ROUNDS = 40  # bounds the time where EM converges slowly
 _LEAST_RECALL = 0.25  # the share of the votes on a class that are assumed to name it
 _UNUSED = -8.0  # the log likelihood, on an item with votes, of a class that only the owner has named
 _RULED_OUT = -1e4  # the log likelihood of a class other than the owner's
@@ -45,8 +45,8 @@ class Weighing:
         self._answers = np.bincount(votes.label, minlength=n_classes)
         self._has_votes = np.bincount(votes.item, minlength=len(self.rows)) > 0
         self._open_votes = np.where(self._gold.any(axis=0), 0, np.bincount(votes.item, minlength=len(self.rows)))
-        owners_alone = (self._answers == 0) & (np.bincount(gold.label, minlength=n_classes) > 0)
-        self._penalty = np.where(owners_alone, _UNUSED, 0).astype(np.float32)
+        named_only_by_owner = (self._answers == 0) & (np.bincount(gold.label, minlength=n_classes) > 0)
+        self._penalty = np.where(named_only_by_owner, _UNUSED, 0).astype(np.float32)
         self._update_evidence()
 
     def expect_slope(self, slope: float) -> None:

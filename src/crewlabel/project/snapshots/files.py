@@ -22,7 +22,7 @@ RESULT_PARTS = {
     "machine": MachineLabels,
 }
 _ARCHIVE = Archive(RESULT_PARTS)
-_ABANDONED_SECONDS = 3600
+_ABANDONED_SECONDS = 3600  # far longer than writing a snapshot takes
 
 
 def save_results(project: ProjectStorage, results: Results, number: int) -> str:

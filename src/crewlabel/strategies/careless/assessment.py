@@ -19,7 +19,7 @@ from crewlabel.strategies.careless.policy import Policy
 PATTERNS = (*sequential.KINDS, "looks at the items, but disagrees with the majority")
 OWN_VIEW = len(sequential.KINDS)
 
-_Z = 1.96
+_Z = 1.96  # for a 95% interval
 _VOTES_BEFORE_CAVEAT = 20  # until one labeler has this many, it is no news that nobody can be tested
 
 
@@ -76,7 +76,7 @@ class Assessment:
             tested = fresh & ~np.isin(votes.item, self.dispute.items)
             self.statistic, self.kind = self._test(ratios, votes, tested)
         self.support = crowd_checks.support(votes.where(fresh), self._voted[fresh], n_labelers, n_classes)
-        self.doubt = self._without_own_views()  # by the crowd's word, even if that is too little to test anybody
+        self.doubt = self._without_own_views()  # by the crowd's votes, even if they are too few to test anybody
         crowd = (self.n_votes > 0) & ~record.paused
         leads = crowd_checks.above_chance(votes, self._voted, n_labelers, n_classes)[crowd]
         self._caveat = crowd_checks.caveat(
@@ -84,10 +84,10 @@ class Assessment:
         )
         if self._caveat:
             # The owner's labels can be trusted where the crowd cannot. But they may cover only a labeler's slips, so
-            # each labeler is judged by these or by all their votes, whichever is kinder.
+            # each labeler is judged by these or by all their votes, whichever gives the lower statistic.
             on_gold = fresh & np.isin(votes.item, record.gold.item[~record.gold.chosen(Choice.PICKED)])
             by_all = self.statistic < self._test(ratios, votes, on_gold)[0]
-            if crowd_checks.has_witnesses(leads):  # a pause does not end merely because it has left two labelers
+            if crowd_checks.can_uphold_pause(leads):  # a pause does not end merely because it has left two labelers
                 by_all |= record.paused
             tested = np.where(by_all[votes.labeler], tested, on_gold)
             self.statistic, self.kind = self._test(ratios, votes, tested)
@@ -197,7 +197,7 @@ class Assessment:
         if not doubted.any():
             return np.zeros(n_labelers, dtype=bool)
         labels = self.predictions.pool.argmax(axis=1)
-        minority = minorities.follows_others(votes, labels, doubted, n_labelers, len(self._chances))
+        minority = minorities.departs_with_others(votes, labels, doubted, n_labelers, len(self._chances))
         looks = minorities.follows_items(votes.where(doubted), self._chances[:, doubted], n_labelers)
         return np.asarray(minority | (looks & (self.kind == sequential.REPEATING)))
 

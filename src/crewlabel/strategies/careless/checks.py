@@ -14,11 +14,11 @@ from crewlabel.strategies.careless.assessment import Assessment
 _GRACE = 3  # first items without a check: many who come stay no longer
 _NEWCOMER_ITEMS = 24  # items for which someone is checked as a newcomer
 _UNCLEARED_ITEMS = 48  # the same limit for someone who has not yet shown that they look at the items
-_NEWCOMER_RATE = 0.3
-_SUSPECT_RATE = 0.6
-_LATER_RATE = 0.06
+_NEWCOMER_RATE = 0.3  # checks use the budget, so they are frequent only while little is known of a labeler
+_SUSPECT_RATE = 0.6  # for a newcomer whose statistic is above 0, so that the test decides soon
+_LATER_RATE = 0.06  # some go on, to notice somebody who gets worse
 _WINDOW, _MOST_IN_WINDOW = 25, 3  # later, at most 12% of any 25 items in a row are checks
-_SURE, _FAIRLY_SURE = 0.95, 0.7
+_SURE, _FAIRLY_SURE = 0.95, 0.7  # the confidence that a check item should have, and the least that it must
 _CHOICE = 5  # items per class at least, so that labelers get different ones
 _SUPPLY = 10_000  # items to choose from, over all classes
 _LEAST_SUPPLY = 50  # items to choose from per class, however many classes there are
@@ -37,7 +37,7 @@ class Checks:
         self._gold = np.zeros(len(pool), dtype=bool)
         self._gold[assessment.record.gold.item] = True
 
-    def under(self, assessment: Assessment) -> Self:
+    def with_assessment(self, assessment: Assessment) -> Self:
         """Return checks with these same items, for the labelers as a later assessment finds them."""
         later = copy(self)
         later._assessment = assessment

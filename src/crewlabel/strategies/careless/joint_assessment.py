@@ -33,7 +33,9 @@ class JointAssessment:
         """Return the joint assessment of updates of these fits. It keeps the check items, and the fits' turns."""
         later = JointAssessment(by_question, self._seed, self._focus)
         later.check_supply = self.check_supply
-        later._checks = [checks.under(own) for checks, own in zip(self._checks, later.assessments, strict=True)]
+        later._checks = [
+            checks.with_assessment(own) for checks, own in zip(self._checks, later.assessments, strict=True)
+        ]
         if len(self.assessments) > 1:
             later._uncertainties = self._uncertainties
         return later
