@@ -8,6 +8,7 @@ import pytest
 from support.data import CLASSES
 
 from crewlabel import Learner, Project, aggregate
+from crewlabel.project.snapshots.files import newest_results
 
 pytestmark = pytest.mark.filterwarnings("ignore:The items have no features", "ignore:Nothing is known yet")
 
@@ -179,6 +180,15 @@ def test_each_questions_estimate_probabilities_and_classifier(three):
             for model in (learner.model(name), alone.model()):
                 assert model.predict(new).tolist() == expected.predict(new).tolist()
                 np.testing.assert_allclose(model.predict_proba(new), expected.predict_proba(new), atol=ROUNDING)
+
+
+def test_a_snapshot_ranks_the_classes_by_those_probabilities(three):
+    _, learner, _, project = three
+    results = newest_results(project.storage)
+    for labels, ranked in zip(results.labels, results.likeliest, strict=True):
+        chances = learner.probabilities(question=labels.question).to_numpy()
+        best_first = -np.sort(-chances, axis=1)[:, :5]
+        np.testing.assert_allclose(np.take_along_axis(chances, ranked, axis=1), best_first, atol=ROUNDING)
 
 
 def test_labelers(three):

@@ -12,7 +12,7 @@ from crewlabel.engine.conditions import given_earlier, is_asked
 from crewlabel.engine.findings import SubproblemFindings
 from crewlabel.engine.job import Job
 from crewlabel.engine.labels import Labels
-from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.arrays import Floats, Ints, Mask, blocks
 from crewlabel.models.classifiers import Classifier
 from crewlabel.models.machines.findings import MachineFindings
 from crewlabel.models.stats.estimates import NO_LEEWAY, Estimate, Leeway, estimate
@@ -118,7 +118,7 @@ class JobFit:
         """Return a question's labels for the kept items: the owner's, or else any frozen ones, or else the model's."""
         if number not in self._labels:
             question, chances = self.job.questions[number], self.probabilities(number)
-            labels = self._likeliest(number, chances)
+            labels = self._models_labels(number, chances)
             if self.job.frozen:
                 frozen = self.job.frozen[number]
                 labels = labels.with_frozen(frozen.label, np.where(frozen.decided, np.nan, frozen.confidence), chances)
@@ -129,6 +129,14 @@ class JobFit:
     def all_labels(self) -> list[Labels]:
         """Return every question's labels."""
         return list(map(self.labels, range(len(self.fits))))
+
+    def likeliest_classes(self, number: int, count: int) -> Ints:
+        """Return the numbers of each kept item's `count` likeliest classes on a question, best first."""
+        chances = self.probabilities(number)
+        found = np.zeros((len(chances), min(count, chances.shape[1])), np.int16)
+        for part in blocks(*chances.shape):
+            found[part] = np.argsort(-chances[part], axis=1, kind="stable")[:, :count]
+        return found
 
     def estimate(self, number: int, labels: Labels) -> Estimate:
         """Return the estimated accuracy of the `labels` that are delivered for a question."""
@@ -177,7 +185,7 @@ class JobFit:
         fitted = zip(self.job.subproblems[number], self.fits[number], strict=False)
         return [(subproblem, fit.machine_findings(asked)) for subproblem, fit in fitted]
 
-    def _likeliest(self, number: int, chances: Floats) -> Labels:
+    def _models_labels(self, number: int, chances: Floats) -> Labels:
         """Return the model's labels, whose confidence is NaN for the items about which nothing is known."""
         pool, question = self.job.pool, self.job.questions[number]
         records = [each.record for each in self.job.subproblems[number]]

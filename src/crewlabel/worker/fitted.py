@@ -10,7 +10,7 @@ from crewlabel.engine.job_fit import JobFit
 from crewlabel.engine.proof import delivered_labels
 from crewlabel.library.machines import reports_on
 from crewlabel.library.model import Model
-from crewlabel.models.arrays import Floats
+from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.stats.agreement import alpha
 from crewlabel.models.votes import Votes
 from crewlabel.project.folder.storage import Setup
@@ -25,6 +25,7 @@ from crewlabel.worker.proof_results import progress_of, proof_of
 from crewlabel.worker.state import State
 
 _SURE = 0.9  # the confidence from which the owner's first page counts a label as sure
+_LIKELIEST = 5  # classes per item that the owner is offered first; all would make a snapshot too large
 _MOST_CONFUSIONS = 200  # pairs of classes, which keeps the summary small however many classes there are
 
 
@@ -50,10 +51,15 @@ class Fitted:
         state = self.state
         known = (self.assessment.estimates() if self.assessment else {}) | {"seconds_per_vote": state.pace}
         estimates = np.column_stack([known.get(name, np.full(len(state.labelers), np.nan)) for name in ESTIMATES])
-        return Results(self._delivered_labels(), self.fit.findings(), estimates, self._machine_labels())
+        return Results(
+            self._delivered_labels(), self.fit.findings(), estimates, self._machine_labels(), self._likeliest()
+        )
 
     def _delivered_labels(self) -> tuple[Labels, ...]:
         return tuple(map(Labels.of, delivered_labels(self.fit, self.proof)))
+
+    def _likeliest(self) -> tuple[Ints, ...]:
+        return tuple(self.fit.likeliest_classes(question.id, _LIKELIEST) for question in self.state.questions)
 
     def _machine_labels(self) -> tuple[MachineLabels, ...]:
         said = (own for question in self.state.questions for own in self.fit.machine_labels(question.id))

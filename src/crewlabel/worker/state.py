@@ -46,6 +46,7 @@ class State:
     machines: list[Machine]
     record: Record  # of the proof for a certificate
     audited: dict[int, tuple[Labels, ...]]  # by number, what the audits of these items and classes froze
+    delivering_audit: int | None  # the one whose labels stand in the place of the model's
     unclear: list[int]  # the items that the owner can't tell
     pace: Floats  # per labeler: the median seconds from one vote to the next
     n_votes: int
@@ -126,6 +127,7 @@ def read_state(project: ProjectStorage) -> State:
             examples=[example.item for example in decisions.read_examples(tx)],
             record=finishing.read_record(tx, asked),
             audited=audited,
+            delivering_audit=delivering,
             unclear=finishing.unclear(tx),
             machines=machines.read_all(tx),
             **_of_the_crowd(tx, ledger, crowd),

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from crewlabel.engine.pausing import fit_and_pause
+from crewlabel.models.arrays import Ints
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import MachineLabels
@@ -30,7 +31,7 @@ class NeedsRefit(Exception):
 
 @dataclass(frozen=True)
 class Updated(Fitted):
-    """The results of an update. What they say of the machines and the proof is that of the refit `base`."""
+    """The results of an update. The machines, the proof and the likeliest classes are those of the refit `base`."""
 
     base: Fitted
 
@@ -51,6 +52,9 @@ class Updated(Fitted):
             label[frozen] = before.label[frozen]
             found.append(replace(live, label=label, confidence=np.where(frozen, before.confidence, live.confidence)))
         return tuple(found)
+
+    def _likeliest(self) -> tuple[Ints, ...]:
+        return self.base.results.likeliest
 
     def _machine_labels(self) -> tuple[MachineLabels, ...]:
         return self.base.results.machines

@@ -9,7 +9,7 @@ import numpy as np
 from crewlabel.engine.findings import SubproblemFindings, most_against
 from crewlabel.library.evidence import Evidence, evidence_on
 from crewlabel.library.model import Model
-from crewlabel.models.arrays import Floats
+from crewlabel.models.arrays import Floats, Ints
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store import decisions, items, questions
 from crewlabel.store.engine.database import Transaction
@@ -33,6 +33,8 @@ class Results:
     subproblems: tuple[SubproblemFindings, ...]  # none while no item has its vector
     estimates: Floats  # (labelers, ESTIMATES)
     machines: tuple[MachineLabels, ...]
+    # Per question, the numbers of a few likeliest classes for each row of its labels, best first. Older files lack it.
+    likeliest: tuple[Ints, ...] = ()
 
     @property
     def informed(self) -> bool:
