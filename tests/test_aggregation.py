@@ -60,6 +60,13 @@ def test_a_projects_export_keeps_its_question_and_its_pauses():
     assert result.model().question == "animal"
 
 
+def test_rows_that_name_no_question_are_on_the_only_one():
+    trusted = pd.DataFrame({"item": ITEMS[:2], "label": "bird", "question": ["animal", None]})
+    labels = aggregate(VOTES.assign(question=["animal", None] * 21), FEATURES, trusted).labels
+    assert labels[["label", "votes", "source"]][:2].to_numpy().tolist() == [["bird", 2, "owner"]] * 2
+    assert aggregate(VOTES, FEATURES, trusted[:0]).labels.equals(aggregate(VOTES, FEATURES).labels)
+
+
 @pytest.mark.parametrize(("usual", "other"), [("cat", " Cat"), (1, "1")])
 def test_spellings_of_a_label_are_one_class(usual, other):
     votes = table(("a", "ann", usual), ("a", "bob", other), ("b", "ann", usual), ("c", "ann", "dog"))

@@ -117,7 +117,8 @@ def tables_in(
             "item, and either label (and perhaps confidence) or a p_CLASS per class."
         )
     rows = rows_by_question(predictions.rows["question"], list(classes), "predictions")
-    return {name: rows_where(predictions, own) for name, own in rows.items()}
+    items = predictions.rows["item"]  # one may have a row that names its question, and another that does not
+    return {name: rows_where(predictions, own & ~items.where(own).duplicated("last")) for name, own in rows.items()}
 
 
 def table_of_model(model: Model, items: Sequence[str], chances: Floats) -> PredictionTable:

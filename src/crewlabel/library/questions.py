@@ -109,10 +109,10 @@ def question_number(questions: Sequence[Question], name: str | None) -> int:
 def rows_by_question(named: "pd.Series[str]", names: Sequence[str], what: str) -> dict[str, Mask]:
     """Return which rows of a table of `what` are on each of the questions, leaving out those that have none.
 
-    `named` is the table's column of questions. If it has one value and there is one question, they need not match.
+    `named` is the table's column of questions. If it names one at most and there is only one, they need not match.
     """
     given = named.unique().tolist()
-    if len(given) == len(names) == 1:
+    if given and len(names) == 1 and len(set(given) - {""}) <= 1:
         return {names[0]: np.ones(len(named), dtype=bool)}
     if "" in given and len(names) > 1:
         raise InputError(f"There are the questions {listing(names)}. Give the {what} a column `question` in each row.")

@@ -126,7 +126,7 @@ def _vote_columns(votes: pd.DataFrame, unnamed: str) -> tuple[list["pd.Series[An
         raise InputError(f"`votes` must be {wanted}, but it has {len(votes)} rows of {listing(votes.columns, 8)}.")
     named = _question_column(votes)
     asked = sorted(filter(None, named.unique().tolist()), key=lambda name: name != DEFAULT_QUESTION) or [unnamed]
-    on = rows_by_question(named, asked, "votes") if asked[1:] else {asked[0]: np.ones(len(votes), dtype=bool)}
+    on = rows_by_question(named, asked, "votes")
     return [votes[name] for name in names], {name: np.flatnonzero(rows) for name, rows in on.items()}
 
 
@@ -202,9 +202,10 @@ def _joined(of_votes: "pd.Series[Any]", of_trusted: Sequence["pd.Series[Any]"]) 
     """Return a column of the votes followed by those of the owner's labels, where 1 and "1" are the same value."""
     if not of_trusted:
         return of_votes
-    known, given = {cell_text(value): value for value in of_votes.drop_duplicates().tolist()}, pd.concat(of_trusted)
-    own = pd.Series([known.get(cell_text(value), value) for value in given.tolist()], given.index)
-    return pd.concat([of_votes, own]).rename(of_votes.name)
+    known = {cell_text(value): value for value in of_votes.drop_duplicates().tolist()}
+    own = [pd.Series([known.get(cell_text(cell), cell) for cell in each.tolist()], each.index) for each in of_trusted]
+    both: pd.Series[Any] = pd.concat([of_votes, *own])
+    return both.rename(of_votes.name)
 
 
 def _column_for(role: str, votes: pd.DataFrame) -> str | None:
@@ -224,13 +225,12 @@ def _numbered(column: "pd.Series[Any]", *, sort: bool = False) -> tuple[Ints, "p
         numbers, names = pd.factorize(np.asarray(column) if bare else column, sort=sort)
     except TypeError as error:
         raise InputError(f"Each vote's {column.name} must be one text or number ({error}). Correct it.") from None
-    lacking = np.append(pd.Index(names, tupleize_cols=False).isin([""]), True)[
-        numbers
-    ]  # a missing value's number is -1
+    values = pd.Index(names, tupleize_cols=False)
+    lacking = np.append(values.isin([""]), True)[numbers]  # a missing value's number is -1
     if lacking.any():
         rows = listing(column.index[lacking].tolist())
         raise InputError(f"The votes in rows {rows} have no {column.name}. Fill it in, or drop those rows.")
-    return numbers, pd.Index(names, tupleize_cols=False)
+    return numbers, values
 
 
 def _feature_rows(item_names: "pd.Index[Any]", features: pd.DataFrame) -> Ints:
