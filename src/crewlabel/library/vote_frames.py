@@ -58,7 +58,8 @@ class VoteFrames:
         """
         (places, cells), kind, most = self._answers[name], DEFAULT_KIND, MOST_CLASSES
         if _has_lists(cells):
-            kind, most = QUESTION_KINDS["multi_label"], _MOST_LISTED_CLASSES
+            kind = next(own for own in QUESTION_KINDS.values() if own.classes_in([]) is not None)
+            most = _MOST_LISTED_CLASSES
             places, cells = _numbered(pd.Series(cells[places], name="label").explode().dropna(), sort=True)
         if not 0 < len(cells) <= most:
             raise InputError(f"The votes name {len(cells):,} classes; the limit is 1 to {most:,}. Is `label` right?")
