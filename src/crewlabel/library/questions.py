@@ -125,7 +125,8 @@ def rows_by_question(named: "pd.Series[str]", names: Sequence[str], what: str) -
 
 def codes_of(question: Question, answer: Any) -> tuple[int, ...]:
     """Return the codes of an answer, which is a class, or a list of classes where the question's kind takes those."""
-    is_list = isinstance(answer, LISTS) and not (isinstance(answer, Hashable) and answer in question.classes)
+    is_class = isinstance(answer, tuple) and answer in list[Hashable](question.classes)  # a class may be a tuple
+    is_list = isinstance(answer, LISTS) and not is_class
     numbers = sorted({_class_number(question, each) for each in (answer if is_list else [answer])})
     names = [str(question.classes[number]) for number in numbers]
     if question.kind.classes_in(names if is_list else names[0]) is None:

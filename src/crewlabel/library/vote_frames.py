@@ -205,8 +205,7 @@ def _joined(of_votes: "pd.Series[Any]", of_trusted: Sequence["pd.Series[Any]"]) 
         return of_votes
     known = {cell_text(value): value for value in of_votes.drop_duplicates().tolist()}
     own = [pd.Series([known.get(cell_text(cell), cell) for cell in each.tolist()], each.index) for each in of_trusted]
-    both: pd.Series[Any] = pd.concat([of_votes, *own])
-    return both.rename(of_votes.name)
+    return pd.Series(pd.concat([of_votes, *own]), name=of_votes.name)
 
 
 def _column_for(role: str, votes: pd.DataFrame) -> str | None:
