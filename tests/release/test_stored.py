@@ -6,16 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.crew import content, labels_of
 from support.data import true_class
 from support.stored import contents
 
 from crewlabel import load_model
-from crewlabel.formats import model_files
-from crewlabel.project import backups, exporting, folder, labeling
-from crewlabel.project.checking import check
-from crewlabel.project.folder import Project
-from crewlabel.project.people import identify
-from crewlabel.project.predicting import predict
+from crewlabel.formats.archives import model_files
+from crewlabel.project.exchange.predicting import predict
+from crewlabel.project.folder import backups, storage
+from crewlabel.project.folder.checking import check
+from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.labelers import labeling
+from crewlabel.project.labelers.invitations import identify
 from crewlabel.store import versions
 
 STORED = Path(__file__).with_name("stored")
@@ -43,22 +45,22 @@ def assert_whole(project, kept):
 
     labeler = identify(project, expected["tokens"]["simulated-0"])
     (lease,) = labeling.claim(project, labeler.id, 1).leases
-    assert labeling.content(project, labeler.id, lease.key).startswith(b"\xff\xd8")
+    assert content(project, labeler.id, lease.key).startswith(b"\xff\xd8")
     assert labeling.vote(project, labeler.id, lease.name, {"tags": ["round"]}, seq=3)  # the class's former name
-    labels = exporting.labels(project).query("question == 'label'")
+    labels = labels_of(project).query("question == 'label'")
     assert labels["label"].tolist() == labels["item"].map(true_class).tolist()
     assert check(project).problems == []
 
 
 def test_the_project_opens_whole(kept):
-    with Project(kept / "project") as project:
+    with ProjectStorage(kept / "project") as project:
         assert_whole(project, kept)
 
 
 def test_the_backup_restores_whole(kept, tmp_path, database_url):
     backups.restore(kept / "backup.zip", tmp_path / "restored", database_url)
     shutil.rmtree(kept / "project")
-    with Project(tmp_path / "restored") as project:
+    with ProjectStorage(tmp_path / "restored") as project:
         assert_whole(project, kept)
 
 
@@ -76,5 +78,5 @@ def test_the_models_say_what_they_said(kept):
 
 def test_todays_formats_are_kept():
     """After a new one, run scripts/keep_format.py."""
-    name = f"folder{folder.FORMAT}-database{versions.VERSION}-backup{backups.FORMAT}-model{model_files.FORMAT}"
+    name = f"folder{storage.FORMAT}-database{versions.VERSION}-backup{backups.FORMAT}-model{model_files.FORMAT}"
     assert (STORED / name / "expected.json").exists()

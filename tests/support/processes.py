@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -26,7 +27,7 @@ def run_forked(folder, *arguments):
     """The command in a process that has the libraries loaded already, which saves two seconds each time."""
     with tempfile.TemporaryDirectory() as scratch:
         streams = [Path(scratch, name) for name in ("out", "err")]
-        code = wait_for_exit(start_forked(_main, folder, list(map(str, arguments)), streams))
+        code = wait_for_exit(start_forked(_main, dict(os.environ), folder, list(map(str, arguments)), streams))
         return subprocess.CompletedProcess(arguments, code, *(path.read_text() for path in streams))
 
 
@@ -43,8 +44,15 @@ def wait_for_exit(process):
         return process.exitcode
 
 
-def _main(folder, arguments, streams):
+def _enter(environment, folder):
+    """The fork server has the environment and the folder of the test which first used it."""
+    os.environ.clear()
+    os.environ.update(environment)
     os.chdir(folder)
+
+
+def _main(environment, folder, arguments, streams):
+    _enter(environment, folder)
     for descriptor, path in enumerate(streams, 1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
     sys.argv[1:] = arguments
@@ -62,11 +70,11 @@ def living_children(pid=None, naming=""):
 
 
 class Server:
-    """`crewlabel serve`, which can be killed and comes back on the same port."""
+    """`crewlabel serve`, which can be killed and comes back on the same port. No `folder` means a workspace."""
 
     def __init__(self, folder, port, launcher=(), options=()):
         self.url = f"http://127.0.0.1:{port}"
-        self._command = [*launcher, COMMAND, "serve", folder, "--port", str(port), *options]
+        self._command = [*launcher, COMMAND, "serve", *filter(None, [folder]), "--port", str(port), *options]
         self.start()
 
     def start(self):
@@ -90,13 +98,24 @@ class ForkedServer(Server):
     def start(self):
         reader, writer = _forks.Pipe(duplex=False)
         with reader, writer:
-            self.process = start_forked(_main_with, dict(os.environ), list(map(str, self._command[1:])), writer)
+            arguments = list(map(str, self._command[1:]))
+            self.process = start_forked(_main_with, dict(os.environ), Path.cwd(), arguments, writer)
             self._output, self._log = os.fdopen(os.dup(reader.fileno())), ""
 
     def wait_until_up(self):
-        while "/join/" not in (line := self._output.readline()):
+        """Returns the link that it prints first."""
+        while not (
+            link := re.search(r"^(?:Owner's link|Make the first account): (\S+)", line := self._output.readline())
+        ):
             assert line, self._log
             self._log += line
+        return link[1]
+
+    def stop(self):
+        """As at Ctrl-C, so that it ends its worker and gives up its locks."""
+        self.process.terminate()
+        wait_for_exit(self.process)
+        self._output.close()
 
     def kill(self):
         self.process.kill()
@@ -105,8 +124,8 @@ class ForkedServer(Server):
             return self._log + self._output.read()
 
 
-def _main_with(environment, arguments, output):
-    os.environ.update(environment)  # the fork server has that of the test which first used it
+def _main_with(environment, folder, arguments, output):
+    _enter(environment, folder)
     for descriptor in (1, 2):
         os.dup2(output.fileno(), descriptor)
     sys.argv[1:] = arguments
