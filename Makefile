@@ -30,11 +30,12 @@ label-studio: .venv/has-dev
 takeover: .venv/has-dev
 	$(BIN)/python scripts/check_takeover.py
 
-lint: .venv/has-dev
+lint: .venv/has-dev node_modules/has-tsc
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/tsc
 
 screenshots: .venv/has-dev
 	$(BIN)/python scripts/screenshots.py
@@ -59,6 +60,11 @@ $(BIN)/python:
 .venv/has-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/has-product
+
+node_modules/has-tsc: package.json
+	@command -v npm >/dev/null || { echo "Checking the pages' scripts needs Node.js: apt-get install npm" >&2; exit 1; }
+	npm install --loglevel error --no-package-lock --no-audit --no-fund --ignore-scripts
+	@touch $@
 
 .venv-bench/has-peers: pyproject.toml constraints.txt benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-bench

@@ -11,7 +11,7 @@ export const troubleStatus = () => Math.max(...failing.values());
 
 // Sends a request until the server accepts or refuses it, and resolves to {status, headers, body}.
 // Resolves to {} if an attempt has failed and `isWanted` returns false. All our requests are safe to repeat.
-export async function request(method, url, json, { read = (reply) => reply.json(), isWanted = () => true } = {}) {
+export async function request(method, url, json, { read = (reply) => reply.json(), isWanted = /** @returns {boolean} */ () => true } = {}) {
   const own = Symbol();
   for (let tries = 0; ; tries += 1) {
     const reply = tries && !isWanted() ? {} : await attempt(method, url, json, read).catch(() => ({ status: 0, again: true }));
@@ -51,7 +51,7 @@ function pause(milliseconds) {
   return new Promise((resolve) => {
     const done = () => {
       removeEventListener("online", done);
-      resolve();
+      resolve(undefined);
     };
     addEventListener("online", done);
     setTimeout(done, milliseconds);

@@ -26,8 +26,13 @@ export class WorkQueue {
   #inFlight = new Set(); // leases that the claim under way may see before or after their answer
 
   // Calls onChange(replaced) after every change. `replaced` says that the server has taken away the first lease.
+  /** @param {DOMStringMap} page */
   constructor({ edition, storage, votes, instructions }, onChange) {
-    Object.assign(this, { edition, storage, instructions, votes: Number(votes), onChange });
+    this.edition = edition;
+    this.storage = storage;
+    this.instructions = instructions;
+    this.votes = Number(votes);
+    this.onChange = onChange;
     this.outbox = new Outbox(storage, (...verdict) => this.#heard(...verdict), (...sent) => this.#sentElsewhere(...sent));
     try {
       this.answered = JSON.parse(sessionStorage.getItem(storage)) ?? [];

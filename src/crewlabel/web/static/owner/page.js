@@ -97,7 +97,7 @@ drawLinks();
 for (const current of document.querySelectorAll("nav li [aria-current]")) current.closest("ul").scrollLeft = current.offsetLeft - innerWidth / 3;
 
 while ("live" in document.body.dataset) {
-  await new Promise((resolve) => setTimeout(resolve, 1000 * (document.body.dataset.live || 2)));
+  await new Promise((resolve) => setTimeout(resolve, 1000 * Number(document.body.dataset.live || 2)));
   if (document.hidden) continue;
   const wasSilent = silent;
   silent = await redraw().then(() => false, () => true);

@@ -21,7 +21,7 @@ export function listenForFiles(zone, onFiles) {
   }
   // On the whole window, since a file that is dropped beside the zone would replace the page.
   for (const type of ["dragover", "dragleave", "drop"]) {
-    addEventListener(type, (event) => {
+    addEventListener(type, (/** @type {DragEvent} */ event) => {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       zone.classList.toggle("over", type === "dragover");
