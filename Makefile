@@ -3,6 +3,10 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
 JOBS ?= 2
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+# Many containers set this. Every process that the tests start would then compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow lint soak wheel bench screenshots label-studio takeover
 
@@ -10,10 +14,10 @@ demo: .venv/has-product
 	@$(BIN)/crewlabel demo
 
 test: .venv/has-dev
-	$(BIN)/pytest --numprocesses 2 -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-slow: .venv/has-dev
-	$(BIN)/pytest --numprocesses 2 -m slow
+	$(PYTEST) -m slow
 
 soak: .venv/has-dev
 	$(BIN)/pytest --rounds 167 --numprocesses 2 -rP tests/faults/test_under_load.py

@@ -1,9 +1,11 @@
+import gc
 import os
 
 import pytest
 from support.chat_server import chat_server
 from support.data import CLASSES, write_items, write_photos
 from support.postgres import throwaway_postgres
+from support.shortcuts import take_shortcuts
 from threadpoolctl import threadpool_limits
 
 from crewlabel.project.folder.creating import Plan, create_project
@@ -12,6 +14,15 @@ from crewlabel.project.folder.storage import ProjectStorage
 
 def pytest_addoption(parser):
     parser.addoption("--rounds", type=int, default=1, help="how often to repeat random faults and requests")
+
+
+def pytest_configure():
+    gc.set_threshold(20_000)
+
+
+def pytest_collection_finish():
+    # Otherwise each full collection walks through all libraries and tests, which takes a seventh of the run.
+    gc.freeze()
 
 
 @pytest.fixture
@@ -32,6 +43,13 @@ def pytest_runtest_makereport():
 def _one_blas_thread():
     # The arrays are small, and two workers share the cores.
     with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shortcuts():
+    with pytest.MonkeyPatch.context() as patch:
+        take_shortcuts(patch)
         yield
 
 

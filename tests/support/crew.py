@@ -67,12 +67,12 @@ def at_once(work, arguments):
         return list(pool.map(run, arguments))
 
 
-def eventually(condition, seconds=240):
+def eventually(condition, seconds=120):
     """The limit is generous, since a worker shares the cores with other tests."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        time.sleep(0.02)
     return result
 
 
