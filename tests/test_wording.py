@@ -53,7 +53,7 @@ def test_each_front_end_words_a_remedy_from_the_same_details(code):
 
 def test_only_urls_builds_addresses():
     from_the_root = re.compile(r"""(^|["'`])/(api|owner|static|join|crowd|label|healthz|metrics)(?![\w-])""")
-    declares_routes = PACKAGE / "web/owner/labelers.py"  # its /crowd/open lies below a router's prefix
+    declares_routes = PACKAGE / "web/owner/joining.py"  # its /join lies below a router's prefix
     modules = [path for path in PACKAGE.rglob("*.py") if path.name != "urls.py" and path != declares_routes]
     texts = [text for path in modules for text in texts_in(path)]
     texts += [line for path in pages_and_scripts() for line in path.read_text(encoding="utf-8").splitlines()]
