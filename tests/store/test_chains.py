@@ -1,8 +1,9 @@
 """Changes that PostgreSQL gets as one statement do the same as they do one by one."""
 
 import pytest
-from sqlalchemy import Engine, bindparam, event, select, update
+from sqlalchemy import bindparam, select, update
 from support.crew import join, labels_of
+from support.statements import after_each_statement
 
 from crewlabel.project.labelers import labeling
 from crewlabel.store import people, places, project_row
@@ -40,13 +41,7 @@ def test_a_claim_and_its_vote_take_seven_statements_on_postgresql(project_maker,
     labels_of(project)  # publishes her list
     assert project.questions
 
-    def note(_connection, _cursor, statement, *_):
-        statements.append(statement)
-
-    event.listen(Engine, "after_cursor_execute", note)
-    try:
+    with after_each_statement(statements.append):
         (lease,) = labeling.claim(project, ann, 1).leases
         assert labeling.vote(project, ann, lease.name, {"label": "cat"})
-    finally:
-        event.remove(Engine, "after_cursor_execute", note)
     assert len(statements) == 7

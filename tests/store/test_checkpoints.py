@@ -75,7 +75,7 @@ def test_the_log_stays_short_without_the_unguarded_checkpoints_of_sqlite(databas
     started = []
     at_each_checkpoint(database, lambda: started.append(True))
     for _ in range(30):
-        with database.committing_once():
+        with database.group_commit():
             add(database, MEGABYTE // 2)
     for opening in (database.writing, database.migrating, database.autocommit):
         with opening() as tx:

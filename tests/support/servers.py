@@ -1,5 +1,6 @@
-"""A real server on loopback, in this process."""
+"""A real server on loopback, in this process, and a real worker."""
 
+import math
 import threading
 from contextlib import contextmanager, suppress
 
@@ -12,6 +13,17 @@ from crewlabel.worker.keeping_up import refit_and_reply
 from crewlabel.worker.machines import run_machines
 from crewlabel.worker.refit import Refitter
 from crewlabel.worker.requests import pending
+from crewlabel.worker.supervisor import start_worker
+
+
+@contextmanager
+def running_worker(folder):
+    """Run one worker process during the block, without a server."""
+    with start_worker(folder, math.inf) as process:
+        try:
+            yield
+        finally:
+            process.kill()
 
 
 @contextmanager

@@ -12,13 +12,11 @@ from crewlabel.web.app import create_app
 
 # These wait for the worker, or read the whole project.
 SLOW = (f"{API}/check", f"{API}/export", f"{API}/backup", f"{API}/certificate", f"{OWNER_PAGES}/certificate")
-_WITHOUT_PARAMETERS = [
+_STARTS = [
     route.path
     for router in owner.ROUTERS
     for route in router.routes
-    if "GET" in route.methods
-    and "{" not in route.path
-    and not any(parameter.field_info.is_required() for parameter in route.dependant.query_params)
+    if "GET" in route.methods and "{" not in route.path
 ]
 
 
@@ -29,9 +27,13 @@ class Site(TestClient):
         token = project.owner_link().rpartition("/")[2]
         super().__init__(create_app(project.storage), "http://127.0.0.1", headers={"Authorization": f"Bearer {token}"})
 
+    def close(self):
+        self.app.projects.close_all()
+        super().close()
+
     def visit_every_page(self, *, plots=True):
         """Get each of the owner's pages and routes, and the links that have a new path or parameter."""
-        waiting, seen, replies = list(_WITHOUT_PARAMETERS), set(), {}
+        waiting, seen, replies = list(_STARTS), set(), {}
         while waiting:
             address = urlsplit(waiting.pop())
             path = re.sub("/items/.*", "/items", address.path)

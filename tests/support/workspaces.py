@@ -7,7 +7,7 @@ import httpx
 
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.web.cookies import session_cookie
-from crewlabel.web.server import serving_workspace
+from crewlabel.web.server import serving
 from crewlabel.workspace import projects, signing_in
 from crewlabel.workspace.storage import open_or_create
 from support.data import CLASSES, write_items
@@ -18,10 +18,10 @@ PASSWORD = "correct horse battery"
 class Office(ExitStack):
     """A served workspace. `admin` is a client that is signed in to its first account."""
 
-    def __init__(self, folder, database=None, readable=(), **serving):
+    def __init__(self, folder, database=None, readable=(), **options):
         super().__init__()
         self.workspace = self.enter_context(open_or_create(folder, database, readable))
-        self.url = self.enter_context(serving_workspace(self.workspace, **serving)).url
+        self.url = self.enter_context(serving(self.workspace, **options)).url
         self.first_link = signing_in.first_link(self.workspace)
 
     def client(self, token=None):

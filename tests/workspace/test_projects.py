@@ -15,6 +15,7 @@ from crewlabel import CrewlabelError, Project
 from crewlabel.cli import app
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.web.owner import overview
+from crewlabel.worker import supervisor
 from crewlabel.workspace import open_projects
 from crewlabel.workspace.storage import Workspace, open_or_create
 
@@ -146,6 +147,7 @@ def test_a_newer_workspace_and_a_full_folder_are_refused(tmp_path):
 @pytest.mark.slow
 def test_a_worker_runs_only_while_there_is_work_and_unfinished_work_goes_on_at_the_start(tmp_path, monkeypatch):
     monkeypatch.setattr(open_projects, "IDLE_SECONDS", 0.5)
+    monkeypatch.setattr(supervisor, "linger_for", lambda _: 0.5)
     with Office(tmp_path / "workspace").with_admin() as office:
         with_votes(office, "pets")
     with Office(tmp_path / "workspace") as office, Project.open(office.workspace.projects_folder / "pets") as project:
@@ -171,6 +173,7 @@ def test_a_project_whose_requests_all_hang_leaves_the_others_served(office, monk
         stuck = [pool.submit(office.admin.get, "/p/busy/owner") for _ in range(60)]
         eventually(lambda: len(waiting) >= 16)
         assert (status(office, "calm")["items"], len(waiting)) == (30, 16)
+        assert office.admin.get("/p/busy/healthz").status_code == 200
         release.set()
     assert {each.result().status_code for each in stuck} == {200}
 

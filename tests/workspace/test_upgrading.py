@@ -27,7 +27,7 @@ def restore_as_format_1(folder, database_url):
         patch.setattr(upgrading, "upgrade", lambda *_: None)
         backups.restore(KEPT / "backup.zip", folder, database_url)
         with Workspace(folder) as workspace, workspace.changing() as tx:
-            for table in (schema.role_links, schema.endings):
+            for table in (schema.role_links, schema.revocations):
                 table.drop(tx)
             for column in ("inviter", "verified", "signed_on_at"):
                 tx.exec_driver_sql(f"ALTER TABLE accounts DROP COLUMN {column}")

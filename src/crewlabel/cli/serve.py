@@ -2,7 +2,7 @@
 
 import gc
 import os
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -53,7 +53,7 @@ def serve(
     """Run a workspace with many projects and accounts, or with DIR the server of that one project."""
     from crewlabel.encoders import declared
     from crewlabel.machines.endpoints import VARIABLE, declared_endpoints
-    from crewlabel.web.server import serving, serving_workspace
+    from crewlabel.web.server import serving
     from crewlabel.web.workspace.single_sign_on import CALLBACK, Provider
     from crewlabel.workspace.signing_in import first_link
     from crewlabel.workspace.storage import open_or_create
@@ -61,46 +61,36 @@ def serve(
     os.environ[VARIABLE] = " ".join([os.environ.get(VARIABLE, ""), *(endpoint or [])])  # the worker inherits it
     declared_endpoints()  # refuses a bad one at once
     os.environ[declared.VARIABLE] = ",".join([*declared.declared_encoders(), *map(declared.full_name, encoder or [])])
-    _hand_on(cluster)
-    if str(folder) != NO_PROJECT:
-        if workspace or database or readable or oidc_issuer or oidc_client_id:
-            raise InputError("A project is named, so the options of a workspace do not apply. Leave out DIR, or them.")
-        with (
-            suppress(KeyboardInterrupt),
-            opened(folder) as project,
-            serving(project.storage, host, port, public_url) as server,
-        ):
-            print(f"Owner's link: {project.owner_link()}", flush=True)
-            _announce(project.storage.name, server.url)
-            server.wait()
-        return
+    _use_cluster(cluster)
+    is_lone = str(folder) != NO_PROJECT
+    if is_lone and (workspace or database or readable or oidc_issuer or oidc_client_id):
+        raise InputError("A project is named, so the options of a workspace do not apply. Leave out DIR, or them.")
     if bool(oidc_issuer) != bool(oidc_client_id) or not (oidc_issuer or "http://").startswith(("http://", "https://")):
         raise InputError("Single sign-on needs --oidc-issuer, as in https://login.example.org, and --oidc-client-id.")
     if missing := [str(each) for each in readable or [] if not each.is_dir()]:
         raise InputError(f"There is no folder {missing[0]}. Correct --readable.")
     provider = Provider(oidc_issuer, oidc_client_id or "", os.environ.get(_SECRET_VARIABLE)) if oidc_issuer else None
-    with (
-        suppress(KeyboardInterrupt),
-        open_or_create(workspace or default_folder(), database, readable or []) as space,
-        serving_workspace(space, host, port, public_url, provider) as server,
-    ):
-        link = first_link(space)
-        print(f"Make the first account: {link}" if link else f"Sign in: {space.links().workspace()}", flush=True)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        if is_lone:
+            project = stack.enter_context(opened(folder))
+            server = stack.enter_context(serving(project.storage, host, port, public_url))
+            what, way_in = project.storage.name, f"Owner's link: {project.owner_link()}"
+        else:
+            space = stack.enter_context(open_or_create(workspace or default_folder(), database, readable or []))
+            server = stack.enter_context(serving(space, host, port, public_url, provider))
+            what, link = f"the workspace in {space.folder}", first_link(space)
+            way_in = f"Make the first account: {link}" if link else f"Sign in: {space.links().workspace()}"
+        print(way_in, flush=True)
         if provider:
             say(f"The provider of single sign-on must allow the redirect to {space.links().workspace(CALLBACK)}")
-        _announce(f"the workspace in {space.folder}", server.url)
+        say(f"Serving {what} at {server.url}. Press Ctrl-C to stop.")
+        gc.freeze()  # or each full garbage collection would stall requests while it scans the libraries' objects
         server.wait()
 
 
-def _hand_on(cluster: str | None) -> None:
+def _use_cluster(cluster: str | None) -> None:
     """Refuse a cluster that does not answer, and leave its address where the workers inherit it."""
     from crewlabel.project.encoding.cluster import VARIABLE, connected
 
     with connected(cluster):
         os.environ[VARIABLE] = cluster or ""
-
-
-def _announce(what: str, url: str) -> None:
-    say(f"Serving {what} at {url}. Press Ctrl-C to stop.")
-    # Otherwise each full garbage collection would stall requests while it scans the libraries' objects.
-    gc.freeze()

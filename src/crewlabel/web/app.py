@@ -1,6 +1,7 @@
-"""The FastAPI application of a project, assembled from the routes, middleware and error handlers."""
+"""The application of a server, assembled from the routes, middleware and error handlers."""
 
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
@@ -9,31 +10,50 @@ from fastapi.staticfiles import StaticFiles
 
 from crewlabel.project.folder.addresses import addresses
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.urls import STATIC
+from crewlabel.store.workspace.projects import Listing
+from crewlabel.urls import STATIC, Urls
 from crewlabel.web import health, owner, refusals
+from crewlabel.web.dispatch import Dispatcher
 from crewlabel.web.guards import Guards
 from crewlabel.web.labeler import api, pages
-from crewlabel.web.served import ServedProject, served
-from crewlabel.web.sub_path import SubPath
+from crewlabel.web.served import InWorkspace, ServedProject, served
+from crewlabel.web.workspace.app import add_workspace
+from crewlabel.web.workspace.single_sign_on import Provider
+from crewlabel.workspace.catalogs import catalog_of
+from crewlabel.workspace.open_projects import OpenProjects
+from crewlabel.workspace.storage import Workspace
 
 
-def create_app(project: ProjectStorage | None, sub_path: str = "", more: Iterable[APIRouter] = ()) -> FastAPI:
-    """Return the application for one project, whose addresses start with `sub_path`.
+def create_app(target: Workspace | ProjectStorage, sub_path: str = "", provider: Provider | None = None) -> Dispatcher:
+    """Return the application for a workspace or a lone project, whose addresses start with `sub_path`.
 
-    Without a project, it serves whichever a workspace has put into the request's scope.
+    `provider` is for a workspace's single sign-on.
     """
-    routers = (api.router, pages.router, health.router, *owner.ROUTERS, *more)
-    app = assemble(routers, lambda request: addresses(served(request).storage))
-    app.state.served = project and ServedProject(project)
-    app.add_middleware(SubPath, sub_path)
-    return app
+    workspace = target if isinstance(target, Workspace) else None
+
+    def serve(storage: ProjectStorage, listing: Listing | None) -> closing[ServedProject]:
+        home = workspace and listing and InWorkspace(workspace, Urls(sub_path), listing)
+        return closing(ServedProject(storage, home))
+
+    projects = OpenProjects(catalog_of(target), serve)
+    shared = fallback = project_app()
+    if workspace:
+        fallback = _assemble((), lambda _: workspace.addresses())
+        add_workspace(fallback, shared, workspace, sub_path, provider)
+    shared.state.projects = fallback.state.projects = projects
+    return Dispatcher(projects, shared, fallback, sub_path)
 
 
-def assemble(routers: Iterable[APIRouter], addresses_of: Callable[[Request], list[str]]) -> FastAPI:
+def project_app() -> FastAPI:
+    """Return the routes and pages that every project has. They serve whichever project is in a request's scope."""
+    routers = (api.router, pages.router, health.router, *owner.ROUTERS)
+    return _assemble(routers, lambda request: addresses(served(request).storage))
+
+
+def _assemble(routers: Iterable[APIRouter], addresses_of: Callable[[Request], list[str]]) -> FastAPI:
     """Return an application with these routes, the static files, the guards and the error replies."""
     # The interactive docs are off because they would load their scripts from a CDN.
     app = FastAPI(title="crewlabel", version=version("crewlabel"), docs_url=None, redoc_url=None)
-    app.state.served = None
     app.state.faults = refusals.FaultLog()
     for router in routers:
         app.include_router(router)

@@ -18,8 +18,7 @@ from crewlabel.store.people import Labeler, Owner
 from crewlabel.urls import API, HEALTH
 from crewlabel.web.access import caller
 from crewlabel.web.refusals import refuse
-from crewlabel.web.served import served_or_none
-from crewlabel.web.sub_path import route_path
+from crewlabel.web.served import route_path, served_or_none
 
 _HEADERS = {
     "Content-Security-Policy": (

@@ -17,17 +17,16 @@ from crewlabel.errors import (
     NotReady,
     TooManyAttempts,
     Unavailable,
-    Unconfirmed,
 )
 from crewlabel.urls import API, HEALTH, JOIN, LABEL
 from crewlabel.web.rendering import render
-from crewlabel.web.served import home_urls
-from crewlabel.web.sub_path import route_path
+from crewlabel.web.served import home_urls, route_path
 
 HANDLED = (HTTPException, RequestValidationError, CrewlabelError)
 
 _log = logging.getLogger("crewlabel.web")
 _QUIET_SECONDS = 300
+_STATUSES = {NotFound: 404, NotReady: 409, TooManyAttempts: 429}
 
 
 class FaultLog:
@@ -62,8 +61,6 @@ async def refuse(request: Request, raised: Exception) -> Response:
     kind = next(kind for kind in reversed(PUBLIC_ERRORS) if isinstance(error, kind))
     about = {"type": kind.__name__, "code": error.code, "cause": error.cause, "details": error.details}
     body = {"detail": message, "error": about}
-    if kind is Unconfirmed:
-        body["question"] = error.cause
     return Response(json.dumps(body, default=str), status, headers, "application/json")
 
 
@@ -82,10 +79,4 @@ def _public_error(request: Request, error: Exception) -> tuple[CrewlabelError, i
             return error, 503
         # The cause names files and hosts, which only the owner may see.
         return Unavailable("The server cannot reach its data. Send this again in a moment."), 503
-    if isinstance(error, NotFound):
-        return error, 404
-    if isinstance(error, TooManyAttempts):
-        return error, 429
-    if isinstance(error, NotReady):
-        return error, 409
-    return error, 422
+    return error, next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)

@@ -1,9 +1,10 @@
 """What the server keeps for a project while it serves it."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from starlette.requests import HTTPConnection
+from starlette.types import Scope
 
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.columns import read_columns
@@ -14,7 +15,7 @@ from crewlabel.web.limits import RateLimit
 from crewlabel.web.writers import Writers
 from crewlabel.workspace.storage import Workspace
 
-_THREADS = 16  # that one project of a workspace may use at once, so that it leaves the others some
+_TURNS = 16  # requests of one project that may be under way at once, so that it leaves the others some threads
 
 
 @dataclass
@@ -24,17 +25,17 @@ class InWorkspace:
     workspace: Workspace
     urls: Urls
     listing: Listing
+    turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_TURNS))
 
 
 class ServedProject:
-    """An open project with its limits and threads. `home` is None where it is served by itself."""
+    """An open project with its limits and threads. `home` is None for a lone project, which has no accounts."""
 
-    def __init__(self, storage: ProjectStorage, home: InWorkspace | None = None) -> None:
+    def __init__(self, storage: ProjectStorage, home: InWorkspace | None) -> None:
         self.storage, self.home = storage, home
         self.health = HealthCheck(storage)
         self.requests = RateLimit(storage.database, "labeler", 100, burst=3000)
         self.signups = RateLimit(storage.database, "sign-up", 2, burst=200)
-        self.turns = asyncio.Semaphore(_THREADS)
         self.writers = Writers(storage.database)
         self._shown: tuple[int | None, list[str]] = None, []
 
@@ -59,20 +60,24 @@ class ServedProject:
 
 def served_or_none(request: HTTPConnection) -> ServedProject | None:
     """Return the project that a request is for, or None if it is for a workspace's own page or route."""
-    found: ServedProject | None = request.scope.get("project") or request.app.state.served
-    return found
+    return request.scope.get("project")
 
 
 def served(request: HTTPConnection) -> ServedProject:
     """Return the project that a request is for."""
-    found = served_or_none(request)
-    assert found is not None
-    return found
+    project: ServedProject = request.scope["project"]
+    return project
+
+
+def route_path(scope: Scope) -> str:
+    """Return a request's path as the routes see it, without the sub-path and the project's prefix."""
+    path: str = scope["path"]
+    return path.removeprefix(scope["root_path"])
 
 
 def urls_of(request: HTTPConnection) -> Urls:
     """Return the builder of addresses for replies to this request, which start with its sub-path."""
-    return Urls(request.scope.get("root_path", ""))
+    return Urls(request.scope["root_path"])
 
 
 def home_urls(request: HTTPConnection) -> Urls | None:

@@ -1,4 +1,4 @@
-"""The server that runs the web application and the worker together."""
+"""The server that runs the web application and the workers together."""
 
 import socket
 import sys
@@ -9,18 +9,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
 import uvicorn
-from starlette.types import ASGIApp
 
 from crewlabel.errors import CrewlabelError, InputError
-from crewlabel.project.folder.addresses import record_address
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.store import items
-from crewlabel.urls import WORKSPACE_SEGMENTS, checked_public_url, sub_path
+from crewlabel.urls import sub_path
 from crewlabel.web.app import create_app
-from crewlabel.web.workspace.app import WorkspaceApp
 from crewlabel.web.workspace.single_sign_on import Provider
-from crewlabel.worker.on_demand import OnDemandWorker
-from crewlabel.worker.supervisor import linger_for, running_worker
+from crewlabel.workspace.catalogs import catalog_of
 from crewlabel.workspace.storage import Workspace
 
 # A request is lost if it meets a connection as we close it, so clients must give up first.
@@ -45,65 +40,38 @@ class Server:
 
 @contextmanager
 def serving(
-    project: ProjectStorage,
-    host: str = "127.0.0.1",
-    port: int = 0,
-    public_url: str | None = None,
-    *,
-    worker: bool = True,
-) -> Iterator[Server]:
-    """Serve a project until the block ends, and yield the running server. Port 0 takes any free port."""
-    public_url = public_url and checked_public_url(public_url)
-    with ExitStack() as stack:
-        listener = stack.enter_context(_listen(host, port))
-        url = _local_url(host, listener.getsockname()[1])
-        public_url = record_address(project, url, public_url)
-        if worker:
-            with project.database.reading() as tx:
-                linger = linger_for(items.count(tx))
-            stack.enter_context(running_worker(project.folder, linger, OnDemandWorker(project).is_needed))
-        app = create_app(project, sub_path(public_url))
-        stack.callback(app.state.served.close)
-        yield stack.enter_context(_running(app, listener, url))
-
-
-@contextmanager
-def serving_workspace(
-    workspace: Workspace,
+    target: Workspace | ProjectStorage,
     host: str = "127.0.0.1",
     port: int = 0,
     public_url: str | None = None,
     provider: Provider | None = None,
+    *,
+    worker: bool = True,
 ) -> Iterator[Server]:
-    """Serve a workspace until the block ends, and yield the running server. `provider` is for single sign-on."""
-    public_url = public_url and checked_public_url(public_url, WORKSPACE_SEGMENTS)
-    with _listen(host, port) as listener:
-        url = _local_url(host, listener.getsockname()[1])
-        app = WorkspaceApp(workspace, sub_path(workspace.record_address(url, public_url)), provider)
-        with app.projects.tended(), _running(app, listener, url) as server:
-            yield server
+    """Serve a workspace or a lone project until the block ends, and yield the running server.
 
-
-@contextmanager
-def _running(app: ASGIApp, listener: socket.socket, url: str) -> Iterator[Server]:
-    _allow_many_connections()
-    config = uvicorn.Config(
-        app,
-        log_config=None,
-        access_log=False,  # invitation links hold tokens
-        timeout_keep_alive=_IDLE_SECONDS,
-        timeout_graceful_shutdown=5,
-    )
-    server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-    thread.start()
-    try:
-        while thread.is_alive() and not server.started:
-            time.sleep(0.01)
-        yield Server(url, thread)
-    finally:
-        server.should_exit = True
-        thread.join()
+    Port 0 takes any free port. `provider` is for a workspace's single sign-on. Without `worker`, none is started.
+    """
+    with _listen(host, port) as listener, ExitStack() as stack:
+        url, catalog = _local_url(host, listener.getsockname()[1]), catalog_of(target)
+        app = create_app(target, sub_path(catalog.record_address(url, public_url)), provider)
+        stack.callback(app.projects.close_all)
+        unfinished = catalog.prepare()
+        if worker:
+            stack.enter_context(app.projects.supervised(unfinished))
+        _allow_many_connections()
+        config = uvicorn.Config(  # without an access log, since invitation links hold tokens
+            app, log_config=None, access_log=False, timeout_keep_alive=_IDLE_SECONDS, timeout_graceful_shutdown=5
+        )
+        server = uvicorn.Server(config)
+        (thread := threading.Thread(target=server.run, args=([listener],), daemon=True)).start()
+        try:
+            while thread.is_alive() and not server.started:
+                time.sleep(0.01)
+            yield Server(url, thread)
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 def _listen(host: str, port: int) -> socket.socket:

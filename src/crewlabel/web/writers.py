@@ -42,7 +42,7 @@ class Writers:
         futures: list[Future[Any]] = []
         replies: list[Callable[[], None]] = []
         try:
-            with self._database.committing_once():
+            with self._database.group_commit():
                 # Each job has submitted one call, so a thread that takes a single job always finds one.
                 while self._waiting and len(futures) < self._most:
                     job, future = self._waiting.popleft()

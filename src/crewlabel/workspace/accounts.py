@@ -6,13 +6,13 @@ from crewlabel.errors import InputError, NotFound
 from crewlabel.project.settings.names import checked_name
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.people import name_key
-from crewlabel.store.workspace import accounts, endings, projects
+from crewlabel.store.workspace import accounts, projects, revocations
 from crewlabel.store.workspace.accounts import Account
-from crewlabel.store.workspace.endings import Ending
+from crewlabel.store.workspace.revocations import Revocation
 from crewlabel.workspace import password_links
-from crewlabel.workspace.endings import carry_out_where_possible
 from crewlabel.workspace.projects import COMMAND
-from crewlabel.workspace.storage import Workspace, note
+from crewlabel.workspace.revocations import apply_pending_where_possible
+from crewlabel.workspace.storage import Workspace, log
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def invite(workspace: Workspace, actor: str, name: str, *, admin: bool = False) 
         if known := accounts.named(tx, name):
             raise InputError(f"There is an account {known.name!r} already. Give it a new link, or choose another name.")
         account = accounts.add(tx, checked_account_name(name), admin=admin)
-        note(tx, actor, None, f"Added the account {account.name}{' as an admin' * admin}")
+        log(tx, actor, None, f"Added the account {account.name}{' as an admin' * admin}")
         return AccountLink(account.name, password_links.issue(workspace, tx, actor, account))
 
 
@@ -54,7 +54,7 @@ def reset_link(workspace: Workspace, actor: str, name: str) -> AccountLink:
             raise InputError(f"The account {account.name!r} is disabled. Enable it first.")
         if account.name == actor:  # or a session alone would be enough to set a password
             raise InputError("You cannot make a link for your own account. Ask another admin.")
-        note(tx, actor, None, f"Made a link that sets the password of {account.name}")
+        log(tx, actor, None, f"Made a link that sets the password of {account.name}")
         return AccountLink(account.name, password_links.issue(workspace, tx, actor, account))
 
 
@@ -69,21 +69,21 @@ def change_account(
         is_leaving = disabled and not account.disabled
         for project in projects.read_all(tx):
             if is_leaving if roles.get(project.name) == "owner" else account.admin and (is_leaving or admin is False):
-                endings.add(tx, Ending(project.name, "owner", account.name))
+                revocations.add(tx, Revocation(project.name, "owner", account.name))
         for member in memberships if is_leaving else []:
-            endings.add(tx, Ending(member.project, "disabled", account.name, member.labeler))
+            revocations.add(tx, Revocation(member.project, "disabled", account.name, member.labeler))
         if admin is not None:
             accounts.change(tx, account.id, admin=admin)
-            note(tx, actor, None, f"Made {account.name} {'an admin' if admin else 'an ordinary account'}")
+            log(tx, actor, None, f"Made {account.name} {'an admin' if admin else 'an ordinary account'}")
         if disabled is not None:
             accounts.change(tx, account.id, disabled=disabled)
-            note(tx, actor, None, f"{'Disabled' if disabled else 'Enabled'} the account {account.name}")
+            log(tx, actor, None, f"{'Disabled' if disabled else 'Enabled'} the account {account.name}")
         if disabled:
             accounts.end_tokens(tx, account.id, "session", "link")
         if account.admin and not accounts.has_admin(tx):
             raise InputError("That would leave the workspace without an admin. Make somebody else one first.")
         projects.end_lapsed_rights(tx)
-    carry_out_where_possible(workspace)
+    apply_pending_where_possible(workspace)
 
 
 def _named(tx: Transaction, name: str) -> Account:

@@ -8,7 +8,7 @@ from crewlabel.store.workspace import projects
 from crewlabel.store.workspace.accounts import Account
 from crewlabel.store.workspace.projects import ApiToken
 from crewlabel.workspace.members import Viewer, viewer_of
-from crewlabel.workspace.storage import Workspace, note
+from crewlabel.workspace.storage import Workspace, log
 
 # The provider does not tell us when it removes somebody. They just never sign on again.
 DAYS_AFTER_SIGN_ON = 7
@@ -40,7 +40,7 @@ def make_api_token(workspace: Workspace, project: str, account: Account, title: 
     with workspace.changing() as tx:
         if title in [token.title for token in projects.read_api_tokens(tx, project)]:
             raise InputError(f"There is a token {title!r} already. End that one, or choose another name.")
-        note(tx, account.name, project, f"Made the API token {title}")
+        log(tx, account.name, project, f"Made the API token {title}")
         return projects.issue_api_token(tx, project, account.id, title, time.time())
 
 
@@ -51,4 +51,4 @@ def end_api_token(workspace: Workspace, actor: str, project: str, title: str) ->
         if token is None:
             raise NotFound(f"The project has no token {title!r}. Take a name from their list.")
         projects.end_api_token(tx, token.id)
-        note(tx, actor, project, f"Ended the API token {title}")
+        log(tx, actor, project, f"Ended the API token {title}")

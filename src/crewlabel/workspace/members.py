@@ -12,12 +12,12 @@ from crewlabel.store.engine.database import Transaction
 from crewlabel.store.people import by_names, name_key
 from crewlabel.store.workspace import accounts, projects, role_links
 from crewlabel.store.workspace.accounts import Account
-from crewlabel.store.workspace.endings import Ending
 from crewlabel.store.workspace.projects import Member, Role
+from crewlabel.store.workspace.revocations import Revocation
 from crewlabel.store.workspace.role_links import RoleLink
-from crewlabel.workspace import endings, password_links
+from crewlabel.workspace import password_links, revocations
 from crewlabel.workspace.accounts import checked_account_name
-from crewlabel.workspace.storage import Workspace, note
+from crewlabel.workspace.storage import Workspace, log
 
 _RANKS = {"labeler": 0, "reviewer": 1, "owner": 2}
 _NAME_TAKEN = "is the name of an account that may be somebody else's, so the role goes to whoever uses the link"
@@ -111,16 +111,16 @@ def give_role(
             elif before or (link is None and _is_known(tx, owner, account)):
                 grants.append(_Grant(account, role, name, before))
                 projects.set_member(tx, project, account.id, role, before.labeler if before else None)
-                note(tx, actor, project, f"Gave {account.name} the role {role}")
+                log(tx, actor, project, f"Gave {account.name} the role {role}")
                 admitted.append(Admitted(account.name, _password_link(workspace, tx, owner, account)))
             elif link is None:
                 token = role_links.issue(tx, RoleLink(project, name, role, owner.id), now + password_links.LINK_SECONDS)
-                note(tx, actor, project, f"Invited {name} as {role}")
+                log(tx, actor, project, f"Invited {name} as {role}")
                 admitted.append(Admitted(name, workspace.links().workspace(f"welcome/{token}"), _NAME_TAKEN))
             else:
                 if not _keeps(link.role, role, may_lower=may_lower):
                     role_links.set_role(tx, link, role)
-                    note(tx, actor, project, f"Invited {name} as {role}")
+                    log(tx, actor, project, f"Invited {name} as {role}")
                 admitted.append(Admitted(name, None, _INVITED_BEFORE))
         _grant(tx, project, storage, grants)
         return admitted
@@ -129,7 +129,7 @@ def give_role(
 def remove(workspace: Workspace, actor: str, project: str, storage: ProjectStorage, names: Sequence[str]) -> None:
     """Take all these people out of a project, or nobody, and end every way in that was theirs."""
     with workspace.changing(slow=True) as tx:
-        owner, due = _owner(tx, project, actor), list[Ending]()
+        owner, due = _owner(tx, project, actor), list[Revocation]()
         present = {name_key(member.account.name): member for member in projects.read_members(tx, project)}
         waiting = {name_key(link.name) for link in role_links.of_project(tx, project, time.time())}
         for name in _distinct(names):
@@ -137,7 +137,7 @@ def remove(workspace: Workspace, actor: str, project: str, storage: ProjectStora
             if (member := present.get(name_key(name))) is None:
                 if name_key(name) not in waiting:
                     raise NotFound(f"There is no member {name!r}. Take a name from the project's members.")
-                note(tx, actor, project, f"Ended the invitation of {name}")
+                log(tx, actor, project, f"Ended the invitation of {name}")
                 continue
             account = member.account
             if account.id == owner.id:
@@ -146,12 +146,12 @@ def remove(workspace: Workspace, actor: str, project: str, storage: ProjectStora
             accounts.change(tx, account.id, inviter=None)  # the next invitation of this name may mean somebody else
             if account.is_invited and not account.admin and not projects.read_members(tx, account=account.id):
                 accounts.end_tokens(tx, account.id, "link")
-            due.append(Ending(project, "removed", account.name, member.labeler))
+            due.append(Revocation(project, "removed", account.name, member.labeler))
             if member.role == "owner":
-                due.append(Ending(project, "owner", account.name))
-            note(tx, actor, project, f"Removed {account.name}")
+                due.append(Revocation(project, "owner", account.name))
+            log(tx, actor, project, f"Removed {account.name}")
         projects.end_lapsed_rights(tx)
-        endings.end_links(storage, due)
+        revocations.end_links(storage, due)
 
 
 def use_role_link(workspace: Workspace, tx: Transaction, link: RoleLink, account: Account) -> None:
@@ -159,7 +159,7 @@ def use_role_link(workspace: Workspace, tx: Transaction, link: RoleLink, account
     listing, before = projects.named(tx, link.project), _member(tx, link.project, account)
     assert listing is not None
     role_links.end(tx, link.project, link.name)
-    note(tx, account.name, link.project, f"Used the link that invited {link.name} as {link.role}")
+    log(tx, account.name, link.project, f"Used the link that invited {link.name} as {link.role}")
     if not (before and _keeps(before.role, link.role, may_lower=False)):
         with ProjectStorage(workspace.folder_of(listing)) as storage:
             _grant(tx, link.project, storage, [_Grant(account, link.role, link.name, before)])
@@ -176,7 +176,7 @@ def join_labelers(workspace: Workspace, project: str, storage: ProjectStorage, v
         grant = _Grant(account, member.role if member else "labeler", account.name, member)
         ((name, number),) = _labelers(tx, project, storage, [grant])
         if number is None or viewer.role == "owner" or not invitations.read_labeler(storage, number).revoked:
-            endings.carry_out(tx, project, storage)
+            revocations.apply_pending(tx, project, storage)
             (number,) = invitations.admit(storage, [name])  # a reviewer must not undo their own revocation
         projects.set_member(tx, project, account.id, grant.role, number)
         return number
@@ -236,7 +236,7 @@ def _password_link(workspace: Workspace, tx: Transaction, owner: Account, accoun
 def _grant(tx: Transaction, project: str, storage: ProjectStorage, grants: Sequence[_Grant]) -> None:
     """Store roles, and tie each member to their labeler. The project changes last, when nothing is left to refuse."""
     labelers = _labelers(tx, project, storage, grants)
-    endings.carry_out(tx, project, storage)  # or an earlier removal would later undo this
+    revocations.apply_pending(tx, project, storage)  # or an earlier removal would later undo this
     # A new member who has been a labeler before goes on as that one.
     to_admit = [
         name

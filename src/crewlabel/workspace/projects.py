@@ -21,7 +21,7 @@ from crewlabel.store.workspace import accounts, projects, setup
 from crewlabel.store.workspace.accounts import Account
 from crewlabel.store.workspace.projects import Listing, LogEntry
 from crewlabel.urls import Urls
-from crewlabel.workspace.storage import Workspace, note
+from crewlabel.workspace.storage import Workspace, log
 
 COMMAND = "The command line"  # as the actor in the log
 LOG_PAGE = 100
@@ -120,7 +120,7 @@ def rename(workspace: Workspace, actor: str, project: Listing, title: str) -> No
     """Give a project another title. Its addresses stay."""
     with workspace.changing() as tx:
         projects.change(tx, project.name, title=checked_name(title, "project"))
-        note(tx, actor, project.name, f"Renamed the project from {project.title}")
+        log(tx, actor, project.name, f"Renamed the project from {project.title}")
 
 
 def set_archived(workspace: Workspace, actor: str, project: Listing, *, archived: bool) -> None:
@@ -134,13 +134,13 @@ def set_archived(workspace: Workspace, actor: str, project: Listing, *, archived
                         machines.change(tx, machine.id, problem="It was stopped when the project was archived.")
     with workspace.changing() as tx:
         projects.change(tx, project.name, archived=archived)
-        note(tx, actor, project.name, "Archived the project" if archived else "Took the project out of the archive")
+        log(tx, actor, project.name, "Archived the project" if archived else "Took the project out of the archive")
 
 
 def delete(workspace: Workspace, actor: str, project: Listing, close: Callable[[], object] = bool) -> None:
     """Delete a project for good. One that was brought in is only taken off the list. `close` ends its serving."""
     with workspace.changing() as tx:
-        note(tx, actor, project.name, "Took the project off the list" if project.outside else "Deleted the project")
+        log(tx, actor, project.name, "Took the project off the list" if project.outside else "Deleted the project")
         projects.remove(tx, project.name)
     close()
     if not project.outside:
@@ -174,7 +174,7 @@ def _list(workspace: Workspace, owner: Account | None, project: Listing, change:
         projects.add(tx, project)
         if owner:
             projects.set_member(tx, project.name, owner.id, "owner")
-        note(tx, owner.name if owner else COMMAND, project.name, change)
+        log(tx, owner.name if owner else COMMAND, project.name, change)
     return project
 
 

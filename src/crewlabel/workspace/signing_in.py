@@ -15,7 +15,7 @@ from crewlabel.store.workspace.projects import Role
 from crewlabel.workspace import password_links, passwords
 from crewlabel.workspace.accounts import checked_account_name
 from crewlabel.workspace.members import use_role_link
-from crewlabel.workspace.storage import Workspace, note
+from crewlabel.workspace.storage import Workspace, log
 
 SESSION_SECONDS = 30 * 86400
 SIGN_ON_SECONDS = 12 * 3600  # after which the provider is asked again, since it does not tell us whom it removes
@@ -84,7 +84,7 @@ def use_link(workspace: Workspace, token: str, name: str, password: str) -> str:
         link = role_links.with_token(tx, token, time.time())
         account = _new_account(tx, name or _free_name(tx, link.name)) if link else _redeem(tx, token, name)
         accounts.change(tx, account.id, password=hashed)
-        note(tx, account.name, None, "Set their password by a link")
+        log(tx, account.name, None, "Set their password by a link")
         if link:
             use_role_link(workspace, tx, link, account)
         return _start_session(tx, account)
@@ -111,7 +111,7 @@ def change_password(workspace: Workspace, account: Account, old: str, new: str, 
             raise InputError("Your account has changed meanwhile. Sign in again.")
         accounts.change(tx, account.id, password=hashed)
         accounts.end_tokens(tx, account.id, "session", "link")
-        note(tx, account.name, None, "Changed their password")
+        log(tx, account.name, None, "Changed their password")
         return _start_session(tx, account)
 
 
@@ -136,7 +136,7 @@ def sign_in_as(
         if account is None:
             account = wanted or _account_for(tx, identity)
             accounts.end_tokens(tx, account.id, "link")
-            note(tx, account.name, None, "Connected their single sign-on")
+            log(tx, account.name, None, "Connected their single sign-on")
         if account.disabled:
             raise InputError("This account is disabled. Ask an admin.")
         verified = identity.verified and name_key(identity.name) == name_key(account.name)

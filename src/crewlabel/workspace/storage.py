@@ -70,16 +70,10 @@ class Workspace:
         """Return the builder of the links that are handed to people."""
         return Urls([*self.addresses(), DEFAULT_ADDRESS][0])
 
-    def record_address(self, local: str, public: str | None) -> str | None:
-        """Store where the server listens, and return the public address. None keeps that, and "" unsets it."""
-        with self.changing() as tx:
-            setup.set_addresses(tx, local, public)
-            return setup.read(tx).public_url
-
-    def note(self, actor: str, project: str | None, change: str) -> None:
+    def log(self, actor: str, project: str | None, change: str) -> None:
         """Add an entry to the log."""
         with self.changing() as tx:
-            note(tx, actor, project, change)
+            log(tx, actor, project, change)
 
     def close(self) -> None:
         """Close the connections to the database."""
@@ -92,10 +86,10 @@ class Workspace:
         self.close()
 
 
-def note(tx: Transaction, actor: str, project: str | None, change: str) -> None:
+def log(tx: Transaction, actor: str, project: str | None, change: str) -> None:
     """Add an entry to the log, in the transaction that makes the change."""
     printable = "".join(letter if letter.isprintable() else " " for letter in change)
-    projects.note(tx, actor, projects.named(tx, project) if project else None, printable, time.time())
+    projects.log_change(tx, actor, projects.named(tx, project) if project else None, printable, time.time())
 
 
 def open_or_create(folder: Path, database_url: str | None = None, readable: Sequence[Path] = ()) -> Workspace:

@@ -1,7 +1,6 @@
 """What a workspace's home shows of each project."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from crewlabel.errors import CrewlabelError
@@ -28,13 +27,10 @@ class Summary:
     problem: str | None = None
 
 
-def summarize(open_storage: Callable[[], ProjectStorage], *, close: bool) -> Summary:
-    """Return the summary of the project that `open_storage` gives, and then `close` it if asked to."""
+def summarize(opened: AbstractContextManager[tuple[ProjectStorage, object]]) -> Summary:
+    """Return the summary of the project whose storage `opened` yields, as a catalog's does."""
     try:
-        with ExitStack() as stack:
-            storage = open_storage()
-            if close:
-                stack.callback(storage.close)
+        with opened as (storage, _):
             status = read_status(storage, quick=True)
     except (CrewlabelError, OSError) as error:
         return Summary(problem=str(error))

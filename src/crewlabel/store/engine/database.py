@@ -85,7 +85,7 @@ class Database:
             yield tx
 
     @contextmanager
-    def committing_once(self) -> Iterator[None]:
+    def group_commit(self) -> Iterator[None]:
         """On SQLite, let this thread's writes in the block share one commit, so that they wait for the disk once.
 
         Each is still all or nothing, but none is on disk before this block ends. If the database fails, none is kept.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from crewlabel.store.dumping import load_table, table_lines
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.workspace.schema import endings, metadata
+from crewlabel.store.workspace.schema import metadata, revocations
 
 # A restored workspace has nobody signed in, and no link that may have been used since.
 _KEPT = [table for table in metadata.sorted_tables if table.name not in ("account_tokens", "attempts", "role_links")]
@@ -21,5 +21,5 @@ def load(tx: Transaction, version: int, lines_of: Callable[[str], Iterable[bytes
     The workspace's row keeps its format, so the rest of an upgrade happens when the workspace is opened.
     """
     for table in _KEPT:
-        if version > 1 or table is not endings:
+        if version > 1 or table is not revocations:
             load_table(tx, table, lines_of(table.name))

@@ -130,7 +130,7 @@ def end_api_token(tx: Transaction, number: int) -> None:
     tx.execute(delete(api_tokens).where(api_tokens.c.id == number))
 
 
-def note(tx: Transaction, actor: str, project: Listing | None, change: str, now: float) -> None:
+def log_change(tx: Transaction, actor: str, project: Listing | None, change: str, now: float) -> None:
     """Add an entry to the log."""
     about = {"project": project.name, "project_title": project.title} if project else {}
     tx.execute(insert(log).values(made_at=now, actor=actor, change=change, **about))

@@ -120,8 +120,8 @@ role_links = Table(
 
 # A row says that links have yet to end in a project's own database: all owner's links, because somebody stopped being
 # an owner, or the labeler's link of somebody who was disabled or removed.
-endings = Table(
-    "endings",
+revocations = Table(
+    "endings",  # as stored workspaces and their backups have it
     metadata,
     Column("id", Serial, primary_key=True),
     Column("project", ForeignKey("projects.name", ondelete="CASCADE"), nullable=False),

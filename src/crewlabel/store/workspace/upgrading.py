@@ -9,9 +9,9 @@ from sqlalchemy.schema import CreateColumn
 
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.people import name_key
-from crewlabel.store.workspace import accounts, endings, projects, schema
+from crewlabel.store.workspace import accounts, projects, revocations, schema
 from crewlabel.store.workspace.accounts import Account
-from crewlabel.store.workspace.endings import Ending
+from crewlabel.store.workspace.revocations import Revocation
 
 _ACTOR = "The upgrade"
 
@@ -39,13 +39,13 @@ def _end_links_of_former_members(tx: Transaction, now: float) -> None:
             removed[project, name] = by_name[name]
     for (project, _), account in removed.items():
         if not projects.read_members(tx, project, account.id):
-            endings.add(tx, Ending(project, "removed", account.name))
-            projects.note(tx, _ACTOR, projects.named(tx, project), f"Ended any link left to {account.name}", now)
+            revocations.add(tx, Revocation(project, "removed", account.name))
+            projects.log_change(tx, _ACTOR, projects.named(tx, project), f"Ended any link left to {account.name}", now)
         if account.is_invited and not account.admin and not projects.read_members(tx, account=account.id):
             accounts.end_tokens(tx, account.id, "link")
     for member in projects.read_members(tx):
         if member.account.disabled:
-            endings.add(tx, Ending(member.project, "disabled", member.account.name, member.labeler))
+            revocations.add(tx, Revocation(member.project, "disabled", member.account.name, member.labeler))
 
 
 def _end_what_single_sign_on_made(tx: Transaction, now: float) -> None:
@@ -62,10 +62,11 @@ def _end_what_single_sign_on_made(tx: Transaction, now: float) -> None:
             accounts.change(tx, account.id, password=None, signed_on_at=now)
             accounts.end_tokens(tx, account.id, "session")
             if account.password:
-                projects.note(tx, _ACTOR, None, f"Took away the password that {account.name} gave themselves", now)
+                change = f"Took away the password that {account.name} gave themselves"
+                projects.log_change(tx, _ACTOR, None, change, now)
             for project in sorted(project for actor, project in made_owner_links if actor == account.name):
-                endings.add(tx, Ending(project, "owner", account.name))
-                projects.note(tx, _ACTOR, projects.named(tx, project), "Ended the owner's links", now)
+                revocations.add(tx, Revocation(project, "owner", account.name))
+                projects.log_change(tx, _ACTOR, projects.named(tx, project), "Ended the owner's links", now)
     tx.execute(delete(schema.account_tokens).where(schema.account_tokens.c.issuer == schema.account_tokens.c.account))
 
 
