@@ -1,11 +1,14 @@
 """A project that is served by itself is a workspace of one, and shows nothing of that."""
 
 import time
+from contextlib import closing
 
 import httpx
 import pytest
+from sqlalchemy import exc
 from support.crew import eventually, join, refit, vote_rightly
 from support.processes import living_children
+from support.statements import after_each_statement
 from support.workspaces import Office
 
 from crewlabel.project.labelers.invitations import owner_link
@@ -72,3 +75,15 @@ def test_its_worker_starts_at_once_ends_when_idle_and_comes_back_without_a_reque
         vote_rightly(project, ann, 3)
         eventually(lambda: read_status(project).up_to_date)
     assert not workers_of(project)
+
+
+def test_a_failing_database_is_logged_once_and_the_worker_starts_when_it_is_back(project_maker, monkeypatch, caplog):
+    def fail(_):
+        raise exc.OperationalError("", {}, OSError("Connection refused"))
+
+    monkeypatch.setattr(supervisor, "_RESTART_SECONDS", 0)
+    with closing(supervisor.Supervisor(project_maker(3))) as watching:
+        with after_each_statement(fail):
+            assert [watching.poll(is_in_use=True) for _ in range(3)] == [False] * 3
+        assert caplog.text.count("Connection refused") == 1
+        assert watching.poll(is_in_use=True)

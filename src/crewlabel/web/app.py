@@ -32,7 +32,7 @@ def create_app(target: Workspace | ProjectStorage, sub_path: str = "", provider:
     workspace = target if isinstance(target, Workspace) else None
 
     def serve(storage: ProjectStorage, listing: Listing | None) -> closing[ServedProject]:
-        home = workspace and listing and InWorkspace(workspace, Urls(sub_path), listing)
+        home = InWorkspace(workspace, Urls(sub_path), listing) if workspace and listing else None
         return closing(ServedProject(storage, home))
 
     projects = OpenProjects(catalog_of(target), serve)
