@@ -14,7 +14,7 @@ from crewlabel.cli.machines import machine_lines
 from crewlabel.cli.terminal import print_labelers, progress_bars, say
 
 if TYPE_CHECKING:
-    from crewlabel.client.local import LocalProject
+    from crewlabel.client.project import Project
 
 _VOTES_EACH = 70
 _MAX_LAG = 100  # votes that the crowd may be ahead of the worker
@@ -23,8 +23,7 @@ _MAX_WAIT_SECONDS = 2  # per vote, so that neither a dead worker nor Ctrl-C leav
 
 def demo(port: Annotated[int, Option(help="0 takes any free port.")] = 0) -> None:
     """Watch a machine and a simulated crowd label handwritten digits, and join in."""
-    from crewlabel.client.local import LocalProject
-    from crewlabel.project.folder.storage import ProjectStorage
+    from crewlabel.client.project import Project
     from crewlabel.study.digits import create_digits_project
     from crewlabel.study.scoring import accuracy
     from crewlabel.web.server import serving
@@ -33,7 +32,7 @@ def demo(port: Annotated[int, Option(help="0 takes any free port.")] = 0) -> Non
     with tempfile.TemporaryDirectory(prefix="crewlabel-demo-") as scratch:
         say("Making a project of scikit-learn's handwritten digits.")
         folder, truth = create_digits_project(Path(scratch))
-        project = LocalProject(ProjectStorage(folder), on_warning=say)
+        project = Project.open(folder, on_warning=say)
         first = accuracy(project.labels(), truth)
         say(f"A machine has compared them with printed digits. With no vote, {first:.1%} of the labels are right.")
         with project, serving(project.storage, port=port) as server:
@@ -47,7 +46,7 @@ def demo(port: Annotated[int, Option(help="0 takes any free port.")] = 0) -> Non
                     server.wait()
 
 
-def _run_crowd(project: "LocalProject", url: str, truth: dict[str, str], pause: float) -> None:
+def _run_crowd(project: "Project", url: str, truth: dict[str, str], pause: float) -> None:
     """Let the simulated labelers vote through the server, with a progress bar."""
     from crewlabel.study.clients import invited_crowd
     from crewlabel.study.digits import CROWD
@@ -69,7 +68,7 @@ def _run_crowd(project: "LocalProject", url: str, truth: dict[str, str], pause: 
         progress("Votes", cast, cast)
 
 
-def _wait_for_worker(project: "LocalProject") -> None:
+def _wait_for_worker(project: "Project") -> None:
     """Wait briefly if the worker has fallen far behind the votes.
 
     The worker yields to other programs, so on a busy machine the crowd could finish before it has learned anything.
@@ -81,7 +80,7 @@ def _wait_for_worker(project: "LocalProject") -> None:
         time.sleep(0.25)
 
 
-def _print_outcome(project: "LocalProject", truth: dict[str, str]) -> None:
+def _print_outcome(project: "Project", truth: dict[str, str]) -> None:
     """Print the votes spent, the labels' true accuracy and the labelers' quality."""
     from crewlabel.study.scoring import accuracy
 
