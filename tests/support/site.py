@@ -11,7 +11,8 @@ from crewlabel.web import owner
 from crewlabel.web.app import create_app
 
 # These wait for the worker, or read the whole project.
-SLOW = (f"{API}/check", f"{API}/export", f"{API}/backup", f"{API}/certificate", f"{OWNER_PAGES}/certificate")
+SLOW = [f"{API}/{name}" for name in ("check", "export", "models", "backup", "certificate")]
+SLOW += [f"{OWNER_PAGES}/certificate"]
 _STARTS = [
     route.path
     for router in owner.ROUTERS
