@@ -9,7 +9,7 @@ from playwright.sync_api import Page, sync_playwright
 from crewlabel import Project
 from crewlabel.study.clients import invited_crowd
 from crewlabel.study.digits import CROWD, create_digits_project
-from crewlabel.web.server import serving_workspace
+from crewlabel.web.server import serving
 from crewlabel.workspace import projects, signing_in
 from crewlabel.workspace.storage import open_or_create
 
@@ -25,7 +25,7 @@ def shoot(page: Page, name: str) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder, truth = create_digits_project(Path(scratch))
-        with open_or_create(Path(scratch, "workspace")) as workspace, serving_workspace(workspace):
+        with open_or_create(Path(scratch, "workspace")) as workspace, serving(workspace):
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(viewport={"width": 1240, "height": 800})
             page.goto(signing_in.first_link(workspace) or "")

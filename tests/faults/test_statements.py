@@ -1,11 +1,13 @@
 """Each statement of a change fails in turn, and nothing of the change may stay."""
 
+from contextlib import suppress
 from itertools import count
 
 import pytest
-from sqlalchemy import Engine, event, exc
+from sqlalchemy import exc
 from support.crew import join, live_votes, vote_rightly
 from support.data import write_items
+from support.statements import after_each_statement
 from support.stored import everything
 
 from crewlabel.errors import Unavailable
@@ -38,19 +40,14 @@ def test_a_failure_of_any_statement_changes_nothing(make_project, tmp_path, name
     for failing in count():
         statements = count()
 
-        def fail(connection, cursor, statement, *_, failing=failing, statements=statements):
+        def fail(statement, failing=failing, statements=statements):
             # A lock that cannot be taken is waited for, so its failure would not end the change.
             if "advisory" not in statement and next(statements) == failing:
                 raise exc.OperationalError("", {}, OSError("No space left on device"))
 
-        event.listen(Engine, "after_cursor_execute", fail)
-        try:
+        with suppress(Unavailable), after_each_statement(fail):
             change()
             break
-        except Unavailable:
-            pass
-        finally:
-            event.remove(Engine, "after_cursor_execute", fail)
         assert everything(project) == before
     assert failing > 2
     assert everything(project) != before

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support.crew import at_once, eventually, join, labels_of, vote_rightly
 from support.data import CLASSES, write_photos
+from support.servers import running_worker
 
 from crewlabel.encoders import load_encoder
 from crewlabel.formats.items.photos import open_photo
@@ -15,7 +16,6 @@ from crewlabel.project.items.adding import add_items
 from crewlabel.project.status import read_status
 from crewlabel.worker import encoding
 from crewlabel.worker.refit import Refitter
-from crewlabel.worker.supervisor import running_worker
 
 
 @pytest.fixture

@@ -15,7 +15,8 @@ export async function send(path, body, method = "POST") {
   const json = body instanceof Blob || method === "GET" ? {} : { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body ?? {}) };
   const reply = await fetch(apiUrl(path), { method, body, referrerPolicy: "origin", ...json });
   if (reply.ok) return reply.status === 204 ? null : reply.json();
-  const { detail, question, error } = await reply.json().catch(() => ({}));
+  const { detail, error } = await reply.json().catch(() => ({}));
+  const question = error?.type === "Unconfirmed" ? error.cause : undefined;
   throw Object.assign(new Refusal(detail ?? withoutDetail(reply)), { question, code: error?.code, details: error?.details });
 }
 
