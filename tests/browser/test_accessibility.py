@@ -61,10 +61,12 @@ def test_every_page(visit, tmp_path, scheme, width, is_full):
         own = [path + queries.get(path, "") for path in pages_of([*owner.ROUTERS, *PROJECT_ROUTERS])]
         own += [
             "/label",
+            *(f"/owner/queue?goal={goal}" for goal in ("mend", "measure", "target")),
             "/owner/gallery?view=grid",
             "/owner/settings?section=Quality",
             "/owner/settings/classes?question=label&name=cat",
         ]
+        own += ["/owner/queue/answer?goal=measure"] * is_full
         addresses = [*(path.format(token=token) for path in pages_of(ROUTERS)), *(f"/p/{name}{path}" for path in own)]
         assert len(addresses) > 25
 

@@ -28,7 +28,7 @@ def download(page, name, read=pd.read_csv):
     return read(started.value.path())
 
 
-def test_from_invitation_through_review_and_audit_to_download(visit, project_maker):
+def test_from_invitation_through_mending_and_an_audit_to_download(visit, project_maker):
     project = project_maker(45, photos=True)
     names = names_by_key(project)
     with serving(project):
@@ -63,14 +63,18 @@ def test_from_invitation_through_review_and_audit_to_download(visit, project_mak
         expect(owner.locator("#money")).to_contain_text("12.00 spent")
         eventually(lambda: owner.locator(".plots img").evaluate_all(DRAWN))
 
-        go(owner, "Review")
+        go(owner, "Queue")
+        owner.get_by_role("link", name="Mend likely mistakes").click()
+        owner.get_by_role("link", name="Answer items").click()
         reviewed = answer_rightly(owner, names)
         expect(owner.locator("#left")).to_contain_text("44 items")
-        go(owner, "Audit")
+        eventually(lambda: (labels_of(project)["source"] == "owner").any())
+        go(owner, "Queue")
+        owner.get_by_role("link", name="Measure the labels").click()
         owner.get_by_label("Items to label").fill("12")
         owner.get_by_role("button", name="Start the audit").click()
-        for place in range(1, 13):
-            expect(owner.locator("#place")).to_contain_text(f"Item {place} of 12")
+        for left in range(12, 0, -1):
+            expect(owner.locator("#left")).to_contain_text(f"{left} items to go" if left > 1 else "ends the audit")
             assert ".jpg" not in owner.locator("body").inner_text()
             assert answer_rightly(owner, names) != reviewed
         expect(owner.locator(".result")).to_contain_text("right, with a 95% interval")

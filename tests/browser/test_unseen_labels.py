@@ -78,7 +78,7 @@ def test_enter_on_an_item_of_a_cluster_makes_no_class(visit, served):
     assert sent() == 0
 
 
-def test_enter_in_review_does_not_answer_a_question_that_has_no_label(visit, served):
+def test_enter_while_mending_does_not_answer_a_question_that_has_no_label(visit, served):
     project = served(12, questions=[QuestionPlan("tags", ["red", "round"], "multi_label")])
     LocalProject(project).allow_none_of_these(question="label")
     names = list(names_by_key(project).values())
@@ -86,7 +86,8 @@ def test_enter_in_review_does_not_answer_a_question_that_has_no_label(visit, ser
     LocalProject(project).remove(names[1:])
     refit(project)
     page = visit(owner_link(project))
-    go(page, "Review")
+    go(page, "Queue")
+    page.get_by_role("link", name="Answer items").click()
     shown(page)
     expect(page.locator("#next")).to_be_enabled()
     expect(page.locator("#next")).to_have_attribute("aria-keyshortcuts", "-")

@@ -6,8 +6,8 @@ from sklearn.metrics import f1_score, precision_score, recall_score
 
 from crewlabel import InputError
 from crewlabel.library.targets import NamedQuestion, parse_targets, targets_as_text
+from crewlabel.models.stats.risk import RiskBudget
 from crewlabel.models.stats.unseen_errors import Limit
-from crewlabel.strategies.finishing.record import risk_of_round
 from crewlabel.strategies.finishing.targets import Sizes, Target
 
 
@@ -38,7 +38,7 @@ def test_the_two_directions_of_a_limit_agree():
 
 
 def test_all_rounds_together_take_the_stated_risk():
-    assert 0.0499 < sum(risk_of_round(number, 0.95) for number in range(1000)) < 0.05
+    assert 0.0499 < sum(RiskBudget(rounds=number).for_round for number in range(1000)) < 0.05
 
 
 @pytest.mark.parametrize("labels", [[0, 0, 0, 1, 1, 2], [0, 1, 1, 1, 1, 1]])

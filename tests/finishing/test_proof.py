@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from crewlabel.strategies.finishing.queue import Record
-from crewlabel.strategies.finishing.record import Pool, QuestionLabels
+from crewlabel.strategies.finishing.record import NO_ROUND, Batch, Pool, QuestionLabels
 from crewlabel.strategies.finishing.targets import Target
 
 
@@ -70,6 +70,15 @@ def test_certified_labels_do_not_follow_the_model():
     job.said = 1 - job.said
     assert job.proof().is_certified
     assert (job.proof().labels[0].label == before).all()
+
+
+def test_an_audits_labels_are_delivered_but_no_certificate_rests_on_them():
+    job, nothing = Job(np.zeros(100, dtype=bool)), np.zeros(0, dtype=np.intp)
+    job.record.audited = Batch.of(job.proof().pool, NO_ROUND, nothing, np.arange(100), nothing)
+    job.said[:], job.decided[:98] = 1, True
+    proof = job.proof()
+    assert (proof.labels[0].label[98:].tolist(), proof.is_frozen.all()) == ([0, 0], True)
+    assert (proof.is_reached, proof.is_certified) == (True, False)
 
 
 def test_an_owner_who_passes_over_the_errors_gains_nothing():

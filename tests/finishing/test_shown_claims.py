@@ -34,7 +34,7 @@ def certify(project):
 
 def shown(project):
     """Return the number of the certificate that is shown, on which the page and the status must agree."""
-    status, page = project.status(), Site(project).get("/owner/finish").text
+    status, page = project.status(), Site(project).get("/owner/queue?goal=target").text
     assert ('id="certificate"' in page) == (status.target == "met") == bool(status.finishing.certificate)
     return status.finishing.certificate
 
@@ -63,7 +63,7 @@ def test_a_certificate_is_not_shown_from_an_edit_until_the_refit(project, edit):
     first = certify(project)
     EDITS[edit](project)
     assert (shown(project), project.status().finishing.claims) == (None, [])
-    assert 'id="checking"' in Site(project).get("/owner/finish").text
+    assert 'id="checking"' in Site(project).get("/owner/queue?goal=target").text
     assert not any("match the digest" in note for note in project.check().notes)
     second = project.certificate()
     assert shown(project) == (second and second.number) != first.number
@@ -112,7 +112,7 @@ def audit(project):
 
 def confirms(project):
     is_met = project.status().target == "met"
-    assert ("This confirms" in Site(project).get("/owner/audit").text) == is_met
+    assert ("This confirms" in Site(project).get("/owner/queue?goal=measure").text) == is_met
     return is_met
 
 
@@ -126,7 +126,7 @@ def test_an_audit_stands_a_few_corrections_but_not_more_than_it_allows_for(proje
     assert (confirms(project), project.status().audits[0].changed) == (False, 98)
     project.refit()
     assert (confirms(project), project.status().stopped) == (False, None)
-    assert " labels have changed since" in Site(project).get("/owner/audit").text
+    assert " labels have changed since" in Site(project).get("/owner/queue?goal=measure").text
 
 
 @pytest.mark.parametrize("stopped_by_owner", [False, True])

@@ -3,7 +3,8 @@ import pytest
 from scipy.stats import beta, hypergeom
 
 from crewlabel.models.stats.agreement import alpha
-from crewlabel.models.stats.sampling import Sample, required_sample_size, risk_of_attempt
+from crewlabel.models.stats.risk import RiskBudget
+from crewlabel.models.stats.sampling import Sample, required_sample_size
 
 
 def test_the_interval_covers_the_truth_and_is_narrow_enough():
@@ -36,16 +37,17 @@ def test_trying_until_it_passes_certifies_a_missed_target_at_most_5_percent_of_t
         needed = [next(r for r in range(370, 401) if Sample(r, 400, 50_000).lower(risk) >= 0.9) for risk in risks]
         return (draws >= needed).any(axis=1).mean()
 
-    assert 0 < passed([risk_of_attempt(number) for number in range(1, 21)]) <= 0.05
-    assert passed([risk_of_attempt(1)]) > 0.2  # what the same bound every time would give
+    assert 0 < passed([RiskBudget(audits=earlier).for_audit for earlier in range(20)]) <= 0.05
+    assert passed([RiskBudget().for_audit]) > 0.2  # what the same bound every time would give
 
 
 def test_the_advised_size_grows_as_the_target_comes_near_and_with_each_try():
     sizes = [
-        required_sample_size(0.9, 50_000, 0, accuracy, number) for accuracy, number in [(0.98, 1), (0.93, 1), (0.93, 3)]
+        required_sample_size(0.9, 50_000, 0, accuracy, RiskBudget(audits=earlier).for_audit)
+        for accuracy, earlier in [(0.98, 0), (0.93, 0), (0.93, 2)]
     ]
     assert sizes[0] < sizes[1] < sizes[2]
-    assert required_sample_size(0.9, 50_000, 0, 0.89, 1) is None
+    assert required_sample_size(0.9, 50_000, 0, 0.89, 0.025) is None
 
 
 def test_agreement_by_hand():

@@ -8,7 +8,7 @@ from crewlabel.project.items.adding import add_items
 from crewlabel.project.labelers import labeling
 from crewlabel.project.review import auditing, gallery
 from crewlabel.project.review.decisions import set_removed
-from crewlabel.project.review.review_queue import review_queue
+from crewlabel.project.review.review_queue import count_unreviewed
 from crewlabel.project.settings.changing import change_settings, stop
 from crewlabel.project.settings.classes import add_class
 from crewlabel.project.status import read_status
@@ -69,7 +69,7 @@ def test_an_open_audit_is_blind_and_guarded(project_maker):
         auditing.start_audit(project, worker_of(project), 5)
     auditing.start_audit(voted(project), worker_of(project), 20)
     shown = {tile.item.name for tile in gallery.browse(project, gallery.Filter())[1]}
-    assert (len(shown), shown & set(sampled(project)), review_queue(project, 1).waiting) == (40, set(), 40)
+    assert (len(shown), shown & set(sampled(project)), count_unreviewed(project).waiting) == (40, set(), 40)
     for refused, message in [
         (lambda: table_of(project, "labels", audit=0), "no audit 0"),
         (lambda: auditing.start_audit(project, worker_of(project), 5), "still open"),

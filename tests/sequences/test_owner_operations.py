@@ -22,7 +22,8 @@ from support.site import Site
 
 from crewlabel import InputError, Project
 from crewlabel.library.certificates import digest_of
-from crewlabel.project.review import answering, auditing
+from crewlabel.operations.queue import AnswerItem, CountUnreviewed, ReadGuess, ReleaseItems, TakeFromQueue, UndoAnswer
+from crewlabel.project.review import auditing
 from crewlabel.store import finishing, schema
 from crewlabel.urls import API, OWNER_PAGES
 
@@ -36,6 +37,7 @@ numbers = st.integers(0, 60)
 some_numbers = st.lists(numbers, min_size=1, max_size=30)
 labelers = st.sampled_from(["ann", "bob", "cy"])
 class_names = st.sampled_from([*CLASSES, "fox", "owl", "hen"])
+goals = st.sampled_from(["mend", "later", "measure", "target"])
 machines = st.sampled_from(["first", "second", "class names"])
 
 
@@ -219,13 +221,41 @@ class OwnersOperations(RuleBasedStateMachine):
     @rule(which=numbers, slip=st.sampled_from([0, 1]), undo=st.booleans())
     def answer_on_a_page(self, which, slip, undo):
         (item,), key, before = self.items([which]), str(next(self.names)), self.stored()
-        shown = answering.owners_labels(self.project.storage, [item])[item]
+        item_key = next(key for key, name in names_by_key(self.project.storage).items() if name == item)
+        shown = self.project.call(ReadGuess, key=item_key).owners
         body = {"key": key, "item": item, "answers": self.answers(item, slip), "shown": shown}
         with self.changing(OWNER, [item]):
             assert self.site.post(f"{API}/decisions/answer", json=body).status_code < 500
         if undo:
             self.site.post(f"{API}/decisions/undo", json={"key": key}).raise_for_status()
             assert self.stored() == before
+
+    @rule(goal=goals, colleagues_goal=goals, slip=st.sampled_from([0, 1, None]), undo=st.booleans())
+    def answer_in_the_queue(self, goal, colleagues_goal, slip, undo):
+        """A slip of None stands for "can't tell"."""
+        queues = []
+        with self.changing():
+            for holder, own in (("one", goal), ("other", colleagues_goal)):
+                queues.append(self.project.call(TakeFromQueue, goal=own, count=3, holder=holder))
+        handed = [item.name for queue in queues for item in queue.items]
+        assert len(handed) == len(set(handed))
+        if queues and queues[0].items:
+            item, key, before = handed[0], str(next(self.names)), (self.stored(), self.left_to_answer())
+            sample = [each.name for each, _ in auditing.open_sample(self.project.storage)]
+            answers = None if slip is None else self.answers(item, slip)
+            with self.changing(OWNER, sample if goal == "measure" else [item]):
+                shown = queues[0].labels[item]
+                self.project.call(AnswerItem, key=key, item=item, answers=answers, shown=shown, goal=goal)
+            if undo and (goal != "measure" or self.project.audit_items()):  # the last answer ends an audit for good
+                self.project.call(UndoAnswer, key=key)
+                assert (self.stored(), self.left_to_answer()) == before
+        for holder in ("one", "other"):
+            self.project.call(ReleaseItems, holder=holder)
+
+    def left_to_answer(self):
+        with self.project.storage.database.reading() as tx:
+            unclear = set(finishing.unclear(tx))
+        return unclear, self.project.audit_items(), self.project.call(CountUnreviewed)
 
     @rule(which=numbers)
     def undo(self, which):
@@ -375,6 +405,8 @@ class OwnersOperations(RuleBasedStateMachine):
     def check_pages_and_exports(self):
         with self.changing():
             self.site.visit_every_page(plots=not self.worker_keeps_up)
+            for goal in ("mend", "measure", "target"):
+                self.site.get(f"{OWNER_PAGES}/queue", params={"goal": goal}).raise_for_status()
             if not self.worker_keeps_up:
                 return
             shown = [self.shown_certificate()]
@@ -391,7 +423,8 @@ class OwnersOperations(RuleBasedStateMachine):
     def shown_certificate(self):
         status = self.project.status()
         number = status.finishing and status.finishing.certificate
-        assert (f'href="{OWNER_PAGES}/certificate' in self.site.get(f"{OWNER_PAGES}/finish").text) == bool(number)
+        page = self.site.get(f"{OWNER_PAGES}/queue?goal=target").text
+        assert (f'href="{OWNER_PAGES}/certificate' in page) == bool(number)
         with self.project.storage.database.reading() as tx:
             last = finishing.last_certificate(tx)
         assert not number or number == last["number"]

@@ -84,8 +84,8 @@ def _print_audit(found: "Audit") -> None:
     for score in found.scores:
         print(f"  {score.question}: {_score_text(score.overall)}")
         if score.bound != score.overall.low:
-            tries = ", allowing for the earlier tries" * (found.number > 1)
-            print(f"  At least {score.bound:.1%} with {score.confidence * 100:g}% confidence{tries}")
+            confidence = f"{score.confidence * 100:g}% confidence"
+            print(f"  At least {score.bound:.1%} with {confidence}, allowing for any earlier tries")
         for name, class_score in score.classes.items():
             print(f"    {name}: precision {_score_text(class_score)}")
         for name, class_score in score.recall.items():

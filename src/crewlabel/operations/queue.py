@@ -1,7 +1,9 @@
-"""The operations of the owner's queue: audits, the proof of a target, and the answers to both."""
+"""The operations of the owner's queue: its items and their answers, audits, and the certificate."""
 
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Annotated
 
 from pydantic import Field
 
@@ -13,35 +15,56 @@ from crewlabel.operations.uploads import tables_of
 from crewlabel.project.exchange.importing import read_audit_answers
 from crewlabel.project.finishing import queueing
 from crewlabel.project.finishing.progress import read_certificate
-from crewlabel.project.review import answering, auditing
+from crewlabel.project.review import answering, auditing, queue
+from crewlabel.project.review.answering import Goal
 from crewlabel.project.review.audit_scores import Audit
 from crewlabel.project.review.auditing import Advice
-from crewlabel.project.review.review_queue import postpone
-from crewlabel.project.status import read_status
+from crewlabel.project.review.guesses import Guess, read_guess
+from crewlabel.project.review.review_queue import Unreviewed, count_unreviewed, postpone
 
-
-@dataclass(frozen=True)
-class NextItems(queueing.Queue):
-    """The owner's next items, with the answers that were left as of the last refit.
-
-    `labels` has those that the owner has given to these items already, by item and question.
-    """
-
-    answers_left: int | None
-    labels: dict[str, dict[str, Answer]]
+Key = Annotated[str, Field(pattern="^[0-9a-z-]{1,64}$")]  # a name that the caller makes up
 
 
 class TakeFromQueue(Operation, route="POST finish/queue", role="reviewer", log=None):
-    """Return the items that wait for the owner. With `hold`, other callers with `hold` get others for two minutes."""
+    """Return the items that wait for the owner, for a `goal`: `target`, `measure`, `mend`, or `later`.
+
+    With `hold`, other callers that hold get other items for two minutes. A `holder` holds too, and gets the same items
+    again until they are answered.
+    """
 
     count: int = 20
+    goal: Goal = "target"
     hold: bool = False
+    holder: Key | None = None
 
-    def run(self, context: Context) -> NextItems:
-        queue = queueing.owner_queue(context.storage, context.worker, self.count, hold=self.hold)
-        progress = read_status(context.storage, quick=True).finishing
-        labels = answering.owners_labels(context.storage, [item.name for item in queue.items])
-        return NextItems(**vars(queue), answers_left=progress.answers_left if progress else None, labels=labels)
+    def run(self, context: Context) -> queue.Queue:
+        holder = self.holder or (secrets.token_hex(8) if self.hold else None)
+        return queue.owner_queue(context.storage, context.worker, self.count, self.goal, holder)
+
+
+class ReleaseItems(Operation, route="POST finish/release", role="reviewer", log=None):
+    """Let colleagues have the items that a `holder` has left unanswered."""
+
+    holder: Key
+
+    def run(self, context: Context) -> None:
+        queue.release(context.storage, self.holder)
+
+
+class CountUnreviewed(Operation, route="GET unreviewed", role="reviewer"):
+    """Count the items that lack the owner's label."""
+
+    def run(self, context: Context) -> Unreviewed:
+        return count_unreviewed(context.storage)
+
+
+class ReadGuess(Operation, route="GET item/guess", role="reviewer"):
+    """Return the likeliest classes of the item with this key, and the labels that the owner has given it."""
+
+    key: str
+
+    def run(self, context: Context) -> Guess:
+        return read_guess(context.storage, self.key)
 
 
 class CantTell(Operation, route="POST finish/cant-tell", role="reviewer", log="Could not tell items"):
@@ -62,7 +85,7 @@ class AskAgain(Operation, route="POST finish/ask-again", role="reviewer", log="P
 
 
 class Postpone(Operation, route="POST postpone", role="reviewer", log=None):
-    """Take items out of the review until those that were left for later are asked for."""
+    """Move items from the queue for the goal `mend` to that for `later`."""
 
     items: Names
 
@@ -70,33 +93,36 @@ class Postpone(Operation, route="POST postpone", role="reviewer", log=None):
         postpone(context.storage, self.items)
 
 
-class _OnAnswer(Operation):
-    key: str = Field(pattern="^[0-9a-z-]{1,64}$")
+class AnswerItem(Operation, route="POST decisions/answer", role="reviewer", log="Answered on an item"):
+    """Store one item's labels, or with null say "can't tell". Make up the `key`; an answer sent twice counts once.
 
-
-class AnswerItem(_OnAnswer, route="POST decisions/answer", role="reviewer", log="Labelled an item"):
-    """Store one item's labels. Make up the `key`; an answer that is sent twice counts once.
-
-    It is refused with the code `answered_meanwhile` if it would replace labels other than those `shown`, and with
-    `classes_changed` if the `classes` that were offered are not the present ones.
+    `goal` is the one for which the queue gave the item. The answer is refused with the code `answered_meanwhile` if it
+    would replace labels other than those `shown`, and with `classes_changed` if the `classes` that were offered are not
+    the present ones.
     """
 
+    key: Key
     item: str
-    answers: dict[str, Answer]
+    answers: dict[str, Answer] | None
     shown: dict[str, Answer] = Field(default={})
     classes: dict[str, list[str]] = Field(default={})
     picked: bool = False
+    goal: Goal = "target"
 
     def run(self, context: Context) -> None:
-        page = answering.Page(self.shown, self.classes, self.picked)
+        page = answering.Page(self.shown, self.classes, self.picked, self.goal)
         answering.answer_item(context.storage, self.key, self.item, self.answers, page)
 
     def log_details(self) -> Mapping[str, object]:
-        return {"item": self.item, "answers": self.answers}
+        if self.goal == "measure":  # the audit is blind for everybody else
+            return {"goal": self.goal}
+        return {"item": self.item, "answers": self.answers or "can't tell"}
 
 
-class UndoAnswer(_OnAnswer, route="POST decisions/undo", role="reviewer", log="Undid an answer"):
-    """Put back the labels that the answer with this key replaced. This works for a week."""
+class UndoAnswer(Operation, route="POST decisions/undo", role="reviewer", log="Undid an answer"):
+    """Take back the answer with this key, and put back the labels that it replaced. This works for a week."""
+
+    key: Key
 
     def run(self, context: Context) -> None:
         answering.undo_answer(context.storage, self.key)
@@ -122,10 +148,13 @@ class ReadSheet(Operation, route="POST uploads/{batch}/answers", log=None):
 
 
 class ReadCertificate(Operation, route="GET certificate", role="reviewer"):
-    """Return the certificate of the present labels, or null."""
+    """Return the certificate of the present labels, or null. With `quick`, this does not wait for a refit."""
+
+    quick: bool = False
 
     def run(self, context: Context) -> Certificate | None:
-        context.worker.results()
+        if not self.quick:
+            context.worker.results()
         with context.storage.database.reading() as tx:
             return read_certificate(tx)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from crewlabel.project.review.answering import Goal
 from crewlabel.project.status import Status
 
 _ENOUGH_TO_JUDGE = 50  # votes, after which the estimate says enough to choose a target
@@ -9,11 +10,12 @@ _ENOUGH_TO_JUDGE = 50  # votes, after which the estimate says enough to choose a
 
 @dataclass(frozen=True)
 class NextStep:
-    """A suggestion: what to do, why, and the owner's page on which to do it."""
+    """A suggestion: what to do, why, and the owner's page on which to do it, with the queue's `goal`."""
 
     action: str
     reason: str
     page: str
+    goal: Goal | None = None
 
 
 def next_step(status: Status) -> NextStep | None:
@@ -41,12 +43,14 @@ def attention(status: Status) -> list[str]:
 def _after_proof(status: Status) -> NextStep | None:
     proof = status.finishing
     if proof and proof.certificate:
-        return NextStep("Download the labels", "The labels are certified.", "finish")
+        return NextStep("Download the labels", "The labels are certified.", "queue", "target")
     if proof and proof.outdated:
         changed = "since the items, classes, targets or your answers have changed"
-        return NextStep("Certify the rest", f"Certificate {proof.outdated} no longer holds, {changed}.", "finish")
+        return NextStep(
+            "Certify the rest", f"Certificate {proof.outdated} no longer holds, {changed}.", "queue", "target"
+        )
     if status.target == "met":
-        return NextStep("Download the audited labels", "An audit shows that the target is met.", "audit")
+        return NextStep("Download the audited labels", "An audit shows that the target is met.", "queue", "measure")
     return None
 
 
@@ -55,16 +59,20 @@ def _to_mend(status: Status) -> NextStep | None:
         return NextStep("See why", f"The machine {stopped.machine} has stopped.", "machines")
     if split := next((question.split for question in status.questions if question.split), None):
         reason = "Some labelers agree with each other and contradict the rest. Only you can say who is right."
-        return NextStep(f"Label {len(split.items)} disputed item{'s' * (len(split.items) != 1)}", reason, "review")
+        return NextStep(
+            f"Label {len(split.items)} disputed item{'s' * (len(split.items) != 1)}", reason, "queue", "mend"
+        )
     return None
 
 
 def _after_stop(status: Status) -> NextStep | None:
     if status.target == "audit":
         reason = "The estimate has reached your target. Only your own answers can prove it."
-        return NextStep("Prove the quality", reason, "finish")
+        return NextStep("Prove the quality", reason, "queue", "target")
     if status.stopped:
-        return NextStep("Prove the quality", "The crowd's part is over. Your own answers prove the rest.", "finish")
+        return NextStep(
+            "Prove the quality", "The crowd's part is over. Your own answers prove the rest.", "queue", "target"
+        )
     return None
 
 
@@ -79,5 +87,5 @@ def _while_working(status: Status) -> NextStep:
         return NextStep("Invite more people", "The model is learning from the first votes, and needs more.", "people")
     if status.target is None:
         reason = "Say how good the labels must be, and you will see how much work is left."
-        return NextStep("Set a target", reason, "finish")
-    return NextStep("Review likely mistakes", "While people vote, your own labels teach the model most.", "review")
+        return NextStep("Set a target", reason, "queue", "target")
+    return NextStep("Mend likely mistakes", "While people vote, your own labels teach the model most.", "queue", "mend")

@@ -19,12 +19,13 @@ class AuditRow:
     scope: int
     started_at: float
     votes: int
-    scores: list[dict[str, Any]] | None
+    rounds_before: int
+    scores: list[dict[str, Any]] | None = None
 
 
 def read_all(tx: Transaction) -> list[AuditRow]:
     """Return all audits, oldest first."""
-    query = select(*audits.c["number", "state", "scope", "started_at", "votes", "scores"]).order_by(audits.c.number)
+    query = select(*audits.c[tuple(AuditRow.__dataclass_fields__)]).order_by(audits.c.number)
     return [AuditRow(*row) for row in tx.execute(query)]
 
 
@@ -66,11 +67,16 @@ def open_sample(tx: Transaction) -> dict[int, dict[str, Any] | None]:
     return sample(tx, number) if number else {}
 
 
-def answer(tx: Transaction, number: int, answers: Mapping[int, dict[str, Any]]) -> None:
-    """Store the owner's answers, given by item, in an audit's sample."""
+def answer(tx: Transaction, number: int, answers: Mapping[int, dict[str, Any] | None], by: str | None) -> None:
+    """Store somebody's answers, given by item, in an audit's sample. None takes an answer back."""
     which = update(samples).where(samples.c.audit == number, samples.c.item == bindparam("row"))
     for item, given in answers.items():
-        tx.execute(which.values(answers=given), {"row": item})
+        tx.execute(which.values(answers=given, answered_by=by), {"row": item})
+
+
+def answered_by(tx: Transaction, by: str) -> set[tuple[int, int]]:
+    """Return the audit's number and the item of each answer that somebody has given."""
+    return {(row.audit, row.item) for row in tx.execute(select(samples).where(samples.c.answered_by == by))}
 
 
 def close(tx: Transaction, number: int, state: str, scores: list[dict[str, Any]] | None = None) -> None:

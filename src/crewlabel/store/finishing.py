@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import func, insert, select, update
 
 from crewlabel.formats.archives.archive import Archive
 from crewlabel.models.stats.unseen_errors import Limit
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.questions import Question
-from crewlabel.store.schema import batches, certificates, queued_items, rounds
+from crewlabel.store.schema import audits, batches, certificates, queued_items, rounds
 from crewlabel.strategies.finishing.queue import Record
 from crewlabel.strategies.finishing.record import Batch, Round
 
@@ -21,7 +21,7 @@ _AT_ONCE = 5000
 
 
 def read_record(tx: Transaction, asked: Sequence[Question]) -> Record:
-    """Return the rounds and batches that were made for these questions' present classes."""
+    """Return the rounds and batches that were made for these questions' present classes, and the audits' count."""
     classes = _digest(asked)
     planned = tx.execute(select(rounds).where(rounds.c.classes == classes).order_by(rounds.c.number))
     found = [
@@ -29,7 +29,13 @@ def read_record(tx: Transaction, asked: Sequence[Question]) -> Record:
         for row in planned
     ]
     frozen = tx.scalars(select(batches.c.frozen).where(batches.c.classes == classes).order_by(batches.c.id))
-    return Record(found, [_ARCHIVE.read(io.BytesIO(each), _HEADER)[1] for each in frozen])
+    stored = [_ARCHIVE.read(io.BytesIO(each), _HEADER)[1] for each in frozen]
+    return Record(found, stored, tx.execute(select(func.count()).select_from(audits)).scalar_one())
+
+
+def count_rounds(tx: Transaction, asked: Sequence[Question]) -> int:
+    """Return how many rounds were made for these questions' present classes."""
+    return tx.execute(select(func.count()).where(rounds.c.classes == _digest(asked))).scalar_one()
 
 
 def extend_record(tx: Transaction, asked: Sequence[Question], record: Record, n_rounds: int, n_batches: int) -> None:
@@ -54,7 +60,7 @@ def mark(tx: Transaction, items: Sequence[int], **values: object) -> None:
     for start in range(0, len(items), _AT_ONCE):
         part = items[start : start + _AT_ONCE]
         if new := set(part) - queued_among(tx, part):
-            tx.execute(insert(queued_items).values(unclear=False, held_until=0), [{"item": item} for item in new])
+            tx.execute(insert(queued_items).values(unclear=False), [{"item": item} for item in new])
         if values:
             tx.execute(update(queued_items).where(queued_items.c.item.in_(part)).values(**values))
 
@@ -70,11 +76,6 @@ def queued_among(tx: Transaction, items: Sequence[int]) -> set[int]:
 def unclear(tx: Transaction) -> list[int]:
     """Return the items that the owner can't tell."""
     return list(tx.scalars(select(queued_items.c.item).where(queued_items.c.unclear)))
-
-
-def held(tx: Transaction, now: float) -> list[int]:
-    """Return the items that a page holds."""
-    return list(tx.scalars(select(queued_items.c.item).where(queued_items.c.held_until > now)))
 
 
 def last_certificate(tx: Transaction) -> dict[str, Any] | None:

@@ -216,6 +216,7 @@ audits = Table(
     Column("frozen", LargeBinary, nullable=False),
     Column("scores", JSON),
     Column("phase", Integer),  # the project's at its start; NULL in audits from before format 10
+    Column("rounds_before", Integer, nullable=False, server_default="0"),  # of the proof, which shares its risk budget
     CheckConstraint("state IN ('open', 'finished', 'abandoned')", name="audits_state"),
 )
 
@@ -227,6 +228,7 @@ samples = Table(
     Column("item", ForeignKey("items.id"), primary_key=True),
     Column("position", Integer, nullable=False),
     Column("answers", JSON(none_as_null=True)),  # by name, as the frozen labels have them
+    Column("answered_by", Text),  # who alone may change the answers: a person's name, or the key of a page's answer
     Index("samples_by_item", "item"),  # or deleting a hidden item would read the whole table
 )
 
@@ -337,7 +339,6 @@ queued_items = Table(
     metadata,
     Column("item", Integer, ForeignKey("items.id"), primary_key=True, autoincrement=False),
     Column("unclear", Boolean, nullable=False),  # the owner can't tell
-    Column("held_until", Double, nullable=False),  # by a page, so that a colleague's page shows other items
 )
 
 # A row is a time in which a class was merged or deleted, so that the owner could not give it.
@@ -353,7 +354,7 @@ class_gaps = Table(
     ForeignKeyConstraint(["question", "label"], ["classes.question", "classes.id"]),
 )
 
-# A row is an item that somebody's page shows for an answer, so that their colleagues' pages show other items.
+# A row is an item of the owner's queue that somebody is answering, so that their colleagues get other items.
 held_items = Table(
     "held_items",
     metadata,
@@ -369,10 +370,11 @@ queue_answers = Table(
     Column("key", Text, primary_key=True),  # chosen by the page, so that an answer that is sent twice counts once
     Column("item", Integer, ForeignKey("items.id"), nullable=False, index=True),
     Column("answered_at", Double, nullable=False),
-    Column("changes", JSON, nullable=False),  # [[question, before, after], ...], each side an `ItemState`
+    Column("changes", JSON, nullable=False),  # [[question, before, after], ...], each side [decision, examples]
+    Column("unsure_in", Text),  # if the answer was "can't tell" and has set the item aside, the queue's goal
 )
 
-# A row is an item that the owner has left for later in the review.
+# A row is an item that the owner has left for later while mending likely mistakes.
 postponed_items = Table(
     "postponed_items",
     metadata,

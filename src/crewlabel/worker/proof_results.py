@@ -10,7 +10,7 @@ from crewlabel.formats.tables.writing import utc
 from crewlabel.library.certificates import Certificate, certificate_of, claims_of
 from crewlabel.library.tables import labels_table
 from crewlabel.models.arrays import Floats
-from crewlabel.project.finishing.proofs import chances_by_number, pool_of, targets_of
+from crewlabel.project.finishing.proofs import batch_of_audit, chances_by_number, pool_of, targets_of
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store import finishing
 from crewlabel.store.engine.database import Transaction
@@ -27,7 +27,8 @@ def proof_of(state: State, found: Sequence[Labels]) -> Proof | None:
     if not (targets := targets_of(state.settings, state.questions)):
         return None
     pool = pool_of(state.questions, found, state.decided, state.kept, state.unclear)
-    return state.record.proof(pool, targets, state.settings.confidence)
+    audited = batch_of_audit(state.audited[state.delivering_audit]) if state.delivering_audit else None
+    return replace(state.record, audited=audited).proof(pool, targets, state.settings.confidence)
 
 
 def progress_of(

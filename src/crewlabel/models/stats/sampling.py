@@ -50,30 +50,16 @@ class Sample:
         return (right + self.known) / (self.unknown + self.known)
 
 
-def risk_of_attempt(number: int, confidence: float = 1 - RISK) -> float:
-    """Return the risk that the attempt with this number, counted from 1, may spend.
-
-    The risks sum to 1 - `confidence` over all attempts, so trying until one passes gains nothing. The first is that
-    of one side of an interval with this confidence.
-    """
-    return (1 - confidence) / (number * (number + 1))
-
-
 def margin(size: int, unknown: int, known: int, accuracy: float) -> float:
     """Return half the width of the 95% interval, if the labels that are not the owner's have this `accuracy`."""
     sample = Sample(round(size * accuracy), size, unknown, known)
     return (sample.upper() - sample.lower()) / 2
 
 
-def required_sample_size(
-    target: float, unknown: int, known: int, accuracy: float, number: int, confidence: float = 1 - RISK
-) -> int | None:
-    """Return a sample size that would prove `target` four times in five, or None if no practical size would.
-
-    `number` counts the attempts, as in `risk_of_attempt`.
-    """
+def required_sample_size(target: float, unknown: int, known: int, accuracy: float, risk: float) -> int | None:
+    """Return a sample size that would prove `target` at this risk four times in five, or None if none is practical."""
     for size in np.unique(np.minimum(_SIZES, unknown)).tolist():
         pessimistic = int(scipy.stats.binom.ppf(1 - _POWER, size, accuracy))
-        if Sample(pessimistic, size, unknown, known).lower(risk_of_attempt(number, confidence)) >= target:
+        if Sample(pessimistic, size, unknown, known).lower(risk) >= target:
             return int(size)
     return None

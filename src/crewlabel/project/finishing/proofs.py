@@ -11,7 +11,7 @@ from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store.decisions import Decision
 from crewlabel.store.questions import Question
-from crewlabel.strategies.finishing.record import Pool, QuestionLabels
+from crewlabel.strategies.finishing.record import NO_ROUND, Batch, Pool, QuestionLabels
 from crewlabel.strategies.finishing.targets import Target
 
 
@@ -40,6 +40,12 @@ def pool_of(
         label[list(own)], confidence[list(own)], is_decided[list(own)] = chosen, 1, True
         by_number.append(QuestionLabels(label, confidence, is_decided, len(question.classes)))
     return Pool(by_number, kept, np.isin(np.arange(len(kept)), unclear))
+
+
+def batch_of_audit(frozen: Sequence[Labels]) -> Batch:
+    """Return an audit's labels as the proof holds frozen ones. The owner's own are left out, since they may change."""
+    confidences = tuple(np.where(own.decided, np.nan, own.confidence) for own in frozen)
+    return Batch(NO_ROUND, frozen[0].items, 0, frozen[0].items[:0], tuple(own.label for own in frozen), confidences)
 
 
 def chances_by_number(found: Sequence[Labels], chances: Sequence[Floats], n_items: int) -> list[Floats]:

@@ -3,42 +3,40 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from crewlabel.errors import InputError
 from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named, stored_answer
 from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.review.auditing import store_audit_answers, withdraw_audit_answers
 from crewlabel.project.review.decisions import numbers_by_name, store_decisions
 from crewlabel.questions import Answer
-from crewlabel.store import decisions, project_row, questions, queue_answers, schema
+from crewlabel.store import decisions, finishing, held_items, project_row, questions, queue_answers, reviewing, schema
 from crewlabel.store.decisions import Example
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.questions import Question
+from crewlabel.store.queue_answers import StoredAnswer
+
+# What the owner wants of their queue. `later` goes through the items that they left aside while mending.
+Goal = Literal["mend", "later", "measure", "target"]
 
 
 @dataclass(frozen=True)
 class Page:
     """What a page showed, by question: the owner's earlier `labels` of the item, and the `classes` to choose from.
 
-    `picked` says that the owner chose the item, and no queue.
+    `picked` says that the owner chose the item, and otherwise the queue did, for this `goal`.
     """
 
     labels: Mapping[str, Answer]
     classes: Mapping[str, Sequence[str]]
     picked: bool
+    goal: Goal = "target"
 
 
-def owners_labels(project: ProjectStorage, names: Sequence[str]) -> dict[str, dict[str, Answer]]:
-    """Return the owner's final labels of these items, by item and question."""
-    with project.database.reading() as tx:
-        numbers = numbers_by_name(tx, names)
-        found = _final_labels(tx, list(numbers.values()))
-    return {name: found[number] for name, number in numbers.items()}
-
-
-def answer_item(project: ProjectStorage, key: str, name: str, answers: Mapping[str, Answer], page: Page) -> None:
-    """Store the owner's labels of an item, unless the page that they were given on is outdated.
+def answer_item(project: ProjectStorage, key: str, name: str, answers: Mapping[str, Answer] | None, page: Page) -> None:
+    """Store the owner's answer on an item, unless the page that it was given on is outdated. None is "can't tell".
 
     `key` names the answer for `undo_answer`. One that is sent twice counts once.
     """
@@ -47,37 +45,78 @@ def answer_item(project: ProjectStorage, key: str, name: str, answers: Mapping[s
         if queue_answers.read(tx, key):
             return
         number, asked = numbers_by_name(tx, [name])[name], questions.read(tx)
-        present = _final_labels(tx, [number])[number]
-        for question_name, answer in answers.items():
-            question, label = question_named(asked, question_name), present.get(question_name)
-            _check_offered(question, page.classes.get(question_name, question.classes))
-            if label not in (None, page.labels.get(question_name), question.answer(stored_answer(question, answer))):
-                raise InputError(
-                    f"Somebody has labelled {name!r} as {label!r} meanwhile, and that stands. "
-                    "To change it, open the item again.",
-                    code="answered_meanwhile",
-                )
-        before = [_state(tx, question, number) for question in asked]
-        store_decisions(tx, {name: answers}, Choice.PICKED if page.picked else Choice.BLIND)
-        states = [(own.id, old, _state(tx, own, number)) for own, old in zip(asked, before, strict=True)]
-        queue_answers.store(tx, key, number, [each for each in states if each[1] != each[2]], time.time())
+        for question in (question_named(asked, each) for each in answers or ()):
+            _check_offered(question, page.classes.get(question.name, question.classes))
+        if page.goal == "measure":  # the audit keeps its answers from the model until it ends
+            store_audit_answers(tx, {name: answers or {}}, by=key)
+            stored = StoredAnswer(number, [])
+        elif answers is None:
+            _set_aside(tx, number, page.goal, aside=True)
+            stored = StoredAnswer(number, [], page.goal)
+        else:
+            stored = StoredAnswer(number, _decide(tx, number, name, answers, page))
+        queue_answers.store(tx, key, stored, time.time())
 
 
 def undo_answer(project: ProjectStorage, key: str) -> None:
-    """Put back the labels that an answer replaced, apart from any that has been changed again since."""
+    """Take an answer back, and put back the labels that it replaced, apart from any that has been changed since."""
     with project.database.writing(slow=True) as tx:
         project_row.read(tx, lock=True)
         if (found := queue_answers.read(tx, key)) is None:  # it was refused, or is too old
             return
-        (number, changes), asked = found, questions.read(tx)
-        for question_id, (decision, examples), (made, _) in changes:
+        withdraw_audit_answers(tx, by=key)
+        if found.unsure_in:
+            _set_aside(tx, found.item, found.unsure_in, aside=False)
+        asked = questions.read(tx)
+        for question_id, (decision, examples), (made, _) in found.changes:
             question = asked[question_id]
-            if _state(tx, question, number)[0] == made:
+            if _state(tx, question, found.item)[0] == made:
                 ids, decided_at, choice = decision or ([], 0, Choice.UNKNOWN)
-                decisions.store(tx, question, {number: ids}, decided_at, Choice(choice))
+                decisions.store(tx, question, {found.item: ids}, decided_at, Choice(choice))
                 for id_ in examples:
-                    decisions.set_example(tx, Example(number, question.id, id_), shown=True)
-        queue_answers.store(tx, key, number, [], time.time())
+                    decisions.set_example(tx, Example(found.item, question.id, id_), shown=True)
+        queue_answers.store(tx, key, StoredAnswer(found.item, []), time.time())
+
+
+def final_labels(tx: Transaction, numbers: Sequence[int]) -> dict[int, dict[str, Answer]]:
+    """Return the owner's final labels of these items, by item and question."""
+    found: dict[int, dict[str, Answer]] = {number: {} for number in numbers}
+    for question in questions.read(tx):
+        for number, own in decisions.read(tx, question, decisions.FINAL, schema.decisions.c.item.in_(numbers)).items():
+            found[number][question.name] = question.answer(own.ids)
+    return found
+
+
+def _set_aside(tx: Transaction, number: int, goal: str, *, aside: bool) -> None:
+    """Take an item that the owner can't tell out of the queue for a goal, or put it back.
+
+    Only toward a target does it count as wrong, so that passing over items while mending costs nothing.
+    """
+    if goal == "target":
+        project_row.note_edit(tx)
+        finishing.mark(tx, [number], unclear=aside)
+    elif aside:
+        reviewing.set_postponed(tx, {number: time.time()})
+        held_items.release(tx, [number])  # or it would be the first of those for later
+    elif goal == "mend":
+        reviewing.set_postponed(tx, {number: None})
+
+
+def _decide(tx: Transaction, number: int, name: str, answers: Mapping[str, Answer], page: Page) -> list[Any]:
+    """Store the answers as decisions unless they would replace one that the page did not show. Return the changes."""
+    asked, present = questions.read(tx), final_labels(tx, [number])[number]
+    for question_name, answer in answers.items():
+        question, label = question_named(asked, question_name), present.get(question_name)
+        if label not in (None, page.labels.get(question_name), question.answer(stored_answer(question, answer))):
+            raise InputError(
+                f"Somebody has labelled {name!r} as {label!r} meanwhile, and that stands. "
+                "To change it, open the item again.",
+                code="answered_meanwhile",
+            )
+    before = [_state(tx, question, number) for question in asked]
+    store_decisions(tx, {name: answers}, Choice.PICKED if page.picked else Choice.BLIND)
+    states = [(own.id, old, _state(tx, own, number)) for own, old in zip(asked, before, strict=True)]
+    return [each for each in states if each[1] != each[2]]
 
 
 def _check_offered(question: Question, shown: Sequence[str]) -> None:
@@ -95,11 +134,3 @@ def _state(tx: Transaction, question: Question, number: int) -> tuple[list[Any] 
     decision = decisions.read(tx, question, schema.decisions.c.item == number).get(number)
     examples = [own.label for own in decisions.read_examples(tx) if own[:2] == (number, question.id)]
     return None if decision is None else list(decision), examples
-
-
-def _final_labels(tx: Transaction, numbers: Sequence[int]) -> dict[int, dict[str, Answer]]:
-    found: dict[int, dict[str, Answer]] = {number: {} for number in numbers}
-    for question in questions.read(tx):
-        for number, own in decisions.read(tx, question, decisions.FINAL, schema.decisions.c.item.in_(numbers)).items():
-            found[number][question.name] = question.answer(own.ids)
-    return found

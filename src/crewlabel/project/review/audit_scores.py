@@ -9,7 +9,8 @@ from scipy.special import betaincinv
 
 from crewlabel.formats.tables.writing import utc
 from crewlabel.models.arrays import Mask
-from crewlabel.models.stats.sampling import Sample, risk_of_attempt
+from crewlabel.models.stats.risk import RiskBudget
+from crewlabel.models.stats.sampling import Sample
 from crewlabel.project.finishing.progress import was_certified
 from crewlabel.project.review.audit_changes import present_changes
 from crewlabel.project.review.frozen_labels import frozen_labels
@@ -38,8 +39,9 @@ class Score:
 class QuestionScore:
     """One question's scores in an audit, overall and by class.
 
-    `bound` is the lower bound with this `confidence`, and allows for earlier tries. `classes` has each class's
-    precision, on the items labelled with it. `recall` is on the sampled items that the owner put in the class.
+    `bound` is the lower bound with this `confidence`, and allows for earlier audits and rounds of the proof.
+    `classes` has each class's precision, on the items labelled with it. `recall` is on the sampled items that the owner
+    put in the class.
     """
 
     question: str
@@ -139,7 +141,8 @@ def _confirming_all(tx: Transaction) -> Audit | None:
 def store_scores(tx: Transaction, number: int) -> None:
     """Finish an audit whose items all have an answer, with its scores at the owner's confidence."""
     answers = {item: own or {} for item, own in audits.sample(tx, number).items()}
-    scores = scored(frozen_labels(tx, number), answers, number, Settings(**project_row.read(tx).settings).confidence)
+    confidence, row = Settings(**project_row.read(tx).settings).confidence, audits.read_all(tx)[number - 1]
+    scores = scored(frozen_labels(tx, number), answers, RiskBudget(confidence, number - 1, row.rounds_before))
     audits.close(tx, number, "finished", [asdict(score) for score in scores])
 
 
@@ -159,9 +162,9 @@ def auditable(frozen: Sequence[Labels]) -> Mask:
 
 
 def scored(
-    frozen: Sequence[Labels], answers: Mapping[int, Mapping[str, Any]], number: int, confidence: float
+    frozen: Sequence[Labels], answers: Mapping[int, Mapping[str, Any]], budget: RiskBudget
 ) -> list[QuestionScore]:
-    """Return each question's scores, from the frozen labels and the answers to audit `number`.
+    """Return each question's scores, from the frozen labels and an audit's answers, and the budget before it.
 
     A missing answer to a question stands for "can't tell", and counts against the label.
     """
@@ -182,8 +185,8 @@ def scored(
                 classes[name] = _score(Sample(*(int(mask.sum()) for mask in counts)))
             if agrees.any():
                 recall[name] = _recall(int((agrees & has[rows]).sum()), int(agrees.sum()))
-        bound = whole.lower(risk_of_attempt(number, confidence))
-        scores.append(QuestionScore(labels.question, _score(whole), bound, classes, recall, confidence))
+        bound = whole.lower(budget.for_audit)
+        scores.append(QuestionScore(labels.question, _score(whole), bound, classes, recall, budget.confidence))
     return scores
 
 

@@ -9,16 +9,16 @@ import numpy as np
 
 from crewlabel.errors import InputError, listing
 from crewlabel.models.stats import sampling
+from crewlabel.models.stats.risk import RiskBudget
 from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named, stored_answer
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_scores import Audit, auditable, audits_so_far, follow_target, store_scores
 from crewlabel.project.review.frozen_labels import freeze, frozen_labels
-from crewlabel.project.review.holds import hold_next
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.snapshots.results import FreshResults, live_labels
-from crewlabel.store import audits, decisions, held_items, items, people, project_row, questions
+from crewlabel.store import audits, decisions, finishing, items, people, project_row, questions
 from crewlabel.store.engine.database import Transaction
 
 DEFAULT_SIZE = 400
@@ -39,26 +39,13 @@ class Advice:
     for_target: int | None
 
 
-@dataclass(frozen=True)
-class Turn:
-    """The `item` to answer after `done` others in a sample of this `size`.
-
-    `back` is the position of the same person's answer before it, or None.
-    """
-
-    item: items.Description
-    upcoming: list[items.Description]
-    done: int
-    size: int
-    back: int | None
-
-
 def advise(project: ProjectStorage) -> Advice | None:
     """Suggest a sample size from the newest snapshot. Return None while there is nothing to audit."""
     results = newest_results(project)
     with project.database.reading() as tx:
         so_far = audits_so_far(tx)
         settings = Settings(**project_row.read(tx).settings)
+        budget = RiskBudget(settings.confidence, len(so_far), finishing.count_rounds(tx, questions.read(tx)))
         labels_now = live_labels(tx, results)
     undecided = auditable(labels_now)
     most = int(undecided.sum())
@@ -74,7 +61,7 @@ def advise(project: ProjectStorage) -> Advice | None:
     accuracy = min(measured or [float(labels.chance_right[undecided].mean()) for labels in results.labels])
     pool = (most, len(undecided) - most, accuracy)
     target = settings.target
-    needed = sampling.required_sample_size(target, *pool, len(so_far) + 1, settings.confidence) if target else None
+    needed = sampling.required_sample_size(target, *pool, budget.for_audit) if target else None
     margins = {size: sampling.margin(size, *pool) for size in (100, 200, 400, 1000) if size <= most}
     return Advice(min(max(needed or 0, DEFAULT_SIZE), most), most, accuracy, margins, needed)
 
@@ -96,7 +83,8 @@ def start_audit(project: ProjectStorage, fresh: FreshResults, size: int) -> Audi
         if number := audits.open_number(tx):
             raise InputError(f"Audit {number} is still open. Finish or abandon it first.")
         n_votes = sum(person.votes for person in people.read_all(tx))
-        row = audits.AuditRow(len(audits.read_all(tx)) + 1, "open", scope, time.time(), n_votes, None)
+        n_rounds = finishing.count_rounds(tx, questions.read(tx))
+        row = audits.AuditRow(len(audits.read_all(tx)) + 1, "open", scope, time.time(), n_votes, n_rounds)
         audits.start(tx, row, frozen, sample.tolist())
         return audits_so_far(tx)[-1]
 
@@ -109,55 +97,50 @@ def open_sample(project: ProjectStorage) -> list[tuple[items.Description, bool]]
     return [(known[item], answers is not None) for item, answers in sample.items()]
 
 
-def turn_in_audit(project: ProjectStorage, holder: str, at: int | None = None) -> Turn | None:
-    """Return the next item for this person, or the one at position `at` if they have answered it.
-
-    Return None if no audit is open.
-    """
-    with project.database.writing() as tx:
-        project_row.read(tx, lock=True)
-        sample = audits.open_sample(tx)
-        order = list(sample)
-        if not (waiting := [item for item in order if sample[item] is None]):
-            return None
-        answered = [place for place, item in enumerate(order) if sample[item] is not None]
-        others = _answered_by_others(tx, sample, holder)
-        own = [place for place in answered if order[place] not in others]
-        if at in own:
-            numbers, done, own = [order[at]], answered.index(at), own[: own.index(at)]
-        else:
-            numbers, done = hold_next(tx, holder, waiting)[:2], len(answered)
-        described = items.described(tx, numbers)
-        shown, *upcoming = (described[number] for number in numbers)
-        return Turn(shown, upcoming, done, len(sample), max(own, default=None))
-
-
-def answer_audit(project: ProjectStorage, answers: Mapping[str, Mapping[str, object]], holder: str = "") -> Audit:
-    """Store answers to the open audit, given by item and question, and return the audit.
-
-    A question that is left out stands for "can't tell". The last answer finishes the audit. A `holder`, which is
-    somebody on the server, may change only their own earlier answers.
-    """
+def answer_audit(project: ProjectStorage, answers: Mapping[str, Mapping[str, object]], by: str = "") -> Audit:
+    """Store answers to the open audit as `store_audit_answers` does, and return the audit."""
     with project.database.writing(slow=True) as tx:
-        number = _lock_open_audit(tx)
-        asked = questions.read(tx)
-        known = items.numbers(tx, list(answers))
-        sample = audits.sample(tx, number)
-        if outside := [name for name in answers if known.get(name) not in sample]:
-            raise InputError(f"The items {listing(outside)} are not in audit {number}'s sample. Leave them out.")
-        given = {known[name]: _checked_answers(asked, own) for name, own in answers.items()}
-        others = _answered_by_others(tx, {item: sample[item] for item in given}, holder) if holder else set()
-        if late := [name for name in answers if known[name] in others and given[known[name]] != sample[known[name]]]:
-            raise InputError(
-                f"A colleague has answered {listing(late)} meanwhile, and that stands. Go on with the other items.",
-                code="answered_meanwhile",
-            )
-        held_items.store(tx, given.keys() - others, held_items.Hold(holder, 0))
-        audits.answer(tx, number, given)
-        complete = {item: own for item, own in (sample | given).items() if own is not None}
-        if len(complete) == len(sample):
-            _finish(tx, number, complete)
+        store_audit_answers(tx, answers, by)
         return audits_so_far(tx)[-1]
+
+
+def store_audit_answers(tx: Transaction, answers: Mapping[str, Mapping[str, object]], by: str) -> None:
+    """Store answers to the open audit, given by item and question. The last answer finishes the audit.
+
+    A question that is left out stands for "can't tell". `by` names somebody on the server, who may change only their
+    own earlier answers. Without a name, any answer can be changed.
+    """
+    number = _lock_open_audit(tx)
+    asked, known, sample = questions.read(tx), items.numbers(tx, list(answers)), audits.sample(tx, number)
+    if outside := [name for name in answers if known.get(name) not in sample]:
+        raise InputError(
+            f"The items {listing(outside)} are not in audit {number}'s sample. Leave them out.", code="not_in_sample"
+        )
+    given = {known[name]: _checked_answers(asked, own) for name, own in answers.items()}
+    own_answers = audits.answered_by(tx, by)
+    others = {item for item in given if by and sample[item] is not None and (number, item) not in own_answers}
+    if late := [name for name in answers if known[name] in others and given[known[name]] != sample[known[name]]]:
+        raise InputError(
+            f"A colleague has answered {listing(late)} meanwhile, and that stands. Go on with the other items.",
+            code="answered_meanwhile",
+        )
+    audits.answer(tx, number, {item: own for item, own in given.items() if item not in others}, by)
+    complete = {item: own for item, own in (sample | given).items() if own is not None}
+    if len(complete) == len(sample):
+        store_scores(tx, number)
+        _store_as_decisions(tx, complete)
+        follow_target(tx, may_stop=True)
+
+
+def withdraw_audit_answers(tx: Transaction, by: str) -> None:
+    """Take back the answers that were stored under this name, or raise InputError if their audit has ended."""
+    for number, item in audits.answered_by(tx, by):
+        if number != audits.open_number(tx):
+            raise InputError(
+                f"Audit {number} has ended, so its answers stand. To change a label, open its item.",
+                code="no_open_audit",
+            )
+        audits.answer(tx, number, {item: None}, None)
 
 
 def abandon_audit(project: ProjectStorage) -> None:
@@ -189,13 +172,8 @@ def _lock_open_audit(tx: Transaction) -> int:
     """Lock the project row and return the open audit's number, or raise InputError if none is open."""
     project_row.read(tx, lock=True)
     if (number := audits.open_number(tx)) is None:
-        raise InputError("No audit is open. Start one first.")
+        raise InputError("No audit is open. Start one first.", code="no_open_audit")
     return number
-
-
-def _answered_by_others(tx: Transaction, sample: Mapping[int, object], holder: str) -> set[int]:
-    holds = held_items.read(tx, [item for item, answers in sample.items() if answers is not None])
-    return {item for item, hold in holds.items() if hold.holder != holder}
 
 
 def _checked_answers(asked: list[questions.Question], answers: Mapping[str, object]) -> dict[str, Any]:
@@ -207,12 +185,6 @@ def _checked_answers(asked: list[questions.Question], answers: Mapping[str, obje
         if earlier and earlier.id in ids and question.is_ruled_out(earlier, ids[earlier.id]):
             ids[question.id] = question.when_not_asked
     return {asked[number].name: asked[number].answer(own) for number, own in ids.items()}
-
-
-def _finish(tx: Transaction, number: int, answers: dict[int, dict[str, Any]]) -> None:
-    store_scores(tx, number)
-    _store_as_decisions(tx, answers)
-    follow_target(tx, may_stop=True)
 
 
 def _store_as_decisions(tx: Transaction, answers: dict[int, dict[str, Any]]) -> None:

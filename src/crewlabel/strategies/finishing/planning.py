@@ -12,7 +12,7 @@ import numpy as np
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.strategies.finishing.design import Design, best_design, reach
 from crewlabel.strategies.finishing.proof import Proof, Walk
-from crewlabel.strategies.finishing.record import NO_ROUND, Batch, Round, risk_of_round
+from crewlabel.strategies.finishing.record import NO_ROUND, Batch, Round
 from crewlabel.strategies.finishing.targets import Sizes
 
 _FIRST_ANSWERS = 30  # before a round starts, so that the model's chances have met the owner's labels
@@ -71,7 +71,7 @@ class Planner:
         """Return what adds `count` items or more to the queue, or else ends the proof if nothing is left to ask."""
         proof = self._proof
         if proof.is_reached:
-            loose = np.flatnonzero(proof.is_open & ~proof.is_frozen)
+            loose = np.flatnonzero(proof.is_open & ~proof.is_in_batch)
             return Step(None, None, Batch.of(proof.pool, NO_ROUND, _NONE, loose, _NONE) if len(loose) else None)
         if walk := self._current_walk():
             ranked, lengths = self._rest_of(walk)
@@ -157,9 +157,7 @@ class Planner:
         if any(walk.n_proved < walk.n_within for walk in proof.walks):
             n_new = 0  # what those walks leave of the budgets is not known yet
         doubts = {key: own[ranked[:n_new]] for key, own in self.doubts.items()}
-        return best_design(
-            doubts, budgets, n_free, len(ranked), risk_of_round(len(proof.rounds), proof.confidence)
-        ), n_new
+        return best_design(doubts, budgets, n_free, len(ranked), proof.risk_budget.for_round), n_new
 
     def _size(self, answers_left: float, count: int) -> int:
         """Return a batch's size: small at the start, where the model learns fast, and near the end."""

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from crewlabel.models.arrays import Ints, Mask
+from crewlabel.models.stats.risk import RiskBudget
 from crewlabel.strategies.finishing.record import NO_ROUND, Batch, Pool, QuestionLabels, Round
 from crewlabel.strategies.finishing.targets import Sizes, Target
 
@@ -30,7 +31,7 @@ class Walk:
 class Proof:
     """The state of the proof that a pool's labels reach the targets, at this `confidence`.
 
-    `rounds` and `batches` are all that were made for the present classes, oldest first.
+    The other arguments are the fields of a `Record`.
     """
 
     def __init__(
@@ -40,13 +41,18 @@ class Proof:
         confidence: float,
         rounds: Sequence[Round],
         batches: Sequence[Batch],
+        audits: int,
+        audited: Batch | None,
     ) -> None:
         self.pool, self.targets, self.confidence, self.rounds = pool, targets, confidence, rounds
+        self.risk_budget, self._audited = RiskBudget(confidence, audits, len(rounds)), audited
         usable = [each for each in rounds if self._is_usable(each)]
         numbers = {NO_ROUND, *(each.number for each in usable)}
         self._all_batches, self._batches = batches, [batch for batch in batches if batch.round in numbers]
         self.answered: Mask = np.all([pool.questions[target.question].decided for target in targets], axis=0)
-        self.labels, self.is_frozen, self.is_fixed = self._frozen_labels()
+        self.labels, self.is_in_batch, self.is_fixed = self._frozen_labels()
+        self.is_frozen = self.is_in_batch.copy()  # by a batch, or for now by an audit
+        self.is_frozen[audited.items if audited else []] = True
         self.sizes = [
             Sizes.of(
                 each.label, ~np.isnan(each.confidence) * pool.present * 1.0, int(pool.present.sum()), each.n_classes
@@ -73,7 +79,8 @@ class Proof:
     def with_round(self, changed: Round) -> "Proof":
         """Return the proof as it would be with one of its rounds replaced."""
         rounds = [changed if each.number == changed.number else each for each in self.rounds]
-        return Proof(self.pool, self.targets, self.confidence, rounds, self._all_batches)
+        audits = self.risk_budget.audits
+        return Proof(self.pool, self.targets, self.confidence, rounds, self._all_batches, audits, self._audited)
 
     @cached_property
     def most_errors(self) -> list[int]:
@@ -100,7 +107,7 @@ class Proof:
     @property
     def is_certified(self) -> bool:
         """Whether the targets are reached, by labels that no later vote can change."""
-        return self.is_reached and bool(self.is_frozen[self.is_open].all())
+        return self.is_reached and bool(self.is_in_batch[self.is_open].all())
 
     @property
     def is_blocked(self) -> bool:
@@ -132,24 +139,25 @@ class Proof:
         return has_limits and not round_.given_up and round_.confidence >= self.confidence
 
     def _frozen_labels(self) -> tuple[list[QuestionLabels], Mask, Mask]:
-        """Return the labels to deliver, which items were frozen, and which have no label that a vote could change.
+        """Return the labels to deliver, which items a batch froze, and which have no label that a vote could change.
 
-        A label from a walk outranks any other. One that was blank is not frozen with its item.
+        A label from a walk outranks any other. One that was blank is not frozen with its item. An audit's labels
+        rank lowest, and since they can be released, a certificate cannot rest on them.
         """
         is_fixed = [each.decided.copy() for each in self.pool.questions]
-        is_frozen = np.zeros(len(self.pool.present), dtype=bool)
+        is_in_batch = np.zeros(len(self.pool.present), dtype=bool)
         found = [
             replace(each, label=each.label.copy(), confidence=each.confidence.copy()) for each in self.pool.questions
         ]
-        parts = [(batch, slice(batch.n_walked, None)) for batch in self._batches]
+        parts = [(batch, slice(batch.n_walked, None)) for batch in (self._audited, *self._batches) if batch]
         for batch, part in parts + [(batch, slice(batch.n_walked)) for batch in self._batches]:
-            items = batch.items[part]
-            is_frozen[items] = True
+            items, lasts = batch.items[part], batch is not self._audited
+            is_in_batch[items] |= lasts
             for own, fixed, label, confidence in zip(found, is_fixed, batch.labels, batch.confidences, strict=True):
                 keep = ~own.decided[items] & ~np.isnan(confidence[part])
                 own.label[items[keep]], own.confidence[items[keep]] = label[part][keep], confidence[part][keep]
-                fixed[items[keep]] = True
-        return found, is_frozen, np.all(is_fixed, axis=0)
+                fixed[items[keep]] |= lasts
+        return found, is_in_batch, np.all(is_fixed, axis=0)
 
     def _count_as_wrong(self, target: Target, among: Mask) -> int:
         own = self.labels[target.question]

@@ -14,14 +14,19 @@ from crewlabel.strategies.finishing.targets import Target
 
 @dataclass
 class Record:
-    """The rounds and batches so far, oldest first."""
+    """The rounds and batches so far, oldest first, and how many `audits` have spent from the same risk budget.
+
+    `audited` has the labels that an audit froze, for as long as those are delivered.
+    """
 
     rounds: list[Round] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)
+    audits: int = 0
+    audited: Batch | None = None
 
     def proof(self, pool: Pool, targets: Sequence[Target], confidence: float) -> Proof:
         """Return what the record proves of this pool."""
-        return Proof(pool, targets, confidence, tuple(self.rounds), tuple(self.batches))
+        return Proof(pool, targets, confidence, tuple(self.rounds), tuple(self.batches), self.audits, self.audited)
 
     def fill(
         self,

@@ -9,7 +9,6 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.stats.unseen_errors import Limit
 
 NO_ROUND = -1
-_FIRST_SHARE = 0.94  # of the risk goes to the first round, which is usually the only one
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +66,3 @@ class Batch:
         labels = tuple(question.label[items] for question in pool.questions)
         confidences = tuple(question.confidence[items] for question in pool.questions)
         return cls(round_, items, len(walked), asked.astype(np.intp), labels, confidences)
-
-
-def risk_of_round(number: int, confidence: float) -> float:
-    """Return the risk that the round with this number, counted from 0, may take. All together take 1 - confidence."""
-    return (1 - confidence) * ((1 - _FIRST_SHARE) / (number * (number + 1)) if number else _FIRST_SHARE)

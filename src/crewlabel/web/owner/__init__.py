@@ -2,19 +2,18 @@
 
 from crewlabel.web.owner import (
     api,
-    audits,
     browsing,
     exchange,
-    finishing,
     joining,
     machines,
     metrics,
     overview,
     people,
     plots,
+    queue,
     settings,
     uploads,
 )
 
-_MODULES = (api, uploads, joining, metrics, overview, browsing, people, audits, machines, exchange, settings, plots)
-ROUTERS = [*(module.router for module in _MODULES), people.for_reviewers, plots.for_reviewers, finishing.pages]
+_MODULES = (api, uploads, joining, metrics, overview, browsing, people, queue, machines, exchange, settings, plots)
+ROUTERS = [*(module.router for module in _MODULES), people.for_reviewers, plots.for_reviewers]

@@ -1,23 +1,21 @@
-"""The pages on which the owner browses and reviews items."""
+"""The pages on which the owner browses items."""
 
 import time
 from dataclasses import asdict
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import Query, Request, Response
 
-from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items.columns import read_columns
+from crewlabel.operations.columns import ReadColumns
+from crewlabel.operations.decisions import ReadExamples
+from crewlabel.operations.items import FindItems, ReadChanges, ReadItem
+from crewlabel.operations.queue import ReadGuess
+from crewlabel.operations.work import ReadStatus
 from crewlabel.project.items.showing import FULL_SIZE, ZOOMED_SIZE, render_item
 from crewlabel.project.review import gallery
-from crewlabel.project.review.answering import owners_labels
-from crewlabel.project.review.bulk_actions import latest_actions
-from crewlabel.project.review.decisions import read_examples
-from crewlabel.project.review.review_queue import review_queue
-from crewlabel.project.status import read_status
 from crewlabel.web.access import Storage
 from crewlabel.web.labeler.api import item_response, opaque
-from crewlabel.web.owner.routing import Holder, Position, owner_page, page_router
+from crewlabel.web.owner.routing import Position, ThisProject, owner_page, page_router
 
 router = page_router(reviewers=True)
 
@@ -27,7 +25,7 @@ Percent = Annotated[float, Query(ge=0, le=100)]
 
 @router.get("/gallery")
 def browse(
-    project: Storage,
+    project: ThisProject,
     request: Request,
     search: str = "",
     question: str = "",
@@ -44,35 +42,32 @@ def browse(
     like: str = "",
 ) -> Response:
     """Show one page of the items that match the filters, as a grid or a table."""
-    status = read_status(project, quick=True)
+    status = project.call(ReadStatus, quick=True)
     asked = next((each for each in status.questions if each.question == question), status.questions[0])
     label = label if label in asked.classes else ""  # it may be another question's
     least, most = sorted((least, most))
     wanted = gallery.Filter(
         asked.question, label, labeler.strip(), least / 100, most / 100, show, order, search, column, value, like
     )
-    count, tiles = gallery.browse(project, wanted, page)
-    if count and not tiles:  # an action has emptied the last page
-        count, tiles = gallery.browse(project, wanted, page := (count - 1) // gallery.PAGE)
-    paging = {"count": count, "page": page, "size": gallery.PAGE}
-    shown = {"asked": asked, "wanted": asdict(wanted), "tiles": tiles, "view": view, "actions": latest_actions(project)}
-    return owner_page(request, "gallery", status=status, columns=read_columns(project), **shown, **paging)
-
-
-@router.get("/review")
-def review(project: Storage, request: Request, holder: Holder, later: bool = False) -> Response:
-    """Show the next item of the review, or with `later` the next of those that were left for later."""
-    queue, status = review_queue(project, 2, later=later, holder=holder), read_status(project, quick=True)
-    if not queue.tiles or not any(each.labels for each in status.questions):
-        return owner_page(request, "reviewed", status=status, queue=queue, later=later)
-    upcoming = [tile.item for tile in queue.tiles[1:]]
-    return _item_page(project, request, queue.tiles[0].item.key, queue=queue, later=later, upcoming=upcoming)
+    found = project.call(FindItems, filter=asdict(wanted), limit=gallery.PAGE, page=page)
+    if found.count and not found.items:  # an action has emptied the last page
+        page = (found.count - 1) // gallery.PAGE
+        found = project.call(FindItems, filter=asdict(wanted), limit=gallery.PAGE, page=page)
+    paging = {"count": found.count, "page": page, "size": gallery.PAGE}
+    shown = {"asked": asked, "wanted": asdict(wanted), "tiles": found.items, "view": view}
+    columns, actions = project.call(ReadColumns), project.call(ReadChanges)
+    return owner_page(request, "gallery", status=status, columns=columns, actions=actions, **shown, **paging)
 
 
 @router.get("/item")
-def item(project: Storage, request: Request, key: str) -> Response:
-    """Show one item with its labels and votes."""
-    return _item_page(project, request, opaque(key))
+def item(project: ThisProject, request: Request, key: str) -> Response:
+    """Show one item with its labels and votes, or a placeholder if it is in the open audit's sample."""
+    detail = project.call(ReadItem, key=opaque(key))
+    if detail.tile.in_audit:
+        return owner_page(request, "sampled_item")
+    examples = [example for example in project.call(ReadExamples) if example.item == detail.tile.item.name]
+    shown = {"item": detail.tile.item, "detail": detail, "guess": project.call(ReadGuess, key=key)}
+    return owner_page(request, "answer", has_features=project.storage.setup.width > 0, examples=examples, **shown)
 
 
 @router.get("/items/{key}")
@@ -86,17 +81,3 @@ def content(project: Storage, request: Request, key: str, small: bool = False, z
         return Response(status_code=304, headers=headers)
     thumbnail = render_item(project, None, opaque(key), _THUMBNAIL_SIZE, small=True)
     return Response(thumbnail.body, media_type=thumbnail.media_type, headers=headers)
-
-
-def _item_page(project: ProjectStorage, request: Request, key: str, **context: Any) -> Response:
-    """Render an item's page, or a placeholder if the item is in the open audit's sample."""
-    detail = gallery.item_detail(project, key)
-    context |= {"status": read_status(project, quick=True)}
-    if detail.tile.in_audit:
-        return owner_page(request, "sampled_item", **context)
-    examples = [example for example in read_examples(project) if example.item.key == key]
-    context |= {"item": detail.tile.item, "labels": detail.tile.labels, "detail": detail}
-    context["owners_labels"] = owners_labels(project, [detail.tile.item.name])[detail.tile.item.name]
-    return owner_page(
-        request, "item", has_features=project.setup.width > 0, examples=examples, questions=project.questions, **context
-    )

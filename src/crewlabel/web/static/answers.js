@@ -5,12 +5,14 @@ import { Finder } from "./finder.js";
 import { QUESTION_WIDGETS } from "./widgets.js";
 
 const NONE_KEY = "-";
+const SEEN_AT_A_GLANCE = 9; // classes, which keep their places whatever is likely
 
 // The buttons of all questions. One question at a time is active, and gets the keys.
 export class AnswerPanel {
   #all = [...document.querySelectorAll("[data-question].question")];
   #next = document.getElementById("next");
   #finders = new Map();
+  #written = new Map(); // by question, its buttons and headings in the page's own order
   #first;
   #active;
   #enabled = false;
@@ -18,29 +20,48 @@ export class AnswerPanel {
   #lacking = []; // the questions that those answers leave open
 
   // Calls onAnswers({question: class or [classes]}) once every question has its answer.
-  // `first` names the question that gets the keys first.
-  constructor(onAnswers, preset = {}, first = undefined) {
+  constructor(onAnswers) {
     this.onAnswers = onAnswers;
-    this.#first = this.#all.find((group) => group.dataset.question === first) ?? this.#all[0];
     for (const group of this.#all) {
       if (group.querySelector("input")) this.#finders.set(group, new Finder(group));
+      this.#written.set(group, [...group.querySelector(".classes").children]);
       group.addEventListener("click", (event) => this.#clicked(group, event));
     }
     this.#next?.addEventListener("click", once(() => this.#send()));
-    this.reset(preset);
+    this.reset();
   }
 
-  // Clears the choices, or shows the answers in `preset`, and activates the first question that they leave open.
-  reset(preset = {}) {
+  // The classes that the page offers, by question.
+  get classes() {
+    return Object.fromEntries(this.#all.map((group) => [group.dataset.question, buttons(group).map(({ dataset }) => dataset.answer)]));
+  }
+
+  // Clears the choices, or shows the answers in `preset`, and activates the first question that they leave open, or
+  // else the one named `first`. `likeliest` has by question the classes to put in front.
+  reset(preset = {}, first = undefined, likeliest = {}) {
+    this.#first = this.#all.find((group) => group.dataset.question === first) ?? this.#all[0];
     this.#preset = Object.keys(preset).length > 0;
     for (const group of this.#all) {
       const chosen = [preset[group.dataset.question]].flat();
       for (const button of buttons(group)) button.ariaPressed = this.#next ? chosen.includes(button.dataset.answer) : null;
+      this.#putFirst(group, likeliest[group.dataset.question] ?? []);
       this.#finders.get(group)?.clear();
     }
     this.#applyConditions();
     this.#lacking = this.#preset ? this.#groups.filter((group) => !(group.dataset.question in preset)) : [];
     this.#activate(this.#lacking[0] ?? (this.#first.hidden ? this.#all[0] : this.#first));
+  }
+
+  // Moves these classes in front of a question's others. They keep their keys, or get some where classes are typed.
+  #putFirst(group, names) {
+    const canMove = !("keepsOrder" in group.dataset) && buttons(group).length > SEEN_AT_A_GLANCE;
+    if (!canMove || !(names.length || group.querySelector(".likely"))) return;
+    const [list, written] = [group.querySelector(".classes"), this.#written.get(group)];
+    const likely = names.flatMap((name) => written.filter(({ dataset }) => dataset.answer === name));
+    for (const each of written) each.classList.toggle("likely", likely.includes(each));
+    list.replaceChildren(...new Set([...likely, ...written]));
+    list.scrollTop = 0;
+    this.#finders.get(group)?.giveKeys(likely);
   }
 
   // Returns whether these answers say of some question that none of its classes fits.
@@ -82,7 +103,8 @@ export class AnswerPanel {
     if (step || (!isNone && !isOther && this.#finders.get(this.#active)?.press(event))) return true;
     // Enter belongs to a button or link that was reached by keyboard. A grid's tiles are selected with Space.
     const focused = event.target.closest("a, button:not(.grid *)");
-    const keyed = buttons(this.#active).find((each) => each.ariaKeyShortcuts === event.key.toLowerCase() && (isOther || !each.dataset.role));
+    const key = event.target.value ? undefined : event.key.toLowerCase(); // otherwise it goes on with what is typed
+    const keyed = buttons(this.#active).find((each) => each.ariaKeyShortcuts === key && (isOther || !each.dataset.role));
     if (keyed) focused?.blur();
     const isNext = isNone || (event.key === "Enter" && this.#nextKey === "Enter" && !focused);
     const button = isNext ? this.#next : keyed;
@@ -150,6 +172,7 @@ const widget = (group) => QUESTION_WIDGETS[group.dataset.kind];
 const isComplete = (group) => widget(group).isComplete(pressed(group));
 
 // Offers each key press to `first`, then to the command buttons, then to any panel, until one of them uses it.
+/** @param {(event: KeyboardEvent) => boolean} first */
 export function listenToKeys(panel, first = () => false) {
   const typed = Boolean(document.querySelector(".typed")); // then bare letters spell classes, and commands need Alt
   // A button that was clicked would keep the focus, and take the next Enter.

@@ -1,5 +1,7 @@
 // Provides type-ahead search for a question that has too many classes to give each a key.
 
+import { element } from "./elements.js";
+
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").replace(/[_-]/g, " ").toLowerCase().trim();
 
 // The search field of one question, which filters and orders its class buttons.
@@ -33,6 +35,17 @@ export class Finder {
     if (this.#chosen) this.#chosen.textContent = pressed.length ? `Chosen: ${pressed.map((button) => button.dataset.answer).join(", ")}` : "";
     this.#input.value = "";
     this.#filter();
+  }
+
+  // Gives digits as keys to these buttons alone. A digit that begins a word of a class's name is left for typing that.
+  giveKeys(keyed) {
+    const digits = [..."123456789"].filter((digit) => !this.#buttons.some(({ dataset }) => ` ${plain(dataset.answer)}`.includes(` ${digit}`)));
+    for (const button of this.#buttons.filter(({ dataset }) => !dataset.role)) {
+      const key = digits[keyed.indexOf(button)];
+      button.querySelector("kbd")?.remove();
+      button.ariaKeyShortcuts = key ?? null;
+      if (key) button.prepend(element("kbd", { ariaHidden: true }, key));
+    }
   }
 
   // Handles a key press, and returns whether the search field used it.
