@@ -13,7 +13,7 @@ import pandas as pd
 from report import conclude, print_table, share
 
 from crewlabel import Project
-from crewlabel.client.local import LocalProject
+from crewlabel.client.project import Project, local_project
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.labelers import labeling
@@ -36,7 +36,7 @@ def truth_of(name: str) -> "pd.Series[str]":
 class Crowd:
     """Simulated labelers who take turns, with a refit after every fortieth of the pool."""
 
-    def __init__(self, project: LocalProject, seed: int) -> None:
+    def __init__(self, project: Project, seed: int) -> None:
         self.project, self.rng, self.refitter = project, np.random.default_rng(seed), Refitter(project.storage)
         tokens = project.invite(range(LABELERS))["token"]
         self.labelers = [identify(project.storage, token).id for token in tokens]
@@ -106,7 +106,7 @@ def missing_intents(scratch: Path, seed: int, encoded: Path) -> dict[str, float]
             project.refit()
         (scratch / "intents/features").rename(encoded)
     (scratch / "intents/features").symlink_to(encoded)
-    crowd = Crowd(LocalProject(ProjectStorage(scratch / "intents"), on_warning=bool), seed)
+    crowd = Crowd(local_project(ProjectStorage(scratch / "intents"), on_warning=bool), seed)
     crowd.vote(len(truth) // 4, lambda item: NONE_OF_THESE if truth[item] in left_out else truth[item])
     found = [truth[[item.name for item in each.items]] for each in suggest_clusters(crowd.project.storage, None)]
     led = {own.mode().iloc[0] for own in found if (own == own.mode().iloc[0]).mean() > 0.5}

@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from crewlabel.client.project import Project
     from crewlabel.library.aggregation import Aggregation, aggregate
     from crewlabel.library.certificates import Certificate
+    from crewlabel.library.disputes import Split
     from crewlabel.library.estimators import CalClassifier, PooledClassifier
     from crewlabel.library.evidence import Evidence
     from crewlabel.library.learner import Learner
     from crewlabel.library.model import Model, load_model
-    from crewlabel.library.splits import Split
     from crewlabel.models.stats.estimates import Estimate
 
 __all__ = [
@@ -50,7 +50,7 @@ _HOMES = {
     "Certificate": "library.certificates",
     "Evidence": "library.evidence",
     "Estimate": "models.stats.estimates",
-    "Split": "library.splits",
+    "Split": "library.disputes",
     "Learner": "library.learner",
     "Model": "library.model",
     "load_model": "library.model",

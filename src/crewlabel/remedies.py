@@ -191,7 +191,7 @@ REMEDIES = {
     "no_target": Remedy(
         "Set a target first, as in `crewlabel settings DIR target=0.95`.",
         "Set a target first, as in settings(target=0.95).",
-        "Name a target on the page Finish first.",
+        "Name a target on the page Queue first.",
     ),
     "which_machine": Remedy(
         "Give one of --predictions FILE, --zero-shot, and --llm MODEL with --endpoint NAME.",

@@ -6,7 +6,7 @@ from support.crew import crowd_with_a_contrarian, join, names_by_key
 from support.data import CLASSES, texts
 from support.workspaces import Office
 
-from crewlabel.client.local import LocalProject
+from crewlabel.client.project import local_project
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.web import owner
 from crewlabel.web.workspace.app import PROJECT_ROUTERS, ROUTERS
@@ -44,7 +44,7 @@ def faults(page):
 def test_every_page(visit, tmp_path, scheme, width, is_full):
     with Office(tmp_path / "workspace").with_admin() as office:
         name = office.project(LONG if is_full else "Empty", 60)
-        with LocalProject(ProjectStorage(office.workspace.projects_folder / name), on_warning=print) as project:
+        with local_project(ProjectStorage(office.workspace.projects_folder / name), on_warning=print) as project:
             join(project.storage, LONG)
             key, crowd = next(iter(names_by_key(project.storage))), project.open_crowd_link()
             if is_full:

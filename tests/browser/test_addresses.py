@@ -102,11 +102,12 @@ def test_the_job_works_under_a_sub_path(visit, project_maker, tmp_path, passed_t
         with Project.connect(server.url, owner_link(project)) as direct:  # past the proxy, without the path
             assert direct.invite("bob")["link"][0].startswith(f"{public}join/")
             direct.refit()
-        for name in ("People", "Items", "Audit", "Settings", "Import", "Download", "Review"):
+        for name in ("People", "Items", "Settings", "Import", "Download", "Queue"):
             go(owner, name)
             expect(owner.locator(".sidebar [aria-current=page]")).to_have_text(name)
             addresses = owner.evaluate("[...document.querySelectorAll('[href], [src]')].map(e => e.href ?? e.src)")
             assert [each for each in addresses if not each.startswith((public, "blob:"))] == []
+        owner.get_by_role("link", name="Answer items").click()
         expect(owner.locator("#stage img")).to_be_visible()
         owner.keyboard.press("1")
         eventually(lambda: "owner" in set(labels_of(project)["source"]))

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from support.crew import join, refit
 from support.pages import answer_dialogs, go, shown
 
-from crewlabel.client.local import LocalProject
+from crewlabel.client.project import local_project
 from crewlabel.project.folder.creating import QuestionPlan
 from crewlabel.project.labelers import labeling
 from crewlabel.project.labelers.invitations import owner_link
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 def test_all_matching_items_get_a_class_of_a_multi_label_question_and_lose_it_by_undo(visit, served):
     project = served(90, questions=[QuestionPlan("tags", ["red", "round"], "multi_label")])
-    page, handle = visit(owner_link(project)), LocalProject(project)
+    page, handle = visit(owner_link(project)), local_project(project)
     page.goto(f"{page.url}/gallery?question=tags")
     answer_dialogs(page, True)
     page.locator("#every").check()
@@ -45,24 +45,27 @@ def test_back_shows_what_has_changed_meanwhile(visit, served):
     expect(page.locator("#gallery tbody")).to_contain_text("bird yours")
 
 
-def test_in_review_the_keys_answer_the_doubtful_question_and_later_is_remembered(visit, served):
+def test_while_mending_the_keys_answer_the_doubtful_question_and_later_is_remembered(visit, served):
     project = served(12, questions=[QuestionPlan("size", ["small", "large"])])
     for number, labeler in enumerate(join(project, "ann", "bob", "cy", "dan")):
         for lease in labeling.claim(project, labeler, 12).leases:
             labeling.vote(project, labeler, lease.name, {"label": "cat", "size": ["small", "large"][number % 2]})
     refit(project)
     page = visit(owner_link(project))
-    go(page, "Review")
+    go(page, "Queue")
+    page.get_by_role("link", name="Answer items").click()
     first = shown(page)
-    page.keyboard.press("s")
-    expect(page.locator("#left")).to_contain_text("1 left for later")
-    go(page, "Review")
+    with page.expect_response("**/decisions/answer"):
+        page.keyboard.press("s")
     assert shown(page) != first
+    go(page, "Queue")
     page.get_by_role("link", name="1 left for later").click()
     expect(page.locator("#stage")).to_have_attribute("data-key", first)
     expect(page.get_by_role("button", name="large")).to_be_enabled()
     page.keyboard.press("2")
     page.keyboard.press("Enter")
-    expect(page.locator(".empty")).to_contain_text("Nothing is left for later")
-    decided = [LocalProject(project).items(question=name, show="owner")["label"].tolist() for name in ("label", "size")]
+    expect(page.locator(".panel")).to_contain_text("11 items to go")
+    decided = [
+        local_project(project).items(question=name, show="owner")["label"].tolist() for name in ("label", "size")
+    ]
     assert decided == [["cat"], ["large"]]

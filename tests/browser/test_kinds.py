@@ -8,7 +8,7 @@ from support.pages import press
 from support.servers import serving_on_demand
 
 from crewlabel import Project
-from crewlabel.client.local import LocalProject
+from crewlabel.client.project import Project, local_project
 from crewlabel.items import ITEM_KINDS
 from crewlabel.project.folder.creating import QuestionPlan
 from crewlabel.questions import QUESTION_KINDS
@@ -31,7 +31,7 @@ def test_an_item_is_shown_alike_to_labelers_and_the_owner(name, visit, tmp_path)
 
 @pytest.mark.parametrize("kind", QUESTION_KINDS.values(), ids=QUESTION_KINDS)
 def test_a_question_is_answered_by_keys(kind, visit, served):
-    project = LocalProject(served(3, classes=[], questions=[QuestionPlan("asked", ["a", "b"], kind.name)]))
+    project = local_project(served(3, classes=[], questions=[QuestionPlan("asked", ["a", "b"], kind.name)]))
     press(page := visit(project.invite("ann")["link"][0]), "b")
     page.keyboard.press("Enter")
     assert eventually(lambda: project.votes()["label"].tolist()) == [kind.answer_of(["b"])]

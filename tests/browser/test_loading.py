@@ -12,7 +12,7 @@ from crewlabel.web.server import serving
     [
         ("", "Grid", "#stage .grid"),
         ("/settings", "Save", "#outcome p"),
-        ("/review", "Leave for later", "#left a"),
+        ("/queue/answer", "Can't tell", "#undo:enabled"),
     ],
 )
 def test_a_button_works_as_soon_as_it_is_shown_on_a_slow_network(visit, project_maker, path, button, outcome):

@@ -7,7 +7,7 @@ from support.crew import eventually, table_of
 from support.data import true_class
 from support.pages import link, shown
 
-from crewlabel.client.local import LocalProject
+from crewlabel.client.project import local_project
 from crewlabel.project.labelers.invitations import owner_link
 from crewlabel.store import items
 
@@ -29,7 +29,7 @@ def test_a_labeler_reads_about_classes_writes_a_note_and_gets_a_question_only_af
     visit, served, tmp_path
 ):
     project = served(12, photos=True)
-    handle = LocalProject(project, on_warning=bool)
+    handle = local_project(project, on_warning=bool)
     with project.database.reading() as tx:
         stored = items.read_all(tx)
     pd.DataFrame([(each.name, each.content, "<b>Ås</b>") for each in stored], columns=["item", "file", "place"]).to_csv(
@@ -70,7 +70,7 @@ def test_a_labeler_reads_about_classes_writes_a_note_and_gets_a_question_only_af
 
 def test_the_owner_makes_a_class_from_a_cluster_splits_one_and_asks_more(visit, served):
     project = served(90)
-    handle = LocalProject(project, on_warning=bool)
+    handle = local_project(project, on_warning=bool)
     handle.delete_class("bird")
     page = visit(owner_link(project))
     page.on("dialog", lambda dialog: dialog.accept())

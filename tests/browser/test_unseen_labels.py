@@ -7,7 +7,7 @@ from support.crew import decide, names_by_key, refit
 from support.data import CLASSES, true_class
 from support.pages import go, shown
 
-from crewlabel.client.local import LocalProject
+from crewlabel.client.project import local_project
 from crewlabel.project.folder.creating import QuestionPlan
 from crewlabel.project.labelers.invitations import owner_link
 
@@ -16,12 +16,12 @@ pytestmark = pytest.mark.slow
 
 def vote(project, names, **more):
     votes = pd.DataFrame({"item": names, "labeler": "ann", "label": map(true_class, names), **more})
-    LocalProject(project, on_warning=bool).import_votes(votes)
+    local_project(project, on_warning=bool).import_votes(votes)
     refit(project)
 
 
 def decided(project, question="label"):
-    table = LocalProject(project).items(show="owner", question=question)
+    table = local_project(project).items(show="owner", question=question)
     return dict(zip(table["item"], table["label"], strict=True))
 
 
@@ -67,7 +67,7 @@ def test_enter_while_choosing_items_changes_none(visit, served):
 
 def test_enter_on_an_item_of_a_cluster_makes_no_class(visit, served):
     project = served(30)
-    LocalProject(project).allow_none_of_these()
+    local_project(project).allow_none_of_these()
     birds = [f"i{number:03}" for number in range(2, 30, 3)]
     vote(project, birds, label="none of these")
     page = visit(owner_link(project))
@@ -80,10 +80,10 @@ def test_enter_on_an_item_of_a_cluster_makes_no_class(visit, served):
 
 def test_enter_while_mending_does_not_answer_a_question_that_has_no_label(visit, served):
     project = served(12, questions=[QuestionPlan("tags", ["red", "round"], "multi_label")])
-    LocalProject(project).allow_none_of_these(question="label")
+    local_project(project).allow_none_of_these(question="label")
     names = list(names_by_key(project).values())
     decide(project, names[:1], {"label": true_class(names[0])})
-    LocalProject(project).remove(names[1:])
+    local_project(project).remove(names[1:])
     refit(project)
     page = visit(owner_link(project))
     go(page, "Queue")
@@ -103,7 +103,7 @@ def test_the_page_of_a_removed_item_takes_no_answer_until_it_is_put_back(visit, 
     go(page, "Items")
     page.get_by_role("link", name="i004").click()
     expect(page.get_by_role("button", name="bird")).to_be_enabled()
-    LocalProject(project).remove("i004")  # by a colleague, while the page is open
+    local_project(project).remove("i004")  # by a colleague, while the page is open
     page.keyboard.press("3")
     expect(page.locator("#outcome")).to_contain_text("'i004' are removed")
     expect(page.get_by_role("button", name="bird")).to_have_count(0)

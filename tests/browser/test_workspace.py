@@ -100,12 +100,13 @@ def test_from_an_empty_workspace_to_certified_labels(visit, tmp_path, kind):
                 labeler.keyboard.press(str(1 + CLASSES.index(truth[shown(labeler)])))
             expect(labeler.locator("#count")).to_have_text("12 votes")
 
-        go(page, "Finish")
+        go(page, "Queue")
+        page.get_by_role("link", name="Reach a target").click()
         page.get_by_label("Target accuracy").fill("85")
         page.get_by_role("button", name="Save").click()
         page.get_by_role("link", name="Answer items").click()
-        waiting = "() => !location.pathname.endsWith('queue') || document.getElementById('stage')?.dataset.key"
-        while page.wait_for_function(waiting, timeout=120_000) and page.url.endswith("queue"):
+        waiting = "() => !location.pathname.endsWith('answer') || document.getElementById('stage')?.dataset.key"
+        while page.wait_for_function(waiting, timeout=120_000) and "/answer" in page.url:
             if key := page.evaluate("document.getElementById('stage')?.dataset.key"):
                 page.keyboard.press(str(1 + CLASSES.index(truth[key])))
         expect(page.locator("#certificate")).to_contain_text("Certificate 1.")

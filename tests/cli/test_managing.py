@@ -27,7 +27,10 @@ def test_questions_settings_classes_and_examples(run, tmp_path):
     assert (status["items"], status["stopped"]) == (8, "owner")
     run("reopen p")
     assert "Stopped" not in run("status p")
-    assert run("classes p --question size --rename s small") == "size: small, l\ntags (multi-label): a, b\n"
+    assert (
+        run("classes p --question size --rename s small")
+        == "size (one class): small, l\ntags (any number of classes): a, b\n"
+    )
     assert run("examples p small i001 --question size") == "size: small: i001\n"
     assert "i001,small,1.0,0,owner,size" in run("export p --question size")
     assert run("crowd p").startswith("http://127.0.0.1:8000/crowd/")

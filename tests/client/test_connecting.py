@@ -4,7 +4,7 @@ from support.data import true_class, write_photos
 from support.ports import free_port
 
 from crewlabel import InputError, Project, Unavailable
-from crewlabel.client.local import LocalProject
+from crewlabel.client.project import Project, local_project
 from crewlabel.web.server import serving
 from crewlabel.worker import access
 from crewlabel.worker.refit import Refitter
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_wrong_address_or_token_shows_at_once(project_maker):
-    local = LocalProject(project_maker(3))
+    local = local_project(project_maker(3))
     with serving(local.storage, worker=False) as server:
         with Project.connect(link := local.owner_link()) as project:
             assert project.status().items == 3

@@ -141,6 +141,8 @@ def queue(run):
     run.ok("Refit"), run.ok("Postpone", items=NAMES[:1]), run.refused("Postpone", items=["z"])
     run.ok("AnswerItem", key="a", item=NAMES[1], answers={"label": "cat"})
     run.refused("AnswerItem", key="b", item=NAMES[1], answers={"label": "dog"})
+    run.ok("CountUnreviewed"), run.ok("ReleaseItems", holder="page")
+    run.ok("ReadGuess", key=run.ok("TakeFromQueue", goal="later", holder="page").items[0].key)
     run.ok("UndoAnswer", key="a"), run.ok("Refit"), run.ok("AdviseAudit")
     run.refused("AbandonAudit"), run.refused("StartAudit", size=0)
     run.ok("StartAudit", size=30), run.ok("AbandonAudit"), run.ok("StartAudit", size=30)

@@ -7,7 +7,7 @@ from support.crew import join, live_votes, names_by_key, table_of, vote_rightly
 from support.data import blobs, texts, write_items
 
 from crewlabel import InputError, Project
-from crewlabel.client.local import LocalProject
+from crewlabel.client.project import Project, local_project
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.labelers import crowd_link
 from crewlabel.project.review.gallery import Filter, browse
@@ -33,7 +33,7 @@ def interrupt():
 def test_labelers_vote_between_its_parts(make_project, between_parts):
     (ann,) = join(project := make_project(30), "ann")
     between_parts += [bool, lambda: vote_rightly(project, ann, 2)]
-    assert LocalProject(project).import_votes(VOTES).new == 30
+    assert local_project(project).import_votes(VOTES).new == 30
     assert (len(live_votes(project)), between_parts) == (32, [])
 
 
@@ -47,7 +47,7 @@ NEXT_STEPS = {
 
 @pytest.mark.parametrize("after_kill", NEXT_STEPS.values(), ids=NEXT_STEPS)
 def test_one_that_is_cut_off_leaves_nothing(make_project, between_parts, monkeypatch, after_kill):
-    handle = LocalProject(project := make_project(30), on_warning=bool)
+    handle = local_project(project := make_project(30), on_warning=bool)
     join(project, "ann")
     handle.import_votes(VOTES[:3].assign(label="dog"))
     between_parts += [bool, bool, interrupt]
@@ -65,12 +65,12 @@ def test_one_that_is_cut_off_leaves_nothing(make_project, between_parts, monkeyp
 def test_a_person_who_may_come_by_the_open_link_gets_a_turn_too(project_maker, between_parts):
     crowd_link.open_link(project := project_maker(30))
     between_parts += [bool] * 3
-    assert (LocalProject(project).import_votes(VOTES).new, between_parts) == (30, [])
+    assert (local_project(project).import_votes(VOTES).new, between_parts) == (30, [])
 
 
 def test_items_are_hidden_until_their_last_part_is_in(make_project, between_parts, tmp_path):
     (ann,) = join(project := make_project(3), "ann")
-    handle, seen = LocalProject(project, on_warning=bool), []
+    handle, seen = local_project(project, on_warning=bool), []
 
     def work():
         vote_rightly(project, ann, 10)
@@ -92,7 +92,7 @@ def test_items_are_hidden_until_their_last_part_is_in(make_project, between_part
 @pytest.mark.parametrize("is_killed", [False, True])
 def test_items_that_are_cut_off_leave_nothing(make_project, between_parts, monkeypatch, tmp_path, is_killed):
     join(project := make_project(3), "ann")
-    handle = LocalProject(project)
+    handle = local_project(project)
     between_parts += [bool, bool, interrupt]
     with monkeypatch.context() as killed, pytest.raises(KeyboardInterrupt):  # noqa: PT012
         if is_killed:
@@ -116,7 +116,7 @@ def test_copies_are_found_across_parts(between_parts, tmp_path):
 
 
 def test_a_page_of_many_items_is_the_top_of_the_whole_order(project_maker):
-    handle = LocalProject(project := project_maker(900))
+    handle = local_project(project := project_maker(900))
     handle.import_votes(VOTES.assign(label=["cat", "dog", "bird"] * 10))
     handle.refit()
     for order in ("doubtful", "sure", "votes"):

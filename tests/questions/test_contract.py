@@ -13,9 +13,11 @@ from support.added_kinds import Shortlist
 from support.chat_server import completion, item_in
 from support.crew import join, names_by_key
 from support.data import CLASSES, texts, true_class
+from typer.testing import CliRunner
 
 import crewlabel
 from crewlabel import InputError, Project
+from crewlabel.cli import app
 from crewlabel.library.model import kind_of
 from crewlabel.project.folder.creating import QuestionPlan
 from crewlabel.project.labelers import labeling
@@ -131,6 +133,19 @@ def test_a_language_model_is_told_the_form_of_an_answer_and_gives_labels(kind, e
     request = endpoint.requests[0]
     assert kind.wanted in request["messages"][0]["content"]
     assert request["response_format"]["json_schema"]["schema"]["properties"]["answer_2"] == kind.json_schema(CLASSES)
+
+
+def test_python_and_the_command_make_a_project_with_it(kind, tmp_path):
+    texts(3).to_csv(items := tmp_path / "items.csv", index=False)
+    Project.create(
+        tmp_path / "python", items, encoder="none", on_warning=print, **{kind.keyword: {"q": CLASSES}}
+    ).close()
+    option = f"--{kind.option.replace('_', '-')}"
+    arguments = ["init", str(tmp_path / "command"), "--items", str(items), "--encoder", "none", option, "q=a,b"]
+    assert CliRunner().invoke(app, arguments, catch_exceptions=False).exit_code == 0
+    for name in ("python", "command"):
+        with Project.open(tmp_path / name) as project:
+            assert [(each.question, each.kind) for each in project.status().questions] == [("q", kind.name)]
 
 
 def test_it_can_rest_on_a_condition(kind, project):

@@ -17,15 +17,8 @@ MAY_NAME_KINDS = (
     "encoders/",  # each declares what it takes
     "formats/tools/",  # other tools have words of their own, such as Label Studio's "rating"
 )
-STILL_BRANCHING = {
-    *("cli/classes.py", "cli/items.py", "client/creating.py", "client/results.py", "project/items/previews.py"),
-    *("project/review/decisions.py", "store/decisions.py", "web/owner/settings.py"),
-    *("web/static/uploads/new_project.js", "web/templates/answering.html", "web/templates/owner/gallery.html"),
-    *("web/templates/owner/machines.html", "web/templates/workspace/new.html", "worker/answers.py"),
-    *("worker/comparing.py", "worker/fitted.py", "worker/machine_priors.py", "worker/machine_results.py"),
-}
 KIND_MODULES = {type(kind).__module__ for kind in (*QUESTION_KINDS.values(), *ITEM_KINDS.values())}
-FLAG = re.compile(r"(?<!option)\.(multiple|answer_type|is_ordered|judges_each_class)\b|\bDEFAULT_KIND\b")
+FLAG = re.compile(r"(?<!option)\.(multiple|answer_type)\b|\bDEFAULT_KIND\b")
 QUESTION, ITEM = (rf"""["']({"|".join(kinds)})["']""" for kinds in (QUESTION_KINDS, ITEM_KINDS))
 # The kinds of item have common words as names, so only a comparison or a list gives one away.
 NAMED = re.compile(rf"{QUESTION}|(kind|encoded_as)[\w.]* (===?|!==?|in|not in) [(\[{{]?{ITEM}")
@@ -68,8 +61,7 @@ def test_no_other_code_branches_on_a_kind():
             name = path.relative_to(PACKAGE).as_posix()
             if not name.startswith(MAY_NAME_KINDS) and (own := branches_in(path.read_text(encoding="utf-8"))):
                 found[name] = own
-    assert {name: own for name, own in found.items() if name not in STILL_BRANCHING} == {}
-    assert STILL_BRANCHING - found.keys() == set()
+    assert found == {}
 
 
 @pytest.mark.parametrize(

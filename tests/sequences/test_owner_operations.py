@@ -70,7 +70,7 @@ class OwnersOperations(RuleBasedStateMachine):
 
     def close(self):
         if self.project is not None:
-            self.site.app.state.served.close()
+            self.site.close()
             self.project.close()
 
     def teardown(self):

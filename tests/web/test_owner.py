@@ -9,8 +9,9 @@ from crewlabel.project.labelers import labeling
 from crewlabel.project.labelers.invitations import owner_link
 from crewlabel.web import owner
 
-PAGES = ["", "/people", "/gallery", "/gallery?show=removed", "/review", "/audit", "/settings", "/data"]
-PAGES += ["/gallery?view=grid", "/settings/classes", "/import?holds=predictions", "/finish", "/machines"]
+PAGES = ["", "/people", "/gallery", "/gallery?show=removed", "/queue/answer", "/settings", "/data"]
+PAGES += ["/gallery?view=grid", "/settings/classes", "/import?holds=predictions", "/machines"]
+PAGES += [f"/queue?goal={goal}" for goal in ("mend", "measure", "target")]
 BATCH = "/api/v1/uploads/0123456789abcdef"
 
 
@@ -77,7 +78,8 @@ def test_the_gallery_filters_by_class_confidence_labeler_and_reports(serve, proj
     assert shown(most=100 * middle) == labels["item"][labels["confidence"] <= middle].tolist()
     assert set(shown(labeler="ann")) == set(table_of(project, "votes").whole()["item"]) == set(shown(show="crowd"))
     assert shown(show="broken") == [names[broken.key]]
-    assert f">{labels['item'].iloc[0]}</h2>" in client.get("/owner/review").text
+    to_mend = client.post("/api/v1/finish/queue", json={"goal": "mend"}).json()["items"]
+    assert to_mend[0]["name"] == labels["item"].iloc[0]
 
 
 def test_a_table_and_its_features_are_added_from_the_page(serve, project_maker, tmp_path):
@@ -145,7 +147,7 @@ def test_during_an_audit_review_and_items_give_the_audit_as_the_reason(serve, pr
     vote_rightly(project, *join(project, "ann"), 5)
     client = serve(project).owner()
     client.post("/api/v1/audit/start", json={"size": 9}).raise_for_status()
-    assert "hidden until the open audit ends" in client.get("/owner/review").text
+    assert "hidden until the open audit ends" in client.get("/owner/queue?goal=mend").text
     assert "9 items of the open audit are hidden" in client.get("/owner/gallery").text
     refused = client.post("/api/v1/actions", json={"action": "confirm", "items": ["i000"]})
     assert "in the open audit" in refused.json()["detail"]

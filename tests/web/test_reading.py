@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import select
 from support.crew import crowd_with_a_contrarian, refit
 
-from crewlabel.client.local import LocalProject
+from crewlabel.client.project import local_project
 from crewlabel.project.labelers import crowd_link, labeling
 from crewlabel.project.labelers.invitations import invite
 from crewlabel.project.settings.classes import add_class
@@ -20,18 +20,15 @@ UNANSWERED = ("certificate", "models", "uploads/{batch}/sample", "columns/accura
 
 
 def every_row(project):
-    """Without the holds, which only say whose page shows an item."""
     with project.database.reading() as tx:
-        return {
-            name: tx.execute(select(table)).all() for name, table in metadata.tables.items() if name != "held_items"
-        }
+        return {name: tx.execute(select(table)).all() for name, table in metadata.tables.items()}
 
 
 @pytest.mark.parametrize("snapshot", ["none", "behind", "of other classes", "current"])
 def test_no_get_route_changes_the_database(serve, make_project, monkeypatch, snapshot):
     """Unless the snapshot is current, a refit would pause `bad`."""
     project = make_project(60)
-    LocalProject(project).add_machine("bad", pd.DataFrame({"item": ["i000"], "label": "cat"}))
+    local_project(project).add_machine("bad", pd.DataFrame({"item": ["i000"], "label": "cat"}))
     if snapshot != "none":
         refit(project)
     ann, *_ = crowd_with_a_contrarian(project)

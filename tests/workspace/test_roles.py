@@ -13,17 +13,17 @@ from crewlabel.web.workspace.app import PROJECT_ROUTERS, ROUTERS
 from crewlabel.workspace.projects import read_log
 
 FOR_REVIEWERS = {
-    *(f"/owner{page}" for page in ("", "/gallery", "/review", "/item", "/items/{key}", "/labeler", "/audit")),
-    *(f"/owner/{page}" for page in ("audit/item", "finish", "finish/queue", "certificate")),
+    *(f"/owner{page}" for page in ("", "/gallery", "/item", "/items/{key}", "/labeler")),
+    *(f"/owner/{page}" for page in ("queue", "queue/answer", "certificate")),
     *(f"/owner/plots/{name}.svg" for name in ("labels", "accuracy", "statistic", "quality")),
     *(
         f"/api/v1/{name}"
         for name in ("decisions", "decisions/by-item", "examples", "remove", "find", "postpone", "join")
     ),
     *(f"/api/v1/{name}" for name in ("actions", "actions/undo", "audit/waiting", "audit/answers", "certificate")),
-    *(f"/api/v1/finish/{name}" for name in ("queue", "cant-tell", "ask-again")),
+    *(f"/api/v1/finish/{name}" for name in ("queue", "release", "cant-tell", "ask-again")),
     *(f"/api/v1/decisions/{name}" for name in ("answer", "undo")),
-    *(f"/api/v1/{name}" for name in ("item", "texts")),
+    *(f"/api/v1/{name}" for name in ("item", "item/guess", "unreviewed", "texts")),
 }
 FOR_ANYBODY = {"/sign-in", "/welcome/{token}", "/sso/callback", "/healthz"}
 FOR_ANYBODY |= {f"/api/v1/{name}" for name in ("sign-in", "sign-out", "welcome", "sso")}
@@ -102,7 +102,7 @@ def test_a_reviewer_sees_no_money_and_their_labels_are_final(office):
         refit(storage)
     reviewer = office.member("pets", "rita", "reviewer")
     assert "ZAR" in office.admin.get("/p/pets/owner").text
-    for page in ("", "/gallery", "/review", "/finish", "/audit", "/labeler?name=bad"):
+    for page in ("", "/gallery", "/queue", "/queue?goal=measure", "/queue?goal=target", "/labeler?name=bad"):
         text = reviewer.get(f"/p/pets/owner{page}").raise_for_status().text
         assert not re.search("ZAR|7[.]77|owner/settings|api/v1/export", text), page
     reviewer.post("/p/pets/api/v1/decisions", json={"items": ["i000"], "answers": {"label": "dog"}}).raise_for_status()

@@ -41,6 +41,10 @@ from crewlabel.remedies import worded_for
 class _Command(TyperCommand):
     """A command that checks its raw arguments, and whose errors suggest command-line remedies."""
 
+    def get_params(self, ctx: Any) -> list[Any]:
+        """Return the arguments and options, which for `init` include one per kind of question."""
+        return [*super().get_params(ctx), *(items.question_options() if self.name == "init" else ())]
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Parse the arguments, refusing a repeated single-value option and a folder given for an output file.
 

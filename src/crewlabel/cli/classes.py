@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from crewlabel.cli.delivery import deliver_table, output_file
 from crewlabel.cli.opening import opened
-from crewlabel.cli.options import Format, Output, Place, Question, Yes, pairs
+from crewlabel.cli.options import Format, Output, Place, Question, Yes, given, pairs
 from crewlabel.cli.terminal import confirm, say
 from crewlabel.errors import InputError
 
@@ -65,9 +65,11 @@ def classes(
             project.describe_class(group[0], question=question, group=group[1])
         if none_of_these:
             project.allow_none_of_these(question)
+        from crewlabel.questions import QUESTION_KINDS
+
         rows = project.classes()
         for asked in project.status().questions:
-            print(f"{asked.question}{' (multi-label)' if asked.multiple else ''}: {', '.join(asked.classes)}")
+            print(f"{asked.question} ({QUESTION_KINDS[asked.kind].hint}): {', '.join(asked.classes)}")
             for row in rows[rows["question"] == asked.question].to_dict("records"):
                 about = [
                     row["state"] == "retired" and "retired",
@@ -82,13 +84,13 @@ def question(
     place: Place,
     name: Annotated[str, Argument(help="The new question's name.")],
     classes: Annotated[str, Argument(metavar="A,B", help="Its classes; a rating's from lowest to highest.")],
-    kind: Annotated[str, Option(help="single_choice, multi_label or rating.")] = "single_choice",
+    kind: Annotated[str | None, Option(help="Its kind, such as multi_label or rating.")] = None,
     only_if: Annotated[str | None, Option(metavar="QUESTION=A,B", help="Ask it only after these answers.")] = None,
 ) -> None:
     """Ask a further question from now on."""
     condition = {earlier: answers.split(",") for earlier, answers in pairs([only_if], "label=dog")} if only_if else None
     with opened(place) as project:
-        project.add_question(name, classes.split(","), kind, only_if=condition)
+        project.add_question(name, classes.split(","), only_if=condition, **given(kind=kind))
     say(f"Added the question {name}.")
 
 

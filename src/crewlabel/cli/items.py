@@ -1,9 +1,12 @@
 """The `init`, `add` and `remove` commands, which create a project and change its items."""
 
 import shlex
-from typing import Annotated
+from functools import cache
+from inspect import Parameter, Signature
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option, Typer
+from typer.main import get_command
 
 from crewlabel.cli.encoders import encoder_line
 from crewlabel.cli.opening import opened
@@ -34,14 +37,37 @@ from crewlabel.errors import counted
 _CAL = "Options of the strategy cal"
 
 
+def question_options() -> list[Any]:
+    """Return an option of `init` for each kind of question."""
+    from crewlabel.questions import QUESTION_KINDS  # slow to import, so only `init` does it
+
+    return [_question_option(kind.name, kind.option, kind.title) for kind in QUESTION_KINDS.values()]
+
+
+@cache
+def _question_option(kind: str, name: str, title: str) -> Any:
+    """Return an option that leaves its values in the context's `meta`, under the name of the kind."""
+
+    def keep(context: Context, values: list[str] | None) -> None:
+        context.meta[kind] = values
+
+    about = f"A further question. An answer is {title.lower()}."
+    option = Option(f"--{name.replace('_', '-')}", metavar="NAME=A,B", help=about, callback=keep, expose_value=False)
+
+    # Typer makes options only from a function's signature.
+    def holder(**_: object) -> None: ...
+
+    annotation = Annotated[list[str] | None, option]
+    holder.__signature__ = Signature([Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)])  # type: ignore[attr-defined]
+    (app := Typer(add_completion=False)).command()(holder)
+    return get_command(app).params[0]
+
+
 def init(
+    context: Context,
     folder: Folder,
     items: Annotated[str, Option(help=ITEMS_HELP)],
     classes: Annotated[str | None, Option(help="The possible answers, separated by commas, or a file.")] = None,
-    question: Annotated[list[str] | None, Option(metavar="NAME=A,B", help="A further single-choice question.")] = None,
-    multi_label: Annotated[
-        list[str] | None, Option(metavar="NAME=A,B", help="A question with any number of answers.")
-    ] = None,
     features: Features = None,
     strategy: Annotated[
         str | None, Option(help="pooled, random, cal, or a baseline of the paper.", show_default="pooled")
@@ -70,7 +96,6 @@ def init(
     decimal: Decimal = None,
     columns: Columns = None,
     raw: Raw = False,
-    rating: Annotated[list[str] | None, Option(metavar="NAME=1,2,3", help="A question with ordered answers.")] = None,
     only_if: Annotated[
         list[str] | None, Option(metavar="NAME:QUESTION=A,B", help="Ask NAME only after these answers.")
     ] = None,
@@ -86,12 +111,13 @@ def init(
     from crewlabel.project.folder import creating
     from crewlabel.project.folder.creating import Plan
     from crewlabel.project.settings.questions import plan_of, with_options
+    from crewlabel.questions import QUESTION_KINDS
     from crewlabel.strategies import DEFAULT_STRATEGY
 
     asked = [
         plan_of(name, classes_or_file(answers), kind, encoding)
-        for texts, kind in ((question, "single_choice"), (multi_label, "multi_label"), (rating, "rating"))
-        for name, answers in pairs(texts, "weather=sun,rain")
+        for kind in QUESTION_KINDS
+        for name, answers in pairs(context.meta[kind], "weather=sun,rain")
     ]
     conditions = {
         names.partition(":")[0]: (names.partition(":")[2], answers.split(","))

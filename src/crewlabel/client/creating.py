@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import Annotated, Any
 
+from pydantic import create_model
+
 from crewlabel.client.sources import Features, Items, feature_source, item_source
 from crewlabel.operations.fields import (
     Condition,
@@ -17,7 +19,8 @@ from crewlabel.operations.fields import (
     read_options,
 )
 from crewlabel.project.folder.creating import Plan
-from crewlabel.project.settings.questions import plan_of, with_options
+from crewlabel.project.settings.questions import QuestionPlan, plan_of, with_options
+from crewlabel.questions import QUESTION_KINDS
 
 
 def _classes_or_file(classes: Any) -> list[str] | Path:
@@ -29,13 +32,18 @@ def _classes_or_file(classes: Any) -> list[str] | Path:
 _Classes = Annotated[list[str] | Path, converted(_classes_or_file)]
 
 
+def _take_questions(keywords: dict[str, Any]) -> list[QuestionPlan]:
+    """Take out the keyword of each kind of question, and return the questions that those give."""
+    kinds = {kind.keyword: kind.name for kind in QUESTION_KINDS.values() if kind.keyword in keywords}
+    fields: dict[str, Any] = dict.fromkeys(kinds, (dict[Text, _Classes] | None, None))
+    given = create_model("Questions", __base__=Request, **fields).from_python({key: keywords.pop(key) for key in kinds})
+    return [plan_of(name, own, kinds[key]) for key, by_name in given for name, own in (by_name or {}).items()]
+
+
 class NewProject(Request):
     """The keywords that `Project.create` names. Each is described there."""
 
     classes: _Classes | None
-    questions: dict[Text, _Classes] | None
-    multi_label: dict[Text, _Classes] | None
-    ratings: dict[Text, _Classes] | None
     only_if: dict[str, Condition] | None
     none_of_these: bool
     show_columns: Texts
@@ -49,9 +57,8 @@ class NewProject(Request):
     seed: int
 
     def plan(self, items: Items, features: Features | None, others: dict[str, Any]) -> Plan:
-        """Return the plan. The `others` among the keywords are settings, or say how tables are read."""
-        by_kind = {"single_choice": self.questions, "multi_label": self.multi_label, "rating": self.ratings}
-        asked = [plan_of(name, own, kind) for kind, given in by_kind.items() for name, own in (given or {}).items()]
+        """Return the plan. The `others` among the keywords are questions or settings, or say how tables are read."""
+        asked = _take_questions(others := dict(others))
         return Plan(
             item_source(items),
             self.classes or [],

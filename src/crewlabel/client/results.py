@@ -105,7 +105,7 @@ class ResultMethods(ProjectBase):
         if "label" not in table:
             return table
         # Parquet gives lists back as arrays, or as JSON where the column also holds single classes.
-        is_list = table["question"].isin([each.question for each in self.status().questions if each.multiple])
+        is_list = table["question"].map({each.question: each.multiple for each in self.status().questions})
         for column in table.filter(regex="^(label$|machine_)") if is_list.any() else ():
             cells = zip(table[column].tolist(), table[column].notna(), is_list, strict=True)
             labels = [(_as_list(cell) if listed else cell) if known else None for cell, known, listed in cells]

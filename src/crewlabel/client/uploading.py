@@ -24,7 +24,7 @@ Put = Callable[[str, str, BinaryIO], None]  # sends one file of an upload, under
 def upload_items(put: Put, source: Source, progress: Progress) -> tuple[str, str, str | None]:
     """Send items that were read here, and return the batch, the name of its table, and that of its features."""
     batch, names = secrets.token_hex(8), [item.name for item in source.items]
-    table = pd.DataFrame({"item": names, "text": [item.text for item in source.items]})
+    table = pd.DataFrame([{"item": item.name, **item.cells} for item in source.items])
     if source.items[0].is_file:
         table["file"] = [f"{n}{PurePosixPath(item.content).suffix}" for n, item in enumerate(source.items)]
         for done, (item, name) in enumerate(zip(source.items, table["file"], strict=True), 1):

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from crewlabel.engine.labels import Labels
-from crewlabel.engine.question import Decisions, Question
+from crewlabel.engine.question import ClassRole, Decisions, Question
 from crewlabel.models.arrays import Floats, Ints, Mask
-from crewlabel.questions.base import NO_CLASS, Answers
+from crewlabel.questions.base import Answers
 
 _COLUMNS = ("item", "labeler", "label", "time", "fresh")
 
@@ -28,12 +28,12 @@ def with_implied_votes(questions: Sequence[Question], votes: Sequence[Answers]) 
             continue
         failing = _failing(question, questions[question.earlier], found[question.earlier])
         kept = own.where(~np.isin(pairs(own), pairs(failing)))
-        implied = replace(failing, label=np.full(len(failing.item), question.not_applicable))
+        implied = replace(failing, label=np.full(len(failing.item), question.when_not_asked[0]))
         item, labeler, label, time, fresh = (
             np.concatenate([getattr(kept, name), getattr(implied, name)]) for name in _COLUMNS
         )
         order = np.argsort(time, kind="stable")
-        found.append(Answers(item[order], labeler[order], label[order], time[order], fresh[order], own.sets))
+        found.append(Answers(item[order], labeler[order], label[order], time[order], fresh[order]))
     return found
 
 
@@ -49,8 +49,8 @@ def with_implied_decisions(
         implied = {}
         if question.earlier is not None:
             earlier, given = questions[question.earlier], (final or found)[question.earlier]
-            failing = (item for item, each in given.items() if question.is_ruled_out(earlier, each.codes))
-            implied = {item: given[item]._replace(codes=[question.not_applicable]) for item in failing}
+            failing = (item for item, each in given.items() if question.is_ruled_out(earlier, each.ids))
+            implied = {item: given[item]._replace(ids=question.when_not_asked) for item in failing}
         found.append({**own, **implied})
     return found
 
@@ -61,23 +61,23 @@ def ruled_out(question: Question, earlier: Question, votes: Answers, decided: De
     mask = np.zeros(n_items, dtype=bool)
     mask[np.setdiff1d(failing.item, votes.item[~np.isin(pairs(votes), pairs(failing))])] = True
     for item, decision in decided.items():
-        mask[item] = question.is_ruled_out(earlier, decision.codes)
+        mask[item] = question.is_ruled_out(earlier, decision.ids)
     return mask
 
 
 def is_asked(question: Question, earlier: Labels) -> Mask:
     """Return a mask of the items whose `earlier` label meets the question's condition."""
     asked = np.zeros(len(earlier.items), dtype=bool)
-    for number in question.asked_after:
+    for number in question.only_if.numbers if question.only_if else ():
         asked |= earlier.has(number)
     return asked
 
 
 def given_earlier(question: Question, chances: Floats, earlier: Labels) -> Floats:
     """Return a question's probabilities given the `earlier` labels. They are changed in place."""
-    asked, number = is_asked(question, earlier), question.not_applicable
+    asked, number = is_asked(question, earlier), question.number_with(ClassRole.NOT_APPLICABLE)
     chances[earlier.known & ~asked] = 0
-    if number != NO_CLASS:
+    if number is not None:
         chances[earlier.known & ~asked, number] = 1
         chances[asked] += 1e-12  # or nothing might be left
         chances[asked, number] = 0
@@ -88,8 +88,8 @@ def given_earlier(question: Question, chances: Floats, earlier: Labels) -> Float
 def _failing(question: Question, earlier: Question, votes: Answers) -> Answers:
     """Return one row of each answer to the `earlier` question that fails the condition."""
     # A multi-label answer has a row per class. It fails if no row meets the condition, and some row fails it.
-    codes, answer = np.unique(votes.label).tolist(), pairs(votes)
-    fails = np.isin(votes.label, [code for code in codes if question.is_ruled_out(earlier, [code])])
-    meets = ~fails & np.isin(votes.label, [code for code in codes if earlier.possible_numbers([code])])
+    ids, answer = np.unique(votes.label).tolist(), pairs(votes)
+    fails = np.isin(votes.label, [id_ for id_ in ids if question.is_ruled_out(earlier, [id_])])
+    meets = ~fails & np.isin(votes.label, [id_ for id_ in ids if earlier.possible_numbers([id_])])
     failing = votes.where(fails & ~np.isin(answer, answer[meets]))
     return failing.where(~pd.Index(pairs(failing)).duplicated())

@@ -7,10 +7,11 @@ import numpy as np
 
 from crewlabel.engine.job import Job
 from crewlabel.engine.job_fit import JobFit
+from crewlabel.engine.question import ClassRole
 from crewlabel.models.arrays import Ints
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.machines.prior import MachinePrior
-from crewlabel.questions.base import NO_CLASS, Subproblem, places_of
+from crewlabel.questions.base import Subproblem, places_of
 from crewlabel.strategies import Fit, Strategy, check_uses_machines
 
 
@@ -85,8 +86,8 @@ class Fitter:
         priors = self._priors[number][1]
         if question.earlier is None or not any(priors):
             return priors
-        left_out, code = job.ruled_out(number), question.not_applicable
+        left_out, label = job.ruled_out(number), question.number_with(ClassRole.NOT_APPLICABLE)
         return [
-            prior and prior.without(left_out, None if code == NO_CLASS else own.places[code] if own.places else code)
+            prior and prior.without(left_out, label if label is None or own.places is None else own.places[label])
             for prior, own in zip(priors, subproblems, strict=True)
         ]

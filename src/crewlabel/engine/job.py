@@ -8,7 +8,6 @@ import numpy as np
 
 from crewlabel.engine.conditions import pairs, ruled_out, with_implied_decisions, with_implied_votes
 from crewlabel.engine.copies import decisions_on_originals, votes_on_originals
-from crewlabel.engine.labels import Labels
 from crewlabel.engine.question import Decisions, Question
 from crewlabel.engine.subproblems import Features, subproblems_of
 from crewlabel.models.arrays import Ints, Mask
@@ -40,8 +39,8 @@ class Pool:
 class Job:
     """The evidence that a `Fitter` takes, with the subproblems that it makes of each question.
 
-    `votes` and the owner's labels in `decided` have an entry per question. So have `informative`, which adds the
-    decisions that a change of classes has left open, and `frozen`, whose labels stand in the place of the model's.
+    `votes`, by class id, and the owner's labels in `decided` have an entry per question. So has `informative`,
+    which adds the decisions that a change of classes has left open.
     `standings` says of each labeler whether they are active, flagged or paused, and `present` whether they take work.
     """
 
@@ -56,9 +55,8 @@ class Job:
         policy: Policy,
         *,
         informative: Sequence[Decisions] | None = None,
-        frozen: Sequence[Labels] = (),
     ) -> None:
-        self.pool, self.questions, self.policy, self.frozen = pool, questions, policy, frozen
+        self.pool, self.questions, self.policy = pool, questions, policy
         self.decided = with_implied_decisions(questions, decided)
         gold = with_implied_decisions(questions, informative, self.decided) if informative else self.decided
         self._gold = [decisions_on_originals(own, pool.original) for own in gold]

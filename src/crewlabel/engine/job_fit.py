@@ -115,15 +115,10 @@ class JobFit:
         return chances
 
     def labels(self, number: int) -> Labels:
-        """Return a question's labels for the kept items: the owner's, or else any frozen ones, or else the model's."""
+        """Return a question's labels for the kept items: the owner's, or else the model's."""
         if number not in self._labels:
-            question, chances = self.job.questions[number], self.probabilities(number)
-            labels = self._models_labels(number, chances)
-            if self.job.frozen:
-                frozen = self.job.frozen[number]
-                labels = labels.with_frozen(frozen.label, np.where(frozen.decided, np.nan, frozen.confidence), chances)
-            chosen = {item: question.class_numbers(own.codes) for item, own in self.job.decided[number].items()}
-            self._labels[number] = labels.with_owners_labels(chosen)
+            labels = self._models_labels(number)
+            self._labels[number] = labels.with_decisions(self.job.questions[number], self.job.decided[number])
         return self._labels[number]
 
     def all_labels(self) -> list[Labels]:
@@ -185,7 +180,7 @@ class JobFit:
         fitted = zip(self.job.subproblems[number], self.fits[number], strict=False)
         return [(subproblem, fit.machine_findings(asked)) for subproblem, fit in fitted]
 
-    def _models_labels(self, number: int, chances: Floats) -> Labels:
+    def _models_labels(self, number: int) -> Labels:
         """Return the model's labels, whose confidence is NaN for the items about which nothing is known."""
         pool, question = self.job.pool, self.job.questions[number]
         records = [each.record for each in self.job.subproblems[number]]
@@ -202,7 +197,7 @@ class JobFit:
         answered |= votes > 0
         for prior in filter(None, (fit.machines for fit in self.fits[number])):
             answered[pool.encoded[prior.covered()]] = True
-        label, confidence = question.kind.likeliest(chances)
+        label, confidence = question.kind.likeliest(self.probabilities(number))
         # An item without answers has a label only through its features, and only if some answered item has features.
         answered, has_features = answered[original], pool.ready[original] & (pool.features is not None)
         confidence = np.where(answered | (has_features & (answered & has_features).any()), confidence, np.nan)

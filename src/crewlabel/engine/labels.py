@@ -1,15 +1,15 @@
 """One question's labels."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
+from crewlabel.engine.question import Decisions, Question
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.questions import QUESTION_KINDS, Answer, QuestionKind
 
-COLUMNS = ("label", "confidence", "votes", "decided")
+_COLUMNS = ("label", "confidence", "votes", "decided")
 
 
 @dataclass(frozen=True)
@@ -28,17 +28,42 @@ class Labels:
     decided: Mask  # by the owner
     kind: str = ""  # of the question; empty in audits from before format 3
 
+    @classmethod
+    def unknown(cls, question: Question, items: Ints) -> Self:
+        """Return labels that say nothing about any of these items."""
+        count = len(items)
+        return cls(
+            question=question.name,
+            classes=question.classes,
+            items=items,
+            label=question.kind.label_array([[]] * count, len(question.classes)),
+            confidence=np.full(count, np.nan),
+            votes=np.zeros(count, np.intp),
+            decided=np.zeros(count, bool),
+            kind=question.kind.name,
+        )
+
+    def over(self, question: Question, items: Ints) -> Self:
+        """Return the labels of these ascending items. Nothing is known of those that have no row here."""
+        if items is self.items or np.array_equal(items, self.items):
+            return self
+        wider = self.unknown(question, items)
+        _, rows, own_rows = np.intersect1d(items, self.items, assume_unique=True, return_indices=True)
+        for name in _COLUMNS:
+            getattr(wider, name)[rows] = getattr(self, name)[own_rows]
+        return wider
+
     def rows(self, rows: Ints) -> Self:
         """Return the labels in these rows."""
-        return replace(self, **{name: getattr(self, name)[rows] for name in ("items", *COLUMNS)})
+        return replace(self, **{name: getattr(self, name)[rows] for name in ("items", *_COLUMNS)})
 
-    def with_owners_labels(self, chosen: Mapping[int, Sequence[int]]) -> Self:
-        """Return these labels with the owner's, given as class numbers by item, in the place of the model's."""
-        if not (chosen or self.decided.any()):
+    def with_decisions(self, question: Question, decided: Decisions) -> Self:
+        """Return these labels with the owner's decisions in the place of the model's."""
+        if not (decided or self.decided.any()):
             return self
-        mask = np.isin(self.items, list(chosen))
+        mask = np.isin(self.items, list(decided))
         label = self.label.copy()
-        numbers = [chosen[item] for item in self.items[mask].tolist()]
+        numbers = [question.class_numbers(decided[item].ids) for item in self.items[mask].tolist()]
         label[mask] = self.question_kind.label_array(numbers, len(self.classes))
         return replace(self, label=label, confidence=np.where(mask, 1.0, self.confidence), decided=mask)
 

@@ -1,53 +1,123 @@
-"""A question as the engine takes it, and the owner's decisions on it."""
+"""A question with its classes, and the owner's decisions on it.
+
+Votes and decisions name a class by its id, which it keeps through every change. In the library, that is its number.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
 
-from crewlabel.questions import QuestionKind
-from crewlabel.questions.base import NO_CLASS, Gap
+from crewlabel.models.votes import Choice
+from crewlabel.questions import Answer, QuestionKind
+from crewlabel.questions.base import Gap
 
-NOT_APPLICABLE = "not applicable"  # the class that answers a question whose condition is not met
-
-
-class Decision(NamedTuple):
-    """The owner's label for one item and question: its codes, when it was given, and the item's `Choice`."""
-
-    codes: Sequence[int]
-    time: float
-    choice: int
+NONE = -1  # the stored id of an answer that names no class, so that it has a row
 
 
-Decisions = Mapping[int, Decision]  # on one question, by item
+class ClassRole(StrEnum):
+    """What a class stands for, if it is none of the owner's own."""
+
+    OTHER = "other"  # "none of these"
+    NOT_APPLICABLE = "not_applicable"  # the question's condition is not met
+
+
+class ClassDetails(NamedTuple):
+    """What is known of a class beside its name. The texts may be empty."""
+
+    description: str = ""
+    group: str = ""
+    role: str | None = None
+    retired: bool = False
+
+
+class Condition(NamedTuple):
+    """An earlier question, and the numbers of its classes after which another question is asked."""
+
+    question: int
+    numbers: frozenset[int]
 
 
 @dataclass(frozen=True)
 class Question:
-    """A question with its classes.
+    """A question with its classes. A class's number is its position in `classes`."""
 
-    Answers name classes by code, as `Answers.label` does: a class's number, NO_CLASS for an answer that names none, or
-    the number of classes plus a position in `sets`.
-    """
-
+    id: int
     name: str
     kind: QuestionKind
-    classes: tuple[Any, ...]  # texts in a project, and any hashable values in the library
-    earlier: int | None = None  # the question on which its condition rests, if it has one
-    asked_after: frozenset[int] = frozenset()  # the classes of that question which meet the condition
-    not_applicable: int = NO_CLASS  # the code that answers it where the condition is not met
-    gaps: tuple[Gap, ...] = ()
-    sets: tuple[tuple[int, ...], ...] = ()  # for each class that was split or deleted, those that it may stand for
+    classes: tuple[str, ...]
+    gaps: tuple[Gap, ...]  # the times before those classes were added, or in which they were merged or deleted
+    numbers: dict[int, int]  # by stored id, also that of a merged class
+    ids: dict[str, int]  # by name, also a former one, which a page that was open before may still send
+    details: tuple[ClassDetails, ...] = ()
+    past_ids: dict[str, int] = field(default_factory=dict)  # by name, of the classes that were split or deleted
+    parts: dict[int, tuple[int, ...]] = field(default_factory=dict)  # by such an id: the numbers that it may stand for
+    only_if: Condition | None = None
 
-    def class_numbers(self, codes: Iterable[int]) -> list[int]:
-        """Return the classes that these codes name, in order and each once."""
-        return sorted({code for code in codes if 0 <= code < len(self.classes)})
+    def class_numbers(self, ids: Iterable[int]) -> list[int]:
+        """Return the numbers of the classes in use that these stored ids stand for, in order and each once."""
+        return sorted({self.numbers[id_] for id_ in ids if id_ in self.numbers})
 
-    def possible_numbers(self, codes: Sequence[int]) -> set[int]:
-        """Return the classes that these codes may stand for, the parts of split ones included."""
-        parts = (self.sets[code - len(self.classes)] for code in codes if code >= len(self.classes))
-        return set(self.class_numbers(codes)).union(*parts)
+    def possible_numbers(self, ids: Iterable[int]) -> set[int]:
+        """Return the numbers of the classes that these stored ids may stand for, the parts of split ones included."""
+        return {n for id_ in ids for n in ((self.numbers[id_],) if id_ in self.numbers else self.parts.get(id_, ()))}
 
-    def is_ruled_out(self, earlier: "Question", codes: Sequence[int]) -> bool:
-        """Return whether this answer to the `earlier` question fails the condition. A deleted class says nothing."""
-        possible = earlier.possible_numbers(codes)
-        return (bool(possible) or list(codes) == [NO_CLASS]) and not possible & self.asked_after
+    def answer(self, ids: Iterable[int]) -> Answer:
+        """Return the answer that these stored ids stand for. It may name a class that was split or deleted since."""
+        ids = list(ids)
+        past = {id_: name for name, id_ in self.past_ids.items() if id_ in ids} if self.past_ids else {}
+        return self.kind.answer_of([*(self.classes[number] for number in self.class_numbers(ids)), *past.values()])
+
+    def stored(self, names: Iterable[str]) -> list[int]:
+        """Return the ids under which an answer that names these classes is stored."""
+        return sorted({self.ids[name] if name in self.ids else self.past_ids[name] for name in names}) or [NONE]
+
+    def offered(self, *, also_retired: bool = False) -> list[tuple[str, ClassDetails]]:
+        """Return the classes to choose from: those without a group, each group's, and last "none of these"."""
+        usable = [
+            (name, own)
+            for name, own in zip(self.classes, self.details, strict=True)
+            if own.role != ClassRole.NOT_APPLICABLE and (also_retired or not own.retired)
+        ]
+        places = {group: place for place, group in enumerate(dict.fromkeys(["", *(own.group for own in self.details)]))}
+        return sorted(usable, key=lambda own: (bool(own[1].role), 0 if self.kind.keeps_order else places[own[1].group]))
+
+    def condition(self, asked: Sequence["Question"]) -> tuple[str, list[str]] | None:
+        """Return the name of the earlier question, and of its classes after which this one is asked, or None."""
+        if self.only_if is None:
+            return None
+        earlier = asked[self.only_if.question]
+        return earlier.name, [earlier.classes[number] for number in sorted(self.only_if.numbers)]
+
+    @property
+    def earlier(self) -> int | None:
+        """The number of the question on which the condition rests, or None if there is no condition."""
+        return self.only_if.question if self.only_if else None
+
+    def number_with(self, role: ClassRole) -> int | None:
+        """Return the number of the class with this role, or None."""
+        return next((number for number, own in enumerate(self.details) if own.role == role), None)
+
+    @property
+    def when_not_asked(self) -> list[int]:
+        """The stored ids that answer the question where its condition is not met."""
+        number = self.number_with(ClassRole.NOT_APPLICABLE)
+        return self.stored([] if number is None else [self.classes[number]])
+
+    def is_ruled_out(self, earlier: "Question", ids: Iterable[int]) -> bool:
+        """Return whether this answer to the `earlier` question, on which the condition rests, fails to meet it."""
+        ids = list(ids)
+        possible = earlier.possible_numbers(ids)
+        says_something = bool(possible) or ids == [NONE]
+        return self.only_if is not None and says_something and not possible & self.only_if.numbers
+
+
+class Decision(NamedTuple):
+    """The owner's label for one item and question: its stored class ids, when, and how the item was chosen."""
+
+    ids: list[int]
+    time: float
+    choice: int = Choice.UNKNOWN
+
+
+Decisions = Mapping[int, Decision]  # on one question, by item

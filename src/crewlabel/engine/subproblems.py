@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from crewlabel.engine.question import Decisions, Question
 from crewlabel.models.arrays import Ints, Mask, Rows
 from crewlabel.models.neighbours import nearest
-from crewlabel.questions.base import Answers, Gap, Subproblem
+from crewlabel.questions.base import NO_CLASS, Answers, Gap, Subproblem
 
 Features = Callable[[Ints], Rows]  # gives the vectors of the items with these numbers
 
@@ -20,11 +21,12 @@ def subproblems_of(
     question: Question, votes: Answers, decided: Decisions, paused: Mask, features: Features | None, ready: Mask
 ) -> list[Subproblem]:
     """Return what the models fit for a question. `ready` marks the items that have their `features`."""
-    rows = [(item, code, each.time) for item, each in decided.items() for code in each.codes]
+    rows = [(item, id_, each.time) for item, each in decided.items() for id_ in each.ids]
     item, label, time = np.array(rows, dtype=float).reshape(-1, 3).T
     nobody = np.zeros(len(rows), np.intp)
-    own = Answers(item.astype(np.intp), nobody, label.astype(np.intp), time, np.ones(len(rows), bool), question.sets)
-    if question.gaps and not (question.kind.judges_each_class or question.kind.is_ordered):
+    own = Answers(item.astype(np.intp), nobody, label.astype(np.intp), time, np.ones(len(rows), bool))
+    votes, own = _by_number(question, votes), _by_number(question, own)
+    if question.gaps and question.kind.may_lack_classes:
         counted = votes.where(~paused[votes.labeler]), own
         votes, own = (each.where(~_outdated(each, question.gaps, counted, features, ready)) for each in (votes, own))
     classes = {str(name): name for name in question.classes}
@@ -33,6 +35,14 @@ def subproblems_of(
     parts = question.kind.subproblems(question.name, tuple(classes), question.gaps, votes, own, paused)
     parts = [replace(part, classes=tuple(classes.get(text, text) for text in part.classes)) for part in parts]
     return [_with_choices(part, decided) for part in parts]
+
+
+def _by_number(question: Question, answers: Answers) -> Answers:
+    """Return the answers with classes by number in the place of their ids."""
+    codes = question.numbers | {id_: code for code, id_ in enumerate(question.parts, len(question.classes))}
+    places, ids = pd.factorize(answers.label)
+    label = np.array([codes.get(id_, NO_CLASS) for id_ in ids.tolist()], np.intp)[places]
+    return replace(answers, label=label, sets=list(question.parts.values()))
 
 
 def _outdated(

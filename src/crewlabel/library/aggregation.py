@@ -11,12 +11,12 @@ import pandas as pd
 from crewlabel.engine.fitter import Fitter
 from crewlabel.engine.job import Job, Pool
 from crewlabel.errors import listing
+from crewlabel.library.disputes import Split
 from crewlabel.library.evidence import Evidence
 from crewlabel.library.machines import MachineReport, Predictions, machine_of, machines_table, reports_on, tables_in
 from crewlabel.library.model import Model
 from crewlabel.library.questions import ClassesByQuestion, Conditions, declared_questions, questions_of
 from crewlabel.library.results import NamedResults
-from crewlabel.library.splits import Split
 from crewlabel.library.vote_frames import VoteFrames, with_predicted_classes, with_predicted_items
 from crewlabel.models.arrays import Floats
 from crewlabel.models.features import checked_features, warn_of_answers
@@ -82,15 +82,13 @@ def aggregate(
     predictions: Predictions | Mapping[str, Predictions] | None = None,
     *,
     classes: Iterable[Hashable] | None = None,
-    questions: ClassesByQuestion | None = None,
-    multi_label: ClassesByQuestion | None = None,
-    ratings: ClassesByQuestion | None = None,
     only_if: Conditions | None = None,
     picked: bool = False,
     sampled: bool = False,
     seed: int = 0,
     false_alarm: float = 0.01,
     min_accuracy: float | None = None,
+    **by_kind: ClassesByQuestion | None,
 ) -> Aggregation:
     """Turn `votes`, a row each with item, labeler, label and perhaps question, into labels by the pooled model.
 
@@ -105,7 +103,9 @@ def aggregate(
     Say how you chose their items: `sampled` if at random, or `picked` if while seeing their labels, as for corrections.
     `predictions` is a machine's table as for `Learner.add_machine`, or several by name. They label their items too.
     """
-    declared = declared_questions(classes, questions, multi_label, ratings)
+    declared = declared_questions(classes, by_kind)
+    if by_kind:
+        raise TypeError(f"aggregate() has no keyword {listing(by_kind)}.")
     frames = VoteFrames(votes, trusted, features, list(declared))
     inferred = {name: frames.inferred(name, only_if) for name in frames.questions if name not in declared}
     by_name = (

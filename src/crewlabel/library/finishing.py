@@ -41,7 +41,9 @@ class OwnerQueue:
         if not self.targets:
             raise InputError("There is nothing to certify. Give the learner a target, as in Learner(..., target=0.95).")
         self._labels = fit.all_labels() if fit else self._labels
-        pool = labels_to_prove(self._questions, self._labels, decided, np.ones_like(self.unclear), self.unclear)
+        pool = labels_to_prove(
+            self._questions, self._labels, decided, np.ones_like(self.unclear), np.flatnonzero(self.unclear)
+        )
         return self._record.proof(pool, self.targets, self._confidence)
 
     def next_rows(self, count: int, decided: Sequence[Decisions], refit: Callable[[], JobFit]) -> list[int]:

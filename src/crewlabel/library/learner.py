@@ -19,23 +19,22 @@ from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.table import cell_text
 from crewlabel.formats.votes.predictions import PredictionTable
 from crewlabel.library.certificates import Certificate, certificate_of
+from crewlabel.library.disputes import Split
 from crewlabel.library.evidence import Evidence
 from crewlabel.library.finishing import OwnerQueue
 from crewlabel.library.machines import Predictions, machine_of, machines_table, reports_on, table_of_model, tables_in
 from crewlabel.library.model import Model
 from crewlabel.library.questions import (
-    ClassesByQuestion,
     Conditions,
     as_list,
-    codes_of,
     declared_questions,
+    ids_of,
     only_follows,
     question_number,
     questions_of,
 )
 from crewlabel.library.results import NamedResults
-from crewlabel.library.roster import Codes, Member, Roster
-from crewlabel.library.splits import Split
+from crewlabel.library.roster import Member, Roster
 from crewlabel.models.arrays import Ints
 from crewlabel.models.features import checked_features, warn_of_answers
 from crewlabel.models.stats.estimates import Estimate
@@ -51,8 +50,9 @@ class Learner:
     `questions`, `multi_label` and `ratings` give further questions' classes by name, and `only_if` their conditions,
     such as {'breed': {'label': 'dog'}}. A method's `question` is needed only if there are several.
 
-    Someone who is not among `labelers` joins with their first `ask` or `tell`. `options` go to the strategy; `shares`
-    is given by name. `target` is the accuracy to certify, and `targets` are further ones, such as "recall of spam 0.9".
+    Someone who is not among `labelers` joins with their first `ask` or `tell`. Other `options` go to the strategy;
+    `shares` is given by name. `target` is the accuracy to certify, and `targets` are further ones, such as
+    "recall of spam 0.9".
     """
 
     def __init__(
@@ -64,9 +64,6 @@ class Learner:
         seed: int = 0,
         careless: str = "pause",
         *,
-        questions: ClassesByQuestion | None = None,
-        multi_label: ClassesByQuestion | None = None,
-        ratings: ClassesByQuestion | None = None,
         only_if: Conditions | None = None,
         false_alarm: float = 0.01,
         min_accuracy: float | None = None,
@@ -80,7 +77,7 @@ class Learner:
         self._items = list(features.index if isinstance(features, pd.DataFrame) else range(len(self._features)))
         self._columns = list(features.columns) if isinstance(features, pd.DataFrame) else None
         self._pool = Pool.whole(values.__getitem__ if values.shape[1] else None, len(values))
-        self._questions = questions_of(declared_questions(classes, questions, multi_label, ratings), only_if)
+        self._questions = questions_of(declared_questions(classes, options), only_if)
         self._policy = Policy(careless, false_alarm, min_accuracy)
         self._policy.check(min(own.kind.choices(len(own.classes)) for own in self._questions))
         self._roster = Roster()
@@ -143,11 +140,11 @@ class Learner:
         row, answers = int(self._rows([row])[0]), self._answers(label, question)
         choice = Choice.stated(picked=picked, sampled=sampled)
         choice = Choice.BLIND if self._queue.was_queued[row] and not picked else choice
-        for number, codes in answers.items():
-            if codes is None or only_follows(self._questions[number], codes):
+        for number, ids in answers.items():
+            if ids is None or only_follows(self._questions[number], ids):
                 self._decided[number].pop(row, None)
             else:
-                self._decided[number][row] = Decision(codes, 0, choice)
+                self._decided[number][row] = Decision(ids, 0, choice)
         self._queue.unclear[row], self._fit = False, None
 
     def owner_queue(self, count: int = 20) -> list[int]:
@@ -320,13 +317,13 @@ class Learner:
             self._fit = None
         return self._roster[name]
 
-    def _answers(self, label: Any, question: str | None) -> dict[int, Codes | None]:
-        """Return the codes of an answer or of a dict of them, by question. A bare None stands for every question."""
+    def _answers(self, label: Any, question: str | None) -> dict[int, list[int] | None]:
+        """Return the class ids of an answer or a dict of them, by question. A bare None stands for every question."""
         if label is None and question is None:
             return dict.fromkeys(range(len(self._questions)))
         by_name = label if isinstance(label, Mapping) else {question: label}
         given = {question_number(self._questions, name): answer for name, answer in by_name.items()}
-        return {at: None if answer is None else codes_of(self._questions[at], answer) for at, answer in given.items()}
+        return {at: None if answer is None else ids_of(self._questions[at], answer) for at, answer in given.items()}
 
     def _rows(self, values: Iterable[int]) -> Ints:
         """Return the distinct rows among `values`, ascending, or raise `InputError` if any is not a row."""

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from crewlabel.engine.question import NOT_APPLICABLE, Question
+from crewlabel.engine.question import NONE, ClassDetails, ClassRole, Condition, Question
 from crewlabel.errors import InputError, listing
 from crewlabel.library.tables import DEFAULT_QUESTION, check_classes
 from crewlabel.models.arrays import Mask
 from crewlabel.questions import DEFAULT_KIND, QUESTION_KINDS, QuestionKind
-from crewlabel.questions.base import NO_CLASS
 
 ClassesByQuestion = Mapping[str, Iterable[Hashable]]
 Conditions = Mapping[str, Mapping[str, Any]]
@@ -26,19 +25,12 @@ class Declared(NamedTuple):
     classes: list[Hashable]
 
 
-def declared_questions(
-    classes: Iterable[Hashable] | None,
-    questions: ClassesByQuestion | None,
-    multi_label: ClassesByQuestion | None,
-    ratings: ClassesByQuestion | None,
-) -> dict[str, Declared]:
-    """Return the questions that these keywords declare, by name and in a project's order."""
+def declared_questions(classes: Iterable[Hashable] | None, keywords: dict[str, Any]) -> dict[str, Declared]:
+    """Return the declared questions by name, in a project's order. Each kind's keyword is taken out of `keywords`."""
     found: dict[str, Declared] = {}
     for keyword, given, kind in (
         ("classes", None if classes is None else {DEFAULT_QUESTION: classes}, DEFAULT_KIND),
-        ("questions", questions, DEFAULT_KIND),
-        ("multi_label", multi_label, QUESTION_KINDS["multi_label"]),
-        ("ratings", ratings, QUESTION_KINDS["rating"]),
+        *((kind.keyword, keywords.pop(kind.keyword, None), kind) for kind in QUESTION_KINDS.values()),
     ):
         if not isinstance(given, Mapping | None):
             raise InputError(f"`{keyword}` must be a dict of classes by question, such as {{'size': [1, 2, 3]}}.")
@@ -66,15 +58,18 @@ def questions_of(declared: Mapping[str, Declared], only_if: Conditions | None) -
     found: list[Question] = []
     for name in sorted(declared, key=depth):
         kind, classes = declared[name]
-        if name not in conditions:
-            found.append(Question(name, kind, tuple(classes)))
-            continue
-        earlier = question_number(found, conditions[name][0])
-        asked_after = frozenset(_class_number(found[earlier], each) for each in conditions[name][1])
-        # It comes first, so that in a rating it lies below all the others.
-        added = [] if kind.judges_each_class else [NOT_APPLICABLE]
-        check_classes([*added, *classes], kind)
-        found.append(Question(name, kind, (*added, *classes), earlier, asked_after, 0 if added else NO_CLASS))
+        condition, roles = None, list[str | None]()
+        if name in conditions:
+            earlier = found[question_number(found, conditions[name][0])]
+            condition = Condition(earlier.id, frozenset(_class_number(earlier, each) for each in conditions[name][1]))
+            if kind.not_applicable:  # it comes first, so that among ordered classes it is the lowest
+                classes, roles = [kind.not_applicable, *classes], [ClassRole.NOT_APPLICABLE]
+                check_classes(classes, kind)
+        details = tuple(ClassDetails(role=role) for role in roles + [None] * (len(classes) - len(roles)))
+        values: tuple[Any, ...] = tuple(classes)  # the user's own, which need not be texts
+        ids = {own: number for number, own in enumerate(values)}
+        numbers = {id_: id_ for id_ in ids.values()}
+        found.append(Question(len(found), name, kind, values, (), numbers, ids, details, only_if=condition))
     return found
 
 
@@ -123,8 +118,8 @@ def rows_by_question(named: "pd.Series[str]", names: Sequence[str], what: str) -
     return {name: (named == name).to_numpy() for name in names if name in given}
 
 
-def codes_of(question: Question, answer: Any) -> tuple[int, ...]:
-    """Return the codes of an answer, which is a class, or a list of classes where the question's kind takes those."""
+def ids_of(question: Question, answer: Any) -> list[int]:
+    """Return the class ids of an answer: a class, or a list of classes where the question's kind takes those."""
     is_class = isinstance(answer, tuple) and answer in list[Hashable](question.classes)  # a class may be a tuple
     is_list = isinstance(answer, LISTS) and not is_class
     numbers = sorted({_class_number(question, each) for each in (answer if is_list else [answer])})
@@ -132,12 +127,12 @@ def codes_of(question: Question, answer: Any) -> tuple[int, ...]:
     if question.kind.classes_in(names if is_list else names[0]) is None:
         wanted = f"{question.kind.wanted} {listing(question.classes, 20)}"
         raise InputError(f"{answer!r} is no answer to {question.name!r}. Give {wanted}.")
-    return tuple(numbers) or (NO_CLASS,)
+    return numbers or [NONE]
 
 
-def only_follows(question: Question, codes: Sequence[int]) -> bool:
+def only_follows(question: Question, ids: list[int]) -> bool:
     """Return whether the owner's label is "not applicable", which only their label on the earlier question can say."""
-    return question.not_applicable != NO_CLASS and tuple(codes) == (question.not_applicable,)
+    return ids == question.when_not_asked != [NONE]
 
 
 def _class_number(question: Question, label: Any) -> int:

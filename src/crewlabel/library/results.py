@@ -12,10 +12,10 @@ from crewlabel.engine.findings import most_against
 from crewlabel.engine.job_fit import JobFit
 from crewlabel.engine.labels import Labels
 from crewlabel.errors import InputError, listing
+from crewlabel.library.disputes import Split
 from crewlabel.library.evidence import Evidence, evidence_on
 from crewlabel.library.model import Model
 from crewlabel.library.questions import question_number
-from crewlabel.library.splits import Split
 from crewlabel.library.tables import labelers_table, labels_table
 from crewlabel.models.stats.estimates import Estimate
 from crewlabel.strategies.careless.joint_assessment import JointAssessment

@@ -10,8 +10,6 @@ from crewlabel.errors import InputError, listing
 from crewlabel.models.arrays import Ints, Mask
 from crewlabel.questions.base import Answers
 
-Codes = tuple[int, ...]  # of one answer
-
 
 @dataclass
 class Member:
@@ -46,7 +44,9 @@ class Roster:
 
     def __init__(self) -> None:
         self._members: dict[Hashable, Member] = {}
-        self._votes: dict[tuple[int, int], dict[int, Codes]] = {}  # by labeler and row, oldest first, then by question
+        self._votes: dict[
+            tuple[int, int], dict[int, list[int]]
+        ] = {}  # by labeler and row, oldest first, then by question
 
     def __contains__(self, name: Hashable) -> bool:
         return name in self._members
@@ -72,11 +72,11 @@ class Roster:
         """Return the mask of the labelers who still take work."""
         return np.array([member.present for member in self], dtype=bool)
 
-    def record_vote(self, member: Member, row: int, answers: Mapping[int, Codes | None]) -> None:
+    def record_vote(self, member: Member, row: int, answers: Mapping[int, list[int] | None]) -> None:
         """Record answers by question, which replace the labeler's earlier ones on that row. None withdraws one."""
         member.asked.discard(row)
         earlier = self._votes.get((member.number, row), {})
-        vote = {question: codes for question, codes in {**earlier, **answers}.items() if codes is not None}
+        vote = {question: ids for question, ids in {**earlier, **answers}.items() if ids is not None}
         if vote != earlier:
             self._votes.pop((member.number, row), None)
             member.excused.discard(row)
@@ -89,9 +89,9 @@ class Roster:
         """Return everybody's answers to a question, oldest first."""
         excused = [member.excused for member in self]
         rows = [
-            (row, labeler, code, time, row not in excused[labeler])
+            (row, labeler, id_, time, row not in excused[labeler])
             for time, ((labeler, row), vote) in enumerate(self._votes.items())
-            for code in vote.get(question, ())
+            for id_ in vote.get(question, ())
         ]
         item, labeler, label, time, fresh = np.array(rows, dtype=np.intp).reshape(-1, 5).T.copy()
         return Answers(item, labeler, label, time.astype(float), fresh.astype(bool))

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crewlabel.engine.question import NOT_APPLICABLE, Decision, Decisions, Question
+from crewlabel.engine.question import Decision, Decisions, Question
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.columns import COLUMN_NAMES, VOTE_ROLES
 from crewlabel.formats.tables.table import cell_text
 from crewlabel.formats.votes.predictions import PredictionTable
 from crewlabel.formats.votes.spelling import class_key, first_spellings
-from crewlabel.library.questions import LISTS, Conditions, Declared, codes_of, only_follows, rows_by_question
+from crewlabel.library.questions import LISTS, Conditions, Declared, ids_of, only_follows, rows_by_question
 from crewlabel.library.tables import DEFAULT_QUESTION, MOST_CLASSES
 from crewlabel.models.arrays import Ints
 from crewlabel.models.votes import Choice
@@ -67,25 +67,25 @@ class VoteFrames:
         same = first_spellings([cell_text(each) for each in cells[commonest_first].tolist()])
         classes = cells[np.unique(commonest_first[same])].tolist()
         has_condition = isinstance(only_if, Mapping) and name in only_if
-        return Declared(kind, [each for each in classes if not (has_condition and each == NOT_APPLICABLE)])
+        return Declared(kind, [each for each in classes if not (has_condition and each == kind.not_applicable)])
 
     def coded(self, question: Question, choice: Choice) -> tuple[Answers, Decisions]:
         """Return each labeler's last answer to a question on each item, and the owner's labels."""
         (places, cells), at = self._answers[question.name], self._on[question.name]
         by_key = {class_key(cell_text(name)): name for name in question.classes}
-        codes = [codes_of(question, _respelled(cell, question, by_key)) for cell in cells.tolist()]
+        ids = [ids_of(question, _respelled(cell, question, by_key)) for cell in cells.tolist()]
         given = sorted(zip(self._trusted_rows.get(question.name, at[:0]).tolist(), places[len(at) :], strict=True))
-        decided = {row: Decision(codes[own], 0, choice) for row, own in given if not only_follows(question, codes[own])}
+        decided = {row: Decision(ids[own], 0, choice) for row, own in given if not only_follows(question, ids[own])}
 
         repeated = pd.Index(self._rows[at] * len(self.labelers) + self._numbers[at]).duplicated(keep="last")
         if repeated.any():
             message = f"{repeated.sum()} votes give way to a later one by the same labeler on the item."
             warnings.warn(message, stacklevel=4)
         at, places = at[~repeated], places[: len(at)][~repeated]
-        padded = np.zeros((len(codes), max(map(len, codes), default=0)), dtype=np.intp)
-        for place, own in enumerate(codes):
+        padded = np.zeros((len(ids), max(map(len, ids), default=0)), dtype=np.intp)
+        for place, own in enumerate(ids):
             padded[place, : len(own)] = own
-        sizes = np.array(list(map(len, codes)), dtype=np.intp)[places]
+        sizes = np.array(list(map(len, ids)), dtype=np.intp)[places]
         at, label = np.repeat(at, sizes), padded[places][np.arange(padded.shape[1]) < sizes[:, None]]
         votes = Answers(self._rows[at], self._numbers[at], label, at.astype(float), np.ones(len(at), dtype=bool))
         if decided and len(at):
@@ -94,7 +94,7 @@ class VoteFrames:
 
     def _warn_of_unvoted(self, question: Question, votes: Answers, decided: Decisions) -> None:
         """Warn of trusted labels whose class, or whose item, no vote has, since that is often a slip."""
-        named = question.class_numbers(code for own in decided.values() for code in own.codes)
+        named = question.class_numbers(id_ for own in decided.values() for id_ in own.ids)
         if unvoted := [question.classes[number] for number in np.setdiff1d(named, votes.label).tolist()]:
             warnings.warn(f"The trusted labels name the classes {listing(unvoted)}, which no vote names.", stacklevel=5)
         if not self._has_features and (unvoted := self.items[np.setdiff1d(list(decided), self._rows)].tolist()):

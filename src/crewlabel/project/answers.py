@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from crewlabel.engine.question import Question
 from crewlabel.errors import InputError, listing
-from crewlabel.store.questions import Question
 
 
 def question_named(asked: Sequence[Question], name: str | None) -> Question:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from crewlabel.library.splits import Split
+from crewlabel.engine.question import Question
+from crewlabel.library.disputes import Split
 from crewlabel.models.stats.estimates import ClassEstimate, Estimate
 from crewlabel.project.finishing.progress import Finishing, has_certificate, read_finishing
 from crewlabel.project.folder.health import Problem, problems
@@ -68,6 +69,7 @@ class QuestionStatus:
     question: str
     classes: list[str]
     multiple: bool
+    kind: str
     labels: dict[str, int] | None = None
     estimated_accuracy: float | None = None
     agreement: float | None = None
@@ -182,7 +184,7 @@ def _target(settings: Settings, audits: list[Audit], asked: list[QuestionStatus]
 
 
 def _question(
-    tx: Transaction, question: questions.Question, summary: dict[str, Any], crowd: list[people.Labeler]
+    tx: Transaction, question: Question, summary: dict[str, Any], crowd: list[people.Labeler]
 ) -> QuestionStatus:
     known = (
         summary["questions"][question.id] if summary.get("informed") and question.id < len(summary["questions"]) else {}
@@ -199,7 +201,7 @@ def _question(
         names = [crowd[number].name for number in split["labelers"]]
         known = known | {"split": Split(names, split["disputed"], [described[each].name for each in split["items"]])}
     known = known | {"confusions": [Confusion(*own) for own in known.get("confusions", [])]}
-    return QuestionStatus(question.name, list(question.classes), question.kind.multiple, **known)
+    return QuestionStatus(question.name, list(question.classes), question.kind.multiple, question.kind.name, **known)
 
 
 def _labeler(person: people.Labeler, summary: dict[str, Any]) -> LabelerStatus:

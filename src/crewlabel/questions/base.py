@@ -108,7 +108,6 @@ class QuestionKind(ABC):
     may_lack_classes = False  # whether an item may fit none of the classes, so that others are looked for
     one_class_decides = False  # whether the owner labels an item by making it an example or a member of one class
     takes_zero_shot = False  # whether the class whose name is most like an item is an answer
-    is_ordered = judges_each_class = False  # only for the files in `STILL_BRANCHING` of the tests
 
     @property
     def multiple(self) -> bool:

@@ -34,7 +34,6 @@ class MultiLabel(QuestionKind):
     )
     advice_on_repeats = "A multi-label answer needs all its classes in one cell, as a|b. Importing again corrects it."
     needs_next = split_leaves_gap = True
-    judges_each_class = True
 
     def json_schema(self, classes: list[str]) -> dict[str, Any]:
         return {"type": "array", "items": {"type": "string", "enum": classes}}

@@ -22,7 +22,7 @@ class Rating(SingleChoice):
     title = "A rating, lowest first"
     hint = "one rating"
     wanted = "a rating, from lowest to highest one of"
-    keeps_order = is_ordered = True
+    keeps_order = True
     can_split = may_lack_classes = False
 
     def check_new_class(self, classes: Sequence[str], name: str) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, delete, func, insert, or_, select, update
 
+from crewlabel.engine.question import NONE, ClassRole, Question
 from crewlabel.questions import QuestionKind
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.questions import NONE, ClassRole, ClassState, Question
+from crewlabel.store.questions import ClassState
 from crewlabel.store.schema import class_gaps, classes, examples, questions
 
 

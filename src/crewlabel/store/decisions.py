@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, FromClause, and_, bindparam, delete, exists, func, insert, literal, or_, select
 
+from crewlabel.engine.question import ClassRole, Decision, Question
 from crewlabel.models.votes import Choice
 from crewlabel.store import project_row
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.questions import ClassRole, ClassState, Question
+from crewlabel.store.questions import ClassState
 from crewlabel.store.questions import read as read_questions
 from crewlabel.store.schema import class_gaps, classes, decisions, examples, items, questions
 
@@ -74,14 +75,6 @@ _COUNT_FINAL = select(func.count(decisions.c.question.distinct())).where(decisio
 UNDECIDED = _COUNT_FINAL.scalar_subquery() < select(func.count()).select_from(questions).scalar_subquery()
 
 
-class Decision(NamedTuple):
-    """The owner's label for one item and question: its stored class ids, when, and how the item was chosen."""
-
-    ids: list[int]
-    time: float
-    choice: int = Choice.UNKNOWN
-
-
 class Example(NamedTuple):
     """An item that is shown as an example of the class with the stored id `label`."""
 
@@ -141,7 +134,7 @@ def store(tx: Transaction, question: Question, labels: Mapping[int, Sequence[int
     project_row.note_edit(tx)
     if question.only_if:
         # That the question does not apply follows from the earlier label, and must not outlast it.
-        follows = implied(tx, question).keys() if question.kind.judges_each_class else labels.keys()
+        follows = labels.keys() if question.kind.not_applicable else implied(tx, question).keys()
         labels = {
             item: [] if item in follows and list(ids) == question.when_not_asked else ids
             for item, ids in labels.items()

@@ -8,10 +8,10 @@ from typing import Any
 
 from sqlalchemy import func, insert, select, update
 
+from crewlabel.engine.question import Question
 from crewlabel.formats.archives.archive import Archive
 from crewlabel.models.stats.unseen_errors import Limit
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.questions import Question
 from crewlabel.store.schema import audits, batches, certificates, queued_items, rounds
 from crewlabel.strategies.finishing.queue import Record
 from crewlabel.strategies.finishing.record import Batch, Round

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Integer, and_, bindparam, exists, func, or_, select, update
 
+from crewlabel.engine.question import Question
 from crewlabel.store import people, places, project_row, voting
 from crewlabel.store.decisions import UNDECIDED
 from crewlabel.store.engine.chains import NewRow, given, new
@@ -18,7 +19,6 @@ from crewlabel.store.lease_states import (
     in_state,
 )
 from crewlabel.store.project_row import ProjectRow
-from crewlabel.store.questions import Question
 from crewlabel.store.schema import items, leases, project, worklists
 from crewlabel.store.snapshots import Worklist, shared_worklist
 

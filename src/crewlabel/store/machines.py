@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlalchemy import func, insert, select, update
 
+from crewlabel.engine.question import Question
 from crewlabel.machines import MachineKind
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.questions import Question
 from crewlabel.store.schema import machines
 
 

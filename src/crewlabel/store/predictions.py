@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from sqlalchemy import delete, insert, select
 
+from crewlabel.engine.question import Question
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.questions import Question
 from crewlabel.store.schema import predictions
 
 _SCORE = np.dtype([("id", "<i4"), ("probability", "<f4")])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, and_, exists, func, select
 
+from crewlabel.engine.question import Question
 from crewlabel.questions import Answer
 from crewlabel.store import questions
 from crewlabel.store.engine.database import Transaction
@@ -93,7 +94,7 @@ def named(tx: Transaction, item: int | None = None) -> Iterator[NamedVote]:
     )
     rows = tx.execute(query.execution_options(yield_per=5000) if item is None else query.where(leases.c.item == item))
     for (name, labeler, number, time, counts, standing, note), own in groupby(rows, lambda row: tuple(row[:-1])):
-        question: questions.Question = asked[number]
+        question: Question = asked[number]
         answer = question.answer(row.label for row in own)
         yield NamedVote(name, labeler, answer, question.name, time, counts, standing == "paused", note)
 

@@ -56,7 +56,7 @@ def _assemble(routers: Iterable[APIRouter], addresses_of: Callable[[Request], li
     app = FastAPI(title="crewlabel", version=version("crewlabel"), docs_url=None, redoc_url=None)
     app.state.faults = refusals.FaultLog()
     for router in routers:
-        app.include_router(router)
+        app.routes.extend(router.routes)  # include_router would build each route again
     app.mount(STATIC, StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_middleware(Guards, addresses_of)
     for kind in refusals.HANDLED:

@@ -13,7 +13,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crewlabel.errors import Unavailable
-from crewlabel.remedies import worded_for
+from crewlabel.remedies import FrontEnd, worded_for
 from crewlabel.store.people import Labeler, Owner
 from crewlabel.urls import API, HEALTH
 from crewlabel.web.access import caller
@@ -31,7 +31,8 @@ _HEADERS = {
 _MEGABYTES = 2
 _MEGABYTES_FOR_OWNERS = 32  # half a million decisions, which are stored together or not at all
 # The routes that take files are exempt: they authenticate the owner first, and have a size limit of their own.
-_FILE_ROUTES = re.compile(f"(PUT {API}/uploads/[^/]*|POST {API}/import)$")
+_FRONT_ENDS: dict[str, FrontEnd] = {"python": "python", "command": "command"}
+_FILE_ROUTE = re.compile(f"PUT {API}/uploads/[^/]*$")
 
 
 class Guards:
@@ -63,9 +64,9 @@ class Guards:
         except (HTTPException, Unavailable) as error:
             response = await refuse(request, error)
             return await response(scope, receive, send_with_headers)
-        if not _FILE_ROUTES.match(f"{scope['method']} {route_path(scope)}"):
+        if not _FILE_ROUTE.match(f"{scope['method']} {route_path(scope)}"):
             receive = _with_size_limit(request, receive)
-        with worded_for("python" if request.headers.get("Crewlabel-Front-End") == "python" else "web"):
+        with worded_for(_FRONT_ENDS.get(request.headers.get("Crewlabel-Front-End", ""), "web")):
             return await self._app(scope, receive, send_with_headers)
 
     async def _check_host(self, request: Request) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import TypeVar
 
+from crewlabel.engine.labels import Labels
 from crewlabel.errors import InputError, NotReady
 from crewlabel.library.model import Model
 from crewlabel.models.arrays import Floats
@@ -12,7 +13,6 @@ from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.cluster import lasting
 from crewlabel.project.folder.storage import ProjectStorage, Setup
 from crewlabel.project.snapshots.files import load_results
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import Results
 from crewlabel.store import items, project_row, snapshots
 from crewlabel.worker.encoding import check_encodable, compare_encoders, encode_waiting, wait_until_encoded

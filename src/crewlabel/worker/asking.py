@@ -9,6 +9,7 @@ from itertools import groupby, zip_longest
 
 import numpy as np
 
+from crewlabel.engine.question import Question
 from crewlabel.errors import CrewlabelError, NotFound, Unavailable
 from crewlabel.machines.chat import FREE, Chat, NotAsked, Reply, Withdrawn
 from crewlabel.machines.endpoints import endpoint_named
@@ -25,7 +26,6 @@ from crewlabel.project.snapshots.results import Results
 from crewlabel.store import items, machines, predictions, project_row
 from crewlabel.store.engine.database import Result, Transaction
 from crewlabel.store.machines import Machine
-from crewlabel.store.questions import Question
 
 _AT_ONCE = 4  # calls; few, since endpoints limit their rate
 _RETRY_SECONDS, _MOST_RETRIES = 1, 600  # for the database

@@ -17,7 +17,7 @@ from crewlabel.project.encoding.status import EncoderScore, read_comparison, wri
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.file_paths import as_found
 from crewlabel.project.items.sources import Source
-from crewlabel.questions.base import Subproblem
+from crewlabel.questions.base import QuestionKind, Subproblem
 from crewlabel.store import items
 from crewlabel.worker.state import read_state
 
@@ -29,7 +29,7 @@ _RIDGES = np.geomspace(1e-2, 1e2, 9)  # each encoder gets its best, so that one 
 class _Answers:
     """What people said about one question, as the models see it."""
 
-    judges_each_class: bool
+    kind: QuestionKind
     shares: list[Floats]  # per subproblem, (items, classes): each class's share of the votes, or the owner's label
 
 
@@ -55,7 +55,7 @@ def _answers(project: ProjectStorage) -> tuple[Ints, list[_Answers]]:
     answered = np.unique(np.concatenate([own.item for record in records for own in (record.counted, record.gold)]))
     numbers = np.sort(np.random.default_rng(0).permutation(answered[state.kept[answered]])[:_MOST_ITEMS])
     return numbers, [
-        _Answers(question.kind.judges_each_class, [_shares(each, numbers) for each in subproblems])
+        _Answers(question.kind, [_shares(each, numbers) for each in subproblems])
         for question, subproblems in zip(state.questions, state.subproblems, strict=True)
     ]
 
@@ -75,8 +75,7 @@ def _score(
     by_question = []
     for own in answers:
         agreements = _agreements(vectors, [shares[is_read] for shares in own.shares])
-        # A single choice among split classes is right only if each choice along its way is.
-        by_question.append(agreements.mean(axis=0) if own.judges_each_class else agreements.prod(axis=0))
+        by_question.append(own.kind.agreement(agreements))
     by_item = np.ma.stack(by_question).mean(axis=0).compressed()
     if len(by_item) < FEWEST_ITEMS:
         raise InputError(f"Only {len(by_item)} of the items with votes can be read. Put their files back.")

@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 
 from crewlabel.engine.job_fit import JobFit
+from crewlabel.engine.labels import Labels
 from crewlabel.engine.proof import delivered_labels
+from crewlabel.engine.question import Question
 from crewlabel.library.machines import reports_on
 from crewlabel.library.model import Model
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.stats.agreement import alpha
 from crewlabel.models.votes import Votes
 from crewlabel.project.folder.storage import Setup
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import ESTIMATES, MachineLabels, Results
-from crewlabel.questions.base import Subproblem
 from crewlabel.store.lease_states import COUNTED
-from crewlabel.store.questions import Question
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
 from crewlabel.strategies.finishing.proof import Proof
 from crewlabel.worker.proof_results import progress_of, proof_of
@@ -56,19 +55,19 @@ class Fitted:
         )
 
     def _delivered_labels(self) -> tuple[Labels, ...]:
-        return tuple(map(Labels.of, delivered_labels(self.fit, self.proof)))
+        return tuple(delivered_labels(self.fit, self.proof))
 
     def _likeliest(self) -> tuple[Ints, ...]:
         return tuple(self.fit.likeliest_classes(question.id, _LIKELIEST) for question in self.state.questions)
 
     def _machine_labels(self) -> tuple[MachineLabels, ...]:
         said = (own for question in self.state.questions for own in self.fit.machine_labels(question.id))
-        return tuple(MachineLabels(name, Labels.of(labels)) for name, labels in said)
+        return tuple(MachineLabels(name, labels) for name, labels in said)
 
     @cached_property
     def proof(self) -> Proof | None:
         """The proof that the labels reach the targets, as far as it has come. It is None without a target."""
-        return proof_of(self.state, list(map(Labels.of, self.fit.all_labels())))
+        return proof_of(self.state, self.fit.all_labels())
 
     def probabilities(self, question: Question) -> Floats:
         """Return a question's probabilities as (kept items, classes)."""
@@ -127,23 +126,10 @@ class Fitted:
             "estimate": asdict(found),
             "agreement": alpha(_overlapping(each.record.counted).tally(len(each.classes))[1] for each in subproblems),
             "split": dispute and dispute._asdict(),
-            "confusions": [] if question.kind.judges_each_class else _confusions(labels, subproblems[0]),
+            "confusions": question.kind.confusions(labels.label, labels.items, subproblems[0])[:_MOST_CONFUSIONS],
         }
 
 
 def _overlapping(votes: Votes) -> Votes:
     """Return the votes on items that have several."""
     return votes.where(np.bincount(votes.item)[votes.item] > 1)
-
-
-def _confusions(labels: Labels, subproblem: Subproblem) -> list[tuple[str, str, int]]:
-    """Return the commonest pairs of an item's label and a different vote on it, each with its number of votes."""
-    votes, classes = subproblem.among(labels.items).counted, subproblem.classes
-    label = (
-        labels.label[votes.item] if subproblem.places is None else np.array(subproblem.places)[labels.label[votes.item]]
-    )
-    pairs, counts = np.unique((label * len(classes) + votes.label)[label != votes.label], return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[:_MOST_CONFUSIONS]
-    return [
-        (classes[pairs[at] // len(classes)], classes[pairs[at] % len(classes)], int(counts[at])) for at in commonest
-    ]

@@ -8,6 +8,7 @@ import numpy as np
 
 from crewlabel.encoders import EncoderSpec
 from crewlabel.engine import fitter
+from crewlabel.engine.question import Question
 from crewlabel.errors import CrewlabelError
 from crewlabel.machines import MachineKind
 from crewlabel.machines.zero_shot import DEFAULT_NAME, chances_of, class_vectors, tell_apart
@@ -17,7 +18,6 @@ from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.machines.status import zero_shot_vectors
 from crewlabel.store import predictions
 from crewlabel.store.machines import Machine
-from crewlabel.store.questions import Question
 from crewlabel.worker.state import State
 
 _log = logging.getLogger("crewlabel.worker")
@@ -39,7 +39,7 @@ def _outputs(
     project: ProjectStorage, state: State, machine: Machine, number: int, places: Ints | None
 ) -> list[MachineOutput]:
     question = state.questions[number]
-    if machine.kind == MachineKind.ZERO_SHOT and not question.kind.multiple:
+    if machine.kind == MachineKind.ZERO_SHOT and question.kind.takes_zero_shot:
         return _by_class_names(project, state, question, machine, places)
     with project.database.reading() as tx:
         return question.kind.machine_outputs(*predictions.read(tx, machine.id, question), places)

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from crewlabel.engine.labels import Labels
+from crewlabel.engine.proof import labels_to_prove
 from crewlabel.formats.tables.writing import utc
 from crewlabel.library.certificates import Certificate, certificate_of, claims_of
 from crewlabel.library.tables import labels_table
 from crewlabel.models.arrays import Floats
-from crewlabel.project.finishing.proofs import batch_of_audit, chances_by_number, pool_of, targets_of
-from crewlabel.project.snapshots.labels import Labels
+from crewlabel.project.finishing.proofs import batch_of_audit, chances_by_number, targets_of
 from crewlabel.store import finishing
 from crewlabel.store.engine.database import Transaction
 from crewlabel.strategies.finishing.advice import answers_after_votes
@@ -26,7 +27,7 @@ def proof_of(state: State, found: Sequence[Labels]) -> Proof | None:
     """Return the proof for the model's present labels, or None if no target is set."""
     if not (targets := targets_of(state.settings, state.questions)):
         return None
-    pool = pool_of(state.questions, found, state.decided, state.kept, state.unclear)
+    pool = labels_to_prove(state.questions, found, state.decided, state.kept, state.unclear)
     audited = batch_of_audit(state.audited[state.delivering_audit]) if state.delivering_audit else None
     return replace(state.record, audited=audited).proof(pool, targets, state.settings.confidence)
 

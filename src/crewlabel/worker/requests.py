@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
+from crewlabel.engine.labels import Labels
 from crewlabel.formats.archives.archive import Archive
 from crewlabel.formats.archives.model_files import CLASSIFIER_PARTS
 from crewlabel.library.model import Model, model_parts
@@ -14,7 +15,6 @@ from crewlabel.models.arrays import Floats
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.sharing.files import SharedFiles, content_of
 from crewlabel.project.snapshots.files import FOLDER, RESULT_PARTS
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.worker.fitted import Fitted
 
 Wanted = Literal["results", "probabilities", "models"]

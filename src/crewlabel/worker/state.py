@@ -9,22 +9,20 @@ import pandas as pd
 
 from crewlabel.engine.copies import originals
 from crewlabel.engine.job import Job, Pool
+from crewlabel.engine.labels import Labels
+from crewlabel.engine.question import Decision, Question
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_changes import labels_of_audits
 from crewlabel.project.review.audit_scores import delivering_audit
 from crewlabel.project.settings.declarations import Settings
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.questions.base import Answers, Subproblem
 from crewlabel.store import decisions, finishing, items, machines, people, project_row, questions
-from crewlabel.store.decisions import Decision
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.machines import Machine
 from crewlabel.store.people import Labeler
-from crewlabel.store.questions import Question
 from crewlabel.store.unfinished_imports import reading_whole
 from crewlabel.strategies.finishing.queue import Record
-from crewlabel.worker.class_codes import coded_decisions, coded_question, coded_votes
 from crewlabel.worker.ledger import Ledger, ledger_after, read_ledger
 
 
@@ -101,19 +99,16 @@ def read_state(project: ProjectStorage) -> State:
         pool = Pool(features, kept, project.vectors.ready(len(kept)), originals(items.copies(tx), kept))
         settings, ledger, crowd = Settings(**row.settings), read_ledger(tx, len(asked)), people.read_all(tx)
         decided = [decisions.read_final(tx, question) for question in asked]
-        audited, delivering = labels_of_audits(tx), delivering_audit(tx)
-        frozen = zip(audited[delivering], asked, strict=True) if delivering else ()
-        votes, standings, present = _for_the_engine(tx, asked, ledger, crowd)
+        votes, standings, present = _for_the_engine(tx, ledger, crowd)
         job = Job(
             pool,
-            list(map(coded_question, asked)),
+            asked,
             votes,
-            list(map(coded_decisions, asked, decided)),
+            decided,
             standings,
             present,
             settings.policy,
-            informative=[coded_decisions(own, decisions.read_informative(tx, own)) for own in asked],
-            frozen=[labels.over(question, np.flatnonzero(kept)) for labels, question in frozen],
+            informative=[decisions.read_informative(tx, own) for own in asked],
         )
         return State(
             own_revision=row.revision,
@@ -126,8 +121,8 @@ def read_state(project: ProjectStorage) -> State:
             decided=decided,
             examples=[example.item for example in decisions.read_examples(tx)],
             record=finishing.read_record(tx, asked),
-            audited=audited,
-            delivering_audit=delivering,
+            audited=labels_of_audits(tx),
+            delivering_audit=delivering_audit(tx),
             unclear=finishing.unclear(tx),
             machines=machines.read_all(tx),
             **_of_the_crowd(tx, ledger, crowd),
@@ -144,17 +139,20 @@ def state_after(project: ProjectStorage, earlier: State) -> State | None:
         if not np.array_equal(project.vectors.ready(len(earlier.kept)), earlier.job.pool.ready):
             return None
         ledger = ledger_after(tx, earlier.ledger)
-        job = earlier.job.with_votes(*_for_the_engine(tx, earlier.questions, ledger, crowd))
+        job = earlier.job.with_votes(*_for_the_engine(tx, ledger, crowd))
         return replace(earlier, own_revision=own_revision, job=job, **_of_the_crowd(tx, ledger, crowd))
 
 
-def _for_the_engine(
-    tx: Transaction, asked: list[Question], ledger: Ledger, crowd: list[Labeler]
-) -> tuple[list[Answers], list[str], Mask]:
+def _for_the_engine(tx: Transaction, ledger: Ledger, crowd: list[Labeler]) -> tuple[list[Answers], list[str], Mask]:
     """Return each question's votes, each labeler's standing, and a mask of the labelers who take work."""
     invited = people.invited(tx)
     present = np.array([person.present and person.id in invited for person in crowd], dtype=bool)
-    return list(map(coded_votes, asked, ledger.votes)), [person.standing for person in crowd], present
+    return list(map(_as_arrays, ledger.votes)), [person.standing for person in crowd], present
+
+
+def _as_arrays(cast: pd.DataFrame) -> Answers:
+    item, labeler, label = (cast[name].to_numpy(np.intp) for name in ("item", "labeler", "label"))
+    return Answers(item, labeler, label, cast["time"].to_numpy(float), ~cast["excused"].to_numpy(bool))
 
 
 def _of_the_crowd(tx: Transaction, ledger: Ledger, crowd: list[Labeler]) -> dict[str, Any]:

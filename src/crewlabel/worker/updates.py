@@ -10,10 +10,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from crewlabel.engine.labels import Labels
 from crewlabel.engine.pausing import fit_and_pause
 from crewlabel.models.arrays import Ints
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import MachineLabels
 from crewlabel.strategies.finishing.proof import Proof
 from crewlabel.strategies.updated import Updatable, can_update
@@ -43,7 +43,7 @@ class Updated(Fitted):
         return self.base.proof
 
     def _delivered_labels(self) -> tuple[Labels, ...]:
-        live_labels = tuple(map(Labels.of, self.fit.all_labels()))
+        live_labels = tuple(self.fit.all_labels())
         if self.proof is None:
             return live_labels
         frozen, found = self.proof.is_frozen[self.state.kept], []

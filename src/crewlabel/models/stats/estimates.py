@@ -91,23 +91,6 @@ def estimate(
     return Estimate(*overall, by_class)
 
 
-def estimate_of_likeliest(
-    chances: Floats,
-    confidence: Floats,
-    decided: Ints,
-    classes: Sequence[Hashable],
-    sample_size: float,
-    n_votes: int,
-    leeway: Leeway = NO_LEEWAY,
-) -> Estimate:
-    """Estimate the quality of labelling each item with its likeliest class. `decided` holds the owner's rows."""
-    labels = np.where(np.isnan(confidence), -1, chances.argmax(axis=1))
-    named = [labels == number for number in range(len(classes))]
-    return estimate(
-        confidence, np.isin(np.arange(len(labels)), decided), chances, named, classes, sample_size, n_votes, leeway
-    )
-
-
 def effective_sample_size(confidence: Floats, sample: Ints) -> float:
     """Return how many random items the `sample` is worth. Doubtful items say little of the sure ones."""
     stratum = np.empty(len(confidence), dtype=np.intp)

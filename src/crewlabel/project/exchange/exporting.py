@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
+from crewlabel.engine.labels import Labels
 from crewlabel.errors import InputError
 from crewlabel.formats.files import writing_to
 from crewlabel.formats.tables.writing import write_table
@@ -19,7 +20,6 @@ from crewlabel.project.exchange.tables import CHUNK_ROWS, empty_label_warnings, 
 from crewlabel.project.exchange.wide_votes import wide_table
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.file_paths import as_found
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import FreshResults
 from crewlabel.store import items
 

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from crewlabel.engine.question import Decision
 from crewlabel.errors import NotFound
 from crewlabel.formats.tables.writing import utc
 from crewlabel.models.votes import Choice
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.store import decisions, imports, people, project_row, questions
-from crewlabel.store.decisions import Decision, Example
+from crewlabel.store.decisions import Example
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.imported_votes import revert_imported
 from crewlabel.store.imports import Change

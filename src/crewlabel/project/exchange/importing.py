@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from crewlabel.engine.question import Question
 from crewlabel.errors import InputError, Unconfirmed, listing
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions, TableSource, path_of
 from crewlabel.formats.votes.layout import Known
@@ -34,7 +35,6 @@ from crewlabel.store import decisions, imports, items, people, project_row, ques
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.imported_votes import Outcome
 from crewlabel.store.imports import OWNER, Change
-from crewlabel.store.questions import Question
 from crewlabel.store.unfinished_imports import importing_alone
 from crewlabel.store.vote_columns import VoteColumns
 

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crewlabel.engine.labels import Labels
+from crewlabel.engine.question import Question
 from crewlabel.errors import InputError
 from crewlabel.formats.tables.columns import COLUMN_NAMES
 from crewlabel.formats.tables.table import plain_name
@@ -18,10 +20,8 @@ from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.columns import stored_setup
 from crewlabel.project.review.frozen_labels import frozen_labels
 from crewlabel.project.settings.declarations import Settings
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import ESTIMATES, FreshResults, MachineLabels
 from crewlabel.store import items, people, project_row, votes
-from crewlabel.store.questions import Question
 from crewlabel.store.unfinished_imports import reading_whole
 
 TABLES = ("labels", "votes", "labelers", "pay")

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from crewlabel.engine.labels import Labels
+from crewlabel.engine.proof import labels_to_prove
 from crewlabel.errors import InputError, NotReady
 from crewlabel.models.arrays import Floats
-from crewlabel.project.finishing.proofs import chances_by_number, pool_of, targets_of
+from crewlabel.project.finishing.proofs import chances_by_number, targets_of
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.decisions import numbers_by_name
 from crewlabel.project.settings.declarations import Settings
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store import decisions, finishing, items, project_row, questions
 from crewlabel.store.engine.database import Transaction
 from crewlabel.strategies.finishing.proof import Proof
@@ -55,7 +56,7 @@ def read_proof(tx: Transaction, found: Sequence[Labels]) -> tuple[Record, Proof]
     decided = [decisions.read_final(tx, question) for question in asked]
     record = finishing.read_record(tx, asked)
     return record, record.proof(
-        pool_of(asked, found, decided, kept, finishing.unclear(tx)), targets, settings.confidence
+        labels_to_prove(asked, found, decided, kept, finishing.unclear(tx)), targets, settings.confidence
     )
 
 

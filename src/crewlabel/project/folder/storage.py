@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from crewlabel.encoders import EncoderSpec
+from crewlabel.engine.question import Question
 from crewlabel.errors import CrewlabelError, InputError
 from crewlabel.project.folder.vectors import VectorFile
 from crewlabel.project.sharing.files import FolderFiles, SharedFiles, content_of
@@ -151,7 +152,7 @@ class ProjectStorage:
         return self.folder.resolve().name
 
     @property
-    def questions(self) -> list[questions.Question]:
+    def questions(self) -> list[Question]:
         """The project's questions, read anew each time, since their classes can change."""
         with self.database.reading() as tx:
             return self.question_cache.read(tx)

@@ -11,7 +11,7 @@ from crewlabel.formats.locations import UnreadableFile
 from crewlabel.formats.tables.columns import COLUMN_NAMES
 from crewlabel.formats.tables.reading import read_table
 from crewlabel.formats.tables.table import ReadOptions, Table
-from crewlabel.items import Rendered, file_kinds
+from crewlabel.items import ITEM_KINDS, Rendered, file_kinds
 from crewlabel.progress import Progress
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import Added, preview_source
@@ -96,8 +96,7 @@ def preview_items(
 
 def _of_rows(source: Source, table: TablePreview) -> Preview:
     kind, count = source.items[0].kind, len(source.items)
-    nouns = {"row": "row of numbers", "id": "id without text or numbers"}.get(kind, kind)
-    summary = f"{count:,} {nouns if count == 1 else f'{nouns} '.replace(' ', 's ', 1).strip()}"
+    summary = counted(count, kind) + ITEM_KINDS[kind].qualifier
     samples = [(item.text or item.name)[:_LONGEST_CELL] for item in source.items[:_SHOWN]]
     return Preview(summary, table=table, kind=kind, samples=samples)
 

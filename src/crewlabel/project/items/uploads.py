@@ -11,6 +11,7 @@ from crewlabel.errors import InputError, listing, renamed
 from crewlabel.formats.items.item_tables import read_items
 from crewlabel.formats.tables.reading import TABLE_SUFFIXES
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
+from crewlabel.items import file_kinds, plural_names
 from crewlabel.progress import Progress
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import Added, add_source, preview_source
@@ -116,7 +117,7 @@ def guessed_roles(batch: Batch, named: Mapping[str, Path], reading: ReadOptions)
     arrays = [path for path in files if path.suffix.lower() == ".npy"]
     has_item_files = any(map(kind_of_file, files))
     if len(arrays) > 1 or not (has_item_files or len(tables) == 1):
-        raise InputError("Send photos, sounds or videos, or one table, and at most one .npy file of features.")
+        raise InputError(f"Send {plural_names(file_kinds())}, or one table, and at most one .npy file of features.")
     is_listed = len(tables) == 1 and (not has_item_files or _lists_all(tables[0], files, reading.encoding))
     return tables[0] if is_listed else batch.folder, next(iter(arrays), None)
 

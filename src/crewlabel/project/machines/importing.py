@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from crewlabel.engine.question import Question
 from crewlabel.errors import InputError
 from crewlabel.formats.tables.table import ReadOptions, TableSource
 from crewlabel.formats.votes.predictions import PredictionTable, read_predictions
@@ -19,7 +20,6 @@ from crewlabel.project.answers import question_named
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.machines.managing import register
 from crewlabel.store import items, predictions, project_row, questions
-from crewlabel.store.questions import Question
 
 
 def import_predictions(

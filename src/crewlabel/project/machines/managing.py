@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from crewlabel.engine.question import Question
 from crewlabel.errors import InputError, NotFound, listing
 from crewlabel.items import ITEM_KINDS, plural_names
 from crewlabel.machines import MachineKind
@@ -19,9 +20,7 @@ from crewlabel.project.settings.names import checked_name
 from crewlabel.store import items, machines, predictions, project_row, questions
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.machines import Machine
-from crewlabel.store.questions import Question
 from crewlabel.strategies import make_strategy
-from crewlabel.strategies.pooled import Pooled
 
 TRIAL = 20  # items
 MOST_MACHINES = 20
@@ -121,7 +120,7 @@ def add_default_machine(tx: Transaction, setup: Setup) -> None:
 
 def can_use_machines(setup: Setup) -> bool:
     """Return whether a project's strategy can use machines."""
-    return isinstance(make_strategy(setup.strategy, np.zeros((1, 1)), 2, setup.seed, **setup.options), Pooled)
+    return make_strategy(setup.strategy, np.zeros((1, 1)), 2, setup.seed, **setup.options).uses_machines
 
 
 def zero_shot_kind(tx: Transaction) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from crewlabel.engine.question import Question
 from crewlabel.errors import InputError
 from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named, stored_answer
@@ -15,7 +16,6 @@ from crewlabel.questions import Answer
 from crewlabel.store import decisions, finishing, held_items, project_row, questions, queue_answers, reviewing, schema
 from crewlabel.store.decisions import Example
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.questions import Question
 from crewlabel.store.queue_answers import StoredAnswer
 
 # What the owner wants of their queue. `later` goes through the items that they left aside while mending.

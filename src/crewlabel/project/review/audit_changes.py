@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crewlabel.engine.labels import Labels
 from crewlabel.project.review.frozen_labels import frozen_labels
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store import audits, decisions, items, project_row, questions, snapshots
 from crewlabel.store.engine.database import Transaction
 

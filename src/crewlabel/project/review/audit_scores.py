@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import betaincinv
 
+from crewlabel.engine.labels import Labels
 from crewlabel.formats.tables.writing import utc
 from crewlabel.models.arrays import Mask
 from crewlabel.models.stats.risk import RiskBudget
@@ -15,7 +16,6 @@ from crewlabel.project.finishing.progress import was_certified
 from crewlabel.project.review.audit_changes import present_changes
 from crewlabel.project.review.frozen_labels import frozen_labels
 from crewlabel.project.settings.declarations import Settings
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store import audits, project_row, snapshots
 from crewlabel.store.engine.database import Transaction
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from crewlabel.engine.question import Question
 from crewlabel.errors import InputError, listing
 from crewlabel.models.stats import sampling
 from crewlabel.models.stats.risk import RiskBudget
@@ -176,7 +177,7 @@ def _lock_open_audit(tx: Transaction) -> int:
     return number
 
 
-def _checked_answers(asked: list[questions.Question], answers: Mapping[str, object]) -> dict[str, Any]:
+def _checked_answers(asked: list[Question], answers: Mapping[str, object]) -> dict[str, Any]:
     """Return one item's answers by question name, or refuse any that does not fit its question."""
     given = [(question_named(asked, name), answer) for name, answer in answers.items()]
     ids = {question.id: stored_answer(question, answer) for question, answer in given}

@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
+from crewlabel.engine.labels import Labels
+from crewlabel.engine.question import Question
 from crewlabel.errors import InputError, NotFound, counted, listing
 from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named, stored_answer
@@ -16,13 +18,11 @@ from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.decisions import check_not_removed, numbers_by_name, store_removed
 from crewlabel.project.review.gallery import Filter, guesses, matching
 from crewlabel.project.snapshots.files import newest_results
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import live_labels
 from crewlabel.questions import Answer
 from crewlabel.store import audits, decisions, finishing, items, project_row, questions, reviewing, votes
 from crewlabel.store.decisions import Example
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.questions import Question
 
 Action = Literal["label", "add-class", "drop-class", "confirm", "take-back", "example", "dismiss", "remove", "put-back"]
 MOST_ITEMS = 100_000

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crewlabel.engine.labels import Labels
+from crewlabel.engine.question import ClassRole
 from crewlabel.errors import InputError
 from crewlabel.models.arrays import Ints, Mask
 from crewlabel.models.kernels import Scaling
@@ -13,10 +15,8 @@ from crewlabel.project.answers import question_named
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.gallery import outside_audit
 from crewlabel.project.snapshots.files import newest_results
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import live_labels
 from crewlabel.store import items, questions, votes
-from crewlabel.store.questions import ClassRole
 
 _MOST_POINTS = 2000  # that are clustered at once
 _MOST_CLUSTERS = 10  # of each kind

@@ -68,7 +68,7 @@ def set_examples(
         (id_,) = stored_answer(question, label)
         if shown:
             check_not_removed(tx, numbers)
-        if shown and not question.kind.judges_each_class:
+        if shown and question.kind.one_class_decides:
             decisions.store(tx, question, {number: [id_] for number in numbers}, time.time(), Choice.PICKED)
         for example in decisions.read_examples(tx):  # it may be stored under a class that was merged since
             same = example.question == question.id and question.numbers[example.label] == question.numbers[id_]

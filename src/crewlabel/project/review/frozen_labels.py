@@ -4,9 +4,9 @@ import io
 from collections.abc import Sequence
 from dataclasses import replace
 
+from crewlabel.engine.labels import Labels
 from crewlabel.errors import NotFound
 from crewlabel.formats.archives.archive import Archive
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store import audits, questions
 from crewlabel.store.engine.database import Transaction
 

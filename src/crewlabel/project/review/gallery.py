@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from crewlabel.engine.labels import Labels
 from crewlabel.errors import InputError, NotFound, listing
 from crewlabel.library.tables import SOURCES, sources
 from crewlabel.models.arrays import Ints, Mask
@@ -16,7 +17,6 @@ from crewlabel.project.items.columns import check_known
 from crewlabel.project.labelers.invitations import named
 from crewlabel.project.review.decisions import numbers_by_name
 from crewlabel.project.snapshots.files import newest_results
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import live_labels
 from crewlabel.questions import Answer
 from crewlabel.store import audits, decisions, finishing, items, questions, reviewing, votes
@@ -204,7 +204,10 @@ def guesses(labels: Labels, rows: Ints) -> Mask:
 
 
 def _label(labels: Labels, row: int) -> ItemLabel:
-    source, confidence = labels.source(row), float(labels.confidence[row])
+    source, confidence = (
+        SOURCES[sources(labels.confidence[[row]], labels.votes[[row]], labels.decided[[row]])[0]],
+        float(labels.confidence[row]),
+    )
     is_guess = bool(guesses(labels, np.array([row]))[0])
     (answer,) = labels.answers(np.array([row]))
     return ItemLabel(answer, None if answer is None else confidence, source, int(labels.votes[row]), is_guess)

@@ -24,7 +24,7 @@ class Guess:
 def read_guess(project: ProjectStorage, key: str) -> Guess:
     """Return the guess on the item with this key. It is empty for an item in the open audit, or a removed one.
 
-    The classes are those of its label, then those that labelers and machines gave it.
+    The classes are those of its label, then the others by their probabilities at the last refit.
     """
     detail, results = item_detail(project, key), newest_results(project)
     if not detail.tile.labels:
@@ -34,11 +34,9 @@ def read_guess(project: ProjectStorage, key: str) -> Guess:
         asked, owners = questions.read(tx), final_labels(tx, [number])[number]
     likeliest = {}
     for question in asked:
-        said = [detail.tile.labels[question.name].label]
-        said += [vote.label for vote in detail.votes if vote.question == question.name and not vote.paused]
-        for labels in (own.labels for own in (results.machines if results else ())):
-            if labels.question == question.name:
-                said += labels.answers((labels.items == number).nonzero()[0])
-        names = [name for answer in said for name in question.kind.classes_in(answer) or ()]
+        names = question.kind.classes_in(detail.tile.labels[question.name].label) or []
+        if results and question.id < len(results.likeliest):
+            labels, ranked = results.labels[question.id], results.likeliest[question.id]
+            names += [labels.classes[own] for own in ranked[(labels.items == number) & labels.known].ravel()]
         likeliest[question.name] = [name for name in dict.fromkeys(names) if name in question.classes][:_MOST_CLASSES]
     return Guess(likeliest, owners)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crewlabel.engine.labels import Labels
 from crewlabel.errors import InputError
 from crewlabel.library.certificates import Claim, claims_of
 from crewlabel.models.arrays import Ints
@@ -15,7 +16,6 @@ from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.answering import Goal, final_labels
 from crewlabel.project.review.review_queue import left_for_later, likely_mistakes
 from crewlabel.project.snapshots.files import newest_results
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import FreshResults, live_labels
 from crewlabel.questions import Answer
 from crewlabel.store import audits, held_items, items, project_row, questions, snapshots

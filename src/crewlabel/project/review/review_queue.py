@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crewlabel.engine.labels import Labels
 from crewlabel.models.arrays import Ints, Mask
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_scores import auditable
 from crewlabel.project.review.decisions import numbers_by_name
 from crewlabel.project.review.gallery import outside_audit
 from crewlabel.project.snapshots.files import newest_results
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import live_labels
 from crewlabel.store import project_row, reviewing, snapshots
 from crewlabel.store.engine.database import Transaction

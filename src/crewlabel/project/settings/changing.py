@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
+from crewlabel.engine.question import Question
 from crewlabel.errors import InputError
 from crewlabel.project.finishing.proofs import targets_of
 from crewlabel.project.folder.storage import ProjectStorage
@@ -37,7 +38,7 @@ def change_settings(project: ProjectStorage, changes: Mapping[str, object]) -> S
     return settings
 
 
-def fewest_classes(asked: Sequence[questions.Question]) -> int:
+def fewest_classes(asked: Sequence[Question]) -> int:
     """Return the number of classes in the smallest choice that labelers make, which sets what guessing gives."""
     return min(question.kind.choices(len(question.classes)) for question in asked)
 

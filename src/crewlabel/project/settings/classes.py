@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from crewlabel.engine.question import ClassRole, Question
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.votes.spelling import class_key
 from crewlabel.library.tables import check_classes
@@ -18,7 +19,7 @@ from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.settings.names import checked_name
 from crewlabel.store import audits, classes, decisions, project_row, questions
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.questions import ClassRole, ClassState, Question
+from crewlabel.store.questions import ClassState
 
 NONE_OF_THESE = "none of these"
 _LONGEST_DESCRIPTION = 2000

@@ -5,9 +5,9 @@ import secrets
 import time
 
 from crewlabel.engine.findings import SubproblemFindings
+from crewlabel.engine.labels import Labels
 from crewlabel.formats.archives.archive import DAMAGE_ERRORS, Archive
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.project.snapshots.results import MachineLabels, Results
 from crewlabel.store import snapshots
 from crewlabel.strategies.careless.assessment import Findings

@@ -7,10 +7,10 @@ from typing import Protocol
 import numpy as np
 
 from crewlabel.engine.findings import SubproblemFindings, most_against
+from crewlabel.engine.labels import Labels
 from crewlabel.library.evidence import Evidence, evidence_on
 from crewlabel.library.model import Model
 from crewlabel.models.arrays import Floats, Ints
-from crewlabel.project.snapshots.labels import Labels
 from crewlabel.store import decisions, items, questions
 from crewlabel.store.engine.database import Transaction
 

@@ -9,6 +9,7 @@ from functools import partial
 
 from fastapi import APIRouter, Request, Response
 
+from crewlabel.engine import question as engine
 from crewlabel.errors import InputError
 from crewlabel.items import Rendered
 from crewlabel.project.folder.storage import ProjectStorage
@@ -16,7 +17,6 @@ from crewlabel.project.items.showing import ZOOMED_SIZE, render_item
 from crewlabel.project.labelers import labeling
 from crewlabel.project.review.decisions import read_examples
 from crewlabel.project.settings.changing import read_settings
-from crewlabel.store import questions
 from crewlabel.store.people import Labeler
 from crewlabel.urls import API
 from crewlabel.web.access import AsLabeler, ForLabeler, LabelerRequest, Storage
@@ -136,7 +136,7 @@ def item_response(item: Rendered) -> Response:
     return Response(item.body, media_type=item.media_type, headers=headers)
 
 
-def edition(asked: Sequence[questions.Question], shown_columns: Sequence[str]) -> str:
+def edition(asked: Sequence[engine.Question], shown_columns: Sequence[str]) -> str:
     """Return a checksum of the classes and the shown columns, by which an open page knows when to reload."""
     details = [own.details for own in asked if any(map(any, own.details))]
     return checksum(repr([*(question.classes for question in asked), *details, *shown_columns]))

@@ -1,6 +1,5 @@
 """The routers and dependencies that the owner's routes and pages share."""
 
-import secrets
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -11,7 +10,6 @@ from crewlabel.operations.fields import Names
 from crewlabel.operations.work import ReadStatus
 from crewlabel.urls import API, OWNER_PAGES
 from crewlabel.web.access import OWNER_ONLY, OWNER_OR_REVIEWER, AsViewer, Storage
-from crewlabel.web.cookies import set_cookie
 from crewlabel.web.rendering import render
 from crewlabel.web.served import served
 
@@ -19,8 +17,6 @@ __all__ = ["Names"]
 
 Position = Annotated[int, Query(ge=0, lt=2**31)]
 ROLE_CHECKS = {"owner": OWNER_ONLY, "reviewer": OWNER_OR_REVIEWER}
-
-_BROWSER_COOKIE = "crewlabel_browser"
 
 
 def api_router(*, reviewers: bool = False) -> APIRouter:
@@ -44,21 +40,10 @@ async def refuse_if_archived(request: Request) -> None:
         raise InputError("This project is archived, and cannot change. Take it out of the archive in its settings.")
 
 
-async def _holder(request: Request, viewer: AsViewer) -> str:
-    """Return a name that tells this person from their colleagues. Those who share a link differ by browser."""
-    if viewer.account or "Authorization" in request.headers:
-        return viewer.name
-    browser = request.cookies.get(_BROWSER_COOKIE)
-    if browser is None:
-        browser = request.state.new_browser = secrets.token_hex(8)
-    return f"{viewer.name} {browser!a:.40}"
-
-
-Holder = Annotated[str, Depends(_holder)]
-
-
-async def _project(storage: Storage, holder: Holder) -> Project:
-    return local_project(storage, None, lambda _: None, in_server=True, holder=holder)  # replies carry the warnings
+async def _project(storage: Storage, viewer: AsViewer) -> Project:
+    return local_project(
+        storage, None, lambda _: None, in_server=True, holder=viewer.name
+    )  # replies carry the warnings
 
 
 ThisProject = Annotated[Project, Depends(_project)]
@@ -76,7 +61,4 @@ def owner_page(request: Request, template: str, **context: Any) -> Response:
     if "status" not in context:
         context["status"] = local_project(storage, in_server=True).call(ReadStatus, quick=True)
     context.setdefault("questions", storage.questions)
-    response = render(request, f"owner/{template}.html", **context)
-    if browser := getattr(request.state, "new_browser", None):
-        set_cookie(request, response, _BROWSER_COOKIE, browser)
-    return response
+    return render(request, f"owner/{template}.html", **context)

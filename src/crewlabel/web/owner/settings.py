@@ -35,7 +35,7 @@ def classes_page(project: ThisProject, request: Request, question: str = "", nam
 @router.get("/clusters")
 def clusters_page(project: ThisProject, request: Request, question: str = "") -> Response:
     """Show the suggested clusters, each with the field that makes a class of it."""
-    plain = [own.name for own in project.storage.questions if not (own.kind.multiple or own.kind.is_ordered)]
+    plain = [own.name for own in project.storage.questions if own.kind.may_lack_classes]
     question = question if question in plain else next(iter(plain), "")
     found = project.call(SuggestClusters, question=question) if question else []
     return owner_page(request, "clusters", section="Classes", question=question, clusters=found)

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import Request, Response
 
 from crewlabel.web.bodies import Body
-from crewlabel.web.owner.downloads import download
+from crewlabel.web.downloads import download
 from crewlabel.web.owner.routing import Position
 from crewlabel.web.rendering import render
 from crewlabel.web.workspace.access import Admin, ThisWorkspace, routers

@@ -35,12 +35,12 @@ const typed = () => [...list.children].map((block) => ({ name: part(block, "name
 // Returns the questions that have classes, as the server takes them.
 function questions() {
   const filled = typed().filter(({ classes }) => classes.trim());
-  return filled.map(({ name, classes, kind }, at) => ({ name: name.trim() || (at ? `question ${at + 1}` : "label"), classes: classesIn(classes), kind: kind === "other" ? "single_choice" : kind, none_of_these: kind === "other" }));
+  return filled.map(({ name, classes, kind }, at) => ({ name: name.trim() || (at ? `question ${at + 1}` : "label"), classes: classesIn(classes), kind: kind.replace("+none", ""), none_of_these: kind.endsWith("+none") }));
 }
 
-function addQuestion({ name = "", classes = "", kind = "single_choice" } = {}) {
+function addQuestion({ name = "", classes = "", kind } = {}) {
   const block = document.getElementById("question").content.firstElementChild.cloneNode(true);
-  [part(block, "name").value, part(block, "classes").value, part(block, "kind").value] = [name, classes, kind];
+  [part(block, "name").value, part(block, "classes").value, part(block, "kind").value] = [name, classes, kind ?? part(block, "kind").value];
   return list.appendChild(block);
 }
 

@@ -21,7 +21,9 @@ export class Upload {
   // `asking()` gives the fields of a request for a preview, or null for none. `onChange` is called when the preview
   // changes. `onDone(outcome)` is called when the job has ended, and returns the address to go on to.
   constructor({ asking, onChange, onDone }) {
-    Object.assign(this, { asking, onChange, onDone });
+    this.asking = asking;
+    this.onChange = onChange;
+    this.onDone = onDone;
     this.draft = JSON.parse(sessionStorage.getItem(this.#key) ?? "{}");
     listenForFiles($("dropzone"), (files, title) => this.#step(() => this.#start(files, title)));
     if (this.#batch) this.#step(() => this.#resume());
@@ -78,7 +80,7 @@ export class Upload {
   }
 
   #setBatch(batch) {
-    const address = new URL(location);
+    const address = new URL(location.href);
     if (batch) address.searchParams.set("batch", batch);
     else address.searchParams.delete("batch");
     history.replaceState(null, "", address);
