@@ -13,7 +13,7 @@ import pandas as pd
 from report import conclude, print_table, share
 
 from crewlabel import Project
-from crewlabel.client.project import Project, local_project
+from crewlabel.client.project import local_project
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.labelers import labeling

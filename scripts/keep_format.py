@@ -26,7 +26,7 @@ from crewlabel.project.exchange.predicting import predict
 from crewlabel.project.folder.backups import back_up
 from crewlabel.project.folder.creating import Plan, QuestionPlan, create_project
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items import uploads
+from crewlabel.project.items import adding_uploads
 from crewlabel.project.labelers import crowd_link, invitations, labeling, pausing
 from crewlabel.project.review import auditing, decisions
 from crewlabel.project.review.bulk_actions import apply_action
@@ -44,8 +44,8 @@ def make_project(folder: Path, scratch: Path) -> None:
     create_project(folder, Plan(photos, [*CLASSES, "fowl"], encoder="hog-lcc:8", questions=[tags], settings=SETTINGS))
     with ProjectStorage(folder) as project:
         for photo in photos.iterdir():
-            shutil.copyfile(photo, uploads.upload_path(project, "0123abcd", photo.name))
-        uploads.add_uploaded(project, "0123abcd")
+            shutil.copyfile(photo, adding_uploads.upload_of(project, "0123abcd").path_for(photo.name))
+        adding_uploads.add_uploaded(project, adding_uploads.upload_of(project, "0123abcd"))
         encode_waiting(project)
 
 
@@ -105,7 +105,7 @@ def act_as_owner(project: ProjectStorage) -> None:
 
 
 def start_the_queue(folder: Path) -> None:
-    """A round of the proof with its batches, a certificate, and an unclear item."""
+    """A round of the proof with its uploads, a certificate, and an unclear item."""
     with Project.open(folder, on_warning=print) as project:
         project.settings(targets="accuracy in label 0.7", target=None, owner_price=0.1)
         project.cant_tell(project.owner_queue(1))

@@ -15,10 +15,10 @@ from crewlabel.workspace.backups import back_up
 
 def main(folder: Path) -> None:
     with Office(folder / "workspace").with_admin() as office:
-        admin, batch = office.admin, "/api/v1/uploads/0123abcd"
-        admin.put(batch, params={"name": "rows.csv"}, content=b"item,x\na,1\nb,2\n").raise_for_status()
+        admin, upload = office.admin, "/api/v1/uploads/0123abcd"
+        admin.put(upload, params={"name": "rows.csv"}, content=b"item,x\na,1\nb,2\n").raise_for_status()
         admin.post(
-            f"{batch}/create", json={"title": "Pets", "questions": [{"name": "label", "classes": ["cat", "dog"]}]}
+            f"{upload}/create", json={"title": "Pets", "questions": [{"name": "label", "classes": ["cat", "dog"]}]}
         )
         for role in ("reviewer", "labeler"):
             office.member("pets", f"simulated-{role}", role)

@@ -8,7 +8,7 @@ from support.pages import press
 from support.servers import serving_on_demand
 
 from crewlabel import Project
-from crewlabel.client.project import Project, local_project
+from crewlabel.client.project import local_project
 from crewlabel.items import ITEM_KINDS
 from crewlabel.project.folder.creating import QuestionPlan
 from crewlabel.questions import QUESTION_KINDS

@@ -4,7 +4,7 @@ from support.data import true_class, write_photos
 from support.ports import free_port
 
 from crewlabel import InputError, Project, Unavailable
-from crewlabel.client.project import Project, local_project
+from crewlabel.client.project import local_project
 from crewlabel.web.server import serving
 from crewlabel.worker import access
 from crewlabel.worker.refit import Refitter

@@ -16,8 +16,8 @@ from crewlabel import CrewlabelError, Project
 from crewlabel.formats.tables.frames import table_of
 from crewlabel.operations import OPERATIONS, base
 from crewlabel.progress import silent
+from crewlabel.project.items.adding_uploads import upload_of
 from crewlabel.project.items.sources import read_source
-from crewlabel.project.items.uploads import batch_of
 
 NAMES = [f"i{number:03}" for number in range(30)]
 BY_NAME = {operation.__name__: operation for operation in OPERATIONS}
@@ -116,7 +116,7 @@ def labelers(run):
 def uploads(run):
     votes = run.scratch / "votes.csv"
     votes.write_text("item,labeler,label\ni020,dee,cat\ni021,eve,dog\n")
-    shutil.copy(votes, (upload := batch_of(run.storage, "0123abcd")).path_for("votes.csv"))
+    shutil.copy(votes, (upload := upload_of(run.storage, "0123abcd")).path_for("votes.csv"))
     run.ok("PreviewUpload", upload, holds="votes")
     run.ok("ImportVotes", [votes], dry_run=True)
     run.refused("ImportVotes", [votes], trusted=True), run.refused("ImportVotes", [votes], picked=True)

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from crewlabel import InputError, Project
 from crewlabel.cli import app
 from crewlabel.formats.tables.class_lists import read_class_list
-from crewlabel.formats.tables.several import expanded
+from crewlabel.formats.tables.several import with_folders_opened
 from crewlabel.formats.tables.table import ReadOptions
 from crewlabel.formats.votes.layout import Known
 from crewlabel.formats.votes.lists import as_lists
@@ -216,7 +216,7 @@ def write(tmp_path, content):
 
 def read(tmp_path, content, *, in_project=False, **options):
     known = [dict.fromkeys(TRUTH, ""), {"label": ["owl", "fox"]}] * in_project
-    with expanded([write(tmp_path, content)]) as files:
+    with with_folders_opened([write(tmp_path, content)]) as files:
         return pd.concat(each.table for each in read_all_votes(files, Known(ReadOptions(**options), *known)))
 
 

@@ -11,7 +11,7 @@ from crewlabel.project.exchange.tables import TABLES
 from crewlabel.project.folder.backups import back_up, restore
 from crewlabel.project.folder.checking import check
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items import uploads
+from crewlabel.project.items import adding_uploads
 from crewlabel.project.items.adding import add_items
 from crewlabel.project.labelers.invitations import identify, invite
 from crewlabel.project.labelers.pausing import read_report
@@ -66,12 +66,12 @@ def test_a_backup_is_consistent_while_people_vote(make_project, tmp_path):
 
 
 def test_uploaded_photos_come_along(project_maker, tmp_path):
-    project, batch = project_maker(3, photos=True), "0123abcd"
+    project, upload = project_maker(3, photos=True), "0123abcd"
     for path in (*write_photos(tmp_path / "more", 4, 3).iterdir(), write_items(tmp_path / "in", 4, 3)[1]):
-        path.rename(uploads.upload_path(project, batch, path.name))
-    uploads.add_uploaded(project, batch)
+        path.rename(adding_uploads.upload_of(project, upload).path_for(path.name))
+    adding_uploads.add_uploaded(project, adding_uploads.upload_of(project, upload))
     (tmp_path / "link").symlink_to(project.folder)
-    assert add_items(project, tmp_path / "link/uploads" / batch, write_items(tmp_path / "again", 4, 3)[1]).known == 1
+    assert add_items(project, tmp_path / "link/uploads" / upload, write_items(tmp_path / "again", 4, 3)[1]).known == 1
     assert back_up(project, tmp_path / "copy.zip")[0].startswith("3 items' files are not in the project's folder")
     (project.folder / "uploads").rename(tmp_path / "gone")
     restore(tmp_path / "copy.zip", tmp_path / "new")

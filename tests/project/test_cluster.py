@@ -142,7 +142,10 @@ def test_refits_outlive_a_worker_and_go_on_when_the_scheduler_is_back(dask, tmp_
     def fitted(refitter):
         return refitter.fit().probabilities(project.questions[0])
 
-    with ProjectStorage(voted_project(tmp_path / "job", 1000)) as project, cluster.lasting(dask.address) as connection:
+    with (
+        ProjectStorage(voted_project(tmp_path / "job", 1000)) as project,
+        cluster.lasting_connection(dask.address) as connection,
+    ):
         here, there = fitted(Refitter(project)), Refitter(project, connection)
         np.testing.assert_array_equal(fitted(there), here)
         dask.workers[0].kill()

@@ -7,7 +7,7 @@ from support.crew import join, live_votes, names_by_key, table_of, vote_rightly
 from support.data import blobs, texts, write_items
 
 from crewlabel import InputError, Project
-from crewlabel.client.project import Project, local_project
+from crewlabel.client.project import local_project
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.labelers import crowd_link
 from crewlabel.project.review.gallery import Filter, browse

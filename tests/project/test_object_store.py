@@ -26,7 +26,7 @@ from crewlabel.project.folder.backups import back_up
 from crewlabel.project.folder.checking import check
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.folder.storage import MANIFEST, ProjectStorage, read_manifest
-from crewlabel.project.items import uploads
+from crewlabel.project.items import adding_uploads
 from crewlabel.project.items.adding import add_items
 from crewlabel.project.labelers import labeling
 from crewlabel.project.snapshots.files import newest_results
@@ -73,10 +73,10 @@ def crewlabel(*arguments):
     assert result.exit_code == 0, result.output
 
 
-def upload(project, photos, batch="0123abcd"):
+def upload(project, photos, name="0123abcd"):
     for photo in photos.iterdir():
-        shutil.copyfile(photo, uploads.upload_path(project, batch, photo.name))
-    return uploads.add_uploaded(project, batch)
+        shutil.copyfile(photo, adding_uploads.upload_of(project, name).path_for(photo.name))
+    return adding_uploads.add_uploaded(project, adding_uploads.upload_of(project, name))
 
 
 def test_another_host_has_the_features_and_the_newest_snapshot(project_maker, place, new_host, client):

@@ -12,7 +12,7 @@ from crewlabel.web import owner
 PAGES = ["", "/people", "/gallery", "/gallery?show=removed", "/queue/answer", "/settings", "/data"]
 PAGES += ["/gallery?view=grid", "/settings/classes", "/import?holds=predictions", "/machines"]
 PAGES += [f"/queue?goal={goal}" for goal in ("mend", "measure", "target")]
-BATCH = "/api/v1/uploads/0123456789abcdef"
+UPLOAD = "/api/v1/uploads/0123456789abcdef"
 
 
 def test_every_route_is_the_owners_alone(serve, project_maker):
@@ -86,8 +86,8 @@ def test_a_table_and_its_features_are_added_from_the_page(serve, project_maker, 
     project = project_maker(3)
     client = serve(project).owner()
     for path in write_items(tmp_path / "more", 5, first=2):
-        client.put(BATCH, params={"name": path.name}, content=path.read_bytes()).raise_for_status()
-    assert client.post(f"{BATCH}/add", json={}).json() == {
+        client.put(UPLOAD, params={"name": path.name}, content=path.read_bytes()).raise_for_status()
+    assert client.post(f"{UPLOAD}/add", json={}).json() == {
         "new": 2,
         "known": 1,
         "left_out": {},
@@ -95,15 +95,15 @@ def test_a_table_and_its_features_are_added_from_the_page(serve, project_maker, 
         "understood": "Read items.csv (ids: 'item'): 3 rows.",
     }
     assert [path for path in (project.folder / "uploads").glob("*/*") if path.is_file()] == []
-    client.put(f"{BATCH}0?name=mine.csv", content=b"item,label\ni004,cow\n")
-    refused = client.post(f"{BATCH}0/import", json={"trusted": True}).json()["detail"]
+    client.put(f"{UPLOAD}0?name=mine.csv", content=b"item,label\ni004,cow\n")
+    refused = client.post(f"{UPLOAD}0/import", json={"trusted": True}).json()["detail"]
     assert refused.startswith("In mine.csv, lines 2 have the unknown labels 'cow'")
 
 
 @pytest.mark.parametrize("name", ["../crewlabel.json", "/x.jpg", "a/../../x.jpg", "a\\..\\x.jpg", "", "x\0.jpg"])
 def test_an_upload_stays_in_its_folder(serve, project_maker, name):
     client = serve(project_maker(3)).owner()
-    assert "cannot name an uploaded file" in client.put(BATCH, params={"name": name}, content=b"x").json()["detail"]
+    assert "cannot name an uploaded file" in client.put(UPLOAD, params={"name": name}, content=b"x").json()["detail"]
 
 
 def test_during_an_audit_no_page_shows_the_samples_labels_or_votes(serve, project_maker):
@@ -164,11 +164,11 @@ def test_a_guess_is_not_shown_as_a_label_and_no_chart_is_drawn_after_one_vote(se
 
 def test_a_preview_changes_nothing_and_names_the_columns_that_it_took(serve, project_maker):
     client = serve(project_maker(3)).owner()
-    client.put(BATCH, params={"name": "v.csv"}, content=b"task,who,answer\ni000,ann,cat\ni001,ann,dog\n")
-    first = client.post(f"{BATCH}/preview", json={"holds": "votes"}).json()
+    client.put(UPLOAD, params={"name": "v.csv"}, content=b"task,who,answer\ni000,ann,cat\ni001,ann,dog\n")
+    first = client.post(f"{UPLOAD}/preview", json={"holds": "votes"}).json()
     assert (first["table"]["columns"], "uploads" in first["problem"]) == (
         {"item": "task", "labeler": "", "label": "answer"},
         False,
     )
-    second = client.post(f"{BATCH}/preview", json={"holds": "votes", "columns": {"labeler": "who"}}).json()
+    second = client.post(f"{UPLOAD}/preview", json={"holds": "votes", "columns": {"labeler": "who"}}).json()
     assert (second["summary"], client.get("/api/v1/status").json()["votes"]) == ("2 votes on 2 items, by 'ann'", 0)

@@ -16,7 +16,7 @@ from crewlabel.worker import access
 from crewlabel.worker.refit import Refitter
 
 ROUTERS = [api.router, pages.router, health.router, *owner.ROUTERS]
-UNANSWERED = ("certificate", "models", "uploads/{batch}/sample", "columns/accuracy")  # these need a worker, or more
+UNANSWERED = ("certificate", "models", "uploads/{upload}/sample", "columns/accuracy")  # these need a worker, or more
 
 
 def every_row(project):
@@ -47,7 +47,7 @@ def test_no_get_route_changes_the_database(serve, make_project, monkeypatch, sna
     described = clients[0].get("/openapi.json").json()["paths"]  # the pages are not in it
 
     for route in (route for router in ROUTERS for route in router.routes if "GET" in route.methods):
-        path = route.path.format(key=key, batch="0123abcd", token=open_token if "crowd" in route.path else token)
+        path = route.path.format(key=key, upload="0123abcd", token=open_token if "crowd" in route.path else token)
         values = {"name": "bad", "labeler": "bad", "key": key}
         named = described.get(route.path, {"get": {"parameters": [{"name": "name"}, {"name": "key"}]}})["get"]
         query = {each["name"]: values[each["name"]] for each in named.get("parameters", []) if each["name"] in values}

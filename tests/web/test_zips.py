@@ -13,20 +13,20 @@ from support.data import write_photos
 
 from crewlabel import InputError, Project
 from crewlabel.progress import silent
-from crewlabel.project.items.uploads import batch_of
+from crewlabel.project.items.adding_uploads import upload_of
 from crewlabel.store import items
 
 NAME = "0123abcd"
-BATCH = f"/api/v1/uploads/{NAME}"
+UPLOAD = f"/api/v1/uploads/{NAME}"
 PHOTOS = [f"i{number:03}.jpg" for number in range(40)]
 KILLED = """
 import os, sys
 from pathlib import Path
-from crewlabel.project.items.batches import Batch
+from crewlabel.project.items.uploads import Upload
 
-batch = Batch(Path(sys.argv[1]), sys.argv[2])
-with batch.working("Reading"):
-    batch.unpack(lambda step, done, total: done == 15 and os._exit(9))
+upload = Upload(Path(sys.argv[1]), sys.argv[2])
+with upload.working("Reading"):
+    upload.unpack(lambda step, done, total: done == 15 and os._exit(9))
 """
 
 
@@ -56,15 +56,15 @@ def owner(serve, project):
 
 
 def send(owner, content, name="pets.zip"):
-    owner.put(BATCH, params={"name": name}, content=content).raise_for_status()
+    owner.put(UPLOAD, params={"name": name}, content=content).raise_for_status()
 
 
 def preview(owner):
-    return owner.post(f"{BATCH}/preview", json={}).raise_for_status().json()
+    return owner.post(f"{UPLOAD}/preview", json={}).raise_for_status().json()
 
 
 def added_ids(owner, project):
-    owner.post(f"{BATCH}/add", json={}).raise_for_status()
+    owner.post(f"{UPLOAD}/add", json={}).raise_for_status()
     with project.storage.database.reading() as tx:
         return items.names_and_keys(tx)[0][1:]
 
@@ -72,7 +72,7 @@ def added_ids(owner, project):
 def test_unpacking_goes_on_after_a_kill(owner, project, photos):
     send(owner, photos)
     killed = subprocess.run([sys.executable, "-c", KILLED, project.storage.folder / "uploads", NAME], check=False)
-    job = owner.get(BATCH).json()["job"]
+    job = owner.get(UPLOAD).json()["job"]
     assert (killed.returncode, added_ids(owner, project)) == (9, PHOTOS)
     assert job is None  # or a page that is loaded again would wait for it
 
@@ -93,9 +93,9 @@ def test_a_second_preview_waits_for_the_first(owner, project, photos):
             second.append(pool.submit(preview, owner))
             wait(second, timeout=0.5)  # its chance to interfere
 
-    batch = batch_of(project.storage, NAME)
-    with ThreadPoolExecutor() as pool, batch.working("Reading"):
-        batch.unpack(halfway)
+    upload = upload_of(project.storage, NAME)
+    with ThreadPoolExecutor() as pool, upload.working("Reading"):
+        upload.unpack(halfway)
     assert (second[0].result()["summary"], added_ids(owner, project)) == ("40 photos", PHOTOS)
 
 
@@ -111,7 +111,7 @@ def test_files_of_one_name_are_refused_and_nothing_is_unpacked(owner, project, t
     send(owner, packed := zipped([("a/x.csv", votes("ann")), (other, votes("bo"))]))
     complaint = f"pets.zip holds {other!r}, and something else has that name too"
     assert complaint in (preview(owner)["problem"] or "")
-    assert list(batch_of(project.storage, NAME).files()) == ["pets.zip"]
+    assert list(upload_of(project.storage, NAME).files()) == ["pets.zip"]
     (tmp_path / "pets.zip").write_bytes(packed)
     with pytest.raises(InputError, match=re.escape(complaint)):
         project.import_votes(tmp_path / "pets.zip")
@@ -125,5 +125,5 @@ def test_a_zip_replaces_no_file_that_came_beside_it(owner, photos):
 
 def test_a_file_that_is_packed_twice_or_from_above_is_one_file(owner, project):
     send(owner, zipped([("a.txt", "same"), ("a.txt", "same"), ("../b.txt", "other")]))
-    (batch := batch_of(project.storage, NAME)).unpack(silent)
-    assert list(batch.files()) == ["a.txt", "b.txt"]
+    (upload := upload_of(project.storage, NAME)).unpack(silent)
+    assert list(upload.files()) == ["a.txt", "b.txt"]

@@ -19,7 +19,7 @@ from crewlabel.worker import supervisor
 from crewlabel.workspace import open_projects
 from crewlabel.workspace.storage import Workspace, open_or_create
 
-BATCH = "/api/v1/uploads/0123456789abcdef"
+UPLOAD = "/api/v1/uploads/0123456789abcdef"
 QUESTIONS = [{"name": "label", "classes": CLASSES}]
 
 
@@ -44,13 +44,13 @@ def workers():
 
 def test_a_failed_creation_keeps_the_upload_and_leaves_no_project(any_office):
     admin = any_office.admin
-    admin.put(BATCH, params={"name": "t.csv"}, content=b"item,x,y\na,1,2\nb,3,4\n").raise_for_status()
+    admin.put(UPLOAD, params={"name": "t.csv"}, content=b"item,x,y\na,1,2\nb,3,4\n").raise_for_status()
     refused = admin.post(
-        f"{BATCH}/create", json={"title": "Ünï / x", "questions": [{"name": "label", "classes": ["a"]}]}
+        f"{UPLOAD}/create", json={"title": "Ünï / x", "questions": [{"name": "label", "classes": ["a"]}]}
     )
     assert (refused.status_code, list(any_office.workspace.projects_folder.iterdir())) == (422, [])
-    made = admin.post(f"{BATCH}/create", json={"title": "Ünï / x", "questions": QUESTIONS}).json()
-    assert made["link"] == admin.get(BATCH).json()["job"]["outcome"]["link"] == "/p/uni-x/owner"
+    made = admin.post(f"{UPLOAD}/create", json={"title": "Ünï / x", "questions": QUESTIONS}).json()
+    assert made["link"] == admin.get(UPLOAD).json()["job"]["outcome"]["link"] == "/p/uni-x/owner"
     assert (status(any_office, "uni-x")["items"], any_office.project("UNI X")) == (2, "uni-x-2")
 
 
@@ -97,9 +97,9 @@ def test_only_declared_folders_are_brought_in_or_read_by_a_restored_backup(offic
         photos = write_photos(tmp_path / place / "photos", 3)
         with Project.create(tmp_path / place / "job", photos, CLASSES, blobs(3)[0], on_warning=print) as project:
             project.backup(tmp_path / f"{place}.zip")
-        batch = BATCH + str(len(place))
-        office.admin.put(batch, params={"name": "b.zip"}, content=(tmp_path / f"{place}.zip").read_bytes())
-        restored = office.admin.post(f"{batch}/restore", json={"title": place})
+        upload = UPLOAD + str(len(place))
+        office.admin.put(upload, params={"name": "b.zip"}, content=(tmp_path / f"{place}.zip").read_bytes())
+        restored = office.admin.post(f"{upload}/restore", json={"title": place})
         brought = office.admin.post("/api/v1/bring-in", json={"folder": str(tmp_path / place / "job")})
         assert (restored.status_code, brought.status_code) == ((200, 200) if place == "readable" else (422, 404))
     office.admin.post("/p/job/api/v1/project/delete", json={"title": "job"}).raise_for_status()
@@ -179,12 +179,12 @@ def test_a_project_whose_requests_all_hang_leaves_the_others_served(office, monk
 
 
 @pytest.mark.parametrize("name", ["../../x.csv", "/x.csv"])
-def test_nothing_in_a_zip_leaves_the_batch(office, name):
+def test_nothing_in_a_zip_leaves_the_upload(office, name):
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr(name, "text\nhello there\n")
-    office.admin.put(BATCH, params={"name": "a.zip"}, content=packed.getvalue())
-    office.admin.post(f"{BATCH}/preview", json={}).raise_for_status()
-    assert [path for path in office.workspace.folder.parent.rglob("x.csv") if BATCH[-16:] not in str(path)] == []
+    office.admin.put(UPLOAD, params={"name": "a.zip"}, content=packed.getvalue())
+    office.admin.post(f"{UPLOAD}/preview", json={}).raise_for_status()
+    assert [path for path in office.workspace.folder.parent.rglob("x.csv") if UPLOAD[-16:] not in str(path)] == []
 
 
 def test_a_zip_as_macos_or_windows_writes_it_keeps_its_names(office, tmp_path):

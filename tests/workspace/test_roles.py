@@ -28,7 +28,7 @@ FOR_REVIEWERS = {
 FOR_ANYBODY = {"/sign-in", "/welcome/{token}", "/sso/callback", "/healthz"}
 FOR_ANYBODY |= {f"/api/v1/{name}" for name in ("sign-in", "sign-out", "welcome", "sso")}
 FOR_ACCOUNTS = {"/", "/account", "/api/v1/password", "/api/v1/accept"}
-FOR_CREATORS = {"/new", *(f"/api/v1/uploads/{{batch}}{rest}" for rest in ("", "/preview", "/sample", "/create"))}
+FOR_CREATORS = {"/new", *(f"/api/v1/uploads/{{upload}}{rest}" for rest in ("", "/preview", "/sample", "/create"))}
 
 
 def routes_of(routers):

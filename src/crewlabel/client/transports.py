@@ -22,8 +22,8 @@ from crewlabel.operations.downloads import BackUp
 from crewlabel.progress import Progress
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import Added
-from crewlabel.project.items.batches import Batch
 from crewlabel.project.items.sources import Source
+from crewlabel.project.items.uploads import Upload
 from crewlabel.remedies import front_end
 from crewlabel.urls import Urls, split_link
 from crewlabel.worker.access import Worker
@@ -95,8 +95,8 @@ class OverHttp:
             return self._add(operation, request, files)
         else:
             upload = upload_tables(self._put, files) if isinstance(files, list) else ""
-            upload = files.folder.name if isinstance(files, Batch) else upload  # which is on the server already
-            reply = self._json(operation.method, operation.path.format(batch=upload), request)
+            upload = files.folder.name if isinstance(files, Upload) else upload  # which is on the server already
+            reply = self._json(operation.method, operation.path.format(upload=upload), request)
         return _reader(type(operation)).validate_python(reply)
 
     def close(self) -> None:
@@ -108,7 +108,7 @@ class OverHttp:
             return Added(0, 0, source.left_out, source.warnings)  # no cell is at stake, so no file need be sent
         upload, table, features = upload_items(self._put, source, self._progress)
         reply = self._json(
-            "POST", operation.path.format(batch=upload), request | {"table": table, "features": features}
+            "POST", operation.path.format(upload=upload), request | {"table": table, "features": features}
         )
         added: Added = _reader(type(operation)).validate_python(reply)
         return replace(added, left_out=source.left_out | added.left_out, warnings=source.warnings + added.warnings)

@@ -1,4 +1,4 @@
-"""Sending items and tables to a server as a batch of files."""
+"""Sending items and tables to a server as an upload."""
 
 import io
 import secrets
@@ -22,14 +22,14 @@ Put = Callable[[str, str, BinaryIO], None]  # sends one file of an upload, under
 
 
 def upload_items(put: Put, source: Source, progress: Progress) -> tuple[str, str, str | None]:
-    """Send items that were read here, and return the batch, the name of its table, and that of its features."""
-    batch, names = secrets.token_hex(8), [item.name for item in source.items]
+    """Send items that were read here, and return the upload, the name of its table, and that of its features."""
+    upload, names = secrets.token_hex(8), [item.name for item in source.items]
     table = pd.DataFrame([{"item": item.name, **item.cells} for item in source.items])
     if source.items[0].is_file:
         table["file"] = [f"{n}{PurePosixPath(item.content).suffix}" for n, item in enumerate(source.items)]
         for done, (item, name) in enumerate(zip(source.items, table["file"], strict=True), 1):
             with item_file(location(item.content)) as file:
-                put(batch, name, file)
+                put(upload, name, file)
             progress("Uploading", done, len(names))
         del table["text"]
     elif source.has_made_ids:
@@ -40,32 +40,32 @@ def upload_items(put: Put, source: Source, progress: Progress) -> tuple[str, str
         table[name if name not in table else f"{name} (2)"] = [
             (item.fields or {}).get(name, "") for item in source.items
         ]
-    put(batch, "items.parquet", io.BytesIO(table.to_parquet()))
+    put(upload, "items.parquet", io.BytesIO(table.to_parquet()))
     if source.vectors is None:
-        return batch, "items.parquet", None
+        return upload, "items.parquet", None
     if source.columns:
         named = pd.DataFrame(source.vectors[:], pd.Index(names, name="item"), source.columns).reset_index()
-        put(batch, "features.parquet", io.BytesIO(named.to_parquet()))
-        return batch, "items.parquet", "features.parquet"
+        put(upload, "features.parquet", io.BytesIO(named.to_parquet()))
+        return upload, "items.parquet", "features.parquet"
     np.save(array := io.BytesIO(), source.vectors[:])
-    put(batch, "features.npy", io.BytesIO(array.getbuffer()))
-    return batch, "items.parquet", "features.npy"
+    put(upload, "features.npy", io.BytesIO(array.getbuffer()))
+    return upload, "items.parquet", "features.npy"
 
 
 def upload_tables(put: Put, tables: Sequence[TableSource]) -> str:
-    """Send tables as they are, each in a folder whose name keeps their order, and return the batch."""
-    batch = secrets.token_hex(8)
+    """Send tables as they are, each in a folder whose name keeps their order, and return the upload."""
+    upload = secrets.token_hex(8)
     for number, table in enumerate(tables):
         path = path_of(table).absolute()  # its folder's name may stand for the labeler
         name = f"{number:06}/{path.parent.name.lstrip('.') or 'folder'}/{path.name.lstrip('.')}"
         if isinstance(table, Table):
             columns = [pa.array(table.cells(place), pa.string()) for place in range(len(table.header))]
             pq.write_table(pa.table(columns, names=table.header), packed := io.BytesIO())
-            put(batch, name, io.BytesIO(packed.getbuffer()))
+            put(upload, name, io.BytesIO(packed.getbuffer()))
             continue
         try:
             with table.open("rb") as file:
-                put(batch, name, file)
+                put(upload, name, file)
         except OSError as error:
             raise InputError(f"Cannot read {table}: {error.strerror}. Check the path.") from None
-    return batch
+    return upload

@@ -45,7 +45,7 @@ def open_file(place: Location) -> BinaryIO:
         if not stat.S_ISREG(place.stat().st_mode):  # opening a named pipe would wait for ever
             raise OSError(errno.EINVAL, "it is not a regular file")
         return place.open("rb")
-    with reaching(place) as store:
+    with file_system_of(place) as store:
         try:
             return io.BytesIO(store.cat_file(place))
         except PermissionError as error:  # an archived or private object, unless the store refuses everything
@@ -90,7 +90,7 @@ def list_store(folder: str) -> dict[str, str]:
     root = split_protocol(folder)[1].rstrip("/") + "/"
     if root.startswith("/"):  # that would list every bucket
         raise FileNotFoundError(folder)
-    with reaching(folder) as store:
+    with file_system_of(folder) as store:
         return {key.removeprefix(root): store.unstrip_protocol(key) for key in store.find(root) if key.startswith(root)}
 
 
@@ -104,7 +104,7 @@ def describe_os_error(error: OSError) -> str:
 
 
 @contextmanager
-def reaching(place: str, verb: str = "read", *, is_there: bool = False) -> Iterator[Any]:
+def file_system_of(place: str, verb: str = "read", *, is_there: bool = False) -> Iterator[Any]:
     """Yield the file system of an address, and turn its faults into Unavailable.
 
     What is missing raises FileNotFoundError, unless the caller knows that it `is_there`.

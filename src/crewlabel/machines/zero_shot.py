@@ -64,7 +64,7 @@ def chances_of(spec: EncoderSpec, items: Floats, classes: Floats) -> Floats:
     return np.asarray(softmax(_WORDINGS[spec.name].sharpness * (items @ classes.T), axis=1))
 
 
-def empty_vectors(spec: EncoderSpec) -> Floats:
+def function_word_vectors(spec: EncoderSpec) -> Floats:
     """Return the vectors of the words that `tell_apart` compares names with."""
     return class_vectors(spec, _FUNCTION_WORDS, {})
 
@@ -79,7 +79,7 @@ def tell_apart(spec: EncoderSpec, items: Floats, classes: Floats) -> bool:
         return False
     scores, by_chance = items @ classes.T, 1 / len(classes)
     steady = (scores.argmax(axis=1) == (scores - scores.mean(axis=0)).argmax(axis=1)).mean()
-    is_clear = _winning_margin(scores) > _LEAST_MARGIN * _winning_margin(items @ empty_vectors(spec).T)
+    is_clear = _winning_margin(scores) > _LEAST_MARGIN * _winning_margin(items @ function_word_vectors(spec).T)
     return bool(is_clear and steady - by_chance >= _LEAST_STEADY * (1 - by_chance))
 
 

@@ -9,14 +9,14 @@ from crewlabel.formats.tables.table import TableSource
 from crewlabel.operations.fields import Request
 from crewlabel.progress import Progress, silent
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items.batches import Batch
 from crewlabel.project.items.sources import Source
+from crewlabel.project.items.uploads import Upload
 from crewlabel.worker.access import Worker
 
 Reply = TypeVar("Reply", covariant=True)
 Role = Literal["owner", "reviewer"]
 # What an operation reads or writes beside its request: an upload, items that were read, tables, or an output.
-Files = Batch | Source | list[TableSource] | Path | BinaryIO | None
+Files = Upload | Source | list[TableSource] | Path | BinaryIO | None
 
 OPERATIONS: list[type["Operation"]] = []
 

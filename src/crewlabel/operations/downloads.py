@@ -37,7 +37,8 @@ class Export(Download, route="GET export"):
     def run(self, context: Context) -> Exported:
         output = cast(Path | BinaryIO, context.files)
         chosen = export_format(self.what, None if self.what == "model" else self.format, output)
-        return export(context.storage, context.worker, ExportRequest(**self.model_dump() | {"format": chosen}), output)
+        request = ExportRequest(**self.model_copy(update={"format": chosen}).model_dump())
+        return export(context.storage, context.worker, request, output)
 
     def file_name(self) -> str:
         if self.what == "model":

@@ -138,7 +138,7 @@ class Sheet:
     answers: dict[str, dict[str, Answer]]
 
 
-class ReadSheet(Operation, route="POST uploads/{batch}/answers", log=None):
+class ReadSheet(Operation, route="POST uploads/{upload}/answers", log=None):
     """Read a table that the owner has filled in, where ? stands for "can't tell". Nothing is stored."""
 
     def run(self, context: Context) -> Sheet:

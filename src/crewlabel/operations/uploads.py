@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from crewlabel.errors import InputError, counted, listing, renamed, renamed_in
-from crewlabel.formats.tables.several import among, expanded
+from crewlabel.formats.tables.several import tables_among, with_folders_opened
 from crewlabel.formats.tables.table import TableSource, path_of
 from crewlabel.models.votes import Choice
 from crewlabel.operations.base import Context, Operation
@@ -16,12 +16,12 @@ from crewlabel.operations.fields import Reading, Text
 from crewlabel.project.exchange import import_log, importing
 from crewlabel.project.exchange.import_log import Import, Undone
 from crewlabel.project.exchange.importing import Imported
-from crewlabel.project.exchange.previews import Holds, preview_batch
-from crewlabel.project.items import uploads
+from crewlabel.project.exchange.previews import Holds, preview_upload
+from crewlabel.project.items import adding_uploads
 from crewlabel.project.items.adding import Added, add_source, preview_source
-from crewlabel.project.items.batches import Batch
 from crewlabel.project.items.previews import Preview
 from crewlabel.project.items.sources import Source
+from crewlabel.project.items.uploads import Upload
 from crewlabel.project.machines.importing import checked_predictions, import_predictions
 
 Outcome = TypeVar("Outcome")
@@ -30,9 +30,9 @@ Outcome = TypeVar("Outcome")
 def tables_of(context: Context, task: str, work: Callable[[list[TableSource]], Outcome]) -> Outcome:
     """Return the outcome, a dataclass, of `work` on the tables that an operation was given. An upload is used up."""
     upload = context.files
-    if not isinstance(upload, Batch):
+    if not isinstance(upload, Upload):
         assert isinstance(upload, list)
-        with expanded(upload) as tables:
+        with with_folders_opened(upload) as tables:
             return work(tables)
     with upload.working(task) as progress:
         upload.unpack(progress)
@@ -42,12 +42,12 @@ def tables_of(context: Context, task: str, work: Callable[[list[TableSource]], O
         # Messages call the files by their own names, and not by their paths on the server.
         names = {str(file): file.name for file in files}
         try:
-            outcome: Any = work(list(among(files) or files if len(files) > 1 else files))
+            outcome: Any = work(list(tables_among(files) or files if len(files) > 1 else files))
         except InputError as error:
             raise renamed_in(error, names) from None
         if warnings := getattr(outcome, "warnings", None):
             outcome = replace(outcome, warnings=[renamed(warning, names) for warning in warnings])
-        upload.finish(asdict(outcome), uploads.needed_files(context.storage, upload))
+        upload.finish(asdict(outcome), adding_uploads.needed_files(context.storage, upload))
         return outcome  # type: ignore[no-any-return]
 
 
@@ -58,7 +58,7 @@ class _Import(Reading, Operation):
         return None if self.dry_run else super().log_entry()
 
 
-class PreviewUpload(Reading, Operation, route="POST uploads/{batch}/preview", log=None):
+class PreviewUpload(Reading, Operation, route="POST uploads/{upload}/preview", log=None):
     """Say what would be understood of an upload that `holds` these things. Nothing is added."""
 
     holds: Holds = "items"
@@ -67,14 +67,14 @@ class PreviewUpload(Reading, Operation, route="POST uploads/{batch}/preview", lo
 
     def run(self, context: Context) -> Preview:
         upload = context.files
-        assert isinstance(upload, Batch)
+        assert isinstance(upload, Upload)
         with upload.working("Reading") as progress:
-            return preview_batch(
+            return preview_upload(
                 context.storage, upload, self.holds, self.options(), self.question, progress, overwrite=self.overwrite
             )
 
 
-class AddItems(_Import, route="POST uploads/{batch}/add", log="Added items"):
+class AddItems(_Import, route="POST uploads/{upload}/add", log="Added items"):
     """Add the upload's photos or clips, or its one table, with its .npy file if it has one.
 
     For any other upload, `table` names the file that lists the items, and `features` the one with their features.
@@ -88,14 +88,12 @@ class AddItems(_Import, route="POST uploads/{batch}/add", log="Added items"):
     def run(self, context: Context) -> Added:
         if isinstance(given := context.files, Source):
             return (preview_source if self.dry_run else add_source)(context.storage, given, overwrite=self.overwrite)
-        assert isinstance(given, Batch)
+        assert isinstance(given, Upload)
         options = {"overwrite": self.overwrite, "dry_run": self.dry_run}
-        return uploads.add_uploaded(
-            context.storage, given.folder.name, self.table, self.features, self.options(), **options
-        )
+        return adding_uploads.add_uploaded(context.storage, given, self.table, self.features, self.options(), **options)
 
 
-class ImportVotes(_Import, route="POST uploads/{batch}/import", log="Imported a table"):
+class ImportVotes(_Import, route="POST uploads/{upload}/import", log="Imported a table"):
     """Import the upload's tables as one, in the order of their names. With `trusted`, they are the owner's labels.
 
     Trusted labels that name several labelers also need `confirmed`. `picked` and `sampled` say how their items were
@@ -136,7 +134,7 @@ class Predicted:
     understood: str = ""
 
 
-class AddPredictions(_Import, route="POST uploads/{batch}/predictions", log="Added predictions"):
+class AddPredictions(_Import, route="POST uploads/{upload}/predictions", log="Added predictions"):
     """Add the upload's one table or model file as a machine's predictions. With `dry_run`, nothing is stored."""
 
     name: Text

@@ -201,7 +201,7 @@ def copies(tx: Transaction) -> dict[int, int]:
     return {row.id: row.copy_of for row in tx.execute(query)}
 
 
-def telling_cells(fields: Mapping[str, str] | None, shown: Sequence[str]) -> dict[str, str]:
+def distinguishing_cells(fields: Mapping[str, str] | None, shown: Sequence[str]) -> dict[str, str]:
     """Return the cells that can make an item differ from another: all but bookkeeping that labelers do not see."""
     return {name: cell for name, cell in (fields or {}).items() if name in shown or not _is_bookkeeping(name)}
 
@@ -222,7 +222,7 @@ def find_copies(tx: Transaction, new: Sequence[Item] = ()) -> dict[int, int | No
     coming = ((number, None, own.digest, own.fields) for number, own in enumerate(new, count(tx)) if own.kind in kinds)
     stored = tx.execute(query.order_by(items.c.id).execution_options(yield_per=_BATCH))
     for number, marked, digest, fields in chain(stored, coming):
-        cells = telling_cells(fields, shown) if fields else None
+        cells = distinguishing_cells(fields, shown) if fields else None
         # By a digest, so that not all items' cells are in memory at once.
         key = hashlib.sha256(json.dumps([digest, cells], sort_keys=True).encode()).digest() if cells else digest
         original = first.setdefault(key, number)

@@ -10,7 +10,7 @@ from crewlabel.errors import InputError, NotReady
 from crewlabel.library.model import Model
 from crewlabel.models.arrays import Floats
 from crewlabel.progress import Progress, silent
-from crewlabel.project.encoding.cluster import lasting
+from crewlabel.project.encoding.cluster import lasting_connection
 from crewlabel.project.folder.storage import ProjectStorage, Setup
 from crewlabel.project.snapshots.files import load_results
 from crewlabel.project.snapshots.results import Results
@@ -126,5 +126,5 @@ class Worker:
             if not self._may_run_here:
                 raise NotReady("The worker has not finished its refit. Try again; the server's log says if it fails.")
             pinned = self._project.pinned()
-            with lasting(self._cluster) as cluster:
+            with lasting_connection(self._cluster) as cluster:
                 return take(Refitter(pinned, cluster).refit(), pinned.setup)

@@ -8,7 +8,7 @@ import numpy as np
 from crewlabel.errors import CrewlabelError, Unavailable
 from crewlabel.machines import MachineKind
 from crewlabel.machines.endpoints import declared_endpoints
-from crewlabel.machines.zero_shot import class_vectors, empty_vectors
+from crewlabel.machines.zero_shot import class_vectors, function_word_vectors
 from crewlabel.models.arrays import Ints, blocks
 from crewlabel.progress import Progress
 from crewlabel.project.encoding.choosing import loaded_encoder
@@ -87,7 +87,7 @@ def _encode(
     loaded_encoder(spec.name, spec.precision, progress)
     for question in project.questions:  # now, so that the refits find them in the cache
         class_vectors(spec, question.classes, machine.descriptions(question))
-    empty_vectors(spec)
+    function_word_vectors(spec)
     with project.database.reading() as tx:
         total = items.count(tx)
         waiting = np.random.default_rng(0).permutation(without_vectors(tx, vectors))

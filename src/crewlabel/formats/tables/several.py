@@ -16,7 +16,7 @@ _POTATO_FILE = "annotated_instances.jsonl"  # Potato keeps other files beside it
 
 
 @contextmanager
-def expanded(sources: Sequence[TableSource]) -> Iterator[list[TableSource]]:
+def with_folders_opened(sources: Sequence[TableSource]) -> Iterator[list[TableSource]]:
     """Yield the sources with each folder and zip file replaced by the tables in it."""
     with tempfile.TemporaryDirectory() as scratch:
         found: list[TableSource] = []
@@ -33,7 +33,7 @@ def expanded(sources: Sequence[TableSource]) -> Iterator[list[TableSource]]:
             raise renamed_in(error, unpacked) from None
 
 
-def among(files: Sequence[Path]) -> list[Path]:
+def tables_among(files: Sequence[Path]) -> list[Path]:
     """Return those of a folder's files that may be tables. Label Studio's storage has files without a suffix."""
     if own := [path for path in files if path.name == _POTATO_FILE]:
         return own
@@ -53,7 +53,7 @@ def short_names(sources: Sequence[TableSource]) -> list[str]:
 
 def _tables_in(folder: Path) -> list[Path]:
     visible = [path for path in folder.rglob("*") if all(map(is_visible, path.relative_to(folder).parts))]
-    if not (tables := among(sorted(filter(Path.is_file, visible)))):
+    if not (tables := tables_among(sorted(filter(Path.is_file, visible)))):
         raise InputError(f"{folder} holds no table. Give CSV, Excel, JSON or Parquet files.")
     return tables
 

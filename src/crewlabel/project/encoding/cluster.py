@@ -129,7 +129,7 @@ class LastingConnection:
 
 
 @contextmanager
-def lasting(address: str | None) -> Iterator[LastingConnection | None]:
+def lasting_connection(address: str | None) -> Iterator[LastingConnection | None]:
     """Yield a lasting connection to the cluster at this address, or None without an address."""
     with closing(LastingConnection(address)) if address else nullcontext() as connection:
         yield connection

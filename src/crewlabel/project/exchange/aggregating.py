@@ -13,7 +13,7 @@ from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.locations import Location
 from crewlabel.formats.tables.json_records import parsed
-from crewlabel.formats.tables.several import expanded
+from crewlabel.formats.tables.several import with_folders_opened
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions, cell_text
 from crewlabel.formats.votes.layout import Known
 from crewlabel.formats.votes.predictions import read_predictions
@@ -143,7 +143,7 @@ def _predictions(inputs: Inputs, texts: dict[str, str] | None) -> dict[str, Any]
 
 def _votes(inputs: Inputs, texts: dict[str, str] | None) -> tuple[pd.DataFrame, list[str], str]:
     """Return the votes on the chosen question, the warnings from reading them, and what was understood."""
-    with expanded([inputs.votes] if isinstance(inputs.votes, Path) else inputs.votes) as files:
+    with with_folders_opened([inputs.votes] if isinstance(inputs.votes, Path) else inputs.votes) as files:
         read = read_all_votes(files, Known(inputs.reading, texts))
         for each in read if texts is not None else ():
             advice = f"The ids in {inputs.items} are like {next(iter(texts or ''))!r}."

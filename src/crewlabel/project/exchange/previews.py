@@ -6,21 +6,21 @@ from typing import Literal
 import pandas as pd
 
 from crewlabel.errors import InputError, counted, listing, renamed
-from crewlabel.formats.tables.several import among
+from crewlabel.formats.tables.several import tables_among
 from crewlabel.formats.tables.table import ReadOptions
 from crewlabel.progress import Progress
 from crewlabel.project.exchange.importing import checked_labels, checked_votes
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items.batches import Batch
 from crewlabel.project.items.previews import Preview, preview_items, preview_table, refused
+from crewlabel.project.items.uploads import Upload
 from crewlabel.project.machines.importing import checked_predictions
 
 Holds = Literal["items", "votes", "labels", "predictions"]
 
 
-def preview_batch(
+def preview_upload(
     project: ProjectStorage,
-    batch: Batch,
+    upload: Upload,
     holds: Holds,
     reading: ReadOptions,
     question: str | None,
@@ -28,16 +28,16 @@ def preview_batch(
     *,
     overwrite: bool = False,
 ) -> Preview:
-    """Return what would be understood of a batch that `holds` these things. Nothing is stored."""
+    """Return what would be understood of an upload that `holds` these things. Nothing is stored."""
     if holds == "items":
-        return preview_items(batch, reading, progress, project, overwrite=overwrite)
+        return preview_items(upload, reading, progress, project, overwrite=overwrite)
     table = None
     try:
-        batch.unpack(progress)
-        files = list(batch.files().values())
-        files = among(files) or files if len(files) > 1 else files
+        upload.unpack(progress)
+        files = list(upload.files().values())
+        files = tables_among(files) or files if len(files) > 1 else files
         if not files or (holds == "predictions" and len(files) > 1):
-            raise InputError(f"The batch has {len(files)} files. Upload one table.")
+            raise InputError(f"The upload has {len(files)} files. Upload one table.")
         if holds == "predictions" and files[0].suffix.lower() == ".npz":
             return Preview("A model file, which will label every item")
         table = preview_table(
@@ -45,8 +45,8 @@ def preview_batch(
         )
         summary, warnings, said = _read(project, files, holds, reading, question)
     except InputError as error:
-        return refused(batch, error, table)
-    return Preview(summary, None, [renamed(warning, batch.names) for warning in warnings], table, understood=said)
+        return refused(upload, error, table)
+    return Preview(summary, None, [renamed(warning, upload.names) for warning in warnings], table, understood=said)
 
 
 def _read(

@@ -20,12 +20,12 @@ from crewlabel.project.finishing.proofs import targets_of
 from crewlabel.project.folder.building import building, check_empty
 from crewlabel.project.folder.storage import SQLITE_FILE, Setup, new_manifest, vector_file
 from crewlabel.project.items.adding import Added, store_source
-from crewlabel.project.items.batches import Batch
+from crewlabel.project.items.adding_uploads import read_upload
 from crewlabel.project.items.columns import set_shown
 from crewlabel.project.items.file_paths import UPLOADS
 from crewlabel.project.items.limit import check_room
 from crewlabel.project.items.sources import FeatureSource, ItemSource, Source, read_source
-from crewlabel.project.items.uploads import read_batch
+from crewlabel.project.items.uploads import Upload
 from crewlabel.project.machines.managing import add_default_machine
 from crewlabel.project.settings.declarations import LARGEST, Settings
 from crewlabel.project.settings.names import checked_name
@@ -46,11 +46,11 @@ NO_ENCODER = "none"  # as the encoder: the items get no features
 class Plan:
     """The owner's choices for a new project.
 
-    `classes`, or a file of them, make the first question. `options` go to the strategy. The items' files of a batch
+    `classes`, or a file of them, make the first question. `options` go to the strategy. The items' files of an upload
     become the project's own.
     """
 
-    items: ItemSource | Batch
+    items: ItemSource | Upload
     classes: list[str] | Path
     features: FeatureSource | None = None
     strategy: str = DEFAULT_STRATEGY
@@ -86,8 +86,8 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
         if plan.database:
             with database.reading() as tx:
                 versions.check_unused(tx)
-        if isinstance(plan.items, Batch):
-            source = read_batch(plan.items, progress, reading=plan.reading)
+        if isinstance(plan.items, Upload):
+            source = read_upload(plan.items, progress, reading=plan.reading)
         else:
             source = read_source(plan.items, plan.features, progress, plan.reading)
         source.warnings.extend(respelled)
@@ -102,7 +102,7 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
             store_questions(tx, asked)
             set_shown(tx, plan.shown_columns)
             targets_of(settings, questions.read(tx))  # refuses one that does not fit the classes
-            if isinstance(plan.items, Batch):
+            if isinstance(plan.items, Upload):
                 source = _linked_into(folder, plan.items, source)
             check_room(tx, source)
             make_room_for(tx, len(source.items))
@@ -115,20 +115,20 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
 
 def dry_run(plan: Plan, progress: Progress = silent) -> Added:
     """Read and check what a project would be made of, and make nothing."""
-    assert not isinstance(plan.items, Batch)
+    assert not isinstance(plan.items, Upload)
     asked, respelled = _checked_questions(plan)
     source = read_source(plan.items, plan.features, progress, plan.reading)
     said = [f"{each.name} has {len(each.classes):,} classes: {listing(each.classes, 20)}." for each in asked]
     return Added(0, 0, source.left_out, source.warnings + respelled, " ".join([source.understood, *said]))
 
 
-def _linked_into(folder: Path, batch: Batch, source: Source) -> Source:
-    """Give the files of a batch's items a place among the project's uploads. The batch keeps them until it ends."""
+def _linked_into(folder: Path, upload: Upload, source: Source) -> Source:
+    """Give the files of an upload's items a place among the project's uploads. The upload keeps them until it ends."""
     if not source.items[0].is_file:
         return source
     moved = []
     for item in source.items:
-        path = folder / UPLOADS / Path(item.content).relative_to(batch.folder.parent)
+        path = folder / UPLOADS / Path(item.content).relative_to(upload.folder.parent)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             path.hardlink_to(item.content)

@@ -116,7 +116,7 @@ def unseen_differences(source: Source, shown: Sequence[str]) -> list[str]:
     first, count, columns = dict[object, Item](), 0, set[str]()
     for item in source.items if source.other_columns else ():
         if item.content and (other := first.setdefault((item.digest, item.caption(shown)), item)) is not item:
-            own, others = (items.telling_cells(each.fields, shown).items() for each in (item, other))
+            own, others = (items.distinguishing_cells(each.fields, shown).items() for each in (item, other))
             count += own != others
             columns.update(name for name, _ in own ^ others)
     names = listing(name for name in source.other_columns if name in columns)

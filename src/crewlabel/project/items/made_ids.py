@@ -7,7 +7,7 @@ from crewlabel.project.items.columns import stored_setup
 from crewlabel.project.items.sources import Source
 from crewlabel.store import items
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.items import Item, telling_cells
+from crewlabel.store.items import Item, distinguishing_cells
 
 
 def with_project_ids(tx: Transaction, source: Source, *, overwrite: bool) -> Source:
@@ -22,7 +22,7 @@ def with_project_ids(tx: Transaction, source: Source, *, overwrite: bool) -> Sou
         return source
 
     def cells(item: Item) -> tuple[str | None, ...]:
-        return tuple(map(telling_cells(item.fields, setup.shown_columns).get, compared))
+        return tuple(map(distinguishing_cells(item.fields, setup.shown_columns).get, compared))
 
     names, stems = items.names_and_keys(tx)[0], set(map(_stem, (item.name for item in source.items)))
     known = items.read_many(tx, [number for number, name in enumerate(names) if _stem(name) in stems])

@@ -15,10 +15,10 @@ from crewlabel.items import ITEM_KINDS, Rendered, file_kinds
 from crewlabel.progress import Progress
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import Added, preview_source
-from crewlabel.project.items.batches import Batch
+from crewlabel.project.items.adding_uploads import guessed_roles
 from crewlabel.project.items.columns import read_columns
 from crewlabel.project.items.sources import Source, kind_of_file, read_source
-from crewlabel.project.items.uploads import guessed_roles
+from crewlabel.project.items.uploads import Upload
 
 _SHOWN = 8  # items or rows
 _LONGEST_CELL = 300  # characters that are shown
@@ -36,7 +36,7 @@ class TablePreview:
 
 @dataclass(frozen=True)
 class Preview:
-    """What was understood of a batch, in a `summary`, or else the `problem` that keeps it from being used.
+    """What was understood of an upload, in a `summary`, or else the `problem` that keeps it from being used.
 
     `samples` has a few items of the `kind`: the names of files, or texts. `sheets` offers a choice where one is needed.
     """
@@ -53,24 +53,24 @@ class Preview:
 
 
 def preview_items(
-    batch: Batch,
+    upload: Upload,
     reading: ReadOptions,
     progress: Progress,
     project: ProjectStorage | None = None,
     *,
     overwrite: bool = False,
 ) -> Preview:
-    """Return a preview of a batch of items, and of what its table would do to those of a `project`.
+    """Return a preview of an upload of items, and of what its table would do to those of a `project`.
 
     Files are counted by their suffixes, and are checked only if such a table lists them.
     """
     remembered = read_columns(project).roles if project else {}
     table = None
     try:
-        batch.unpack(progress)
-        files = batch.files()
-        place, array = guessed_roles(batch, files, reading)
-        if place == batch.folder:
+        upload.unpack(progress)
+        files = upload.files()
+        place, array = guessed_roles(upload, files, reading)
+        if place == upload.folder:
             return _of_files(files, has_features=array is not None)
         table = preview_table(place, ("item", "text"), reading)
         usual = {role: name for role, name in remembered.items() if name in table.header}
@@ -79,17 +79,17 @@ def preview_items(
         if has_files and not project:
             return replace(_of_files(files, has_features=array is not None), warnings=[])
         chosen = reading if has_files else replace(reading, columns=table.columns)
-        source = read_source(place, array, progress, chosen, batch.folder, remembered)
+        source = read_source(place, array, progress, chosen, upload.folder, remembered)
         found = Added(0, 0, source.left_out, source.warnings)
         if project:
             found = preview_source(project, source, overwrite=overwrite)
     except InputError as error:
-        return refused(batch, error, table)
+        return refused(upload, error, table)
     empty = {} if has_files else source.left_out
     notes = [f"{len(empty):,} rows are left out, as they are empty."] if empty else []
     others = [f"{name} is left out: {reason}." for name, reason in found.left_out.items() if name not in empty]
     said = (*found.warnings, *notes, source.doubt, *others[:_SHOWN])
-    warnings = [renamed(each, batch.names) for each in said if each]
+    warnings = [renamed(each, upload.names) for each in said if each]
     preview = _of_files(files, has_features=array is not None) if has_files else _of_rows(source, table)
     return replace(preview, warnings=warnings, other_columns=source.other_columns, understood=found.understood)
 
@@ -101,9 +101,9 @@ def _of_rows(source: Source, table: TablePreview) -> Preview:
     return Preview(summary, table=table, kind=kind, samples=samples)
 
 
-def refused(batch: Batch, error: InputError, table: TablePreview | None) -> Preview:
-    """Return the preview of a batch that cannot be used as it is."""
-    return Preview(problem=renamed(str(error), batch.names), table=table, sheets=error.details.get("sheets", []))
+def refused(upload: Upload, error: InputError, table: TablePreview | None) -> Preview:
+    """Return the preview of an upload that cannot be used as it is."""
+    return Preview(problem=renamed(str(error), upload.names), table=table, sheets=error.details.get("sheets", []))
 
 
 def preview_table(path: Path, roles: Sequence[str], reading: ReadOptions) -> TablePreview:
@@ -137,11 +137,11 @@ def _of_files(files: Mapping[str, Path], *, has_features: bool) -> Preview:
     return Preview(summary, None, warnings, kind=kind.name, samples=own[:: max(1, len(own) // _SHOWN)][:_SHOWN])
 
 
-def render_sample(batch: Batch, name: str) -> Rendered:
-    """Return the thumbnail of one of a batch's files."""
-    path = (batch.folder / name).resolve() if "\0" not in name else batch.folder
-    if not (path.is_relative_to(batch.folder.resolve()) and (kind := kind_of_file(path))):
-        raise InputError("The batch has no item of this name. Take one from its preview.")
+def render_sample(upload: Upload, name: str) -> Rendered:
+    """Return the thumbnail of one of an upload's files."""
+    path = (upload.folder / name).resolve() if "\0" not in name else upload.folder
+    if not (path.is_relative_to(upload.folder.resolve()) and (kind := kind_of_file(path))):
+        raise InputError("The upload has no item of this name. Take one from its preview.")
     try:
         return kind.thumbnail(str(path), _SAMPLE_SIZE, list)
     except UnreadableFile as error:

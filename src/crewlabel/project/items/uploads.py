@@ -1,131 +1,213 @@
-"""Items that the owner uploads. A batch is a folder in the project, where its items' files then stay.
+"""An upload: a folder that fills over many requests, and a note of what is being done with it."""
 
-In a project with a store, they move there when they are added.
-"""
+import json
+import re
+import shutil
+import time
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
 
-from collections.abc import Mapping
-from dataclasses import asdict, replace
-from pathlib import Path
+from filelock import FileLock, Timeout
 
-from crewlabel.errors import InputError, listing, renamed
-from crewlabel.formats.items.item_tables import read_items
-from crewlabel.formats.tables.reading import TABLE_SUFFIXES
-from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
-from crewlabel.items import file_kinds, plural_names
+from crewlabel.errors import InputError, renamed_in
+from crewlabel.formats.archives.zips import DAMAGE, extract, members_of
+from crewlabel.formats.files import replacing
+from crewlabel.formats.items.folders import is_visible
 from crewlabel.progress import Progress
-from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items.adding import Added, add_source, preview_source
-from crewlabel.project.items.batches import Batch
-from crewlabel.project.items.columns import read_columns
-from crewlabel.project.items.file_paths import UPLOADS, as_stored, is_uploaded
-from crewlabel.project.items.sources import Source, kind_of_file, read_source
-from crewlabel.project.sharing.object_store import ObjectStore
-from crewlabel.store import items
+
+MOST_PACKED_FILES = 1_000_000
+_ABANDONED_SECONDS = 7 * 86400
+_NOTE_SECONDS = 0.5  # the least time between two notes of progress
+_DEEPEST_ZIP = 5  # levels of zip files in zip files
+_UNUSABLE = re.compile(r"[\x00-\x1f\\\ud800-\udfff]")  # in a file's name
+_ADDED, _IN_USE = ".added", ".in-use"
+_CAME_ALONE = ".came-alone"  # lists the zip files that are unpacked without a folder of their own
 
 
-def batch_of(project: ProjectStorage, name: str) -> Batch:
-    """Return one of the project's batches."""
-    return Batch(project.folder / UPLOADS, name)
+@dataclass(frozen=True)
+class Job:
+    """What is being done with an upload, for a page that was loaded again meanwhile. `outcome` is set at the end."""
+
+    task: str
+    done: int = 0
+    total: int = 0
+    outcome: dict[str, Any] | None = None
 
 
-def upload_path(project: ProjectStorage, batch: str, name: str) -> Path:
-    """Return where to store an uploaded file, and make its folder."""
-    return batch_of(project, batch).path_for(name)
+class Upload:
+    """The files that were uploaded under one random name, in a folder of that name below `parent`."""
 
+    def __init__(self, parent: Path, name: str) -> None:
+        if not re.fullmatch("[0-9a-f]{8,64}", name):
+            raise InputError("An upload is named by 8 to 64 random hexadecimal digits. Make such a name.")
+        self.folder = parent / name
+        self._note = parent / f"{name}.json"
+        self._lock = FileLock(parent / f"{name}.lock")  # held during a job
 
-def add_uploaded(
-    project: ProjectStorage,
-    batch_name: str,
-    table: str | None = None,
-    features: str | None = None,
-    reading: ReadOptions = DEFAULT_OPTIONS,
-    *,
-    overwrite: bool = False,
-    dry_run: bool = False,
-) -> Added:
-    """Add a batch's items, or with `dry_run` preview that, and then delete the files that no item needs.
-
-    The other arguments are as for `read_batch` and `add_source`.
-    """
-    batch = batch_of(project, batch_name)
-    with batch.working("Adding the items") as progress:
-        source = read_batch(batch, progress, table, features, reading, read_columns(project).roles)
-        if dry_run:
-            added = preview_source(project, source, overwrite=overwrite)
+    def path_for(self, name: str) -> Path:
+        """Return where to store the file with this relative path, which becomes an item's id, and make its folder."""
+        path = self._place_of(name)
+        if self.folder.exists():
+            self._check_open()
         else:
-            if project.store:
-                _put_in_store(project, project.store, batch, source, progress)
-            elif source.items[0].is_file:
-                batch.protect()
-            added = add_source(project, source, overwrite=overwrite)
-        batch.finish(asdict(added), needed_files(project, batch))
-        return added
+            self.folder.parent.mkdir(parents=True, exist_ok=True)
+            self._write(None)
+            _delete_abandoned(self.folder.parent)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError):
+            raise InputError(f"Part of the path {name!r} is a file of this upload. Rename one of them.") from None
+        return path
+
+    def _place_of(self, name: str) -> Path:
+        parts = PurePosixPath(name).parts
+        is_plain = not _UNUSABLE.search(name) and len(name) <= 500 and parts
+        if not is_plain or parts[0].startswith("/") or ".." in parts or max(len(p.encode()) for p in parts) > 255:
+            raise InputError(f"{name[:80]!r} cannot name an uploaded file. Give a relative path without '..'.")
+        return self.folder.joinpath(*parts)
+
+    def _check_open(self) -> None:
+        # A folder without a note came with the project, or out of a backup.
+        if (self.folder / _ADDED).exists() or not self._note.exists():
+            raise InputError("This upload has been added already. Start a new one.")
+
+    def files(self) -> dict[str, Path]:
+        """Return the files by their relative paths, in order. Hidden ones, and those still arriving, are left out."""
+        found = {path.relative_to(self.folder).as_posix(): path for path in sorted(self.folder.rglob("*"))}
+        return {name: path for name, path in found.items() if all(map(is_visible, name.split("/"))) and path.is_file()}
+
+    def unpack(self, progress: Progress) -> None:
+        """Replace each zip file by what it holds. A single folder around all of that is left out of the names.
+
+        The files get the same names if that is cut off and done again, or if the zip file is sent again.
+        """
+        with self._lock:
+            for depth in range(_DEEPEST_ZIP + 1):
+                files = self.files()
+                if not (zips := [name for name, path in files.items() if path.suffix.lower() == ".zip"]):
+                    return
+                if depth == _DEEPEST_ZIP:
+                    raise InputError(f"{zips[0]} lies in {depth} other zip files. Unzip those first.")
+                self._check_open()
+                alone = self._came_alone(zips if len(files) == 1 else [])
+                for name in zips:
+                    # Beside other files, the zip file's name keeps those in it apart from them.
+                    self._unpack(name, () if name in alone else (name[: -len(".zip")],), progress)
+
+    def _came_alone(self, now: list[str]) -> list[str]:
+        """Return the zip files that have been the upload's only file, and note those that are `now`."""
+        path = self.folder / _CAME_ALONE
+        names: list[str] = [*(json.loads(path.read_bytes()) if path.exists() else []), *now]
+        if now:
+            with replacing(path) as file:
+                file.write(json.dumps(names).encode())
+        return names
+
+    def _unpack(self, name: str, inside: tuple[str, ...], progress: Progress) -> None:
+        try:
+            with zipfile.ZipFile(self.folder / name, metadata_encoding="utf-8") as archive:  # macOS does not say so
+                self._extract(archive, name, inside, progress)
+        except UnicodeDecodeError:
+            raise InputError(f"The names in {name} are not in UTF-8. Send the folder itself, unzipped.") from None
+        except DAMAGE as error:
+            raise InputError(f"Cannot unpack {name}: {error}. Zip it again, without a password.") from None
+        (self.folder / name).unlink()
+
+    def _extract(self, archive: zipfile.ZipFile, name: str, inside: tuple[str, ...], progress: Progress) -> None:
+        members = members_of(archive)
+        if len(members) > MOST_PACKED_FILES:
+            raise InputError(f"{name} holds more than {MOST_PACKED_FILES:,} files, which is the limit. Divide it.")
+        has_wrapper = len({each.parts[0] for each in members}) == 1 and all(len(each.parts) > 1 for each in members)
+        places = [(each, self._place_of("/".join((*inside, *each.parts[has_wrapper:])))) for each in members]
+        size = sum(each.entry.file_size for each, place in places if not place.exists())
+        if size > shutil.disk_usage(self.folder).free / 2:
+            raise InputError(f"{name} unpacks to {size / 1e9:,.1f} GB, over half of the server's free room. Send less.")
+        extract(archive, name, places, lambda done: progress(f"Unpacking {name}", done, len(members)))
+
+    def job(self) -> Job | None:
+        """Return the job that is running on the upload or has ended well, or None."""
+        job = self._noted()
+        if job and not job.outcome:
+            with suppress(Timeout), self._lock.acquire(blocking=False):  # so it has ended, perhaps by a kill
+                return job if (job := self._noted()) and job.outcome else None
+        return job
+
+    def _noted(self) -> Job | None:
+        with suppress(FileNotFoundError):
+            if job := json.loads(self._note.read_bytes()):
+                return Job(**job)
+        return None
+
+    @contextmanager
+    def working(self, task: str) -> Iterator[Progress]:
+        """Wait for any other job on the upload, and yield a callback that notes this one's progress.
+
+        Errors name the files as the user does, not by their paths.
+        """
+        noted = time.monotonic()
+
+        def progress(step: str, done: int, total: int) -> None:
+            nonlocal noted
+            if done == 0 or time.monotonic() > noted + _NOTE_SECONDS:
+                noted = time.monotonic()
+                self._write(Job(step, done, total))
+
+        self._check_has_files()
+        with self._lock:
+            self._check_has_files()  # the job that was waited for may have used them up
+            if not self._note.exists():
+                self.seal()  # so that the note cannot make it look abandoned
+            self._write(Job(task))
+            try:
+                yield progress
+            except InputError as error:
+                raise renamed_in(error, self.names) from None
+            finally:
+                if not ((job := self._noted()) and job.outcome):
+                    self._write(None)
+
+    def _check_has_files(self) -> None:
+        if not self.folder.exists():
+            raise InputError("This upload has no files. Upload some first.")
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The replacements that take the upload's place on the server out of a message."""
+        return {f"{self.folder}/": "", str(self.folder): "the upload"}
+
+    def protect(self) -> None:
+        """Keep the files from ever being deleted as abandoned. Call it before any item refers to them."""
+        (self.folder / _IN_USE).touch()
+
+    def seal(self) -> None:
+        """Refuse further uploads, which could replace the files of items."""
+        (self.folder / _ADDED).touch()
+
+    def finish(self, outcome: dict[str, Any], keep: set[Path] | None = None) -> None:
+        """Note the job's outcome, and delete the files apart from those to `keep`, which then can never change."""
+        if keep:
+            self.seal()
+            for path in set(self.files().values()) - keep:
+                path.unlink()
+        else:
+            shutil.rmtree(self.folder, ignore_errors=True)
+        self._write(Job("Done", outcome=outcome))
+
+    def _write(self, job: Job | None) -> None:
+        with replacing(self._note) as file:
+            file.write(json.dumps(job and vars(job)).encode())
 
 
-def needed_files(project: ProjectStorage, batch: Batch) -> set[Path]:
-    """Return those of a batch's files that must stay in its folder, since they are items of the project."""
-    return set() if project.store else {project.folder / path for path in _item_paths(project, batch)}
-
-
-def _item_paths(project: ProjectStorage, batch: Batch) -> set[str]:
-    with project.database.reading() as tx:
-        return {path for _, path in items.file_paths(tx) if batch.folder.name in path}
-
-
-def _put_in_store(
-    project: ProjectStorage, store: ObjectStore, batch: Batch, source: Source, progress: Progress
-) -> None:
-    """Copy the items' files to the store, before any item refers to them."""
-    if _item_paths(project, batch):  # perhaps through another host, and its items' files must never change
-        raise InputError("This batch has been added already. Start a new one.")
-    paths = [as_stored(project.folder, item).content for item in source.items if item.is_file]
-    for done, path in enumerate(filter(is_uploaded, paths), 1):
-        store.put(project.folder, path)
-        progress("Copying to the store", done, len(paths))
-
-
-def read_batch(
-    batch: Batch,
-    progress: Progress,
-    table: str | None = None,
-    features: str | None = None,
-    reading: ReadOptions = DEFAULT_OPTIONS,
-    remembered: Mapping[str, str] | None = None,
-) -> Source:
-    """Read a batch's items.
-
-    `table` names the file that lists the items, and `features` the one with their features. Without them, the batch
-    holds the items' files or one table, and perhaps a .npy file.
-    """
-    batch.unpack(progress)
-    files = batch.files()
-    if missing := [name for name in (table, features) if name is not None and name not in files]:
-        raise InputError(f"The batch has no file {listing(missing)}. Upload it first.")
-    place, array = (files[table], files.get(features or "")) if table else guessed_roles(batch, files, reading)
-    source = read_source(place, array, progress, reading, batch.folder, remembered)
-    if place == batch.folder and len(source.listed) + bool(array) == len(files):
-        return replace(source, warnings=[])  # the features were used, and so were not passed over
-    return replace(source, warnings=[renamed(warning, batch.names) for warning in source.warnings])
-
-
-def guessed_roles(batch: Batch, named: Mapping[str, Path], reading: ReadOptions) -> tuple[Path, Path | None]:
-    """Return the batch's folder or its table of items, and its file of features, going by the files' suffixes."""
-    files = list(named.values())
-    tables = [path for path in files if path.suffix.lower() in TABLE_SUFFIXES]
-    if not any(map(kind_of_file, files)):
-        tables = tables or [path for path in files if path.suffix.lower() == ".txt"]
-    arrays = [path for path in files if path.suffix.lower() == ".npy"]
-    has_item_files = any(map(kind_of_file, files))
-    if len(arrays) > 1 or not (has_item_files or len(tables) == 1):
-        raise InputError(f"Send {plural_names(file_kinds())}, or one table, and at most one .npy file of features.")
-    is_listed = len(tables) == 1 and (not has_item_files or _lists_all(tables[0], files, reading.encoding))
-    return tables[0] if is_listed else batch.folder, next(iter(arrays), None)
-
-
-def _lists_all(table: Path, files: list[Path], encoding: str | None) -> bool:
-    """Return whether a table names every item's file that came with it, so that it holds their other columns."""
-    try:
-        named = {table.parent / row.file for row in read_items(table, ReadOptions(encoding=encoding)).values()}
-    except InputError:
-        return False
-    return named >= set(filter(kind_of_file, files))
+def _delete_abandoned(parent: Path) -> None:
+    """Delete old notes, with the files of uploads that were never added."""
+    for note in parent.glob("*.json"):
+        with suppress(FileNotFoundError):
+            if note.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                if not any((note.with_suffix("") / mark).exists() for mark in (_ADDED, _IN_USE)):
+                    shutil.rmtree(note.with_suffix(""), ignore_errors=True)
+                note.with_suffix(".lock").unlink(missing_ok=True)
+                note.unlink()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from crewlabel.errors import InputError, Unavailable
-from crewlabel.formats.locations import location, reaching
+from crewlabel.formats.locations import file_system_of, location
 
 _MARK = "crewlabel.txt"  # tells a file that is lost from a store that is the wrong one
 
@@ -22,16 +22,16 @@ class ObjectStore:
     @contextmanager
     def writing(self, name: str) -> Iterator[BinaryIO]:
         yield (file := io.BytesIO())
-        with reaching(self.address, "write to", is_there=True) as store:
+        with file_system_of(self.address, "write to", is_there=True) as store:
             store.pipe_file(f"{self.address}/{name}", file.getvalue())
 
     def put(self, folder: Path, name: str) -> None:
         """Copy the file of this name from a folder on the disk."""
-        with reaching(self.address, "write to", is_there=True) as store:
+        with file_system_of(self.address, "write to", is_there=True) as store:
             store.put_file(str(folder / name), f"{self.address}/{name}")
 
     def open(self, name: str) -> BinaryIO:
-        with reaching(self.address) as store:
+        with file_system_of(self.address) as store:
             with suppress(FileNotFoundError):
                 return io.BytesIO(store.cat_file(f"{self.address}/{name}"))
             is_known = store.exists(f"{self.address}/{_MARK}")
@@ -43,13 +43,13 @@ class ObjectStore:
         )
 
     def listing(self, folder: str) -> dict[str, float]:
-        with suppress(FileNotFoundError), reaching(self.address) as store:
+        with suppress(FileNotFoundError), file_system_of(self.address) as store:
             found = [each for each in store.ls(f"{self.address}/{folder}/", detail=True) if each["type"] == "file"]
             return {each["name"].rpartition("/")[2]: each["LastModified"].timestamp() for each in found}
         return {}
 
     def delete(self, name: str) -> None:
-        with suppress(FileNotFoundError), reaching(self.address, "delete from") as store:
+        with suppress(FileNotFoundError), file_system_of(self.address, "delete from") as store:
             store.rm_file(f"{self.address}/{name}")
 
 
@@ -71,6 +71,6 @@ def new_store(address: str | None, database_url: str | None) -> Iterator[ObjectS
     try:
         yield own
     except BaseException:
-        with suppress(Unavailable, FileNotFoundError), reaching(own.address) as store:
+        with suppress(Unavailable, FileNotFoundError), file_system_of(own.address) as store:
             store.rm(own.address, recursive=True)
         raise

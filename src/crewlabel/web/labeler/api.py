@@ -76,7 +76,7 @@ def _claim(
     project: ProjectStorage, labeler: Labeler, body: LeaseRequest, response: Response, request: LabelerRequest
 ) -> Leases:
     """Lease items to a labeler, and set the headers from which an open page learns what has changed."""
-    claimed = labeling.claim(project, labeler.id, body.count, [opaque(name) for name in body.resume])
+    claimed = labeling.claim(project, labeler.id, body.count, [hex_or_empty(name) for name in body.resume])
     leases = [
         Lease(
             id=lease.name,
@@ -109,7 +109,14 @@ def _vote(project: ProjectStorage, labeler: Labeler, lease: str, body: Vote) -> 
     if not body.skip and "answers" not in body.model_fields_set:
         raise InputError('Send "answers", such as {"label": "cat"}. To undo, send empty answers.')
     receipt = labeling.submit(
-        project, labeler.id, opaque(lease), body.answers, body.seq, body.skip, overwrite=body.overwrite, note=body.note
+        project,
+        labeler.id,
+        hex_or_empty(lease),
+        body.answers,
+        body.seq,
+        body.skip,
+        overwrite=body.overwrite,
+        note=body.note,
     )
     return Receipt(**vars(receipt))
 
@@ -117,13 +124,15 @@ def _vote(project: ProjectStorage, labeler: Labeler, lease: str, body: Vote) -> 
 @router.get("/items/{key}", response_class=Response)
 async def item(request: ForLabeler, key: str) -> Response:
     """Return a leased item or an example, as a JPEG, an MP3, an MP4 or plain text."""
-    return item_response(await request.read(lambda project, labeler: render_item(project, labeler.id, opaque(key))))
+    return item_response(
+        await request.read(lambda project, labeler: render_item(project, labeler.id, hex_or_empty(key)))
+    )
 
 
 @router.get("/items/{key}/zoomed", response_class=Response)
 def zoomed_item(project: Storage, labeler: AsLabeler, key: str) -> Response:
     """Return a leased item or an example, with a photo in its original detail."""
-    return item_response(render_item(project, labeler.id, opaque(key), ZOOMED_SIZE))
+    return item_response(render_item(project, labeler.id, hex_or_empty(key), ZOOMED_SIZE))
 
 
 def item_response(item: Rendered) -> Response:
@@ -147,7 +156,7 @@ def checksum(text: str) -> str:
     return f"{zlib.crc32(text.encode()):08x}"
 
 
-def opaque(name: str) -> str:
+def hex_or_empty(name: str) -> str:
     """Return a lease id or item key as it is if it is hexadecimal, and otherwise "", which matches nothing.
 
     All of our own are hexadecimal, and other text may hold characters that a database refuses.

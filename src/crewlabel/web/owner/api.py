@@ -11,7 +11,7 @@ from pydantic import ConfigDict
 
 from crewlabel.operations import OPERATIONS
 from crewlabel.operations.base import Download, Operation
-from crewlabel.project.items.uploads import batch_of
+from crewlabel.project.items.adding_uploads import upload_of
 from crewlabel.urls import API
 from crewlabel.web.access import AsViewer
 from crewlabel.web.downloads import download
@@ -36,11 +36,11 @@ def _as_query(declared: type[Operation]) -> Any:
 
 
 def _add_route(declared: type[Operation]) -> None:
-    def handle(request: Request, project: ThisProject, batch: str | None = None, given: Any = None) -> Any:
+    def handle(request: Request, project: ThisProject, upload: str | None = None, given: Any = None) -> Any:
         operation: Operation = declared() if given is None else given
         request.state.change = operation.log_entry()  # a workspace writes it once the request has succeeded
         if not isinstance(operation, Download):
-            return project.send(operation, batch_of(project.storage, batch) if batch else None)
+            return project.send(operation, upload_of(project.storage, upload) if upload else None)
 
         def write(folder: Path) -> tuple[Path, dict[str, Any]]:
             outcome = asdict(project.send(operation, path := folder / operation.file_name()))
@@ -51,8 +51,8 @@ def _add_route(declared: type[Operation]) -> None:
     # FastAPI reads a route's parameters from its handler's signature.
     is_query = declared.method == "GET"
     parameters: dict[str, Any] = {"request": Request, "project": ThisProject}
-    if "{batch}" in declared.path:
-        parameters["batch"] = str
+    if "{upload}" in declared.path:
+        parameters["upload"] = str
     if declared.model_fields or declared.model_config.get("extra") == "allow":
         parameters["given"] = _as_query(declared) if is_query else declared
     handle.__signature__ = inspect.Signature(  # type: ignore[attr-defined]

@@ -14,7 +14,7 @@ from crewlabel.operations.work import ReadStatus
 from crewlabel.project.items.showing import FULL_SIZE, ZOOMED_SIZE, render_item
 from crewlabel.project.review import gallery
 from crewlabel.web.access import Storage
-from crewlabel.web.labeler.api import item_response, opaque
+from crewlabel.web.labeler.api import hex_or_empty, item_response
 from crewlabel.web.owner.routing import Position, ThisProject, owner_page, page_router
 
 router = page_router(reviewers=True)
@@ -62,7 +62,7 @@ def browse(
 @router.get("/item")
 def item(project: ThisProject, request: Request, key: str) -> Response:
     """Show one item with its labels and votes, or a placeholder if it is in the open audit's sample."""
-    detail = project.call(ReadItem, key=opaque(key))
+    detail = project.call(ReadItem, key=hex_or_empty(key))
     if detail.tile.in_audit:
         return owner_page(request, "sampled_item")
     examples = [example for example in project.call(ReadExamples) if example.item == detail.tile.item.name]
@@ -74,10 +74,10 @@ def item(project: ThisProject, request: Request, key: str) -> Response:
 def content(project: Storage, request: Request, key: str, small: bool = False, zoomed: bool = False) -> Response:
     """Return an item's content. `small` asks for its thumbnail, and `zoomed` for a photo's original detail."""
     if not small:
-        return item_response(render_item(project, None, opaque(key), ZOOMED_SIZE if zoomed else FULL_SIZE))
+        return item_response(render_item(project, None, hex_or_empty(key), ZOOMED_SIZE if zoomed else FULL_SIZE))
     # Thumbnails are dear to make, so a browser keeps each for the hour. It asks every time whether it may show it.
     headers = {"ETag": f'"{time.time() // 3600:.0f}"'}
     if request.headers.get("If-None-Match") == headers["ETag"]:
         return Response(status_code=304, headers=headers)
-    thumbnail = render_item(project, None, opaque(key), _THUMBNAIL_SIZE, small=True)
+    thumbnail = render_item(project, None, hex_or_empty(key), _THUMBNAIL_SIZE, small=True)
     return Response(thumbnail.body, media_type=thumbnail.media_type, headers=headers)

@@ -11,15 +11,15 @@ from crewlabel.errors import InputError, NotFound
 from crewlabel.operations.classes import NewQuestion
 from crewlabel.operations.fields import Reading
 from crewlabel.project.folder.creating import Plan, create_project
-from crewlabel.project.items.batches import Batch
 from crewlabel.project.items.previews import Preview, preview_items, render_sample
+from crewlabel.project.items.uploads import Upload
 from crewlabel.store.workspace.projects import Listing
 from crewlabel.urls import HEALTH
-from crewlabel.web.batches import BatchState, receive_file, state_of
 from crewlabel.web.bodies import Body
 from crewlabel.web.labeler.api import item_response
 from crewlabel.web.rendering import render
 from crewlabel.web.served import urls_of
+from crewlabel.web.uploads import UploadState, receive_file, state_of
 from crewlabel.web.workspace.access import Admin, Creator, SignedIn, ThisWorkspace, routers
 from crewlabel.workspace import projects
 from crewlabel.workspace.members import may_create
@@ -56,11 +56,11 @@ class Made(BaseModel):
     warnings: list[str] = []
 
 
-def _batch(workspace: ThisWorkspace, account: Creator, batch: str) -> Batch:
-    return Batch(workspace.folder / "uploads" / str(account.id), batch)
+def _upload(workspace: ThisWorkspace, account: Creator, upload: str) -> Upload:
+    return Upload(workspace.folder / "uploads" / str(account.id), upload)
 
 
-OwnBatch = Annotated[Batch, Depends(_batch)]
+OwnUpload = Annotated[Upload, Depends(_upload)]
 
 
 @pages.get("/")
@@ -110,34 +110,34 @@ def bring_in(workspace: ThisWorkspace, request: Request, account: Admin, body: F
     return _made(request, projects.bring_in(workspace, account, folder))
 
 
-@router.put("/uploads/{batch}", status_code=204)
-async def upload(request: Request, own: OwnBatch, name: str) -> None:
-    """Store one file of a batch."""
+@router.put("/uploads/{upload}", status_code=204)
+async def store_file(request: Request, own: OwnUpload, name: str) -> None:
+    """Store one file of an upload."""
     await receive_file(request, await run_in_threadpool(own.path_for, name))
 
 
-@router.get("/uploads/{batch}")
-def batch_state(own: OwnBatch, files: bool = False) -> BatchState:
-    """Return how far the work on a batch has come, and with `files` which of them have arrived."""
+@router.get("/uploads/{upload}")
+def upload_state(own: OwnUpload, files: bool = False) -> UploadState:
+    """Return how far the work on an upload has come, and with `files` which of them have arrived."""
     return state_of(own, with_files=files)
 
 
-@router.post("/uploads/{batch}/preview")
-def preview(own: OwnBatch, body: Reading) -> Preview:
-    """Say what would be understood of a batch of items."""
+@router.post("/uploads/{upload}/preview")
+def preview(own: OwnUpload, body: Reading) -> Preview:
+    """Say what would be understood of an upload of items."""
     with own.working("Reading") as progress:
         return preview_items(own, body.options(), progress)
 
 
-@router.get("/uploads/{batch}/sample")
-def sample(own: OwnBatch, name: str) -> Response:
-    """Return one of a batch's files as a labeler would get it."""
+@router.get("/uploads/{upload}/sample")
+def sample(own: OwnUpload, name: str) -> Response:
+    """Return one of an upload's files as a labeler would get it."""
     return item_response(render_sample(own, name))
 
 
-@router.post("/uploads/{batch}/create")
-def create(workspace: ThisWorkspace, request: Request, account: Creator, own: OwnBatch, body: NewProject) -> Made:
-    """Make a project from a batch of items."""
+@router.post("/uploads/{upload}/create")
+def create(workspace: ThisWorkspace, request: Request, account: Creator, own: OwnUpload, body: NewProject) -> Made:
+    """Make a project from an upload of items."""
     asked = [question.plan() for question in body.questions]
     warnings: list[str] = []
     with own.working("Making the project") as progress:
@@ -160,12 +160,12 @@ def create(workspace: ThisWorkspace, request: Request, account: Creator, own: Ow
         return made
 
 
-@router.post("/uploads/{batch}/restore")
-def restore(workspace: ThisWorkspace, request: Request, account: Admin, own: OwnBatch, body: Titled) -> Made:
+@router.post("/uploads/{upload}/restore")
+def restore(workspace: ThisWorkspace, request: Request, account: Admin, own: OwnUpload, body: Titled) -> Made:
     """Make a project from an uploaded backup."""
     with own.working("Restoring the project"):
         if len(files := list(own.files().values())) != 1:
-            raise InputError(f"The batch has {len(files)} files. Upload one backup.")
+            raise InputError(f"The upload has {len(files)} files. Upload one backup.")
         made = _made(request, projects.restore(workspace, account, body.title, files[0]))
         own.finish(made.model_dump())
         return made

@@ -8,7 +8,7 @@ import time
 import sqlalchemy as sa
 from alembic import op
 
-from crewlabel.store.items import telling_cells
+from crewlabel.store.items import distinguishing_cells
 
 revision = "10"
 down_revision = "9"
@@ -87,7 +87,7 @@ def _part_unlike_copies() -> None:
     first: dict[object, int] = {}
     changes = []
     for number, digest, marked, fields in tx.execute(sa.select(items).where(alike).order_by(items.c.id)).all():
-        original = first.setdefault((digest, frozenset(telling_cells(fields, shown).items())), number)
+        original = first.setdefault((digest, frozenset(distinguishing_cells(fields, shown).items())), number)
         if (found := None if original == number else original) != marked:
             changes.append({"number": number, "original": found})
     if changes:

@@ -57,6 +57,6 @@ async function withStore(request) {
 }
 
 // The store holds one choice per page, so abandoned ones do not pile up.
-export const keepFiles = (batch, files) => withStore((store) => store.put({ batch, files }, location.pathname));
-export const keptFiles = (batch) => withStore((store) => store.get(location.pathname)).then((kept) => (kept?.batch === batch ? kept.files : undefined));
+export const keepFiles = (name, files) => withStore((store) => store.put({ name, files }, location.pathname));
+export const keptFiles = (name) => withStore((store) => store.get(location.pathname)).then((kept) => (kept?.name === name ? kept.files : undefined));
 export const forgetFiles = () => withStore((store) => store.delete(location.pathname));

@@ -1,5 +1,5 @@
 // Takes files from the drop zone to the server, shows what it understood, and runs the job that uses them.
-// The batch's name is in the address, so that after a reload each step goes on where it was.
+// The upload's name is in the address, so that after a reload each step goes on where it was.
 
 import { counted } from "../owner/forms.js";
 import { Refusal, attempt, send, warn } from "../owner/server.js";
@@ -10,10 +10,10 @@ const AT_ONCE = 4;
 const TRIES = 6;
 const $ = (id) => document.getElementById(id);
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
-const newBatch = () => [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+const newName = () => [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 
 export class Upload {
-  #batch = new URLSearchParams(location.search).get("batch");
+  #name = new URLSearchParams(location.search).get("upload");
   #settled = Promise.resolve(); // when the files are sent and previewed
   draft = {}; // what the page keeps through a reload: `count`, `title`, the `reading` options, and whatever it adds
   preview;
@@ -26,16 +26,16 @@ export class Upload {
     this.onDone = onDone;
     this.draft = JSON.parse(sessionStorage.getItem(this.#key) ?? "{}");
     listenForFiles($("dropzone"), (files, title) => this.#step(() => this.#start(files, title)));
-    if (this.#batch) this.#step(() => this.#resume());
+    if (this.#name) this.#step(() => this.#resume());
   }
 
   get #key() {
     return `crewlabel/draft${location.pathname}`;
   }
 
-  // Returns the route of the batch, or one below it.
+  // Returns the route of the upload, or one below it.
   route(rest = "") {
-    return `uploads/${this.#batch}${rest}`;
+    return `uploads/${this.#name}${rest}`;
   }
 
   // Changes the draft.
@@ -49,7 +49,7 @@ export class Upload {
     return this.#step(() => this.#showPreview());
   }
 
-  // Waits for the files, and runs the job at this route below the batch's. `body` gives its request. Resolves to the
+  // Waits for the files, and runs the job at this route below the upload's. `body` gives its request. Resolves to the
   // address to go on to.
   async finish(rest, body) {
     await this.#settled;
@@ -75,16 +75,16 @@ export class Upload {
     $("working").hidden = true;
     $("dropzone").hidden = Boolean(this.preview);
     $("preview").hidden = !this.preview;
-    if (this.preview) drawPreview($("preview"), this, () => this.#step(async () => this.#setBatch(null)));
+    if (this.preview) drawPreview($("preview"), this, () => this.#step(async () => this.#setName(null)));
     this.onChange();
   }
 
-  #setBatch(batch) {
+  #setName(name) {
     const address = new URL(location.href);
-    if (batch) address.searchParams.set("batch", batch);
-    else address.searchParams.delete("batch");
+    if (name) address.searchParams.set("upload", name);
+    else address.searchParams.delete("upload");
     history.replaceState(null, "", address);
-    [this.#batch, this.preview] = [batch, undefined];
+    [this.#name, this.preview] = [name, undefined];
   }
 
   async #start(files, title) {
@@ -92,12 +92,12 @@ export class Upload {
     const names = new Set();
     const twice = files.find(({ name }) => names.has(name) || !names.add(name));
     if (twice) throw new Refusal(`Two of the files are named ${twice.name}. Rename one, or choose the folder that holds both.`);
-    // A batch that a reload or the network has cut off goes on, if the same files are chosen again.
+    // An upload that a reload or the network has cut off goes on, if the same files are chosen again.
     const total = files.reduce((sum, { file }) => sum + file.size, 0);
-    if (!this.#batch || this.draft.count !== files.length || this.draft.total !== total) this.#setBatch(newBatch());
+    if (!this.#name || this.draft.count !== files.length || this.draft.total !== total) this.#setName(newName());
     this.remember({ count: files.length, total, title, reading: {}, isSent: false });
     this.onChange();
-    keepFiles(this.#batch, files);
+    keepFiles(this.#name, files);
     await this.#sendFiles(files);
   }
 
@@ -110,7 +110,7 @@ export class Upload {
     }
     if (job) return location.replace(this.#end(job.outcome));
     if (this.draft.isSent) return this.#showPreview();
-    const files = await keptFiles(this.#batch);
+    const files = await keptFiles(this.#name);
     if (files) await this.#sendFiles(files);
     else warn("The upload was cut off. Choose the same files again, and only the missing ones are sent.");
   }

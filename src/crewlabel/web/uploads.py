@@ -7,23 +7,23 @@ from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 
 from crewlabel.formats.files import replacing
-from crewlabel.project.items.batches import Batch, Job
+from crewlabel.project.items.uploads import Job, Upload
 
 _MOST_GIGABYTES, _MOST_GIGABYTES_ZIPPED = 1, 50
 
 
 @dataclass(frozen=True)
-class BatchState:
+class UploadState:
     """The sizes of the `files` that have arrived, by name, and the `job` that is running on them or has ended."""
 
     files: dict[str, int]
     job: Job | None
 
 
-def state_of(batch: Batch, *, with_files: bool) -> BatchState:
-    """Return a batch's state. Listing its files takes a while in a large one."""
-    files = batch.files() if with_files and not batch.job() else {}
-    return BatchState({name: path.stat().st_size for name, path in files.items()}, batch.job())
+def state_of(upload: Upload, *, with_files: bool) -> UploadState:
+    """Return an upload's state. Listing its files takes a while in a large one."""
+    files = upload.files() if with_files and not upload.job() else {}
+    return UploadState({name: path.stat().st_size for name, path in files.items()}, upload.job())
 
 
 async def receive_file(request: Request, path: Path) -> None:
@@ -32,5 +32,5 @@ async def receive_file(request: Request, path: Path) -> None:
     with replacing(path) as file:
         async for chunk in request.stream():
             if file.tell() + len(chunk) > most * 2**30:
-                raise HTTPException(413, f"This file may have {most} GB at most. Split it, or read it on the server.")
+                raise HTTPException(413, f"This file may have {most} GB at most. Divide it, or read it on the server.")
             await run_in_threadpool(file.write, chunk)
