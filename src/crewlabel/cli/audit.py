@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.delivery import output_file
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import ClusterAddress, Json, Place
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from crewlabel.project.review.auditing import Advice
 
 
+@command("Finishing")
 def audit(
     place: Place,
     start: Annotated[int | None, Option(metavar="SIZE", help="Freeze the labels, and draw a sample.")] = None,

@@ -5,11 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.opening import is_address, opened
 from crewlabel.cli.options import Place, StoreAddress
 from crewlabel.cli.terminal import say, say_left_out
 
 
+@command("Hosting")
 def backup(place: Place, output: Annotated[Path, Option("--output", "-o", help="The zip file to write.")]) -> None:
     """Back up the project to one zip file. This is safe while people label."""
     from crewlabel.project.folder.backups import back_up_folder
@@ -23,6 +25,7 @@ def backup(place: Place, output: Annotated[Path, Option("--output", "-o", help="
     say_left_out({}, warnings)
 
 
+@command("Hosting")
 def restore(
     file: Annotated[Path, Argument(help="What `backup` wrote.")],
     folder: Annotated[Path, Argument(metavar="DIR", help="A new folder for the project.")],

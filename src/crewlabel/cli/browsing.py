@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.delivery import deliver_table
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Format, Output, Place, Question, Yes, pairs
@@ -14,9 +15,10 @@ _SHOWN = "all, crowd, model, owner, none, unsure, broken, later, examples or rem
 _ACTIONS = "label, add-class, drop-class, confirm, take-back, example, dismiss, remove or put-back."
 
 
+@command("Items")
 def items(
     place: Place,
-    search: Annotated[str, Option(help="Words that the id, the text or a column must have.")] = "",
+    search: Annotated[str, Option(help="Words that must all be in the id, the text or a column, in any case.")] = "",
     label: Annotated[str | None, Option(help="Only those with this class.")] = None,
     labeler: Annotated[str | None, Option(help="Only those that this labeler has voted on.")] = None,
     show: Annotated[str, Option(help=_SHOWN)] = "all",
@@ -34,7 +36,10 @@ def items(
     where: Annotated[str | None, Option(metavar="COLUMN=VALUE", help="Only those with this value there.")] = None,
     like: Annotated[str | None, Option(metavar="ITEM", help="Those most like this item come first.")] = None,
 ) -> None:
-    """List the items that match, with their labels as of the last refit, or change them all."""
+    """List the items that match, with their labels as of the last refit, or change them all.
+
+    confirm, add-class and drop-class first list the labels that would become yours, unless you give --yes.
+    """
     from crewlabel.cli.delivery import output_file
     from crewlabel.formats.outputs import check_output
     from crewlabel.project.review.bulk_actions import ADOPTING

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.delivery import deliver_table, output_file
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Format, Output, Place, Question, Yes, given, pairs
@@ -13,6 +14,7 @@ from crewlabel.errors import InputError
 Pair = tuple[str, str] | None
 
 
+@command("Setting up")
 def classes(
     place: Place,
     add: Annotated[str | None, Option(metavar="NAME", help="A new class, or a former one to bring back.")] = None,
@@ -80,6 +82,7 @@ def classes(
                     print(f"  {row['name']}: {'; '.join(filter(None, about))}")
 
 
+@command("Setting up")
 def question(
     place: Place,
     name: Annotated[str, Argument(help="The new question's name.")],
@@ -94,6 +97,7 @@ def question(
     say(f"Added the question {name}.")
 
 
+@command("Items")
 def clusters(place: Place, question: Question = None, format_name: Format = None, output: Output = None) -> None:
     """List groups of items that got "none of these" or fit no class well. Each may be a missing class."""
     from crewlabel.formats.outputs import check_output
@@ -103,6 +107,7 @@ def clusters(place: Place, question: Question = None, format_name: Format = None
         deliver_table(project.clusters(question), output, chosen)
 
 
+@command("Setting up")
 def examples(
     place: Place,
     label: Annotated[str | None, Argument(metavar="[CLASS]", help="The class that the items show.")] = None,

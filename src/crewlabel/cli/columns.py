@@ -4,12 +4,14 @@ from typing import Annotated
 
 from typer import Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.delivery import deliver_table
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Place, Question
 from crewlabel.errors import InputError
 
 
+@command("Items")
 def columns(
     place: Place,
     show: Annotated[list[str] | None, Option(metavar="NAME", help="One that labelers see. Repeat it for more.")] = None,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.machines import machine_lines
 from crewlabel.cli.terminal import print_labelers, progress_bars, say
 
@@ -21,8 +22,12 @@ _MAX_LAG = 100  # votes that the crowd may be ahead of the worker
 _MAX_WAIT_SECONDS = 2  # per vote, so that neither a dead worker nor Ctrl-C leaves the demo hanging
 
 
+@command("Setting up")
 def demo(port: Annotated[int, Option(help="0 takes any free port.")] = 0) -> None:
-    """Watch a machine and a simulated crowd label handwritten digits, and join in."""
+    """Watch a machine and a simulated crowd label handwritten digits, and join in.
+
+    It needs no download. In a terminal it prints links to watch and to join in, and stays up until Ctrl-C.
+    """
     from crewlabel.client.project import Project
     from crewlabel.study.digits import create_digits_project
     from crewlabel.study.scoring import accuracy

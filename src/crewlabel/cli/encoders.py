@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import ClusterAddress, Encode, Place
 from crewlabel.errors import InputError
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from crewlabel.project.encoding.status import EncoderStatus
 
 
+@command("Setting up")
 def encoder(
     place: Place,
     use: Annotated[str | None, Option(metavar="NAME", help="Change to this encoder, or hf:NAME. Votes stay.")] = None,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.delivery import output_file, say_written
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import ClusterAddress, Place
@@ -17,10 +18,11 @@ if TYPE_CHECKING:
     from crewlabel.project.finishing.progress import Finishing
 
 
+@command("Finishing")
 def finish(
     place: Place,
     output: Annotated[Path | None, Option("--output", "-o", help="Write the next items, to fill in.")] = None,
-    count: Annotated[int, Option(help="How many items to write.")] = 50,
+    count: Annotated[int, Option(help="How many items to write, up to 10,000.")] = 50,
     answers: Annotated[Path | None, Option(help="That table, filled in; ? stands for can't tell.")] = None,
     cluster: ClusterAddress = None,
 ) -> None:
@@ -50,6 +52,7 @@ def finish(
         say(line) if output == Path("-") else print(line)
 
 
+@command("Finishing")
 def certificate(
     place: Place,
     output: Annotated[Path | None, Option("--output", "-o", help="A file that ends in .html or .json.")] = None,

@@ -8,28 +8,23 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option, Typer
 from typer.main import get_command
 
+from crewlabel.cli.commands import Command, command
 from crewlabel.cli.encoders import encoder_line
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import (
     ITEMS_HELP,
     ClusterAddress,
-    Columns,
-    Decimal,
     DryRun,
     Encode,
-    Encoding,
     Features,
     Folder,
-    Ignore,
     Items,
     Place,
-    Raw,
-    Sheet,
+    Reading,
     StoreAddress,
     classes_or_file,
     given,
     pairs,
-    read_options,
 )
 from crewlabel.cli.terminal import progress_bars, say, say_left_out
 from crewlabel.errors import counted
@@ -37,11 +32,13 @@ from crewlabel.errors import counted
 _CAL = "Options of the strategy cal"
 
 
-def question_options() -> list[Any]:
-    """Return an option of `init` for each kind of question."""
-    from crewlabel.questions import QUESTION_KINDS  # slow to import, so only `init` does it
+class _Init(Command):
+    def get_params(self, ctx: Any) -> list[Any]:
+        """Return the arguments and options, with one for each kind of question."""
+        from crewlabel.questions import QUESTION_KINDS  # slow to import, so only `init` does it
 
-    return [_question_option(kind.name, kind.option, kind.title) for kind in QUESTION_KINDS.values()]
+        kinds = [_question_option(kind.name, kind.option, kind.title) for kind in QUESTION_KINDS.values()]
+        return [*super().get_params(ctx), *kinds]
 
 
 @cache
@@ -63,7 +60,9 @@ def _question_option(kind: str, name: str, title: str) -> Any:
     return get_command(app).params[0]
 
 
+@command("Setting up", reads="sheet encoding decimal columns raw ignore", cls=_Init)
 def init(
+    reading: Reading,
     context: Context,
     folder: Folder,
     items: Annotated[str, Option(help=ITEMS_HELP)],
@@ -73,7 +72,7 @@ def init(
         str | None, Option(help="pooled, random, cal, or a baseline of the paper.", show_default="pooled")
     ] = None,
     budget: Annotated[int | None, Option(help="The most votes to spend.")] = None,
-    cap: Annotated[int | None, Option(help="The most votes on one item.", show_default="the strategy's")] = None,
+    cap: Annotated[int | None, Option(help="The most votes on one item.", show_default="10, or cal's overlap")] = None,
     database: Annotated[str | None, Option(help="An empty PostgreSQL database's URL, instead of SQLite.")] = None,
     store: StoreAddress = None,
     encode: Encode = True,
@@ -91,22 +90,17 @@ def init(
         str | None,
         Option(help="For new items: nearest or sum.", show_default="nearest", rich_help_panel=_CAL),
     ] = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
-    columns: Columns = None,
-    raw: Raw = False,
     only_if: Annotated[
         list[str] | None, Option(metavar="NAME:QUESTION=A,B", help="Ask NAME only after these answers.")
     ] = None,
     none_of_these: Annotated[bool, Option("--none-of-these", help="Offer that answer, with a note.")] = False,
     show_column: Annotated[list[str] | None, Option(metavar="NAME", help="A further column that labelers see.")] = None,
-    ignore: Ignore = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Create a project from items and the classes to label them with."""
+    """Create a project in a new or empty folder, from items and the classes to label them with."""
     from crewlabel.client.project import create_from_plan
     from crewlabel.formats.locations import location
+    from crewlabel.formats.tables.table import ReadOptions
     from crewlabel.operations import encoders
     from crewlabel.project.folder import creating
     from crewlabel.project.folder.creating import Plan
@@ -115,7 +109,7 @@ def init(
     from crewlabel.strategies import DEFAULT_STRATEGY
 
     asked = [
-        plan_of(name, classes_or_file(answers), kind, encoding)
+        plan_of(name, classes_or_file(answers), kind, reading.get("encoding"))
         for kind in QUESTION_KINDS
         for name, answers in pairs(context.meta[kind], "weather=sun,rain")
     ]
@@ -135,7 +129,7 @@ def init(
         lease_seconds=lease_seconds,
         seed=seed,
         encoder=encoder,
-        reading=read_options(sheet, encoding, decimal, columns, raw, ignore=ignore),
+        reading=ReadOptions(**reading),
         questions=with_options(asked, conditions, none_of_these=none_of_these),
         none_of_these=none_of_these,
         shown_columns=show_column or [],
@@ -158,25 +152,20 @@ def init(
             project.call(encoders.Encode)
 
 
+@command("Items", reads="sheet encoding decimal columns raw ignore")
 def add(
+    reading: Reading,
     place: Place,
     items: Items,
     features: Features = None,
     encode: Encode = True,
     cluster: ClusterAddress = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
-    columns: Columns = None,
-    raw: Raw = False,
-    ignore: Ignore = None,
     dry_run: DryRun = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace known items' cells that differ.")] = False,
 ) -> None:
     """Add items to the project. Items that it already has get only the cells that they lack."""
     from crewlabel.operations import encoders
 
-    reading = vars(read_options(sheet, encoding, decimal, columns, raw, ignore=ignore))
     with opened(place, cluster) as project:
         added = project.add(items, features, dry_run=dry_run, overwrite=overwrite, **reading)
         if dry_run:
@@ -188,6 +177,7 @@ def add(
             project.call(encoders.Encode)
 
 
+@command("Items")
 def remove(
     place: Place,
     names: Annotated[list[str], Argument(metavar="ITEM...", help="The items' ids.")],

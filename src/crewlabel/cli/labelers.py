@@ -5,12 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Json, Names, Place, Yes
 from crewlabel.cli.terminal import confirm, say
 from crewlabel.errors import InputError
 
 
+@command("People")
 def invite(
     place: Place,
     names: Names,
@@ -18,7 +20,10 @@ def invite(
     only_new: Annotated[bool, Option("--only-new", help="Pass over those who have a link, or were revoked.")] = False,
     yes: Yes = False,
 ) -> None:
-    """Print an invitation link for each labeler. A known name gets a new link, which replaces the old one."""
+    """Print an invitation link for each labeler. A known name gets a new link, which replaces the old one.
+
+    With --json it prints a list of objects with `labeler`, `token` and `link`.
+    """
     from crewlabel.operations.labelers import FindInvited
 
     for name in names:
@@ -43,6 +48,7 @@ def invite(
         say("These links work on this machine only. For others, first run `serve` with --host and --public-url.")
 
 
+@command("People")
 def revoke(
     place: Place,
     names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help="The labelers who leave.")] = None,
@@ -60,6 +66,7 @@ def revoke(
             say("Ended the owner's links. `crewlabel serve` prints a new one.")
 
 
+@command("People")
 def crowd(
     place: Place, close: Annotated[bool, Option("--close", help="Let nobody else in.")] = False, yes: Yes = False
 ) -> None:

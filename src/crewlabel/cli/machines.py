@@ -6,26 +6,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import (
     ClusterAddress,
-    Columns,
     DryRun,
-    Encoding,
     Place,
     Question,
-    Raw,
-    Sheet,
+    Reading,
     Yes,
     pairs,
-    read_options,
 )
 from crewlabel.cli.terminal import confirm, say, say_left_out
 from crewlabel.errors import InputError, counted
 
 if TYPE_CHECKING:
     from crewlabel.client.project import Project
-    from crewlabel.formats.tables.table import ReadOptions
     from crewlabel.library.machines import MachineReport
     from crewlabel.project.machines.status import MachineStatus
 
@@ -33,7 +29,9 @@ _ACTIONS = ("list", "add", "run", "remove")
 _WEAK_CLASSES_SHOWN = 5
 
 
+@command("Setting up", reads="sheet encoding columns raw")
 def machine(
+    reading: Reading,
     place: Place,
     action: Annotated[str, Argument(help="list, add, run or remove.")] = "list",
     name: Annotated[str | None, Argument(help="The machine's name.")] = None,
@@ -45,15 +43,14 @@ def machine(
     prices: Annotated[tuple[float, float] | None, Option(metavar="IN OUT", help="Of a million tokens.")] = None,
     describe: Annotated[list[str] | None, Option(metavar="CLASS=TEXT", help="Explain a class to it.")] = None,
     question: Question = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
-    raw: Raw = False,
     yes: Yes = False,
     dry_run: DryRun = False,
     cluster: ClusterAddress = None,
 ) -> None:
-    """Let a machine label first, or list the machines."""
+    """Let a machine label first, or list the machines.
+
+    `add` and `run` wait until the machine has done its work, and exit with status 1 if it has stopped.
+    """
     options: dict[str, Any] = {"predictions": predictions, "zero_shot": zero_shot, "llm": llm, "endpoint": endpoint}
     options |= {"prices": prices, "descriptions": dict(pairs(describe, "cat='a house cat'")), "question": question}
     if action not in _ACTIONS or (action == "list") != (name is None):
@@ -62,13 +59,12 @@ def machine(
         raise InputError(f"`{action}` does not take these options. They go with `add`, and --limit also with `run`.")
     with opened(place, cluster) as project:
         if dry_run:
-            _dry_run(project, predictions, question, read_options(sheet, encoding, None, columns, raw))
+            _dry_run(project, predictions, question, reading)
             return
         outcome = None
         if name and action == "add":
             if llm and endpoint:
                 confirm(f"Send items, your instructions and your examples to the endpoint {endpoint!r}?", yes=yes)
-            reading = vars(read_options(sheet, encoding, None, columns, raw))
             outcome = project.add_machine(name, limit=limit, **options, **reading)
             if outcome.usage:
                 _print_trial(project, name)
@@ -86,12 +82,12 @@ def machine(
         say("To ask about more items, use `run` with --limit.")
 
 
-def _dry_run(project: "Project", table: Path | None, question: str | None, reading: "ReadOptions") -> None:
+def _dry_run(project: "Project", table: Path | None, question: str | None, reading: Reading) -> None:
     from crewlabel.operations.uploads import AddPredictions
 
     if table is None:
         raise InputError("--dry-run reads a table of predictions. Name one with --predictions.")
-    found = project.call(AddPredictions, [table], name="", question=question, dry_run=True, **vars(reading))
+    found = project.call(AddPredictions, [table], name="", question=question, dry_run=True, **reading)
     print(found.understood)
     say_left_out({}, found.warnings)
 

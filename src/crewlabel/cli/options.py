@@ -1,15 +1,13 @@
 """The arguments and options that several commands share, and helpers that parse them."""
 
 import os
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from crewlabel.errors import InputError
-
-if TYPE_CHECKING:
-    from crewlabel.formats.tables.table import ReadOptions
 
 ITEMS_HELP = "A folder of photos or clips, also s3://BUCKET/FOLDER, or a table with `item` and perhaps `text`."
 
@@ -38,34 +36,27 @@ Names = Annotated[list[str], Argument(metavar="NAME...", help="A name per labele
 Question = Annotated[str | None, Option("--question", help="Which question, if the project has several.")]
 Probabilities = Annotated[bool, Option("--probabilities", help="Add a column p_CLASS per class.")]
 
-_TABLES = "Tables"
-Sheet = Annotated[str | None, Option(help="The workbook's sheet.", rich_help_panel=_TABLES)]
-Encoding = Annotated[
-    str | None, Option(help="Of a file that is not UTF-8.", show_default="cp1252", rich_help_panel=_TABLES)
-]
-Decimal = Annotated[str | None, Option(help="The features' decimal mark, . or ,", rich_help_panel=_TABLES)]
-Columns = Annotated[
-    list[str] | None,
-    Option(
-        "--column",
-        metavar="ROLE=NAME",
-        help="Your name for item, labeler, label, question or text.",
-        rich_help_panel=_TABLES,
-    ),
-]
-Wide = Annotated[bool, Option("--wide", help="The votes have a column per labeler.", rich_help_panel=_TABLES)]
-Survey = Annotated[bool, Option("--survey", help="The votes have a row per labeler.", rich_help_panel=_TABLES)]
-Ignore = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="A column to pass over; * is any text.", rich_help_panel=_TABLES)
-]
-Labeler = Annotated[str | None, Option(metavar="NAME", help="Who cast all the votes.", rich_help_panel=_TABLES)]
-AllowDrops = Annotated[
-    bool, Option("--allow-drops", help="Go on even if many rows are dropped or overwritten.", rich_help_panel=_TABLES)
-]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what was understood, and change nothing.")]
-Raw = Annotated[
-    bool, Option("--raw", help="Neither put nor take an apostrophe before formulas in CSV.", rich_help_panel=_TABLES)
-]
+
+_table = partial(Option, rich_help_panel="Tables")
+Raw = Annotated[bool, _table("--raw", help="Neither put nor take an apostrophe before formulas in CSV.")]
+# The options that say how tables are read, by their names in `ReadOptions`.
+TABLE_OPTIONS = {
+    "sheet": Annotated[str | None, _table(help="The workbook's sheet.")],
+    "encoding": Annotated[str | None, _table(help="The text files' encoding.", show_default="UTF-8, or else cp1252")],
+    "decimal": Annotated[str | None, _table(help="The features' decimal mark: a point or a comma.")],
+    "columns": Annotated[
+        list[str] | None,
+        _table("--column", metavar="ROLE=NAME", help="Your name for item, labeler, label, question or text."),
+    ],
+    "raw": Raw,
+    "ignore": Annotated[list[str] | None, _table(metavar="COLUMN", help="A column to pass over; * is any text.")],
+    "wide": Annotated[bool, _table("--wide", help="The votes have a column per labeler.")],
+    "survey": Annotated[bool, _table("--survey", help="The votes have a row per labeler.")],
+    "labeler": Annotated[str | None, _table(metavar="NAME", help="Who cast all the votes.")],
+    "allow_drops": Annotated[bool, _table("--allow-drops", help="Go on even if many rows are dropped or overwritten.")],
+}
+Reading = dict[str, Any]
 
 _TEST = "Careless labelers"
 FalseAlarm = Annotated[
@@ -100,18 +91,3 @@ def classes_or_file(text: str) -> list[str] | Path:
     """Return the classes in an option's value, which has commas between them, or the file that it names."""
     is_file = os.path.isfile(text) or ("," not in text and text.lower().endswith((".txt", ".csv", ".json", ".xlsx")))  # noqa: PTH113
     return Path(text) if is_file else text.split(",")
-
-
-def read_options(
-    sheet: str | None,
-    encoding: str | None,
-    decimal: str | None,
-    columns: list[str] | None,
-    raw: bool,
-    wide: bool = False,
-    **more: Any,
-) -> "ReadOptions":
-    """Return the `ReadOptions` that a command's table options describe."""
-    from crewlabel.formats.tables.table import ReadOptions
-
-    return ReadOptions(sheet, encoding, decimal, dict(pairs(columns, "labeler=Name")), wide, raw, **given(**more))

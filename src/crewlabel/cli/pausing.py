@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Json, Names, Place
 from crewlabel.cli.terminal import say
@@ -15,8 +16,12 @@ if TYPE_CHECKING:
     from crewlabel.project.labelers.evidence import LabelerEvidence
 
 
+@command("People")
 def evidence(place: Place, name: Annotated[str, Argument(help="The labeler.")], as_json: Json = False) -> None:
-    """Show the evidence on one labeler's quality: their accuracy, test result and disagreements."""
+    """Show the evidence on one labeler's quality: their accuracy, test result and disagreements.
+
+    The JSON adds their quality Q and the test statistic after each vote.
+    """
     with opened(place) as project:
         report = project.evidence(name)
     if as_json:
@@ -31,6 +36,7 @@ def evidence(place: Place, name: Annotated[str, Argument(help="The labeler.")], 
         print("There are no votes to judge.")
 
 
+@command("People")
 def pause(place: Place, names: Names) -> None:
     """Give these labelers no more work, and set their votes aside."""
     with opened(place) as project:
@@ -39,6 +45,7 @@ def pause(place: Place, names: Names) -> None:
         say(f"Paused {name}. `crewlabel resume` undoes it." if name in changed else f"{name} is paused already.")
 
 
+@command("People")
 def resume(place: Place, names: Names) -> None:
     """Resume paused or flagged labelers. Their votes count again, and only new votes are tested."""
     with opened(place) as project:

@@ -5,13 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.delivery import deliver_table, output_file, say_written, target_of
 from crewlabel.cli.opening import is_address, opened
 from crewlabel.cli.options import (
     ClusterAddress,
-    Columns,
-    Decimal,
-    Encoding,
     Features,
     Format,
     Items,
@@ -20,8 +18,7 @@ from crewlabel.cli.options import (
     Probabilities,
     Question,
     Raw,
-    Sheet,
-    read_options,
+    Reading,
 )
 from crewlabel.cli.terminal import progress_bars, say_left_out
 from crewlabel.errors import InputError, counted
@@ -29,6 +26,7 @@ from crewlabel.errors import InputError, counted
 _FORMATS_HELP = "csv, jsonl, parquet or xlsx; for labels also imagefolder, folders or label-studio; for pay, prolific."
 
 
+@command("Results")
 def export(
     place: Place,
     what: Annotated[str, Option(help="labels, votes, labelers, pay or model.")] = "labels",
@@ -43,7 +41,10 @@ def export(
     wide: Annotated[bool, Option("--wide", help="For votes: a row per item and a column per labeler.")] = False,
     cluster: ClusterAddress = None,
 ) -> None:
-    """Export a table or the classifier, up to date with every stored vote."""
+    """Export a table or the classifier, up to date with every stored vote.
+
+    Tables have all questions unless --question names one. A model needs it if the project has several.
+    """
     with opened(place, cluster) as project:
         exported = project.export(
             target_of(output),
@@ -62,45 +63,51 @@ def export(
     )
 
 
+@command("Results", reads="sheet encoding decimal columns raw")
 def predict(
+    reading: Reading,
     source: Annotated[str, Argument(metavar="DIR|MODEL", help="A project's folder or address, or a model file.")],
     items: Items,
     features: Features = None,
     format_name: Format = None,
     output: Output = None,
     probabilities: Probabilities = False,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
-    columns: Columns = None,
-    raw: Raw = False,
     cluster: ClusterAddress = None,
 ) -> None:
-    """Predict labels for new items, without adding them to the project."""
+    """Predict labels for new items, without adding them to the project.
+
+    A question without votes is left out.
+    """
     from crewlabel.formats.locations import location
     from crewlabel.formats.outputs import check_output
+    from crewlabel.formats.tables.table import ReadOptions
     from crewlabel.library.model import load_model
     from crewlabel.project.exchange import predicting
 
     output_format = check_output(
         "labels", ["labels"], format_name, output_file(output), inputs=[source, items, features]
     )
-    reading = read_options(sheet, encoding, decimal, columns, raw)
     is_project = is_address(source) or Path(source).is_dir()
     if cluster and not is_project:
         raise InputError("--cluster is for a project's refit, which a model file does not need. Leave it out.")
     if is_project:
         with opened(source, cluster, output) as project:
-            table = project.predict(items, features, probabilities=probabilities, **vars(reading))
+            table = project.predict(items, features, probabilities=probabilities, **reading)
     else:
         with progress_bars() as progress:
             table, read = predicting.predict(
-                [load_model(source)], location(items), features, progress, reading, probabilities=probabilities
+                [load_model(source)],
+                location(items),
+                features,
+                progress,
+                ReadOptions(**reading),
+                probabilities=probabilities,
             )
         say_left_out(read.left_out, read.warnings)
-    deliver_table(table, output, output_format, raw=raw)
+    deliver_table(table, output, output_format, raw=reading.get("raw", False))
 
 
+@command("Results")
 def check(
     place: Annotated[
         str, Argument(metavar="DIR|LABELS", help="A project's folder or address, or with --certificate its labels.")
@@ -108,11 +115,15 @@ def check(
     certificate: Annotated[Path | None, Option(help="A certificate in JSON, to compare exported labels with.")] = None,
     raw: Raw = False,
 ) -> None:
-    """Look for damage in a project, or check labels against their certificate. Exit with status 1 on a problem."""
+    """Look for damage in a project, or check labels against their certificate. Exit with status 1 on a problem.
+
+    It changes nothing. In a project, it also compares certified labels with their digest.
+    """
     if certificate:
+        from crewlabel.formats.tables.table import ReadOptions
         from crewlabel.project.finishing.verifying import file_matches
 
-        if not file_matches(Path(place), certificate, read_options(None, None, None, None, raw)):
+        if not file_matches(Path(place), certificate, ReadOptions(raw=raw)):
             print(f"Problem: {place} does not hold the labels that {certificate} certifies.")
             raise Exit(1)
         print(f"{place} holds exactly the labels that {certificate} certifies.")

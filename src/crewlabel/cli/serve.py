@@ -8,19 +8,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import ClusterAddress
 from crewlabel.cli.terminal import say
 from crewlabel.cli.workspace import WorkspaceFolder, default_folder
 from crewlabel.errors import InputError
 
-NO_PROJECT = "<none>"  # takes the place of DIR when that is left out
 _WORKSPACE = "Workspace"
 _SECRET_VARIABLE = "CREWLABEL_OIDC_SECRET"
 
 
+@command("Setting up")
 def serve(
-    folder: Annotated[Path, Argument(metavar="[DIR]", help="One project's folder. Leave it out for a workspace.")],
+    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="A project's folder; else a workspace.")] = None,
     host: Annotated[str, Option(help="The address to listen on; 0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Annotated[int, Option(help="0 takes any free port.")] = 8000,
     public_url: Annotated[str | None, Option(help="The address in links, from now on; '' unsets it.")] = None,
@@ -62,8 +63,7 @@ def serve(
     declared_endpoints()  # refuses a bad one at once
     os.environ[declared.VARIABLE] = ",".join([*declared.declared_encoders(), *map(declared.full_name, encoder or [])])
     _use_cluster(cluster)
-    is_lone = str(folder) != NO_PROJECT
-    if is_lone and (workspace or database or readable or oidc_issuer or oidc_client_id):
+    if folder and (workspace or database or readable or oidc_issuer or oidc_client_id):
         raise InputError("A project is named, so the options of a workspace do not apply. Leave out DIR, or them.")
     if bool(oidc_issuer) != bool(oidc_client_id) or not (oidc_issuer or "http://").startswith(("http://", "https://")):
         raise InputError("Single sign-on needs --oidc-issuer, as in https://login.example.org, and --oidc-client-id.")
@@ -71,7 +71,7 @@ def serve(
         raise InputError(f"There is no folder {missing[0]}. Correct --readable.")
     provider = Provider(oidc_issuer, oidc_client_id or "", os.environ.get(_SECRET_VARIABLE)) if oidc_issuer else None
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        if is_lone:
+        if folder:
             project = stack.enter_context(opened(folder))
             server = stack.enter_context(serving(project.storage, host, port, public_url))
             what, way_in = project.storage.name, f"Owner's link: {project.owner_link()}"

@@ -9,12 +9,14 @@ from rich.table import Table
 from rich.text import Text
 from typer import Argument, Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Place, pairs
 from crewlabel.cli.terminal import say
 from crewlabel.errors import InputError
 
 
+@command("Setting up")
 def settings(
     place: Place,
     changes: Annotated[list[str] | None, Argument(metavar="[NAME=VALUE]...", help="NAME= alone resets one.")] = None,
@@ -40,6 +42,7 @@ def settings(
     Console().print(table)
 
 
+@command("Finishing")
 def stop(place: Place) -> None:
     """Stop giving out items. Items that labelers already hold can still be answered."""
     with opened(place) as project:
@@ -47,6 +50,7 @@ def stop(place: Place) -> None:
     say("Stopped the work. `crewlabel reopen` goes on.")
 
 
+@command("Finishing")
 def reopen(place: Place) -> None:
     """Give out items again after the work has stopped."""
     with opened(place) as project:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.encoders import encoder_line
 from crewlabel.cli.finish import finishing_lines
 from crewlabel.cli.machines import machine_lines
@@ -19,8 +20,12 @@ if TYPE_CHECKING:
 _MOST_LISTED = 100
 
 
+@command("Finishing")
 def status(place: Place, as_json: Json = False) -> None:
-    """Show the progress, and each labeler's quality."""
+    """Show the progress, and each labeler's quality.
+
+    Of more than 100 labelers, it lists the paused, the flagged and the most active. The JSON has all.
+    """
     from crewlabel.project.next_step import next_step
 
     with opened(place) as project:

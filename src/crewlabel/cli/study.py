@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.options import ClusterAddress, EncoderName, given
 from crewlabel.cli.terminal import progress_bars, say, say_left_out
 from crewlabel.errors import InputError
@@ -21,6 +22,7 @@ def _crowd_option(meaning: str, default: str) -> Any:
     return Option(help=meaning, show_default=default, rich_help_panel="A simulated crowd, in place of the usual one")
 
 
+@command("Without a project")
 def study(
     data: Annotated[list[Path] | None, Argument(help="Folders with true labels.", show_default="the digits")] = None,
     preset: Annotated[str | None, Option(help=_PRESETS)] = None,

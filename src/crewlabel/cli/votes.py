@@ -9,35 +9,26 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.delivery import deliver_table, output_file, say_written
 from crewlabel.cli.machines import report_line
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import (
     ITEMS_HELP,
-    AllowDrops,
-    Columns,
-    Decimal,
     DryRun,
     EncoderName,
-    Encoding,
     FalseAlarm,
     Features,
     Format,
-    Ignore,
     Json,
-    Labeler,
     MinAccuracy,
     Output,
     Place,
     Probabilities,
     Question,
-    Raw,
-    Sheet,
-    Survey,
-    Wide,
+    Reading,
     Yes,
     given,
-    read_options,
 )
 from crewlabel.cli.terminal import can_ask, confirm, progress_bars, say, say_left_out
 from crewlabel.errors import Unconfirmed, counted, listing
@@ -50,7 +41,9 @@ Picked = Annotated[bool, Option("--picked", help="You chose the trusted items by
 Sampled = Annotated[bool, Option("--sampled", help="You chose the trusted items at random.")]
 
 
+@command("Without a project", reads="sheet encoding decimal columns raw ignore wide survey labeler allow_drops")
 def aggregate(
+    reading: Reading,
     votes: VotesFiles,
     items: Annotated[str | None, Option(help=ITEMS_HELP)] = None,
     features: Features = None,
@@ -66,23 +59,14 @@ def aggregate(
     output: Output = None,
     question: Question = None,
     probabilities: Probabilities = False,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
-    columns: Columns = None,
-    raw: Raw = False,
-    wide: Wide = False,
     false_alarm: FalseAlarm = None,
     min_accuracy: MinAccuracy = None,
-    survey: Survey = False,
-    ignore: Ignore = None,
-    labeler: Labeler = None,
-    allow_drops: AllowDrops = False,
     dry_run: DryRun = False,
 ) -> None:
     """Turn votes into labels, without a project. Photos or features make the labels more accurate."""
     from crewlabel.formats.locations import location
     from crewlabel.formats.outputs import check_output
+    from crewlabel.formats.tables.table import ReadOptions
     from crewlabel.library.aggregation import machine_reports
     from crewlabel.library.tables import with_probabilities
     from crewlabel.project.exchange import aggregating
@@ -101,18 +85,7 @@ def aggregate(
         features,
         encoder,
         question,
-        read_options(
-            sheet,
-            encoding,
-            decimal,
-            columns,
-            raw,
-            wide,
-            survey=survey,
-            ignore=ignore,
-            labeler=labeler,
-            allow_drops=allow_drops,
-        ),
+        ReadOptions(**reading),
         trusted,
         predictions or [],
         picked,
@@ -145,42 +118,23 @@ def aggregate(
     if probabilities:
         by_class = aggregated.result.probabilities
         table = with_probabilities(table, by_class.columns.tolist(), by_class.to_numpy())
-    deliver_table(table if what == "labels" else aggregated.result.labelers, output, output_format, raw=raw)
+    deliver_table(
+        table if what == "labels" else aggregated.result.labelers, output, output_format, raw=reading.get("raw", False)
+    )
 
 
+@command("Items", reads="sheet encoding columns raw ignore wide survey labeler allow_drops")
 def import_(
+    reading: Reading,
     place: Place,
     votes: VotesFiles,
     trusted: Annotated[bool, Option("--trusted", help="The table has your own labels, which are final.")] = False,
     picked: Picked = False,
     sampled: Sampled = False,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
-    raw: Raw = False,
-    wide: Wide = False,
     yes: Yes = False,
-    survey: Survey = False,
-    ignore: Ignore = None,
-    labeler: Labeler = None,
-    allow_drops: AllowDrops = False,
     dry_run: DryRun = False,
 ) -> None:
     """Add votes that were cast elsewhere, and continue from them. They use none of the budget."""
-    reading = vars(
-        read_options(
-            sheet,
-            encoding,
-            None,
-            columns,
-            raw,
-            wide,
-            survey=survey,
-            ignore=ignore,
-            labeler=labeler,
-            allow_drops=allow_drops,
-        )
-    )
     with opened(place) as project:
         importing = partial(project.import_votes, votes, trusted, picked=picked, sampled=sampled, **reading)
         try:
@@ -200,6 +154,7 @@ def import_(
         say(f"To take it back: crewlabel imports {shlex.quote(split_link(place)[0])} --undo {imported.number}")
 
 
+@command("Items")
 def imports(
     place: Place,
     undo: Annotated[int | None, Option(metavar="NUMBER", help="Take this import back as a whole.")] = None,

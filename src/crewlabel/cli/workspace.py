@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from crewlabel.cli.commands import command
 from crewlabel.cli.options import Yes
 from crewlabel.cli.terminal import confirm, say, say_left_out
 from crewlabel.errors import InputError
@@ -40,6 +41,7 @@ def default_folder() -> Path:
     return Path.home() / "crewlabel-workspace"
 
 
+@command("Hosting")
 def workspace(
     action: Annotated[Action, Argument(help="What to do.")] = Action.LIST,
     name: Annotated[str | None, Argument(help="The account, project, folder or file to do it with.")] = None,

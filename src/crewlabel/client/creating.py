@@ -10,7 +10,7 @@ from crewlabel.client.sources import Features, Items, feature_source, item_sourc
 from crewlabel.operations.fields import (
     Condition,
     Reading,
-    Request,
+    RequestModel,
     Text,
     Texts,
     class_list,
@@ -36,11 +36,13 @@ def _take_questions(keywords: dict[str, Any]) -> list[QuestionPlan]:
     """Take out the keyword of each kind of question, and return the questions that those give."""
     kinds = {kind.keyword: kind.name for kind in QUESTION_KINDS.values() if kind.keyword in keywords}
     fields: dict[str, Any] = dict.fromkeys(kinds, (dict[Text, _Classes] | None, None))
-    given = create_model("Questions", __base__=Request, **fields).from_python({key: keywords.pop(key) for key in kinds})
+    given = create_model("Questions", __base__=RequestModel, **fields).from_python(
+        {key: keywords.pop(key) for key in kinds}
+    )
     return [plan_of(name, own, kinds[key]) for key, by_name in given for name, own in (by_name or {}).items()]
 
 
-class NewProject(Request):
+class NewProject(RequestModel):
     """The keywords that `Project.create` names. Each is described there."""
 
     classes: _Classes | None
@@ -79,7 +81,7 @@ class NewProject(Request):
         )
 
 
-class Addresses(Request):
+class Addresses(RequestModel):
     """The arguments of `Project` that name a server."""
 
     url: str = ""

@@ -13,7 +13,7 @@ from crewlabel.client.sources import Features, Items, SomeNames, feature_source,
 from crewlabel.errors import InputError
 from crewlabel.operations import columns, encoders
 from crewlabel.operations.decisions import ChangeExamples, ReadExamples
-from crewlabel.operations.fields import as_texts, read_options
+from crewlabel.operations.fields import as_text, as_texts, read_options
 from crewlabel.operations.items import ChangeItems, FindItems, RemoveItems, UndoChange
 from crewlabel.operations.uploads import AddItems
 from crewlabel.project.encoding.status import EncoderScore, EncoderStatus
@@ -73,14 +73,16 @@ class ItemMethods(ProjectBase):
         if where is not None and not (isinstance(where, tuple | list) and len(where) == 2):
             raise InputError("`where` must be a column and its value, such as ('country', 'Kenya').")
         column, value = where or ("", "")
-        wanted: dict[str, object] = {
-            "search": search,
+        texts = {
             "question": question,
             "label": label,
             "labeler": labeler,
-            "show": show,
+            "column": column,
+            "value": value,
+            "like": like,
         }
-        wanted |= {"order": order, "least": least, "most": most, "column": column, "value": value, "like": like}
+        wanted: dict[str, object] = {name: as_text(own) for name, own in texts.items()}
+        wanted |= {"search": search, "show": show, "order": order, "least": least, "most": most}
         return display.items_table(self.call(FindItems, filter=wanted, limit=limit).items, question)
 
     def change_items(

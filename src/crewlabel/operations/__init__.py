@@ -6,32 +6,12 @@ The server derives a route from each subclass in `OPERATIONS`, and `Project.call
 that route. Pages, commands and the methods of `Project` all go through `Project.call`.
 """
 
-from crewlabel.operations import (
-    classes,
-    columns,
-    decisions,
-    downloads,
-    encoders,
-    items,
-    labelers,
-    machines,
-    queue,
-    uploads,
-    work,
-)
+from importlib import import_module
+from pkgutil import iter_modules
+
 from crewlabel.operations.base import OPERATIONS
 
-__all__ = [
-    "OPERATIONS",
-    "classes",
-    "columns",
-    "decisions",
-    "downloads",
-    "encoders",
-    "items",
-    "labelers",
-    "machines",
-    "queue",
-    "uploads",
-    "work",
-]
+__all__ = ["OPERATIONS"]
+
+for _module in iter_modules(__path__):  # each registers its operations
+    import_module(f"{__name__}.{_module.name}")

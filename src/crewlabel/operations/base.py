@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Literal, Protocol, TypeVar, get_type_hints
 
 from crewlabel.formats.tables.table import TableSource
-from crewlabel.operations.fields import Request
+from crewlabel.operations.fields import RequestModel
 from crewlabel.progress import Progress, silent
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.sources import Source
@@ -47,7 +47,7 @@ class Runs(Protocol[Reply]):
         """Do the work, and return the reply."""
 
 
-class Operation(Request):
+class Operation(RequestModel):
     """One thing that can be asked of a project. A subclass with a `route` is registered, and must define `run`.
 
     The class keywords are:
@@ -125,7 +125,7 @@ class Warned:
 
 
 def _shown(value: object) -> str:
-    if isinstance(value, Request):
+    if isinstance(value, RequestModel):
         value = value.model_dump(exclude_defaults=True)
     if isinstance(value, dict):
         value = [f"{name} = {_shown(own)}" for name, own in value.items() if own != ""]

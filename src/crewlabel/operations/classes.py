@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from crewlabel.operations.base import Context, Operation, Warned
-from crewlabel.operations.fields import Classes, Condition, OptionalText, Request, Text, Texts
+from crewlabel.operations.fields import Classes, Condition, OptionalText, RequestModel, Text, Texts
 from crewlabel.project.review.clusters import Cluster, suggest_clusters
 from crewlabel.project.settings import classes
 from crewlabel.project.settings.classes import ClassRow
@@ -92,7 +92,7 @@ class AllowNoneOfThese(Operation, route="POST classes/none-of-these", log="Allow
         classes.allow_none(context.storage, self.question)
 
 
-class NewQuestion(Request):
+class NewQuestion(RequestModel):
     """A question to ask."""
 
     name: Text

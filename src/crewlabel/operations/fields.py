@@ -19,7 +19,7 @@ from crewlabel.formats.tables.table import ReadOptions, cell_text
 _FROM_PYTHON = "python"
 
 
-class Request(BaseModel):
+class RequestModel(BaseModel):
     """A request that refuses unknown fields and values of the wrong type, so that no mistake goes unnoticed."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
@@ -112,7 +112,7 @@ Answer = str | list[str]
 Condition = Annotated[Annotated[tuple[str, list[str]], Field(strict=False)] | None, converted(as_condition)]
 
 
-class Reading(Request):
+class Reading(RequestModel):
     """The options for reading tables."""
 
     sheet: str | None = None

@@ -7,30 +7,17 @@ from pydantic import Field
 
 from crewlabel.errors import InputError
 from crewlabel.operations.base import Context, Operation
-from crewlabel.operations.fields import Answer, Names, Request, Text, Texts, as_answer, converted
+from crewlabel.operations.fields import Answer, Names, Texts, as_answer, converted
 from crewlabel.project.exchange.import_log import Undone
 from crewlabel.project.items.showing import texts_of
 from crewlabel.project.review import bulk_actions, decisions, gallery
 from crewlabel.project.review.bulk_actions import Action, BulkAction
-from crewlabel.project.review.gallery import Filter, ItemDetail, Order, Show, Tile
+from crewlabel.project.review.gallery import Filter, ItemDetail, Tile
 from crewlabel.project.settings.declarations import LARGEST
 from crewlabel.store.reviewing import StoredAction
 
-
-class ItemFilter(Request):
-    """A choice of items, as for `Project.items`, with `column` and `value` for its `where`."""
-
-    question: Text = ""
-    label: Text = ""
-    labeler: Text = ""
-    least: float = 0
-    most: float = 1
-    show: Show = "all"
-    order: Order = "doubtful"
-    search: str = ""
-    column: Text = ""
-    value: Text = ""
-    like: Text = ""
+# As for `Project.items`, with `column` and `value` for its `where`. JSON gives it as an object.
+ItemFilter = Annotated[Filter, Field(strict=False)]
 
 
 @dataclass(frozen=True)
@@ -44,13 +31,13 @@ class Found:
 class FindItems(Operation, route="POST find", role="reviewer", log=None, when_archived=True):
     """List the items that match a filter, with their labels as of the last refit. A `page` has `limit` items."""
 
-    filter: ItemFilter = Field(default_factory=ItemFilter)
+    filter: ItemFilter = Filter()
     limit: Annotated[int, Field(ge=0, le=LARGEST)] | None = None
     page: int = Field(default=0, ge=0, le=LARGEST)
 
     def run(self, context: Context) -> Found:
         size = LARGEST if self.limit is None else self.limit
-        return Found(*gallery.browse(context.storage, Filter(**dict(self.filter)), self.page, size))
+        return Found(*gallery.browse(context.storage, self.filter, self.page, size))
 
 
 class ReadItem(Operation, route="GET item", role="reviewer"):
@@ -88,7 +75,7 @@ class ChangeItems(Operation, route="POST actions", role="reviewer", log="Changed
     def run(self, context: Context) -> BulkAction:
         if (self.items is None) == (self.filter is None):
             raise InputError("Name the items in one way: give either `items` or `filter`.")
-        which = Filter(**dict(self.filter)) if self.filter else self.items or []
+        which = self.filter or self.items or []
         return bulk_actions.apply_action(context.storage, self.action, which, self.label, self.question, self.seen)
 
 

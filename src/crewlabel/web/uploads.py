@@ -1,13 +1,17 @@
-"""What the routes for uploads share, in a project and in a workspace. A file is sent as a request's whole body."""
+"""The routes that carry an upload's files, in a project and in a workspace. What is done with them is up to others."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Annotated, Any
 
-from fastapi import HTTPException, Request
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from crewlabel.formats.files import replacing
+from crewlabel.project.items.previews import render_sample
 from crewlabel.project.items.uploads import Job, Upload
+from crewlabel.web.labeler.api import item_response
+from crewlabel.web.routing import only_parameters
 
 _MOST_GIGABYTES, _MOST_GIGABYTES_ZIPPED = 1, 50
 
@@ -20,17 +24,32 @@ class UploadState:
     job: Job | None
 
 
-def state_of(upload: Upload, *, with_files: bool) -> UploadState:
-    """Return an upload's state. Listing its files takes a while in a large one."""
-    files = upload.files() if with_files and not upload.job() else {}
-    return UploadState({name: path.stat().st_size for name, path in files.items()}, upload.job())
+def add_upload_routes(router: APIRouter, find: Callable[..., Upload], before_storing: Sequence[Any] = ()) -> None:
+    """Give a router the routes for the upload that the dependency `find` gives."""
 
+    @router.put("/uploads/{upload}", status_code=204, dependencies=[only_parameters("name"), *before_storing])
+    async def store_file(request: Request, own: Annotated[Upload, Depends(find)], name: str) -> None:
+        """Store the body as the file with this path: up to 1 GB, or a zip file of up to 50 GB, which is unpacked.
 
-async def receive_file(request: Request, path: Path) -> None:
-    """Write a request's body to a file, refusing one that is over the size limit."""
-    most = _MOST_GIGABYTES_ZIPPED if path.suffix.lower() == ".zip" else _MOST_GIGABYTES
-    with replacing(path) as file:
-        async for chunk in request.stream():
-            if file.tell() + len(chunk) > most * 2**30:
-                raise HTTPException(413, f"This file may have {most} GB at most. Divide it, or read it on the server.")
-            await run_in_threadpool(file.write, chunk)
+        Name the upload with 8 to 64 random hexadecimal digits.
+        """
+        path = await run_in_threadpool(own.path_for, name)
+        most = _MOST_GIGABYTES_ZIPPED if path.suffix.lower() == ".zip" else _MOST_GIGABYTES
+        with replacing(path) as file:
+            async for chunk in request.stream():
+                if file.tell() + len(chunk) > most * 2**30:
+                    raise HTTPException(
+                        413, f"This file may have {most} GB at most. Divide it, or read it on the server."
+                    )
+                await run_in_threadpool(file.write, chunk)
+
+    @router.get("/uploads/{upload}", dependencies=[only_parameters("files")])
+    def upload_state(own: Annotated[Upload, Depends(find)], files: bool = False) -> UploadState:
+        """Return how far the work on an upload has come, and with `files` which of them have arrived."""
+        arrived = own.files() if files and not own.job() else {}
+        return UploadState({name: path.stat().st_size for name, path in arrived.items()}, own.job())
+
+    @router.get("/uploads/{upload}/sample", response_class=Response, dependencies=[only_parameters("name")])
+    def sample(own: Annotated[Upload, Depends(find)], name: str) -> Response:
+        """Return one of an upload's files as a labeler would get it."""
+        return item_response(render_sample(own, name))

@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from crewlabel.items import ITEM_KINDS
+from crewlabel.operations.fields import RequestModel
 from crewlabel.questions import Answer
-from crewlabel.web.bodies import Body
 
 MAX_LEASES = 50
 
 
-class LeaseRequest(Body):
+class LeaseRequest(RequestModel):
     """A request for items to vote on."""
 
     count: Annotated[int, Field(ge=1, le=MAX_LEASES, description="Open leases to hold in all")] = 1
@@ -49,7 +49,7 @@ class Leases(BaseModel):
     )
 
 
-class Vote(Body):
+class Vote(RequestModel):
     """A labeler's answers for one lease, by question, or their reason to skip it."""
 
     seq: Annotated[int, Field(ge=0, lt=2**53)] = 1

@@ -12,8 +12,7 @@ from crewlabel.web.owner import (
     plots,
     queue,
     settings,
-    uploads,
 )
 
-_MODULES = (api, uploads, joining, metrics, overview, browsing, people, queue, machines, exchange, settings, plots)
-ROUTERS = [*(module.router for module in _MODULES), people.for_reviewers, plots.for_reviewers]
+_MODULES = (api, joining, metrics, overview, browsing, people, queue, machines, exchange, settings, plots)
+ROUTERS = [*(module.router for module in _MODULES), api.uploads, people.for_reviewers, plots.for_reviewers]

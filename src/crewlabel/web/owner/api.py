@@ -12,12 +12,14 @@ from pydantic import ConfigDict
 from crewlabel.operations import OPERATIONS
 from crewlabel.operations.base import Download, Operation
 from crewlabel.project.items.adding_uploads import upload_of
+from crewlabel.project.items.uploads import Upload
 from crewlabel.urls import API
-from crewlabel.web.access import AsViewer
+from crewlabel.web.access import AsViewer, Storage
 from crewlabel.web.downloads import download
-from crewlabel.web.owner.routing import ROLE_CHECKS, ThisProject, only_parameters, refuse_if_archived
+from crewlabel.web.routing import ROLE_CHECKS, ThisProject, api_router, only_parameters, refuse_if_archived
+from crewlabel.web.uploads import add_upload_routes
 
-router = APIRouter(prefix=API)
+router, uploads = APIRouter(prefix=API), api_router()
 
 
 async def _refuse_token(viewer: AsViewer) -> None:
@@ -76,5 +78,10 @@ def _add_route(declared: type[Operation]) -> None:
     )
 
 
+def _upload(project: Storage, upload: str) -> Upload:
+    return upload_of(project, upload)
+
+
 for _declared in OPERATIONS:
     _add_route(_declared)
+add_upload_routes(uploads, _upload, [Depends(refuse_if_archived)])

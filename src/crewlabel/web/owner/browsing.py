@@ -15,7 +15,7 @@ from crewlabel.project.items.showing import FULL_SIZE, ZOOMED_SIZE, render_item
 from crewlabel.project.review import gallery
 from crewlabel.web.access import Storage
 from crewlabel.web.labeler.api import hex_or_empty, item_response
-from crewlabel.web.owner.routing import Position, ThisProject, owner_page, page_router
+from crewlabel.web.routing import Position, ThisProject, owner_page, page_router
 
 router = page_router(reviewers=True)
 
@@ -49,10 +49,10 @@ def browse(
     wanted = gallery.Filter(
         asked.question, label, labeler.strip(), least / 100, most / 100, show, order, search, column, value, like
     )
-    found = project.call(FindItems, filter=asdict(wanted), limit=gallery.PAGE, page=page)
+    found = project.call(FindItems, filter=wanted, limit=gallery.PAGE, page=page)
     if found.count and not found.items:  # an action has emptied the last page
         page = (found.count - 1) // gallery.PAGE
-        found = project.call(FindItems, filter=asdict(wanted), limit=gallery.PAGE, page=page)
+        found = project.call(FindItems, filter=wanted, limit=gallery.PAGE, page=page)
     paging = {"count": found.count, "page": page, "size": gallery.PAGE}
     shown = {"asked": asked, "wanted": asdict(wanted), "tiles": found.items, "view": view}
     columns, actions = project.call(ReadColumns), project.call(ReadChanges)

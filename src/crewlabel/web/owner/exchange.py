@@ -3,7 +3,7 @@
 from fastapi import Request, Response
 
 from crewlabel.project.exchange.previews import Holds
-from crewlabel.web.owner.routing import ThisProject, owner_page, page_router
+from crewlabel.web.routing import ThisProject, owner_page, page_router
 
 router = page_router()
 

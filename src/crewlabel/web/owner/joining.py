@@ -7,7 +7,7 @@ from crewlabel.project.labelers.invitations import identify, invite_owner
 from crewlabel.store.people import Labeler
 from crewlabel.web.access import AsViewer, Storage, cookie_name
 from crewlabel.web.cookies import set_cookie
-from crewlabel.web.owner.routing import api_router, only_parameters, refuse_if_archived
+from crewlabel.web.routing import api_router, only_parameters, refuse_if_archived
 from crewlabel.web.served import served, urls_of
 from crewlabel.workspace.members import join_labelers
 

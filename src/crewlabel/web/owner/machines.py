@@ -5,7 +5,7 @@ from fastapi import Request, Response
 from crewlabel.operations.machines import ReadMachineChoices, ReadTrial
 from crewlabel.operations.work import ReadStatus
 from crewlabel.project.machines.managing import TRIAL
-from crewlabel.web.owner.routing import ThisProject, owner_page, page_router
+from crewlabel.web.routing import ThisProject, owner_page, page_router
 
 router = page_router()
 

@@ -9,7 +9,7 @@ from crewlabel.operations.work import ReadStatus
 from crewlabel.project.folder import health
 from crewlabel.urls import METRICS
 from crewlabel.web.access import OWNER_ONLY
-from crewlabel.web.owner.routing import ThisProject
+from crewlabel.web.routing import ThisProject
 
 router = APIRouter(dependencies=OWNER_ONLY)
 

@@ -8,7 +8,7 @@ from fastapi import Request, Response
 from crewlabel.operations.work import ReadLearningCurve, ReadStatus
 from crewlabel.project.next_step import next_step
 from crewlabel.project.status import Confusion
-from crewlabel.web.owner.routing import ThisProject, owner_page, page_router
+from crewlabel.web.routing import ThisProject, owner_page, page_router
 
 router = page_router(reviewers=True)
 

@@ -5,7 +5,7 @@ from fastapi import Request, Response
 from crewlabel.operations.labelers import ReadCrowd
 from crewlabel.operations.work import ReadStatus
 from crewlabel.store.people import name_key
-from crewlabel.web.owner.routing import Position, ThisProject, owner_page, page_router
+from crewlabel.web.routing import Position, ThisProject, owner_page, page_router
 from crewlabel.web.served import served
 from crewlabel.workspace.members import read_members, read_role_links
 

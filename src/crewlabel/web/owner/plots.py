@@ -12,7 +12,7 @@ from crewlabel.errors import NotFound
 from crewlabel.operations.work import ReadLearningCurve, ReadStatus
 from crewlabel.project.labelers.evidence import LabelerEvidence
 from crewlabel.store.learning_curve import CurvePoint
-from crewlabel.web.owner.routing import ThisProject, page_router
+from crewlabel.web.routing import ThisProject, page_router
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

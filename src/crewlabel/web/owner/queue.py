@@ -9,7 +9,7 @@ from crewlabel.operations.queue import CountUnreviewed, ReadCertificate
 from crewlabel.operations.work import ReadStatus
 from crewlabel.project.review.answering import Goal
 from crewlabel.project.review.audit_scores import confirming_audit
-from crewlabel.web.owner.routing import ThisProject, owner_page, page_router
+from crewlabel.web.routing import ThisProject, owner_page, page_router
 
 router = page_router(reviewers=True)
 

@@ -8,9 +8,8 @@ from crewlabel.operations.columns import AccuracyBy
 from crewlabel.operations.decisions import ReadExamples
 from crewlabel.operations.work import ReadStatus
 from crewlabel.project.encoding.comparing import FEWEST_ITEMS
-from crewlabel.project.review.decisions import ShownExample
 from crewlabel.project.settings.declarations import GROUPS
-from crewlabel.web.owner.routing import ThisProject, owner_page, page_router
+from crewlabel.web.routing import ThisProject, owner_page, page_router
 
 router = page_router()
 
@@ -24,8 +23,7 @@ def settings_page(request: Request, section: str = GROUPS[0]) -> Response:
 @router.get("/settings/classes")
 def classes_page(project: ThisProject, request: Request, question: str = "", name: str = "") -> Response:
     """Show the questions with their classes and examples, or one class with all that can be done to it."""
-    rows = project.call(ReadClasses)
-    examples = [ShownExample(each.question, each.label, each.shown) for each in project.call(ReadExamples)]
+    rows, examples = project.call(ReadClasses), project.call(ReadExamples)
     if chosen := next((row for row in rows if (row.question, row.name) == (question, name)), None):
         asked = next(each for each in project.storage.questions if each.name == question)
         return owner_page(request, "class", section="Classes", chosen=chosen, asked=asked, examples=examples)

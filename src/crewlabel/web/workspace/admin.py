@@ -5,10 +5,10 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from crewlabel.web.bodies import Body
+from crewlabel.operations.fields import RequestModel
 from crewlabel.web.downloads import download
-from crewlabel.web.owner.routing import Position
 from crewlabel.web.rendering import render
+from crewlabel.web.routing import Position
 from crewlabel.web.workspace.access import Admin, ThisWorkspace, routers
 from crewlabel.workspace import accounts, backups, projects
 from crewlabel.workspace.accounts import AccountLink
@@ -16,7 +16,7 @@ from crewlabel.workspace.accounts import AccountLink
 router, pages = routers()
 
 
-class Named(Body):
+class Named(RequestModel):
     """The name of an account."""
 
     name: str

@@ -6,13 +6,12 @@ from fastapi import Depends, HTTPException, Request, Response
 from pydantic import BaseModel
 
 from crewlabel.errors import InputError
-from crewlabel.operations.fields import Names
+from crewlabel.operations.fields import Names, RequestModel
 from crewlabel.operations.labelers import CountOwnerLinks
 from crewlabel.store.workspace.accounts import Account
 from crewlabel.store.workspace.projects import Role
 from crewlabel.web.access import AsViewer, Storage
-from crewlabel.web.bodies import Body
-from crewlabel.web.owner.routing import Position, ThisProject, api_router, only_parameters, owner_page, page_router
+from crewlabel.web.routing import Position, ThisProject, api_router, only_parameters, owner_page, page_router
 from crewlabel.web.served import InWorkspace, served
 from crewlabel.web.workspace.projects import Made, Titled
 from crewlabel.workspace import api_tokens, members, projects
@@ -39,7 +38,7 @@ router.include_in_schema = False
 router.dependencies.append(only_parameters())
 
 
-class Roles(Body):
+class Roles(RequestModel):
     """People, and the role to give them. None takes them out of the project.
 
     A pasted list may hold anybody, so only a single name without `inviting` has its role lowered.
@@ -50,7 +49,7 @@ class Roles(Body):
     inviting: bool = False
 
 
-class Archiving(Body):
+class Archiving(RequestModel):
     """Whether the project is to be archived."""
 
     archived: bool

@@ -4,22 +4,19 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from crewlabel.errors import InputError, NotFound
 from crewlabel.operations.classes import NewQuestion
-from crewlabel.operations.fields import Reading
+from crewlabel.operations.fields import Reading, RequestModel
 from crewlabel.project.folder.creating import Plan, create_project
-from crewlabel.project.items.previews import Preview, preview_items, render_sample
+from crewlabel.project.items.previews import Preview, preview_items
 from crewlabel.project.items.uploads import Upload
 from crewlabel.store.workspace.projects import Listing
 from crewlabel.urls import HEALTH
-from crewlabel.web.bodies import Body
-from crewlabel.web.labeler.api import item_response
 from crewlabel.web.rendering import render
 from crewlabel.web.served import urls_of
-from crewlabel.web.uploads import UploadState, receive_file, state_of
+from crewlabel.web.uploads import add_upload_routes
 from crewlabel.web.workspace.access import Admin, Creator, SignedIn, ThisWorkspace, routers
 from crewlabel.workspace import projects
 from crewlabel.workspace.members import may_create
@@ -37,13 +34,13 @@ class NewProject(Reading):
     shown_columns: list[str] = Field(default_factory=list)
 
 
-class Titled(Body):
+class Titled(RequestModel):
     """The title of a project."""
 
     title: str
 
 
-class Folder(Body):
+class Folder(RequestModel):
     """One of the folders that the page offers."""
 
     folder: str
@@ -61,6 +58,7 @@ def _upload(workspace: ThisWorkspace, account: Creator, upload: str) -> Upload:
 
 
 OwnUpload = Annotated[Upload, Depends(_upload)]
+add_upload_routes(router, _upload)
 
 
 @pages.get("/")
@@ -110,29 +108,11 @@ def bring_in(workspace: ThisWorkspace, request: Request, account: Admin, body: F
     return _made(request, projects.bring_in(workspace, account, folder))
 
 
-@router.put("/uploads/{upload}", status_code=204)
-async def store_file(request: Request, own: OwnUpload, name: str) -> None:
-    """Store one file of an upload."""
-    await receive_file(request, await run_in_threadpool(own.path_for, name))
-
-
-@router.get("/uploads/{upload}")
-def upload_state(own: OwnUpload, files: bool = False) -> UploadState:
-    """Return how far the work on an upload has come, and with `files` which of them have arrived."""
-    return state_of(own, with_files=files)
-
-
 @router.post("/uploads/{upload}/preview")
 def preview(own: OwnUpload, body: Reading) -> Preview:
     """Say what would be understood of an upload of items."""
     with own.working("Reading") as progress:
         return preview_items(own, body.options(), progress)
-
-
-@router.get("/uploads/{upload}/sample")
-def sample(own: OwnUpload, name: str) -> Response:
-    """Return one of an upload's files as a labeler would get it."""
-    return item_response(render_sample(own, name))
 
 
 @router.post("/uploads/{upload}/create")

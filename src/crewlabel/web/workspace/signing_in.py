@@ -4,7 +4,7 @@ import re
 
 from fastapi import Request, Response
 
-from crewlabel.web.bodies import Body
+from crewlabel.operations.fields import RequestModel
 from crewlabel.web.cookies import session_cookie, set_cookie, signed_in
 from crewlabel.web.rendering import render
 from crewlabel.web.served import urls_of
@@ -16,7 +16,7 @@ from crewlabel.workspace.storage import Workspace
 router, pages = routers()
 
 
-class Credentials(Body):
+class Credentials(RequestModel):
     """A name and a password."""
 
     name: str
@@ -29,13 +29,13 @@ class LinkUse(Credentials):
     token: str
 
 
-class Token(Body):
+class Token(RequestModel):
     """The token of a link."""
 
     token: str
 
 
-class PasswordChange(Body):
+class PasswordChange(RequestModel):
     """The present password and the new one."""
 
     old: str = ""

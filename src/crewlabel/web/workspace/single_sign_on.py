@@ -10,7 +10,7 @@ from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
 from crewlabel.errors import InputError, NotFound
-from crewlabel.web.bodies import Body
+from crewlabel.operations.fields import RequestModel
 from crewlabel.web.cookies import signed_in
 from crewlabel.web.workspace.access import ThisWorkspace, routers
 from crewlabel.web.workspace.signing_in import keep_session, own_address
@@ -43,7 +43,7 @@ class Provider:
         )
 
 
-class Start(Body):
+class Start(RequestModel):
     """Where to go afterwards, and the account to connect: that of a link's `token`, or the signed-in one."""
 
     then: str = ""

@@ -6,14 +6,11 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from crewlabel.client.project import Project, local_project
 from crewlabel.errors import InputError, listing
-from crewlabel.operations.fields import Names
 from crewlabel.operations.work import ReadStatus
 from crewlabel.urls import API, OWNER_PAGES
 from crewlabel.web.access import OWNER_ONLY, OWNER_OR_REVIEWER, AsViewer, Storage
 from crewlabel.web.rendering import render
 from crewlabel.web.served import served
-
-__all__ = ["Names"]
 
 Position = Annotated[int, Query(ge=0, lt=2**31)]
 ROLE_CHECKS = {"owner": OWNER_ONLY, "reviewer": OWNER_OR_REVIEWER}
@@ -41,9 +38,8 @@ async def refuse_if_archived(request: Request) -> None:
 
 
 async def _project(storage: Storage, viewer: AsViewer) -> Project:
-    return local_project(
-        storage, None, lambda _: None, in_server=True, holder=viewer.name
-    )  # replies carry the warnings
+    """Return the request's project. It passes no warnings on, since the replies carry them."""
+    return local_project(storage, None, lambda _: None, in_server=True, holder=viewer.name)
 
 
 ThisProject = Annotated[Project, Depends(_project)]
