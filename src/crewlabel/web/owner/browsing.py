@@ -67,7 +67,7 @@ def item(project: ThisProject, request: Request, key: str) -> Response:
         return owner_page(request, "sampled_item")
     examples = [example for example in project.call(ReadExamples) if example.item == detail.tile.item.name]
     shown = {"item": detail.tile.item, "detail": detail, "guess": project.call(ReadGuess, key=key)}
-    return owner_page(request, "answer", has_features=project.storage.setup.width > 0, examples=examples, **shown)
+    return owner_page(request, "answer", has_features=project.encoder().width > 0, examples=examples, **shown)
 
 
 @router.get("/items/{key}")

@@ -9,6 +9,7 @@ from crewlabel.operations.decisions import ReadExamples
 from crewlabel.operations.work import ReadStatus
 from crewlabel.project.encoding.comparing import FEWEST_ITEMS
 from crewlabel.project.settings.declarations import GROUPS
+from crewlabel.questions import QUESTION_KINDS
 from crewlabel.web.routing import ThisProject, owner_page, page_router
 
 router = page_router()
@@ -25,18 +26,18 @@ def classes_page(project: ThisProject, request: Request, question: str = "", nam
     """Show the questions with their classes and examples, or one class with all that can be done to it."""
     rows, examples = project.call(ReadClasses), project.call(ReadExamples)
     if chosen := next((row for row in rows if (row.question, row.name) == (question, name)), None):
-        asked = next(each for each in project.storage.questions if each.name == question)
-        return owner_page(request, "class", section="Classes", chosen=chosen, asked=asked, examples=examples)
+        return owner_page(request, "class", section="Classes", chosen=chosen, examples=examples)
     return owner_page(request, "classes", section="Classes", rows=rows, examples=examples)
 
 
 @router.get("/clusters")
 def clusters_page(project: ThisProject, request: Request, question: str = "") -> Response:
     """Show the suggested clusters, each with the field that makes a class of it."""
-    plain = [own.name for own in project.storage.questions if own.kind.may_lack_classes]
+    status = project.call(ReadStatus, quick=True)
+    plain = [own.question for own in status.questions if QUESTION_KINDS[own.kind].may_lack_classes]
     question = question if question in plain else next(iter(plain), "")
     found = project.call(SuggestClusters, question=question) if question else []
-    return owner_page(request, "clusters", section="Classes", question=question, clusters=found)
+    return owner_page(request, "clusters", status=status, section="Classes", question=question, clusters=found)
 
 
 @router.get("/settings/columns")
