@@ -61,8 +61,9 @@ def job(tmp_path):
 
 def test_each_command_prints_the_same_for_an_address_as_for_a_folder(invoke, job, monkeypatch):
     def printed(place):
+        """Without links, times, and what depends on the draw of a sample."""
         outputs = [invoke(line.replace("@", place)).stdout for line in LINES.strip().splitlines()]
-        return [re.sub(r"http\S+|\d{4}-\S+|\d\d:\d\d\S*", "", text) for text in outputs]
+        return [re.sub(r"http\S+|\d{4}-\S+|\d\d:\d\d\S*|Proved for.*|Alone: .*", "", text) for text in outputs]
 
     monkeypatch.setenv("CREWLABEL_TOKEN", job.owner_link().rpartition("/")[2])
     job.backup("copy.zip")

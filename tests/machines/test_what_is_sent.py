@@ -6,6 +6,7 @@ from support.data import CLASSES, texts
 
 from crewlabel import Project
 from crewlabel.machines.endpoints import Endpoint
+from crewlabel.worker.access import Worker
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def start(project, limit):
 
 
 def run(project):
-    project.worker.run_machines()
+    Worker(project.storage, may_run_here=True).run_machines()
 
 
 def test_nothing_of_an_openai_account_goes_to_another_host(project, endpoint, monkeypatch):

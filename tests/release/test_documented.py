@@ -130,7 +130,8 @@ def test_the_strategies_and_formats_are_known(names):
 def test_the_commands_take_their_arguments_and_options():
     commands, missing = typer.main.get_command(app).commands, []
     for name, words in DOCUMENTED["commands"].items():
-        given = {option: each for each in commands[name].params for option in (*each.opts, *each.secondary_opts)}
+        parameters = commands[name].get_params(typer.Context(commands[name]))
+        given = {option: each for each in parameters for option in (*each.opts, *each.secondary_opts)}
         arguments = [word for word in words.split() if not word.startswith("-")]
         assert len([option for option in given if not option.startswith("-")]) >= len(arguments), name
         for option, _, default in (word.partition("=") for word in words.split() if word.startswith("-")):

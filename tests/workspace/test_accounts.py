@@ -133,7 +133,8 @@ def test_a_token_makes_no_owners_link_and_a_disabled_labelers_link_ends(office):
 
 def test_a_bulk_action_adopts_only_labels_that_were_seen(office):
     api = f"/p/{office.project('pets')}/api/v1"
-    office.admin.post(f"{api}/import", content="item,labeler,label\ni000,aB,dog\ni000,Ab,dog").raise_for_status()
+    office.admin.put(f"{api}/uploads/0123abcd?name=votes.csv", content="item,labeler,label\ni000,aB,dog\ni000,Ab,dog")
+    office.admin.post(f"{api}/uploads/0123abcd/import", json={}).raise_for_status()
     office.admin.post(f"{api}/refit").raise_for_status()
     assert office.admin.get(f"{api}/status").json()["votes"] == 2
 

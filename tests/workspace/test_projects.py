@@ -13,8 +13,8 @@ from typer.testing import CliRunner
 
 from crewlabel import CrewlabelError, Project
 from crewlabel.cli import app
+from crewlabel.operations import work
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.web.owner import overview
 from crewlabel.worker import supervisor
 from crewlabel.workspace import open_projects
 from crewlabel.workspace.storage import Workspace, open_or_create
@@ -168,7 +168,7 @@ def test_a_project_whose_requests_all_hang_leaves_the_others_served(office, monk
         release.wait(60)
         return []
 
-    monkeypatch.setattr(overview, "read_learning_curve", hang)
+    monkeypatch.setattr(work, "read_learning_curve", hang)
     with ThreadPoolExecutor(60) as pool:
         stuck = [pool.submit(office.admin.get, "/p/busy/owner") for _ in range(60)]
         eventually(lambda: len(waiting) >= 16)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import create_model
 
-from crewlabel.client.sources import Features, Items, feature_source, item_source
+from crewlabel.client.sources import feature_source, item_source
 from crewlabel.operations.fields import (
     Condition,
     Reading,
@@ -19,7 +19,7 @@ from crewlabel.operations.fields import (
     read_options,
 )
 from crewlabel.project.folder.creating import Plan
-from crewlabel.project.settings.questions import QuestionPlan, plan_of, with_options
+from crewlabel.project.settings.questions import plan_of, with_options
 from crewlabel.questions import QUESTION_KINDS
 
 
@@ -32,19 +32,7 @@ def _classes_or_file(classes: Any) -> list[str] | Path:
 _Classes = Annotated[list[str] | Path, converted(_classes_or_file)]
 
 
-def _take_questions(keywords: dict[str, Any]) -> list[QuestionPlan]:
-    """Take out the keyword of each kind of question, and return the questions that those give."""
-    kinds = {kind.keyword: kind.name for kind in QUESTION_KINDS.values() if kind.keyword in keywords}
-    fields: dict[str, Any] = dict.fromkeys(kinds, (dict[Text, _Classes] | None, None))
-    given = create_model("Questions", __base__=RequestModel, **fields).from_python(
-        {key: keywords.pop(key) for key in kinds}
-    )
-    return [plan_of(name, own, kinds[key]) for key, by_name in given for name, own in (by_name or {}).items()]
-
-
-class NewProject(RequestModel):
-    """The keywords that `Project.create` names. Each is described there."""
-
+class _Keywords(RequestModel):
     classes: _Classes | None
     only_if: dict[str, Condition] | None
     none_of_these: bool
@@ -58,27 +46,38 @@ class NewProject(RequestModel):
     lease_seconds: float
     seed: int
 
-    def plan(self, items: Items, features: Features | None, others: dict[str, Any]) -> Plan:
-        """Return the plan. The `others` among the keywords are questions or settings, or say how tables are read."""
-        asked = _take_questions(others := dict(others))
-        return Plan(
-            item_source(items),
-            self.classes or [],
-            feature_source(features, items),
-            self.strategy,
-            self.strategy_options or {},
-            database=self.database,
-            store=self.store,
-            precision=self.precision,
-            lease_seconds=self.lease_seconds,
-            seed=self.seed,
-            encoder=self.encoder,
-            reading=read_options({name: own for name, own in others.items() if name in Reading.model_fields}),
-            questions=with_options(asked, self.only_if or {}, none_of_these=self.none_of_these),
-            settings={name: own for name, own in others.items() if name not in Reading.model_fields},
-            none_of_these=self.none_of_these,
-            shown_columns=self.show_columns,
-        )
+
+def plan_from(arguments: dict[str, Any]) -> Plan:
+    """Return the plan that the arguments of `Project.create` give.
+
+    Its further `settings` may also say how tables are read, or give questions by the keyword of their kind.
+    """
+    kinds, others = {kind.keyword: kind.name for kind in QUESTION_KINDS.values()}, dict(arguments["settings"])
+    fields: dict[str, Any] = dict.fromkeys(kinds, (dict[Text, _Classes] | None, None))
+    model = create_model("Keywords", __base__=_Keywords, **fields)
+    given = model.from_python({name: own for name, own in (others | arguments).items() if name in model.model_fields})
+    asked = [
+        plan_of(name, own, kind) for key, kind in kinds.items() for name, own in (getattr(given, key) or {}).items()
+    ]
+    reading = read_options({name: others.pop(name, None) for name in Reading.model_fields})
+    return Plan(
+        item_source(arguments["items"]),
+        given.classes or [],
+        feature_source(arguments["features"], arguments["items"]),
+        given.strategy,
+        given.strategy_options or {},
+        database=given.database,
+        store=given.store,
+        precision=given.precision,
+        lease_seconds=given.lease_seconds,
+        seed=given.seed,
+        encoder=given.encoder,
+        reading=reading,
+        questions=with_options(asked, given.only_if or {}, none_of_these=given.none_of_these),
+        settings={name: own for name, own in others.items() if name not in kinds},
+        none_of_these=given.none_of_these,
+        shown_columns=given.show_columns,
+    )
 
 
 class Addresses(RequestModel):

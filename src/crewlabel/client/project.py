@@ -7,7 +7,7 @@ from typing import Any, Self
 from crewlabel.client import display
 from crewlabel.client.base import OnWarning
 from crewlabel.client.classes import ClassMethods
-from crewlabel.client.creating import Addresses, NewProject
+from crewlabel.client.creating import Addresses, plan_from
 from crewlabel.client.items import ItemMethods
 from crewlabel.client.labelers import LabelerMethods
 from crewlabel.client.machines import MachineMethods
@@ -40,6 +40,9 @@ class Project(ItemMethods, ClassMethods, LabelerMethods, MachineMethods, QueueMe
         classes: Iterable[Hashable] | None = None,
         features: Features | None = None,
         *,
+        questions: Mapping[str, Iterable[Hashable]] | None = None,
+        multi_label: Mapping[str, Iterable[Hashable]] | None = None,
+        ratings: Mapping[str, Iterable[Hashable]] | None = None,
         only_if: Mapping[str, Mapping[str, Any]] | None = None,
         none_of_these: bool = False,
         show_columns: Iterable[str] = (),
@@ -63,8 +66,7 @@ class Project(ItemMethods, ClassMethods, LabelerMethods, MachineMethods, QueueMe
         questions' classes by name, and `only_if` their conditions, such as {'breed': {'label': 'dog'}}.
         `cluster` is as for `open`. Other keywords are settings, or say how tables are read, as for `add`.
         """
-        named = NewProject.from_python({name: own for name, own in locals().items() if name in NewProject.model_fields})
-        plan, cluster = named.plan(items, features, settings), Addresses.from_python({"cluster": cluster}).cluster
+        plan, cluster = plan_from(dict(locals())), Addresses.from_python({"cluster": cluster}).cluster
         return create_from_plan(path_argument(folder, "folder"), plan, progress, on_warning, cluster=cluster)
 
     @staticmethod
