@@ -16,9 +16,6 @@ from crewlabel.project.review.gallery import Filter, ItemDetail, Tile
 from crewlabel.project.settings.declarations import LARGEST
 from crewlabel.store.reviewing import StoredAction
 
-# As for `Project.items`, with `column` and `value` for its `where`. JSON gives it as an object.
-ItemFilter = Annotated[Filter, Field(strict=False)]
-
 
 @dataclass(frozen=True)
 class Found:
@@ -29,9 +26,12 @@ class Found:
 
 
 class FindItems(Operation, route="POST find", role="reviewer", log=None, when_archived=True):
-    """List the items that match a filter, with their labels as of the last refit. A `page` has `limit` items."""
+    """List the items that match a filter, with their labels as of the last refit. A `page` has `limit` items.
 
-    filter: ItemFilter = Filter()
+    The filter is as for `Project.items`, with `column` and `value` for its `where`.
+    """
+
+    filter: Filter = Filter()
     limit: Annotated[int, Field(ge=0, le=LARGEST)] | None = None
     page: int = Field(default=0, ge=0, le=LARGEST)
 
@@ -67,7 +67,7 @@ class ChangeItems(Operation, route="POST actions", role="reviewer", log="Changed
 
     action: Action
     items: Texts | None = None
-    filter: ItemFilter | None = None
+    filter: Filter | None = None
     label: Annotated[Answer | None, converted(as_answer)] = None
     question: str | None = None
     seen: dict[str, Answer | None] | int | None = None

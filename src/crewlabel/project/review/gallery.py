@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
+from pydantic import ConfigDict, with_config
 
 from crewlabel.engine.labels import Labels
 from crewlabel.errors import InputError, NotFound, listing
@@ -37,6 +38,7 @@ _MARKED: dict[str, Callable[[Transaction], list[int]]] = {
 }
 
 
+@with_config(ConfigDict(extra="forbid"))  # it is also part of requests
 @dataclass(frozen=True)
 class Filter:
     """A choice of items, and their order. An empty text filters nothing.

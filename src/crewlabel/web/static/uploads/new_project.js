@@ -38,7 +38,7 @@ function questions() {
   return filled.map(({ name, classes, kind }, at) => ({ name: name.trim() || (at ? `question ${at + 1}` : "label"), classes: classesIn(classes), kind: kind.replace("+none", ""), none_of_these: kind.endsWith("+none") }));
 }
 
-function addQuestion({ name = "", classes = "", kind } = {}) {
+function addQuestion({ name = "", classes = "", kind = undefined } = {}) {
   const block = document.getElementById("question").content.firstElementChild.cloneNode(true);
   [part(block, "name").value, part(block, "classes").value, part(block, "kind").value] = [name, classes, kind ?? part(block, "kind").value];
   return list.appendChild(block);
