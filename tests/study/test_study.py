@@ -97,6 +97,15 @@ def test_photos_are_encoded_once_and_narrowed_without_loss(study, tmp_path):
     assert squared_distances(features, features) == pytest.approx(squared_distances(wide, wide), abs=1e-4)
 
 
+@pytest.mark.parametrize("part", ["engine/job_fit.py", "questions/single_choice.py", "machines/tables.py"])
+def test_saved_trials_are_not_reused_after_the_code_behind_them_changes(tmp_path, monkeypatch, part):
+    monkeypatch.setattr(running.crewlabel, "__file__", str(tmp_path / "__init__.py"))
+    (tmp_path / part).parent.mkdir()
+    before = running._code_digest.__wrapped__()
+    (tmp_path / part).write_text("changed = True")
+    assert running._code_digest.__wrapped__() != before
+
+
 def test_a_task_is_balanced_and_holds_items_out():
     task = make_task(digits(), "3", seed=0)
     assert (Counter(task.truth), Counter(task.test_truth)) == ({"3": 146, "not 3": 146}, {"3": 37, "not 3": 37})

@@ -26,6 +26,7 @@ from crewlabel.study.tasks import positives
 from crewlabel.study.trials import MEASURES, Trial, budget_of, perform
 
 _LEAST_RUNS = 3  # per curve, unless the seeds are given
+_PARTS_IN_TRIALS = ("engine", "library", "machines", "models", "questions", "strategies", "study")
 _materials: Sequence[Material] = ()  # set in each process of the pool
 
 
@@ -152,6 +153,6 @@ def _code_digest() -> str:
     package = Path(crewlabel.__file__).parent
     files = [
         *package.glob("*.py"),
-        *(file for part in ("library", "models", "strategies", "study") for file in (package / part).rglob("*.py")),
+        *(file for part in _PARTS_IN_TRIALS for file in (package / part).rglob("*.py")),
     ]
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files) if file.name != "report.py")).hexdigest()
