@@ -185,6 +185,8 @@ def with_predicted_classes(question: Declared, tables: Sequence[PredictionTable]
 
 def with_predicted_items(items: "pd.Index[Any]", tables: Sequence[PredictionTable]) -> "pd.Index[Any]":
     """Return the items followed by those that only machines have answered."""
+    if not tables:  # spelling out every item takes a fifth of the time of a fit
+        return items
     known = set(map(cell_text, items))
     # A table with none of the ids is left to be refused.
     matching = [own.rows["item"].tolist() for own in tables if not known.isdisjoint(own.rows["item"])]
