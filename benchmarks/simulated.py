@@ -11,12 +11,19 @@ from threadpoolctl import threadpool_limits
 from crewlabel import Learner, aggregate
 from crewlabel.study.crowds import SimulatedLabeler, careful_crowd, most_similar
 from crewlabel.study.datasets import Dataset, load_dataset
-from crewlabel.study.scoring import accuracy, calibration_error
+from crewlabel.study.scoring import accuracy
 from crewlabel.study.simulation import simulate
 
 DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared/data"
 RECORDED = ("labelme", "music_genre", "sdogs10h", "sentiment_polarity")
 SHARES = (0.1, 0.25, 0.5, 1)
+
+
+def calibration_error(labels: pd.DataFrame, truth: dict[str, str]) -> float:
+    """The mean gap between confidence and accuracy, in ten bins of equal width."""
+    gaps = labels["confidence"] - (labels["label"] == labels["item"].map(truth))
+    bins = (labels["confidence"] * 10).astype(int).clip(upper=9)
+    return float(gaps.groupby(bins).sum().abs().sum() / len(labels))
 
 
 def run(

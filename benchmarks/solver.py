@@ -16,9 +16,12 @@ from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
 from crewlabel.models.arrays import Floats, Ints
-from crewlabel.models.ensemble import reference, solver
+from crewlabel.models.ensemble import solver
 from crewlabel.models.kernels import Space
 from crewlabel.study.datasets import load_dataset
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from support import reference_solver
 
 DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared/data/labelme"
 SHARE, NOISE, TARGET = 1000, 0.15, 150
@@ -36,15 +39,15 @@ def timed(work: Callable[[], Floats]) -> tuple[float, Floats]:
 
 def race(gram: Floats, rows: Ints, signs: Floats, ridge: float) -> tuple[float, float, float]:
     """The reference's seconds, ours, and our objective minus the reference's."""
-    before = reference.solve(gram, rows[:-1], signs[:-1], ridge)
-    slow_seconds, slow = timed(lambda: reference.solve(gram, rows, signs, ridge, before))
+    before = reference_solver.solve(gram, rows[:-1], signs[:-1], ridge)
+    slow_seconds, slow = timed(lambda: reference_solver.solve(gram, rows, signs, ridge, before))
 
     voted, positive = gram[np.ix_(rows, rows)], (signs[:, None] > 0).astype(float)
     warm = np.vstack([solver.solve(voted[:-1, :-1], positive[:-1], 1 - positive[:-1], ridge), [[0.0]]])
     fast_seconds, alpha = timed(lambda: solver.solve(voted, positive, 1 - positive, ridge, warm))
 
     fast = np.bincount(rows, alpha[:, 0], len(gram))
-    ours, theirs = (reference.objective(point, gram, rows, signs, ridge)[0] for point in (fast, slow))
+    ours, theirs = (reference_solver.objective(point, gram, rows, signs, ridge)[0] for point in (fast, slow))
     return slow_seconds, fast_seconds, ours - theirs
 
 

@@ -7,13 +7,13 @@ import pytest
 from crewlabel import InputError
 from crewlabel.formats.tables.frames import table_of
 from crewlabel.formats.votes.predictions import read_predictions
-from crewlabel.library.machines import output_of
+from crewlabel.library.machines import outputs_of
 
 
 def chances_in(tmp_path, text):
     (path := tmp_path / "predictions").write_text(text)
     table = read_predictions(path, texts={"a.jpg": "", "b.jpg": ""}, classes={"label": ["cat", "dog", "bird"]})
-    return output_of(table, ["a.jpg", "b.jpg"], ["cat", "dog", "bird"]).chances
+    return outputs_of(table, ["a.jpg", "b.jpg"], ["cat", "dog", "bird"])[0].chances
 
 
 def task(image, label, score):
@@ -70,4 +70,4 @@ def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, message):
 
 def test_accents_match_however_they_are_encoded():
     table = read_predictions(table_of(pd.DataFrame({"item": ["a"], "label": ["cafe\u0301"]})))
-    assert output_of(table, ["a"], ["tea", "caf\u00e9"]).labels.tolist() == [1]
+    assert outputs_of(table, ["a"], ["tea", "caf\u00e9"])[0].labels.tolist() == [1]

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from support.data import blobs
+from support.model_inputs import votes_of
 
 from crewlabel.models.ensemble.losses import HINGE, LOGISTIC
 from crewlabel.models.ensemble.lowrank import LowRank
-from crewlabel.models.votes import Votes
 from crewlabel.strategies import cal, make_strategy
 
 
@@ -22,7 +22,7 @@ def test_a_low_rank_matrix_gives_what_the_same_dense_one_does(loss, columns):
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
 def test_cal_on_a_large_pool_agrees_with_the_exact_kernel(monkeypatch, kernel):
     (features, truth), rng = blobs(1500, noise=0.4), np.random.default_rng(0)
-    votes = Votes.of((row, row % 8, truth[row] if rng.random() > 0.2 else 0) for row in range(0, 1500, 5))
+    votes = votes_of((row, row % 8, truth[row] if rng.random() > 0.2 else 0) for row in range(0, 1500, 5))
     exact = make_strategy("cal", features, 3, 0, kernel=kernel).refit(votes, np.ones(8, bool))
     monkeypatch.setattr(cal, "_EXACT", 1000)
     large = make_strategy("cal", features, 3, 0, kernel=kernel).refit(votes, np.ones(8, bool))

@@ -3,18 +3,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.data import blobs
+from support.model_inputs import votes_of
 
 from crewlabel.models.pooled import gain, regression
 from crewlabel.models.pooled.basis import Basis, _largest
 from crewlabel.models.pooled.gain import own_gain
 from crewlabel.models.pooled.model import fit_pooled, fit_votes_alone
 from crewlabel.models.pooled.regression import Prior, extend, regress
-from crewlabel.models.votes import NO_GOLD, Votes
+from crewlabel.models.votes import NO_GOLD
 
 
 def crowd_votes(truth, confusions, per_item, seed=0):
     rng = np.random.default_rng(seed)
-    return Votes.of(
+    return votes_of(
         (row, labeler, rng.choice(len(confusions[0]), p=confusions[labeler][label]))
         for row, label in enumerate(truth)
         for labeler in rng.choice(len(confusions), per_item, replace=False)
@@ -85,7 +86,7 @@ def test_confusions_are_recovered_from_votes_alone():
 def test_three_votes_make_no_reputation():
     truth = np.arange(90) % 3
     votes = crowd_votes(truth, [right(0.8)] * 4, 4)
-    lucky = Votes.of([*zip(votes.item, votes.labeler, votes.label, strict=True), (0, 4, 0), (1, 4, 1), (2, 4, 2)])
+    lucky = votes_of([*zip(votes.item, votes.labeler, votes.label, strict=True), (0, 4, 0), (1, 4, 1), (2, 4, 2)])
     assert np.diag(fit_votes_alone(90, lucky, NO_GOLD, 5, 3).weighing.crowd.confusion(4)).max() < 0.9
 
 

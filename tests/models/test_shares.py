@@ -1,11 +1,11 @@
 import numpy as np
+from support.model_inputs import votes_of
 
 from crewlabel.models.ensemble.shares import assign_shares, deal
-from crewlabel.models.votes import Votes
 
 
 def holders(labelers, votes=(), n_items=1000, overlap=5):
-    shares = assign_shares(deal(n_items, np.array(labelers), overlap, 0), Votes.of(votes), overlap, 21)
+    shares = assign_shares(deal(n_items, np.array(labelers), overlap, 0), votes_of(votes), overlap, 21)
     held = np.zeros((n_items, 21), dtype=bool)
     for labeler, share in enumerate(shares):
         held[share, labeler] = True

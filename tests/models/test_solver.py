@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
+from support import reference_solver
 from support.data import blobs
 
-from crewlabel.models.ensemble import reference, solver
+from crewlabel.models.ensemble import solver
 from crewlabel.models.kernels import Space
 
 
@@ -40,8 +41,8 @@ def solve_fast(gram, rows, signs, ridge, start=None):
 )
 def test_reaches_the_objective_of_the_reference(share, n_votes, kernel, ridge, seed, copies):
     case = (*problem(share, n_votes, kernel, seed, copies), ridge)
-    fast, _ = reference.objective(solve_fast(*case), *case)
-    slow, _ = reference.objective(reference.solve(*case), *case)
+    fast, _ = reference_solver.objective(solve_fast(*case), *case)
+    slow, _ = reference_solver.objective(reference_solver.solve(*case), *case)
     assert fast <= slow + 1e-6
 
 
@@ -55,8 +56,8 @@ def test_a_far_start_ends_at_the_same_scores(share):
 def test_the_gradient_of_the_reference_is_that_of_its_objective():
     case = (*problem(12, 20), 0.1)
     alpha = np.random.default_rng(0).normal(size=12)
-    numeric = approx_fprime(alpha, lambda point: reference.objective(point, *case)[0])
-    np.testing.assert_allclose(reference.objective(alpha, *case)[1], numeric, atol=1e-4)
+    numeric = approx_fprime(alpha, lambda point: reference_solver.objective(point, *case)[0])
+    np.testing.assert_allclose(reference_solver.objective(alpha, *case)[1], numeric, atol=1e-4)
 
 
 @pytest.mark.parametrize("n", [20, 150])

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 from support.data import CLASSES, blobs
+from support.model_inputs import votes_of
 
 from crewlabel import Learner
 from crewlabel.models.ensemble.expertise import Bernoulli, Gaussian
 from crewlabel.models.ensemble.losses import HINGE
 from crewlabel.models.kernels import Rbf
 from crewlabel.models.margins import gap
-from crewlabel.models.votes import Votes
 from crewlabel.strategies import STRATEGIES, make_strategy
 
 FEATURES, TRUTH = blobs(120, n_classes=2, noise=0.4)
@@ -33,7 +33,7 @@ TRAITS = {
 
 
 def fitted(name, votes, n_labelers=3, features=FEATURES):
-    return make_strategy(name, features, 2, 0).refit(Votes.of(votes), np.ones(n_labelers, dtype=bool))
+    return make_strategy(name, features, 2, 0).refit(votes_of(votes), np.ones(n_labelers, dtype=bool))
 
 
 def scores(name, votes):
@@ -80,7 +80,7 @@ def test_yans_methods_learn_who_is_good_where_and_ask_accordingly(name):
     right_on = [left, ~left, np.ones(120, dtype=bool)]
     votes = [(r, i, TRUTH[r] if right_on[i][r] else rng.integers(2)) for r in range(100) for i in range(3)]
     strategy = make_strategy(name, FEATURES, 2, 0)
-    fit, unseen = strategy.refit(Votes.of(votes), np.array([True, True, False])), np.arange(100, 120)
+    fit, unseen = strategy.refit(votes_of(votes), np.array([True, True, False])), np.arange(100, 120)
     first, second = (fit.expertise.on(labeler, unseen) for labeler in (0, 1))
     assert ((first > second) == left[unseen]).mean() >= 0.8
     asked = [next(fit.dealer().offers(labeler, unseen)) - 100 for labeler in (0, 1)]

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
+from support import reference_solver
 from support.data import blobs
+from support.model_inputs import votes_of
 
-from crewlabel.models.ensemble import reference, solver
-from crewlabel.models.votes import Votes
+from crewlabel.models.ensemble import solver
 from crewlabel.strategies import make_strategy
 
 N, K, M = 60, 6, 3
@@ -14,7 +15,7 @@ PRESENT = np.ones(K, dtype=bool)
 
 
 def crowd_votes(strategy, truth, each=8):
-    rng, empty = np.random.default_rng(0), strategy.refit(Votes.of([]), PRESENT)
+    rng, empty = np.random.default_rng(0), strategy.refit(votes_of([]), PRESENT)
     return [
         (row, labeler, truth[row] if rng.random() > 0.2 else rng.integers(truth.max() + 1))
         for labeler in range(K)
@@ -29,7 +30,7 @@ class Paper:
         self.features, truth = blobs(N, 2)
         self.new = blobs(10, 2, seed=1)[0]
         strategy = make_strategy("cal", self.features, 2, 0, overlap=M, **options)
-        self.votes = Votes.of(crowd_votes(strategy, truth))
+        self.votes = votes_of(crowd_votes(strategy, truth))
         self.fit = strategy.refit(self.votes, PRESENT)
         self.shares = [self.fit.candidates(labeler) for labeler in range(K)]
         self.space = self.fit.ensemble.blank.space
@@ -38,7 +39,9 @@ class Paper:
 
     def _classifier(self, share):
         seen = self.votes.where(np.isin(self.votes.item, share))
-        alpha = reference.solve(self.space.gram(share), np.searchsorted(share, seen.item), 2.0 * seen.label - 1, 0.1)
+        alpha = reference_solver.solve(
+            self.space.gram(share), np.searchsorted(share, seen.item), 2.0 * seen.label - 1, 0.1
+        )
         everything = self.space.scaling(np.vstack([self.features, self.new]))
         return self.space.kernel(everything, self.space.points(share)) @ alpha
 
@@ -80,17 +83,18 @@ def test_the_plain_sum_is_an_option():
 def test_quality_is_equation_9(paper):
     votes = paper.votes
     terms = (2 * votes.label - 1) * paper.f[votes.labeler, votes.item]
-    np.testing.assert_allclose(paper.fit.quality(), [terms[votes.labeler == i].mean() for i in range(K)], atol=2e-3)
+    quality = votes.mean_by_labeler(paper.fit.predictions.margins, K)
+    np.testing.assert_allclose(quality, [terms[votes.labeler == i].mean() for i in range(K)], atol=2e-3)
 
 
 def test_a_vote_refits_only_the_m_classifiers_that_hold_its_item(monkeypatch):
     features, truth = blobs(N)
     strategy = make_strategy("cal", features, 3, 0, overlap=M)
     *votes, last = crowd_votes(strategy, truth)
-    before = strategy.refit(Votes.of(votes), PRESENT)
+    before = strategy.refit(votes_of(votes), PRESENT)
     calls, solve = [], solver.solve
     monkeypatch.setattr(solver, "solve", lambda *args: calls.append(args) or solve(*args))
-    after = strategy.refit(Votes.of([*votes, last]), PRESENT)
+    after = strategy.refit(votes_of([*votes, last]), PRESENT)
     changed = [old is not new for old, new in zip(before.ensemble.machines, after.ensemble.machines, strict=True)]
     assert changed == [last[0] in after.candidates(labeler) for labeler in range(K)]
     assert len(calls) == M
@@ -99,7 +103,7 @@ def test_a_vote_refits_only_the_m_classifiers_that_hold_its_item(monkeypatch):
 def test_held_out_scores_are_close_to_those_of_refits_without_the_items_votes():
     features, truth = blobs(N)
     strategy = make_strategy("cal", features, 3, 0, overlap=K)
-    votes = Votes.of(crowd_votes(strategy, truth))
+    votes = votes_of(crowd_votes(strategy, truth))
     ensemble, voted = strategy.refit(votes, PRESENT).ensemble, np.unique(votes.item)
     exact = [strategy.refit(votes.where(votes.item != row), PRESENT).ensemble.pool_scores[row] for row in voted]
     error, of_fitted = (np.abs(s - exact).mean() for s in (ensemble.held_out_scores(), ensemble.pool_scores[voted]))

@@ -3,16 +3,16 @@
 import numpy as np
 import pytest
 from support.data import CLASSES, blobs
+from support.model_inputs import votes_of
 
 import crewlabel
-from crewlabel.models.votes import Votes
 from crewlabel.strategies import STRATEGIES, make_strategy
 
 pytestmark = pytest.mark.parametrize("name", STRATEGIES)
 
 
 def fitted(name, features, votes, n_labelers=3, n_classes=3):
-    return make_strategy(name, features, n_classes, 0).refit(Votes.of(votes), np.ones(n_labelers, dtype=bool))
+    return make_strategy(name, features, n_classes, 0).refit(votes_of(votes), np.ones(n_labelers, dtype=bool))
 
 
 def run(name, seed=0, rounds=15):
@@ -54,7 +54,8 @@ def test_it_fits_next_to_nothing(name, votes, features):
         assert ((chances > 0) & (chances < 1)).all()
         np.testing.assert_allclose(chances.sum(axis=1), 1, atol=1e-6)
     idle = [all(vote[1] != labeler for vote in votes) for labeler in range(3)]
-    assert np.isnan(fit.accuracy()).tolist() == np.isnan(fit.quality()).tolist() == idle
+    assert np.isnan(fit.accuracy()).tolist() == idle
+    assert np.isfinite(fit.predictions.margins).tolist() == [True] * len(votes)
 
 
 def test_two_who_disagree_on_everything_leave_it_open(name):
@@ -72,8 +73,8 @@ def test_a_later_refit_leaves_a_fit_as_it_was(name):
     features, truth = blobs(30)
     strategy, present = make_strategy(name, features, 3, 0), np.ones(2, dtype=bool)
     votes = [(row, row % 2, truth[row]) for row in range(20)]
-    first = strategy.refit(Votes.of(votes[:10]), present)
-    strategy.refit(Votes.of(votes), present)
+    first = strategy.refit(votes_of(votes[:10]), present)
+    strategy.refit(votes_of(votes), present)
     np.testing.assert_allclose(first.probabilities(), fitted(name, features, votes[:10], 2).probabilities())
 
 
@@ -81,8 +82,8 @@ def test_a_withdrawn_vote_leaves_no_trace(name):
     features, truth = blobs(30)
     strategy, present = make_strategy(name, features, 3, 0), np.ones(2, dtype=bool)
     votes = [(row, row % 2, truth[row]) for row in range(20)]
-    strategy.refit(Votes.of([*votes, (25, 0, 2), (3, 0, 1)]), present)
-    after = strategy.refit(Votes.of(votes), present).probabilities()
+    strategy.refit(votes_of([*votes, (25, 0, 2), (3, 0, 1)]), present)
+    after = strategy.refit(votes_of(votes), present).probabilities()
     np.testing.assert_allclose(after, fitted(name, features, votes, 2).probabilities(), atol=5e-3)
 
 
@@ -96,7 +97,7 @@ def test_labels_do_not_depend_on_who_is_idle_or_gone(name, present):
     features, truth = blobs(90)
     votes = [(row, row // 10, truth[row]) for row in range(30)]
     fit, usual = (
-        make_strategy(name, features, 3, 0).refit(Votes.of(votes), np.array(present)),
+        make_strategy(name, features, 3, 0).refit(votes_of(votes), np.array(present)),
         fitted(name, features, votes),
     )
     np.testing.assert_allclose(fit.probabilities(), usual.probabilities(), atol=1e-3)

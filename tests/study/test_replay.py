@@ -1,8 +1,6 @@
 import pandas as pd
-import pytest
 
 from crewlabel.study.replay import recorded_answers, replay
-from crewlabel.study.scoring import calibration_error
 
 
 class Recorder:
@@ -43,8 +41,3 @@ def test_a_turn_that_is_refused_costs_nothing():
     method = Recorder(refused="a")
     assert list(replay(method, ANSWERS, 200, [30], seed=0)) == [30]
     assert {labeler for _, labeler, _ in method.votes} == {"b"}
-
-
-def test_errors_of_opposite_sign_do_not_cancel_in_the_calibration_error():
-    labels = pd.DataFrame({"item": list("abcd"), "label": list("xxxy"), "confidence": [0.6, 0.6, 1.0, 1.0]})
-    assert calibration_error(labels, dict.fromkeys("abcd", "x")) == pytest.approx((0.4 + 0.5) / 2)

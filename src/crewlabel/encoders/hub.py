@@ -19,7 +19,8 @@ def fetch_weights(repository: str, revision: str, digest: str, file: str = "mode
     """Download one of a model's files, verify it against its SHA-256, and return its path."""
     # The second round replaces a copy that was damaged in the hub client's own cache.
     for afresh in (False, True):
-        path = _download(repository, revision, file, afresh)
+        with _downloading(repository):
+            path = Path(huggingface_hub.hf_hub_download(repository, file, revision=revision, force_download=afresh))
         if file_digest(path) == digest:
             return path
     raise CrewlabelError(
@@ -32,11 +33,6 @@ def fetch_model(repository: str, revision: str | None, patterns: Sequence[str]) 
     """Download those of a model's files that match the patterns, and return their folder, named by its commit."""
     with _downloading(repository):
         return Path(huggingface_hub.snapshot_download(repository, revision=revision, allow_patterns=list(patterns)))
-
-
-def _download(repository: str, revision: str, file: str, afresh: bool) -> Path:
-    with _downloading(repository):
-        return Path(huggingface_hub.hf_hub_download(repository, file, revision=revision, force_download=afresh))
 
 
 @contextmanager

@@ -58,9 +58,8 @@ class HubModel(Encoder):
                 f"{name} cannot encode {self._kind}s ({cause}). Choose a model for {self._kind}s that has "
                 "safetensors weights, and needs no code of its own."
             ) from error
-        super().__init__(
-            EncoderSpec(name, precision, f"{self._kind}@{version}", width), threads=1
-        )  # torch has the threads
+        # One item at a time, since torch has the threads.
+        super().__init__(EncoderSpec(name, precision, f"{self._kind}@{version}", width), threads=1)
 
     def _load(self, transformers: Any, folder: Path) -> None:
         transformers.logging.set_verbosity_error()

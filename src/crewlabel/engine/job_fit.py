@@ -114,6 +114,10 @@ class JobFit:
             self._chances[number] = chances
         return chances
 
+    def all_probabilities(self) -> list[Floats]:
+        """Return every question's probabilities."""
+        return list(map(self.probabilities, range(len(self.fits))))
+
     def labels(self, number: int) -> Labels:
         """Return a question's labels for the kept items: the owner's, or else the model's."""
         if number not in self._labels:

@@ -33,7 +33,8 @@ class _CrowdClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         fit = strategy.refit(votes, np.ones(n_labelers, dtype=bool))
         self.model_ = Model(fit.classifier(), self.classes_.tolist())
         self.transduction_ = self.classes_[fit.probabilities()[:, : len(self.classes_)].argmax(axis=1)]
-        self.labeler_accuracy_, self.labeler_quality_ = fit.accuracy(), fit.quality()
+        self.labeler_accuracy_ = fit.accuracy()
+        self.labeler_quality_ = votes.mean_by_labeler(fit.predictions.margins, n_labelers)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:

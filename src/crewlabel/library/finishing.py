@@ -51,7 +51,7 @@ class OwnerQueue:
         proof = self.proof(decided)
         if len(proof.waiting) < count and not proof.is_certified:
             fit = refit()
-            proof, chances = self.proof(decided, fit), list(map(fit.probabilities, range(len(self._questions))))
+            proof, chances = self.proof(decided, fit), fit.all_probabilities()
             proof = self._record.fill(proof, chances, count, lambda now: len(now.waiting) >= count, self._rng)
             self.was_queued[proof.waiting] = True
         return list(proof.waiting[:count].tolist())

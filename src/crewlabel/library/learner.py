@@ -161,8 +161,7 @@ class Learner:
         """Return the certificate of the labels, or None until the targets are certified."""
         if not self._queue.targets or not (proof := self._queue.proof(self._decisions())).is_certified:
             return None
-        names, classes = [own.name for own in self._questions], [own.classes for own in self._questions]
-        return certificate_of(proof, names, classes, list(map(self._results().labels, names)))
+        return certificate_of(proof, self._results().delivered, self._items)
 
     def add_machine(self, name: str, predictions: Predictions | Model, question: str | None = None) -> None:
         """Add a machine's predictions, in place of any earlier ones under this name on the same questions.

@@ -133,7 +133,7 @@ def machine_of(
 ) -> Machine:
     """Return the machine whose predictions are in these tables, by question."""
     outputs = [
-        _outputs(tables[own.name], items, own.classes, own.kind)
+        outputs_of(tables[own.name], items, own.classes, own.kind)
         if own.name in tables
         else own.kind.machine_outputs(np.zeros(0, np.intp), np.zeros((0, len(own.classes))))
         for own in questions
@@ -141,14 +141,10 @@ def machine_of(
     return Machine(name, object(), lambda number, _: outputs[number])
 
 
-def output_of(table: PredictionTable, items: Iterable[Hashable], classes: Sequence[Hashable]) -> MachineOutput:
-    """Return a table's predictions on a single choice, by the rows of `items` and the places of `classes`."""
-    return _outputs(table, items, classes, DEFAULT_KIND)[0]
-
-
-def _outputs(
-    table: PredictionTable, items: Iterable[Hashable], classes: Sequence[Hashable], kind: QuestionKind
+def outputs_of(
+    table: PredictionTable, items: Iterable[Hashable], classes: Sequence[Hashable], kind: QuestionKind = DEFAULT_KIND
 ) -> list[MachineOutput]:
+    """Return a table's predictions for each subproblem, by the rows of `items` and the places of `classes`."""
     places = {cell_text(item): row for row, item in enumerate(items)}
     table = of_known_items(table, places)
     for warning in table.warnings:

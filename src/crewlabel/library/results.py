@@ -16,7 +16,7 @@ from crewlabel.library.disputes import Split
 from crewlabel.library.evidence import Evidence, evidence_on
 from crewlabel.library.model import Model
 from crewlabel.library.questions import question_number
-from crewlabel.library.tables import labelers_table, labels_table
+from crewlabel.library.tables import labelers_table, table_of_labels
 from crewlabel.models.stats.estimates import Estimate
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
 
@@ -42,19 +42,7 @@ class NamedResults:
 
     def labels(self, question: str | None = None) -> pd.DataFrame:
         """Return the labels table, in the order of the items and then of the questions."""
-        tables = [
-            labels_table(
-                self.items,
-                own.classes,
-                own.label,
-                own.confidence,
-                own.votes,
-                own.question,
-                own.decided,
-                own.question_kind,
-            )
-            for own in map(self.delivered.__getitem__, self._numbers(question))
-        ]
+        tables = [table_of_labels(self.items, self.delivered[number]) for number in self._numbers(question)]
         return pd.concat(tables).sort_index(kind="stable", ignore_index=True) if tables[1:] else tables[0]
 
     def probabilities(self, question: str | None) -> pd.DataFrame:

@@ -44,9 +44,8 @@ class Roster:
 
     def __init__(self) -> None:
         self._members: dict[Hashable, Member] = {}
-        self._votes: dict[
-            tuple[int, int], dict[int, list[int]]
-        ] = {}  # by labeler and row, oldest first, then by question
+        # By labeler and row, oldest first, and then by question.
+        self._votes: dict[tuple[int, int], dict[int, list[int]]] = {}
 
     def __contains__(self, name: Hashable) -> bool:
         return name in self._members

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crewlabel.engine.labels import Labels
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.votes.spelling import class_key
 from crewlabel.models.arrays import Floats, Ints, Mask
@@ -66,6 +67,12 @@ def labels_table(
             "question": question,
         }
     )
+
+
+def table_of_labels(items: "Sequence[Hashable] | pd.Index[Any]", labels: Labels) -> pd.DataFrame:
+    """Return the labels table of one question's labels, whose items have these names."""
+    columns = labels.label, labels.confidence, labels.votes, labels.question, labels.decided
+    return labels_table(items, labels.classes, *columns, labels.question_kind)
 
 
 def with_probabilities(labels: pd.DataFrame, classes: Sequence[Hashable], chances: Floats) -> pd.DataFrame:

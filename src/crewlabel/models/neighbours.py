@@ -6,8 +6,6 @@ import scipy  # which loads its slower parts on first use
 from crewlabel.models.arrays import Floats, Ints, Rows, blocks
 from crewlabel.models.kernels import Scaling
 
-_BLOCK = 4096  # rows at a time, so that no copy of all is made
-
 
 def directions(features: Rows, rows: Ints | slice, scaling: Scaling) -> Floats:
     """Return these rows of the features, scaled as the models scale them, with unit length."""
@@ -19,7 +17,7 @@ def similarities(features: Rows, to: Ints) -> Floats:
     """Return each row's cosine with the mean direction of the rows `to`."""
     scaling = Scaling.fit(features)
     centre = directions(features, to, scaling).mean(axis=0)
-    return np.concatenate([directions(features, part, scaling) @ centre for part in blocks(len(features), 1, _BLOCK)])
+    return np.concatenate([directions(features, part, scaling) @ centre for part in blocks(len(features), 1)])
 
 
 def nearest(features: Rows, to: Ints, count: int) -> Ints:
@@ -27,7 +25,7 @@ def nearest(features: Rows, to: Ints, count: int) -> Ints:
     scaling = Scaling.fit(features)
     queries = directions(features, to, scaling)
     best, rows = np.zeros((len(to), 0), np.float32), np.zeros((len(to), 0), np.intp)
-    for part in blocks(len(features), 1, _BLOCK):
+    for part in blocks(len(features), 1):
         cosines = queries @ directions(features, part, scaling).T
         numbers = np.broadcast_to(np.arange(part.start, part.start + cosines.shape[1]), cosines.shape)
         best, rows = np.hstack([best, cosines]), np.hstack([rows, numbers])

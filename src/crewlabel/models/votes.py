@@ -1,9 +1,7 @@
 """What people have said about one question: the live votes, and the owner's labels."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Self
 
 import numpy as np
 
@@ -18,12 +16,6 @@ class Votes:
     item: Ints
     labeler: Ints
     label: Ints
-
-    @classmethod
-    def of(cls, triples: Iterable[tuple[int, int, int]]) -> Self:
-        """Return the votes for these (item, labeler, label) triples."""
-        item, labeler, label = np.array(list(triples), dtype=np.intp).reshape(-1, 3).T
-        return cls(item, labeler, label)
 
     def __len__(self) -> int:
         return len(self.item)
@@ -69,11 +61,6 @@ class Gold:
     label: Ints
     choice: Ints | None = None
 
-    @classmethod
-    def of(cls, labels: Mapping[int, int]) -> Self:
-        """Return the gold labels for a mapping from row to class number."""
-        return cls(np.fromiter(labels, np.intp, len(labels)), np.fromiter(labels.values(), np.intp, len(labels)))
-
     def __len__(self) -> int:
         return len(self.item)
 
@@ -92,4 +79,5 @@ class Gold:
         return chances
 
 
-NO_GOLD = Gold.of({})
+_NONE: Ints = np.zeros(0, dtype=np.intp)
+NO_VOTES, NO_GOLD = Votes(_NONE, _NONE, _NONE), Gold(_NONE, _NONE)

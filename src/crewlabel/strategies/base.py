@@ -9,13 +9,19 @@ from crewlabel.models.machines.findings import MachineFindings
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.predictions import Predictions
-from crewlabel.models.stats.estimates import Leeway
+from crewlabel.models.stats.estimates import NO_LEEWAY, Leeway
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.dealer import Dealer
 
 
 class Fit(Protocol):
-    """The result of one refit. Later refits do not change it."""
+    """The result of one refit. Later refits do not change it.
+
+    Unless a subclass says otherwise, it is not calibrated by the owner's labels, has no machines, and has one
+    classifier for all labelers.
+    """
+
+    machines: MachinePrior | None = None  # those that the fit has used
 
     def probabilities(self) -> Floats:
         """Return each pool item's class probabilities, shape (items, classes)."""
@@ -23,19 +29,18 @@ class Fit(Protocol):
     @property
     def sample_size(self) -> float:
         """How many random labels of the owner's the calibration of the probabilities is worth."""
+        return 0.0
 
     @property
     def leeway(self) -> Leeway:
         """How far the accuracy depends on how the owner's labels were chosen, where that is not known."""
+        return NO_LEEWAY
 
     def classifier(self) -> Classifier:
         """Return the classifier for new items."""
 
     def accuracy(self) -> Floats:
         """Return each labeler's estimated share of right votes, or NaN if they have none."""
-
-    def quality(self) -> Floats:
-        """Return each labeler's quality Q (Eq. 9), or NaN if they have no votes."""
 
     @property
     def predictions(self) -> Predictions:
@@ -46,19 +51,18 @@ class Fit(Protocol):
 
     def shortlist(self, labeler: int) -> Ints:
         """Return the rows, ascending, of this labeler's candidates that the dealer would look at first."""
+        return self.candidates(labeler)
 
     def labeler_probabilities(self) -> dict[int, tuple[Ints, Floats]]:
         """Return the share, and the class probabilities on it, of each labeler who has a classifier of their own."""
+        return {}
 
     def dealer(self) -> Dealer:
         """Return a new dealer, which has handed out no item yet."""
 
-    @property
-    def machines(self) -> MachinePrior | None:
-        """The machines that the fit has used, if any."""
-
     def machine_findings(self, among: Mask) -> list[MachineFindings]:
         """Return how each of the fit's machines compares with people's answers, on the items that `among` marks."""
+        return []
 
 
 class Strategy(Protocol):

@@ -17,14 +17,12 @@ from crewlabel.models.ensemble.losses import LOGISTIC, Loss
 from crewlabel.models.ensemble.lowrank import Sketch
 from crewlabel.models.ensemble.shares import assign_shares, deal
 from crewlabel.models.kernels import Space
-from crewlabel.models.machines.findings import MachineFindings
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.margins import gap
 from crewlabel.models.pooled.weighing import Weighing
 from crewlabel.models.predictions import Predictions
-from crewlabel.models.stats.estimates import NO_LEEWAY, Leeway
-from crewlabel.models.votes import NO_GOLD, Gold, Votes
-from crewlabel.strategies.base import Strategy
+from crewlabel.models.votes import NO_GOLD, NO_VOTES, Gold, Votes
+from crewlabel.strategies.base import Fit, Strategy
 from crewlabel.strategies.dealer import Dealer, RankDealer
 
 ENSEMBLES = ("nearest", "sum")
@@ -96,8 +94,8 @@ class Cal(Strategy):
 
 
 @dataclass(frozen=True)
-class CalFit:
-    """A fit of `Cal`: the trained ensemble, and how it ranks items for each labeler."""
+class EnsembleFit(Fit):
+    """A trained ensemble, and how it ranks items for each labeler."""
 
     ensemble: Ensemble
     nearest: bool
@@ -107,29 +105,11 @@ class CalFit:
     def probabilities(self) -> Floats:
         return self.ensemble.gold.imposed(softmax(self.ensemble.pool_scores, axis=1))
 
-    @property
-    def sample_size(self) -> float:
-        return 0.0
-
-    @property
-    def leeway(self) -> Leeway:
-        return NO_LEEWAY
-
-    @property
-    def machines(self) -> MachinePrior | None:
-        return None
-
-    def machine_findings(self, among: Mask) -> list[MachineFindings]:
-        return []
-
     def classifier(self) -> EnsembleClassifier:
         return self.ensemble.classifier(nearest=self.nearest)
 
     def accuracy(self) -> Floats:
         return self._weighing.accuracy()
-
-    def quality(self) -> Floats:
-        return self.ensemble.votes.mean_by_labeler(self.ensemble.margins(), len(self.ensemble.machines))
 
     @cached_property
     def predictions(self) -> Predictions:
@@ -150,15 +130,6 @@ class CalFit:
     def candidates(self, labeler: int) -> Ints:
         return self.ensemble.machines[labeler].share
 
-    def shortlist(self, labeler: int) -> Ints:
-        return self.candidates(labeler)
-
-    def labeler_probabilities(self) -> dict[int, tuple[Ints, Floats]]:
-        members = np.flatnonzero(self.ensemble.members).tolist()
-        return {
-            i: (self.ensemble.machines[i].share, softmax(self.ensemble.machines[i].scores, axis=1)) for i in members
-        }
-
     def dealer(self) -> Dealer:
         return RankDealer(self.rank)
 
@@ -178,6 +149,14 @@ class CalFit:
         return rows[np.lexsort((tie_breaks[rows], gaps, outside))]
 
 
+class CalFit(EnsembleFit):
+    """A fit of `Cal`, in which each labeler has a classifier of their own."""
+
+    def labeler_probabilities(self) -> dict[int, tuple[Ints, Floats]]:
+        machines, members = self.ensemble.machines, np.flatnonzero(self.ensemble.members).tolist()
+        return {i: (machines[i].share, softmax(machines[i].scores, axis=1)) for i in members}
+
+
 def checked_overlap(overlap: object) -> int:
     """Return the overlap as an int, or raise `InputError` if it is not a whole number in range."""
     if not isinstance(overlap, Integral) or not 1 <= int(overlap) <= 10_000:
@@ -195,4 +174,4 @@ def blank_ensemble(features: Rows, n_classes: int, seed: int, kernel: str, ridge
     large = len(features) > _EXACT
     space = Space.with_median_width(features if large else features[:], kernel, rng)
     sketch = Sketch.of(space, int(np.clip(4 * n_classes, 256, 768)), rng) if large else None
-    return Ensemble(untrained(space, float(ridge), n_classes, loss, sketch), (), np.zeros(0, dtype=bool), Votes.of([]))
+    return Ensemble(untrained(space, float(ridge), n_classes, loss, sketch), (), np.zeros(0, dtype=bool), NO_VOTES)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crewlabel.models.arrays import Floats, Ints, Mask, Rows
+from crewlabel.models.arrays import Ints, Mask, Rows
 from crewlabel.models.ensemble.ensemble import tally_with_gold
 from crewlabel.models.ensemble.losses import Loss
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.base import Strategy
-from crewlabel.strategies.cal import CalFit, blank_ensemble, checked_overlap
+from crewlabel.strategies.cal import EnsembleFit, blank_ensemble, checked_overlap
 from crewlabel.strategies.dealer import Dealer
 
 
@@ -50,13 +50,10 @@ class Majority(Strategy):
 
 
 @dataclass(frozen=True)
-class MajorityFit(CalFit):
+class MajorityFit(EnsembleFit):
     """A fit of `Majority`, whose dealer collects `overlap` votes on each item that it chooses."""
 
     overlap: int
-
-    def labeler_probabilities(self) -> dict[int, tuple[Ints, Floats]]:
-        return {}
 
     def dealer(self) -> Dealer:
         votes = np.bincount(self.ensemble.votes.item, minlength=len(self.ensemble.pool_scores))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from crewlabel.models.pooled.model import PooledModel, fit_pooled, fit_votes_alo
 from crewlabel.models.predictions import Predictions
 from crewlabel.models.stats.estimates import Leeway
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
-from crewlabel.strategies.base import Strategy
+from crewlabel.strategies.base import Fit, Strategy
 from crewlabel.strategies.dealer import Dealer, RankDealer
 from crewlabel.strategies.selection import SHORTLIST, GainDealer, Gains
 
@@ -30,7 +30,7 @@ _FOUND = 0.9  # the probability that some item must have for a class to count as
 
 
 @dataclass(frozen=True)
-class PooledFit:
+class PooledFit(Fit):
     """A fit of the pooled model, whose dealer chooses items by their expected gain."""
 
     model: PooledModel
@@ -39,8 +39,8 @@ class PooledFit:
     gold: Gold
     n_labelers: int
     seed: int
-    machines: MachinePrior | None
-    refit: Callable[[Votes, Gold, MachinePrior | None], "PooledFit"]  # the same pool, with other evidence
+    fit_without_machines: Callable[[], "PooledFit"]  # to the same votes
+    machines: MachinePrior | None = None
 
     def probabilities(self) -> Floats:
         return self.gold.imposed(self.final.calibrated.copy())
@@ -63,9 +63,6 @@ class PooledFit:
     def accuracy(self) -> Floats:
         return self.votes.mean_by_labeler(self.final.right, self.n_labelers)
 
-    def quality(self) -> Floats:
-        return self.votes.mean_by_labeler(self.predictions.margins, self.n_labelers)
-
     @cached_property
     def predictions(self) -> Predictions:
         """The predictions for testing labelers. The terms of Q come from leave-one-out probabilities."""
@@ -78,9 +75,6 @@ class PooledFit:
 
     def shortlist(self, labeler: int) -> Ints:
         return self.gains.shortlist
-
-    def labeler_probabilities(self) -> dict[int, tuple[Ints, Floats]]:
-        return {}
 
     def dealer(self) -> Dealer:
         return GainDealer(self.gains)
@@ -110,7 +104,7 @@ class PooledFit:
 
     @cached_property
     def _without_machines(self) -> "PooledFit":
-        return self.refit(self.votes, self.gold, None)
+        return self.fit_without_machines()
 
     @cached_property
     def _pool(self) -> Ints:
@@ -194,11 +188,8 @@ class Pooled(Strategy):
             model = fit_pooled(*machines.as_coordinates(), votes, gold, n_labelers, self._n_classes, machines)
         else:
             model = fit_votes_alone(self._n_items, votes, gold, n_labelers, self._n_classes)
-
-        def again(votes: Votes, gold: Gold, machines: MachinePrior | None) -> PooledFit:
-            return self.refit(votes, present, gold, machines)
-
-        return self._fit_type(model, self._basis, votes, gold, n_labelers, self._seed, machines, again)
+        without_machines = partial(self.refit, votes, present, gold)
+        return self._fit_type(model, self._basis, votes, gold, n_labelers, self._seed, without_machines, machines)
 
 
 class Random(Pooled):

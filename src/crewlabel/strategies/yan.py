@@ -14,7 +14,7 @@ from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.pooled.model import never_certain
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.base import Strategy
-from crewlabel.strategies.cal import CalFit, blank_ensemble
+from crewlabel.strategies.cal import EnsembleFit, blank_ensemble
 
 _ROUNDS = 5  # of EM in each refit; few, since their cost is quadratic in the votes
 _SHORTLIST = 2  # uncertain items per labeler, which go to whoever is most reliable on them
@@ -59,7 +59,7 @@ class Yan(Strategy):
 
 
 @dataclass(frozen=True)
-class YanFit(CalFit):
+class YanFit(EnsembleFit):
     """A fit of `Yan`: one kernel machine, and each labeler's reliability on each item."""
 
     expertise: Expertise
@@ -70,9 +70,6 @@ class YanFit(CalFit):
         for machine in self.ensemble.machines[:1]:
             chances[machine.rows] = machine.counts
         return self.ensemble.gold.imposed(never_certain(chances))
-
-    def labeler_probabilities(self) -> dict[int, tuple[Ints, Floats]]:
-        return {}
 
     def rank(self, labeler: int, rows: Ints) -> Ints:
         """Return `rows`, with those most uncertain items first on which the fewest other labelers are more reliable.

@@ -11,7 +11,7 @@ import pandas as pd
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.files import replacing
 from crewlabel.items import ITEM_KINDS
-from crewlabel.library.machines import output_of, tables_in
+from crewlabel.library.machines import outputs_of, tables_in
 from crewlabel.models.arrays import Floats, Mask
 from crewlabel.models.kernels import Scaling
 from crewlabel.progress import Progress
@@ -98,7 +98,7 @@ def load_material(
     held_out = np.arange(len(truth)) >= len(parts[0][0])
     predictions = None
     if file := table_in(folder, "predictions"):
-        output = output_of(tables_in(file, {"label": data.classes})["label"], parts[0][0].index, data.classes)
+        (output,) = outputs_of(tables_in(file, {"label": data.classes})["label"], parts[0][0].index, data.classes)
         predictions = pd.DataFrame(output.chances, output.rows, data.classes)
     return _checked(Material(name, _narrowed(features), truth, held_out, votes, data.warnings, predictions))
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from typing import TypeVar
+from typing import Any
 
 from crewlabel.engine.labels import Labels
 from crewlabel.errors import InputError, NotReady
@@ -11,17 +11,14 @@ from crewlabel.library.model import Model
 from crewlabel.models.arrays import Floats
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.cluster import lasting_connection
-from crewlabel.project.folder.storage import ProjectStorage, Setup
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.snapshots.files import load_results
 from crewlabel.project.snapshots.results import Results
 from crewlabel.store import items, project_row, snapshots
 from crewlabel.worker.encoding import check_encodable, compare_encoders, encode_waiting, wait_until_encoded
-from crewlabel.worker.fitted import Fitted
 from crewlabel.worker.machines import run_machines
 from crewlabel.worker.refit import Refitter
-from crewlabel.worker.requests import Request, Wanted, probabilities_of, requesting
-
-Outcome = TypeVar("Outcome")
+from crewlabel.worker.requests import Wanted, outcome_of, requesting
 
 _ENCODING_SECONDS = 20  # how long a request waits for new items; proxies give up after a minute
 _REFIT_SECONDS = 300  # how long a request waits for a refit
@@ -90,27 +87,24 @@ class Worker:
                 return None
             return load_results(self._project, snapshot.file)
 
-        def poll(request: Request) -> Results | None:
-            return published() or request.read_reply()
-
-        return published() or self._obtain("results", poll, lambda fitted, _: fitted.results)
+        results: Results = published() or self._obtain("results", published)
+        return results
 
     def probabilities(self) -> tuple[Sequence[Labels], Sequence[Floats]]:
         """Return each question's labels, and its probabilities as (items, classes)."""
         self.encode()
-        return self._obtain("probabilities", Request.read_reply, lambda fitted, _: probabilities_of(fitted))
+        labels, chances = self._obtain("probabilities")
+        return labels, chances
 
     def models(self) -> list[Model]:
         """Return the classifier of each question that has votes or decisions."""
         if not self._project.setup.width:
             raise InputError("A project without features has no classifier. Make one with an encoder or features.")
         self.encode()
-        return self._obtain("models", Request.read_reply, Fitted.models)
+        return list(self._obtain("models"))
 
-    def _obtain(
-        self, wanted: Wanted, poll: Callable[[Request], Outcome | None], take: Callable[[Fitted, Setup], Outcome]
-    ) -> Outcome:
-        """Ask the worker's process and `poll` for its reply, or else refit here and `take` the outcome."""
+    def _obtain(self, wanted: Wanted, published: Callable[[], object] = lambda: None) -> Any:
+        """Ask the worker's process and wait for its reply or for what it has `published`, or else refit here."""
         deadline = time.monotonic() + (_STALLED_SECONDS if self._may_run_here else _REFIT_SECONDS)
         with closing(self._project.database.process_lock("worker")) as lock:
 
@@ -121,10 +115,10 @@ class Worker:
                 with requesting(self._project, wanted) as request:
                     while is_elsewhere() and time.monotonic() < deadline:
                         time.sleep(_POLL_SECONDS)
-                        if (outcome := poll(request)) is not None:
+                        if (outcome := published() or request.read_reply()) is not None:
                             return outcome
             if not self._may_run_here:
                 raise NotReady("The worker has not finished its refit. Try again; the server's log says if it fails.")
             pinned = self._project.pinned()
             with lasting_connection(self._cluster) as cluster:
-                return take(Refitter(pinned, cluster).refit(), pinned.setup)
+                return outcome_of(wanted, Refitter(pinned, cluster).refit(), pinned.setup)

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from crewlabel.engine.job_fit import JobFit
-from crewlabel.engine.labels import Labels
 from crewlabel.engine.proof import delivered_labels
 from crewlabel.engine.question import Question
 from crewlabel.library.machines import reports_on
 from crewlabel.library.model import Model
-from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.arrays import Floats
 from crewlabel.models.stats.agreement import alpha
 from crewlabel.models.votes import Votes
 from crewlabel.project.folder.storage import Setup
@@ -47,31 +46,23 @@ class Fitted:
     @cached_property
     def results(self) -> Results:
         """The labels and the evidence on labelers, as a snapshot's file holds them."""
-        state = self.state
-        known = (self.assessment.estimates() if self.assessment else {}) | {"seconds_per_vote": state.pace}
-        estimates = np.column_stack([known.get(name, np.full(len(state.labelers), np.nan)) for name in ESTIMATES])
+        numbers = range(len(self.state.questions))
         return Results(
-            self._delivered_labels(), self.fit.findings(), estimates, self._machine_labels(), self._likeliest()
+            labels=tuple(delivered_labels(self.fit, self.proof)),
+            subproblems=self.fit.findings(),
+            estimates=self._estimates(),
+            machines=tuple(MachineLabels(*said) for number in numbers for said in self.fit.machine_labels(number)),
+            likeliest=tuple(self.fit.likeliest_classes(number, _LIKELIEST) for number in numbers),
         )
 
-    def _delivered_labels(self) -> tuple[Labels, ...]:
-        return tuple(delivered_labels(self.fit, self.proof))
-
-    def _likeliest(self) -> tuple[Ints, ...]:
-        return tuple(self.fit.likeliest_classes(question.id, _LIKELIEST) for question in self.state.questions)
-
-    def _machine_labels(self) -> tuple[MachineLabels, ...]:
-        said = (own for question in self.state.questions for own in self.fit.machine_labels(question.id))
-        return tuple(MachineLabels(name, labels) for name, labels in said)
+    def _estimates(self) -> Floats:
+        known = (self.assessment.estimates() if self.assessment else {}) | {"seconds_per_vote": self.state.pace}
+        return np.column_stack([known.get(name, np.full(len(self.state.labelers), np.nan)) for name in ESTIMATES])
 
     @cached_property
     def proof(self) -> Proof | None:
         """The proof that the labels reach the targets, as far as it has come. It is None without a target."""
         return proof_of(self.state, self.fit.all_labels())
-
-    def probabilities(self, question: Question) -> Floats:
-        """Return a question's probabilities as (kept items, classes)."""
-        return self.fit.probabilities(question.id)
 
     def models(self, setup: Setup) -> list[Model]:
         """Return the classifier of each question that has votes, decisions or predictions."""
@@ -85,6 +76,13 @@ class Fitted:
     @cached_property
     def summary(self) -> dict[str, Any]:
         """What the owner's first page needs, so that it never reads the snapshot's file."""
+        return self._summary_of_votes() | {
+            "machines": list(map(asdict, reports_on(self.fit))),
+            "finishing": self.proof and progress_of(self.state, self.proof, self.results, self.fit.all_probabilities()),
+        }
+
+    def _summary_of_votes(self) -> dict[str, Any]:
+        """Return the part of the summary that an update renews."""
         state, results = self.state, self.results
         votes = state.filled(*COUNTED)[state.wanted]
         return {
@@ -99,26 +97,14 @@ class Fitted:
             "cap": state.settings.cap,
             "below_cap": int((votes < state.settings.cap).sum()),
             "questions": [self._question_summary(question) for question in state.questions],
-            "machines": self._machine_reports(),
-            "finishing": self._progress(),
             "labelers": [
                 {name: None if np.isnan(value) else value for name, value in zip(ESTIMATES, own, strict=True)}
                 for own in results.estimates.tolist()
             ],
         }
 
-    def _machine_reports(self) -> list[dict[str, Any]]:
-        return list(map(asdict, reports_on(self.fit)))
-
-    def _progress(self) -> dict[str, Any] | None:
-        if self.proof is None:
-            return None
-        chances = [self.probabilities(question) for question in self.state.questions]
-        accuracies = self.results.estimates[:, ESTIMATES.index("accuracy")]
-        return progress_of(self.state, self.proof, self.results.labels, chances, accuracies)
-
     def _question_summary(self, question: Question) -> dict[str, Any]:
-        labels, subproblems = self.results.labels[question.id], self.state.subproblems[question.id]
+        labels, subproblems = self.results.labels[question.id], self.state.job.subproblems[question.id]
         found, dispute = self.fit.estimate(question.id, labels), self.fit.dispute(question.id)
         return {
             "labels": {name: own.items for name, own in found.classes.items()},

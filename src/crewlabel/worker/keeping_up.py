@@ -19,7 +19,7 @@ def refit_and_reply(project: ProjectStorage, refitter: Refitter) -> Fitted:
     requests = pending(project)  # before the votes are read, so that a reply has all that came before its request
     fitted = refitter.refit(every_vector=bool(requests))
     for request in requests:
-        request.reply(project, fitted)
+        request.reply(fitted)
     return fitted
 
 
@@ -64,10 +64,10 @@ class Follower:
         return bool(pending(self._project))
 
     def _refit(self) -> Updates | None:
-        start = time.thread_time() - self.refitter.seconds_preparing
+        start = time.thread_time() - self.refitter.builder.seconds
         fitted = refit_and_reply(self._project, self.refitter)
         updates = Updates.of(self._project, fitted)
         # Preparing the pool takes far longer than a refit, and is not done again.
-        self._refit_seconds = time.thread_time() - self.refitter.seconds_preparing - start
+        self._refit_seconds = time.thread_time() - self.refitter.builder.seconds - start
         self._refit_ended = time.monotonic()
         return updates

@@ -9,10 +9,10 @@ import numpy as np
 from crewlabel.engine.labels import Labels
 from crewlabel.engine.proof import labels_to_prove
 from crewlabel.formats.tables.writing import utc
-from crewlabel.library.certificates import Certificate, certificate_of, claims_of
-from crewlabel.library.tables import labels_table
+from crewlabel.library.certificates import Certificate, claims_of
 from crewlabel.models.arrays import Floats
 from crewlabel.project.finishing.proofs import batch_of_audit, chances_by_number, targets_of
+from crewlabel.project.snapshots.results import ESTIMATES, Results
 from crewlabel.store import finishing
 from crewlabel.store.engine.database import Transaction
 from crewlabel.strategies.finishing.advice import answers_after_votes
@@ -32,19 +32,19 @@ def proof_of(state: State, found: Sequence[Labels]) -> Proof | None:
     return replace(state.record, audited=audited).proof(pool, targets, state.settings.confidence)
 
 
-def progress_of(
-    state: State, proof: Proof, found: Sequence[Labels], chances: Sequence[Floats], accuracies: Floats
-) -> dict[str, Any]:
-    """Return the progress as a snapshot's summary holds it. `accuracies` are the labelers', with NaN for no votes."""
+def progress_of(state: State, proof: Proof, results: Results, chances: Sequence[Floats]) -> dict[str, Any]:
+    """Return the progress as a snapshot's summary holds it."""
+    found, accuracies = results.labels, results.estimates[:, ESTIMATES.index("accuracy")]
     by_number = chances_by_number(found, chances, len(state.kept))
     votes = np.zeros(len(state.kept), dtype=np.intp)
     votes[state.kept] = found[0].votes
     error = 1 - float(np.nanmedian(accuracies)) if np.isfinite(accuracies).any() else _USUAL_ERROR
     planner, candidates = Planner(proof, by_number), np.flatnonzero(proof.is_open & ~proof.is_walked)
     can_help = not proof.is_reached and all(labels.known.any() for labels in found)
+    claims = claims_of(proof, [own.question for own in found], [own.classes for own in found])
     return {
         "goal": state.settings.goal,
-        "claims": [asdict(claim) for claim in claims_of(proof, *_names(state))],
+        "claims": [asdict(claim) for claim in claims],
         "answered": int((proof.answered & state.kept).sum()),
         "unclear": proof.n_unclear,
         "answers_left": planner.answers_left(),
@@ -57,18 +57,6 @@ def progress_of(
     }
 
 
-def certificate_for(state: State, proof: Proof, found: Sequence[Labels], names: Sequence[str]) -> Certificate:
-    """Return the certificate of a complete proof. `names` has every item's, by number."""
-    kept = [names[item] for item in found[0].items.tolist()]
-    tables = [
-        labels_table(
-            kept, own.classes, own.label, own.confidence, own.votes, own.question, own.decided, own.question_kind
-        )
-        for own in found
-    ]
-    return certificate_of(proof, *_names(state), tables)
-
-
 def issue(tx: Transaction, certificate: Certificate, now: float) -> bool:
     """Store a certificate unless the last one has the same labels and claims, and return whether it is new."""
     last = finishing.last_certificate(tx) or {"number": 0}
@@ -77,7 +65,3 @@ def issue(tx: Transaction, certificate: Certificate, now: float) -> bool:
         return False
     finishing.add_certificate(tx, content)
     return True
-
-
-def _names(state: State) -> tuple[list[str], list[tuple[str, ...]]]:
-    return [question.name for question in state.questions], [question.classes for question in state.questions]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from crewlabel.library.certificates import certificate_of
 from crewlabel.models.arrays import Mask
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_changes import changes_since
@@ -17,7 +18,7 @@ from crewlabel.store.engine.database import Transaction
 from crewlabel.store.learning_curve import CurvePoint
 from crewlabel.strategies.stopping import has_plateaued
 from crewlabel.worker.fitted import Fitted
-from crewlabel.worker.proof_results import certificate_for, issue
+from crewlabel.worker.proof_results import issue
 from crewlabel.worker.state import State
 from crewlabel.worker.worklists import worklists
 
@@ -37,7 +38,8 @@ def publish(project: ProjectStorage, fitted: Fitted) -> None:
     if proof and proof.is_certified:
         with project.database.reading() as tx:
             names, _ = items.names_and_keys(tx)
-        certificate = certificate_for(state, proof, fitted.results.labels, names)
+        labels = fitted.results.labels
+        certificate = certificate_of(proof, labels, [names[item] for item in labels[0].items.tolist()])
     with project.database.writing(slow=True) as tx:
         if snapshots.publish(tx, new, lists):
             follow_target(tx, may_stop=certificate is not None and issue(tx, certificate, time.time()))
@@ -50,7 +52,7 @@ def publish(project: ProjectStorage, fitted: Fitted) -> None:
 def publish_update(project: ProjectStorage, updated: Fitted) -> None:
     """Store an update's results, and renew the top of the worklists. Only a refit certifies, or stops the work."""
     assert updated.assessment is not None
-    state, summary = updated.state, _summary_of(updated) | {"is_update": True}
+    state, summary = updated.state, _summary_of(updated)
     new = snapshots.Snapshot(state.revision, save_results(project, updated.results, state.revision), summary)
     with project.database.reading() as tx:
         earlier = snapshots.read_worklists(tx)
@@ -71,7 +73,7 @@ def _follow_curve(tx: Transaction, state: State, summary: dict[str, Any]) -> Non
     estimates = [question["estimated_accuracy"] for question in summary["questions"]]
     counts = summary["answered_items"], summary["sure_items"]
     learning_curve.record(tx, CurvePoint(state.phase, time.time(), state.n_votes, state.spent, estimates, *counts))
-    stop_at_plateau(tx, state, summary)
+    _stop_at_plateau(tx, state, summary)
 
 
 def _follow_curve_behind_updates(tx: Transaction, state: State, summary: dict[str, Any]) -> None:
@@ -97,7 +99,7 @@ def _in_retired_classes(fitted: Fitted) -> Mask:
     return retired
 
 
-def stop_at_plateau(tx: Transaction, state: State, summary: dict[str, Any]) -> None:
+def _stop_at_plateau(tx: Transaction, state: State, summary: dict[str, Any]) -> None:
     """Stop the work if every question's learning curve has flattened. The caller holds the project row's lock."""
     row = project_row.read(tx)
     if row.stopped or row.phase != state.phase or Settings(**row.settings) != state.settings:

@@ -25,7 +25,7 @@ _STALLED_SECONDS = 30  # without a new vector, after which those that wait are t
 
 
 @dataclass
-class _StrategyBuilder:
+class StrategyBuilder:
     """What builds a project's strategies for the fitter, and counts the processor time for that in `seconds`."""
 
     project: ProjectStorage
@@ -49,16 +49,11 @@ class Refitter:
 
     def __init__(self, project: ProjectStorage, cluster: LastingConnection | None = None) -> None:
         self._project = project
-        self._builder = _StrategyBuilder(project, cluster)
-        self._fitter = Fitter(self._builder, project.setup.seed)
+        self.builder = StrategyBuilder(project, cluster)
+        self._fitter = Fitter(self.builder, project.setup.seed)
         self._built_for: Mask = np.zeros(0, dtype=bool)  # the items that the strategies were built for
         self._n_usable = 0
         self._grew_at = 0.0
-
-    @property
-    def seconds_preparing(self) -> float:
-        """The processor time so far for building strategies."""
-        return self._builder.seconds
 
     def refit(self, *, every_vector: bool = False) -> Fitted:
         """Fit the project as it is now, and publish the snapshot.

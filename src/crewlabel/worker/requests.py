@@ -7,12 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from crewlabel.engine.labels import Labels
 from crewlabel.formats.archives.archive import Archive
 from crewlabel.formats.archives.model_files import CLASSIFIER_PARTS
 from crewlabel.library.model import Model, model_parts
-from crewlabel.models.arrays import Floats
-from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.folder.storage import ProjectStorage, Setup
 from crewlabel.project.sharing.files import SharedFiles, content_of
 from crewlabel.project.snapshots.files import FOLDER, RESULT_PARTS
 from crewlabel.worker.fitted import Fitted
@@ -54,31 +52,31 @@ class Request:
             return [Model(classifier, **about) for classifier, about in zip(value, header["about"], strict=True)]
         return value
 
-    def reply(self, project: ProjectStorage, fitted: Fitted) -> None:
+    def reply(self, fitted: Fitted) -> None:
         """Answer the request from a refit that began after it was made."""
-        if self.wanted == "models":
-            parts = [model_parts(model) for model in fitted.models(project.setup)]
-            self._write([about for _, about in parts], tuple(classifier for classifier, _ in parts))
-        elif self.wanted == "probabilities":
-            self._write([], probabilities_of(fitted))
-        elif self._is_waiting():  # the snapshot has the results too, but an update may replace it at any moment
-            self._write([], fitted.results)
+        if self._is_waiting():
+            value, about = outcome_of(self.wanted, fitted, self.project.setup), []
+            if self.wanted == "models":
+                parts = list(map(model_parts, value))
+                value, about = tuple(classifier for classifier, _ in parts), [own for _, own in parts]
+            with self.project.files.writing(self.reply_name) as file:
+                _ARCHIVE.write(file, {"about": about}, value)
         if not self._is_waiting():
-            project.files.delete(self.reply_name)
-        project.notices.delete(self.name)
-        _without_abandoned(project.files)
+            self.project.files.delete(self.reply_name)
+        self.project.notices.delete(self.name)
+        _without_abandoned(self.project.files)
 
     def _is_waiting(self) -> bool:
         return content_of(self.project.notices, self.name) is not None
 
-    def _write(self, about: list[dict[str, Any]], value: object) -> None:
-        with self.project.files.writing(self.reply_name) as file:
-            _ARCHIVE.write(file, {"about": about}, value)
 
-
-def probabilities_of(fitted: Fitted) -> tuple[tuple[Labels, ...], tuple[Floats, ...]]:
-    """Return each question's labels, and its probabilities."""
-    return fitted.results.labels, tuple(map(fitted.probabilities, fitted.state.questions))
+def outcome_of(wanted: str, fitted: Fitted, setup: Setup) -> Any:
+    """Return what is wanted of a refit."""
+    if wanted == "models":
+        return fitted.models(setup)
+    if wanted == "probabilities":
+        return fitted.results.labels, tuple(fitted.fit.all_probabilities())
+    return fitted.results  # the snapshot has them too, but an update may replace it at any moment
 
 
 @contextmanager

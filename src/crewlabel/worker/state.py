@@ -100,16 +100,8 @@ def read_state(project: ProjectStorage) -> State:
         settings, ledger, crowd = Settings(**row.settings), read_ledger(tx, len(asked)), people.read_all(tx)
         decided = [decisions.read_final(tx, question) for question in asked]
         votes, standings, present = _for_the_engine(tx, ledger, crowd)
-        job = Job(
-            pool,
-            asked,
-            votes,
-            decided,
-            standings,
-            present,
-            settings.policy,
-            informative=[decisions.read_informative(tx, own) for own in asked],
-        )
+        informative = [decisions.read_informative(tx, own) for own in asked]
+        job = Job(pool, asked, votes, decided, standings, present, settings.policy, informative=informative)
         return State(
             own_revision=row.revision,
             edits=row.edits,

@@ -12,9 +12,8 @@ import numpy as np
 
 from crewlabel.engine.labels import Labels
 from crewlabel.engine.pausing import fit_and_pause
-from crewlabel.models.arrays import Ints
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.snapshots.results import MachineLabels
+from crewlabel.project.snapshots.results import Results
 from crewlabel.strategies.finishing.proof import Proof
 from crewlabel.strategies.updated import Updatable, can_update
 from crewlabel.worker.fitted import Fitted
@@ -31,40 +30,33 @@ class NeedsRefit(Exception):
 
 @dataclass(frozen=True)
 class Updated(Fitted):
-    """The results of an update. The machines, the proof and the likeliest classes are those of the refit `base`."""
+    """The results of an update. The machines, the proof and the likeliest classes are those of the refit `base`.
+
+    It inherits no cached property: in Python 3.11 all instances share its lock, so an update would wait for a refit.
+    """
 
     base: Fitted
-
-    # In Python 3.11 all instances share each property's lock, so an update would wait for the refit behind it.
-    results, summary = (cached_property(vars(Fitted)[name].func) for name in ("results", "summary"))
 
     @cached_property
     def proof(self) -> Proof | None:
         return self.base.proof
 
-    def _delivered_labels(self) -> tuple[Labels, ...]:
-        live_labels = tuple(self.fit.all_labels())
+    @cached_property
+    def results(self) -> Results:
+        labels = tuple(map(self._with_frozen, self.fit.all_labels(), self.base.results.labels))
+        return replace(self.base.results, labels=labels, subproblems=self.fit.findings(), estimates=self._estimates())
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return self.base.summary | self._summary_of_votes() | {"is_update": True}
+
+    def _with_frozen(self, live: Labels, before: Labels) -> Labels:
+        """Return the labels with those that the proof has frozen as the refit delivered them."""
         if self.proof is None:
-            return live_labels
-        frozen, found = self.proof.is_frozen[self.state.kept], []
-        for live, before in zip(live_labels, self.base.results.labels, strict=True):
-            label = live.label.copy()
-            label[frozen] = before.label[frozen]
-            found.append(replace(live, label=label, confidence=np.where(frozen, before.confidence, live.confidence)))
-        return tuple(found)
-
-    def _likeliest(self) -> tuple[Ints, ...]:
-        return self.base.results.likeliest
-
-    def _machine_labels(self) -> tuple[MachineLabels, ...]:
-        return self.base.results.machines
-
-    def _machine_reports(self) -> list[dict[str, Any]]:
-        return list(self.base.summary["machines"])
-
-    def _progress(self) -> dict[str, Any] | None:
-        progress: dict[str, Any] | None = self.base.summary["finishing"]
-        return progress
+            return live
+        frozen, label = self.proof.is_frozen[self.state.kept], live.label.copy()
+        label[frozen] = before.label[frozen]
+        return replace(live, label=label, confidence=np.where(frozen, before.confidence, live.confidence))
 
 
 class Updates:

@@ -74,59 +74,44 @@ def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) ->
         test |= {"picked": inputs.picked, "sampled": inputs.sampled}
     elif inputs.picked or inputs.sampled:
         raise InputError("Only your own labels can be picked or sampled. Give them as trusted, or leave this out.")
-    if inputs.items is None:
-        if inputs.features or inputs.encoder:
-            raise InputError("Features and an encoder need the items that they describe. Give those too.")
-        votes, warnings, said = _votes(inputs, None)
-        trusted = _trusted(inputs, votes, None, warnings)
-        result = _aggregated(votes, None, trusted, _predictions(inputs, None), warnings, test)
-        return Aggregated(result, None, {}, warnings, said)
-    source = read_source(inputs.items, inputs.features, progress, inputs.reading)
-    encoder = None
-    texts = dict.fromkeys(source.listed, "") | {item.name: item.text for item in source.items}
+    if inputs.items is None and (inputs.features or inputs.encoder):
+        raise InputError("Features and an encoder need the items that they describe. Give those too.")
+    source, texts = _items(inputs, progress)
     votes, warnings, said = _votes(inputs, texts)
     trusted, predictions = _trusted(inputs, votes, texts, warnings), _predictions(inputs, texts)
-    if source.vectors is None and (inputs.encoder or not source.has_ids_alone):
-        encoder = new_encoder(source, inputs.encoder, "float32", progress).spec
-        source = encode_source(source, encoder, progress)
-    elif source.vectors is None:
-        warnings.append("Without features, an item that has no votes gets no label.")
-    votes = votes[~votes["item"].isin(list(source.left_out))]
-    if trusted is not None:
-        trusted = trusted[~trusted["item"].isin(list(source.left_out))]
-    result = _aggregated(votes, _frame(source), trusted, predictions, warnings, test)
-    return Aggregated(result, encoder, source.left_out, warnings + source.warnings, f"{source.understood} {said}")
+    encoder, features, left_out = None, None, {}
+    if source:
+        if source.vectors is None and (inputs.encoder or not source.has_ids_alone):
+            encoder = new_encoder(source, inputs.encoder, "float32", progress).spec
+            source = encode_source(source, encoder, progress)
+        elif source.vectors is None:
+            warnings.append("Without features, an item that has no votes gets no label.")
+        features, left_out, said = _frame(source), source.left_out, f"{source.understood} {said}"
+    with catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        trusted = None if trusted is None else _prepared(trusted, left_out)
+        result = aggregate(_prepared(votes, left_out), features, trusted, predictions, **test)
+    warnings += [str(each.message) for each in caught] + (source.warnings if source else [])
+    return Aggregated(result, encoder, left_out, warnings, said)
 
 
 def dry_run(inputs: Inputs, progress: Progress = silent) -> tuple[str, list[str]]:
     """Read and check the files, and return in words what was understood, with warnings."""
-    source = None if inputs.items is None else read_source(inputs.items, inputs.features, progress, inputs.reading)
-    texts = (
-        None if source is None else dict.fromkeys(source.listed, "") | {item.name: item.text for item in source.items}
-    )
+    source, texts = _items(inputs, progress)
     _, warnings, said = _votes(inputs, texts)
     return (f"{source.understood} {said}", source.warnings + warnings) if source else (said, warnings)
 
 
-def _aggregated(
-    votes: pd.DataFrame,
-    features: pd.DataFrame | None,
-    trusted: pd.DataFrame | None,
-    predictions: dict[str, Any],
-    warnings: list[str],
-    test: dict[str, Any],
-) -> Aggregation:
-    """Call `aggregate`, and add what it warns of to `warnings`."""
-    with catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        result = aggregate(
-            _with_lists(votes), features, trusted if trusted is None else _with_lists(trusted), predictions, **test
-        )
-    warnings += [str(each.message) for each in caught]
-    return result
+def _items(inputs: Inputs, progress: Progress) -> tuple[Source, dict[str, str]] | tuple[None, None]:
+    """Return the items and their texts by name, if any are given."""
+    if inputs.items is None:
+        return None, None
+    source = read_source(inputs.items, inputs.features, progress, inputs.reading)
+    return source, dict.fromkeys(source.listed, "") | {item.name: item.text for item in source.items}
 
 
-def _with_lists(table: pd.DataFrame) -> pd.DataFrame:
-    """Return a table with the labels that are written as lists read as such."""
+def _prepared(table: pd.DataFrame, left_out: dict[str, str]) -> pd.DataFrame:
+    """Return a table without the items that are left out, and with the labels that are written as lists read so."""
+    table = table[~table["item"].isin(list(left_out))] if left_out else table
     cells = {cell: parsed(cell) for cell in table["label"].unique().tolist()}
     lists = {cell: tuple(map(cell_text, own)) for cell, own in cells.items() if isinstance(own, list)}
     return table.assign(label=table["label"].map(lambda cell: lists.get(cell, cell))) if lists else table
@@ -149,12 +134,8 @@ def _votes(inputs: Inputs, texts: dict[str, str] | None) -> tuple[pd.DataFrame, 
             advice = f"The ids in {inputs.items} are like {next(iter(texts or ''))!r}."
             require(each.path, each.table, "item", texts or (), "items", advice)
     notes = list(dict.fromkeys(warning for each in read for warning in each.warnings))
-    votes = joined(
-        with_one_spelling([each.table for each in read], [], notes),
-        ["item", "labeler", "question"],
-        inputs.reading,
-        notes,
-    )
+    tables = with_one_spelling([each.table for each in read], [], notes)
+    votes = joined(tables, ["item", "labeler", "question"], inputs.reading, notes)
     said = understood(read, votes)
     asked = votes["question"].unique().tolist()
     if inputs.question not in asked and (inputs.question or len(asked) > 1):

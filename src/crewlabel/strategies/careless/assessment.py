@@ -96,15 +96,6 @@ class Assessment:
         self._tested = tested
         self._ratios = ratios
 
-    def new_standing(self, labeler: int, standing: str) -> str | None:
-        """Return the standing that the test gives this labeler, or None if their `standing` stays as it is."""
-        return self.policy.new_standing(self.suspicion[labeler], standing)
-
-    def ends_pause(self, labeler: int) -> bool:
-        """Return whether a pause that the test gave this labeler has lost its grounds."""
-        # Not by the suspicion: a view of their own can show while their votes are set aside, and go when they count.
-        return self.policy.ends_pause(self.statistic[labeler])
-
     def _without_own_views(self) -> Floats:
         """Return the statistic, but at most 0 for those who disagree with the majority without ignoring the items."""
         return np.where(self.has_own_view, np.minimum(self.statistic, 0), self.statistic)
@@ -131,16 +122,6 @@ class Assessment:
             accuracy[self.record.paused] = found[self.record.paused]
         return accuracy
 
-    @property
-    def low(self) -> Floats:
-        """The lower end of the 95% interval of each labeler's accuracy."""
-        return self._interval[0]
-
-    @property
-    def high(self) -> Floats:
-        """The upper end of the 95% interval of each labeler's accuracy."""
-        return self._interval[1]
-
     @cached_property
     def _interval(self) -> tuple[Floats, Floats]:
         """Wilson's 95% interval, in which a vote counts as far as its item's class is known without it."""
@@ -157,14 +138,14 @@ class Assessment:
 
     def estimates(self) -> dict[str, Floats]:
         """Return the estimated columns of the labelers table, by name."""
-        interval = {"accuracy_low": self.low, "accuracy_high": self.high}
+        interval = dict(zip(("accuracy_low", "accuracy_high"), self._interval, strict=True))
         return {"accuracy": self.accuracy, "quality": self.quality, **interval, "statistic": self.statistic}
 
     def findings(self) -> Findings:
         """Return the assessment as plain arrays, which can be stored."""
         votes, chances = self._votes, self._chances
         kind = np.where(self.has_own_view, OWN_VIEW, self.kind)
-        per_labeler = (self.accuracy, self.low, self.high, self.quality, self.statistic, kind)
+        per_labeler = (self.accuracy, *self._interval, self.quality, self.statistic, kind)
         per_vote = (votes.item, votes.labeler, votes.label, chances.argmax(axis=0), chances.max(axis=0), self._margins)
         return Findings(self.policy.threshold, *per_labeler, *per_vote, self._tested, self._ratios)
 

@@ -53,6 +53,7 @@ class JointAssessment:
 
     def ends_pause(self, labeler: int) -> bool:
         """Return whether a pause that the combined test gave this labeler has lost its grounds."""
+        # Not by the suspicion: a view of their own can show while their votes are set aside, and go when they count.
         return self.assessments[0].policy.ends_pause(self._statistic[labeler])
 
     def estimates(self) -> dict[str, Floats]:
