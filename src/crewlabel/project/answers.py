@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from crewlabel.engine.question import Question
 from crewlabel.errors import InputError, listing
+from crewlabel.library.questions import question_number
 
 
 def question_named(asked: Sequence[Question], name: str | None) -> Question:
@@ -11,13 +12,7 @@ def question_named(asked: Sequence[Question], name: str | None) -> Question:
     names = [question.name for question in asked]
     if not name and len(asked) > 1:
         raise InputError(f"The project has the questions {listing(names)}.", code="ambiguous_question", questions=names)
-    if name and name not in names:
-        raise InputError(
-            f"There is no question {name!r}. The questions are {listing(names)}.",
-            code="unknown_question",
-            values=[name],
-        )
-    return asked[names.index(name) if name else 0]
+    return asked[question_number(asked, name or None)]
 
 
 def stored_answer(question: Question, answer: object, *, is_vote: bool = False) -> list[int]:

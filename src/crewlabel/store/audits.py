@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import delete, insert, select, update
 
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.schema import audits, project, samples
+from crewlabel.store.schema import audits, samples
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class AuditRow:
     started_at: float
     votes: int
     rounds_before: int
+    phase: int | None  # the project's when it began, if that is known
     scores: list[dict[str, Any]] | None = None
 
 
@@ -31,13 +32,12 @@ def read_all(tx: Transaction) -> list[AuditRow]:
 
 def open_number(tx: Transaction) -> int | None:
     """Return the number of the open audit, or None if none is open."""
-    number: int | None = tx.scalar(select(audits.c.number).where(audits.c.state == "open"))
-    return number
+    return tx.scalars(select(audits.c.number).where(audits.c.state == "open")).first()
 
 
 def start(tx: Transaction, row: AuditRow, frozen: bytes, sample: Sequence[int]) -> None:
     """Store a new audit with its frozen labels and its sample of items, in the order of asking."""
-    tx.execute(insert(audits).values(frozen=frozen, phase=select(project.c.phase).scalar_subquery(), **vars(row)))
+    tx.execute(insert(audits).values(frozen=frozen, **vars(row)))
     tx.execute(
         insert(samples).values(audit=row.number), [{"item": item, "position": n} for n, item in enumerate(sample)]
     )
@@ -46,12 +46,6 @@ def start(tx: Transaction, row: AuditRow, frozen: bytes, sample: Sequence[int]) 
 def frozen(tx: Transaction, number: int) -> bytes:
     """Return an audit's frozen labels, as they were serialized at its start."""
     found: bytes = tx.execute(select(audits.c.frozen).where(audits.c.number == number)).scalar_one()
-    return found
-
-
-def phase(tx: Transaction, number: int) -> int | None:
-    """Return the project's phase in which an audit began, or None if that is not known."""
-    found: int | None = tx.scalar(select(audits.c.phase).where(audits.c.number == number))
     return found
 
 
@@ -69,9 +63,8 @@ def open_sample(tx: Transaction) -> dict[int, dict[str, Any] | None]:
 
 def answer(tx: Transaction, number: int, answers: Mapping[int, dict[str, Any] | None], by: str | None) -> None:
     """Store somebody's answers, given by item, in an audit's sample. None takes an answer back."""
-    which = update(samples).where(samples.c.audit == number, samples.c.item == bindparam("row"))
     for item, given in answers.items():
-        tx.execute(which.values(answers=given, answered_by=by), {"row": item})
+        tx.execute(update(samples).filter_by(audit=number, item=item).values(answers=given, answered_by=by))
 
 
 def answered_by(tx: Transaction, by: str) -> set[tuple[int, int]]:

@@ -8,11 +8,13 @@ from sqlalchemy import ColumnElement, FromClause, and_, bindparam, delete, exist
 from crewlabel.engine.question import ClassRole, Decision, Question
 from crewlabel.models.votes import Choice
 from crewlabel.store import project_row
+from crewlabel.store.engine.bulk import execute_each
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.questions import ClassState
 from crewlabel.store.questions import read as read_questions
 from crewlabel.store.schema import class_gaps, classes, decisions, examples, items, questions
 
+NO_DECISION = Decision([], 0)  # storing this takes a decision back
 _same, _named, _given, _missing, _used = decisions.alias(), *(classes.alias() for _ in range(4))
 
 
@@ -127,28 +129,32 @@ def implied(tx: Transaction, question: Question) -> dict[int, Decision]:
 
 
 def store(tx: Transaction, question: Question, labels: Mapping[int, Sequence[int]], now: float, choice: Choice) -> None:
-    """Store the owner's decisions, given as stored class ids by item.
+    """Store new decisions, given as stored class ids by item. An empty list of ids takes a decision back."""
+    put(tx, question, {item: Decision(list(ids), now, choice) for item, ids in labels.items()})
 
-    An empty list of ids takes a decision back. An item stays an example only of the classes that it is given.
-    """
+
+def put(tx: Transaction, question: Question, given: Mapping[int, Decision]) -> None:
+    """Replace items' decisions, as an undo does. An item stays an example only of the classes that it is given."""
     project_row.note_edit(tx)
     if question.only_if:
         # That the question does not apply follows from the earlier label, and must not outlast it.
-        follows = labels.keys() if question.kind.not_applicable else implied(tx, question).keys()
-        labels = {
-            item: [] if item in follows and list(ids) == question.when_not_asked else ids
-            for item, ids in labels.items()
+        follows = given.keys() if question.kind.not_applicable else implied(tx, question).keys()
+        given = {
+            item: NO_DECISION if item in follows and own.ids == question.when_not_asked else own
+            for item, own in given.items()
         }
-    if labels:
-        earlier = delete(decisions).where(decisions.c.question == question.id, decisions.c.item == bindparam("number"))
-        tx.execute(earlier, [{"number": item} for item in labels])
-    if rows := [{"item": item, "label": label} for item, ids in labels.items() for label in ids]:
-        tx.execute(insert(decisions).values(question=question.id, decided_at=now, choice=int(choice)), rows)
+    earlier = delete(decisions).where(decisions.c.question == question.id, decisions.c.item == bindparam("number"))
+    execute_each(tx, earlier, [{"number": item} for item in given])
+    rows = (
+        {"item": item, "label": label, "decided_at": own.time, "choice": int(own.choice)}
+        for item, own in given.items()
+        for label in own.ids
+    )
+    execute_each(tx, insert(decisions).values(question=question.id), rows)
     for example in read_examples(tx):
-        if example.question == question.id and example.item in labels:
-            given = {question.numbers.get(id_) for id_ in labels[example.item]}
-            if question.numbers[example.label] not in given:
-                set_example(tx, example, shown=False)
+        own = given.get(example.item) if example.question == question.id else None
+        if own and question.numbers[example.label] not in map(question.numbers.get, own.ids):
+            set_example(tx, example, shown=False)
 
 
 def read_examples(tx: Transaction, *, also_removed: bool = False) -> list[Example]:

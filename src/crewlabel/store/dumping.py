@@ -13,6 +13,7 @@ from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import decisions, examples, items, machines, metadata, project
 
 _REBUILT = ("snapshots", "worklists", "request_counts", "notices", "feature_parts", "alembic_version")
+_BACKED_UP = [table for table in metadata.sorted_tables if table.name not in _REBUILT]
 _WITHOUT_WORK = (
     "project",
     "questions",
@@ -27,21 +28,19 @@ _WITHOUT_WORK = (
 _BATCH = 5000
 
 
-def dump(tx: Transaction) -> Iterator[tuple[str, Iterator[bytes]]]:
-    """Yield each table's name with its rows as lines of JSON. Tables that fill again by themselves are left out."""
-    for table in metadata.sorted_tables:
-        if table.name not in _REBUILT:
-            yield table.name, table_lines(tx, table)
+def dump(tx: Transaction, tables: Iterable[Table] = _BACKED_UP) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """Yield each table's name with its rows as lines of JSON. The default is all that a project cannot rebuild."""
+    return ((table.name, _lines(tx, table)) for table in tables)
 
 
-def table_lines(tx: Transaction, table: Table) -> Iterator[bytes]:
+def _lines(tx: Transaction, table: Table) -> Iterator[bytes]:
     """Yield a table's rows as lines of JSON."""
     for row in tx.execute(select(table).order_by(*table.primary_key).execution_options(yield_per=_BATCH)):
         yield json.dumps(row._asdict(), default=_to_base64).encode() + b"\n"
 
 
 def load_table(tx: Transaction, table: Table, lines: Iterable[bytes]) -> None:
-    """Insert the rows that `table_lines` gave."""
+    """Insert the rows that `dump` gave for a table."""
     rows = (_decode_row(table, line) for line in lines)
     while batch := list(islice(rows, _BATCH)):
         tx.execute(insert(table), batch)

@@ -11,13 +11,13 @@ from sqlalchemy import func, insert, select, update
 from crewlabel.engine.question import Question
 from crewlabel.formats.archives.archive import Archive
 from crewlabel.models.stats.unseen_errors import Limit
+from crewlabel.store.engine.bulk import batched, execute_each
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import audits, batches, certificates, queued_items, rounds
 from crewlabel.strategies.finishing.queue import Record
 from crewlabel.strategies.finishing.record import Batch, Round
 
 _ARCHIVE, _HEADER = Archive({"batch": Batch}), {"format": 1}
-_AT_ONCE = 5000
 
 
 def read_record(tx: Transaction, asked: Sequence[Question]) -> Record:
@@ -57,20 +57,17 @@ def extend_record(tx: Transaction, asked: Sequence[Question], record: Record, n_
 
 def mark(tx: Transaction, items: Sequence[int], **values: object) -> None:
     """Note that these items are in the queue, and set their columns. The caller holds the project row."""
-    for start in range(0, len(items), _AT_ONCE):
-        part = items[start : start + _AT_ONCE]
-        if new := set(part) - queued_among(tx, part):
-            tx.execute(insert(queued_items).values(unclear=False), [{"item": item} for item in new])
+    for part in batched(items):
+        new = set(part) - queued_among(tx, part)
+        execute_each(tx, insert(queued_items).values(unclear=False), [{"item": item} for item in new])
         if values:
             tx.execute(update(queued_items).where(queued_items.c.item.in_(part)).values(**values))
 
 
 def queued_among(tx: Transaction, items: Sequence[int]) -> set[int]:
     """Return those of the items that have been in the queue."""
-    parts = (items[start : start + _AT_ONCE] for start in range(0, len(items), _AT_ONCE))
-    return {
-        item for part in parts for item in tx.scalars(select(queued_items.c.item).where(queued_items.c.item.in_(part)))
-    }
+    query = select(queued_items.c.item)
+    return {item for part in batched(items) for item in tx.scalars(query.where(queued_items.c.item.in_(part)))}
 
 
 def unclear(tx: Transaction) -> list[int]:
@@ -80,9 +77,7 @@ def unclear(tx: Transaction) -> list[int]:
 
 def last_certificate(tx: Transaction) -> dict[str, Any] | None:
     """Return the newest certificate's fields, or None if none was issued."""
-    newest = select(certificates.c.content).order_by(certificates.c.number.desc()).limit(1)
-    content: dict[str, Any] | None = tx.scalar(newest)
-    return content
+    return tx.scalars(select(certificates.c.content).order_by(certificates.c.number.desc()).limit(1)).first()
 
 
 def add_certificate(tx: Transaction, content: dict[str, Any]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import bindparam, delete, insert, select
 
+from crewlabel.store.engine.bulk import execute_each
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import held_items
 
@@ -17,11 +18,9 @@ def hold(tx: Transaction, items: Collection[int], holder: str, now: float, secon
     """Hold these items for so many seconds, and forget the holds that have ended. The caller holds the project row."""
     tx.execute(delete(held_items).where(held_items.c.held_until <= now))
     release(tx, items)
-    if items:
-        tx.execute(insert(held_items).values(holder=holder, held_until=now + seconds), [{"item": n} for n in items])
+    execute_each(tx, insert(held_items).values(holder=holder, held_until=now + seconds), [{"item": n} for n in items])
 
 
 def release(tx: Transaction, items: Collection[int]) -> None:
     """End the holds on these items. The caller holds the project row."""
-    if items:
-        tx.execute(delete(held_items).where(held_items.c.item == bindparam("number")), [{"number": n} for n in items])
+    execute_each(tx, delete(held_items).where(held_items.c.item == bindparam("number")), [{"number": n} for n in items])

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Executable, Row, bindparam, delete, exists, select, update
+from sqlalchemy import Row, bindparam, delete, exists, select, update
 
 from crewlabel.models.arrays import Ints
 from crewlabel.store import imports, people, project_row, questions
-from crewlabel.store.engine.bulk import ids_of, insert_rows, larger_cache
+from crewlabel.store.engine.bulk import batched, execute_each, ids_of, insert_rows, larger_cache
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.imports import Change
 from crewlabel.store.lease_states import (
@@ -20,12 +20,10 @@ from crewlabel.store.lease_states import (
     WITH_VOTE,
     LeaseState,
     after_import,
-    count_change,
 )
 from crewlabel.store.schema import history, labelers, leases, votes
 from crewlabel.store.vote_columns import ImportedVote, VoteColumns, add_taken, store_first_votes
 
-_AT_ONCE = 10_000  # parameters in one statement
 _ROWS_IN_MEMORY = 100_000
 _CACHE_PER_VOTE = 200  # bytes
 _Lease = Row[*tuple[Any, ...]]
@@ -69,11 +67,7 @@ def store_imported(tx: Transaction, number: int, imported: VoteColumns, now: flo
 def _with_leases(tx: Transaction, numbers: list[int]) -> list[int]:
     """Return those of these labelers who have had a lease."""
     query = select(labelers.c.id).where(exists().where(leases.c.labeler == labelers.c.id))
-    return [
-        number
-        for start in range(0, len(numbers), _AT_ONCE)
-        for number in tx.scalars(query.where(labelers.c.id.in_(numbers[start : start + _AT_ONCE])))
-    ]
+    return [number for batch in batched(numbers) for number in tx.scalars(query.where(labelers.c.id.in_(batch)))]
 
 
 def _store_again(
@@ -116,7 +110,9 @@ def revert_imported(tx: Transaction, changes: Sequence[Change], now: float) -> i
 
     The caller has locked their labelers, and the project row.
     """
-    by_vote = imports.by_vote(changes)
+    by_vote = defaultdict(list)
+    for change in changes:
+        by_vote[change.labeler, change.item].append(change)
     existing, live, times = _read_leases(tx, [who for who, _ in by_vote], [item for _, item in by_vote])
     imported, skipped = [], []
     for (labeler, item), own in by_vote.items():
@@ -132,9 +128,7 @@ def revert_imported(tx: Transaction, changes: Sequence[Change], now: float) -> i
         if before.get("skipped") and not answers:
             skipped.append({"number": lease.id})
     _write_imported(tx, imported, existing, people.lock_all(tx, (vote.labeler for vote in imported)), now)
-    _execute_many(
-        tx, update(leases).where(leases.c.id == bindparam("number")).values(state=LeaseState.SKIPPED), skipped
-    )
+    execute_each(tx, update(leases).where(leases.c.id == bindparam("number")).values(state=LeaseState.SKIPPED), skipped)
     return len(imported)
 
 
@@ -144,8 +138,8 @@ def _read_leases(tx: Transaction, who: list[int], items: list[int]) -> _Stored:
     numbers = sorted(ids_of(tx, leases, {"labeler": who, "item": items}))
     query = select(*leases.c["id", "labeler", "item", "state", "seq"], *votes.c["question", "label", "cast_at"])
     query = query.outerjoin_from(leases, votes).order_by(votes.c.question, votes.c.label)
-    for start in range(0, len(numbers), _AT_ONCE):
-        for row in tx.execute(query.where(leases.c.id.in_(numbers[start : start + _AT_ONCE]))):
+    for batch in batched(numbers):
+        for row in tx.execute(query.where(leases.c.id.in_(batch))):
             found[row.labeler, row.item] = row
             if row.question is not None:
                 live[row.id].append([row.question, row.label])
@@ -182,7 +176,7 @@ def _write_imported(
     taken, cast = Counter[int](), Counter[int]()
     every = [(existing[vote.labeler, vote.item], vote) for vote in imported]
     for lease, vote in every:
-        more = count_change(before=lease.state in COUNTED, after=vote.counted)
+        more = vote.counted - (lease.state in COUNTED)
         cast[vote.labeler] += more
         if vote.labeler not in paused:
             taken[vote.item] += more
@@ -191,17 +185,12 @@ def _write_imported(
         {"number": lease.id, "after": after_import(has_answers=bool(vote.answers), counted=vote.counted).value}
         for lease, vote in every
     ]
-    _execute_many(tx, change.values(excused=False, check_turn=None, state=bindparam("after")), states)
+    execute_each(tx, change.values(excused=False, check_turn=None, state=bindparam("after")), states)
     emptied = [{"number": lease.id} for lease, _ in every]
-    _execute_many(tx, delete(votes).where(votes.c.lease == bindparam("number")), emptied)
+    execute_each(tx, delete(votes).where(votes.c.lease == bindparam("number")), emptied)
     rows = ((lease.id, question, label, vote.cast_at) for lease, vote in every for question, label in vote.answers)
     insert_rows(tx, votes, ("lease", "question", "label", "cast_at"), rows)
     sent = ((lease.id, lease.seq, str(vote.answers), now) for lease, vote in every)
     insert_rows(tx, history, ("lease", "seq", "answers", "received_at"), sent)
     add_taken(tx, np.fromiter(taken, np.intp), np.fromiter(taken.values(), np.intp))
     people.add_imported(tx, cast)
-
-
-def _execute_many(tx: Transaction, statement: Executable, rows: list[dict[str, Any]]) -> None:
-    for start in range(0, len(rows), _AT_ONCE):
-        tx.execute(statement, rows[start : start + _AT_ONCE])

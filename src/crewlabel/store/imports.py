@@ -1,15 +1,14 @@
 """The log of imports, with what each one changed, and undoing one as a whole."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import and_, bindparam, delete, func, insert, select, update
 
-from crewlabel.store.engine.bulk import insert_rows
+from crewlabel.store.engine.bulk import execute_each, insert_rows
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import import_changes, imports
 
@@ -75,8 +74,7 @@ def finish(tx: Transaction, number: int, count: int) -> int | None:
 
 def unfinished(tx: Transaction) -> int | None:
     """Return the number of the import that is unfinished, or None."""
-    number: int | None = tx.scalar(select(imports.c.number).where(imports.c.unfinished))
-    return number
+    return tx.scalars(select(imports.c.number).where(imports.c.unfinished)).first()
 
 
 def labelers_of(tx: Transaction, number: int) -> list[int]:
@@ -100,17 +98,8 @@ def withdraw(tx: Transaction, number: int) -> list[Change]:
             inherited.append(
                 {f"old_{name}": value for name, value in row._asdict().items()} | {"before": change.before}
             )
-    if inherited:
-        same = and_(*(column == bindparam(f"old_{column.name}") for column in import_changes.primary_key))
-        tx.execute(update(import_changes).where(same), inherited)
+    same = and_(*(column == bindparam(f"old_{column.name}") for column in import_changes.primary_key))
+    execute_each(tx, update(import_changes).where(same), inherited)
     tx.execute(delete(import_changes).where(own))
     tx.execute(update(imports).where(imports.c.number == number).values(undone=True))
     return list(changes.values())
-
-
-def by_vote(changes: Sequence[Change]) -> dict[tuple[int, int], list[Change]]:
-    """Group changes by (labeler, item)."""
-    grouped = defaultdict(list)
-    for change in changes:
-        grouped[change.labeler, change.item].append(change)
-    return grouped

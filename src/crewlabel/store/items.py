@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, bindparam, delete, func, or_, select, upda
 from crewlabel.formats.tables.columns import BOOKKEEPING_COLUMNS
 from crewlabel.formats.tables.table import plain_name
 from crewlabel.items import ITEM_KINDS, ItemKind, file_kinds
-from crewlabel.store.engine.bulk import insert_rows
+from crewlabel.store.engine.bulk import Columns, batched, execute_each, insert_columns
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.engine.prepared import Prepared
 from crewlabel.store.project_row import note_edit, read_setup
@@ -114,30 +114,21 @@ def delete_from(tx: Transaction, first: int) -> None:
 
 def append(tx: Transaction, new: Sequence[Item], first: int) -> None:
     """Add items, numbered from `first` on. The caller holds the lock of imports, unless the project is new."""
-    columns = ("id", "key", "name", "kind", "content", "digest", "fields", "taken", "removed")
-    for start in range(0, len(new), _BATCH):
-        rows = (
-            (
-                number,
-                new_key(),
-                item.name,
-                item.kind,
-                item.content,
-                item.digest,
-                json.dumps(item.fields) if item.fields else None,
-                0,
-                False,
-            )
-            for number, item in enumerate(new[start : start + _BATCH], first + start)
-        )
-        insert_rows(tx, items, columns, rows)
+    for batch in batched(range(len(new))):
+        own = [new[place] for place in batch]
+        columns: Columns = {
+            "id": [first + place for place in batch],
+            "key": [new_key() for _ in own],
+            **{name: [getattr(item, name) for item in own] for name in ("name", "kind", "content", "digest")},
+            "fields": [json.dumps(item.fields) if item.fields else None for item in own],
+        }
+        insert_columns(tx, items, columns, taken=0, removed=False)
 
 
-def relocate(tx: Transaction, paths: Mapping[int, str]) -> None:
-    """Store new paths for items' files, given by item number."""
-    if paths:
-        statement = update(items).where(items.c.id == bindparam("number")).values(content=bindparam("path"))
-        tx.execute(statement, [{"number": number, "path": path} for number, path in paths.items()])
+def set_column(tx: Transaction, name: str, values: Mapping[int, object]) -> None:
+    """Give items new values, by item number, in one of the columns that schema.py explains."""
+    statement = update(items).where(items.c.id == bindparam("number"))
+    execute_each(tx, statement, ({"number": number, name: value} for number, value in values.items()))
 
 
 def read_all(tx: Transaction) -> list[Item]:
@@ -167,8 +158,8 @@ def first_kind(tx: Transaction) -> ItemKind:
 
 def read_many(tx: Transaction, numbers: Sequence[int]) -> Iterator[Item]:
     """Yield the items with these numbers, in the order given."""
-    for start in range(0, len(numbers), _BATCH):
-        yield from read(tx, numbers[start : start + _BATCH])
+    for batch in batched(numbers):
+        yield from read(tx, batch)
 
 
 def shown_columns(tx: Transaction) -> list[str]:
@@ -180,13 +171,6 @@ def read_as_seen(tx: Transaction, numbers: Sequence[int]) -> list[Item]:
     """Return these items as encoders get them."""
     shown = shown_columns(tx)
     return [item.as_seen(shown) for item in read(tx, numbers)]
-
-
-def set_fields(tx: Transaction, fields: Mapping[int, dict[str, str] | None]) -> None:
-    """Replace the other cells of items, given by number."""
-    if fields:
-        statement = update(items).where(items.c.id == bindparam("number")).values(fields=bindparam("cells"))
-        tx.execute(statement, [{"number": number, "cells": cells} for number, cells in fields.items()])
 
 
 def column(tx: Transaction, name: str) -> list[str]:
@@ -231,14 +215,6 @@ def find_copies(tx: Transaction, new: Sequence[Item] = ()) -> dict[int, int | No
     return changes
 
 
-def mark_copies(tx: Transaction, originals: Mapping[int, int | None]) -> None:
-    """Store what `find_copies` has found. The caller holds the project row."""
-    if changes := [{"number": number, "original": original} for number, original in originals.items()]:
-        tx.execute(
-            update(items).where(items.c.id == bindparam("number")).values(copy_of=bindparam("original")), changes
-        )
-
-
 def even_sample(tx: Transaction, most: int) -> list[Item]:
     """Return up to `most` items, evenly spread over all."""
     total = count(tx)
@@ -257,10 +233,9 @@ def files_among(tx: Transaction, numbers: Iterable[int]) -> dict[int, Item]:
     return {row.id: Item(*row[1:]) for row in tx.execute(query.where(_is_file(), ~items.c.removed, IS_ADDED))}
 
 
-def names_and_keys(tx: Transaction, numbers: Sequence[int] | None = None) -> tuple[list[str], list[str]]:
-    """Return the names and the keys of all items, or of a few thousand `numbers`, in the items' order."""
-    query = select(*items.c["name", "key"]).where(IS_ADDED).order_by(items.c.id)
-    rows = tx.execute(query if numbers is None else query.where(items.c.id.in_(numbers))).all()
+def names_and_keys(tx: Transaction) -> tuple[list[str], list[str]]:
+    """Return the names and the keys of all items, in the order of their numbers."""
+    rows = tx.execute(select(*items.c["name", "key"]).where(IS_ADDED).order_by(items.c.id)).all()
     return [row.name for row in rows], [row.key for row in rows]
 
 
@@ -274,11 +249,11 @@ def removed(tx: Transaction) -> list[int]:
     return list(tx.scalars(select(items.c.id).where(items.c.removed).order_by(items.c.id)))
 
 
-def set_removed(tx: Transaction, numbers: Iterable[int], removed: bool) -> None:
+def set_removed(tx: Transaction, numbers: Sequence[int], removed: bool) -> None:
     """Mark items as removed, or restore them. The caller holds the project row."""
-    if rows := [{"number": number} for number in numbers]:
+    if numbers:
         note_edit(tx)
-        tx.execute(update(items).where(items.c.id == bindparam("number")).values(removed=removed), rows)
+        set_column(tx, "removed", dict.fromkeys(numbers, removed))
 
 
 def numbers(tx: Transaction, names: Sequence[str]) -> dict[str, int]:
@@ -322,13 +297,10 @@ def by_key(tx: Transaction, key: str) -> tuple[int, Item] | None:
 def described(tx: Transaction, numbers: Iterable[int]) -> dict[int, Description]:
     """Return the descriptions of these items, by number."""
     query = select(*items.c["id", "name", "key", "kind", "content", "removed", "fields"])
-    wanted = list(numbers)
     return {
         number: Description(name, key, kind, ITEM_KINDS[kind].text(content), is_removed, fields or {})
-        for start in range(0, len(wanted), _BATCH)
-        for number, name, key, kind, content, is_removed, fields in tx.execute(
-            query.where(items.c.id.in_(wanted[start : start + _BATCH]))
-        ).all()
+        for batch in batched(list(numbers))
+        for number, name, key, kind, content, is_removed, fields in tx.execute(query.where(items.c.id.in_(batch)))
     }
 
 

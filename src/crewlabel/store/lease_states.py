@@ -55,13 +55,6 @@ def after_import(*, has_answers: bool, counted: bool) -> LeaseState:
     return LeaseState.IMPORTED if counted else LeaseState.REJECTED
 
 
-def count_change(*, before: bool, after: bool) -> int:
-    """Return what to add to a count (1, -1 or 0), given whether a lease was in it before and is in it after."""
-    if before == after:
-        return 0
-    return 1 if after else -1
-
-
 def in_state(*states: LeaseState) -> ColumnElement[bool]:
     """Return the SQL condition that a lease is in one of these states."""
     # As parameters, the states would make PostgreSQL plan the query anew each time.

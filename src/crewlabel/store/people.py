@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, delete, exists, func, insert, select, update
 
 from crewlabel.errors import InputError
 from crewlabel.store import project_row
+from crewlabel.store.engine.bulk import batched, execute_each
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.engine.prepared import Prepared
 from crewlabel.store.lease_states import (
@@ -55,7 +56,6 @@ class Owner:
 
 
 MOST_LABELERS = 200_000
-_AT_ONCE = 10_000  # parameters in one statement
 _COLUMNS = labelers.c["id", "name", "standing", "revoked", "crowd", "resumed", "turns", "votes", "spent"]
 _LOCK = Prepared(select(*_COLUMNS).where(labelers.c.id == bindparam("who")).with_for_update(key_share=True))
 _CHANGE = update(labelers).where(labelers.c.id == bindparam("who"))
@@ -117,8 +117,7 @@ def advance(tx: Transaction, labeler: int, votes: int = 0, spent: int = 0) -> No
 
 def add_imported(tx: Transaction, counts: Mapping[int, int]) -> None:
     """Raise these labelers' revisions, and add to their counts of votes, by id."""
-    if counts:
-        tx.execute(ADVANCE, [{"who": who, "more_votes": more, "more_spent": 0} for who, more in counts.items()])
+    execute_each(tx, ADVANCE, [{"who": who, "more_votes": more, "more_spent": 0} for who, more in counts.items()])
 
 
 def set_revoked(tx: Transaction, labeler: int, revoked: bool) -> None:
@@ -129,9 +128,9 @@ def set_revoked(tx: Transaction, labeler: int, revoked: bool) -> None:
 
 def lock_all(tx: Transaction, numbers: Iterable[int]) -> set[int]:
     """Lock these labelers' rows, always in the same order, and return those of them who are paused."""
-    ordered, paused = sorted(set(numbers)), set[int]()
-    for start in range(0, len(ordered), _AT_ONCE):
-        query = select(*labelers.c["id", "standing"]).where(labelers.c.id.in_(ordered[start : start + _AT_ONCE]))
+    paused = set[int]()
+    for batch in batched(sorted(set(numbers))):
+        query = select(*labelers.c["id", "standing"]).where(labelers.c.id.in_(batch))
         locked = tx.execute(query.order_by(labelers.c.id).with_for_update(key_share=True))
         paused |= {row.id for row in locked if row.standing == "paused"}
     return paused
@@ -153,8 +152,7 @@ def enrol(tx: Transaction, names: list[str], *, crowd: bool = False, exactly: bo
             f"That would make {len(everyone) + len(new):,} labelers, and a project has {MOST_LABELERS:,} at most. "
             "Check that the column of labelers names people."
         )
-    if new:
-        tx.execute(insert(labelers).values(revision=0), [vars(person) for person in new.values()])
+    execute_each(tx, insert(labelers).values(revision=0), [vars(person) for person in new.values()])
     return [found[name] for name in names]
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Table, bindparam, delete, func, insert, select, update
 
+from crewlabel.store.engine.bulk import execute_each
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import bulk_actions, dismissed_reports, postponed_items
 
@@ -41,10 +42,9 @@ def set_dismissed(tx: Transaction, times: Mapping[int, float | None]) -> None:
 
 
 def _set_times(tx: Transaction, table: Table, times: Mapping[int, float | None]) -> None:
-    if times:
-        tx.execute(delete(table).where(table.c.item == bindparam("number")), [{"number": item} for item in times])
-    if rows := [dict(zip(table.c.keys(), pair, strict=True)) for pair in times.items() if pair[1] is not None]:
-        tx.execute(insert(table), rows)
+    execute_each(tx, delete(table).where(table.c.item == bindparam("number")), [{"number": item} for item in times])
+    rows = [dict(zip(table.c.keys(), pair, strict=True)) for pair in times.items() if pair[1] is not None]
+    execute_each(tx, insert(table), rows)
 
 
 def record_action(tx: Transaction, question: int, summary: str, changes: list[Any]) -> int:

@@ -1,32 +1,9 @@
-"""What hosts without a common folder share through PostgreSQL: notices, and the list of the features' parts."""
+"""The list of the features' parts in an object store, which hosts without a common folder share."""
 
 from sqlalchemy import delete, func, insert, select
-from sqlalchemy.dialects import postgresql
 
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.schema import feature_parts, notices
-
-
-def write_notice(tx: Transaction, name: str, content: bytes, now: float) -> None:
-    """Store a notice, in the place of any of that name."""
-    values = {"content": content, "written_at": now}
-    new = postgresql.insert(notices).values(name=name, **values)
-    tx.execute(new.on_conflict_do_update(index_elements=[notices.c.name], set_=values))
-
-
-def read_notice(tx: Transaction, name: str) -> bytes | None:
-    """Return a notice's content, or None if there is none of that name."""
-    return tx.scalars(select(notices.c.content).where(notices.c.name == name)).first()
-
-
-def notice_times(tx: Transaction) -> dict[str, float]:
-    """Return when each notice was written, by name."""
-    return {row.name: row.written_at for row in tx.execute(select(*notices.c["name", "written_at"]))}
-
-
-def delete_notice(tx: Transaction, name: str) -> None:
-    """Delete a notice, if it is there."""
-    tx.execute(delete(notices).where(notices.c.name == name))
+from crewlabel.store.schema import feature_parts
 
 
 def add_part(tx: Transaction, folder: str, file: str) -> None:

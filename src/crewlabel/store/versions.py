@@ -37,16 +37,13 @@ def create_tables(tx: Transaction, version: int = VERSION) -> None:
 def upgrade(database: Database) -> None:
     """Run the migrations that an older database lacks, and refuse a newer one."""
     with database.reading() as tx:
-        found = _stored_version(tx)
+        found = tx.scalar(select(_ALEMBIC_VERSION)) if inspect(tx).has_table(_ALEMBIC_VERSION.name) else None
     if found is None:
         raise CrewlabelError(
             f"The database {database.name} holds no project. Restore it, or correct its address in crewlabel.json."
         )
     if not found.isdigit() or int(found) > VERSION:
-        raise CrewlabelError(
-            f"The database {database.name} has format {found}, and this crewlabel reads up to format {VERSION}. "
-            "Upgrade crewlabel."
-        )
+        raise CrewlabelError(too_new(f"The database {database.name}", found, VERSION))
     if int(found) < VERSION:
         with database.migrating() as tx:
             if tx.dialect.name == "postgresql":  # several servers may start at once
@@ -54,11 +51,9 @@ def upgrade(database: Database) -> None:
             migrate(tx)
 
 
-def _stored_version(tx: Transaction) -> str | None:
-    if not inspect(tx).has_table("alembic_version"):
-        return None
-    found: str | None = tx.scalar(select(_ALEMBIC_VERSION.c.version_num))
-    return found
+def too_new(what: object, found: object, newest: object) -> str:
+    """Return the message that refuses a database, a folder or a backup that a later release has stored."""
+    return f"{what} has format {found}, and this crewlabel reads up to format {newest}. Upgrade crewlabel."
 
 
 def migrate(tx: Transaction, version: int = VERSION) -> None:

@@ -10,13 +10,12 @@ from sqlalchemy import select, update
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.store import people
-from crewlabel.store.engine.bulk import insert_columns
+from crewlabel.store.engine.bulk import batched, insert_columns
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.items import new_key
 from crewlabel.store.lease_states import after_import
 from crewlabel.store.schema import history, import_changes, items, leases, votes
 
-_AT_ONCE = 10_000  # parameters in one statement
 _ROWS_IN_MEMORY = 100_000
 
 
@@ -74,10 +73,8 @@ def store_first_votes(tx: Transaction, number: int, new: VoteColumns, paused: Co
 def add_taken(tx: Transaction, numbers: Ints, more: Ints) -> None:
     """Add to the places that these items have filled."""
     for amount in np.unique(more[more != 0]).tolist():
-        own = numbers[more == amount].tolist()
-        for start in range(0, len(own), _AT_ONCE):
-            which = items.c.id.in_(own[start : start + _AT_ONCE])
-            tx.execute(update(items).where(which).values(taken=items.c.taken + amount))
+        for batch in batched(numbers[more == amount].tolist()):
+            tx.execute(update(items).where(items.c.id.in_(batch)).values(taken=items.c.taken + amount))
 
 
 def _insert(tx: Transaction, new: VoteColumns, now: float) -> None:

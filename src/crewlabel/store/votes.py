@@ -47,13 +47,6 @@ class CountedVote(NamedTuple):
     lease: int
 
 
-class Work(NamedTuple):
-    """The times of a labeler's first and last vote."""
-
-    first: float
-    last: float
-
-
 class LeaseRow(NamedTuple):
     """A lease's labeler, item and state, and whether it fills a place under the item's cap."""
 
@@ -142,22 +135,16 @@ def skips_on(tx: Transaction, item: int) -> list[tuple[str, str]]:
     return [(name, skip) for name, skip in tx.execute(query.where(leases.c.item == item, is_last_word))]
 
 
-def work_by_labeler(tx: Transaction) -> dict[int, Work]:
+def work_by_labeler(tx: Transaction) -> dict[int, tuple[float, float]]:
     """Return when each labeler cast their first and last vote in this project."""
     first_and_last = (func.min(votes.c.cast_at), func.max(votes.c.cast_at))
     query = select(leases.c.labeler, *first_and_last).join(votes).where(in_state(*CAST_HERE))
-    return {row[0]: Work._make(row[1:]) for row in tx.execute(query.group_by(leases.c.labeler))}
+    return {labeler: (first, last) for labeler, first, last in tx.execute(query.group_by(leases.c.labeler))}
 
 
-def skips_by_labeler(tx: Transaction) -> dict[int, int]:
-    """Return how many items each labeler has skipped."""
-    query = select(leases.c.labeler, func.count()).where(in_state(LeaseState.SKIPPED)).group_by(leases.c.labeler)
-    return {row[0]: row[1] for row in tx.execute(query)}
-
-
-def late_by_labeler(tx: Transaction) -> dict[int, int]:
-    """Return how many of each labeler's votes came after the budget, the cap or the quota was used up."""
-    query = select(leases.c.labeler, func.count()).where(in_state(LeaseState.LATE)).group_by(leases.c.labeler)
+def count_by_labeler(tx: Transaction, state: LeaseState) -> dict[int, int]:
+    """Return how many leases in this state each labeler has."""
+    query = select(leases.c.labeler, func.count()).where(in_state(state)).group_by(leases.c.labeler)
     return {row[0]: row[1] for row in tx.execute(query)}
 
 

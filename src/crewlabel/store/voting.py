@@ -17,7 +17,6 @@ from crewlabel.store.lease_states import (
     WITH_VOTE,
     LeaseState,
     after_submission,
-    count_change,
     in_state,
 )
 from crewlabel.store.schema import history, items, leases, notes, project, votes
@@ -57,8 +56,7 @@ class Locked:
     """A labeler and one of their leases, both locked until the transaction ends."""
 
     person: people.Labeler
-    lease: Any  # a row of `_LEASE`
-    revision: int  # the project row's revision
+    lease: Any  # a row of `_LEASE`, which also has the project row's `revision`
 
 
 def lock(tx: Transaction, labeler: int, lease_name: str) -> Locked:
@@ -66,14 +64,13 @@ def lock(tx: Transaction, labeler: int, lease_name: str) -> Locked:
     person = people.lock(tx, labeler)
     if (lease := _LEASE.first(tx, {"given": lease_name, "who": labeler})) is None:
         raise NotFound("You have no lease with this id. Claim one first, and use the id that comes with it.")
-    return Locked(person, lease, lease.revision)
+    return Locked(person, lease)
 
 
 def unanswered_item(tx: Transaction, labeler: int, lease_name: str) -> int | None:
     """Return the item of the labeler's named lease, or None if there is no such lease or it has a vote."""
     own = select(leases.c.item).where(leases.c.name == lease_name, leases.c.labeler == labeler)
-    item: int | None = tx.scalar(own.where(~in_state(*WITH_VOTE)))
-    return item
+    return tx.scalars(own.where(~in_state(*WITH_VOTE))).first()
 
 
 def has_other_vote(tx: Transaction, locked: Locked, sent: Submission) -> bool:
@@ -108,8 +105,8 @@ def submit(tx: Transaction, locked: Locked, sent: Submission, now: float, until:
     has_place = _update_place(tx, locked, sent, now)
     after = after_submission(has_answers=bool(sent.answers), is_skip=bool(sent.skip), has_place=has_place)
     counts = {
-        "more_votes": count_change(before=before in COUNTED, after=after in COUNTED),
-        "more_spent": count_change(before=before == LeaseState.VOTED, after=after == LeaseState.VOTED),
+        "more_votes": (after in COUNTED) - (before in COUNTED),
+        "more_spent": (after == LeaseState.VOTED) - (before == LeaseState.VOTED),
     }
     if before in WITH_VOTE:
         tx.execute(delete(votes).where(votes.c.lease == lease.id))

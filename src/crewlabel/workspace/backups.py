@@ -10,9 +10,11 @@ from pathlib import Path
 from crewlabel.errors import CrewlabelError, InputError
 from crewlabel.formats.files import replacing
 from crewlabel.project.folder import backups
+from crewlabel.store import dumping
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.workspace import dumping, projects, setup
-from crewlabel.store.workspace.schema import VERSION
+from crewlabel.store.versions import too_new
+from crewlabel.store.workspace import projects, setup
+from crewlabel.store.workspace.schema import BACKED_UP, VERSION, revocations
 from crewlabel.workspace.projects import read_projects
 from crewlabel.workspace.storage import Workspace, create
 
@@ -25,9 +27,7 @@ def back_up(workspace: Workspace, path: Path) -> list[str]:
     with replacing(path, private=True) as file, zipfile.ZipFile(file, "w") as archive:
         with workspace.database.reading() as tx:
             listed = projects.read_all(tx)
-            for name, lines in dumping.dump(tx):
-                with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as member:
-                    member.writelines(lines)
+            backups.write_tables(archive, dumping.dump(tx, BACKED_UP))
         for project in listed:
             with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
                 try:
@@ -47,14 +47,15 @@ def restore(path: Path, folder: Path, database_url: str | None = None) -> list[s
     try:
         with zipfile.ZipFile(path) as archive:
             if (version := json.loads(archive.read(_ABOUT))["format"]) > VERSION:
-                raise InputError(
-                    f"{path} has format {version}, and this crewlabel reads up to format {VERSION}. Upgrade crewlabel."
-                )
+                raise InputError(too_new(path, version, VERSION))
             if archive.testzip():
                 raise zipfile.BadZipFile
 
             def fill(tx: Transaction) -> None:
-                dumping.load(tx, version, lambda table: archive.read(f"tables/{table}.jsonl").splitlines())
+                # The workspace's row keeps its format, so the rest of an upgrade happens when it is opened.
+                for table in BACKED_UP:
+                    if version > 1 or table is not revocations:
+                        dumping.load_table(tx, table, backups.table_lines(archive, table.name))
 
             create(folder, database_url, fill)
             with Workspace(folder) as workspace:

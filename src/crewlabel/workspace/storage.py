@@ -12,6 +12,7 @@ from crewlabel.errors import CrewlabelError, InputError
 from crewlabel.formats.files import replacing
 from crewlabel.project.folder.addresses import DEFAULT_ADDRESS
 from crewlabel.store.engine.database import Database, Transaction
+from crewlabel.store.versions import too_new
 from crewlabel.store.workspace import projects, setup, upgrading
 from crewlabel.store.workspace.projects import Listing
 from crewlabel.store.workspace.schema import VERSION
@@ -126,10 +127,7 @@ def _read_manifest(folder: Path) -> str | None:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest["format"] > FORMAT:
-            raise CrewlabelError(
-                f"{folder} has format {manifest['format']}, and this crewlabel reads up to format {FORMAT}. "
-                "Upgrade crewlabel."
-            )
+            raise CrewlabelError(too_new(folder, manifest["format"], FORMAT))
         url: str | None = manifest["database"]
     except (FileNotFoundError, NotADirectoryError):
         raise InputError(f"There is no workspace in {folder}. Check the path.") from None

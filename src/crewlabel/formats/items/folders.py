@@ -5,7 +5,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -127,9 +127,7 @@ def _check(file_type: FileType, name: str, path: Location) -> CheckedFile | str:
 def _list_files(folder: Location) -> tuple[Mapping[str, Location], dict[str, OSError]]:
     """Return the files under a folder by id, and the error for each path that cannot be listed."""
     if isinstance(folder, Path):
-        walk = _Walk(folder.absolute())
-        walk.run()
-        return walk.files, walk.failures
+        return _walk(folder.absolute())
     try:
         found = list_store(folder)
     except FileNotFoundError as error:
@@ -147,49 +145,25 @@ def _printable(name: str) -> str:
     return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
 
 
-@dataclass
-class _Walk:
-    """A walk that lists a folder's files by id. It follows links to folders, but enters no folder twice."""
-
-    root: Path
-    files: dict[str, Path] = field(default_factory=dict)
-    failures: dict[str, OSError] = field(default_factory=dict)
-    pending: deque[Path] = field(default_factory=deque)
-
-    def run(self) -> None:
-        # A link to a folder above the root is a loop too, and would pull in the root's neighbours.
-        seen = set(Path(os.path.realpath(self.root)).parents)
-        self.pending.append(self.root)
-        while self.pending:
-            folder = self.pending.popleft()
-            real = Path(os.path.realpath(folder))
-            if real not in seen:
+def _walk(root: Path) -> tuple[dict[str, Path], dict[str, OSError]]:
+    """List a folder on the disk as `_list_files` does. This follows links to folders, but enters no folder twice."""
+    files, failures, pending = {}, {}, deque([root])
+    # A link to a folder above the root is a loop too, and would pull in the root's neighbours.
+    seen = set(Path(os.path.realpath(root)).parents)
+    while pending:
+        path = pending.popleft()
+        name = path.relative_to(root).as_posix()
+        try:
+            if path != root and not path.is_dir():
+                files[name] = path
+            elif (real := Path(os.path.realpath(path))) not in seen:
                 seen.add(real)
-                self._enter(folder)
-
-    def _enter(self, folder: Path) -> None:
-        try:
-            paths = sorted(folder.iterdir())
+                for entry in sorted(each for each in path.iterdir() if is_visible(each.name)):
+                    # Links wait until last, so that a file with a real path gets that as its id.
+                    if os.path.islink(entry):  # noqa: PTH114 (Path.is_symlink raises without permission)
+                        pending.append(entry)
+                    else:
+                        pending.appendleft(entry)
         except OSError as error:
-            self.failures[self._id(folder)] = error
-            return
-        for path in paths:
-            if is_visible(path.name):
-                self._add_path(path)
-
-    def _add_path(self, path: Path) -> None:
-        try:
-            is_folder = path.is_dir()
-        except OSError as error:
-            self.failures[self._id(path)] = error
-            return
-        if not is_folder:
-            self.files[self._id(path)] = path
-        elif path.is_symlink():
-            # Links wait until last, so that a file with a real path gets that as its id.
-            self.pending.append(path)
-        else:
-            self.pending.appendleft(path)
-
-    def _id(self, path: Path) -> str:
-        return path.relative_to(self.root).as_posix()
+            failures[name] = error
+    return files, failures

@@ -16,7 +16,7 @@ _MOST_CELLS = 200_000_000
 _FIELDS = {"item", "labeler", "label", "text"}
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)
 _STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
-_BLANK = re.compile(r"\s*")
+_NOT_BLANK = re.compile(r"\S")
 
 
 def read_records(path: Path, text: str) -> Table:
@@ -25,8 +25,8 @@ def read_records(path: Path, text: str) -> Table:
     values = []
     end = 0
     try:
-        while (start := _after_blanks(text, end)) < len(text):
-            value, end = _DECODER.raw_decode(text, start)
+        while found := _NOT_BLANK.search(text, end):
+            value, end = _DECODER.raw_decode(text, found.start())
             values.append(value)
     except json.JSONDecodeError as error:
         raise InputError(f"{path} is not valid JSON at line {error.lineno}: {error.msg}. Correct it there.") from None
@@ -81,11 +81,6 @@ def _records_in(value: Any) -> list[Any]:
     if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
     return [value]
-
-
-def _after_blanks(text: str, start: int) -> int:
-    match = _BLANK.match(text, start)
-    return match.end() if match else start
 
 
 def _check_depth(path: Path, text: str) -> None:

@@ -8,7 +8,7 @@ from crewlabel.errors import InputError
 from crewlabel.items import ITEM_KINDS
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.choosing import new_encoder, no_encoder_error
-from crewlabel.project.folder.storage import GENERATION_FILE, ProjectStorage, Setup
+from crewlabel.project.folder.storage import GENERATION_FILE, ProjectStorage, stored_setup
 from crewlabel.project.items.file_paths import as_found
 from crewlabel.project.items.sources import Source
 from crewlabel.store import items, project_row
@@ -52,7 +52,7 @@ def start_reencoding(project: ProjectStorage, tx: Transaction, encoder: EncoderS
     it is given one.
     """
     project_row.read(tx, lock=True)
-    old = Setup.from_json(project_row.read_setup(tx))
+    old = stored_setup(tx)
     if not (encoder := encoder or old.encoder):
         return
     new = replace(old, encoder=encoder, width=encoder.width, generation=old.generation + 1)

@@ -1,7 +1,6 @@
 """The imports so far, and undoing one as a whole."""
 
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -70,18 +69,17 @@ def _revert_labels(tx: Transaction, changes: Sequence[Change], imported_at: floa
     reverted = 0
     for question in questions.read(tx):
         present = decisions.read(tx, question)
-        by_origin: dict[tuple[float, Choice], dict[int, list[int]]] = defaultdict(dict)
-        examples = []
+        earlier, examples = {}, []
         for change in changes:
             now = present.get(change.item, Decision([], imported_at))
             if change.question == question.id and (now.ids, now.time) == (change.after, imported_at):
                 before = change.before or {"ids": [], "time": imported_at, "examples": []}
-                choice = Choice(before.get("choice", Choice.UNKNOWN))  # recorded since format 4
-                by_origin[before["time"], choice][change.item] = before["ids"]
+                choice = before.get("choice", Choice.UNKNOWN)  # recorded since format 4
+                earlier[change.item] = Decision(before["ids"], before["time"], choice)
                 examples += [Example(change.item, question.id, label) for label in before["examples"]]
-        for (decided_at, choice), labels in by_origin.items():
-            decisions.store(tx, question, labels, decided_at, choice)
-            reverted += len(labels)
+        if earlier:
+            decisions.put(tx, question, earlier)
+            reverted += len(earlier)
         for example in examples:
             decisions.set_example(tx, example, shown=True)
     return reverted

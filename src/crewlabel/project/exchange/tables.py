@@ -16,12 +16,12 @@ from crewlabel.formats.tables.writing import MACHINE_PREFIX, ChunkedTable, utc
 from crewlabel.library.tables import labelers_table, labels_table, with_probabilities
 from crewlabel.models.arrays import Floats, Ints, blocks
 from crewlabel.project.answers import question_named
-from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items.columns import stored_setup
+from crewlabel.project.folder.storage import ProjectStorage, stored_setup
 from crewlabel.project.review.frozen_labels import frozen_labels
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.results import ESTIMATES, FreshResults, MachineLabels
 from crewlabel.store import items, people, project_row, votes
+from crewlabel.store.lease_states import LeaseState
 from crewlabel.store.unfinished_imports import reading_whole
 
 TABLES = ("labels", "votes", "labelers", "pay")
@@ -92,8 +92,8 @@ def _pay(project: ProjectStorage) -> pd.DataFrame:
         settings = Settings(**project_row.read(tx).settings)
         work = votes.work_by_labeler(tx)
         crowd = people.read_all(tx)
-        skips = votes.skips_by_labeler(tx)
-        late = votes.late_by_labeler(tx)
+        skips = votes.count_by_labeler(tx, LeaseState.SKIPPED)
+        late = votes.count_by_labeler(tx, LeaseState.LATE)
 
     def row(person: people.Labeler) -> tuple[object, ...]:
         first_vote, last_vote = map(utc, work[person.id]) if person.id in work else (None, None)

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -21,12 +21,12 @@ from crewlabel.formats.locations import folder_of
 from crewlabel.models.arrays import blocks
 from crewlabel.project.folder.building import building, check_empty
 from crewlabel.project.folder.health import LEAST_FREE
-from crewlabel.project.folder.storage import SQLITE_FILE, ProjectStorage, Setup, new_manifest, vector_file
+from crewlabel.project.folder.storage import SQLITE_FILE, ProjectStorage, new_manifest, stored_setup, vector_file
 from crewlabel.project.items.file_paths import UPLOADS, is_uploaded
 from crewlabel.project.items.missing_features import features_lost
 from crewlabel.project.sharing.handing_over import hand_over
 from crewlabel.project.sharing.object_store import new_store
-from crewlabel.store import dumping, items, project_row, versions
+from crewlabel.store import dumping, items, versions
 from crewlabel.store.engine.database import Database, Transaction
 
 FORMAT = 1
@@ -42,11 +42,9 @@ def back_up(project: ProjectStorage, path: Path) -> list[str]:
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         with project.database.reading() as tx:
-            for name, lines in dumping.dump(tx):
-                with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as member:
-                    member.writelines(lines)
+            write_tables(archive, dumping.dump(tx))
             n_items = items.count(tx)
-            setup = Setup.from_json(project_row.read_setup(tx))
+            setup = stored_setup(tx)
             files = dict(items.file_paths(tx))
         uploaded = _write_uploads(project, files, archive)
         outside, vectors = len(files) - len(uploaded), project.vectors_of(setup.generation, setup.width)
@@ -105,7 +103,7 @@ def restore(
             uid = about["id"] if votes else secrets.token_hex(8)
             manifest = new_manifest(uid, database_url, own_store)
             with building(folder, manifest), closing(database), database.migrating() as tx:
-                dumping.load(tx, about["database"], lambda table: _lines(archive, table))
+                dumping.load(tx, about["database"], lambda table: table_lines(archive, table))
                 if not votes:
                     dumping.forget_work(tx, uid)
                 if readable is not None:
@@ -118,7 +116,7 @@ def restore(
 
 
 def _check_readable(tx: Transaction, folder: Path, readable: Sequence[Path]) -> None:
-    encoder = Setup.from_json(project_row.read_setup(tx)).encoder
+    encoder = stored_setup(tx).encoder
     if encoder and encoder.name not in (*ENCODERS, *declared_encoders()):
         raise InputError(
             f"The backup's encoder is {encoder.name}, which this server may not load. "
@@ -153,20 +151,26 @@ def _about(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
     """Return a backup's description of itself, or raise InputError if its format is too new."""
     about: dict[str, Any] = json.loads(archive.read(_ABOUT))
     if about["crewlabel_backup"] > FORMAT or about["database"] > versions.VERSION:
-        raise InputError(
-            f"{path} has format {about['crewlabel_backup']}.{about['database']}, and this crewlabel reads up to "
-            f"format {FORMAT}.{versions.VERSION}. Upgrade crewlabel."
-        )
+        found = f"{about['crewlabel_backup']}.{about['database']}"
+        raise InputError(versions.too_new(path, found, f"{FORMAT}.{versions.VERSION}"))
     return about
 
 
-def _lines(archive: zipfile.ZipFile, table: str) -> Iterator[bytes]:
-    with archive.open(f"tables/{table}.jsonl") as member:
+def write_tables(archive: zipfile.ZipFile, tables: Iterable[tuple[str, Iterable[bytes]]]) -> None:
+    """Add dumped tables to a backup."""
+    for name, lines in tables:
+        with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as member:
+            member.writelines(lines)
+
+
+def table_lines(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    """Yield the lines of one of a backup's tables."""
+    with archive.open(f"tables/{name}.jsonl") as member:
         yield from member
 
 
 def _restore_files(tx: Transaction, archive: zipfile.ZipFile, about: dict[str, Any], folder: Path) -> None:
-    vectors = vector_file(folder, Setup.from_json(project_row.read_setup(tx)))
+    vectors = vector_file(folder, stored_setup(tx))
     uploads = (folder / UPLOADS).resolve()
     ready = np.frombuffer(archive.read("encoded.i64"), "<i8")
     with archive.open("features.f32") as member:

@@ -35,11 +35,13 @@ from crewlabel.project.sharing.handing_over import hand_over
 from crewlabel.project.sharing.object_store import new_store
 from crewlabel.questions import QUESTION_KINDS
 from crewlabel.store import project_row, questions, versions
+from crewlabel.store.engine.bulk import larger_cache
 from crewlabel.store.engine.database import Database
-from crewlabel.store.engine.page_cache import make_room_for
 from crewlabel.strategies import DEFAULT_STRATEGY, make_strategy
 
 NO_ENCODER = "none"  # as the encoder: the items get no features
+_CACHE_PER_ITEM = 110  # bytes in the two indexes of the random keys, with room for pages that only pass through
+_LARGEST_CACHE = 1_200_000_000
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,8 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
             if isinstance(plan.items, Upload):
                 source = _linked_into(folder, plan.items, source)
             check_room(tx, source)
-            make_room_for(tx, len(source.items))
-            added = store_source(tx, vector_file(folder, setup), source)
+            with larger_cache(tx, min(len(source.items) * _CACHE_PER_ITEM, _LARGEST_CACHE)):
+                added = store_source(tx, vector_file(folder, setup), source)
             add_default_machine(tx, setup)
             if store:
                 hand_over(tx, folder, store, database)

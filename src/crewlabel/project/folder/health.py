@@ -29,7 +29,8 @@ def problems(project: ProjectStorage) -> list[Problem]:
 
 def check_serving(project: ProjectStorage) -> None:
     """Raise Unavailable unless the database answers and votes can be stored."""
-    project.ping()
+    with project.database.reading() as tx:
+        project_row.read(tx)
     if problem := cannot_write(project):
         raise Unavailable(problem)
 

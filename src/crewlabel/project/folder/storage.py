@@ -13,11 +13,11 @@ from crewlabel.engine.question import Question
 from crewlabel.errors import CrewlabelError, InputError
 from crewlabel.project.folder.vectors import VectorFile
 from crewlabel.project.sharing.files import FolderFiles, SharedFiles, content_of
-from crewlabel.project.sharing.notices import Notices
 from crewlabel.project.sharing.object_store import ObjectStore
 from crewlabel.project.sharing.stored_vectors import StoredVectors
 from crewlabel.store import project_row, questions, versions
-from crewlabel.store.engine.database import Database
+from crewlabel.store.engine.database import Database, Transaction
+from crewlabel.store.notices import Notices
 from crewlabel.store.unfinished_imports import take_back_abandoned
 
 FORMAT = 1  # of the folder; the database has a version of its own
@@ -49,11 +49,12 @@ class Setup:
     shown_columns: list[str] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict)
 
-    @classmethod
-    def from_json(cls, values: dict[str, Any]) -> Self:
-        """Return the setup that these stored values describe."""
-        encoder = values["encoder"] and EncoderSpec(**values["encoder"])
-        return cls(**{**values, "encoder": encoder, "generation": operator.index(values.get("generation", 0))})
+
+def stored_setup(tx: Transaction) -> Setup:
+    """Return the setup as the database has it."""
+    values = project_row.read_setup(tx)
+    encoder = values["encoder"] and EncoderSpec(**values["encoder"])
+    return Setup(**{**values, "encoder": encoder, "generation": operator.index(values.get("generation", 0))})
 
 
 class ProjectStorage:
@@ -81,7 +82,7 @@ class ProjectStorage:
             take_back_abandoned(self.database)
             with self.database.reading() as tx:
                 row = project_row.read(tx)
-                stored_setup = project_row.read_setup(tx)
+                self.setup = stored_setup(tx)
             if row.uid != manifest["id"]:
                 raise CrewlabelError(
                     f"The database {self.database.name} belongs to another project. "
@@ -91,7 +92,6 @@ class ProjectStorage:
             self.close()
             raise
         self.uid = row.uid
-        self._current = self._with_vectors(stored_setup)
         self._is_pinned = False
         self.question_cache = questions.QuestionCache()
         self.cached_results: tuple[object, Any] = None, None  # the snapshot that was read last, with its file's version
@@ -132,19 +132,15 @@ class ProjectStorage:
     def _newest(self) -> tuple[Setup, VectorFile]:
         if not self._is_pinned and self._announced_generation() > self._current[0].generation:
             with self.database.reading() as tx:
-                found = self._with_vectors(project_row.read_setup(tx))
-            if found[0].generation > self._current[0].generation:
-                self._current = found
+                found = stored_setup(tx)
+            if found.generation > self._current[0].generation:
+                self.setup = found
         return self._current
 
     def _announced_generation(self) -> int:
         with suppress(OSError, ValueError):
             return int(content_of(self.notices, GENERATION_FILE) or 0)
         return 0
-
-    def _with_vectors(self, stored_setup: dict[str, Any]) -> tuple[Setup, VectorFile]:
-        setup = Setup.from_json(stored_setup)
-        return setup, self.vectors_of(setup.generation, setup.width)
 
     @property
     def name(self) -> str:
@@ -162,11 +158,6 @@ class ProjectStorage:
         own = [self.folder / MANIFEST, *self.folder.glob(f"{SQLITE_FILE}*"), *self.vectors.folder.glob("*")]
         if output and output.resolve() in [path.resolve() for path in own]:
             raise InputError(f"{output} is part of the project, and would be lost. Name another file.")
-
-    def ping(self) -> None:
-        """Raise Unavailable unless the database answers."""
-        with self.database.reading() as tx:
-            project_row.read(tx)
 
     def close(self) -> None:
         """Close the connections to the database."""
@@ -200,10 +191,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest: dict[str, Any] = json.loads(path.read_bytes())
         if manifest["format"] > FORMAT:
-            raise CrewlabelError(
-                f"{folder} has format {manifest['format']}, and this crewlabel reads up to format {FORMAT}. "
-                "Upgrade crewlabel."
-            )
+            raise CrewlabelError(versions.too_new(folder, manifest["format"], FORMAT))
         return {"id": manifest["id"], "database": manifest["database"], "store": manifest.get("store")}
     except (FileNotFoundError, NotADirectoryError):
         raise InputError(f"There is no project in {folder}.", code="no_project") from None

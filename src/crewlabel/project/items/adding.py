@@ -12,7 +12,7 @@ from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
 from crewlabel.models.arrays import Mask, blocks
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.changing import start_reencoding
-from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.folder.storage import ProjectStorage, stored_setup
 from crewlabel.project.folder.vectors import VectorFile
 from crewlabel.project.items.columns import (
     CellChanges,
@@ -20,7 +20,6 @@ from crewlabel.project.items.columns import (
     columns_with,
     note_columns,
     read_columns,
-    stored_setup,
     unseen_differences,
 )
 from crewlabel.project.items.file_paths import as_stored
@@ -148,24 +147,24 @@ def _append(tx: Transaction, source: Source, matched: _Matched, part: slice) -> 
     first, positions = matched.first + part.start, matched.new[part]
     items.append(tx, [source.items[position] for position in positions], first)
     numbers = range(first, first + len(positions))
-    items.mark_copies(tx, {number: matched.copies[number] for number in numbers if number in matched.copies})
+    items.set_column(tx, "copy_of", {number: matched.copies[number] for number in numbers if number in matched.copies})
 
 
 def _finish(tx: Transaction, source: Source, matched: _Matched, encode_again: Callable[[], object]) -> Added:
     """Show the new items, and note the new places and other cells of known ones."""
     items.hide_from(tx, None)
-    items.relocate(tx, matched.moved)
+    items.set_column(tx, "content", matched.moved)
     note_columns(tx, source)
     changed = matched.cells.changed
-    items.set_fields(tx, {number: new.fields for number, (_, new) in changed.items()})
+    items.set_column(tx, "fields", {number: new.fields for number, (_, new) in changed.items()})
     shown, originals = items.shown_columns(tx), matched.copies
     if any(old.as_seen(shown) != new.as_seen(shown) for old, new in changed.values()):
         encode_again()
     if shown != matched.shown or changed:
-        items.mark_copies(tx, found := items.find_copies(tx))
+        items.set_column(tx, "copy_of", found := items.find_copies(tx))
         originals = originals | found
     else:
-        items.mark_copies(tx, {number: own for number, own in originals.items() if number < matched.first})
+        items.set_column(tx, "copy_of", {number: own for number, own in originals.items() if number < matched.first})
     if matched.new:
         project_row.note_new_work(tx)
     notes = [f"Noted a new place for {len(matched.moved):,} of the project's files."] if matched.moved else []

@@ -10,7 +10,7 @@ from crewlabel.errors import InputError, listing
 from crewlabel.formats.items.item_tables import MOST_OTHER_COLUMNS
 from crewlabel.project.answers import question_named
 from crewlabel.project.encoding.changing import start_reencoding
-from crewlabel.project.folder.storage import ProjectStorage, Setup
+from crewlabel.project.folder.storage import ProjectStorage, Setup, stored_setup
 from crewlabel.project.items.sources import Source
 from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.snapshots.results import live_labels
@@ -46,11 +46,6 @@ def read_columns(project: ProjectStorage) -> Columns:
     with project.database.reading() as tx:
         setup = stored_setup(tx)
     return Columns(setup.other_columns, setup.shown_columns, setup.roles)
-
-
-def stored_setup(tx: Transaction) -> Setup:
-    """Return the setup as the database has it."""
-    return Setup.from_json(project_row.read_setup(tx))
 
 
 def check_known(tx: Transaction, names: Sequence[str]) -> None:
@@ -138,7 +133,7 @@ def set_shown(tx: Transaction, names: Sequence[str]) -> bool:
     setup, shown = stored_setup(tx), list(dict.fromkeys(names))
     if shown != setup.shown_columns:
         project_row.change(tx, setup=asdict(replace(setup, shown_columns=shown)))
-        items.mark_copies(tx, items.find_copies(tx))
+        items.set_column(tx, "copy_of", items.find_copies(tx))
     return shown != setup.shown_columns
 
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from dataclasses import replace
 
-from crewlabel.project.items.columns import stored_setup
+from crewlabel.project.folder.storage import stored_setup
 from crewlabel.project.items.sources import Source
 from crewlabel.store import items
 from crewlabel.store.engine.database import Transaction

@@ -7,7 +7,6 @@ import numpy as np
 from crewlabel.errors import NotFound, Unavailable
 from crewlabel.formats.locations import UnreadableFile
 from crewlabel.items import ITEM_KINDS, Rendered
-from crewlabel.models.arrays import blocks
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.file_paths import as_found
 from crewlabel.project.items.missing_features import features_lost
@@ -59,6 +58,4 @@ def texts_of(project: ProjectStorage, names: list[str]) -> dict[str, str]:
     """Return the text of each named item, which is empty for most kinds."""
     with project.database.reading() as tx:
         numbers = list(items.numbers(tx, names).values())
-        return {
-            item.name: item.text for part in blocks(len(numbers), 1, 4096) for item in items.read(tx, numbers[part])
-        }
+        return {item.name: item.text for item in items.read_many(tx, numbers)}

@@ -65,7 +65,7 @@ def submit(
     def work(tx: Transaction) -> Receipt:
         locked = voting.lock(tx, labeler, lease)
         now = time.time()
-        asked = project.question_cache.read(tx, locked.revision)
+        asked = project.question_cache.read(tx, locked.lease.revision)
         sent = voting.Submission(
             seq, stored_answers(asked, answers), skip, "".join(filter(str.isprintable, " ".join(note.split())))
         )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from crewlabel.engine.question import Question
+from crewlabel.engine.question import Decision, Question
 from crewlabel.errors import InputError
 from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named, stored_answer
@@ -14,7 +14,7 @@ from crewlabel.project.review.auditing import store_audit_answers, withdraw_audi
 from crewlabel.project.review.decisions import numbers_by_name, store_decisions
 from crewlabel.questions import Answer
 from crewlabel.store import decisions, finishing, held_items, project_row, questions, queue_answers, reviewing, schema
-from crewlabel.store.decisions import Example
+from crewlabel.store.decisions import NO_DECISION, Example
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.queue_answers import StoredAnswer
 
@@ -71,8 +71,7 @@ def undo_answer(project: ProjectStorage, key: str) -> None:
         for question_id, (decision, examples), (made, _) in found.changes:
             question = asked[question_id]
             if _state(tx, question, found.item)[0] == made:
-                ids, decided_at, choice = decision or ([], 0, Choice.UNKNOWN)
-                decisions.store(tx, question, {found.item: ids}, decided_at, Choice(choice))
+                decisions.put(tx, question, {found.item: Decision(*decision or NO_DECISION)})
                 for id_ in examples:
                     decisions.set_example(tx, Example(found.item, question.id, id_), shown=True)
         queue_answers.store(tx, key, StoredAnswer(found.item, []), time.time())

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 from scipy.special import betaincinv
 
 from crewlabel.engine.labels import Labels
@@ -72,13 +73,16 @@ class Audit:
     proves: float | None = None
 
 
+_STORED_SCORES = TypeAdapter(list[QuestionScore])
+
+
 def audits_so_far(tx: Transaction) -> list[Audit]:
     """Return all of the project's audits, oldest first."""
     scope = project_row.read(tx).scope
     found = []
     for row in audits.read_all(tx):
         answers = audits.sample(tx, row.number).values()
-        scores = [_restored(**score) for score in row.scores or []]
+        scores = _STORED_SCORES.validate_python(row.scores or [])
         answered = sum(answer is not None for answer in answers)
         started, is_outdated = utc(row.started_at), row.scope != scope
         audit = Audit(row.number, row.state, is_outdated, started, row.votes, len(answers), answered, scores)
@@ -129,7 +133,7 @@ def delivering_audit(tx: Transaction) -> int | None:
     """
     row = project_row.read(tx)
     audit = _confirming_all(tx) if row.stopped else None
-    return audit.number if audit and audits.phase(tx, audit.number) == row.phase else None
+    return audit.number if audit and audits.read_all(tx)[audit.number - 1].phase == row.phase else None
 
 
 def _confirming_all(tx: Transaction) -> Audit | None:
@@ -149,7 +153,7 @@ def store_scores(tx: Transaction, number: int) -> None:
 def _follow_confidence(tx: Transaction, confidence: float) -> None:
     """Score the audits again whose bounds have another confidence."""
     for row in audits.read_all(tx):
-        if row.scores and _restored(**row.scores[0]).confidence != confidence:
+        if row.scores and _STORED_SCORES.validate_python(row.scores)[0].confidence != confidence:
             store_scores(tx, row.number)
 
 
@@ -201,10 +205,3 @@ def _recall(found: int, size: int) -> Score:
     low = float(betaincinv(found, size - found + 1, 0.025)) if found else 0.0
     high = float(betaincinv(found + 1, size - found, 0.975)) if found < size else 1.0
     return Score(size, size, found, found / size, low, high)
-
-
-def _restored(
-    question: str, overall: dict[str, Any], bound: float, confidence: float = 0.95, **by_class: dict[str, Any]
-) -> QuestionScore:
-    scores = {kind: {name: Score(**own) for name, own in stored.items()} for kind, stored in by_class.items()}
-    return QuestionScore(question, Score(**overall), bound, **scores, confidence=confidence)

@@ -80,12 +80,12 @@ def start_audit(project: ProjectStorage, fresh: FreshResults, size: int) -> Audi
     frozen = freeze(results.labels)
     sample = np.random.default_rng().choice(pool, size, replace=False)  # no seed: nobody may foresee it
     with project.database.writing() as tx:
-        project_row.read(tx, lock=True)
+        phase = project_row.read(tx, lock=True).phase
         if number := audits.open_number(tx):
             raise InputError(f"Audit {number} is still open. Finish or abandon it first.")
         n_votes = sum(person.votes for person in people.read_all(tx))
         n_rounds = finishing.count_rounds(tx, questions.read(tx))
-        row = audits.AuditRow(len(audits.read_all(tx)) + 1, "open", scope, time.time(), n_votes, n_rounds)
+        row = audits.AuditRow(len(audits.read_all(tx)) + 1, "open", scope, time.time(), n_votes, n_rounds, phase)
         audits.start(tx, row, frozen, sample.tolist())
         return audits_so_far(tx)[-1]
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from crewlabel.engine.labels import Labels
-from crewlabel.engine.question import Question
+from crewlabel.engine.question import Decision, Question
 from crewlabel.errors import InputError, NotFound, counted, listing
 from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named, stored_answer
@@ -21,7 +21,7 @@ from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.snapshots.results import live_labels
 from crewlabel.questions import Answer
 from crewlabel.store import audits, decisions, finishing, items, project_row, questions, reviewing, votes
-from crewlabel.store.decisions import Example
+from crewlabel.store.decisions import NO_DECISION, Example
 from crewlabel.store.engine.database import Transaction
 
 Action = Literal["label", "add-class", "drop-class", "confirm", "take-back", "example", "dismiss", "remove", "put-back"]
@@ -249,12 +249,8 @@ def _write_states(
             item: new for item, own in after.items() if (new := getattr(own, field)) != getattr(before[item], field)
         }
 
-    by_origin: dict[tuple[float, int], dict[int, list[int]]] = defaultdict(dict)
-    for item, decision in differing("decision").items():
-        ids, decided_at, choice = decision or ([], 0, Choice.UNKNOWN)
-        by_origin[decided_at, choice][item] = ids
-    for (decided_at, choice), labels in by_origin.items():
-        decisions.store(tx, question, labels, decided_at, Choice(choice))
+    if decided := differing("decision"):
+        decisions.put(tx, question, {item: Decision(*own or NO_DECISION) for item, own in decided.items()})
     for item, state in after.items():
         for id_ in {*before[item].examples, *state.examples}:
             decisions.set_example(tx, Example(item, question.id, id_), shown=id_ in state.examples)

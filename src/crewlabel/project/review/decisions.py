@@ -63,7 +63,7 @@ def set_examples(
     On a single-choice question, an example also gets that class as the owner's label.
     """
     with project.database.writing() as tx:
-        numbers = _numbers(tx, names)
+        numbers = sorted(numbers_by_name(tx, names).values())
         question = question_named(questions.read(tx), question_name)
         (id_,) = stored_answer(question, label)
         if shown:
@@ -96,7 +96,7 @@ def set_removed(project: ProjectStorage, names: Sequence[str], *, removed: bool)
     """
     with project.database.writing(slow=True) as tx:
         project_row.advance(tx)
-        store_removed(tx, _numbers(tx, names), removed=removed)
+        store_removed(tx, sorted(numbers_by_name(tx, names).values()), removed=removed)
 
 
 def store_removed(tx: Transaction, numbers: Sequence[int], *, removed: bool) -> None:
@@ -119,10 +119,6 @@ def check_not_removed(tx: Transaction, numbers: Iterable[int]) -> None:
             code="removed_item",
             values=names,
         )
-
-
-def _numbers(tx: Transaction, names: Sequence[str]) -> list[int]:
-    return sorted(numbers_by_name(tx, names).values())
 
 
 def numbers_by_name(tx: Transaction, names: Sequence[str]) -> dict[str, int]:

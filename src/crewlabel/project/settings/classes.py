@@ -1,7 +1,7 @@
 """Changing a question's classes. Votes keep what was said, so most changes can be undone."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -179,18 +179,6 @@ def delete_class(project: ProjectStorage, question_name: str | None, name: str) 
                     f"The question {other.name!r} is asked only after {name!r}. Merge or retire it instead."
                 )
         classes.take_out_of_use(tx, question, name, ClassState.DELETED)
-
-
-CLASS_CHANGES: dict[str, Callable[..., None]] = {
-    "add": add_class,
-    "rename": rename_class,
-    "merge": merge_class,
-    "split": split_class,
-    "retire": retire_class,
-    "delete": delete_class,
-    "describe": describe_class,
-    "none-of-these": allow_none,
-}
 
 
 @contextmanager

@@ -1,15 +1,28 @@
-"""Inserting and finding many rows at the driver's own speed. Values are plain, so JSON must come as its text."""
+"""Working on many rows at once. Inserts go straight to the driver, so JSON must come to them as its text."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import Table
+from sqlalchemy import Executable, Table
 
 from crewlabel.store.engine.database import Transaction
 
 Columns = Mapping[str, Sequence[Any]]  # equally many values for each of a table's columns, by name
+Value = TypeVar("Value")
 _ROWS_AT_ONCE = 1000
+_MOST_PARAMETERS = 10_000  # of one statement
+
+
+def batched(values: Sequence[Value]) -> Iterator[Sequence[Value]]:
+    """Yield the values in order, in parts that one statement can take as its parameters."""
+    return (values[start : start + _MOST_PARAMETERS] for start in range(0, len(values), _MOST_PARAMETERS))
+
+
+def execute_each(tx: Transaction, statement: Executable, rows: Iterable[Mapping[str, Any]]) -> None:
+    """Run a statement with the parameters of each row. Unlike `execute`, this does nothing if there are no rows."""
+    for batch in batched(list(rows)):
+        tx.execute(statement, batch)
 
 
 def insert_rows(tx: Transaction, table: Table, columns: Sequence[str], rows: Iterable[tuple[Any, ...]]) -> None:

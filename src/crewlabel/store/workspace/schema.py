@@ -143,3 +143,7 @@ log = Table(
     Column("change", Text, nullable=False),
     Index("log_by_project", "project", "id"),
 )
+
+
+# The tables that a backup holds. A restored workspace has nobody signed in, and no link that may have been used since.
+BACKED_UP = [table for table in metadata.sorted_tables if table not in (account_tokens, attempts, role_links)]

@@ -8,6 +8,7 @@ from sqlalchemy.schema import CreateSchema, DropSchema
 
 from crewlabel.errors import CrewlabelError, InputError, listing
 from crewlabel.store.engine.database import Transaction
+from crewlabel.store.versions import too_new
 from crewlabel.store.workspace.schema import VERSION, metadata, workspace
 
 _SCHEMA_OPTION = "-csearch_path="
@@ -40,10 +41,7 @@ def checked_row(tx: Transaction, name: str) -> WorkspaceRow:
     if not inspect(tx).has_table(workspace.name):
         raise CrewlabelError(f"The database {name} holds no workspace. Restore it, or correct its address.")
     if (version := tx.execute(select(workspace.c.version)).scalar_one()) > VERSION:
-        raise CrewlabelError(
-            f"The database {name} has format {version}, and this crewlabel reads up to format {VERSION}. "
-            "Upgrade crewlabel."
-        )
+        raise CrewlabelError(too_new(f"The database {name}", version, VERSION))
     return read(tx)
 
 

@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from crewlabel.store import sharing
+from sqlalchemy import delete, select
+from sqlalchemy.dialects import postgresql
+
 from crewlabel.store.engine.database import Database
+from crewlabel.store.schema import notices
 
 
 class Notices:
@@ -19,21 +22,23 @@ class Notices:
     @contextmanager
     def writing(self, name: str) -> Iterator[BinaryIO]:
         yield (file := io.BytesIO())
+        values = {"content": file.getvalue(), "written_at": time.time()}
+        new = postgresql.insert(notices).values(name=name, **values)
         with self._database.writing() as tx:
-            sharing.write_notice(tx, name, file.getvalue(), time.time())
+            tx.execute(new.on_conflict_do_update(index_elements=[notices.c.name], set_=values))
 
     def open(self, name: str) -> BinaryIO:
         with self._database.autocommit() as tx:
-            content = sharing.read_notice(tx, name)
+            content = tx.scalar(select(notices.c.content).where(notices.c.name == name))
         if content is None:
             raise FileNotFoundError(name)
         return io.BytesIO(content)
 
     def listing(self, folder: str) -> dict[str, float]:
         with self._database.autocommit() as tx:
-            times = sharing.notice_times(tx)
-        return {name.rpartition("/")[2]: at for name, at in times.items() if name.rpartition("/")[0] == folder}
+            times = tx.execute(select(*notices.c["name", "written_at"])).all()
+        return {name.rpartition("/")[2]: at for name, at in times if name.rpartition("/")[0] == folder}
 
     def delete(self, name: str) -> None:
         with self._database.writing() as tx:
-            sharing.delete_notice(tx, name)
+            tx.execute(delete(notices).where(notices.c.name == name))
