@@ -56,7 +56,7 @@ class Crowd:
                 answer = right(asked[-1])
                 if self.rng.random() < ERROR:
                     answer = str(self.rng.choice([each for each in options if each != answer]))
-                labeling.vote(storage, labeler, lease.name, {"label": answer})
+                labeling.submit(storage, labeler, lease.name, {"label": answer})
         self.refitter.refit()
         return asked
 

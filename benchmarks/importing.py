@@ -54,7 +54,7 @@ def waits_during(inputs: Path, command: str, file: str) -> tuple[float, list[flo
             while other.poll() is None:
                 start = time.perf_counter()
                 (lease,) = labeling.claim(project, labeler, 1).leases
-                labeling.vote(project, labeler, lease.name, {"label": "a"})
+                labeling.submit(project, labeler, lease.name, {"label": "a"})
                 waits.append(time.perf_counter() - start)
                 time.sleep(0.2)
     assert other.returncode == 0

@@ -41,7 +41,7 @@ class Release:
             with self.project.database.reading() as tx:
                 item = items.by_key(tx, lease.key)[0]
             label = (item + (self.random.random() < ERROR) * self.random.randrange(1, CLASSES)) % CLASSES
-            self.labeling.vote(self.project, labeler, lease.name, {"label": str(label)})
+            self.labeling.submit(self.project, labeler, lease.name, {"label": str(label)})
 
     def start(self) -> None:
         """Everybody is at work from here on, and the pool is prepared."""

@@ -36,7 +36,7 @@ def work(project: Project, truth: pd.Series, seed: int) -> None:
         for who, lease in leases:
             others = [name for name in classes if name != right[lease.key]]
             answer = str(rng.choice(others)) if rng.random() < ERROR else right[lease.key]
-            labeling.vote(storage, who, lease.name, {"label": answer})
+            labeling.submit(storage, who, lease.name, {"label": answer})
         left = left - len(leases) if leases else 0
 
 

@@ -162,7 +162,7 @@ def timed_refits(folder: Path, n_labelers: int) -> tuple[float, float, float, fl
                 for lease in labeling.claim(project, labeler, 1).leases:
                     with project.database.reading() as tx:
                         right = str(items.by_key(tx, lease.key)[0] % CLASSES)
-                    labeling.vote(project, labeler, lease.name, {"label": right})
+                    labeling.submit(project, labeler, lease.name, {"label": right})
     return times[0], np.median(times[1:]), peak_megabytes("self"), np.mean(labels.label == labels.items % CLASSES)
 
 

@@ -91,7 +91,7 @@ def invitations() -> Iterator[str]:
                 (lease,) = labeling.claim(project, labeler, 1).leases
                 with project.database.reading() as tx:
                     right = str(items.by_key(tx, lease.key)[0] % CLASSES)
-                labeling.vote(project, labeler, lease.name, {"label": right})
+                labeling.submit(project, labeler, lease.name, {"label": right})
             refitter, found = Refitter(project), {}
             for count in (0, INVITED // 100, INVITED):
                 invite(project, [f"guest {number}" for number in range(count)])

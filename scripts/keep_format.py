@@ -60,13 +60,13 @@ def cast_votes(project: ProjectStorage, scratch: Path) -> dict[str, str]:
         *leases, skipped, undone = labeling.claim(project, labeler, 14).leases
         for lease in leases:
             right = true_class(names[lease.key])
-            labeling.vote(project, labeler, lease.name, {"label": "fowl" if labeler == 3 else right})
+            labeling.submit(project, labeler, lease.name, {"label": "fowl" if labeler == 3 else right})
             if labeler != 3:
                 answers = {"label": right, "tags": ["round", "red"] * (right == "cat")}
-                labeling.vote(project, labeler, lease.name, answers, seq=2)
-        labeling.vote(project, labeler, skipped.name, {}, skip="broken" if labeler == 0 else "unsure")
-        labeling.vote(project, labeler, undone.name, {"label": "dog"})
-        labeling.vote(project, labeler, undone.name, {}, seq=2)
+                labeling.submit(project, labeler, lease.name, answers, seq=2)
+        labeling.submit(project, labeler, skipped.name, {}, skip="broken" if labeler == 0 else "unsure")
+        labeling.submit(project, labeler, undone.name, {"label": "dog"})
+        labeling.submit(project, labeler, undone.name, {}, seq=2)
     (scratch / "votes.csv").write_text("item,labeler,label,question\ni000.jpg,imported,cat,label\n")
     import_votes(project, [scratch / "votes.csv"])
     (scratch / "labels.csv").write_text("item,label,question\ni001.jpg,dog,label\n")

@@ -49,7 +49,7 @@ def test_while_mending_the_keys_answer_the_doubtful_question_and_later_is_rememb
     project = served(12, questions=[QuestionPlan("size", ["small", "large"])])
     for number, labeler in enumerate(join(project, "ann", "bob", "cy", "dan")):
         for lease in labeling.claim(project, labeler, 12).leases:
-            labeling.vote(project, labeler, lease.name, {"label": "cat", "size": ["small", "large"][number % 2]})
+            labeling.submit(project, labeler, lease.name, {"label": "cat", "size": ["small", "large"][number % 2]})
     refit(project)
     page = visit(owner_link(project))
     go(page, "Queue")

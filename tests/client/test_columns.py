@@ -82,7 +82,7 @@ def test_copies_are_asked_about_once_and_share_votes(tmp_path, database_url, wit
             refit(storage)
         leases = {names_by_key(storage)[each.key]: each.name for each in labeling.claim(storage, ann, 9).leases}
         assert set(leases) == {"a", "b"}
-        labeling.vote(storage, ann, leases["a"], {"label": "y"})
+        labeling.submit(storage, ann, leases["a"], {"label": "y"})
         project.import_votes(pd.DataFrame({"item": ["c", "d"], "labeler": "bob", "label": "y"}))
         project.remove("a")
         assert (

@@ -77,7 +77,7 @@ def test_bonuses_for_prolific(create, warned, tmp_path):
     with Project.open(tmp_path / "job") as local:
         for person, count in zip(join(local.storage, *ids, "ann"), [3, 2, 0, 1], strict=True):
             for lease in labeling.claim(local.storage, person, count).leases if count else ():
-                labeling.vote(local.storage, person, lease.name, {"label": CLASSES[0]})
+                labeling.submit(local.storage, person, lease.name, {"label": CLASSES[0]})
     with pytest.raises(InputError, match="needs a price"):
         exported(project, "pay", "prolific")
     project.settings(price=0.035)

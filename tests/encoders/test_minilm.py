@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-from support.crew import decide, labels_of, worker_of
+from support.crew import add_items, decide, labels_of, worker_of
 from support.data import write_photos
 
 from crewlabel.errors import InputError
 from crewlabel.project.exchange.predicting import predict
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items.adding import add_items
 from crewlabel.worker.encoding import encode_waiting
 
 FOOD = ["Boil the pasta, then add sauce", "This soup needs more salt", "Bake the bread for an hour", "Fry the onions"]

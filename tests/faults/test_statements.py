@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 from sqlalchemy import exc
-from support.crew import join, live_votes, vote_rightly
+from support.crew import add_items, join, live_votes, vote_rightly
 from support.data import write_items
 from support.statements import after_each_statement
 from support.stored import everything
@@ -13,7 +13,6 @@ from support.stored import everything
 from crewlabel.errors import Unavailable
 from crewlabel.project.exchange.import_log import undo_import
 from crewlabel.project.exchange.importing import import_votes
-from crewlabel.project.items.adding import add_items
 from crewlabel.project.labelers import labeling
 from crewlabel.project.labelers.pausing import pause
 
@@ -31,7 +30,7 @@ def test_a_failure_of_any_statement_changes_nothing(make_project, tmp_path, name
     change = {
         "add": lambda: add_items(project, *more),
         "claim": lambda: labeling.claim(project, ann, 2),
-        "vote": lambda: labeling.vote(project, ann, lease.name, {"label": "cat"}),
+        "vote": lambda: labeling.submit(project, ann, lease.name, {"label": "cat"}).counted,
         "import": lambda: import_votes(project, [tmp_path / "votes.csv"]),
         "undo": lambda: undo_import(project, 1),
         "pause": lambda: pause(project, ["ann"]),

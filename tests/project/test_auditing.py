@@ -1,10 +1,9 @@
 import pytest
-from support.crew import join, labels_of, table_of, vote_rightly, worker_of
+from support.crew import add_items, join, labels_of, table_of, vote_rightly, worker_of
 from support.data import true_class, write_items
 
 from crewlabel.errors import InputError
 from crewlabel.project.exchange.importing import read_audit_answers
-from crewlabel.project.items.adding import add_items
 from crewlabel.project.labelers import labeling
 from crewlabel.project.review import auditing, gallery
 from crewlabel.project.review.decisions import set_removed

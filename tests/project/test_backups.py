@@ -3,7 +3,16 @@ import threading
 import zipfile
 
 import pytest
-from support.crew import at_once, crowd_with_a_contrarian, join, live_votes, table_of, vote_rightly, worker_of
+from support.crew import (
+    add_items,
+    at_once,
+    crowd_with_a_contrarian,
+    join,
+    live_votes,
+    table_of,
+    vote_rightly,
+    worker_of,
+)
 from support.data import true_class, write_items, write_photos
 
 from crewlabel.errors import InputError
@@ -12,7 +21,6 @@ from crewlabel.project.folder.backups import back_up, restore
 from crewlabel.project.folder.checking import check
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items import adding_uploads
-from crewlabel.project.items.adding import add_items
 from crewlabel.project.labelers.invitations import identify, invite
 from crewlabel.project.labelers.pausing import read_report
 from crewlabel.project.review import auditing

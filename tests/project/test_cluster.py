@@ -57,8 +57,8 @@ def test_encoding_and_studies_give_the_same_results_although_workers_die(dask, t
         CliRunner().invoke(app, ["study", *options, "-o", str(tmp_path / name), *more], catch_exceptions=False)
         return (tmp_path / name / "results.csv").read_text()
 
-    local, keep = study("local", "--jobs", "1"), running._keep
-    monkeypatch.setattr(running, "_keep", lambda *done: workers[1].kill() or keep(*done))
+    local, keep = study("local", "--jobs", "1"), running._save_trial
+    monkeypatch.setattr(running, "_save_trial", lambda *done: workers[1].kill() or keep(*done))
     assert study("remote", "--cluster", address) == local
     assert [worker.poll() for worker in workers] == [-9, -9, None]
 

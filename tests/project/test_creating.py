@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.crew import names_by_key
+from support.crew import add_items, names_by_key
 from support.data import CLASSES, write_items, write_photos
 from support.ports import free_port
 
@@ -10,7 +10,6 @@ from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.folder.vectors import VectorFile
 from crewlabel.project.items import limit
-from crewlabel.project.items.adding import add_items
 from crewlabel.web.server import serving
 
 

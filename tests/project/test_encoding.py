@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.crew import at_once, eventually, join, labels_of, vote_rightly
+from support.crew import add_items, at_once, eventually, join, labels_of, vote_rightly
 from support.data import CLASSES, write_photos
 from support.servers import running_worker
 
@@ -12,7 +12,6 @@ from crewlabel.items import ITEM_KINDS
 from crewlabel.project.encoding import chunks
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items.adding import add_items
 from crewlabel.project.status import read_status
 from crewlabel.worker import encoding
 from crewlabel.worker.refit import Refitter

@@ -72,7 +72,7 @@ def test_a_vote_cast_in_the_project_outranks_an_imported_one(make_project, bring
         (expired,) = leases.claim(tx, ann, 1, 0, 10).leases
     labeling.claim(project, *join(project, "bob"), 1)
     assert bring(project, "i000,ann,dog").new == 1
-    assert labeling.vote(project, ann, expired.name, {"label": "cat"})
+    assert labeling.submit(project, ann, expired.name, {"label": "cat"}).counted
     assert "Left out votes on 'i000'" in bring(project, "i000,ann,dog").warnings[0]
     assert live_votes(project) == [("ann", "cat", True)]
 

@@ -104,7 +104,7 @@ def test_a_table_in_parts_is_the_same_table(project_maker, monkeypatch, what, qu
     project = project_maker(9, questions=[QuestionPlan("tags", ["a", "b"], kind="multi_label")])
     (ann,) = join(project, "ann")
     for number, lease in enumerate(labeling.claim(project, ann, 6).leases):
-        labeling.vote(project, ann, lease.name, {"label": "cat", "tags": ["a"] * (number > 3)})
+        labeling.submit(project, ann, lease.name, {"label": "cat", "tags": ["a"] * (number > 3)})
 
     def written(format_name):
         write_table(table_of(project, what, question), file := io.BytesIO(), format_name)

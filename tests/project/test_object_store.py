@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 from s3fs import S3FileSystem
-from support.crew import content, eventually, join, labels_of, refit, vote_rightly
+from support.crew import add_items, content, eventually, join, labels_of, refit, vote_rightly
 from support.data import CLASSES, true_class, write_items, write_photos
 from support.ports import free_port
 from support.processes import Server
@@ -27,7 +27,6 @@ from crewlabel.project.folder.checking import check
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.folder.storage import MANIFEST, ProjectStorage, read_manifest
 from crewlabel.project.items import adding_uploads
-from crewlabel.project.items.adding import add_items
 from crewlabel.project.labelers import labeling
 from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.status import read_status

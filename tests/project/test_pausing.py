@@ -89,11 +89,11 @@ def test_what_a_paused_labeler_still_sends_is_stored_and_the_counts_stay_right(m
     project = make_project(6, cap=1)
     (ann,) = join(project, "ann")
     voted, late, skipped = labeling.claim(project, ann, 3).leases
-    labeling.vote(project, ann, voted.name, {"label": "cat"})
+    labeling.submit(project, ann, voted.name, {"label": "cat"})
     pause(project, ["ann"])
-    assert labeling.vote(project, ann, late.name, {"label": "dog"})
-    labeling.vote(project, ann, skipped.name, {}, skip="unsure")
-    labeling.vote(project, ann, voted.name, {}, seq=2)
+    assert labeling.submit(project, ann, late.name, {"label": "dog"}).counted
+    labeling.submit(project, ann, skipped.name, {}, skip="unsure")
+    labeling.submit(project, ann, voted.name, {}, seq=2)
     (tmp_path / "votes.csv").write_text(f"item,labeler,label\n{names_by_key(project)[skipped.key]},ann,bird\n")
     import_votes(project, [tmp_path / "votes.csv"])
     assert live_votes(project) == [("ann", "dog", True), ("ann", "bird", True)]

@@ -42,7 +42,7 @@ def truth(name):
 def vote(project, labeler, count, answers=truth):
     names = names_by_key(project)
     for lease in labeling.claim(project, labeler, count).leases:
-        labeling.vote(project, labeler, lease.name, answers(names[lease.key]))
+        labeling.submit(project, labeler, lease.name, answers(names[lease.key]))
 
 
 @pytest.mark.parametrize("strategy", ["pooled", "cal"])

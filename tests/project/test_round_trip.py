@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.crew import (
+    add_items,
     at_once,
     export_as,
     join,
@@ -25,7 +26,6 @@ from crewlabel.formats.tables.writing import write_table
 from crewlabel.project.exchange.importing import import_votes
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items.adding import add_items
 from crewlabel.project.labelers import labeling
 from crewlabel.project.status import read_status
 
@@ -51,7 +51,7 @@ def test_exported_votes_give_a_new_project_the_same_votes_and_labels(tmp_path_fa
         numbers = join(first, *PEOPLE)
         for person, answer in cast:
             (lease,) = labeling.claim(first, numbers[person], 1).leases
-            labeling.vote(first, numbers[person], lease.name, {"label": answer})
+            labeling.submit(first, numbers[person], lease.name, {"label": answer})
         with (folder / "votes").open("wb") as file:
             write_table(table_of(first, "votes").whole(), file, format_name)
         import_votes(second, [folder / "votes"])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from s3fs import S3FileSystem
-from support.crew import content, join
+from support.crew import add_items, content, join
 from support.data import CLASSES, write_photos
 from support.seaweed import throwaway_store
 from typer.testing import CliRunner
@@ -19,7 +19,6 @@ from crewlabel.formats.locations import open_file
 from crewlabel.project.folder.checking import check
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items.adding import add_items
 from crewlabel.project.labelers import labeling
 from crewlabel.worker.encoding import encode_waiting
 
@@ -58,7 +57,7 @@ def test_a_project_on_photos_in_a_bucket(store, tmp_path, monkeypatch):
         leases = labeling.claim(project, ann, 4).leases
         for lease in leases:
             assert Image.open(io.BytesIO(content(project, ann, lease.key))).size == (160, 120)
-        labeling.vote(project, ann, leases[0].name, {"label": "a"})
+        labeling.submit(project, ann, leases[0].name, {"label": "a"})
         crewlabel("export", project.folder, "--format", "folders", "-o", tmp_path / "out")
         assert len(list((tmp_path / "out").rglob("*.jpg"))) == 4
         assert check(project).problems == []

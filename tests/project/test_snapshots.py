@@ -2,11 +2,10 @@ import shutil
 
 import pytest
 from sqlalchemy import text
-from support.crew import join, labels_of, vote_rightly
+from support.crew import add_items, join, labels_of, vote_rightly
 from support.data import true_class
 
 from crewlabel.project.folder.checking import check
-from crewlabel.project.items.adding import add_items
 from crewlabel.project.status import read_status, worker_lag
 from crewlabel.worker.publishing import publish
 from crewlabel.worker.refit import Refitter

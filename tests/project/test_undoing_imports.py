@@ -36,7 +36,7 @@ def test_undoing_votes_puts_back_what_they_replaced_and_leaves_no_labeler_behind
     project = make_project(6, cap=2)
     (ann,) = join(project, "ann")
     (skipped,) = labeling.claim(project, ann, 1).leases
-    labeling.vote(project, ann, skipped.name, {}, skip="broken")
+    labeling.submit(project, ann, skipped.name, {}, skip="broken")
     import_votes(project, [sheet("item,labeler,label,counted,time", "i001,bob,cat,false,2024-05-01T10:00:00Z")])
     before, item = table_of(project, "votes").whole(), names_by_key(project)[skipped.key]
     second = import_votes(project, [sheet("item,labeler,label", "i001,bob,dog", "i002,cy,dog", f"{item},ann,cat")])

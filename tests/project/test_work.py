@@ -47,7 +47,7 @@ def test_the_owner_stops_and_reopens(make_project):
     (held,) = labeling.claim(project, ann, 1).leases
     stop(project)
     assert labeling.claim(project, bob, 1).state == "done"
-    assert labeling.vote(project, ann, held.name, {"label": "cat"})
+    assert labeling.submit(project, ann, held.name, {"label": "cat"}).counted
     reopen(project)
     assert labeling.claim(project, bob, 1).state == "working"
 

@@ -78,7 +78,7 @@ def test_votes_become_labels_a_model_and_an_audit(kind, storage, project, tmp_pa
     names = names_by_key(storage)
     for labeler in join(storage, "ann", "bob", "cy"):
         for lease in labeling.claim(storage, labeler, 20).leases:
-            labeling.vote(storage, labeler, lease.name, {"asked": kind.answer_of([true_class(names[lease.key])])})
+            labeling.submit(storage, labeler, lease.name, {"asked": kind.answer_of([true_class(names[lease.key])])})
     labels = project.labels(probabilities=True).set_index("item")
     truth = true_answers(kind, labels.index)
     assert labels["label"].tolist() == truth.tolist()
@@ -162,7 +162,7 @@ def test_an_answer_that_the_kind_refuses_gets_in_by_no_way(kind, storage, projec
     (lease,) = labeling.claim(storage, labeler, 1).leases
     project.decide({"i000": CLASSES[:2]})
     for way in (
-        lambda: labeling.vote(storage, labeler, lease.name, {"asked": CLASSES}),
+        lambda: labeling.submit(storage, labeler, lease.name, {"asked": CLASSES}).counted,
         lambda: project.decide({"i000": CLASSES}),
         lambda: project.import_votes(table),
         lambda: project.add_machine("mine", table.drop(columns="labeler")),

@@ -46,7 +46,7 @@ def assert_whole(project, kept):
     labeler = identify(project, expected["tokens"]["simulated-0"])
     (lease,) = labeling.claim(project, labeler.id, 1).leases
     assert content(project, labeler.id, lease.key).startswith(b"\xff\xd8")
-    assert labeling.vote(project, labeler.id, lease.name, {"tags": ["round"]}, seq=3)  # the class's former name
+    assert labeling.submit(project, labeler.id, lease.name, {"tags": ["round"]}, seq=3).counted  # a former name
     labels = labels_of(project).query("question == 'label'")
     assert labels["label"].tolist() == labels["item"].map(true_class).tolist()
     assert check(project).problems == []

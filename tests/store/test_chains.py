@@ -43,5 +43,5 @@ def test_a_claim_and_its_vote_take_seven_statements_on_postgresql(project_maker,
 
     with after_each_statement(statements.append):
         (lease,) = labeling.claim(project, ann, 1).leases
-        assert labeling.vote(project, ann, lease.name, {"label": "cat"})
+        assert labeling.submit(project, ann, lease.name, {"label": "cat"}).counted
     assert len(statements) == 7

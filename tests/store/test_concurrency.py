@@ -4,11 +4,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from support.crew import at_once, decide, join, labelers_of, labels_of, live_votes, names_by_key, table_of
+from support.crew import add_items, at_once, decide, join, labelers_of, labels_of, live_votes, names_by_key, table_of
 from support.data import CLASSES, write_items
 
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items.adding import add_items
 from crewlabel.project.labelers import labeling
 from crewlabel.project.labelers.invitations import invite
 from crewlabel.project.review import decisions
@@ -27,9 +26,9 @@ def restless_labeler(folder, labeler):
                 for seq in range(lease.seq + 1, lease.seq + 1 + rng.choice([0, 1, 1, 1, 2])):
                     answer = rng.choice([*CLASSES, *CLASSES, "undo", "skip"]).item()
                     answers = {"label": answer} if answer in CLASSES else {}
-                    counted = labeling.vote(
+                    counted = labeling.submit(
                         project, labeler, lease.name, answers, seq, "unsure" if answer == "skip" else None
-                    )
+                    ).counted
                     acknowledged[lease.name] = (f"p{labeler}", answer, counted)
     return [vote for vote in acknowledged.values() if vote[1] in CLASSES]
 
@@ -81,7 +80,7 @@ def test_a_vote_that_commits_after_a_later_one_still_moves_the_revision(project_
     anns, bobs = (labeling.claim(project, labeler, 1).leases[0].name for labeler in (ann, bob))
     with project.database.writing() as slow:
         voting.submit(slow, voting.lock(slow, ann, anns), voting.Submission(1, [[0, 0]]), 0, 10)
-        labeling.vote(project, bob, bobs, {"label": "dog"})
+        labeling.submit(project, bob, bobs, {"label": "dog"})
         assert labels_of(project)["votes"].sum() == 1
     assert labels_of(project)["votes"].sum() == 2
 

@@ -22,9 +22,9 @@ def test_votes_on_expired_leases_take_the_places_of_the_newest_open_ones(make_pr
     first = names(project, ann, 4)
     let_leases_expire(project)
     second = [name for name in names(project, ann, 4) if name not in first]
-    assert [labeling.vote(project, ann, name, CAT) for name in first[:3]] == [True] * 3
+    assert [labeling.submit(project, ann, name, CAT).counted for name in first[:3]] == [True] * 3
     assert len(names(project, ann, 4)) == 1 < len(second)
-    assert labeling.vote(project, ann, first[3], CAT)
+    assert labeling.submit(project, ann, first[3], CAT).counted
     assert (labeling.claim(project, ann, 4).state, live_votes(project)) == ("done", [("ann", "cat", True)] * 4)
 
 
@@ -33,9 +33,9 @@ def test_an_undone_skip_gets_its_place_back(make_project, limit):
     project = make_project(settings=limit)
     ann = sign_up(project, "ann")
     skipped, *others = names(project, ann, 4)
-    labeling.vote(project, ann, skipped, {}, 1, "unsure")
+    labeling.submit(project, ann, skipped, {}, 1, "unsure")
     assert len(names(project, ann, 4)) == 4
-    labeling.vote(project, ann, skipped, {}, 2)
+    labeling.submit(project, ann, skipped, {}, 2)
     assert names(project, ann, 4) == [skipped, *others]
 
 
@@ -55,7 +55,7 @@ def test_a_full_item_costs_no_open_lease(make_project):
     both = labeling.claim(project, ann, 2).leases
     let_leases_expire(project)
     (bobs,), (anns,) = labeling.claim(project, bob, 1).leases, labeling.claim(project, ann, 1).leases
-    assert not labeling.vote(project, ann, next(lease.name for lease in both if lease.key == bobs.key), CAT)
+    assert not labeling.submit(project, ann, next(lease.name for lease in both if lease.key == bobs.key), CAT).counted
     assert (read_status(project).open_leases, names(project, ann, 2)) == (2, [anns.name])
 
 
@@ -66,7 +66,7 @@ def test_late_work_has_its_own_column_and_counts_once_there_is_room(make_project
     let_leases_expire(project)
     for labeler, own in ((bob, names(project, bob, 2)), (ann, late)):
         for name in own:
-            labeling.vote(project, labeler, name, CAT)
+            labeling.submit(project, labeler, name, CAT)
 
     def sheet():
         return pay_of(project)[["labeler", "votes", "pay", "late_votes", "late_pay"]].to_numpy().tolist()

@@ -35,7 +35,7 @@ def test_twenty_people_ask_for_ten_items_at_once(make_project):
     assert len({lease.key for claim in claims for lease in claim.leases}) == 10
     for labeler, claim in zip(crowd, claims, strict=True):
         for lease in claim.leases:
-            labeling.vote(project, labeler, lease.name, CAT)
+            labeling.submit(project, labeler, lease.name, CAT)
     assert {labeling.claim(project, labeler, 1).state for labeler in crowd} == {"done"}
 
 
@@ -50,8 +50,8 @@ def test_a_budget_that_others_hold_means_wait(make_project):
     ann, bob = join(project, "ann", "bob")
     first, second = names(labeling.claim(project, ann, 5))
     assert labeling.claim(project, bob, 1).state == "wait"
-    labeling.vote(project, ann, first, CAT)
-    labeling.vote(project, ann, second, CAT)
+    labeling.submit(project, ann, first, CAT)
+    labeling.submit(project, ann, second, CAT)
     assert labeling.claim(project, bob, 1).state == "done"
 
 
@@ -83,7 +83,7 @@ def test_revoking_frees_the_leases_and_keeps_the_votes(make_project):
     project = make_project(2, cap=1)
     ann, bob = join(project, "ann", "bob")
     voted, held = labeling.claim(project, ann, 2).leases
-    labeling.vote(project, ann, voted.name, CAT)
+    labeling.submit(project, ann, voted.name, CAT)
     revoke(project, ["ann"])
     assert [lease.key for lease in labeling.claim(project, bob, 2).leases] == [held.key]
     assert live_votes(project) == [("ann", "cat", True)]

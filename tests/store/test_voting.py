@@ -20,7 +20,7 @@ class Job:
             self.lease = leases.claim(tx, self.ann, 1, 0, 10).leases[0].name
 
     def put(self, answers, seq=1, skip=None):
-        return labeling.vote(self.project, self.ann, self.lease, answers, seq, skip)
+        return labeling.submit(self.project, self.ann, self.lease, answers, seq, skip).counted
 
     def history(self):
         with self.project.database.reading() as tx:
@@ -75,7 +75,7 @@ def test_a_skip_can_be_undone(job):
 
 def test_a_late_vote_counts_if_there_is_room(job):
     (bobs,) = labeling.claim(job.project, job.bob, 1).leases
-    labeling.vote(job.project, job.bob, bobs.name, {}, skip="unsure")
+    labeling.submit(job.project, job.bob, bobs.name, {}, skip="unsure")
     assert job.put(CAT)
 
 
@@ -84,10 +84,10 @@ def test_a_late_vote_past_a_limit_is_stored_but_not_counted(make_project, limit)
     job = Job(make_project(**limit))
     (bobs,) = labeling.claim(job.project, job.bob, 1).leases
     assert [job.put(CAT), job.put(CAT)] == [False, False]
-    assert labeling.vote(job.project, job.bob, bobs.name, DOG)
+    assert labeling.submit(job.project, job.bob, bobs.name, DOG).counted
     assert live_votes(job.project) == [("ann", "cat", False), ("bob", "dog", True)]
 
 
 def test_anothers_lease_does_not_exist(job):
     with pytest.raises(NotFound):
-        labeling.vote(job.project, job.bob, job.lease, CAT)
+        labeling.submit(job.project, job.bob, job.lease, CAT)

@@ -4,9 +4,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
+from crewlabel.progress import silent
 from crewlabel.project.exchange.exporting import ExportRequest, export
 from crewlabel.project.exchange.tables import project_table
+from crewlabel.project.items.adding import add_source
+from crewlabel.project.items.columns import read_columns
 from crewlabel.project.items.showing import render_item
+from crewlabel.project.items.sources import read_source
 from crewlabel.project.labelers import crowd_link, labeling
 from crewlabel.project.labelers.invitations import identify, invite
 from crewlabel.project.review import decisions
@@ -29,14 +33,14 @@ def names_by_key(project):
 def vote_rightly(project, labeler, count):
     names = names_by_key(project)
     for lease in labeling.claim(project, labeler, count).leases:
-        labeling.vote(project, labeler, lease.name, {"label": true_class(names[lease.key])})
+        labeling.submit(project, labeler, lease.name, {"label": true_class(names[lease.key])})
 
 
 def vote_wrongly(project, labeler, count):
     names = names_by_key(project)
     for lease in labeling.claim(project, labeler, count).leases:
         wrong = CLASSES[CLASSES.index(true_class(names[lease.key])) - 1]
-        labeling.vote(project, labeler, lease.name, {"label": wrong})
+        labeling.submit(project, labeler, lease.name, {"label": wrong})
 
 
 def crowd_with_a_contrarian(project):
@@ -123,3 +127,7 @@ def content(project, labeler, key):
 
 def export_as(project, format_name, target, question=None):
     return export(project, worker_of(project), ExportRequest(format=format_name, question=question), target)
+
+
+def add_items(project, path, features=None):
+    return add_source(project, read_source(path, features, silent, remembered=read_columns(project).roles))

@@ -63,7 +63,7 @@ def test_skipping_everything_ends_soon_and_shows_on_the_pay_sheet(project_maker)
     project = project_maker(60, settings=SETTINGS)
     person, _ = crowd_link.sign_up(project, crowd_link.open_link(project).rpartition("/")[2], "p1")
     while leases := labeling.claim(project, person.id, 1).leases:
-        labeling.vote(project, person.id, leases[0].name, {}, skip="broken")
+        labeling.submit(project, person.id, leases[0].name, {}, skip="broken")
     assert pay_of(project)[["labeler", "votes", "skips"]].to_numpy().tolist() == [["p1", 0, 21]]
 
 

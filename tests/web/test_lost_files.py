@@ -6,14 +6,13 @@ import shutil
 
 import pandas as pd
 import pytest
-from support.crew import eventually, join, labels_of, names_by_key, vote_rightly
+from support.crew import add_items, eventually, join, labels_of, names_by_key, vote_rightly
 from support.data import CLASSES, write_photos
 from support.processes import run_forked
 from support.servers import running_worker
 
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items.adding import add_items
 from crewlabel.project.status import read_status
 from crewlabel.worker import access
 

@@ -67,7 +67,7 @@ def test_the_gallery_filters_by_class_confidence_labeler_and_reports(serve, proj
     client, (ann, bob), names = serve(project).owner(), join(project, "ann", "bob"), names_by_key(project)
     vote_rightly(project, ann, 12)
     (broken,) = labeling.claim(project, bob, 1).leases
-    labeling.vote(project, bob, broken.name, {}, skip="broken")
+    labeling.submit(project, bob, broken.name, {}, skip="broken")
     labels = labels_of(project).sort_values("confidence", kind="stable")
     middle = labels["confidence"].median()
 
@@ -126,7 +126,7 @@ def test_skipped_items_are_found_and_a_dismissed_report_counts_again_when_it_is_
     client, (ann, bob, cy) = serve(project).owner(), join(project, "ann", "bob", "cy")
 
     def skip(labeler, reason):
-        labeling.vote(project, labeler, labeling.claim(project, labeler, 1).leases[0].name, {}, skip=reason)
+        labeling.submit(project, labeler, labeling.claim(project, labeler, 1).leases[0].name, {}, skip=reason)
 
     def counts():
         return [

@@ -22,7 +22,7 @@ def project(project_maker):
 def votes(project):
     (ann,) = join(project, "ann")
     leases = labeling.claim(project, ann, 3).leases
-    return [lambda own=lease: labeling.vote(project, ann, own.name, {"label": "cat"}) for lease in leases]
+    return [lambda own=lease: labeling.submit(project, ann, own.name, {"label": "cat"}).counted for lease in leases]
 
 
 def together(project, jobs):

@@ -37,7 +37,7 @@ def test_after_any_work_of_the_crowd(make_project):
         elif chance < 0.85:  # votes, corrections, undos and skips, some of them late or overtaken
             vote = {"label": CLASSES[who], "tags": ["a", "b"][:who]} if chance < 0.7 else {}
             skip = "unsure" if chance > 0.8 else None
-            labeling.vote(project, *held[rng.integers(len(held))], vote, int(rng.integers(1, 5)), skip)
+            labeling.submit(project, *held[rng.integers(len(held))], vote, int(rng.integers(1, 5)), skip)
         elif chance < 0.9:
             let_leases_expire(project)
         else:
@@ -71,8 +71,8 @@ def test_a_vote_that_commits_after_one_with_a_higher_id_is_not_missed(project_ma
         state = followed(project, state)
     if with_overtaken_entry:  # a new entry that raises no revision must not be taken for the missing one
         (second,) = labeling.claim(project, ann, 1).leases
-        labeling.vote(project, ann, second.name, {"label": "cat"}, seq=5)
-        labeling.vote(project, ann, second.name, {"label": "dog"}, seq=4)
+        labeling.submit(project, ann, second.name, {"label": "cat"}, seq=5)
+        labeling.submit(project, ann, second.name, {"label": "dog"}, seq=4)
     assert len(followed(project, state).ledger.votes[0]) == 2 + with_overtaken_entry
 
 

@@ -65,7 +65,7 @@ def lists_of(project):
 def answer(project, labeler, count, answers):
     names = names_by_key(project)
     for lease in labeling.claim(project, labeler, count).leases:
-        labeling.vote(project, labeler, lease.name, answers(names[lease.key]))
+        labeling.submit(project, labeler, lease.name, answers(names[lease.key]))
 
 
 @pytest.mark.parametrize("evidence", ["features", "votes alone", "machine", "owner"])
@@ -156,12 +156,12 @@ def test_a_corrected_vote_takes_the_place_of_the_fitted_one(tmp_path):
         ann, *_ = at_work(project)
         (lease,) = labeling.claim(project, ann, 1).leases
         item = int(names_by_key(project)[lease.key][1:])
-        labeling.vote(project, ann, lease.name, {"label": "cat"})
+        labeling.submit(project, ann, lease.name, {"label": "cat"})
         following, sure = updates_of(project), newest_results(project).labels[0].confidence[item]
-        labeling.vote(project, ann, lease.name, {"label": "dog"}, seq=2)
+        labeling.submit(project, ann, lease.name, {"label": "dog"}, seq=2)
         labels = following.publish().results.labels[0]
         assert (labels.label[item], labels.confidence[item]) == (1, pytest.approx(sure, abs=0.1))
-        labeling.vote(project, ann, lease.name, {}, seq=3)
+        labeling.submit(project, ann, lease.name, {}, seq=3)
         assert not following.publish().results.labels[0].known[item]
 
 
@@ -228,7 +228,7 @@ def test_an_update_keeps_frozen_labels_and_none_follows_a_certificate(tmp_path):
         base = Refitter(project).refit()
         following, frozen = Updates.of(project, base), base.proof.is_frozen
         for lease in held:
-            labeling.vote(project, ann, lease.name, {"label": "cat"})
+            labeling.submit(project, ann, lease.name, {"label": "cat"})
         own, before = following.publish().results.labels[0], base.results.labels[0]
         assert frozen.any()
         np.testing.assert_array_equal(own.label[frozen], before.label[frozen])

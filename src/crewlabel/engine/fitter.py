@@ -63,7 +63,7 @@ class Fitter:
     def _fits(self, job: Job, number: int, machines: Sequence[Machine]) -> list[Fit]:
         strategies = self.strategies(job, number)
         priors = self._machine_priors(job, number, strategies, machines) if machines else [None] * len(strategies)
-        records = (each.tables_among(job.pool.encoded) for each in job.subproblems[number])
+        records = (each.among(job.pool.encoded) for each in job.subproblems[number])
         return [
             strategy.refit(record.counted, job.present, record.gold, prior)
             for strategy, record, prior in zip(strategies, records, priors, strict=True)
@@ -79,7 +79,7 @@ class Fitter:
         if number not in self._priors or self._priors[number][0] != made_from:
             by_machine = [machine.outputs(number, places_of(subproblems)) for machine in machines]
             priors = [
-                strategy.machine_prior([outputs[place].tables_among(job.pool.encoded) for outputs in by_machine])
+                strategy.machine_prior([outputs[place].among(job.pool.encoded) for outputs in by_machine])
                 for place, strategy in enumerate(strategies)
             ]
             self._priors[number] = made_from, priors

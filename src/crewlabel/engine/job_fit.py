@@ -147,7 +147,7 @@ class JobFit:
 
     def is_informed(self, number: int) -> bool:
         """Return whether a question's fits have had votes, decisions or predictions to learn from."""
-        records = (each.tables_among(self.job.pool.encoded) for each in self.job.subproblems[number])
+        records = (each.among(self.job.pool.encoded) for each in self.job.subproblems[number])
         fitted = zip(self.fits[number], records, strict=False)
         return any(len(record.counted) or len(record.gold) or fit.machines for fit, record in fitted)
 
@@ -217,7 +217,7 @@ class JobFit:
     def _assessments(self) -> list[list[Assessment]]:
         job = self.job
         return [
-            [Assessment(fit, each.tables_among(job.pool.encoded), job.policy) for fit, each in zip(*own, strict=True)]
+            [Assessment(fit, each.among(job.pool.encoded), job.policy) for fit, each in zip(*own, strict=True)]
             for own in zip(self.fits, job.subproblems, strict=True)
         ]
 

@@ -64,7 +64,7 @@ class Subproblem:
     record: VoteRecord
     places: tuple[int, ...] | None = None
 
-    def tables_among(self, rows: Ints) -> VoteRecord:
+    def among(self, rows: Ints) -> VoteRecord:
         """Return the record of these items alone, numbered from 0. `rows` must ascend."""
         record = self.record
         if len(rows) and rows[-1] == len(rows) - 1 >= max(

@@ -101,7 +101,7 @@ class SingleChoice(QuestionKind):
         return cast(Floats, parts.prod(axis=0))
 
     def confusions(self, labels: Ints, items: Ints, subproblem: Subproblem) -> list[tuple[str, str, int]]:
-        votes, names = subproblem.tables_among(items).counted, subproblem.classes
+        votes, names = subproblem.among(items).counted, subproblem.classes
         label = labels[votes.item] if subproblem.places is None else np.array(subproblem.places)[labels[votes.item]]
         pairs, counts = np.unique((label * len(names) + votes.label)[label != votes.label], return_counts=True)
         commonest = np.argsort(-counts, kind="stable")

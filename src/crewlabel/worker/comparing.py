@@ -62,7 +62,7 @@ def _answers(project: ProjectStorage) -> tuple[Ints, list[_Answers]]:
 
 def _shares(subproblem: Subproblem, numbers: Ints) -> Floats:
     """Return each class's share of these items' votes, or the owner's label. An item without either has zeros."""
-    record, shares = subproblem.tables_among(numbers), np.zeros((len(numbers), len(subproblem.classes)))
+    record, shares = subproblem.among(numbers), np.zeros((len(numbers), len(subproblem.classes)))
     voted, counts = record.counted.tally(len(subproblem.classes))
     shares[voted] = counts / counts.sum(axis=1, keepdims=True)
     return record.gold.imposed(shares)

@@ -68,7 +68,7 @@ def _by_class_names(
         _log.warning("The machine %r is left out. %s", machine.name, error)
     is_default = machine.name == DEFAULT_NAME and not machine.options["descriptions"]
     return [
-        MachineOutput(own.rows, own.chances, is_default) if has_answers else own.tables_among(rows[:0])
+        MachineOutput(own.rows, own.chances, is_default) if has_answers else own.among(rows[:0])
         for own, has_answers in zip(question.kind.machine_outputs(rows, scores, places), speaks, strict=True)
     ]
 

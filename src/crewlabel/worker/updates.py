@@ -109,7 +109,7 @@ class Updates:
             raise NeedsRefit
         bases, n_labelers = iter(self._fits), len(state.labelers)
         fits = [
-            [next(bases).updated(each.tables_among(state.encoded).counted, n_labelers) for each in subproblems]
+            [next(bases).updated(each.among(state.encoded).counted, n_labelers) for each in subproblems]
             for subproblems in state.subproblems
         ]
         self.growth = sum(fit.update.n_changed for fit in chain(*fits)) / sum(len(own.fit.votes) for own in self._fits)

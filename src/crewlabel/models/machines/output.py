@@ -32,7 +32,7 @@ class MachineOutput:
         """Return the output for those of its rows that a mask selects."""
         return replace(self, rows=self.rows[keep], chances=self.chances[keep])
 
-    def tables_among(self, rows: Ints) -> "MachineOutput":
+    def among(self, rows: Ints) -> "MachineOutput":
         """Return the output for these items alone, numbered from 0. `rows` must ascend."""
         kept = np.isin(self.rows, rows)
         return replace(self, rows=np.searchsorted(rows, self.rows[kept]), chances=self.chances[kept])

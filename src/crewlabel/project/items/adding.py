@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
 from crewlabel.models.arrays import Mask, blocks
-from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.changing import start_reencoding
 from crewlabel.project.folder.storage import ProjectStorage, stored_setup
 from crewlabel.project.folder.vectors import VectorFile
@@ -19,13 +17,12 @@ from crewlabel.project.items.columns import (
     changed_cells,
     columns_with,
     note_columns,
-    read_columns,
     unseen_differences,
 )
 from crewlabel.project.items.file_paths import as_stored
 from crewlabel.project.items.limit import check_room
 from crewlabel.project.items.made_ids import with_project_ids
-from crewlabel.project.items.sources import FeatureSource, ItemSource, Source, check_comparable, in_order, read_source
+from crewlabel.project.items.sources import Source, check_comparable, in_order
 from crewlabel.store import items, people, project_row, unfinished_imports
 from crewlabel.store.engine import parts
 from crewlabel.store.engine.database import Transaction
@@ -40,20 +37,6 @@ class Added:
     left_out: dict[str, str]  # the reason, by name
     warnings: list[str]
     understood: str = field(default="", compare=False)  # how the items were read, as a sentence
-
-
-def add_items(
-    project: ProjectStorage,
-    path: ItemSource,
-    features: FeatureSource | None = None,
-    progress: Progress = silent,
-    reading: ReadOptions = DEFAULT_OPTIONS,
-) -> Added:
-    """Read items and add them to the project.
-
-    A file that the project has already is looked for in its new place from now on.
-    """
-    return add_source(project, read_source(path, features, progress, reading, remembered=read_columns(project).roles))
 
 
 def add_source(project: ProjectStorage, source: Source, *, overwrite: bool = False) -> Added:

@@ -33,18 +33,6 @@ def claim(project: ProjectStorage, labeler: int, count: int, resume: Sequence[st
     return project.database.write(work)
 
 
-def vote(
-    project: ProjectStorage,
-    labeler: int,
-    lease: str,
-    answers: Mapping[str, object],
-    seq: int = 1,
-    skip: str | None = None,
-) -> bool:
-    """Submit answers, and return whether the lease now has a vote that counts. Empty answers withdraw the vote."""
-    return submit(project, labeler, lease, answers, seq, skip).counted
-
-
 def submit(
     project: ProjectStorage,
     labeler: int,
