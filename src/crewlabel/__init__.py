@@ -9,36 +9,18 @@ from typing import TYPE_CHECKING
 from crewlabel.errors import CrewlabelError, InputError, NotFound, NotReady, Unavailable, Unconfirmed
 
 if TYPE_CHECKING:
-    from crewlabel.client.project import Project
-    from crewlabel.library.aggregation import Aggregation, aggregate
-    from crewlabel.library.certificates import Certificate
-    from crewlabel.library.disputes import Split
-    from crewlabel.library.estimators import CalClassifier, PooledClassifier
-    from crewlabel.library.evidence import Evidence
-    from crewlabel.library.learner import Learner
-    from crewlabel.library.model import Model, load_model
-    from crewlabel.models.stats.estimates import Estimate
-
-__all__ = [
-    "Aggregation",
-    "CalClassifier",
-    "Certificate",
-    "CrewlabelError",
-    "Estimate",
-    "Evidence",
-    "InputError",
-    "Learner",
-    "Model",
-    "NotFound",
-    "NotReady",
-    "PooledClassifier",
-    "Project",
-    "Split",
-    "Unavailable",
-    "Unconfirmed",
-    "aggregate",
-    "load_model",
-]
+    from crewlabel.client.project import Project as Project
+    from crewlabel.engine.disputes import Split as Split
+    from crewlabel.library.aggregation import Aggregation as Aggregation
+    from crewlabel.library.aggregation import aggregate as aggregate
+    from crewlabel.library.certificates import Certificate as Certificate
+    from crewlabel.library.estimators import CalClassifier as CalClassifier
+    from crewlabel.library.estimators import PooledClassifier as PooledClassifier
+    from crewlabel.library.evidence import Evidence as Evidence
+    from crewlabel.library.learner import Learner as Learner
+    from crewlabel.library.model import Model as Model
+    from crewlabel.library.model import load_model as load_model
+    from crewlabel.models.stats.estimates import Estimate as Estimate
 
 # Loaded on first use, so that the command starts without NumPy.
 _HOMES = {
@@ -50,11 +32,13 @@ _HOMES = {
     "Certificate": "library.certificates",
     "Evidence": "library.evidence",
     "Estimate": "models.stats.estimates",
-    "Split": "library.disputes",
+    "Split": "engine.disputes",
     "Learner": "library.learner",
     "Model": "library.model",
     "load_model": "library.model",
 }
+__all__ = ["CrewlabelError", "InputError", "NotFound", "NotReady", "Unavailable", "Unconfirmed"]
+__all__ += _HOMES
 
 
 def __getattr__(name: str) -> object:

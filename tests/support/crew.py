@@ -4,8 +4,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
+from crewlabel.client.project import local_project
 from crewlabel.progress import silent
-from crewlabel.project.exchange.exporting import ExportRequest, export
 from crewlabel.project.exchange.tables import project_table
 from crewlabel.project.items.adding import add_source
 from crewlabel.project.items.columns import read_columns
@@ -126,7 +126,7 @@ def content(project, labeler, key):
 
 
 def export_as(project, format_name, target, question=None):
-    return export(project, worker_of(project), ExportRequest(format=format_name, question=question), target)
+    return local_project(project, on_warning=bool).export(target, format=format_name, question=question)
 
 
 def add_items(project, path, features=None):

@@ -5,7 +5,7 @@ from html import escape
 
 import pandas as pd
 
-from crewlabel.errors import CrewlabelError, listing
+from crewlabel.errors import CrewlabelError, counted, listing
 from crewlabel.project.review.gallery import ItemLabel, Tile
 from crewlabel.project.status import Status
 
@@ -48,7 +48,7 @@ def as_html(read_status: Callable[[], Status]) -> str:
 
 def _counts(status: Status) -> str:
     counts = ((status.items, "item"), (status.votes, "vote"), (len(status.labelers), "labeler"))
-    return ", ".join(f"{count:,} {noun}{'' if count == 1 else 's'}" for count, noun in counts)
+    return ", ".join(counted(count, noun) for count, noun in counts)
 
 
 def _percent(share: float | None) -> str:

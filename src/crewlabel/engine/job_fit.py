@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from crewlabel.engine.conditions import given_earlier, is_asked
+from crewlabel.engine.disputes import Split
 from crewlabel.engine.findings import SubproblemFindings
 from crewlabel.engine.job import Job
 from crewlabel.engine.labels import Labels
@@ -22,14 +22,6 @@ from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
 
 _MAY_HAVE = 0.3  # the probability of a class that was split, from which an item is asked about again first
-
-
-class OpenDispute(NamedTuple):
-    """A minority of `labelers` who contradict the rest on `disputed` items, and the `items` that would settle it."""
-
-    labelers: list[Any]
-    disputed: int
-    items: list[Any]
 
 
 class JobFit:
@@ -85,12 +77,12 @@ class JobFit:
             for each, own in zip(chain(*self.job.subproblems), found, strict=False)
         )
 
-    def dispute(self, number: int) -> OpenDispute | None:
+    def dispute(self, number: int) -> Split | None:
         """Return a question's first dispute that the owner has yet to settle, with labelers and items by number."""
         for own in self.assessment.by_question[number] if self.assessment else []:
             if own.dispute and len(rows := own.dispute.to_settle(own.record.gold)):
                 items = self.job.pool.encoded[rows].tolist()
-                return OpenDispute(own.dispute.labelers.tolist(), len(own.dispute.items), items)
+                return Split(own.dispute.labelers.tolist(), len(own.dispute.items), items)
         return None
 
     def probabilities(self, number: int) -> Floats:

@@ -53,7 +53,7 @@ class Labels:
             getattr(wider, name)[rows] = getattr(self, name)[own_rows]
         return wider
 
-    def rows(self, rows: Ints) -> Self:
+    def rows(self, rows: Ints | slice) -> Self:
         """Return the labels in these rows."""
         return replace(self, **{name: getattr(self, name)[rows] for name in ("items", *_COLUMNS)})
 

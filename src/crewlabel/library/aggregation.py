@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from crewlabel.engine.disputes import Split
 from crewlabel.engine.fitter import Fitter
 from crewlabel.engine.job import Job, Pool
 from crewlabel.errors import listing
-from crewlabel.library.disputes import Split
 from crewlabel.library.evidence import Evidence
 from crewlabel.library.machines import MachineReport, Predictions, machine_of, machines_table, reports_on, tables_in
 from crewlabel.library.model import Model

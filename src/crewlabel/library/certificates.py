@@ -16,7 +16,7 @@ from crewlabel.engine.labels import Labels
 from crewlabel.errors import InputError
 from crewlabel.formats.files import replacing
 from crewlabel.formats.tables.table import cell_text
-from crewlabel.library.tables import table_of_labels
+from crewlabel.library.tables import labels_table
 from crewlabel.models.stats.unseen_errors import unseen_interval
 from crewlabel.strategies.finishing.proof import Proof
 from crewlabel.strategies.finishing.targets import has_class
@@ -156,7 +156,7 @@ def claims_of(proof: Proof, questions: Sequence[str], classes: Sequence[Sequence
 def certificate_of(proof: Proof, labels: Sequence[Labels], items: Sequence[Hashable]) -> Certificate:
     """Return the certificate of a complete proof, for every question's `labels` of the items with these names."""
     questions, names = [own.question for own in labels], [list(map(cell_text, own.classes)) for own in labels]
-    tables = [table_of_labels(items, own) for own in labels]
+    tables = [labels_table(items, own) for own in labels]
     asked = sorted({target.question for target in proof.targets})
     return Certificate(
         claims=claims_of(proof, questions, names),

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from crewlabel.engine.conditions import with_implied_decisions
+from crewlabel.engine.disputes import Split
 from crewlabel.engine.fitter import Fitter, Machine
 from crewlabel.engine.job import Job, Pool
 from crewlabel.engine.job_fit import JobFit
@@ -19,7 +20,6 @@ from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.table import cell_text
 from crewlabel.formats.votes.predictions import PredictionTable
 from crewlabel.library.certificates import Certificate, certificate_of
-from crewlabel.library.disputes import Split
 from crewlabel.library.evidence import Evidence
 from crewlabel.library.finishing import OwnerQueue
 from crewlabel.library.machines import Predictions, machine_of, machines_table, reports_on, table_of_model, tables_in

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from crewlabel.engine.conditions import pairs
+from crewlabel.engine.disputes import Split
 from crewlabel.engine.findings import most_against
 from crewlabel.engine.job_fit import JobFit
 from crewlabel.engine.labels import Labels
 from crewlabel.errors import InputError, listing
-from crewlabel.library.disputes import Split
 from crewlabel.library.evidence import Evidence, evidence_on
 from crewlabel.library.model import Model
 from crewlabel.library.questions import question_number
-from crewlabel.library.tables import labelers_table, table_of_labels
+from crewlabel.library.tables import labelers_table, labels_table
 from crewlabel.models.stats.estimates import Estimate
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
 
@@ -42,7 +42,7 @@ class NamedResults:
 
     def labels(self, question: str | None = None) -> pd.DataFrame:
         """Return the labels table, in the order of the items and then of the questions."""
-        tables = [table_of_labels(self.items, self.delivered[number]) for number in self._numbers(question)]
+        tables = [labels_table(self.items, self.delivered[number]) for number in self._numbers(question)]
         return pd.concat(tables).sort_index(kind="stable", ignore_index=True) if tables[1:] else tables[0]
 
     def probabilities(self, question: str | None) -> pd.DataFrame:

@@ -41,38 +41,19 @@ def sources(confidence: Floats, votes: Ints, decided: Ints | Mask | None) -> Int
     return source
 
 
-def labels_table(
-    items: "Sequence[Hashable] | pd.Index[Any]",
-    classes: Sequence[Hashable],
-    label: Ints,
-    confidence: Floats,
-    votes: Ints,
-    question: str = DEFAULT_QUESTION,
-    decided: Ints | Mask | None = None,
-    kind: QuestionKind = DEFAULT_KIND,
-) -> pd.DataFrame:
-    """Return the labels table, with a row per item.
-
-    A confidence of NaN marks an item about which nothing is known, and its label is left empty.
-    """
-    names = kind.answers(label, classes)
-    unknown = np.isnan(confidence)
+def labels_table(items: "Sequence[Hashable] | pd.Index[Any]", labels: Labels) -> pd.DataFrame:
+    """Return the labels table of one question, whose items have these names. An unknown label is left empty."""
+    names, unknown = labels.question_kind.answers(labels.label, labels.classes), np.isnan(labels.confidence)
     return pd.DataFrame(
         {
             "item": items,
             "label": names.astype(object).where(~unknown, None) if unknown.any() else names,
-            "confidence": confidence,
-            "votes": votes,
-            "source": pd.Index(SOURCES).take(sources(confidence, votes, decided)),
-            "question": question,
+            "confidence": labels.confidence,
+            "votes": labels.votes,
+            "source": pd.Index(SOURCES).take(sources(labels.confidence, labels.votes, labels.decided)),
+            "question": labels.question,
         }
     )
-
-
-def table_of_labels(items: "Sequence[Hashable] | pd.Index[Any]", labels: Labels) -> pd.DataFrame:
-    """Return the labels table of one question's labels, whose items have these names."""
-    columns = labels.label, labels.confidence, labels.votes, labels.question, labels.decided
-    return labels_table(items, labels.classes, *columns, labels.question_kind)
 
 
 def with_probabilities(labels: pd.DataFrame, classes: Sequence[Hashable], chances: Floats) -> pd.DataFrame:

@@ -3,13 +3,17 @@
 from pathlib import Path
 from typing import BinaryIO, Literal, cast
 
-from crewlabel.formats.files import building_folder
+from crewlabel.errors import InputError
+from crewlabel.formats.files import building_folder, writing_to
 from crewlabel.formats.outputs import check_output
+from crewlabel.formats.tables.writing import write_table
 from crewlabel.formats.tools.datasets import FOLDER_FORMATS, TOOL_FORMATS
-from crewlabel.formats.tools.prolific import PAY_FORMATS
+from crewlabel.formats.tools.prolific import PAY_FORMATS, write_bonuses
 from crewlabel.operations.base import Context, Download, Warned
-from crewlabel.project.exchange.exporting import Exported, ExportRequest, export
-from crewlabel.project.exchange.tables import TABLES
+from crewlabel.project.answers import question_named
+from crewlabel.project.exchange.exporting import Exported, export_dataset, model_for
+from crewlabel.project.exchange.tables import TABLES, labels_to_export, project_table
+from crewlabel.project.exchange.wide_votes import wide_table
 from crewlabel.project.folder.backups import back_up
 
 _ENDINGS = {"label-studio": ".json", "prolific": "-for-prolific.csv", "imagefolder": "", "folders": ""}
@@ -35,10 +39,43 @@ class Export(Download, route="GET export"):
     wide: bool = False
 
     def run(self, context: Context) -> Exported:
-        output = cast(Path | BinaryIO, context.files)
-        chosen = export_format(self.what, None if self.what == "model" else self.format, output)
-        request = ExportRequest(**self.model_copy(update={"format": chosen}).model_dump())
-        return export(context.storage, context.worker, request, output)
+        project, worker, output = context.storage, context.worker, cast(Path | BinaryIO, context.files)
+        export_format(self.what, None if self.what == "model" else self.format, output)
+        self._check_options()
+        project.check_outside(output if isinstance(output, Path) else None)
+        if self.what == "model":
+            model_for(project, worker, self.question).save(cast(Path, output))
+            return Exported(1, "model")
+        if self.format in TOOL_FORMATS:
+            only_one = self.question or self.format == "folders"
+            asked = [question_named(project.questions, self.question)] if only_one else project.questions
+            found = labels_to_export(project, worker, asked, self.audit)
+            return export_dataset(project, found, self.format, self.url_prefix, output)
+        if self.wide:
+            table = wide_table(project, self.question)
+        else:
+            extras = {"probabilities": self.probabilities, "machines": self.machines}
+            table = project_table(project, worker, self.what, self.question, self.audit, **extras)
+        with writing_to(output) as file:
+            if self.format in PAY_FORMATS:
+                rows, warnings = write_bonuses(table.whole(), file)
+                return Exported(rows, "row", warnings=warnings)
+            rows, guarded = write_table(table, file, self.format, raw=self.raw)
+        return Exported(rows, "row", guarded, list(table.warnings))
+
+    def _check_options(self) -> None:
+        if self.audit is not None and self.what != "labels":
+            raise InputError(f"An audit freezes the labels, not the {self.what}. Leave the audit out.")
+        if self.probabilities and (self.format in TOOL_FORMATS or self.what == "model"):
+            raise InputError(
+                "Probabilities are for a table of labels. Choose csv, jsonl, parquet or xlsx, or leave them out."
+            )
+        if self.probabilities and (self.what != "labels" or self.audit is not None):
+            raise InputError("Only the current labels have probabilities. Leave those out.")
+        if self.machines and (self.what != "labels" or self.audit is not None or self.format in TOOL_FORMATS):
+            raise InputError("Only a table of the current labels can have the machines' answers. Leave those out.")
+        if self.wide and self.what != "votes":
+            raise InputError(f"Only the votes can have a column per labeler, not the {self.what}. Export the votes.")
 
     def file_name(self) -> str:
         if self.what == "model":

@@ -2,10 +2,11 @@
 
 from pydantic import Field
 
+from crewlabel.errors import InputError, listing
 from crewlabel.operations.base import Context, Operation
 from crewlabel.project.encoding.changing import change_encoder
 from crewlabel.project.encoding.comparing import request_comparison
-from crewlabel.project.encoding.status import EncoderStatus, check_offered, read_encoder
+from crewlabel.project.encoding.status import EncoderStatus, read_encoder
 
 
 class ReadEncoder(Operation, route="GET encoder"):
@@ -22,8 +23,7 @@ class ChangeEncoder(Operation, route="POST encoder/change", log="Changed the enc
     precision: str | None = None
 
     def run(self, context: Context) -> EncoderStatus:
-        if context.in_server:
-            check_offered(context.storage, [self.name])
+        _check_offered(context, [self.name])
         change_encoder(context.storage, self.name, self.precision, context.progress)
         return read_encoder(context.storage)
 
@@ -34,8 +34,7 @@ class CompareEncoders(Operation, route="POST encoder/compare", log="Compared enc
     names: list[str] = Field(default=[], max_length=100)
 
     def run(self, context: Context) -> None:
-        if context.in_server:
-            check_offered(context.storage, self.names)
+        _check_offered(context, self.names)
         request_comparison(context.storage, self.names)
         context.worker.compare_encoders()
 
@@ -45,3 +44,13 @@ class Encode(Operation, route="POST encode", log=None, when_archived=True):
 
     def run(self, context: Context) -> None:
         context.worker.encode()
+
+
+def _check_offered(context: Context, names: list[str]) -> None:
+    """Refuse names that came through a page or a route, unless they are among the project's choices."""
+    choices = read_encoder(context.storage).choices
+    if context.in_server and (others := [name for name in names if name not in choices]):
+        raise InputError(
+            f"This server offers {listing(choices, 20) or 'no encoder'} for these items, and not {listing(others)}. "
+            "Whoever starts the server can declare a model of the hub."
+        )

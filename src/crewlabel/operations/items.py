@@ -9,11 +9,11 @@ from crewlabel.errors import InputError
 from crewlabel.operations.base import Context, Operation
 from crewlabel.operations.fields import Answer, Names, Texts, as_answer, converted
 from crewlabel.project.exchange.import_log import Undone
-from crewlabel.project.items.showing import texts_of
 from crewlabel.project.review import bulk_actions, decisions, gallery
 from crewlabel.project.review.bulk_actions import Action, BulkAction
 from crewlabel.project.review.gallery import Filter, ItemDetail, Tile
 from crewlabel.project.settings.declarations import LARGEST
+from crewlabel.store import items, reviewing
 from crewlabel.store.reviewing import StoredAction
 
 
@@ -55,7 +55,8 @@ class ReadTexts(Operation, route="POST texts", role="reviewer", log=None, when_a
     items: Texts
 
     def run(self, context: Context) -> dict[str, str]:
-        return texts_of(context.storage, self.items)
+        with context.storage.database.reading() as tx:
+            return {item.name: item.text for item in items.read_many(tx, list(items.numbers(tx, self.items).values()))}
 
 
 class ChangeItems(Operation, route="POST actions", role="reviewer", log="Changed items"):
@@ -83,7 +84,8 @@ class ReadChanges(Operation, route="GET actions", role="reviewer"):
     """List the actions that can still be undone, newest first."""
 
     def run(self, context: Context) -> list[StoredAction]:
-        return bulk_actions.latest_actions(context.storage)
+        with context.storage.database.reading() as tx:
+            return [action for action in reviewing.read_actions(tx) if not action.undone]
 
 
 class UndoChange(Operation, route="POST actions/undo", role="reviewer", log="Undid a change to items"):

@@ -7,6 +7,7 @@ from crewlabel.operations.fields import Names, Text
 from crewlabel.project.labelers import crowd_link, invitations, pausing
 from crewlabel.project.labelers.invitations import Invitation
 from crewlabel.project.labelers.pausing import LabelerReport
+from crewlabel.store import people
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,10 @@ class FindInvited(_OnLabelers, route="POST invited", log=None, when_archived=Tru
     """List those of these labelers who were invited before."""
 
     def run(self, context: Context) -> list[Invited]:
-        return [Invited(own.name, own.revoked) for own in invitations.already_invited(context.storage, self.labelers)]
+        with context.storage.database.reading() as tx:
+            invited = people.invited(tx)
+            known = dict.fromkeys(people.by_names(people.read_all(tx), self.labelers).values())
+        return [Invited(each.name, each.revoked) for each in known if each.revoked or each.id in invited]
 
 
 class Revoke(_OnLabelers, route="POST revoke", log="Ended labelers' links", when_archived=True):
@@ -93,7 +97,8 @@ class ReadCrowd(Operation, route="GET crowd"):
     """Say whether there is an open link for a paid crowd, and how many people have signed up."""
 
     def run(self, context: Context) -> Crowd:
-        return Crowd(*crowd_link.signups(context.storage))
+        with context.storage.database.reading() as tx:
+            return Crowd(people.has_open_link(tx), sum(person.crowd for person in people.read_all(tx)))
 
 
 class OpenCrowdLink(Operation, route="POST crowd/open", log="Made an open link"):
@@ -114,7 +119,8 @@ class CountOwnerLinks(Operation, route="GET owner-links/count"):
     """Return how many of the owner's links are valid."""
 
     def run(self, context: Context) -> int:
-        return invitations.count_owner_links(context.storage)
+        with context.storage.database.reading() as tx:
+            return people.count_owner_tokens(tx)
 
 
 class MakeOwnerLink(Operation, route="POST owner-links", log="Made an owner's link", gives_access=True):

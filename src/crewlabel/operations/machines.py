@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
+from crewlabel.machines import MachineKind
 from crewlabel.machines.endpoints import declared_endpoints
 from crewlabel.operations.base import Context, Operation, Warned
 from crewlabel.operations.fields import Text
 from crewlabel.project.machines import managing
 from crewlabel.project.machines.managing import MachinePlan
 from crewlabel.project.machines.status import TrialAnswer, read_trial
+from crewlabel.store import machines, predictions, project_row
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,15 @@ class RunMachine(_OnMachine, route="POST machines/run", log="Let a machine go on
 
 
 class RemoveMachine(_OnMachine, route="POST machines/remove", log="Removed a machine"):
-    """Take a machine out of the labels."""
+    """Take a machine out of the labels. A language model's answers are kept, so that none is paid for twice."""
 
     def run(self, context: Context) -> None:
-        managing.remove_machine(context.storage, self.name)
+        with context.storage.database.writing(slow=True) as tx:
+            project_row.advance(tx)
+            machine = managing.machine_named(tx, self.name)
+            machines.change(tx, machine.id, removed=True)
+            if machine.kind != MachineKind.LLM:
+                predictions.forget(tx, machine.id)
 
 
 class ReadTrial(_OnMachine, route="GET machines/trial"):

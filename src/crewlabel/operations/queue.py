@@ -1,6 +1,7 @@
 """The operations of the owner's queue: its items and their answers, audits, and the certificate."""
 
 import secrets
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
@@ -13,14 +14,15 @@ from crewlabel.operations.base import Context, Operation
 from crewlabel.operations.fields import Answer, Names
 from crewlabel.operations.uploads import tables_of
 from crewlabel.project.exchange.importing import read_audit_answers
-from crewlabel.project.finishing import queueing
 from crewlabel.project.finishing.progress import read_certificate
 from crewlabel.project.review import answering, auditing, queue
 from crewlabel.project.review.answering import Goal
 from crewlabel.project.review.audit_scores import Audit
 from crewlabel.project.review.auditing import Advice
+from crewlabel.project.review.decisions import numbers_by_name
 from crewlabel.project.review.guesses import Guess, read_guess
 from crewlabel.project.review.review_queue import Unreviewed, count_unreviewed, postpone
+from crewlabel.store import finishing, held_items, project_row
 
 Key = Annotated[str, Field(pattern="^[0-9a-z-]{1,64}$")]  # a name that the caller makes up
 
@@ -48,7 +50,10 @@ class ReleaseItems(Operation, route="POST finish/release", role="reviewer", log=
     holder: Key
 
     def run(self, context: Context) -> None:
-        queue.release(context.storage, self.holder)
+        with context.storage.database.writing() as tx:
+            project_row.read(tx, lock=True)
+            holders = held_items.holders(tx, time.time())
+            held_items.release(tx, [item for item, holder in holders.items() if holder == self.holder])
 
 
 class CountUnreviewed(Operation, route="GET unreviewed", role="reviewer"):
@@ -74,14 +79,18 @@ class CantTell(Operation, route="POST finish/cant-tell", role="reviewer", log="C
     undo: bool = False
 
     def run(self, context: Context) -> None:
-        queueing.set_unclear(context.storage, self.items, unclear=not self.undo)
+        with context.storage.database.writing(slow=True) as tx:
+            project_row.note_edit(tx)
+            finishing.mark(tx, list(numbers_by_name(tx, self.items).values()), unclear=not self.undo)
 
 
 class AskAgain(Operation, route="POST finish/ask-again", role="reviewer", log="Put unclear items back in the queue"):
     """Put every item that the owner could not tell back in the queue."""
 
     def run(self, context: Context) -> None:
-        queueing.set_unclear(context.storage, None, unclear=False)
+        with context.storage.database.writing(slow=True) as tx:
+            project_row.note_edit(tx)
+            finishing.mark(tx, finishing.unclear(tx), unclear=False)
 
 
 class Postpone(Operation, route="POST postpone", role="reviewer", log=None):

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from crewlabel.errors import InputError, counted, listing, renamed, renamed_in
-from crewlabel.formats.tables.several import tables_among, with_folders_opened
+from crewlabel.formats.tables.several import with_folders_opened
 from crewlabel.formats.tables.table import TableSource, path_of
 from crewlabel.models.votes import Choice
 from crewlabel.operations.base import Context, Operation
@@ -35,14 +35,11 @@ def tables_of(context: Context, task: str, work: Callable[[list[TableSource]], O
         with with_folders_opened(upload) as tables:
             return work(tables)
     with upload.working(task) as progress:
-        upload.unpack(progress)
-        files = list(upload.files().values())
-        if not files:
-            raise InputError("The upload has no files. Send a table first.")
+        files = upload.tables(progress)
         # Messages call the files by their own names, and not by their paths on the server.
         names = {str(file): file.name for file in files}
         try:
-            outcome: Any = work(list(tables_among(files) or files if len(files) > 1 else files))
+            outcome: Any = work([*files])
         except InputError as error:
             raise renamed_in(error, names) from None
         if warnings := getattr(outcome, "warnings", None):
@@ -115,7 +112,8 @@ class ImportVotes(_Import, route="POST uploads/{upload}/import", log="Imported a
 
         def work(tables: list[TableSource]) -> Imported:
             if self.dry_run:
-                return importing.dry_run(project, tables, reading, trusted=self.trusted)
+                read = (importing.checked_labels if self.trusted else importing.checked_votes)(project, tables, reading)
+                return Imported(0, 0, read.warnings, None, read.understood)
             if self.trusted:
                 return importing.import_labels(project, tables, reading, confirmed=self.confirmed, choice=choice)
             return importing.import_votes(project, tables, reading)

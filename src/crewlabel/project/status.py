@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from crewlabel.engine.disputes import Split
 from crewlabel.engine.question import Question
-from crewlabel.library.disputes import Split
 from crewlabel.models.stats.estimates import ClassEstimate, Estimate
 from crewlabel.project.finishing.progress import Finishing, has_certificate, read_finishing
 from crewlabel.project.folder.health import Problem, problems

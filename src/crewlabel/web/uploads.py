@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
@@ -24,10 +25,11 @@ class UploadState:
     job: Job | None
 
 
-def add_upload_routes(router: APIRouter, find: Callable[..., Upload], before_storing: Sequence[Any] = ()) -> None:
-    """Give a router the routes for the upload that the dependency `find` gives."""
+def add_upload_routes(router: APIRouter, find: Callable[..., Upload], checks: Sequence[Any] = ()) -> None:
+    """Give a router the routes for the upload that the dependency `find` gives. Storing has further `checks`."""
+    route = partial(router.api_route, openapi_extra={"x-role": "owner"})
 
-    @router.put("/uploads/{upload}", status_code=204, dependencies=[only_parameters("name"), *before_storing])
+    @route("/uploads/{upload}", methods=["PUT"], status_code=204, dependencies=[only_parameters("name"), *checks])
     async def store_file(request: Request, own: Annotated[Upload, Depends(find)], name: str) -> None:
         """Store the body as the file with this path: up to 1 GB, or a zip file of up to 50 GB, which is unpacked.
 
@@ -43,13 +45,13 @@ def add_upload_routes(router: APIRouter, find: Callable[..., Upload], before_sto
                     )
                 await run_in_threadpool(file.write, chunk)
 
-    @router.get("/uploads/{upload}", dependencies=[only_parameters("files")])
+    @route("/uploads/{upload}", dependencies=[only_parameters("files")])
     def upload_state(own: Annotated[Upload, Depends(find)], files: bool = False) -> UploadState:
         """Return how far the work on an upload has come, and with `files` which of them have arrived."""
         arrived = own.files() if files and not own.job() else {}
         return UploadState({name: path.stat().st_size for name, path in arrived.items()}, own.job())
 
-    @router.get("/uploads/{upload}/sample", response_class=Response, dependencies=[only_parameters("name")])
+    @route("/uploads/{upload}/sample", response_class=Response, dependencies=[only_parameters("name")])
     def sample(own: Annotated[Upload, Depends(find)], name: str) -> Response:
         """Return one of an upload's files as a labeler would get it."""
         return item_response(render_sample(own, name))

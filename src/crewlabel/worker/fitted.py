@@ -111,7 +111,7 @@ class Fitted:
             "estimated_accuracy": found.accuracy,
             "estimate": asdict(found),
             "agreement": alpha(_overlapping(each.record.counted).tally(len(each.classes))[1] for each in subproblems),
-            "split": dispute and dispute._asdict(),
+            "split": dispute and asdict(dispute),
             "confusions": question.kind.confusions(labels.label, labels.items, subproblems[0])[:_MOST_CONFUSIONS],
         }
 

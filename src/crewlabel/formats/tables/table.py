@@ -35,20 +35,12 @@ class ReadOptions:
     allow_drops: bool = False  # go on even if many rows are dropped or overwritten
 
     def __post_init__(self) -> None:
-        if isinstance(self.ignore, str):
-            object.__setattr__(self, "ignore", [self.ignore])
-        if not (isinstance(self.ignore, list | tuple) and all(isinstance(name, str) for name in self.ignore)):
-            raise InputError("`ignore` must be a list of columns' names, such as ['batch', '*_comment'].")
-        if not isinstance(self.labeler, str | None):
-            raise InputError("`labeler` must be a name, such as 'ann'.")
         if self.wide and self.survey:
             raise InputError("A table has either a column per labeler or a row per labeler. Choose one.")
         try:
             b"x".decode(self.encoding or "utf-8", "ignore")
         except (LookupError, TypeError, ValueError):
             raise InputError(f"There is no encoding {self.encoding!r}. Give one such as cp1251 or shift_jis.") from None
-        if not isinstance(self.columns, Mapping):
-            raise InputError("`columns` must give each role its column, as in {'item': 'file name'}.")
         if unknown := self.columns.keys() - COLUMN_NAMES.keys():
             raise InputError(f"No column has the role {unknown.pop()!r}. Choose from {', '.join(COLUMN_NAMES)}.")
         if self.decimal not in (None, ".", ","):

@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass, field
 
 from crewlabel.encoders import BUILT_IN, HUB_PREFIX
 from crewlabel.encoders.declared import declared_encoders
-from crewlabel.errors import InputError, listing
 from crewlabel.project.folder.storage import FEATURES, ProjectStorage
 from crewlabel.project.sharing.files import content_of
 from crewlabel.store import items
@@ -62,16 +61,6 @@ def read_encoder(project: ProjectStorage) -> EncoderStatus:
         return EncoderStatus(own.name, _about(own.name), own.precision, own.width, choices, comparison)
     about = "the features are your own" if setup.width else "the items have no features"
     return EncoderStatus(None, about, None, setup.width, choices, comparison)
-
-
-def check_offered(project: ProjectStorage, names: list[str]) -> None:
-    """Refuse names that came through a page or a route, unless they are among the project's choices."""
-    choices = read_encoder(project).choices
-    if others := [name for name in names if name not in choices]:
-        raise InputError(
-            f"This server offers {listing(choices, 20) or 'no encoder'} for these items, and not {listing(others)}. "
-            "Whoever starts the server can declare a model of the hub."
-        )
 
 
 def read_comparison(project: ProjectStorage) -> Comparison:

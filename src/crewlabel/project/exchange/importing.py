@@ -210,12 +210,6 @@ def import_labels(
     return Imported(len(changes) - withdrawn, known, warnings, number, said)
 
 
-def dry_run(project: ProjectStorage, tables: Sequence[TableSource], reading: ReadOptions, *, trusted: bool) -> Imported:
-    """Read and check tables as an import would, and store nothing."""
-    checked = (checked_labels if trusted else checked_votes)(project, tables, reading)
-    return Imported(0, 0, checked.warnings, None, checked.understood)
-
-
 def _label_changes(tx: Transaction, question: Question, given: dict[int, list[int]], choice: Choice) -> list[Change]:
     """Return a change for each of the `given` labels that differs from the owner's, or makes one final again.
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crewlabel.encoders import EncoderSpec
+from crewlabel.engine.labels import Labels
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
 from crewlabel.library.model import Model, kind_of
@@ -43,8 +44,10 @@ def predict(
     for model in models:
         chances = model.predict_proba(np.asarray(source.vectors))
         label, confidence = kind_of(model).likeliest(chances)
-        table = labels_table(
-            names, model.classes, label, confidence, np.zeros(len(names), int), model.question, kind=kind_of(model)
+        none, kind = np.zeros(len(names), int), kind_of(model).name
+        labels = Labels(
+            model.question, tuple(model.classes), np.arange(len(names)), label, confidence, none, none > 0, kind
         )
+        table = labels_table(names, labels)
         tables.append(with_probabilities(table, model.classes, chances) if probabilities else table)
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True), source

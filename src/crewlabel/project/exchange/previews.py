@@ -6,7 +6,6 @@ from typing import Literal
 import pandas as pd
 
 from crewlabel.errors import InputError, counted, listing, renamed
-from crewlabel.formats.tables.several import tables_among
 from crewlabel.formats.tables.table import ReadOptions
 from crewlabel.progress import Progress
 from crewlabel.project.exchange.importing import checked_labels, checked_votes
@@ -33,10 +32,8 @@ def preview_upload(
         return preview_items(upload, reading, progress, project, overwrite=overwrite)
     table = None
     try:
-        upload.unpack(progress)
-        files = list(upload.files().values())
-        files = tables_among(files) or files if len(files) > 1 else files
-        if not files or (holds == "predictions" and len(files) > 1):
+        files = upload.tables(progress)
+        if holds == "predictions" and len(files) > 1:
             raise InputError(f"The upload has {len(files)} files. Upload one table.")
         if holds == "predictions" and files[0].suffix.lower() == ".npz":
             return Preview("A model file, which will label every item")

@@ -143,8 +143,7 @@ def _label_frames(
         names, keys = [item.name for item in described], [item.key for item in described]
         tables = []
         for number, own in enumerate(found):
-            columns = (own.label[part], own.confidence[part], own.votes[part], own.question, own.decided[part])
-            table = labels_table(names, own.classes, *columns, own.question_kind).assign(key=keys)
+            table = labels_table(names, own.rows(part)).assign(key=keys)
             for each in said:
                 if each.labels.question == own.question:
                     table[f"{MACHINE_PREFIX}{each.machine}"] = _answers_for(each.labels, own.items[part])

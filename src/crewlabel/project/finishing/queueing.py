@@ -10,8 +10,6 @@ from crewlabel.engine.proof import labels_to_prove
 from crewlabel.errors import InputError, NotReady
 from crewlabel.models.arrays import Floats
 from crewlabel.project.finishing.proofs import chances_by_number, targets_of
-from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.review.decisions import numbers_by_name
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.store import decisions, finishing, items, project_row, questions
 from crewlabel.store.engine.database import Transaction
@@ -37,14 +35,6 @@ def extend_proof(
         finishing.extend_record(tx, asked, record, *stored)
         project_row.advance(tx)
     return proof
-
-
-def set_unclear(project: ProjectStorage, names: Sequence[str] | None, *, unclear: bool) -> None:
-    """Note that the owner can't tell these items, or put them back in the queue. None stands for all that are noted."""
-    with project.database.writing(slow=True) as tx:
-        project_row.note_edit(tx)
-        numbers = finishing.unclear(tx) if names is None else list(numbers_by_name(tx, names).values())
-        finishing.mark(tx, numbers, unclear=unclear)
 
 
 def read_proof(tx: Transaction, found: Sequence[Labels]) -> tuple[Record, Proof]:

@@ -52,10 +52,3 @@ def _named_features(project: ProjectStorage, number: int) -> list[tuple[str, flo
         raise Unavailable(features_lost(project) or "This item's features are being written.")
     values = project.vectors.read(np.array([number]))[0][:_VALUES_SHOWN].tolist()
     return list(zip(project.setup.columns or map(str, range(1, len(values) + 1)), values, strict=False))
-
-
-def texts_of(project: ProjectStorage, names: list[str]) -> dict[str, str]:
-    """Return the text of each named item, which is empty for most kinds."""
-    with project.database.reading() as tx:
-        numbers = list(items.numbers(tx, names).values())
-        return {item.name: item.text for item in items.read_many(tx, numbers)}

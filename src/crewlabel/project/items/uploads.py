@@ -17,6 +17,7 @@ from crewlabel.errors import InputError, renamed_in
 from crewlabel.formats.archives.zips import DAMAGE, extract, members_of
 from crewlabel.formats.files import replacing
 from crewlabel.formats.items.folders import is_visible
+from crewlabel.formats.tables.several import tables_among
 from crewlabel.progress import Progress
 
 MOST_PACKED_FILES = 1_000_000
@@ -79,6 +80,13 @@ class Upload:
         """Return the files by their relative paths, in order. Hidden ones, and those still arriving, are left out."""
         found = {path.relative_to(self.folder).as_posix(): path for path in sorted(self.folder.rglob("*"))}
         return {name: path for name, path in found.items() if all(map(is_visible, name.split("/"))) and path.is_file()}
+
+    def tables(self, progress: Progress) -> list[Path]:
+        """Unpack the upload, and return those of its files that may be tables, or else all."""
+        self.unpack(progress)
+        if not (files := list(self.files().values())):
+            raise InputError("The upload has no files. Send a table first.")
+        return tables_among(files) or files
 
     def unpack(self, progress: Progress) -> None:
         """Replace each zip file by what it holds. A single folder around all of that is left out of the names.

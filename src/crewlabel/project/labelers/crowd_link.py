@@ -51,12 +51,6 @@ def close_link(project: ProjectStorage) -> None:
         people.end_tokens(tx, "crowd")
 
 
-def signups(project: ProjectStorage) -> tuple[bool, int]:
-    """Return whether there is an open link, and how many people have signed up by one."""
-    with project.database.reading() as tx:
-        return people.has_open_link(tx), sum(person.crowd for person in people.read_all(tx))
-
-
 def look_up_participant(project: ProjectStorage, link: str, query: dict[str, str]) -> Arrival:
     """Look up the participant that the link's parameters name. Nothing is changed."""
     with project.database.reading() as tx:

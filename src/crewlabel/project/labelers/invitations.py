@@ -33,17 +33,6 @@ def named(tx: Transaction, names: list[str]) -> list[Labeler]:
     return sorted(set(found.values()), key=lambda person: person.id)
 
 
-def already_invited(project: ProjectStorage, names: list[str]) -> list[Labeler]:
-    """Return those of the named labelers who have a link, or had one that was revoked.
-
-    Inviting them again cannot be undone.
-    """
-    with project.database.reading() as tx:
-        invited = people.invited(tx)
-        known = dict.fromkeys(people.by_names(people.read_all(tx), names).values())
-        return [each for each in known if each.revoked or each.id in invited]
-
-
 def invite(project: ProjectStorage, names: list[str], *, only_new: bool = False) -> list[Invitation]:
     """Give each named labeler a link, and add those who are new.
 
@@ -141,12 +130,6 @@ def owner_link(project: ProjectStorage) -> str:
     """Return a new link for the owner. Earlier ones cannot be shown again, since only digests are stored."""
     with project.database.writing() as tx:
         return links(project_row.read(tx)).join(people.issue_token(tx, "owner"))
-
-
-def count_owner_links(project: ProjectStorage) -> int:
-    """Return how many of the owner's links are valid."""
-    with project.database.reading() as tx:
-        return people.count_owner_tokens(tx)
 
 
 def revoke_owner_links(project: ProjectStorage) -> None:

@@ -17,7 +17,7 @@ from crewlabel.project.encoding.choosing import suited_encoder
 from crewlabel.project.folder.storage import ProjectStorage, Setup
 from crewlabel.project.settings.declarations import LARGEST
 from crewlabel.project.settings.names import checked_name
-from crewlabel.store import items, machines, predictions, project_row, questions
+from crewlabel.store import items, machines, project_row, questions
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.machines import Machine
 from crewlabel.strategies import make_strategy
@@ -161,16 +161,6 @@ def continue_machine(project: ProjectStorage, name: str, limit: int | None) -> N
         elif limit is not None:
             raise InputError(f"Only a language model has a limit, and {machine.name!r} is none. Leave it out.")
         machines.change(tx, machine.id, problem=None, call_limit=machine.call_limit if limit is None else limit)
-
-
-def remove_machine(project: ProjectStorage, name: str) -> None:
-    """Take a machine out of the labels. A language model's answers are kept, so that none is paid for twice."""
-    with project.database.writing(slow=True) as tx:
-        project_row.advance(tx)
-        machine = machine_named(tx, name)
-        machines.change(tx, machine.id, removed=True)
-        if machine.kind != MachineKind.LLM:
-            predictions.forget(tx, machine.id)
 
 
 def machine_named(tx: Transaction, name: str) -> Machine:

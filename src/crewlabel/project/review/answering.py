@@ -48,7 +48,7 @@ def answer_item(project: ProjectStorage, key: str, name: str, answers: Mapping[s
         for question in (question_named(asked, each) for each in answers or ()):
             _check_offered(question, page.classes.get(question.name, question.classes))
         if page.goal == "measure":  # the audit keeps its answers from the model until it ends
-            store_audit_answers(tx, {name: answers or {}}, by=key)
+            store_audit_answers(tx, {name: answers or {}}, by=f"key:{key}")
             stored = StoredAnswer(number, [])
         elif answers is None:
             _set_aside(tx, number, page.goal, aside=True)
@@ -64,7 +64,7 @@ def undo_answer(project: ProjectStorage, key: str) -> None:
         project_row.read(tx, lock=True)
         if (found := queue_answers.read(tx, key)) is None:  # it was refused, or is too old
             return
-        withdraw_audit_answers(tx, by=key)
+        withdraw_audit_answers(tx, by=f"key:{key}")
         if found.unsure_in:
             _set_aside(tx, found.item, found.unsure_in, aside=False)
         asked = questions.read(tx)

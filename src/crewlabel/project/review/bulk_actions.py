@@ -139,12 +139,6 @@ def undo_action(project: ProjectStorage, number: int) -> Undone:
         return Undone(len(restored), len(changes) - len(restored))
 
 
-def latest_actions(project: ProjectStorage) -> list[reviewing.StoredAction]:
-    """Return the actions that can still be undone, newest first."""
-    with project.database.reading() as tx:
-        return [action for action in reviewing.read_actions(tx) if not action.undone]
-
-
 def _present_labels(labels: Labels, numbers: Sequence[int]) -> list[Answer | None]:
     """Return the items' labels as the pages show them, so with None for a mere guess."""
     rows = np.searchsorted(labels.items, numbers)

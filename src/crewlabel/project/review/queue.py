@@ -81,13 +81,6 @@ def owner_queue(
         return _hand_out(tx, proof.waiting, count, holder, goal, proof)
 
 
-def release(project: ProjectStorage, holder: str) -> None:
-    """Let colleagues have the items that a holder has left unanswered."""
-    with project.database.writing() as tx:
-        project_row.read(tx, lock=True)
-        held_items.release(tx, [item for item, by in held_items.holders(tx, time.time()).items() if by == holder])
-
-
 def _free(tx: Transaction, waiting: Ints, holder: str | None) -> Ints:
     """Return the waiting items that a holder may get, with those first that it holds already."""
     held = held_items.holders(tx, time.time()) if holder else {}

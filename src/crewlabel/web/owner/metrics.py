@@ -14,7 +14,7 @@ from crewlabel.web.routing import ThisProject
 router = APIRouter(dependencies=OWNER_ONLY)
 
 
-@router.get(METRICS, response_class=Response)
+@router.get(METRICS, response_class=Response, openapi_extra={"x-role": "owner"})
 def metrics(project: ThisProject) -> Response:
     """Return the project's metrics in Prometheus's text format. Every server of a project gives the same values."""
     status = project.call(ReadStatus, quick=True)
