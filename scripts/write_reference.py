@@ -20,7 +20,10 @@ MOST_FIELDS = 20  # a body with more is shown without the fields of its parts
 COMMANDS_INTRO = """\
 Tables go to standard output unless `-o` names a file. Progress and warnings go to standard error. A mistake gives one
 message and a non-zero exit. At a terminal, a command asks before it ends a link or merges classes; in a script, it does
-not. An option that ends in `...` may be repeated."""
+not. An option that ends in `...` may be repeated.
+
+In place of a project's folder, give its address, such as `https://host/p/NAME`, and a token in `CREWLABEL_TOKEN`. Paths
+are still those on your machine."""
 SETTINGS_INTRO = """\
 Settings can change while people label: on the page **Settings**, with `crewlabel settings DIR NAME=VALUE`, or with
 `project.settings(name=value)`, which has `_` for `-`. Numbers may be typed as 1,000 or 0,02."""
@@ -143,19 +146,17 @@ def outline(schema: Schema, components: Schema, depth: int, *, request: bool) ->
     return "{" + ", ".join(fields) + "}"
 
 
-def body(message: Schema, components: Schema, *, request: bool) -> str:
-    """Return the outline of a request's or a reply's JSON, and for a request what its model says of the fields."""
-    schema = resolved(message.get("content", {}).get("application/json", {}).get("schema", {}), components)
-    shape = outline(schema, components, 2, request=request)
-    if shape.count(",") >= MOST_FIELDS:
-        shape = outline(schema, components, 1, request=request)
-    notes = []
-    if request:
-        if "`" in schema.get("description", ""):  # otherwise it only repeats the route's own docstring
-            notes.append(schema["description"])
-        fields = schema.get("properties", {}).items()
-        notes += [f"`{name}`: {field['description']}" for name, field in fields if "description" in field]
-    return shape and " ".join([f"`{shape}`.", *map(sentence, notes)])
+def json_schema(message: Schema, components: Schema) -> Schema:
+    """Return the schema of a request's or a reply's body, which is empty unless that is JSON."""
+    return resolved(message.get("content", {}).get("application/json", {}).get("schema", {}), components)
+
+
+def shape(schema: Schema, components: Schema, *, request: bool) -> str:
+    """Return a body's outline as code, as deep as stays readable."""
+    text = outline(schema, components, 2, request=request)
+    if text.count(",") >= MOST_FIELDS:
+        text = outline(schema, components, 1, request=request)
+    return text and f"`{text}`"
 
 
 def route_entry(route: str, operation: Schema, components: Schema) -> str:
@@ -165,10 +166,13 @@ def route_entry(route: str, operation: Schema, components: Schema) -> str:
         for each in operation.get("parameters", [])
         if each["in"] == "query"
     ]
+    request = json_schema(operation.get("requestBody", {}), components)
+    reply = json_schema(operation["responses"].get("200", {}), components)
     details = {
-        "Query": query and ", ".join(query) + ".",
-        "Body": body(operation.get("requestBody", {}), components, request=True).removesuffix(" " + about),
-        "Reply": body(operation["responses"].get("200", {}), components, request=False),
+        "Query": ", ".join(query),
+        "Body": shape(request, components, request=True),
+        **{f"`{name}`": field.get("description") for name, field in request.get("properties", {}).items()},
+        "Reply": shape(reply, components, request=False),
     }
     return "\n".join([f"- **`{route}`** {about}", *(f"  - {name}: {text}" for name, text in details.items() if text)])
 
