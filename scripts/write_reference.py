@@ -10,7 +10,7 @@ import typer
 
 from crewlabel.cli import app
 from crewlabel.project.settings.declarations import GROUPS, SETTINGS, as_typed
-from crewlabel.web.app import create_app
+from crewlabel.web.app import project_app
 
 REFERENCE = Path(__file__).resolve().parents[1] / "docs/reference"
 NOTICE = "<!-- Written by scripts/write_reference.py. To change this page, change the code and run that script. -->"
@@ -74,6 +74,11 @@ def described(parameter: Any, context: Any) -> Parameter:
     return Parameter(name, usage, meaning)
 
 
+def parameters_of(command: Any) -> dict[Any, Parameter]:
+    context = typer.Context(command, help_option_names=[])
+    return {each: described(each, context) for each in command.get_params(context) if not each.hidden}
+
+
 def argument_usage(argument: Any, name: str) -> str:
     usage = name + ("..." if argument.nargs == -1 else "")
     # `serve` fills in its folder when that is left out, so only the brackets show that it is optional.
@@ -86,10 +91,7 @@ def parameter_table(parameters: Iterable[Parameter]) -> str:
 
 def commands_page() -> list[str]:
     commands = dict(sorted(typer.main.get_command(app).commands.items()))
-    parameters = {
-        name: {each: described(each, typer.Context(command)) for each in command.params if not each.hidden}
-        for name, command in commands.items()
-    }
+    parameters = {name: parameters_of(command) for name, command in commands.items()}
     shared: dict[str, Parameter] = {}
     for each, count in Counter(each for own in parameters.values() for each in own.values()).most_common():
         if count >= (SHARED_BY if each.name.startswith("-") else len(commands) / 2):
@@ -178,7 +180,7 @@ def route_entry(route: str, operation: Schema, components: Schema) -> str:
 
 
 def routes_page() -> list[str]:
-    openapi = create_app(None).openapi()
+    openapi = project_app().openapi()
     entries: dict[str | None, list[str]] = {role: [] for role in ROLES}
     for path, methods in sorted(openapi["paths"].items()):
         for method, operation in sorted(methods.items()):

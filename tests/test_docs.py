@@ -91,7 +91,14 @@ def test_every_method_of_project_is_documented():
     section = read("python.md").split("## `Project`")[1].split("\n## ")[0]
     first_cells = " ".join(re.findall(r"^\| (.*?) \|", section, re.MULTILINE))
     documented = set(re.findall(r"`(?:Project\.)?(\w+)\(", first_cells))
-    assert documented == {name for name in dir(crewlabel.Project) if not name.startswith("_")}
+    internal = {"call", "send", "storage"}  # for the command and the pages
+    assert documented == {name for name in dir(crewlabel.Project) if not name.startswith("_")} - internal
+
+
+def test_the_code_on_the_contributing_page_is_in_the_files_that_it_names():
+    blocks = re.findall(r"```python\n# (\S+)\n(.*?)```", read("contributing.md"), re.DOTALL)
+    assert blocks
+    assert [file for file, code in blocks if code not in read(ROOT / "src/crewlabel" / file)] == []
 
 
 def test_the_readme_ends_in_labels(follow):
@@ -130,7 +137,8 @@ def test_the_guide_takes_photos_to_predictions(follow, tmp_path):
 @pytest.mark.parametrize("name", ["owner.md", "labeler.md", "host.md"])
 def test_the_pages_have_the_words_that_a_tutorial_gives_in_bold(name):
     package = Path(crewlabel.__file__).parent
-    sources = "".join(map(read, [*package.glob("web/**/*.html"), *package.glob("project/settings/*.py")]))
+    patterns = ("web/**/*.html", "web/owner/*.py", "project/settings/*.py")
+    sources = "".join(read(path) for pattern in patterns for path in package.glob(pattern))
     words = re.findall(r"\*\*(.*?)\*\*", read(f"tutorials/{name}"))
     assert words
     assert [each for each in words if each not in sources] == []
