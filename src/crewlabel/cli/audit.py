@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from crewlabel.cli.commands import command
-from crewlabel.cli.delivery import output_file
+from crewlabel.cli.delivery import table_format
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import ClusterAddress, Json, Place
 from crewlabel.cli.sheets import write_sheet
@@ -35,10 +35,9 @@ def audit(
 
     Without options, this shows the results so far and suggests a sample size.
     """
-    from crewlabel.formats.outputs import check_output
     from crewlabel.operations.queue import ReadSheet
 
-    format_name = check_output("labels", ["labels"], None, output_file(output), inputs=[answers])
+    format_name = table_format(None, output, answers)
     with opened(place, cluster, output) as project:
         if abandon:
             project.abandon_audit()

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from crewlabel.cli.commands import command
-from crewlabel.cli.delivery import deliver_table
+from crewlabel.cli.delivery import deliver_table, table_format
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Format, Output, Place, Question, Yes, pairs
 from crewlabel.cli.terminal import can_ask, confirm, say
@@ -40,11 +40,9 @@ def items(
 
     confirm, add-class and drop-class first list the labels that would become yours, unless you give --yes.
     """
-    from crewlabel.cli.delivery import output_file
-    from crewlabel.formats.outputs import check_output
     from crewlabel.project.review.bulk_actions import ADOPTING
 
-    chosen = check_output("items", ("items",), format_name, output_file(output), (), ())
+    chosen = table_format(format_name, output)
     with opened(place, output=output) as project:
         if undo is not None:
             undone = project.undo_change(undo)
@@ -54,9 +52,7 @@ def items(
         table = project.items(search, where=cell, like=like, least=least, most=most, limit=limit, **wanted)  # type: ignore[arg-type]
         if action is None:
             return deliver_table(table, output, chosen)
-        if (
-            action in ADOPTING and can_ask() and not yes and len(table)
-        ):  # these labels are about to become the owner's own
+        if action in ADOPTING and can_ask() and not yes and len(table):  # these are to become the owner's own
             say(table[["item", "label", "confidence", "source"]].to_string(index=False))
         confirm(f"Apply {action} to {counted(len(table), 'item')}?", yes=yes)
         answer = to[0] if to and len(to) == 1 else to or None

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from crewlabel.cli.commands import command
-from crewlabel.cli.delivery import deliver_table, output_file
+from crewlabel.cli.delivery import deliver_table, table_format
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import Format, Output, Place, Question, Yes, given, pairs
 from crewlabel.cli.terminal import confirm, say
@@ -100,9 +100,7 @@ def question(
 @command("Items")
 def clusters(place: Place, question: Question = None, format_name: Format = None, output: Output = None) -> None:
     """List groups of items that got "none of these" or fit no class well. Each may be a missing class."""
-    from crewlabel.formats.outputs import check_output
-
-    chosen = check_output("clusters", ("clusters",), format_name, output_file(output), (), ())
+    chosen = table_format(format_name, output)
     with opened(place, output=output) as project:
         deliver_table(project.clusters(question), output, chosen)
 

@@ -21,6 +21,13 @@ def target_of(output: Path | None) -> Path | BinaryIO:
     return output_file(output) or sys.stdout.buffer
 
 
+def table_format(format_name: str | None, output: Path | None, *inputs: Path | str | None) -> str:
+    """Return the format of a command's one table, or refuse an output that could not be written or is an input."""
+    from crewlabel.formats.outputs import check_output
+
+    return check_output("table", ["table"], format_name, output_file(output), inputs)
+
+
 def deliver_table(table: "pd.DataFrame", output: Path | None, format_name: str, *, raw: bool = False) -> None:
     """Write a table where the option -o says, and report it."""
     from crewlabel.formats.files import writing_to

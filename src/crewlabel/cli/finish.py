@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from crewlabel.cli.commands import command
-from crewlabel.cli.delivery import output_file, say_written
+from crewlabel.cli.delivery import output_file, say_written, table_format
 from crewlabel.cli.opening import opened
 from crewlabel.cli.options import ClusterAddress, Place
 from crewlabel.cli.sheets import write_sheet
@@ -27,10 +27,9 @@ def finish(
     cluster: ClusterAddress = None,
 ) -> None:
     """Answer the items that prove the targets. Without options, this shows what is proved and what is left."""
-    from crewlabel.formats.outputs import check_output
     from crewlabel.operations.queue import ReadSheet
 
-    format_name = check_output("labels", ["labels"], None, output_file(output))
+    format_name = table_format(None, output)
     with opened(place, cluster, output) as project:
         if not (project.settings().target or project.settings().targets):
             raise InputError("There is nothing to certify.", code="no_target")

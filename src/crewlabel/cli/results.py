@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from crewlabel.cli.commands import command
-from crewlabel.cli.delivery import deliver_table, output_file, say_written, target_of
+from crewlabel.cli.delivery import deliver_table, say_written, table_format, target_of
 from crewlabel.cli.opening import is_address, opened
 from crewlabel.cli.options import (
     ClusterAddress,
@@ -79,14 +79,11 @@ def predict(
     A question without votes is left out.
     """
     from crewlabel.formats.locations import location
-    from crewlabel.formats.outputs import check_output
     from crewlabel.formats.tables.table import ReadOptions
     from crewlabel.library.model import load_model
     from crewlabel.project.exchange import predicting
 
-    output_format = check_output(
-        "labels", ["labels"], format_name, output_file(output), inputs=[source, items, features]
-    )
+    output_format = table_format(format_name, output, source, items, features)
     is_project = is_address(source) or Path(source).is_dir()
     if cluster and not is_project:
         raise InputError("--cluster is for a project's refit, which a model file does not need. Leave it out.")

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import pandas as pd
 
-from crewlabel.client.transports import InProcess, Transport
+from crewlabel.client.transports import InProcess, OverHttp
 from crewlabel.operations.base import Files, Operation, Reply, Runs
 from crewlabel.operations.work import ReadStatus, Refit
 from crewlabel.progress import Progress, silent
@@ -22,7 +22,9 @@ POLL_SECONDS = 0.3
 class ProjectBase:
     """A project's transport, with the two methods that most others need."""
 
-    def __init__(self, transport: Transport, progress: Progress | None, on_warning: OnWarning | None) -> None:
+    def __init__(
+        self, transport: InProcess | OverHttp, progress: Progress | None, on_warning: OnWarning | None
+    ) -> None:
         self._transport, self._progress, self._on_warning = transport, progress or silent, on_warning
 
     def call(self, operation: type[Runs[Reply]], files: Files = None, /, **arguments: Any) -> Reply:

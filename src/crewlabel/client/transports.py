@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO, Protocol, cast
+from typing import Any, BinaryIO, cast
 from urllib.parse import urlsplit
 
 import httpx
@@ -30,16 +30,6 @@ from crewlabel.worker.access import Worker
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _ERRORS = {kind.__name__: kind for kind in PUBLIC_ERRORS}
-
-
-class Transport(Protocol):
-    """A way to have operations run."""
-
-    def send(self, operation: Operation, files: Files) -> Any:
-        """Run an operation with the files that it reads or writes, and return its reply."""
-
-    def close(self) -> None:
-        """Close the connections."""
 
 
 class InProcess:

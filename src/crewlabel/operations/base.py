@@ -1,7 +1,7 @@
 """How an operation is declared, and what its handler is given."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Literal, Protocol, TypeVar, get_type_hints
 
@@ -125,8 +125,8 @@ class Warned:
 
 
 def _shown(value: object) -> str:
-    if isinstance(value, RequestModel):
-        value = value.model_dump(exclude_defaults=True)
+    if is_dataclass(value):
+        value = {each.name: own for each in fields(value) if (own := getattr(value, each.name)) != each.default}
     if isinstance(value, dict):
         value = [f"{name} = {_shown(own)}" for name, own in value.items() if own != ""]
     if isinstance(value, list | tuple):

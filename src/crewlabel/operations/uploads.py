@@ -16,10 +16,10 @@ from crewlabel.operations.fields import Reading, Text
 from crewlabel.project.exchange import import_log, importing
 from crewlabel.project.exchange.import_log import Import, Undone
 from crewlabel.project.exchange.importing import Imported
-from crewlabel.project.exchange.previews import Holds, preview_upload
+from crewlabel.project.exchange.previews import Holds, preview_tables
 from crewlabel.project.items import adding_uploads
 from crewlabel.project.items.adding import Added, add_source, preview_source
-from crewlabel.project.items.previews import Preview
+from crewlabel.project.items.previews import Preview, preview_items
 from crewlabel.project.items.sources import Source
 from crewlabel.project.items.uploads import Upload
 from crewlabel.project.machines.importing import checked_predictions, import_predictions
@@ -66,9 +66,9 @@ class PreviewUpload(Reading, Operation, route="POST uploads/{upload}/preview", l
         upload = context.files
         assert isinstance(upload, Upload)
         with upload.working("Reading") as progress:
-            return preview_upload(
-                context.storage, upload, self.holds, self.options(), self.question, progress, overwrite=self.overwrite
-            )
+            if self.holds == "items":
+                return preview_items(upload, self.options(), progress, context.storage, overwrite=self.overwrite)
+            return preview_tables(context.storage, upload, self.holds, self.options(), self.question, progress)
 
 
 class AddItems(_Import, route="POST uploads/{upload}/add", log="Added items"):
@@ -149,10 +149,8 @@ class AddPredictions(_Import, route="POST uploads/{upload}/predictions", log="Ad
                 return Predicted(import_predictions(project, self.name, tables[0], self.question, reading, encode))
             found = checked_predictions(project, tables[0], self.question, reading)
             held = "probabilities of" if found.names else "labels such as"
-            examples, count = (
-                listing(found.names or found.rows["label"].unique()),
-                counted(len(found.rows), "prediction"),
-            )
+            examples = listing(found.names or found.rows["label"].unique())
+            count = counted(len(found.rows), "prediction")
             return Predicted(found.warnings, f"Read {path_of(tables[0]).name}: {count}, with {held} {examples}.")
 
         return tables_of(context, "Adding the predictions", work)

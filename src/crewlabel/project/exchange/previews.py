@@ -10,26 +10,22 @@ from crewlabel.formats.tables.table import ReadOptions
 from crewlabel.progress import Progress
 from crewlabel.project.exchange.importing import checked_labels, checked_votes
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.items.previews import Preview, preview_items, preview_table, refused
+from crewlabel.project.items.previews import Preview, preview_table, refused
 from crewlabel.project.items.uploads import Upload
 from crewlabel.project.machines.importing import checked_predictions
 
 Holds = Literal["items", "votes", "labels", "predictions"]
 
 
-def preview_upload(
+def preview_tables(
     project: ProjectStorage,
     upload: Upload,
     holds: Holds,
     reading: ReadOptions,
     question: str | None,
     progress: Progress,
-    *,
-    overwrite: bool = False,
 ) -> Preview:
-    """Return what would be understood of an upload that `holds` these things. Nothing is stored."""
-    if holds == "items":
-        return preview_items(upload, reading, progress, project, overwrite=overwrite)
+    """Return what would be understood of an upload that `holds` votes, labels or predictions. Nothing is stored."""
     table = None
     try:
         files = upload.tables(progress)
