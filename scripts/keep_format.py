@@ -21,6 +21,8 @@ from support.data import CLASSES, blobs, true_class, write_photos
 from support.stored import contents
 
 from crewlabel import Learner, Project, load_model
+from crewlabel.client.project import local_project
+from crewlabel.operations.queue import Postpone
 from crewlabel.project.exchange.importing import import_labels, import_votes
 from crewlabel.project.exchange.predicting import predict
 from crewlabel.project.folder.backups import back_up
@@ -31,7 +33,6 @@ from crewlabel.project.labelers import crowd_link, invitations, labeling, pausin
 from crewlabel.project.review import auditing, decisions
 from crewlabel.project.review.bulk_actions import apply_action
 from crewlabel.project.review.gallery import Filter
-from crewlabel.project.review.review_queue import postpone
 from crewlabel.project.settings import classes
 from crewlabel.worker.encoding import encode_waiting
 
@@ -96,7 +97,7 @@ def act_as_owner(project: ProjectStorage) -> None:
     decisions.set_examples(project, ["i000.jpg"], "label", "cat", shown=True)
     apply_action(project, "remove", ["i017.jpg"])
     apply_action(project, "dismiss", Filter(show="broken"))
-    postpone(project, ["i003.jpg"])
+    local_project(project).call(Postpone, items=["i003.jpg"])
     auditing.start_audit(project, worker_of(project), 4)
     sample = [item.name for item, _ in auditing.open_sample(project)]
     auditing.answer_audit(project, {name: {"label": true_class(name), "tags": []} for name in sample})
@@ -162,6 +163,7 @@ def main(folder: Path) -> None:
     for lock in folder.rglob("*.lock"):
         lock.unlink()
     (folder / "expected.json").write_text(json.dumps(expected, default=asdict, sort_keys=True) + "\n")
+    print(f"Wrote {folder}. Commit it.")
 
 
 if __name__ == "__main__":

@@ -92,7 +92,8 @@ def test_every_method_of_project_is_documented():
     first_cells = " ".join(re.findall(r"^\| (.*?) \|", section, re.MULTILINE))
     documented = set(re.findall(r"`(?:Project\.)?(\w+)\(", first_cells))
     internal = {"call", "send", "storage"}  # for the command and the pages
-    assert documented == {name for name in dir(crewlabel.Project) if not name.startswith("_")} - internal
+    public = {name for name in dir(crewlabel.Project) if not name.startswith("_")} - internal
+    assert documented == public, "Each method needs a line in the tables of docs/python.md"
 
 
 def test_the_code_on_the_contributing_page_is_in_the_files_that_it_names():

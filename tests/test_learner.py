@@ -100,7 +100,7 @@ def test_shares_can_be_given():
         (lambda: Learner(FEATURES, 3), "must be a list"),
         (lambda: Learner(FEATURES, CLASSES, seed=None), "whole number"),
         (lambda: Learner(FEATURES, CLASSES).tell("ann", 0, pd.NA), "no class"),
-        (lambda: Learner(FEATURES, ["cat"]), "at least two"),
+        (lambda: Learner(FEATURES, ["cat"]), "needs 2 or more classes"),
         (lambda: Learner(FEATURES, ["cat", "Cat "]), "are the same"),
         (lambda: Learner(FEATURES, CLASSES, ["ann", "ann"]), "named twice"),
         (lambda: Learner(FEATURES, CLASSES, strategy="best"), "Choose one of: .*cal"),

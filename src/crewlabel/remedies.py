@@ -167,8 +167,8 @@ REMEDIES = {
         "Choose another name.",
     ),
     "no_question": Remedy(
-        "Give --classes, such as cat,dog, or --question or --multi-label.",
-        "Give classes=['cat', 'dog'], or `questions` or `multi_label`.",
+        "Give --classes, such as cat,dog, or a question with its option; see --help.",
+        "Give classes=['cat', 'dog'], or questions by their keyword, and check its spelling.",
         "Enter some classes.",
     ),
     "ambiguous_question": Remedy("Name one with --question.", "Name one with question=NAME.", "Name the question."),

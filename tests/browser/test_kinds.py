@@ -2,6 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
+from support.added_kinds import shortest_answer
 from support.crew import eventually
 from support.item_samples import SAMPLES
 from support.pages import press
@@ -31,7 +32,9 @@ def test_an_item_is_shown_alike_to_labelers_and_the_owner(name, visit, tmp_path)
 
 @pytest.mark.parametrize("kind", QUESTION_KINDS.values(), ids=QUESTION_KINDS)
 def test_a_question_is_answered_by_keys(kind, visit, served):
-    project = local_project(served(3, classes=[], questions=[QuestionPlan("asked", ["a", "b"], kind.name)]))
-    press(page := visit(project.invite("ann")["link"][0]), "b")
+    project = local_project(served(3, classes=[], questions=[QuestionPlan("asked", ["a", "b", "c"], kind.name)]))
+    page, names = visit(project.invite("ann")["link"][0]), shortest_answer(kind, "b", ["a", "b", "c"])
+    for key in names:
+        press(page, key)
     page.keyboard.press("Enter")
-    assert eventually(lambda: project.votes()["label"].tolist()) == [kind.answer_of(["b"])]
+    assert eventually(lambda: project.votes()["label"].tolist()) == [kind.answer_of(names)]

@@ -56,7 +56,7 @@ def test_a_deleted_class_loses_its_items_until_it_is_brought_back_and_a_retired_
     project.add_class("bird")
     project.retire_class("bird")
     assert labels(project).tolist() == TRUTH.tolist()
-    with pytest.raises(InputError, match="at least two"):
+    with pytest.raises(InputError, match="needs 2 or more classes"):
         project.retire_class("dog")
 
 

@@ -22,7 +22,7 @@ def plan(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"classes": ["cat"]}, "at least two"),
+        ({"classes": ["cat"]}, "needs 2 or more classes"),
         ({"classes": ["cat", "dog", ""]}, "empty name"),
         ({"settings": {"budget": 0}}, "budget must be a whole number above 0"),
         ({"strategy": "best"}, "no strategy 'best'"),

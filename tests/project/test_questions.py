@@ -145,7 +145,7 @@ def test_earlier_votes_say_nothing_of_a_class_added_to_a_multi_label_question(pr
         (rename_class, ["cat", "dog"], "are the same"),
         (rename_class, ["cow", "ox"], "no class 'cow'"),
         (merge_class, ["cat", "cat"], "into itself"),
-        (merge_class, ["cat", "dog"], "at least two classes"),
+        (merge_class, ["cat", "dog"], "needs 2 or more classes"),
     ],
 )
 def test_senseless_changes_are_refused(project_maker, change, names, message):

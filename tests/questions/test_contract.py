@@ -1,15 +1,16 @@
 """What every kind of question must do. A line in `QUESTION_KINDS` puts a kind under these tests.
 
-They also run on a kind that only the tests have, which shows that no other code needs to know a kind.
+They also run on kinds that only the tests have, which shows that no other code needs to know a kind.
 """
 
 import json
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from support.added_kinds import Shortlist
+from support.added_kinds import Shortlist, TopTwo, shortest_answer
 from support.chat_server import completion, item_in
 from support.crew import join, names_by_key
 from support.data import CLASSES, texts, true_class
@@ -25,7 +26,7 @@ from crewlabel.project.review.bulk_actions import apply_action
 from crewlabel.questions import QUESTION_KINDS
 
 
-@pytest.fixture(params=[*QUESTION_KINDS.values(), Shortlist()], ids=lambda kind: kind.name)
+@pytest.fixture(params=[*QUESTION_KINDS.values(), Shortlist(), TopTwo()], ids=lambda kind: kind.name)
 def kind(request, monkeypatch):
     monkeypatch.setitem(QUESTION_KINDS, request.param.name, request.param)
     return request.param
@@ -42,8 +43,12 @@ def project(storage):
         yield opened
 
 
+def answer_with(kind, name):
+    return kind.answer_of(shortest_answer(kind, name, CLASSES))
+
+
 def true_answers(kind, names):
-    return pd.Series([kind.answer_of([true_class(name)]) for name in names], list(names))
+    return pd.Series([answer_with(kind, true_class(name)) for name in names], list(names))
 
 
 def cell_of(answer):
@@ -62,23 +67,24 @@ def test_it_has_a_widget(kind):
 
 
 def test_an_answer_keeps_its_classes_in_every_form(kind):
-    answers = [kind.answer_of([name]) for name in CLASSES]
-    assert [kind.classes_in(answer) for answer in answers] == [[name] for name in CLASSES]
+    named = [shortest_answer(kind, name, CLASSES) for name in CLASSES]
+    answers = [kind.answer_of(names) for names in named]
+    assert [kind.classes_in(answer) for answer in answers] == named
     assert {type(answer) for answer in answers} == {kind.answer_type}
-    assert [kind.classes_in_cell(cell_of(answer), CLASSES) for answer in answers] == [[name] for name in CLASSES]
+    assert [kind.classes_in_cell(cell_of(answer), CLASSES) for answer in answers] == named
     assert (kind.classes_in([]) == []) == (kind.not_applicable is None)
     assert kind.classes_in_cell("a|b", ["a|b", "a", "b"]) == ["a|b"]
     assert [kind.classes_in(wrong) for wrong in (None, 3, [3], {"cat": True})] == [None] * 4
-    labels = kind.label_array([[0], [1], [2]], 3)
+    labels = kind.label_array([list(map(CLASSES.index, names)) for names in named], 3)
     assert kind.answers(labels, CLASSES).tolist() == answers
-    assert kind.has_class(labels, 1).tolist() == [False, True, False]
+    assert kind.has_class(labels, 1).tolist() == [CLASSES[1] in names for names in named]
 
 
 def test_votes_become_labels_a_model_and_an_audit(kind, storage, project, tmp_path):
     names = names_by_key(storage)
     for labeler in join(storage, "ann", "bob", "cy"):
         for lease in labeling.claim(storage, labeler, 20).leases:
-            labeling.submit(storage, labeler, lease.name, {"asked": kind.answer_of([true_class(names[lease.key])])})
+            labeling.submit(storage, labeler, lease.name, {"asked": answer_with(kind, true_class(names[lease.key]))})
     labels = project.labels(probabilities=True).set_index("item")
     truth = true_answers(kind, labels.index)
     assert labels["label"].tolist() == truth.tolist()
@@ -107,10 +113,10 @@ def test_votes_are_imported_and_come_back_from_every_table(kind, project, tmp_pa
 
 
 def test_labels_go_to_label_studio(kind, project, tmp_path):
-    project.decide({"i000": kind.answer_of(["dog"])})
+    project.decide({"i000": answer_with(kind, "dog")})
     project.export(tmp_path / "tasks.json", format="label-studio")
     (result,) = json.loads((tmp_path / "tasks.json").read_text())[0]["predictions"][0]["result"]
-    assert (result["from_name"], result["value"]) == ("asked", {"choices": ["dog"]})
+    assert (result["from_name"], result["value"]) == ("asked", {"choices": shortest_answer(kind, "dog", CLASSES)})
 
 
 def test_a_table_of_predictions_gives_labels(kind, project):
@@ -121,8 +127,8 @@ def test_a_table_of_predictions_gives_labels(kind, project):
 
 def test_a_language_model_is_told_the_form_of_an_answer_and_gives_labels(kind, endpoint, tmp_path):
     def answer(request):
-        named = [name for name in CLASSES if name in item_in(request)]
-        return completion(json.dumps({"answer_1": "x", "answer_2": kind.answer_of(named)}))
+        (name,) = (name for name in CLASSES if name in item_in(request))
+        return completion(json.dumps({"answer_1": "x", "answer_2": answer_with(kind, name)}))
 
     endpoint.answer = answer
     with Project.create(tmp_path / "job", texts(6), ["x", "y"], encoder="none", on_warning=lambda _: None) as project:
@@ -141,7 +147,7 @@ def test_python_and_the_command_make_a_project_with_it(kind, tmp_path):
         tmp_path / "python", items, encoder="none", on_warning=print, **{kind.keyword: {"q": CLASSES}}
     ).close()
     option = f"--{kind.option.replace('_', '-')}"
-    arguments = ["init", str(tmp_path / "command"), "--items", str(items), "--encoder", "none", option, "q=a,b"]
+    arguments = ["init", str(tmp_path / "command"), "--items", str(items), "--encoder", "none", option, "q=a,b,c"]
     assert CliRunner().invoke(app, arguments, catch_exceptions=False).exit_code == 0
     for name in ("python", "command"):
         with Project.open(tmp_path / name) as project:
@@ -149,10 +155,28 @@ def test_python_and_the_command_make_a_project_with_it(kind, tmp_path):
 
 
 def test_it_can_rest_on_a_condition(kind, project):
-    project.add_question("further", ["x", "y"], kind.name, only_if={"asked": "cat"})
-    project.decide({"i001": kind.answer_of(["dog"])}, question="asked")
+    project.add_question("further", ["x", "y", "z"], kind.name, only_if={"asked": "cat"})
+    project.decide({"i001": answer_with(kind, "dog")}, question="asked")
     implied = project.labels(question="further").set_index("item")["label"]["i001"]
     assert implied == kind.answer_of([kind.not_applicable] if kind.not_applicable else [])
+
+
+def test_one_class_can_have_examples_and_find_items(kind, project):
+    project.decide({"i001": answer_with(kind, "dog")})
+    project.show_examples("dog", "i001")
+    assert project.examples()["item"].tolist() == project.items(label="dog", show="owner")["item"].tolist() == ["i001"]
+
+
+def test_what_is_stored_stays_an_answer_when_a_class_is_merged(kind, project):
+    project.decide({f"i00{number}": answer_with(kind, name) for number, name in enumerate(CLASSES)})
+    with nullcontext() if kind.can_drop else pytest.raises(InputError, match="can lose no class"):
+        project.merge_class("cat", "dog")
+    assert None not in map(kind.classes_in, project.labels()["label"][:3])
+
+
+def test_a_lone_rating_is_not_taken_toward_the_middle():
+    votes = pd.DataFrame({"item": range(200), "labeler": "ann", "label": [1, 2, 3, 4, 5] * 40})
+    assert crewlabel.aggregate(votes, ratings={"stars": [1, 2, 3, 4, 5]}).labels["label"].equals(votes["label"])
 
 
 @pytest.mark.parametrize("kind", [Shortlist()], indirect=True)

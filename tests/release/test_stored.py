@@ -77,6 +77,5 @@ def test_the_models_say_what_they_said(kept):
 
 
 def test_todays_formats_are_kept():
-    """After a new one, run scripts/keep_format.py."""
     name = f"folder{storage.FORMAT}-database{versions.VERSION}-backup{backups.FORMAT}-model{model_files.FORMAT}"
-    assert (STORED / name / "expected.json").exists()
+    assert (STORED / name / "expected.json").exists(), f"Run: python scripts/keep_format.py {STORED / name}"

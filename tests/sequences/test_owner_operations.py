@@ -16,6 +16,7 @@ from hypothesis import HealthCheck, Phase, event, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 from sqlalchemy import select
+from support.added_kinds import shortest_answer
 from support.crew import names_by_key
 from support.data import CLASSES, blobs, texts
 from support.site import Site
@@ -24,6 +25,7 @@ from crewlabel import InputError, Project
 from crewlabel.library.certificates import digest_of
 from crewlabel.operations.queue import AnswerItem, CountUnreviewed, ReadGuess, ReleaseItems, TakeFromQueue, UndoAnswer
 from crewlabel.project.review import auditing
+from crewlabel.questions import QUESTION_KINDS
 from crewlabel.store import finishing, schema
 from crewlabel.urls import API, OWNER_PAGES
 
@@ -93,7 +95,7 @@ class OwnersOperations(RuleBasedStateMachine):
     def answer(question, item, slip=0):
         """Return the right answer, or with a `slip` another."""
         name, _ = pick(question.offered(), int(item[1:]) % 3 + slip)
-        return [name] if question.kind.multiple else name
+        return question.kind.answer_of(shortest_answer(question.kind, name, [each for each, _ in question.offered()]))
 
     def answers(self, item, slip=0):
         return {question.name: self.answer(question, item, slip) for question in self.project.storage.questions}
@@ -303,11 +305,11 @@ class OwnersOperations(RuleBasedStateMachine):
         with self.changing():
             self.project.allow_none_of_these(self.question(question).name)
 
-    @rule(kind=st.sampled_from(["single_choice", "multi_label", "rating"]), after=st.none() | numbers)
+    @rule(kind=st.sampled_from(list(QUESTION_KINDS)), after=st.none() | numbers)
     def add_question(self, kind, after):
         earlier = self.project.storage.questions
         condition = None if after is None else {pick(earlier, after).name: pick(earlier, after).offered()[0][0]}
-        classes = ["1", "2", "3"] if kind == "rating" else ["wild", "tame", "shy"]
+        classes = ["1", "2", "3"] if QUESTION_KINDS[kind].keeps_order else ["wild", "tame", "shy"]
         if len(earlier) < 4:
             with self.changing():
                 self.project.add_question(f"question {len(earlier)}", classes, kind, only_if=condition)

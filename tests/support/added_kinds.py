@@ -1,6 +1,7 @@
-"""A kind of question and a kind of item that the package lacks, written as a contributor would add them."""
+"""Kinds of question and a kind of item that the package lacks, written as a contributor would add them."""
 
 import json
+from types import MappingProxyType
 
 import numpy as np
 
@@ -26,6 +27,35 @@ class Shortlist(MultiLabel):
         ranks = (-probabilities).argsort(axis=1).argsort(axis=1)
         labels = ((probabilities > 0.5) & (ranks < 2)).astype(np.intp)
         return labels, self.confidence_in(labels, probabilities)
+
+
+class TopTwo(MultiLabel):
+    name = keyword = option = "top_two"
+    title = "Exactly two of these"
+    hint = "exactly two classes"
+    wanted = "a list of exactly two out of"
+    fewest_classes = 3
+    label_actions = MappingProxyType({})
+    can_drop = False
+
+    def classes_in(self, answer):
+        names = super().classes_in(answer)
+        return names if names is None or len(set(names)) == len(names) in (0, 2) else None
+
+    def json_schema(self, classes):
+        return super().json_schema(classes) | {"minItems": 2, "maxItems": 2}
+
+    def likeliest(self, probabilities):
+        labels = ((-probabilities).argsort(axis=1).argsort(axis=1) < 2).astype(np.intp)
+        return labels, self.confidence_in(labels, probabilities)
+
+
+def shortest_answer(kind, name, classes):
+    """Return the classes of the shortest answer that names this class, filled up with those that follow it."""
+    start = classes.index(name)
+    around = [*classes[start:], *classes[:start]]
+    lists = (sorted(around[:count], key=classes.index) for count in range(1, len(classes) + 1))
+    return next(names for names in lists if kind.allows(names))
 
 
 class Letter(Text):

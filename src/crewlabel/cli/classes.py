@@ -93,7 +93,7 @@ def question(
     """Ask a further question from now on."""
     condition = {earlier: answers.split(",") for earlier, answers in pairs([only_if], "label=dog")} if only_if else None
     with opened(place) as project:
-        project.add_question(name, classes.split(","), only_if=condition, **given(kind=kind))
+        project.add_question(name, classes.split(","), only_if=condition, **given(kind=kind and kind.replace("-", "_")))
     say(f"Added the question {name}.")
 
 

@@ -71,6 +71,6 @@ def command(group: Group, reads: str = "", cls: type[Command] = Command) -> Call
         ]
         run.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
         run.__annotations__ = {each.name: each.annotation for each in own}
-        return app.command(function.__name__.rstrip("_"), cls=cls, rich_help_panel=group)(run)
+        return app.command(function.__name__.rstrip("_").replace("_", "-"), cls=cls, rich_help_panel=group)(run)
 
     return register

@@ -19,7 +19,7 @@ from crewlabel.operations.uploads import AddItems
 from crewlabel.project.encoding.status import EncoderScore, EncoderStatus
 from crewlabel.project.exchange.import_log import Undone
 from crewlabel.project.items.adding import Added
-from crewlabel.project.items.columns import Columns, ValueScore
+from crewlabel.project.items.columns import Columns
 from crewlabel.project.items.sources import read_source
 from crewlabel.project.review.bulk_actions import BulkAction
 
@@ -135,7 +135,7 @@ class ItemMethods(ProjectBase):
     def accuracy_by(self, column: str, question: str | None = None) -> pd.DataFrame:
         """Return a row per value of a column, with the columns value, items, votes and estimated_accuracy."""
         self.refit()
-        return table_of_rows(self.call(columns.AccuracyBy, column=column, question=question), ValueScore)
+        return table_of_rows(self.call(columns.AccuracyBy, column=column, question=question), columns.ValueScore)
 
     def encoder(self) -> EncoderStatus:
         """Return the project's encoder, the others that suit its kind of item, and the last comparison."""

@@ -26,7 +26,7 @@ def subproblems_of(
     nobody = np.zeros(len(rows), np.intp)
     own = Answers(item.astype(np.intp), nobody, label.astype(np.intp), time, np.ones(len(rows), bool))
     votes, own = _by_number(question, votes), _by_number(question, own)
-    if question.gaps and question.kind.may_lack_classes:
+    if question.gaps and question.kind.takes_none_of_these:
         counted = votes.where(~paused[votes.labeler]), own
         votes, own = (each.where(~_outdated(each, question.gaps, counted, features, ready)) for each in (votes, own))
     classes = {str(name): name for name in question.classes}

@@ -29,7 +29,7 @@ def check_classes(classes: Sequence[Hashable], kind: QuestionKind = DEFAULT_KIND
     if repeated := [name for name, key in zip(classes, keys, strict=True) if keys.count(key) > 1]:
         raise InputError(f"The classes {listing(repeated)} are the same. Give each class once.")
     if len(keys) < kind.fewest_classes:
-        raise InputError(f"A question needs at least two classes, such as cat,dog, but got {list(classes)}.")
+        raise InputError(f"This question needs {kind.fewest_classes} or more classes, but would have {list(classes)}.")
 
 
 def sources(confidence: Floats, votes: Ints, decided: Ints | Mask | None) -> Ints:

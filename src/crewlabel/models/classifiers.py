@@ -126,6 +126,23 @@ class OrderedClassifier:
         return self.unordered.probabilities(features)
 
 
+@dataclass(frozen=True)
+class NamedClassifier:
+    """A classifier with the name of the kind of question that it answers."""
+
+    inner: "Classifier"
+    kind: str
+
+    @property
+    def width(self) -> int:
+        """The number of features that an item must have."""
+        return self.inner.width
+
+    def probabilities(self, features: Floats) -> Floats:
+        """Return each item's class probabilities, shape (items, classes)."""
+        return self.inner.probabilities(features)
+
+
 def nested_probabilities(parts: Sequence[Floats], places: Ints) -> Floats:
     """Multiply the probabilities of nested choices. `places[choice, class]` is the class's column there, or -1."""
     product = np.ones((len(parts[0]), places.shape[1]))
@@ -134,4 +151,6 @@ def nested_probabilities(parts: Sequence[Floats], places: Ints) -> Floats:
     return product
 
 
-Classifier = BasisClassifier | EnsembleClassifier | MultiLabelClassifier | NestedClassifier | OrderedClassifier
+Classifier = (
+    BasisClassifier | EnsembleClassifier | MultiLabelClassifier | NamedClassifier | NestedClassifier | OrderedClassifier
+)

@@ -21,8 +21,8 @@ from crewlabel.project.review.audit_scores import Audit
 from crewlabel.project.review.auditing import Advice
 from crewlabel.project.review.decisions import numbers_by_name
 from crewlabel.project.review.guesses import Guess, read_guess
-from crewlabel.project.review.review_queue import Unreviewed, count_unreviewed, postpone
-from crewlabel.store import finishing, held_items, project_row
+from crewlabel.project.review.review_queue import Unreviewed, count_unreviewed
+from crewlabel.store import finishing, held_items, project_row, reviewing
 
 Key = Annotated[str, Field(pattern="^[0-9a-z-]{1,64}$")]  # a name that the caller makes up
 
@@ -94,12 +94,14 @@ class AskAgain(Operation, route="POST finish/ask-again", role="reviewer", log="P
 
 
 class Postpone(Operation, route="POST postpone", role="reviewer", log=None):
-    """Move items from the queue for the goal `mend` to that for `later`."""
+    """Move items from the queue for the goal `mend` to the end of that for `later`."""
 
     items: Names
 
     def run(self, context: Context) -> None:
-        postpone(context.storage, self.items)
+        with context.storage.database.writing() as tx:
+            project_row.read(tx, lock=True)
+            reviewing.set_postponed(tx, dict.fromkeys(numbers_by_name(tx, self.items).values(), time.time()))
 
 
 class AnswerItem(Operation, route="POST decisions/answer", role="reviewer", log="Answered on an item"):
@@ -152,7 +154,7 @@ class ReadSheet(Operation, route="POST uploads/{upload}/answers", log=None):
 
     def run(self, context: Context) -> Sheet:
         return tables_of(
-            context, "Reading", lambda tables: Sheet(read_audit_answers(context.storage, path_of(tables[0])))
+            context, "Reading", lambda files: Sheet(read_audit_answers(context.storage, path_of(files[0])))
         )
 
 

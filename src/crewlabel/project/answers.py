@@ -31,6 +31,11 @@ def stored_answer(question: Question, answer: object, *, is_vote: bool = False) 
     return question.stored(names)
 
 
+def stored_class(question: Question, name: str) -> int:
+    """Return the stored id of one class, which need not be a whole answer."""
+    return question.stored([name])[0] if name in question.ids else stored_answer(question, name)[0]
+
+
 def stored_answers(asked: Sequence[Question], answers: Mapping[str, object]) -> list[list[int]]:
     """Return the answers, given by question name, as sorted [question id, class id] pairs."""
     given = [(question_named(asked, name or " "), answer) for name, answer in answers.items()]

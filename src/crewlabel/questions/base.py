@@ -3,15 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from crewlabel.models.arrays import Floats, Ints, Mask
-from crewlabel.models.classifiers import Classifier, MultiLabelClassifier, OrderedClassifier
+from crewlabel.models.classifiers import Classifier, MultiLabelClassifier, NamedClassifier, OrderedClassifier
 from crewlabel.models.machines.output import MachineOutput
-from crewlabel.models.named_classifier import NamedClassifier
 from crewlabel.models.record import VoteRecord
 
 Answer = str | list[str]  # as users give and get it: a class, or a list of classes
@@ -98,14 +97,15 @@ class QuestionKind(ABC):
     wanted: str  # what an error or a prompt says that an answer has to be, before it lists the classes
     answer_type: type  # `str` or `list`
     fewest_classes: int
-    not_applicable: str | None  # the class for items that fail a condition; None if an empty answer stands for that
+    not_applicable: str | None  # the class for items that fail a condition; with None, `classes_in` must take []
     label_actions: Mapping[str, str]  # the bulk actions that take a class, with their buttons' titles; the main first
     advice_on_repeats = ""  # for a table that has several rows of one labeler on one item
-    needs_next = False  # whether a Next button sends the answer, and not a click on a class
+    needs_next = False  # whether a Next button sends the answer, and not a click; as its widget's `needsNext`
     keeps_order = False  # whether pages show the classes in their own order, and never by group or likelihood
     can_split = True  # whether a class can be split
+    can_drop = True  # whether a class can be merged or deleted, which shortens the answers that name it
     split_leaves_gap = False  # whether an answer from before a split says nothing of the parts, as of an added class
-    may_lack_classes = False  # whether an item may fit none of the classes, so that others are looked for
+    takes_none_of_these = False  # whether an item may fit none of the classes, so that others are looked for
     one_class_decides = False  # whether the owner labels an item by making it an example or a member of one class
     takes_zero_shot = False  # whether the class whose name is most like an item is an answer
 
@@ -124,7 +124,7 @@ class QuestionKind(ABC):
     def classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
         """Return the question's classifier from those of its subproblems, such that `has_made` knows it again."""
         joined = self.joined_classifier(parts, places)
-        return joined if self.has_made(joined) else cast(Classifier, NamedClassifier(joined, self.name))
+        return joined if self.has_made(joined) else NamedClassifier(joined, self.name)
 
     def has_made(self, classifier: object) -> bool:
         """Return whether a classifier from a model file answers this kind of question."""

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from crewlabel.errors import InputError
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.classifiers import Classifier, OrderedClassifier
@@ -13,7 +11,8 @@ from crewlabel.questions.single_choice import SingleChoice
 class Rating(SingleChoice):
     """It is fitted like a single choice, whose confusion matrices learn that neighbours are mistaken most.
 
-    The label is the class nearest to the expected rating, so a vote that is one off still pulls it the right way.
+    The label is the median of the class probabilities, so a vote that is one off still pulls it the right way.
+    Their mean would take a lone vote toward the middle of the scale.
     """
 
     name = "rating"
@@ -23,7 +22,7 @@ class Rating(SingleChoice):
     hint = "one rating"
     wanted = "a rating, from lowest to highest one of"
     keeps_order = True
-    can_split = may_lack_classes = False
+    can_split = takes_none_of_these = False
 
     def check_new_class(self, classes: Sequence[str], name: str) -> None:
         if not (name.isdecimal() and classes[-1].isdecimal() and int(name) > int(classes[-1])):
@@ -33,8 +32,8 @@ class Rating(SingleChoice):
             )
 
     def likeliest(self, probabilities: Floats) -> tuple[Ints, Floats]:
-        nearest = np.rint(probabilities @ np.arange(probabilities.shape[1])).astype(np.intp)
-        return nearest, probabilities[np.arange(len(nearest)), nearest]
+        median = (probabilities.cumsum(axis=1) >= 0.5).argmax(axis=1)
+        return median, self.confidence_in(median, probabilities)
 
     def joined_classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
         return OrderedClassifier(super().joined_classifier(parts, places))

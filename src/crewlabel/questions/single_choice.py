@@ -29,7 +29,7 @@ class SingleChoice(QuestionKind):
     fewest_classes = 2
     not_applicable = "not applicable"
     label_actions = MappingProxyType({"label": "Set label"})
-    may_lack_classes = one_class_decides = takes_zero_shot = True
+    takes_none_of_these = one_class_decides = takes_zero_shot = True
 
     def json_schema(self, classes: list[str]) -> dict[str, Any]:
         return {"type": "string", "enum": classes}

@@ -13,11 +13,11 @@ from crewlabel.models.classifiers import (
     EnsembleClassifier,
     Member,
     MultiLabelClassifier,
+    NamedClassifier,
     NestedClassifier,
     OrderedClassifier,
 )
 from crewlabel.models.kernels import Linear, Rbf, Scaling, Space
-from crewlabel.models.named_classifier import NamedClassifier
 from crewlabel.models.pooled.basis import Basis, Projection
 
 FORMAT = 2  # adds the nested and the ordered classifier, and the shown columns

@@ -273,7 +273,8 @@ def _with_stored_ids(path: Path, rows: Rows, asked: list[Question]) -> tuple[pd.
         )
         known = [cell for cell, each in names.items() if all(spelled[name] in stored for name in each)]
         advice = f"Give {question.kind.wanted} {listing(question.classes, 20)}. {_NOTHING_IMPORTED}"
-        require(path, own, "label", {cell for cell in known if question.kind.allows(names[cell])}, "labels", advice)
+        require(path, own, "label", set(known), "labels", advice)
+        require(path, own, "label", {cell for cell in known if question.kind.allows(names[cell])}, "answers", advice)
         ids.append({cell: question.stored([spelled[name] for name in each]) for cell, each in names.items()} | {"": []})
         warnings += respelled
     pairs = zip(table["number"].tolist(), table["label"].tolist(), strict=True)

@@ -4,18 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
-import pandas as pd
-
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.items.item_tables import MOST_OTHER_COLUMNS
-from crewlabel.project.answers import question_named
 from crewlabel.project.encoding.changing import start_reencoding
 from crewlabel.project.folder.storage import ProjectStorage, Setup, stored_setup
 from crewlabel.project.items.sources import Source
-from crewlabel.project.snapshots.files import newest_results
-from crewlabel.project.snapshots.results import live_labels
 from crewlabel.remedies import remedy
-from crewlabel.store import items, project_row, questions
+from crewlabel.store import items, project_row
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.items import Item
 
@@ -29,16 +24,6 @@ class Columns:
     names: list[str]
     shown: list[str]
     roles: dict[str, str]
-
-
-@dataclass(frozen=True)
-class ValueScore:
-    """The items with one value in a column. `estimated_accuracy` is the mean confidence of their labels."""
-
-    value: str
-    items: int
-    votes: int
-    estimated_accuracy: float
 
 
 def read_columns(project: ProjectStorage) -> Columns:
@@ -135,15 +120,3 @@ def set_shown(tx: Transaction, names: Sequence[str]) -> bool:
         project_row.change(tx, setup=asdict(replace(setup, shown_columns=shown)))
         items.set_column(tx, "copy_of", items.find_copies(tx))
     return shown != setup.shown_columns
-
-
-def scores_by_value(project: ProjectStorage, column: str, question_name: str | None) -> list[ValueScore]:
-    """Return a score for each value of a column, the commonest first, as of the last refit."""
-    results = newest_results(project)
-    with project.database.reading() as tx:
-        check_known(tx, [column])
-        labels = live_labels(tx, results, every_item=True)[question_named(questions.read(tx), question_name).id]
-        values = pd.Series(items.column(tx, column)).to_numpy()[labels.items]
-    groups = pd.DataFrame({"votes": labels.votes, "right": labels.chance_right}).groupby(values)
-    table = groups.agg(items=("votes", "size"), votes=("votes", "sum"), right=("right", "mean"))
-    return [ValueScore(*row) for row in table.sort_values("items", ascending=False, kind="stable").itertuples()]

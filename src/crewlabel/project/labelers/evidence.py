@@ -60,9 +60,8 @@ class LabelerEvidence:
 
 def evidence_for(tx: Transaction, results: Results | None, labeler: int) -> LabelerEvidence | None:
     """Return the evidence on a labeler, or None if the results hold no vote of theirs."""
-    if results is None or (found := results.evidence(labeler)) is None:
+    if results is None or (evidence := results.evidence(labeler)) is None:
         return None
-    about, evidence = found
     pace = results.estimates[labeler, ESTIMATES.index("seconds_per_vote")]
     # An open audit must stay blind, so its items are not shown.
     shown = evidence.disagreements[~evidence.disagreements["item"].isin(audits.open_sample(tx))]
@@ -74,7 +73,7 @@ def evidence_for(tx: Transaction, results: Results | None, labeler: int) -> Labe
         if counts.any()
     }
     return LabelerEvidence(
-        about,
+        evidence.about,
         evidence.confusion.columns.tolist(),
         len(evidence.votes),
         evidence.accuracy,

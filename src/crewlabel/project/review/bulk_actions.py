@@ -12,7 +12,7 @@ from crewlabel.engine.labels import Labels
 from crewlabel.engine.question import Decision, Question
 from crewlabel.errors import InputError, NotFound, counted, listing
 from crewlabel.models.votes import Choice
-from crewlabel.project.answers import question_named, stored_answer
+from crewlabel.project.answers import question_named, stored_answer, stored_class
 from crewlabel.project.exchange.import_log import Undone
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.decisions import check_not_removed, numbers_by_name, store_removed
@@ -101,7 +101,10 @@ def apply_action(
         _check_size(action, len(numbers))
         before, remark = _read_states(tx, question, numbers), ""
         if is_about_labels:
-            ids = [] if label is None else stored_answer(question, label)
+            if isinstance(label, str) and action != "label":
+                ids = [stored_class(question, label)]
+            else:
+                ids = [] if label is None else stored_answer(question, label)
             _check_labelable(tx, action, question, numbers)
             present = _present_labels(found[question.id], numbers)
             after = _relabelled(action, question, ids, present, before, decisions.read_final(tx, question))

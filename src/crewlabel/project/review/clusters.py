@@ -42,7 +42,7 @@ def suggest_clusters(project: ProjectStorage, question_name: str | None) -> list
     results = newest_results(project)
     with project.database.reading() as tx:
         question = question_named(questions.read(tx), question_name)
-        if not question.kind.may_lack_classes:
+        if not question.kind.takes_none_of_these:
             raise InputError(f"{question.name!r} asks for {question.kind.hint}, so no classes are suggested for it.")
         labels = live_labels(tx, results, every_item=True)[question.id]
         other = question.number_with(ClassRole.OTHER)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from crewlabel.errors import InputError, NotFound, listing
 from crewlabel.models.votes import Choice
-from crewlabel.project.answers import question_named, stored_answer
+from crewlabel.project.answers import question_named, stored_answer, stored_class
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.auditing import note_items_back
 from crewlabel.store import decisions, finishing, items, places, project_row, questions
@@ -65,7 +65,7 @@ def set_examples(
     with project.database.writing() as tx:
         numbers = sorted(numbers_by_name(tx, names).values())
         question = question_named(questions.read(tx), question_name)
-        (id_,) = stored_answer(question, label)
+        id_ = stored_class(question, label)
         if shown:
             check_not_removed(tx, numbers)
         if shown and question.kind.one_class_decides:

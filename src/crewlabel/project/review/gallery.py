@@ -12,7 +12,7 @@ from crewlabel.errors import InputError, NotFound, listing
 from crewlabel.library.tables import SOURCES, sources
 from crewlabel.models.arrays import Ints, Mask
 from crewlabel.models.neighbours import similarities
-from crewlabel.project.answers import question_named, stored_answer
+from crewlabel.project.answers import question_named, stored_class
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.columns import check_known
 from crewlabel.project.labelers.invitations import named
@@ -143,7 +143,7 @@ def matching(
     if wanted.least > 0 or wanted.most < 1:
         keep &= (confidence >= wanted.least) & (confidence <= wanted.most)
     if wanted.label:
-        keep &= labels.has(question.numbers[stored_answer(question, wanted.label)[0]])
+        keep &= labels.has(question.numbers[stored_class(question, wanted.label)])
     if wanted.labeler:
         keep &= np.isin(labels.items, votes.items_of(tx, named(tx, [wanted.labeler])[0].id))
     if words := wanted.search.split():

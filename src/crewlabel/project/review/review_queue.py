@@ -1,6 +1,5 @@
 """The queue for mending: the items that lack the owner's label, the likeliest mistakes first."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,11 +9,10 @@ from crewlabel.engine.labels import Labels
 from crewlabel.models.arrays import Ints, Mask
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_scores import auditable
-from crewlabel.project.review.decisions import numbers_by_name
 from crewlabel.project.review.gallery import outside_audit
 from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.snapshots.results import live_labels
-from crewlabel.store import project_row, reviewing, snapshots
+from crewlabel.store import reviewing, snapshots
 from crewlabel.store.engine.database import Transaction
 
 
@@ -49,13 +47,6 @@ def left_for_later(tx: Transaction, found: Sequence[Labels]) -> Ints:
     """Return the items to review that were left for later, in the order in which they were."""
     postponed = np.array(reviewing.postponed(tx), dtype=np.intp)
     return postponed[np.isin(postponed, found[0].items[_reviewable(tx, found)])]
-
-
-def postpone(project: ProjectStorage, names: Sequence[str]) -> None:
-    """Leave items for later. Those that were left before go to the end of that list."""
-    with project.database.writing() as tx:
-        project_row.read(tx, lock=True)
-        reviewing.set_postponed(tx, dict.fromkeys(numbers_by_name(tx, names).values(), time.time()))
 
 
 def _reviewable(tx: Transaction, found: Sequence[Labels]) -> Mask:

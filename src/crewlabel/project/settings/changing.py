@@ -23,7 +23,7 @@ def change_settings(project: ProjectStorage, changes: Mapping[str, object]) -> S
     """Make all of the changes or none, and return the settings as they then are."""
     with project.database.writing() as tx:
         before = Settings(**project_row.read(tx, lock=True).settings)
-        settings = before.changed(changes, fewest_classes(questions.read(tx)))
+        settings = before.changed(changes, smallest_choice(questions.read(tx)))
         targets_of(settings, questions.read(tx))  # refuses one that does not fit the classes
         places.expire_overdue(tx, time.time())
         if settings.most_votes is not None:
@@ -38,7 +38,7 @@ def change_settings(project: ProjectStorage, changes: Mapping[str, object]) -> S
     return settings
 
 
-def fewest_classes(asked: Sequence[Question]) -> int:
+def smallest_choice(asked: Sequence[Question]) -> int:
     """Return the number of classes in the smallest choice that labelers make, which sets what guessing gives."""
     return min(question.kind.choices(len(question.classes)) for question in asked)
 

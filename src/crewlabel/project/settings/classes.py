@@ -14,7 +14,7 @@ from crewlabel.project.answers import question_named
 from crewlabel.project.finishing.proofs import targets_of
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.decisions import check_not_removed, numbers_by_name
-from crewlabel.project.settings.changing import fewest_classes
+from crewlabel.project.settings.changing import smallest_choice
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.settings.names import checked_name
 from crewlabel.store import audits, classes, decisions, project_row, questions
@@ -91,7 +91,7 @@ def allow_none(project: ProjectStorage, question_name: str | None) -> None:
 
 def add_none_of_these(tx: Transaction, question: Question, now: float) -> None:
     """Give a question the class "none of these", or offer it again. One that has that name already becomes it."""
-    if not question.kind.may_lack_classes:
+    if not question.kind.takes_none_of_these:
         raise InputError(f"{question.name!r} asks for {question.kind.hint}, so it takes no “{NONE_OF_THESE}”.")
     number = question.number_with(ClassRole.OTHER)
     alike = (name for name in question.classes if class_key(name) == NONE_OF_THESE)
@@ -200,6 +200,8 @@ def _changing(
             raise InputError(f"There is no class {listing(unknown)}. The classes are {listing(question.classes, 20)}.")
         if not during_audit:
             check_no_audit(tx)
+        if drops and not question.kind.can_drop:
+            raise InputError(f"{question.name!r} asks for {question.kind.hint}, so it can lose no class. Retire it.")
         if drops:
             _check_enough(question, drops, count_retired=True)
         yield tx, question
@@ -217,7 +219,7 @@ def check_no_audit(tx: Transaction) -> None:
 def _after_change(tx: Transaction) -> None:
     """Check that the settings still fit the classes, and reopen the work."""
     settings, asked = Settings(**project_row.read(tx).settings), questions.read(tx)
-    settings.policy.check(fewest_classes(asked))
+    settings.policy.check(smallest_choice(asked))
     try:
         targets_of(settings, asked)
     except InputError as error:

@@ -8,10 +8,10 @@ from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.class_lists import ListedClass, read_class_list
 from crewlabel.formats.votes.spelling import first_spellings
 from crewlabel.library.tables import check_classes
-from crewlabel.project.answers import question_named, stored_answer
+from crewlabel.project.answers import question_named, stored_class
 from crewlabel.project.finishing.proofs import targets_of
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.settings.changing import fewest_classes
+from crewlabel.project.settings.changing import smallest_choice
 from crewlabel.project.settings.classes import add_none_of_these, check_no_audit, checked_details
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.settings.names import checked_name
@@ -59,7 +59,7 @@ def with_options(
         condition = conditions.get(name)
         return 1 + depth(condition[0], left - 1) if condition and left else 0
 
-    takers = {name for name, kind in QUESTION_KINDS.items() if none_of_these and kind.may_lack_classes}
+    takers = {name for name, kind in QUESTION_KINDS.items() if none_of_these and kind.takes_none_of_these}
     return [
         replace(plan, only_if=conditions.get(plan.name), none_of_these=plan.kind in takers)
         for plan in sorted(plans, key=lambda plan: depth(plan.name))
@@ -93,7 +93,7 @@ def store_questions(tx: Transaction, plans: Sequence[QuestionPlan]) -> None:
             if not (asked and plan.only_if[1]):
                 raise InputError(f"The condition of {plan.name!r} needs an earlier question, and one of its classes.")
             earlier = question_named(asked, plan.only_if[0])
-            only_if = earlier.id, [id_ for name in plan.only_if[1] for id_ in stored_answer(earlier, name)]
+            only_if = earlier.id, [stored_class(earlier, name) for name in plan.only_if[1]]
         classes.add_question(tx, plan.name, QUESTION_KINDS[plan.kind], plan.classes, only_if)
         added = questions.read(tx)[-1]
         for own in plan.listed:
@@ -111,6 +111,6 @@ def add_question(project: ProjectStorage, plan: QuestionPlan) -> list[str]:
         check_no_audit(tx)
         store_questions(tx, [plan])
         settings, asked = Settings(**project_row.read(tx).settings), questions.read(tx)
-        settings.policy.check(fewest_classes(asked))
+        settings.policy.check(smallest_choice(asked))
         targets_of(settings, asked)  # one that named no question may have become ambiguous
     return warnings

@@ -41,14 +41,14 @@ class Results:
         """Whether any item has a label, from a vote, a decision or a machine."""
         return any(labels.known.any() for labels in self.labels)
 
-    def evidence(self, labeler: int) -> tuple[str, Evidence] | None:
-        """Return the title of the subproblem that speaks most against a labeler, and the evidence there.
+    def evidence(self, labeler: int) -> Evidence | None:
+        """Return the evidence in the subproblem that speaks most against a labeler.
 
         The evidence names items by number. Return None if the labeler has no votes.
         """
         if (worst := most_against(labeler, self.subproblems)) is None:
             return None
-        return worst.title, evidence_on(labeler, worst, range(worst.findings.item.max() + 1))
+        return evidence_on(labeler, worst, range(worst.findings.item.max() + 1))
 
 
 class FreshResults(Protocol):

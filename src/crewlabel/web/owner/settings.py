@@ -34,7 +34,7 @@ def classes_page(project: ThisProject, request: Request, question: str = "", nam
 def clusters_page(project: ThisProject, request: Request, question: str = "") -> Response:
     """Show the suggested clusters, each with the field that makes a class of it."""
     status = project.call(ReadStatus, quick=True)
-    plain = [own.question for own in status.questions if QUESTION_KINDS[own.kind].may_lack_classes]
+    plain = [own.question for own in status.questions if QUESTION_KINDS[own.kind].takes_none_of_these]
     question = question if question in plain else next(iter(plain), "")
     found = project.call(SuggestClusters, question=question) if question else []
     return owner_page(request, "clusters", status=status, section="Classes", question=question, clusters=found)

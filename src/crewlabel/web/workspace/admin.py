@@ -68,8 +68,7 @@ def backup(workspace: ThisWorkspace, _: Admin) -> Response:
         path = folder / "workspace.zip"
         warnings = backups.back_up(workspace, path)
         # A browser shows nothing of a download but its name.
-        return path.rename(folder / "workspace-incomplete-see-warnings.zip") if warnings else path, {
-            "warnings": warnings
-        }
+        named = path.rename(folder / "workspace-incomplete-see-warnings.zip") if warnings else path
+        return named, {"warnings": warnings}
 
     return download(write)
