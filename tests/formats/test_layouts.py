@@ -311,7 +311,7 @@ GROUPS = pd.DataFrame({"item": range(20), "a": ["x", "y"] * 10, "b": ["x", "y", 
         ),
         (VOTES.assign(item="same"), "9 of 12 votes", {"allow_drops": True}, 3),
         (VOTES.assign(label=["owl"] + [""] * 11), "11 of 12 rows", {"allow_drops": True}, 1),
-        (GROUPS.assign(sitting=["x"] * 9 + ["y"] * 11), "'sitting' is sorted", {"ignore": "sitting"}, 60),
+        (GROUPS.assign(sitting=["x"] * 9 + ["y"] * 11), "'sitting' is sorted", {"ignore": ["sitting"]}, 60),
         (GROUPS.assign(a_sure=[1, 2] * 10, b_sure=[2, 1] * 10), "another question", {"ignore": ["*_sure"]}, 60),
         (
             pd.DataFrame(SAID).T.set_axis(list("wxyz"), axis=1).assign(id=[1, 2, 3]),

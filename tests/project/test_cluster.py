@@ -140,7 +140,7 @@ def test_refits_outlive_a_worker_and_go_on_when_the_scheduler_is_back(dask, tmp_
     monkeypatch.setattr(passes, "_CHUNK", 100)
 
     def fitted(refitter):
-        return refitter.fit().probabilities(project.questions[0])
+        return refitter.fit().fit.probabilities(0)
 
     with (
         ProjectStorage(voted_project(tmp_path / "job", 1000)) as project,

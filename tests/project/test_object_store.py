@@ -220,7 +220,7 @@ def test_a_project_that_cannot_be_made_leaves_nothing(place, client, tmp_path, m
     for address in ("bucket/folder", "s3://", "s3:///folder", ""):
         refused(InputError, "such as s3://bucket/folder", store=address)
     refused(InputError, "Name a folder without them", store="s3://bucket/a*")
-    refused(InputError, "such as s3://bucket/folder", store=tmp_path)
+    refused(InputError, "`store` must be a valid string", store=tmp_path)
 
     def hand_over_and_fail(*arguments, hand_over=creating.hand_over):
         hand_over(*arguments)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from crewlabel.errors import counted
 from crewlabel.project.review.answering import Goal
 from crewlabel.project.status import Status
 
@@ -59,9 +60,7 @@ def _to_mend(status: Status) -> NextStep | None:
         return NextStep("See why", f"The machine {stopped.machine} has stopped.", "machines")
     if split := next((question.split for question in status.questions if question.split), None):
         reason = "Some labelers agree with each other and contradict the rest. Only you can say who is right."
-        return NextStep(
-            f"Label {len(split.items)} disputed item{'s' * (len(split.items) != 1)}", reason, "queue", "mend"
-        )
+        return NextStep(f"Label {counted(len(split.items), 'disputed item')}", reason, "queue/answer", "mend")
     return None
 
 
@@ -88,4 +87,5 @@ def _while_working(status: Status) -> NextStep:
     if status.target is None:
         reason = "Say how good the labels must be, and you will see how much work is left."
         return NextStep("Set a target", reason, "queue", "target")
-    return NextStep("Mend likely mistakes", "While people vote, your own labels teach the model most.", "queue", "mend")
+    reason = "While people vote, your own labels teach the model most."
+    return NextStep("Mend likely mistakes", reason, "queue/answer", "mend")
