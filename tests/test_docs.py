@@ -107,6 +107,7 @@ def test_the_readme_ends_in_labels(follow):
     assert Path("labels.csv").read_text().splitlines()[1].startswith("t01,delivery,")
 
 
+@pytest.mark.slow
 def test_the_engineer_gets_a_classifier(follow):
     follow("tutorials/engineer.md")
     assert crewlabel.load_model("model.npz").question == "label"

@@ -176,7 +176,7 @@ REMEDIES = {
         "`crewlabel status` lists the labelers.", "`Project.labelers` lists them.", "The people page lists them."
     ),
     "unknown_audit": Remedy(
-        "`crewlabel audit` lists them.", "`Project.status().audits` lists them.", "The audit page lists them."
+        "`crewlabel audit` lists them.", "`Project.status().audits` lists them.", "The page Queue lists them."
     ),
     "no_votes": Remedy(
         "Run `crewlabel serve`, and label some items.",

@@ -12,6 +12,7 @@ from crewlabel import Project
 
 
 @pytest.mark.parametrize("go_on", [lambda page: page.reload(), lambda page: press(page, "a")], ids=["reload", "vote"])
+@pytest.mark.slow
 def test_a_hidden_column_is_not_shown_from_what_the_browser_has_kept(go_on, visit, tmp_path):
     table = pd.DataFrame({"item": list("uvwxyz"), "text": [f"Note {n}" for n in range(6)], "sender": "Ann Private"})
     with Project.create(tmp_path / "job", table, ["a", "b"], encoder="none", on_warning=print) as project:

@@ -16,6 +16,7 @@ from crewlabel.questions import QUESTION_KINDS
 
 
 @pytest.mark.parametrize("name", ITEM_KINDS)
+@pytest.mark.slow
 def test_an_item_is_shown_alike_to_labelers_and_the_owner(name, visit, tmp_path):
     with (
         Project.create(tmp_path / "job", SAMPLES[name](tmp_path), ["a", "b"], on_warning=print) as project,
@@ -31,6 +32,7 @@ def test_an_item_is_shown_alike_to_labelers_and_the_owner(name, visit, tmp_path)
 
 
 @pytest.mark.parametrize("kind", QUESTION_KINDS.values(), ids=QUESTION_KINDS)
+@pytest.mark.slow
 def test_a_question_is_answered_by_keys(kind, visit, served):
     project = local_project(served(3, classes=[], questions=[QuestionPlan("asked", ["a", "b", "c"], kind.name)]))
     page, names = visit(project.invite("ann")["link"][0]), shortest_answer(kind, "b", ["a", "b", "c"])

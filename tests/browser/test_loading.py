@@ -15,6 +15,7 @@ from crewlabel.web.server import serving
         ("/queue/answer", "Can't tell", "#undo:enabled"),
     ],
 )
+@pytest.mark.slow
 def test_a_button_works_as_soon_as_it_is_shown_on_a_slow_network(visit, project_maker, path, button, outcome):
     project = project_maker(90, photos=True)
     crowd_with_a_contrarian(project)

@@ -89,7 +89,7 @@ def test_a_rating_model_stays_one_in_its_file(create, tmp_path):
     project = create(**POOL, classes=None, ratings={"label": CLASSES})
     project.import_votes(votes(TRUTH, "ann"))
     project.model().save(tmp_path / "model.npz")
-    from_cat_to_bird = np.linspace(np.eye(8)[0], np.eye(8)[2], 200)
+    from_cat_to_bird = np.linspace(np.eye(8)[0], np.eye(8)[2], 20_000)  # dog is the median only where the two tie
     assert list(dict.fromkeys(load_model(tmp_path / "model.npz").predict(from_cat_to_bird))) == CLASSES
 
 

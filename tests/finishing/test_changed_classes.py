@@ -37,6 +37,7 @@ def finish(project, answer):
 
 @pytest.mark.usefixtures("seeded")
 @pytest.mark.parametrize("change", ["add", "merge", "delete"])
+@pytest.mark.slow
 def test_a_certificate_holds_for_the_class_that_was_missing(tmp_path, database_url, change):
     classes = ["cat", "dog"] if change == "add" else CLASSES
     with Project.create(tmp_path / "job", ITEMS, classes, None, target=0.95, database=database_url) as project:

@@ -44,6 +44,7 @@ def errors(share, n_items=1000, seed=0):
 
 
 @pytest.mark.parametrize("share", [0.06, 0.3])
+@pytest.mark.slow
 def test_a_model_that_is_surer_than_it_should_be_rarely_gets_a_false_certificate(share):
     jobs = [Job(errors(share, seed=seed), 0.99, seed=seed) for seed in range(120)]
     assert all(job.finish().is_certified for job in jobs)

@@ -103,6 +103,7 @@ def test_it_waits_as_long_as_the_endpoint_asks(project, endpoint, monkeypatch):
         DROP,
     ],
 )
+@pytest.mark.slow
 def test_an_item_that_fails_gets_no_answer_and_is_not_paid_for_again(project, endpoint, reply):
     endpoint.answer = at_first(reply)
     assert ask(project).problem is None

@@ -146,6 +146,7 @@ def test_the_owner_is_told_why_two_people_cannot_be_judged(project_maker):
     assert "fewer than three" in read_status(project).caveat
 
 
+@pytest.mark.slow
 def test_checks_come_between_the_items_and_leave_the_cap_alone(make_project):
     project = make_project(200, cap=1)
     ann, bob = join(project, "ann", "bob")

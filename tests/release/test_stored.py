@@ -57,6 +57,7 @@ def test_the_project_opens_whole(kept):
         assert_whole(project, kept)
 
 
+@pytest.mark.slow
 def test_the_backup_restores_whole(kept, tmp_path, database_url):
     backups.restore(kept / "backup.zip", tmp_path / "restored", database_url)
     shutil.rmtree(kept / "project")

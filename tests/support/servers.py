@@ -35,7 +35,7 @@ def serving_on_demand(project, **options):
     stop = threading.Event()
 
     def work():
-        while not stop.wait(0.05):
+        while not stop.wait(0.02):
             with suppress(Unavailable):
                 run_machines(project, lambda: newest_results(project), silent, paid=True)
             compare_encoders(project)

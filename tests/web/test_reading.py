@@ -25,6 +25,7 @@ def every_row(project):
 
 
 @pytest.mark.parametrize("snapshot", ["none", "behind", "of other classes", "current"])
+@pytest.mark.slow
 def test_no_get_route_changes_the_database(serve, make_project, monkeypatch, snapshot):
     """Unless the snapshot is current, a refit would pause `bad`."""
     project = make_project(60)

@@ -34,6 +34,7 @@ def restore_as_format_1(folder, database_url):
 
 
 @pytest.mark.parametrize("source", ["folder", "backup"])
+@pytest.mark.slow
 def test_format_1_is_upgraded(source, tmp_path, database_url):
     if source == "folder":
         restore_as_format_1(tmp_path / "workspace", database_url)

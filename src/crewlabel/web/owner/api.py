@@ -61,9 +61,8 @@ def _add_route(declared: type[Operation]) -> None:
         [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=own) for name, own in parameters.items()]
     )
     checks = [*ROLE_CHECKS[declared.role], only_parameters(*(declared.model_fields if is_query else ()))]
-    checks += [Depends(refuse_if_archived)] * (not declared.when_archived) + [
-        Depends(_refuse_token)
-    ] * declared.gives_access
+    checks += [] if declared.when_archived else [Depends(refuse_if_archived)]
+    checks += [Depends(_refuse_token)] if declared.gives_access else []
     reply, is_file = declared.reply_type(), issubclass(declared, Download)
     router.add_api_route(
         f"/{declared.path}",
