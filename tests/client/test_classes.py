@@ -6,6 +6,7 @@ import pytest
 from support.data import CLASSES, blobs, true_class
 
 from crewlabel import InputError, load_model
+from crewlabel.library.model import kind_of
 
 NAMES = [f"i{number:03}" for number in range(90)]
 POOL = {"items": pd.DataFrame({"item": NAMES}), "features": blobs(90, noise=0.1)[0]}
@@ -89,8 +90,9 @@ def test_a_rating_model_stays_one_in_its_file(create, tmp_path):
     project = create(**POOL, classes=None, ratings={"label": CLASSES})
     project.import_votes(votes(TRUTH, "ann"))
     project.model().save(tmp_path / "model.npz")
-    from_cat_to_bird = np.linspace(np.eye(8)[0], np.eye(8)[2], 20_000)  # dog is the median only where the two tie
-    assert list(dict.fromkeys(load_model(tmp_path / "model.npz").predict(from_cat_to_bird))) == CLASSES
+    model = load_model(tmp_path / "model.npz")
+    assert (kind_of(model).name, model.predict(np.eye(3, 8)).tolist()) == ("rating", CLASSES)
+    assert kind_of(model).likeliest(np.array([[0.45, 0.1, 0.45]]))[0].tolist() == [1]
 
 
 @pytest.mark.parametrize("is_late", [False, True])
