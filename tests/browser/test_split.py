@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from support.crew import names_by_key
+from support.crew import eventually, names_by_key
 from support.crowds import split_crowd
 from support.pages import go, shown
 from support.servers import serving_on_demand
@@ -27,6 +27,7 @@ def test_the_owner_sees_a_split_and_settles_it_in_review(visit, tmp_path):
                 expect(page.get_by_role("button", name="yes")).to_be_enabled()
                 page.keyboard.press(str(1 + truth[int(names[key])]))
                 expect(page.locator("#stage")).not_to_have_attribute("data-key", key)
+            eventually(lambda: len(project.items(show="owner")) == 10)  # the page sends them behind the scenes
             assert ((project.labels()["label"] == "yes") == truth).mean() > 0.9
             go(page, "Overview")
             expect(page.locator(".split")).to_have_count(0)
