@@ -42,11 +42,11 @@ class InProcess:
         warn: Callable[[str], None],
         *,
         in_server: bool = False,
-        holder: str = "",
+        caller: str = "",
         cluster: str | None = None,
     ) -> None:
         worker = Worker(storage, may_run_here=not in_server, progress=progress, warn=warn, cluster=cluster)
-        self.context = Context(storage, worker, progress, in_server, holder)
+        self.context = Context(storage, worker, progress, in_server, caller)
 
     def send(self, operation: Operation, files: Files) -> Any:
         """Run an operation with the files that it reads or writes, and return its reply."""

@@ -29,14 +29,14 @@ class Context:
     """What a handler works with.
 
     `in_server` says that the request came through a page or a route, and so may name no path and no address.
-    `holder` tells the caller from their colleagues.
+    `caller` is the name that tells whoever sent it from their colleagues.
     """
 
     storage: ProjectStorage
     worker: Worker
     progress: Progress = silent
     in_server: bool = False
-    holder: str = ""
+    caller: str = ""
     files: Files = None
 
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from crewlabel.operations.base import Context, Operation
-from crewlabel.operations.fields import Answer, Names, Text
+from crewlabel.operations.fields import Names, Text
 from crewlabel.project.review import decisions
+from crewlabel.questions import Answer
 from crewlabel.store.items import Description
 
 

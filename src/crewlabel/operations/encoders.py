@@ -48,8 +48,10 @@ class Encode(Operation, route="POST encode", log=None, when_archived=True):
 
 def _check_offered(context: Context, names: list[str]) -> None:
     """Refuse names that came through a page or a route, unless they are among the project's choices."""
+    if not context.in_server:
+        return
     choices = read_encoder(context.storage).choices
-    if context.in_server and (others := [name for name in names if name not in choices]):
+    if others := [name for name in names if name not in choices]:
         raise InputError(
             f"This server offers {listing(choices, 20) or 'no encoder'} for these items, and not {listing(others)}. "
             "Whoever starts the server can declare a model of the hub."

@@ -107,7 +107,6 @@ OptionalText = Annotated[str | None, converted(lambda value: None if value is No
 Texts = Annotated[list[str], converted(as_texts)]
 Names = Annotated[list[str], Field(min_length=1)]
 Classes = Annotated[list[str], converted(class_list)]
-Answer = str | list[str]
 # JSON has no tuples, so this one is read from a list.
 Condition = Annotated[Annotated[tuple[str, list[str]], Field(strict=False)] | None, converted(as_condition)]
 

@@ -7,12 +7,13 @@ from pydantic import Field
 
 from crewlabel.errors import InputError
 from crewlabel.operations.base import Context, Operation
-from crewlabel.operations.fields import Answer, Names, Texts, as_answer, converted
+from crewlabel.operations.fields import Names, Texts, as_answer, converted
 from crewlabel.project.exchange.import_log import Undone
 from crewlabel.project.review import bulk_actions, decisions, gallery
 from crewlabel.project.review.bulk_actions import Action, BulkAction
 from crewlabel.project.review.gallery import Filter, ItemDetail, Tile
 from crewlabel.project.settings.declarations import LARGEST
+from crewlabel.questions import Answer
 from crewlabel.store import items, reviewing
 from crewlabel.store.reviewing import StoredAction
 

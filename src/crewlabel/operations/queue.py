@@ -11,7 +11,7 @@ from pydantic import Field
 from crewlabel.formats.tables.table import path_of
 from crewlabel.library.certificates import Certificate
 from crewlabel.operations.base import Context, Operation
-from crewlabel.operations.fields import Answer, Names
+from crewlabel.operations.fields import Names
 from crewlabel.operations.uploads import tables_of
 from crewlabel.project.exchange.importing import read_audit_answers
 from crewlabel.project.finishing.progress import read_certificate
@@ -22,6 +22,7 @@ from crewlabel.project.review.auditing import Advice
 from crewlabel.project.review.decisions import numbers_by_name
 from crewlabel.project.review.guesses import Guess, read_guess
 from crewlabel.project.review.review_queue import Unreviewed, count_unreviewed
+from crewlabel.questions import Answer
 from crewlabel.store import finishing, held_items, project_row, reviewing
 
 Key = Annotated[str, Field(pattern="^[0-9a-z-]{1,64}$")]  # a name that the caller makes up
@@ -202,7 +203,7 @@ class AnswerAudit(Operation, route="POST audit/answers", role="reviewer", log="A
     answers: dict[str, dict[str, Answer]]
 
     def run(self, context: Context) -> Audit:
-        return auditing.answer_audit(context.storage, self.answers, context.holder)
+        return auditing.answer_audit(context.storage, self.answers, context.caller)
 
     def log_details(self) -> Mapping[str, object]:
         return {}  # the audit is blind for everybody else

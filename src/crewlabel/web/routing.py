@@ -39,7 +39,7 @@ async def refuse_if_archived(request: Request) -> None:
 
 async def _project(storage: Storage, viewer: AsViewer) -> Project:
     """Return the request's project. It passes no warnings on, since the replies carry them."""
-    return local_project(storage, None, lambda _: None, in_server=True, holder=viewer.name)
+    return local_project(storage, None, lambda _: None, in_server=True, caller=viewer.name)
 
 
 ThisProject = Annotated[Project, Depends(_project)]

@@ -17,6 +17,7 @@ from crewlabel.urls import API
 from crewlabel.web.access import AsViewer, Storage
 from crewlabel.web.downloads import download
 from crewlabel.web.routing import ROLE_CHECKS, ThisProject, api_router, only_parameters, refuse_if_archived
+from crewlabel.web.served import served
 from crewlabel.web.uploads import add_upload_routes
 
 router, uploads = APIRouter(prefix=API), api_router()
@@ -40,7 +41,8 @@ def _as_query(declared: type[Operation]) -> Any:
 def _add_route(declared: type[Operation]) -> None:
     def handle(request: Request, project: ThisProject, upload: str | None = None, given: Any = None) -> Any:
         operation: Operation = declared() if given is None else given
-        request.state.change = operation.log_entry()  # a workspace writes it once the request has succeeded
+        if served(request).home:  # a workspace writes the entry once the request has succeeded
+            request.state.change = operation.log_entry()
         if not isinstance(operation, Download):
             return project.send(operation, upload_of(project.storage, upload) if upload else None)
 
