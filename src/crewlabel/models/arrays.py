@@ -1,6 +1,6 @@
 """Names for the array types that the models pass around, and ways to go through and search large arrays."""
 
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,19 @@ class Rows(Protocol):
     def __len__(self) -> int: ...
 
     def __getitem__(self, rows: Ints | Mask | slice, /) -> Floats: ...
+
+
+@runtime_checkable
+class JoinedRows(Rows, Protocol):
+    """Features that hold the vectors of several encoders side by side, with the number of columns of each."""
+
+    @property
+    def widths(self) -> tuple[int, ...]: ...
+
+
+def widths_of(features: Rows) -> tuple[int, ...]:
+    """Return the number of columns of each encoder in the features. Plain features count as one encoder's."""
+    return features.widths if isinstance(features, JoinedRows) else (features.shape[1],)
 
 
 def positions(ascending: Ints, values: Ints) -> Ints:
