@@ -6,7 +6,7 @@ from support.data import blobs
 from support.model_inputs import votes_of
 
 from crewlabel.models.pooled import gain, regression
-from crewlabel.models.pooled.basis import Basis, _largest
+from crewlabel.models.pooled.basis import _largest, fit_basis
 from crewlabel.models.pooled.gain import own_gain
 from crewlabel.models.pooled.model import fit_pooled, fit_votes_alone
 from crewlabel.models.pooled.regression import Prior, extend, regress
@@ -27,7 +27,7 @@ def right(accuracy):
 
 
 def fit(features, votes, n_labelers):
-    basis = Basis.fit(features, 3, np.random.default_rng(0))
+    basis = fit_basis(features, 3, np.random.default_rng(0))
     return fit_pooled(basis(features), basis.blocks, votes, NO_GOLD, n_labelers, 3)
 
 
@@ -42,17 +42,6 @@ def test_held_out_scores_are_those_of_a_regression_without_the_item():
     others = [np.arange(12) != i for i in range(12)]
     exact = [rows[i] @ regression.regress(rows[keep], beliefs[keep], prior).weights for i, keep in enumerate(others)]
     np.testing.assert_allclose(regression.regress(rows, beliefs, prior).held_out, exact, atol=1e-4)
-
-
-@pytest.mark.parametrize("has_mean", [False, True])
-def test_the_leading_columns_scores_are_those_of_a_regression_on_them_alone(has_mean):
-    rng, blocks = np.random.default_rng(0), np.repeat([0, 1, 2], [1, 20, 9])
-    rows, beliefs = rng.normal(size=(1500, 30)).astype(np.float32), rng.dirichlet(np.ones(3), 1500)
-    mean = regression.Mean((beliefs - rng.dirichlet(np.ones(3), 1500))[None], np.ones(1)) if has_mean else None
-    both = regress(rows, beliefs, Prior.default(blocks), mean, leading=21)
-    for scores, width in ((both.held_out_of_leading, 21), (both.held_out, 30)):
-        alone = regress(rows[:, :width], beliefs, Prior.default(blocks[:width]), mean)
-        np.testing.assert_allclose(scores, alone.held_out, atol=1e-4)
 
 
 def test_the_nearest_anchors_are_found_by_groups_as_by_sorting():

@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.kernels import Space
-from crewlabel.models.pooled.basis import Basis
+from crewlabel.models.pooled.basis import Basis, JoinedBasis
 from crewlabel.models.pooled.model import link, never_certain
 
 
@@ -16,7 +16,7 @@ from crewlabel.models.pooled.model import link, never_certain
 class BasisClassifier:
     """The pooled model's classifier: softmax(slope · link(basis(x) @ weights) + bias)."""
 
-    basis: Basis
+    basis: Basis | JoinedBasis
     weights: Floats
     slope: float
     bias: Floats
@@ -24,7 +24,7 @@ class BasisClassifier:
     @property
     def width(self) -> int:
         """The number of features that an item must have."""
-        return len(self.basis.scaling.centre)
+        return self.basis.width
 
     def probabilities(self, features: Floats) -> Floats:
         """Return each item's class probabilities, shape (items, classes)."""

@@ -39,6 +39,10 @@ class Fit(Protocol):
     def classifier(self) -> Classifier:
         """Return the classifier for new items."""
 
+    def encoder_weights(self) -> Floats | None:
+        """Return the share of the weight that each encoder of the features has earned, or None if they count alike."""
+        return None
+
     def accuracy(self) -> Floats:
         """Return each labeler's estimated share of right votes, or NaN if they have none."""
 

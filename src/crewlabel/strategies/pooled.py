@@ -14,7 +14,7 @@ from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.margins import margin
 from crewlabel.models.passes import derived
-from crewlabel.models.pooled.basis import Basis
+from crewlabel.models.pooled.basis import Basis, JoinedBasis, fit_basis
 from crewlabel.models.pooled.final import FinalProbabilities, final_probabilities
 from crewlabel.models.pooled.gain import Influence
 from crewlabel.models.pooled.model import PooledModel, fit_pooled, fit_votes_alone
@@ -34,7 +34,7 @@ class PooledFit(Fit):
     """A fit of the pooled model, whose dealer chooses items by their expected gain."""
 
     model: PooledModel
-    basis: Basis | None
+    basis: Basis | JoinedBasis | None
     votes: Votes
     gold: Gold
     n_labelers: int
@@ -59,6 +59,10 @@ class PooledFit(Fit):
         return BasisClassifier(
             self.basis, self.model.feature_weights(), self.model.weighing.slope, self.model.weighing.bias
         )
+
+    def encoder_weights(self) -> Floats:
+        regression = self.model.regression
+        return np.ones(1) if regression is None else regression.prior.shares
 
     def accuracy(self) -> Floats:
         return self.votes.mean_by_labeler(self.final.right, self.n_labelers)
@@ -167,7 +171,7 @@ class Pooled(Strategy):
         self._n_items = len(features)
         self._n_classes = n_classes
         self._seed = seed
-        self._basis = Basis.fit(features, n_classes, np.random.default_rng(seed)) if features.shape[1] else None
+        self._basis = fit_basis(features, n_classes, np.random.default_rng(seed)) if features.shape[1] else None
         self._coordinates = derived(features, self._basis, len(self._basis.blocks)) if self._basis else None
 
     def machine_prior(self, outputs: Sequence[MachineOutput]) -> MachinePrior | None:

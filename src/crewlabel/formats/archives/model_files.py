@@ -18,13 +18,14 @@ from crewlabel.models.classifiers import (
     OrderedClassifier,
 )
 from crewlabel.models.kernels import Linear, Rbf, Scaling, Space
-from crewlabel.models.pooled.basis import Basis, Projection
+from crewlabel.models.pooled.basis import Basis, JoinedBasis, Projection
 
-FORMAT = 2  # adds the nested and the ordered classifier, and the shown columns
+FORMAT = 3  # adds features from several encoders
 
 CLASSIFIER_PARTS = {
     "basis_classifier": BasisClassifier,
     "basis": Basis,
+    "joined_basis": JoinedBasis,
     "projection": Projection,
     "ensemble_classifier": EnsembleClassifier,
     "multi_label_classifier": MultiLabelClassifier,

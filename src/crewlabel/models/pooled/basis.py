@@ -1,18 +1,22 @@
 """A few hundred coordinates per item, in which the pooled model is linear. Made once per pool.
 
 There are three blocks of columns: a constant; the leading eigenfunctions of an RBF kernel, through inducing
-points (Nyström); and the same averaged over nearest neighbours, which makes clusters stand out.
+points (Nyström); and the same averaged over nearest neighbours, which makes clusters stand out. Features from
+several encoders get the last two blocks for each, so that the regression can weigh them.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
 
-from crewlabel.models.arrays import Floats, Ints, Rows, blocks
+from crewlabel.models.arrays import Floats, Ints, Rows, blocks, widths_of
 from crewlabel.models.kernels import Rbf, Scaling, median_distance
 
 _ANCHORS = 4096  # items that stand in for a larger pool; up to four times as many for many classes
+_RANKS = (256, 768)  # the fewest and the most eigenfunctions; between those, four per class
 _NEIGHBOURS = 10  # over which coordinates are averaged, so that items in one cluster get similar scores
 _WIDTH = 0.84  # of the kernel, in median distances
 _BLOCK = 512  # rows at a time, whose products with the anchors stay in the cache
@@ -57,12 +61,8 @@ class Basis:
     clusters: Projection  # from twice smoothed rows to the last block
 
     @classmethod
-    def fit(cls, features: Rows, n_classes: int, rng: np.random.Generator) -> Self:
-        """Return the basis for this pool, built from a random sample of its items."""
-        rank = int(np.clip(4 * n_classes, 256, 768))
-        scaling = Scaling.fit(features)
-        size = int(np.clip(128 * n_classes, _ANCHORS, 4 * _ANCHORS))
-        sample = scaling.single(features, np.sort(rng.permutation(len(features))[:size]))
+    def of(cls, scaling: Scaling, sample: Floats, rank: int, n_classes: int, rng: np.random.Generator) -> Self:
+        """Return the basis with `rank` eigenfunctions, from a scaled sample of the pool."""
         landmarks = sample[rng.permutation(len(sample))[: max(1024, 3 * rank)]]
         kernel = Rbf(_WIDTH * median_distance(landmarks))
         exact = landmarks.astype(np.float64)
@@ -79,6 +79,11 @@ class Basis:
         return cls(scaling, kernel, landmarks, spectrum, anchors, once, clusters)
 
     @property
+    def width(self) -> int:
+        """The number of features that an item must have."""
+        return len(self.scaling.centre)
+
+    @property
     def blocks(self) -> Ints:
         """The block of each column: 0 for the constant, 1 for the eigenfunctions and 2 for the clusters."""
         return np.repeat([0, 1, 2], [1, self.spectrum.axes.shape[1], self.clusters.axes.shape[1]])
@@ -91,6 +96,46 @@ class Basis:
             around = self.clusters(_smooth(own, self.anchors, self.smoothed_anchors))
             rows[block, 1:] = np.hstack([own, around])
         return rows
+
+
+@dataclass(frozen=True, eq=False)
+class JoinedBasis:
+    """The bases of several encoders side by side, with one constant."""
+
+    parts: tuple[Basis, ...]
+
+    @property
+    def width(self) -> int:
+        """The number of features that an item must have."""
+        return sum(part.width for part in self.parts)
+
+    @property
+    def blocks(self) -> Ints:
+        """The block of each column: 0 for the constant, then 1 and 2 for the first encoder, 3 and 4, and so on."""
+        return np.concatenate([[0], *(part.blocks[1:] + 2 * number for number, part in enumerate(self.parts))])
+
+    def __call__(self, features: Floats, dtype: type[np.floating[Any]] = np.float32) -> Floats:
+        by_encoder = zip(self.parts, _columns([part.width for part in self.parts]), strict=True)
+        first, *others = (part(features[:, columns], dtype) for part, columns in by_encoder)
+        return np.hstack([first, *(rows[:, 1:] for rows in others)])
+
+
+def fit_basis(features: Rows, n_classes: int, rng: np.random.Generator) -> Basis | JoinedBasis:
+    """Return the basis for this pool, built from a random sample of its items."""
+    widths, scaling = widths_of(features), Scaling.fit(features)
+    size = int(np.clip(128 * n_classes, _ANCHORS, 4 * _ANCHORS))
+    sample = scaling.single(features, np.sort(rng.permutation(len(features))[:size]))
+    # A refit costs the square of all columns, so with these limits it grows only as the number of encoders.
+    rank = int(np.clip(4 * n_classes, *(np.array(_RANKS) / np.sqrt(len(widths)))))
+    parts = [
+        Basis.of(Scaling(scaling.centre[own], scaling.spread[own]), sample[:, own], rank, n_classes, rng)
+        for own in _columns(widths)
+    ]
+    return JoinedBasis(tuple(parts)) if len(parts) > 1 else parts[0]
+
+
+def _columns(widths: Sequence[int]) -> list[slice]:
+    return [slice(start, end) for start, end in pairwise(accumulate(widths, initial=0))]
 
 
 def _unit(rows: Floats) -> Floats:

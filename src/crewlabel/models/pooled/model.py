@@ -20,7 +20,6 @@ from crewlabel.models.votes import Gold, Votes
 
 _REGRESSIONS = 3  # each learns from the votes as the last one's scores have helped to weigh them
 _EM_ROUNDS = 3  # rounds of EM after each regression
-_ROWS_TO_COMPARE, _SIGNIFICANT = 1000, 2.5  # voted items, and standard errors, for dropping the cluster block
 _SLOPE = 3.0  # the slope's prior mean
 # Scores that are right at face value earn a slope of 1, and more from noisy votes. Far less than that is chance, and
 # EM would blame whoever happens to disagree with it.
@@ -152,11 +151,7 @@ def _fit_from(
     for _ in range(2):
         weighing.step()
     for number in range(_REGRESSIONS):
-        beliefs = weighing.beliefs()
-        compares = number == 0 and len(rows) >= _ROWS_TO_COMPARE
-        regression = regress(rows, beliefs, prior, mean, leading=int((blocks < 2).sum()) if compares else 0)
-        if _is_better_without_clusters(regression, beliefs):
-            regression = regress(rows, beliefs, prior.without_clusters(), mean)
+        regression = regress(rows, weighing.beliefs(), prior, mean)
         prior = regression.prior
         if machines and number == 0:
             weighing.expect_slope(_slope_with(machines, regression.mean_weights))
@@ -182,18 +177,6 @@ def _slope_with(machines: MachinePrior, weights: Floats) -> float:
     logits, slopes = link(scores), np.linspace(1, 2 * _SLOPE, 11)
     own = np.interp(confidence, [softmax(slope * logits, axis=1).max(axis=1).mean() for slope in slopes], slopes)
     return float(_SLOPE + min(weights.sum() / machines.weights.sum(), 1) * (own - _SLOPE))
-
-
-def _is_better_without_clusters(regression: Regression, beliefs: Floats) -> bool:
-    """Return whether the leading columns' leave-one-out labels agree with the votes significantly more often.
-
-    Squared loss favours the cluster block even in pools where it labels worse, so the evidence cannot decide this.
-    """
-    if (without := regression.held_out_of_leading) is None:
-        return False
-    rows = np.arange(len(beliefs))
-    gains = beliefs[rows, without.argmax(axis=1)] - beliefs[rows, regression.held_out.argmax(axis=1)]
-    return bool(gains.sum() > _SIGNIFICANT * np.sqrt(gains @ gains))
 
 
 def _balance(weighing: Weighing, chances: Floats) -> None:

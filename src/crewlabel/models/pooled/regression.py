@@ -7,7 +7,7 @@ Variances are in units of a centred one-hot label's, which is 1 / classes in eac
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import scipy  # which loads its slower parts on first use
@@ -15,12 +15,13 @@ from scipy.linalg import lapack
 
 from crewlabel.models.arrays import Floats, Ints, blocks
 
-_BLOCK_VARIANCES = np.array([0.05, 0.5, 0.15])  # expected variances of the constant, the spectrum and the clusters
+_CONSTANT_VARIANCE = 0.05  # expected of the constant
+_ENCODER_VARIANCES = np.repeat([0.5, 0.15], 3)  # the same for the bands of the spectrum and of the clusters
+_SHARE_PRIOR_STRENGTH = 2.0  # observations that say that all encoders are equally good
 _BAND_PRIOR_STRENGTH = 20.0  # observations that those expectations are worth
 _NOISE_PRIOR_STRENGTH = 40.0  # the same for the noise
 # Mistakes that labelers share look like signal, so the evidence alone would choose too little noise.
 _LEAST_NOISE = 0.8
-_SWITCHED_OFF = 1e-8  # the factor on the variances of a block that is dropped
 _STRIP = 112  # columns of a triangular matrix that are multiplied at once
 _BLOCK = 1024  # rows at a time, so that no copy of all is made
 _MEAN_DEVIATION = 0.4  # of the weight of each part of a prior mean
@@ -31,25 +32,39 @@ _VOTE_VARIANCE = 0.25  # of a one-hot label along such a part
 class Prior:
     """The regression's hyperparameters: a prior variance of the weights for each band of columns, and the noise.
 
-    Learning the variances chooses how smooth the scores are.
+    Learning the variances chooses how smooth the scores are, and how much each encoder counts.
     """
 
     bands: Ints  # the band of each column
-    expected: Floats  # each band's variance before any data
-    variances: Floats  # each band's current variance
+    variances: Floats  # of each band: three for the constant, then six for each encoder
+    shares: Floats  # of each encoder in the expected variances, which sum to 1
     noise: float = 1.0
 
     @classmethod
     def default(cls, blocks: Ints) -> Self:
         """Return the initial prior, with three bands per block, divided at the block's 24th and 120th column."""
         place = np.arange(len(blocks)) - np.searchsorted(blocks, blocks)
-        expected = np.repeat(_BLOCK_VARIANCES, 3)
-        return cls(3 * blocks + np.digitize(place, [24, 120]), expected, expected)
+        n_encoders = max(1, (blocks.max() + 1) // 2)
+        shares = np.full(n_encoders, 1 / n_encoders)
+        return cls(3 * blocks + np.digitize(place, [24, 120]), _expected(shares), shares)
 
-    def without_clusters(self) -> "Prior":
-        """Return this prior with next to no variance for the weights of the cluster block."""
-        factors = np.repeat([1, 1, _SWITCHED_OFF], 3)
-        return Prior(self.bands, self.expected * factors, self.variances * factors, self.noise)
+    def learned(self, squares: Floats, determined: Floats, noise: float) -> "Prior":
+        """Return the prior after one step of MacKay's fixed point for the evidence, drawn toward what was expected.
+
+        For each band, `squares` sums its weights' squares, and `determined` counts those that the data determine.
+        """
+        n_encoders = len(self.shares)
+        own_squares, own_count = (each[3:].reshape(n_encoders, -1) for each in (squares, determined))
+        shares = (own_squares / _ENCODER_VARIANCES).sum(axis=1) + _SHARE_PRIOR_STRENGTH / n_encoders
+        shares /= own_count.sum(axis=1) + _SHARE_PRIOR_STRENGTH
+        shares /= shares.sum()
+        strength = _BAND_PRIOR_STRENGTH
+        return Prior(self.bands, (squares + strength * _expected(shares)) / (determined + strength), shares, noise)
+
+
+def _expected(shares: Floats) -> Floats:
+    """Return the variance of each band that is expected if the encoders have these shares."""
+    return np.concatenate([np.full(3, _CONSTANT_VARIANCE), np.outer(shares, _ENCODER_VARIANCES).ravel()])
 
 
 @dataclass(frozen=True)
@@ -69,21 +84,12 @@ class Regression:
     held_out: Floats  # each voted item's scores without its own target
     prior: Prior  # one step closer to the greatest evidence
     mean_weights: Floats  # of the prior mean's parts; empty without one
-    held_out_of_leading: Floats | None = None
 
 
-class _Solution(NamedTuple):
-    weights: Floats
-    mean_weights: Floats
-    residuals: Floats
-    held_out: Floats
-
-
-def regress(rows: Floats, beliefs: Floats, prior: Prior, mean: Mean | None = None, leading: int = 0) -> Regression:
+def regress(rows: Floats, beliefs: Floats, prior: Prior, mean: Mean | None = None) -> Regression:
     """Fit the regression from `rows` to `beliefs`, and update the prior by one step.
 
     `beliefs` are class probabilities from each item's votes alone. The flatter they are, the less they weigh.
-    With `leading`, it also gives the leave-one-out scores of a regression on only that many of the first columns.
     """
     n_classes = beliefs.shape[1]
     targets, precision = _targets(beliefs, prior.noise)
@@ -91,27 +97,8 @@ def regress(rows: Floats, beliefs: Floats, prior: Prior, mean: Mean | None = Non
     scale = np.sqrt(precision)[:, None]
     inverse = _inverse_factor(_gram(rows, scale) * spread * spread[:, None])
     root = (inverse * spread).T
-    of_leading, leverage = precision * _squared_lengths(rows, root, leading)
-    weights, mean_weights, residuals, held_out = _solved(rows, root, targets, scale, leverage, mean)
-    # The first columns of a triangular root are the root of the smaller regression, so that one is nearly free.
-    smaller = _solved(rows, root[:, :leading], targets, scale, of_leading, mean).held_out if leading else None
+    leverage = precision * _squared_lengths(rows, root)
 
-    # MacKay's fixed point for the evidence, drawn toward what was expected.
-    determined = np.bincount(prior.bands, 1 - np.einsum("ij,ij->j", inverse, inverse), len(prior.expected))
-    squares = np.bincount(prior.bands, n_classes * (weights**2).sum(axis=1), len(prior.expected))
-    free = min(n_classes - 1, 2)  # an item is in doubt between a few classes, however many there are
-    sum_of_squares = squares * free / (n_classes - 1) + _BAND_PRIOR_STRENGTH * prior.expected
-    variances = sum_of_squares / (free * determined + _BAND_PRIOR_STRENGTH)
-    misfit = precision**2 @ (residuals**2).sum(axis=1) * n_classes / (n_classes - 1)
-    expected_misfit = precision @ (1 - leverage)
-    noise = prior.noise * (misfit + _NOISE_PRIOR_STRENGTH) / (expected_misfit + _NOISE_PRIOR_STRENGTH * prior.noise)
-    learned = Prior(prior.bands, prior.expected, variances, max(float(noise), _LEAST_NOISE))
-    return Regression(weights, root, held_out, learned, mean_weights, smaller)
-
-
-def _solved(
-    rows: Floats, root: Floats, targets: Floats, scale: Floats, leverage: Floats, mean: Mean | None
-) -> _Solution:
     def explained(scaled: Floats) -> Floats:
         return root.T @ (rows.T @ (scaled * scale).astype(np.float32))
 
@@ -123,7 +110,16 @@ def _solved(
         targets = targets - offsets
     weights = root @ explained(targets * scale)
     fitted, own = rows @ weights, leverage[:, None]
-    return _Solution(weights, mean_weights, targets - fitted, offsets + (fitted - own * targets) / (1 - own))
+    residuals, held_out = targets - fitted, offsets + (fitted - own * targets) / (1 - own)
+
+    free = min(n_classes - 1, 2)  # an item is in doubt between a few classes, however many there are
+    determined = free * np.bincount(prior.bands, 1 - np.einsum("ij,ij->j", inverse, inverse), len(prior.variances))
+    squares = free * n_classes / (n_classes - 1) * np.bincount(prior.bands, (weights**2).sum(1), len(prior.variances))
+    misfit = precision**2 @ (residuals**2).sum(axis=1) * n_classes / (n_classes - 1)
+    expected_misfit = precision @ (1 - leverage)
+    noise = prior.noise * (misfit + _NOISE_PRIOR_STRENGTH) / (expected_misfit + _NOISE_PRIOR_STRENGTH * prior.noise)
+    learned = prior.learned(squares, determined, max(float(noise), _LEAST_NOISE))
+    return Regression(weights, root, held_out, learned, mean_weights)
 
 
 def extend(regression: Regression, rows: Floats, beliefs: Floats, scores: Floats) -> tuple[Floats, Floats]:
@@ -159,13 +155,13 @@ def _gram(rows: Floats, scale: Floats) -> Floats:
     return gram
 
 
-def _squared_lengths(rows: Floats, root: Floats, leading: int) -> Floats:
-    """Return the squared length of each row of `rows @ root`, in its `leading` columns and in all: (2, rows)."""
-    lengths = np.empty((2, len(rows)), dtype=np.float32)
+def _squared_lengths(rows: Floats, root: Floats) -> Floats:
+    """Return the squared length of each row of `rows @ root`."""
+    lengths = np.empty(len(rows), dtype=np.float32)
     for part in blocks(len(rows), rows.shape[1], _BLOCK):
         whitened = times_root(rows[part], root)
-        lengths[:, part] = [np.einsum("ij,ij->i", own, own) for own in (whitened[:, :leading], whitened[:, leading:])]
-    return lengths.cumsum(axis=0)
+        lengths[part] = np.einsum("ij,ij->i", whitened, whitened)
+    return lengths
 
 
 def _targets(beliefs: Floats, noise: float) -> tuple[Floats, Floats]:
