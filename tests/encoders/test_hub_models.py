@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from crewlabel.encoders import kind_taken, load_encoder, multilingual, whisper
+from crewlabel.encoders import kind_taken, load_encoder, sentences, whisper
 from crewlabel.encoders.hub import fetch_model
 from crewlabel.errors import CrewlabelError, InputError
 
@@ -22,9 +22,9 @@ def folder(tmp_path):
     return shutil.copytree(fetch_model(SMALL, None, ["*.json", "*.safetensors", "*.txt"]), tmp_path / "model")
 
 
-@pytest.mark.parametrize("name", multilingual.CHECKPOINTS)
+@pytest.mark.parametrize("name", ["multilingual", "multilingual-large"])
 def test_the_multilingual_encoders_agree_with_transformers(name):
-    model = multilingual.CHECKPOINTS[name]
+    model = sentences.CHECKPOINTS[name]
     ours = load_encoder(name).encode(TEXTS)
     theirs = load_encoder(f"hf:{model.repository}", revision=f"text@{model.revision}").encode(TEXTS)
     assert (ours * theirs).sum(axis=1).min() > 0.999999

@@ -9,7 +9,7 @@ from PIL import Image
 
 from crewlabel.encoders.cache import cached_file
 from crewlabel.encoders.checkpoints import WEIGHTS, Checkpoint
-from crewlabel.encoders.interface import Encoder, EncoderSpec
+from crewlabel.encoders.interface import EncoderSpec, UnbatchedEncoder
 from crewlabel.encoders.runtime import open_session
 from crewlabel.encoders.tiles import is_elongated, tiles
 
@@ -27,7 +27,7 @@ _MEAN = np.array([0.485, 0.456, 0.406], dtype=np.float32)
 _DEVIATION = np.array([0.229, 0.224, 0.225], dtype=np.float32)
 
 
-class Dinov2(Encoder):
+class Dinov2(UnbatchedEncoder):
     """The DINOv2 photo encoder."""
 
     side = _SHORT_SIDE
@@ -44,7 +44,7 @@ class Dinov2(Encoder):
         return np.mean([self._session.run(None, {"pixels": pixels})[0].ravel() for pixels in inputs], axis=0)
 
 
-class Dinov2Frames(Encoder):
+class Dinov2Frames(UnbatchedEncoder):
     """The video encoder: the mean of DINOv2's vectors of a few frames. It knows neither their order nor the sound."""
 
     frames = 8

@@ -52,13 +52,16 @@ class Graph:
         """Add the layer norm with this name."""
         return self.op("LayerNormalization", x, *self.parameters(name), epsilon=self._epsilon)
 
-    def attention(self, queries: str, keys: str, values: str, width: int, head_width: int) -> str:
-        """Add multi-head attention, softmax(Q Kᵀ) V for each head, on tokens of shape (1, tokens, width)."""
+    def attention(
+        self, queries: str, keys: str, values: str, width: int, head_width: int, bias: str | None = None
+    ) -> str:
+        """Add multi-head attention, softmax(Q Kᵀ + bias) V for each head, on tokens of shape (1, tokens, width)."""
 
         def heads(x: str, order: list[int]) -> str:
             return self.op("Transpose", self.reshape(x, 1, -1, width // head_width, head_width), perm=order)
 
-        weights = self.op("Softmax", self.op("MatMul", heads(queries, [0, 2, 1, 3]), heads(keys, [0, 2, 3, 1])))
+        scores = self.op("MatMul", heads(queries, [0, 2, 1, 3]), heads(keys, [0, 2, 3, 1]))
+        weights = self.op("Softmax", self.op("Add", scores, bias) if bias else scores)
         mixed = self.op("MatMul", weights, heads(values, [0, 2, 1, 3]))
         return self.reshape(self.op("Transpose", mixed, perm=[0, 2, 1, 3]), 1, -1, width)
 

@@ -10,7 +10,7 @@ from PIL import Image
 from skimage.feature import hog
 from sklearn.cluster import MiniBatchKMeans
 
-from crewlabel.encoders.interface import Encoder, EncoderSpec
+from crewlabel.encoders.interface import EncoderSpec, UnbatchedEncoder
 
 SIDE = 192  # every photo is brought to this square
 CELLS = 10  # the whole photo, and three by three
@@ -24,7 +24,7 @@ _PER_WORD = 40  # descriptors to learn from, per word of the codebook
 Floats = NDArray[np.float32]
 
 
-class HogLcc(Encoder):
+class HogLcc(UnbatchedEncoder):
     """The paper's photo encoder, which needs no pretrained model.
 
     The codebook is part of the spec, so a project or a model file needs nothing else to encode more photos.

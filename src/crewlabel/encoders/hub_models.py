@@ -14,7 +14,7 @@ from PIL import Image
 from crewlabel.cores import usable_cores
 from crewlabel.encoders.cache import file_digest
 from crewlabel.encoders.hub import fetch_model
-from crewlabel.encoders.interface import HUB_PREFIX, Encoder, EncoderSpec
+from crewlabel.encoders.interface import HUB_PREFIX, EncoderSpec, UnbatchedEncoder
 from crewlabel.encoders.tiles import is_elongated, tiles
 from crewlabel.encoders.windows import MOST_TOKENS
 from crewlabel.errors import InputError, missing_extra
@@ -25,7 +25,12 @@ _WINDOW = 512  # tokens at most
 _SECONDS = 30  # of sound at once
 
 
-class HubModel(Encoder):
+def load_hub_model(name: str, precision: str, revision: str, threads: int | None) -> UnbatchedEncoder:
+    """Load the model that hf:NAME names."""
+    return HubModel(name, precision, revision, threads)
+
+
+class HubModel(UnbatchedEncoder):
     """A model that encodes texts, photos or sound, one at a time. No code that comes with the model is run.
 
     Its revision is KIND@VERSION: the kind of item, and the hub's commit or a digest of the folder. An empty VERSION

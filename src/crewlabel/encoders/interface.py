@@ -1,7 +1,7 @@
 """What the rest of the program knows about an encoder."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,7 +27,7 @@ class EncoderSpec:
 
 
 class Encoder(ABC):
-    """Turns items into vectors. Each thread takes one item, so a vector depends on neither batch nor thread count.
+    """Turns items into vectors. Beyond rounding, a vector depends on neither its batch nor the number of threads.
 
     It has those of `side`, `rate` and `frames` that the `encoder_input` of its kind of item reads.
     """
@@ -41,12 +41,23 @@ class Encoder(ABC):
 
     def encode(self, inputs: Sequence[Any]) -> NDArray[np.float32]:
         """Return one row of unit length for each input, shape (n, width)."""
+        rows = [row / np.linalg.norm(row) for row in self._encode_all(inputs)] if len(inputs) else []
+        return np.array(rows, dtype=np.float32).reshape(len(inputs), self.spec.width)
+
+    @abstractmethod
+    def _encode_all(self, inputs: Sequence[Any], /) -> Iterable[Any]:
+        """Return each input's vector, of any length. There is at least one input."""
+
+
+class UnbatchedEncoder(Encoder):
+    """An encoder of which each thread takes one item at a time."""
+
+    def _encode_all(self, inputs: Sequence[Any]) -> Iterable[Any]:
         for each in inputs:
             if isinstance(each, Image):  # lazy decoding is not thread-safe, and the same photo may be given twice
                 each.load()
         with ThreadPoolExecutor(self._threads) as pool:
-            rows = [row / np.linalg.norm(row) for row in pool.map(self._encode_one, inputs)]
-        return np.array(rows, dtype=np.float32).reshape(len(inputs), self.spec.width)
+            return list(pool.map(self._encode_one, inputs))
 
     @abstractmethod
     def _encode_one(self, given: Any, /) -> Any:

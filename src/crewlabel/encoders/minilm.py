@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from crewlabel.encoders.cache import cached_file
 from crewlabel.encoders.checkpoints import Checkpoint
-from crewlabel.encoders.interface import Encoder, EncoderSpec
+from crewlabel.encoders.interface import EncoderSpec, UnbatchedEncoder
 from crewlabel.encoders.runtime import open_session
 from crewlabel.encoders.tokenizing import tokenizer_from
 from crewlabel.encoders.windows import MOST_TOKENS, text_vector
@@ -27,7 +27,12 @@ WIDTH = 384
 _WINDOW = 256  # tokens
 
 
-class MiniLm(Encoder):
+def load_minilm(name: str, precision: str, revision: str | None, threads: int | None) -> UnbatchedEncoder:
+    """Load MiniLM in the revision that a project recorded, or else the newest."""
+    return MiniLm(name, precision, revision, threads)
+
+
+class MiniLm(UnbatchedEncoder):
     """The MiniLM text encoder. It encodes texts one by one, since with int8 a vector would depend on its batch."""
 
     def __init__(self, name: str, precision: str, revision: str | None, threads: int | None) -> None:

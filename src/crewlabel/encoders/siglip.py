@@ -12,7 +12,7 @@ from PIL import Image
 
 from crewlabel.encoders.cache import cached_file
 from crewlabel.encoders.checkpoints import WEIGHTS, Checkpoint
-from crewlabel.encoders.interface import Encoder, EncoderSpec
+from crewlabel.encoders.interface import EncoderSpec, UnbatchedEncoder
 from crewlabel.encoders.runtime import open_session
 from crewlabel.encoders.tokenizing import tokenizer_from
 
@@ -29,7 +29,7 @@ _CACHED_AS = f"siglip2-{REVISION[:12]}-v1"
 _SIDE, _TOKENS = 224, 64
 
 
-class Siglip(Encoder):
+class Siglip(UnbatchedEncoder):
     """SigLIP's photo encoder. It sees the whole photo, squeezed into a square."""
 
     side = _SIDE

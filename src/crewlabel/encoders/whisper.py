@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from crewlabel.encoders.cache import cached_file
 from crewlabel.encoders.checkpoints import WEIGHTS, Checkpoint
-from crewlabel.encoders.interface import Encoder, EncoderSpec
+from crewlabel.encoders.interface import EncoderSpec, UnbatchedEncoder
 from crewlabel.encoders.runtime import open_session
 from crewlabel.encoders.spectrogram import HOP, RATE, log_mel
 
@@ -22,7 +22,7 @@ _WINDOW = 30 * RATE  # the most samples that the model takes
 _SILENCE = 3 * RATE
 
 
-class Whisper(Encoder):
+class Whisper(UnbatchedEncoder):
     """Whisper's encoder. A sound's vector is the mean over its length, and does not depend on its volume."""
 
     rate = RATE

@@ -41,9 +41,9 @@ def encoders_for(kind: ItemKind) -> list[str]:
 
 def spec_of(encoder: str, precision: str) -> EncoderSpec:
     """Return the spec of an encoder that can match class names, without loading it."""
-    from crewlabel.encoders import minilm, multilingual, siglip
+    from crewlabel.encoders import minilm, sentences, siglip
 
-    if model := multilingual.CHECKPOINTS.get(encoder):
+    if model := sentences.CHECKPOINTS.get(encoder):
         return EncoderSpec(encoder, precision, model.revision, model.width)
     if encoder == "minilm":
         return EncoderSpec(encoder, precision, minilm.REVISION, minilm.WIDTH)

@@ -34,7 +34,8 @@ def parsed_choice(choice: str | None, features: object = None) -> tuple[str | No
         return full_name(choice), _DEFAULT_WORDS
     name, colon, words = choice.partition(":")
     if name not in ENCODERS or (colon and name != "hog-lcc"):
-        raise InputError(f"There is no encoder {choice!r}. Choose from {listing(ENCODERS, 9)}, or write hf:NAME.")
+        known = listing(ENCODERS, len(ENCODERS))
+        raise InputError(f"There is no encoder {choice!r}. Choose from {known}, or write hf:NAME.")
     if colon and not (words.isdecimal() and len(words) < 9 and _FEWEST_WORDS <= int(words) <= _MOST_WORDS):
         raise InputError(f"A codebook has {_FEWEST_WORDS} to {_MOST_WORDS:,} words, not {words!r}. Write hog-lcc:4096.")
     return name, int(words or _DEFAULT_WORDS)
