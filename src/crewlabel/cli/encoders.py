@@ -16,7 +16,14 @@ if TYPE_CHECKING:
 @command("Setting up")
 def encoder(
     place: Place,
-    use: Annotated[str | None, Option(metavar="NAME", help="Change to this encoder, or hf:NAME. Votes stay.")] = None,
+    use: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Change to this encoder, to hf:NAME, or to several, as in minilm+e5. "
+            "auto lets further ones join the present ones, and fixed ends that. Votes stay.",
+        ),
+    ] = None,
     compare: Annotated[
         list[str] | None, Option(metavar="NAME", help="Report how well this one predicts the votes; or all.")
     ] = None,
@@ -32,8 +39,10 @@ def encoder(
     with opened(place, cluster) as project:
         scores = project.compare_encoders(*([] if compare == ["all"] else compare)) if compare else None
         if use is not None:
-            project.change_encoder(use, precision)
-            if encode:
+            grows = project.change_encoder(use, precision).grows
+            if encode and grows:
+                project.refit()  # which adds those that are due
+            elif encode:
                 project.call(encoders.Encode)
         now = project.encoder()
     print(encoder_line(now))
@@ -45,10 +54,16 @@ def encoder(
             )
     elif use is None:
         for name, about in now.choices.items():
-            if name != now.name:
+            if name not in [*now.parts, *now.further]:
                 print(f"  or {name} ({about})")
 
 
 def encoder_line(status: "EncoderStatus") -> str:
-    """Return the line that says which encoder a project has."""
-    return f"Encoder: {status.name or 'none'} ({status.about})"
+    """Return the line that says which encoder a project has, with a line below it for each that may join."""
+    lines = [f"Encoder: {status.name or 'none'} ({status.about})"]
+    lines += [f"  {name}: {standing}" for name, standing in status.further.items()]
+    if status.grows and len(status.parts) == 1 and not status.further:
+        lines.append("  Further ones join it once there are answers, where they earn their cost.")
+    if status.is_offered:
+        lines.append("  Further ones can join it and make more of the same votes: `crewlabel encoder DIR --use auto`.")
+    return "\n".join(lines)

@@ -67,7 +67,7 @@ def study(
     changes = given(methods=chosen, votes=budget, period=refit_every, seeds=seeds, careless=careless)
     Policy(careless).check(2)
     experiments = _experiments(preset, crowd, changes)
-    if parsed_choice(encoder)[0] and not data:
+    if parsed_choice(encoder) and not data:
         raise InputError("The digits come with their features. Give a folder of data to use --encoder.")
     runs_folder = output / "runs"
     runs_folder.mkdir(parents=True, exist_ok=True)

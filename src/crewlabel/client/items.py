@@ -142,7 +142,10 @@ class ItemMethods(ProjectBase):
         return self.call(encoders.ReadEncoder)
 
     def change_encoder(self, name: str, precision: str | None = None) -> EncoderStatus:
-        """Change to another encoder. No vote is lost, and the items are encoded again before the next result."""
+        """Change to another encoder, or several as in "minilm+e5". The items are encoded before the next result.
+
+        "auto" keeps the present ones and lets further ones join, and "fixed" keeps just those. No vote is lost.
+        """
         return self.call(encoders.ChangeEncoder, name=name, precision=precision)
 
     def compare_encoders(self, *names: str) -> pd.DataFrame:

@@ -4,11 +4,22 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from crewlabel.encoders.interface import HUB_PREFIX, Encoder, EncoderSpec
+from crewlabel.encoders.interface import HUB_PREFIX, Encoder, EncoderSpec, joined_spec, stored_spec
 from crewlabel.encoders.precisions import PRECISIONS, default_precision
 from crewlabel.errors import InputError, listing
 
-__all__ = ["BUILT_IN", "ENCODERS", "HUB_PREFIX", "PRECISIONS", "Encoder", "EncoderSpec", "kind_taken", "load_encoder"]
+__all__ = [
+    "BUILT_IN",
+    "ENCODERS",
+    "HUB_PREFIX",
+    "PRECISIONS",
+    "Encoder",
+    "EncoderSpec",
+    "joined_spec",
+    "kind_taken",
+    "load_encoder",
+    "stored_spec",
+]
 
 
 class BuiltIn(NamedTuple):
@@ -41,10 +52,11 @@ ENCODERS = {name: each.kind for name, each in BUILT_IN.items()}
 
 def kind_taken(spec: EncoderSpec) -> str:
     """Return the name of the kind of item that an encoder takes."""
-    if spec.name.startswith(HUB_PREFIX):
-        return spec.revision.partition("@")[0]
-    _check_known(spec.name)
-    return ENCODERS[spec.name]
+    first = spec.parts[0]
+    if first.name.startswith(HUB_PREFIX):
+        return first.revision.partition("@")[0]
+    _check_known(first.name)
+    return ENCODERS[first.name]
 
 
 def load_encoder(

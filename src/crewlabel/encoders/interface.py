@@ -1,7 +1,7 @@
 """What the rest of the program knows about an encoder."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,6 +24,35 @@ class EncoderSpec:
     revision: str
     width: int
     codebook: str = field(default="", repr=False)  # only for an encoder that was learned from the photos
+
+    @property
+    def parts(self) -> tuple["EncoderSpec", ...]:
+        """The single encoders whose vectors stand side by side in this one's."""
+        return (self,)
+
+
+@dataclass(frozen=True)
+class JoinedSpec(EncoderSpec):
+    """The identity of several encoders that are used together. Only its parts can be loaded."""
+
+    joined: tuple[EncoderSpec, ...] = ()
+
+    @property
+    def parts(self) -> tuple[EncoderSpec, ...]:
+        return self.joined
+
+
+def joined_spec(parts: Sequence[EncoderSpec]) -> EncoderSpec:
+    """Return the spec of these single encoders together, which for one is its own."""
+    if len(parts) == 1:
+        return parts[0]
+    name, precisions = "+".join(part.name for part in parts), dict.fromkeys(part.precision for part in parts)
+    return JoinedSpec(name, "+".join(precisions), "", sum(part.width for part in parts), joined=tuple(parts))
+
+
+def stored_spec(values: Mapping[str, Any]) -> EncoderSpec:
+    """Return the spec that a project or a model file holds as a dictionary."""
+    return joined_spec([EncoderSpec(**part) for part in values.get("joined") or [values]])
 
 
 class Encoder(ABC):

@@ -5,6 +5,7 @@ from pydantic import Field
 from crewlabel.errors import InputError, listing
 from crewlabel.operations.base import Context, Operation
 from crewlabel.project.encoding.changing import change_encoder
+from crewlabel.project.encoding.choosing import AUTO, FIXED, split_choice
 from crewlabel.project.encoding.comparing import request_comparison
 from crewlabel.project.encoding.status import EncoderStatus, read_encoder
 
@@ -17,13 +18,16 @@ class ReadEncoder(Operation, route="GET encoder"):
 
 
 class ChangeEncoder(Operation, route="POST encoder/change", log="Changed the encoder"):
-    """Change to one of the choices. The worker then encodes the items, and the status shows its progress."""
+    """Change to one of the choices, or several as in `minilm+e5`. The worker then encodes the items.
+
+    `auto` keeps the present ones and lets further ones join, and `fixed` keeps just the present ones.
+    """
 
     name: str
     precision: str | None = None
 
     def run(self, context: Context) -> EncoderStatus:
-        _check_offered(context, [self.name])
+        _check_offered(context, [] if self.name in (AUTO, FIXED) else [self.name])
         change_encoder(context.storage, self.name, self.precision, context.progress)
         return read_encoder(context.storage)
 
@@ -51,7 +55,7 @@ def _check_offered(context: Context, names: list[str]) -> None:
     if not context.in_server:
         return
     choices = read_encoder(context.storage).choices
-    if others := [name for name in names if name not in choices]:
+    if others := [name for choice in names for name in split_choice(choice) if name not in choices]:
         raise InputError(
             f"This server offers {listing(choices, 20) or 'no encoder'} for these items, and not {listing(others)}. "
             "Whoever starts the server can declare a model of the hub."

@@ -20,6 +20,11 @@ def parts_after(tx: Transaction, folder: str, number: int) -> list[tuple[int, st
     return [(row.number, row.file) for row in tx.execute(later.order_by("number"))]
 
 
+def folders(tx: Transaction) -> list[str]:
+    """Return the folders that have parts."""
+    return list(tx.scalars(select(feature_parts.c.folder).distinct()))
+
+
 def delete_parts(tx: Transaction, folder: str) -> None:
     """Forget a folder's parts."""
     tx.execute(delete(feature_parts).where(feature_parts.c.folder == folder))

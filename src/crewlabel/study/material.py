@@ -16,8 +16,8 @@ from crewlabel.models.arrays import Floats, Mask
 from crewlabel.models.kernels import Scaling
 from crewlabel.progress import Progress
 from crewlabel.project.encoding.choosing import new_encoder
-from crewlabel.project.encoding.chunks import encode_source
 from crewlabel.project.encoding.cluster import Cluster
+from crewlabel.project.encoding.joining import encode_joined
 from crewlabel.project.items.sources import read_source
 from crewlabel.study.datasets import Dataset, load_dataset, table_in
 
@@ -133,7 +133,7 @@ def _encoded(
     digest = hashlib.sha256(repr((choice, [(item.name, item.digest) for item in source.items])).encode()).hexdigest()
     cache_file = cache / f"features-{digest[:16]}.npz"
     if not cache_file.exists():
-        source = encode_source(source, new_encoder(source, choice, "float32", progress).spec, progress, cluster)
+        source = encode_joined(source, new_encoder(source, choice, None, progress), progress, cluster)
         with replacing(cache_file) as file:
             np.savez(file, names=[item.name for item in source.items], vectors=np.asarray(source.vectors))
     with np.load(cache_file) as arrays:

@@ -11,11 +11,13 @@ from crewlabel.library.model import Model
 from crewlabel.models.arrays import Floats
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.cluster import lasting_connection
+from crewlabel.project.encoding.growth import may_be_due
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.snapshots.files import load_results
 from crewlabel.project.snapshots.results import Results
 from crewlabel.store import items, project_row, snapshots
 from crewlabel.worker.encoding import check_encodable, compare_encoders, encode_waiting, wait_until_encoded
+from crewlabel.worker.growing import add_due_encoders
 from crewlabel.worker.machines import run_machines
 from crewlabel.worker.refit import Refitter
 from crewlabel.worker.requests import Wanted, outcome_of, requesting
@@ -73,7 +75,10 @@ class Worker:
 
     def results(self) -> Results:
         """Return the results of a refit that reflects every vote so far. Those of an update will not do."""
-        self.encode()
+        results: Results = self._with_due_encoders(self._results)
+        return results
+
+    def _results(self) -> Any:
         with self._project.database.reading() as tx:
             revision = project_row.revision(tx)
             n_encoded = int(self._project.vectors.ready(items.count(tx)).sum())
@@ -87,21 +92,36 @@ class Worker:
                 return None
             return load_results(self._project, snapshot.file)
 
-        results: Results = published() or self._obtain("results", published)
-        return results
+        return published() or self._obtain("results", published)
 
     def probabilities(self) -> tuple[Sequence[Labels], Sequence[Floats]]:
         """Return each question's labels, and its probabilities as (items, classes)."""
-        self.encode()
-        labels, chances = self._obtain("probabilities")
+        labels, chances = self._with_due_encoders(lambda: self._obtain("probabilities"))
         return labels, chances
 
     def models(self) -> list[Model]:
         """Return the classifier of each question that has votes or decisions."""
         if not self._project.setup.width:
             raise InputError("A project without features has no classifier. Make one with an encoder or features.")
+        return list(self._with_due_encoders(lambda: self._obtain("models")))
+
+    def _with_due_encoders(self, obtain: Callable[[], Any]) -> Any:
+        """Obtain the outcome of a refit. If it shows that further encoders are due, add them and obtain it again.
+
+        Where a server's worker runs, it adds them, and nobody waits for that.
+        """
         self.encode()
-        return list(self._obtain("models"))
+        outcome = obtain()
+        if not (self._may_run_here and may_be_due(self._project)) or self._is_served():
+            return outcome
+        if not add_due_encoders(self._project, self._progress, self._warn, cluster=self._cluster):
+            return outcome
+        self.encode()
+        return obtain()
+
+    def _is_served(self) -> bool:
+        with closing(self._project.database.process_lock("worker")) as lock:
+            return not lock.take()
 
     def _obtain(self, wanted: Wanted, published: Callable[[], object] = lambda: None) -> Any:
         """Ask the worker's process and wait for its reply or for what it has `published`, or else refit here."""

@@ -7,14 +7,16 @@ from itertools import chain
 import numpy as np
 from scipy.stats import binomtest
 
+from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import CrewlabelError, InputError
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.changing import encoder_for
-from crewlabel.project.encoding.chunks import encode_source
 from crewlabel.project.encoding.comparing import FEWEST_ITEMS
+from crewlabel.project.encoding.joining import encode_joined
 from crewlabel.project.encoding.status import EncoderScore, read_comparison, write_comparison
 from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.folder.vectors import side_by_side
 from crewlabel.project.items.file_paths import as_found
 from crewlabel.project.items.sources import Source
 from crewlabel.questions.base import QuestionKind, Subproblem
@@ -68,15 +70,33 @@ def _shares(subproblem: Subproblem, numbers: Ints) -> Floats:
     return record.gold.imposed(shares)
 
 
+def predicts_better(project: ProjectStorage, part: EncoderSpec, progress: Progress, threads: int | None) -> bool:
+    """Return whether a further encoder, alone or beside the project's, predicts the answers better than those do.
+
+    It must lead by more than the standard error of the difference.
+    """
+    numbers, answers = _answers(project)
+    new, is_read = _encoded(project, part, numbers, progress, threads)
+    is_ready = _is_ready(project, numbers)
+    new, usable = new[is_ready[is_read]], is_read & is_ready
+    if usable.sum() < FEWEST_ITEMS:
+        return False
+    present = [own.read(numbers[usable]) for own in project.vectors.parts]
+    before = _agreement_by_item(side_by_side(present), usable, answers)
+    gains = (_agreement_by_item(own, usable, answers) - before for own in (new, side_by_side([*present, new])))
+    return any(gain.mean() > gain.std() / np.sqrt(len(gain)) for gain in gains)
+
+
+def _agreement_by_item(vectors: Floats, is_read: Mask, answers: list[_Answers]) -> Floats:
+    """Return the share of each item's answers that the others' predict. `vectors` are those of the items `is_read`."""
+    by_question = [own.kind.agreement(_agreements(vectors, [each[is_read] for each in own.shares])) for own in answers]
+    return np.asarray(np.ma.stack(by_question).mean(axis=0).compressed())
+
+
 def _score(
     project: ProjectStorage, name: str, numbers: Ints, answers: list[_Answers], progress: Progress, threads: int | None
 ) -> EncoderScore:
-    vectors, is_read = _vectors(project, name, numbers, progress, threads)
-    by_question = []
-    for own in answers:
-        agreements = _agreements(vectors, [shares[is_read] for shares in own.shares])
-        by_question.append(own.kind.agreement(agreements))
-    by_item = np.ma.stack(by_question).mean(axis=0).compressed()
+    by_item = _agreement_by_item(*_vectors(project, name, numbers, progress, threads), answers)
     if len(by_item) < FEWEST_ITEMS:
         raise InputError(f"Only {len(by_item)} of the items with votes can be read. Put their files back.")
     # The interval of a share of right items, which is on the safe side where items are partly right.
@@ -108,13 +128,23 @@ def _vectors(
 ) -> tuple[Floats, Mask]:
     """Return an encoder's vectors of those of the items that can be read, and a mask of which they are."""
     own = project.setup.encoder
+    spec = next((each for each in ([own, *own.parts] if own else []) if each.name == name), None)
+    if spec and (is_ready := _is_ready(project, numbers)).all():
+        return side_by_side([project.vectors_of_part(part).read(numbers) for part in spec.parts]), is_ready
+    return _encoded(project, spec or encoder_for(project, name, None, progress), numbers, progress, threads)
+
+
+def _is_ready(project: ProjectStorage, numbers: Ints) -> Mask:
+    with project.database.reading() as tx:
+        return project.vectors.ready(items.count(tx))[numbers]
+
+
+def _encoded(
+    project: ProjectStorage, spec: EncoderSpec, numbers: Ints, progress: Progress, threads: int | None
+) -> tuple[Floats, Mask]:
     with project.database.reading() as tx:
         stored = [as_found(project.root, item) for item in items.read_as_seen(tx, numbers.tolist())]
-        is_ready = project.vectors.ready(items.count(tx))[numbers]
-    if own and own.name == name and is_ready.all():
-        return project.vectors.read(numbers), is_ready
-    spec = own if own and own.name == name else encoder_for(project, name, None, progress).spec
-    encoded = encode_source(Source(stored, []), spec, progress, threads=threads)
+    encoded = encode_joined(Source(stored, []), spec, progress, threads=threads)
     return np.asarray(encoded.vectors), np.array([item.name not in encoded.left_out for item in stored])
 
 

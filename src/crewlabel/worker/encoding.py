@@ -1,9 +1,11 @@
 """Giving a project's items their vectors. It can be stopped at any moment, and goes on where it left off."""
 
 import json
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from itertools import chain, takewhile, zip_longest
 
 import numpy as np
 
@@ -12,11 +14,11 @@ from crewlabel.errors import NotReady
 from crewlabel.models.arrays import Ints
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.changing import delete_outdated_vectors
-from crewlabel.project.encoding.chunks import encode_chunks, kind_for, task_name
+from crewlabel.project.encoding.chunks import kind_for, task_name
 from crewlabel.project.encoding.cluster import Cluster, connected
+from crewlabel.project.encoding.joining import encode_into
 from crewlabel.project.encoding.status import read_comparison
 from crewlabel.project.folder.storage import ProjectStorage, features_name
-from crewlabel.project.items.file_paths import as_found
 from crewlabel.project.items.missing_features import check_features, without_features
 from crewlabel.project.items.outages import outage
 from crewlabel.project.sharing.files import content_of
@@ -35,7 +37,7 @@ def encode_waiting(
     """
 
     def is_outdated() -> bool:
-        return project.setup.generation != pinned.setup.generation
+        return project.setup.version != pinned.setup.version
 
     with closing(project.database.process_lock("encoder")) as lock:
         while (spec := (pinned := project.pinned()).setup.encoder) and len(waiting := without_features(pinned)):
@@ -115,28 +117,24 @@ def _encode_all(
     cluster: Cluster | None,
     is_outdated: Callable[[], bool],
 ) -> dict[str, str]:
-    waiting = without_features(project)
-    total = _count(project)
-    done = total - len(waiting)
-    left_out: dict[str, str] = {}
-    progress(task_name(spec), done, total)
-
-    def chunks() -> Iterator[tuple[tuple[Ints, list[items.Item]], list[str]]]:
-        for rows in _in_order_of_need(project, waiting, kind_for(spec).chunk_size):
-            if is_outdated():
-                return
-            with project.database.reading() as tx:
-                stored = items.read_as_seen(tx, rows.tolist())
-            yield (rows, stored), [as_found(project.root, item).content for item in stored]
-
-    for (rows, stored), (vectors, failures) in encode_chunks(spec, chunks(), threads, cluster):
-        left_out |= {stored[position].name: reason for position, reason in failures.items()}
-        if len(vectors):
-            project.vectors.write(np.delete(rows, list(failures)), vectors)
+    total, left_out = _count(project), dict[str, str]()
+    runs, to_do = [], 0
+    for part, vectors in zip(spec.parts, project.vectors.parts, strict=True):
+        if len(waiting := without_features(project, vectors)):
+            chunks = takewhile(
+                lambda _: not is_outdated(), _in_order_of_need(project, waiting, kind_for(spec).chunk_size)
+            )
+            runs.append(encode_into(project, part, vectors, chunks, threads, cluster))
+            to_do += len(waiting)
+    progress(task_name(spec), total - math.ceil(to_do / len(spec.parts)), total)
+    # The parts take turns, since an item can be used only once it has the vectors of all.
+    for written, unreadable in filter(None, chain.from_iterable(zip_longest(*runs))):
+        left_out |= unreadable
+        if written:
             with project.database.writing() as tx:
                 project_row.advance(tx)
-        done += len(rows)
-        progress(task_name(spec), done, total)
+        to_do -= written + len(unreadable)
+        progress(task_name(spec), total - math.ceil(to_do / len(spec.parts)), total)
     if left_out or content_of(project.notices, _unreadable_notice(project)):
         _note_as_unreadable(project, left_out)
     return left_out

@@ -82,7 +82,7 @@ def _encode(
     """Give the items the vectors that a zero-shot machine compares with its class names."""
     project = project.pinned()
     spec, vectors = zero_shot_vectors(project, machine)
-    if vectors is project.vectors:  # the encoder has just changed
+    if vectors in project.vectors.parts:  # the encoder has just changed
         return
     loaded_encoder(spec.name, spec.precision, progress)
     for question in project.questions:  # now, so that the refits find them in the cache

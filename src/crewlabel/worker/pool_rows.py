@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from crewlabel.errors import Unavailable
 from crewlabel.formats.row_files import RowFile
-from crewlabel.models.arrays import Floats, Ints, Mask, Rows
+from crewlabel.models.arrays import Floats, Ints, Mask, Rows, widths_of
 from crewlabel.models.passes import PlacedRows, Step, chunks_of, joined
 from crewlabel.project.encoding.cluster import Cluster, LastingConnection
 
@@ -55,6 +55,11 @@ class PoolRows(PlacedRows):
     @property
     def shape(self) -> tuple[int, ...]:
         return self.rows.shape
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """The number of columns of each encoder."""
+        return widths_of(self.rows)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -20,6 +20,7 @@ from crewlabel.errors import CrewlabelError, listing
 from crewlabel.progress import silent
 from crewlabel.project.encoding.changing import delete_outdated_vectors
 from crewlabel.project.encoding.cluster import VARIABLE, LastingConnection
+from crewlabel.project.encoding.growth import may_be_due
 from crewlabel.project.encoding.status import read_comparison
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.outages import outage
@@ -27,6 +28,7 @@ from crewlabel.project.snapshots.files import newest_results
 from crewlabel.remedies import worded_for
 from crewlabel.store import items, machines, project_row
 from crewlabel.worker.encoding import compare_encoders, encode_waiting
+from crewlabel.worker.growing import add_due_encoders
 from crewlabel.worker.keeping_up import Follower
 from crewlabel.worker.machines import run_machines
 from crewlabel.worker.requests import pending
@@ -38,7 +40,7 @@ _RETRY_SECONDS = 5  # after a job has failed, so that it does not fail in a tigh
 _STANDBY_SECONDS = 0.5  # between tries for the lock that another worker holds
 _POLL_SECONDS = 0.1
 _LONGEST_REST = 2  # seconds after a refit, in which the requests have the processor
-_JOBS = 3  # encoding, machines and refits
+_JOBS = 4  # encoding, further encoders, machines and refits
 _idle_since: dict[int, float] = {}  # by thread; infinite while it works
 
 
@@ -75,7 +77,7 @@ def _encode(project: ProjectStorage) -> None:
 
     def version() -> tuple[int, int, int, int]:
         with project.database.reading() as tx:
-            return items.count(tx), len(items.removed(tx)), project.vectors.size(), project.setup.generation
+            return items.count(tx), len(items.removed(tx)), project.vectors.size(), project.setup.version
 
     def encode() -> None:
         compare_encoders(project, threads=_CORES)
@@ -89,13 +91,22 @@ def _encode(project: ProjectStorage) -> None:
     _run_on_change(version, encode, pause=1, is_asked=lambda: read_comparison(project).waiting)
 
 
+def _grow(project: ProjectStorage) -> None:
+    """Add further encoders when they are due. It has a thread of its own, so that new items do not wait for it."""
+
+    def work() -> None:
+        add_due_encoders(project, warn=_log.warning, threads=_CORES, cluster=_CLUSTER)
+
+    _run_on_change(tuple, work, pause=1, is_asked=lambda: may_be_due(project))
+
+
 def _run_machines(project: ProjectStorage) -> None:
     """Do the machines' work, whenever the items or the machines change."""
 
     def version() -> tuple[int, int, int, list[tuple[int, int]]]:
         with project.database.reading() as tx:
             revisions = [(each.id, each.revision) for each in machines.read_all(tx)]
-            return items.count(tx), len(items.removed(tx)), project.setup.generation, revisions
+            return items.count(tx), len(items.removed(tx)), project.setup.version, revisions
 
     def work() -> None:
         while not run_machines(project, lambda: newest_results(project), silent, _CORES, paid=True, cluster=_CLUSTER):
@@ -117,7 +128,7 @@ def _refit(project: ProjectStorage) -> None:
         nonlocal pinned, follower
         while not lock.take():  # another server's worker is at work, until it dies
             time.sleep(_STANDBY_SECONDS)
-        if project.setup.generation != pinned.setup.generation:  # its strategies hold the old encoder's vectors
+        if project.setup.version != pinned.setup.version:  # its strategies hold the old encoder's vectors
             follower = Follower(pinned := project.pinned(), cluster)
         start = time.thread_time()
         follower.step()
@@ -176,7 +187,7 @@ def main(folder: Path, linger: float) -> None:
         project = ProjectStorage(folder)
     except CrewlabelError as error:
         sys.exit(f"Worker: {error}")
-    for job in (_encode, _run_machines):
+    for job in (_encode, _grow, _run_machines):
         threading.Thread(target=job, args=(project,), daemon=True).start()
     _refit(project)
 

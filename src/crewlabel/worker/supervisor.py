@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from crewlabel.errors import CrewlabelError
+from crewlabel.project.encoding.growth import may_be_due
 from crewlabel.project.encoding.status import read_comparison
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.missing_features import without_features
@@ -41,7 +42,7 @@ def has_work(project: ProjectStorage) -> bool:
             return True
         if any(not own.problem and count_waiting(project, tx, own) for own in machines.read_all(tx)):
             return True
-    return bool(project.setup.encoder and len(without_features(project)))
+    return bool(project.setup.encoder and len(without_features(project))) or may_be_due(project)
 
 
 class Supervisor:

@@ -6,53 +6,89 @@ from contextlib import suppress
 import numpy as np
 from PIL.Image import Image
 
-from crewlabel.encoders import BUILT_IN, ENCODERS, HUB_PREFIX, Encoder, load_encoder
+from crewlabel.encoders import BUILT_IN, ENCODERS, HUB_PREFIX, Encoder, EncoderSpec, joined_spec, load_encoder
 from crewlabel.encoders.declared import full_name
+from crewlabel.encoders.followers import followers_of
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.items.photos import open_photo
 from crewlabel.formats.locations import UnreadableFile, location
-from crewlabel.items import ITEM_KINDS, plural_names
+from crewlabel.items import ITEM_KINDS, ItemKind, plural_names
 from crewlabel.progress import Progress
+from crewlabel.project.folder.storage import Setup
 from crewlabel.project.items.sources import Source
 from crewlabel.store.items import Item
+from crewlabel.strategies import DEFAULT_STRATEGY
 
+AUTO = "auto"  # as the encoder: one that suits the items, which others join where they earn their cost
+FIXED = "fixed"  # as a change of the encoder: the present ones, and no others
 _DEFAULT_WORDS = 512  # in a codebook
 _FEWEST_WORDS, _MOST_WORDS = 8, 16_384
 _CODEBOOK_PHOTOS = 300  # to learn a codebook from
 
 
-def parsed_choice(choice: str | None, features: object = None) -> tuple[str | None, int]:
-    """Return the chosen encoder's name, and the size of the codebook, which `hog-lcc:WORDS` sets.
+def parsed_choice(choice: str | None, features: object = None) -> list[str]:
+    """Return the full names of the chosen encoders, as in `minilm+e5`. There are none where the choice is left to us.
 
     Raise InputError for an unknown encoder, or for one that is chosen beside `features`.
     """
-    if choice is None:
-        return None, _DEFAULT_WORDS
-    if features is not None:
+    if choice is not None and features is not None:
         raise InputError("Features take the place of an encoder.", code="features_and_encoder")
+    if choice is None or choice == AUTO:
+        return []
+    return list(dict.fromkeys(map(_checked_name, split_choice(choice))))
+
+
+def split_choice(choice: str) -> list[str]:
+    """Return the names between a choice's plus signs. A plus sign within a folder's path stays."""
+    names: list[str] = []
+    for piece in choice.split("+"):
+        is_name = piece.startswith(HUB_PREFIX) or piece.partition(":")[0] in ENCODERS
+        if names and names[-1].startswith(HUB_PREFIX) and not is_name:
+            names[-1] += f"+{piece}"
+        else:
+            names.append(piece)
+    return names
+
+
+def _checked_name(choice: str) -> str:
     if choice.startswith(HUB_PREFIX):
-        return full_name(choice), _DEFAULT_WORDS
+        return full_name(choice)
     name, colon, words = choice.partition(":")
     if name not in ENCODERS or (colon and name != "hog-lcc"):
         known = listing(ENCODERS, len(ENCODERS))
         raise InputError(f"There is no encoder {choice!r}. Choose from {known}, or write hf:NAME.")
     if colon and not (words.isdecimal() and len(words) < 9 and _FEWEST_WORDS <= int(words) <= _MOST_WORDS):
         raise InputError(f"A codebook has {_FEWEST_WORDS} to {_MOST_WORDS:,} words, not {words!r}. Write hog-lcc:4096.")
-    return name, int(words or _DEFAULT_WORDS)
+    return choice
 
 
-def new_encoder(source: Source, choice: str | None, precision: str, progress: Progress) -> Encoder:
-    """Return the chosen encoder, or the one that suits the items. A codebook is learned from the items."""
-    name, words = parsed_choice(choice)
-    kind = source.items[0].kind
-    name = name or suited_encoder(source.items)
-    assert name is not None  # items without an encoder have features, or ids alone
-    check_takes(name, kind)
-    if name == "hog-lcc":
+def new_encoder(source: Source, choice: str | None, precision: str | None, progress: Progress) -> EncoderSpec:
+    """Load the chosen encoders, or the one that suits the items, and return their spec."""
+    return joined_spec([new_part(source, name, precision, progress) for name in chosen_names(source.items, choice)])
+
+
+def chosen_names(items: Sequence[Item], choice: str | None) -> list[str]:
+    """Return the names of the chosen encoders, or of the one that suits the items. Refuse those for other items."""
+    names = parsed_choice(choice) or [str(suited_encoder(items))]
+    for name in names:
+        check_takes(name, items[0].kind)
+    return names
+
+
+def new_part(source: Source, name: str, precision: str | None, progress: Progress) -> EncoderSpec:
+    """Load a single encoder, and return its spec. A codebook is learned from the items."""
+    if name.startswith("hog-lcc"):
         from crewlabel.encoders.hog_lcc import SIDE, learn_codebook
 
-        return load_encoder(name, precision, codebook=learn_codebook(_some_photos(source, SIDE, progress), words))
-    return loaded_encoder(name, precision, progress, ITEM_KINDS[kind].encoded_as)
+        words = int(name.partition(":")[2] or _DEFAULT_WORDS)
+        codebook = learn_codebook(_some_photos(source, SIDE, progress), words)
+        return load_encoder("hog-lcc", precision, codebook=codebook).spec
+    return loaded_encoder(name, precision, progress, ITEM_KINDS[source.items[0].kind].encoded_as).spec
+
+
+def can_grow(setup: Setup, kind: ItemKind) -> bool:
+    """Return whether further encoders could join a project's. Only the default strategy learns how to weigh them."""
+    return bool(setup.encoder and setup.strategy == DEFAULT_STRATEGY and followers_of(kind.default_encoder))
 
 
 def suited_encoder(items: Sequence[Item]) -> str | None:
@@ -68,13 +104,14 @@ def no_encoder_error() -> InputError:
 
 def check_takes(name: str, kind: str) -> None:
     """Refuse a built-in encoder that is for another kind of item. A model of the hub is tried when it is loaded."""
+    name = name if name.startswith(HUB_PREFIX) else name.partition(":")[0]
     if ENCODERS.get(name) not in (None, ITEM_KINDS[kind].encoded_as):
         raise InputError(
             f"The encoder {name} takes {ENCODERS[name]}s, but the items are {kind}s.", code="wrong_encoder"
         )
 
 
-def loaded_encoder(name: str, precision: str, progress: Progress, kind: str = "text") -> Encoder:
+def loaded_encoder(name: str, precision: str | None, progress: Progress, kind: str = "text") -> Encoder:
     """Return a pretrained encoder, and report the wait for its download. `kind` is as for `load_encoder`."""
     task = (
         f"Loading the encoder ({BUILT_IN[name].download} to download, once)" if name in BUILT_IN else f"Loading {name}"

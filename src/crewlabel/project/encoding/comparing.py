@@ -20,9 +20,9 @@ def request_comparison(project: ProjectStorage, names: Sequence[str]) -> None:
         kind = items.first_kind(tx).name
     wanted = [status.name] if status.name else []
     for choice in names or status.choices:
-        name = str(parsed_choice(choice)[0])
-        check_takes(name, kind)
-        wanted.append(choice if name == "hog-lcc" else name)
+        for name in (parts := parsed_choice(choice)):
+            check_takes(name, kind)
+        wanted += ["+".join(parts)] if parts else []
     if (count := _count_answered(project)) < FEWEST_ITEMS:
         raise InputError(
             f"Comparing encoders needs {FEWEST_ITEMS} items with a vote or your own label, and there are {count}. "

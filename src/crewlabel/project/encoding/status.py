@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, field
 
 from crewlabel.encoders import BUILT_IN, HUB_PREFIX
 from crewlabel.encoders.declared import declared_encoders
+from crewlabel.project.encoding.choosing import can_grow
+from crewlabel.project.encoding.growth import Candidate, Standing, candidates, read_standing
 from crewlabel.project.folder.storage import FEATURES, ProjectStorage
 from crewlabel.project.sharing.files import content_of
 from crewlabel.store import items
@@ -37,7 +39,9 @@ class Comparison:
 class EncoderStatus:
     """A project's encoder, and the last `comparison` of encoders. `name` is None if the project has no encoder.
 
-    `choices` describes, by name, the built-in encoders for its items and those that are declared.
+    `choices` describes, by name, the built-in encoders for its items and those that are declared. `parts` are the
+    single encoders in use. If the encoder `grows`, further ones join them, and `further` says by name how each stands.
+    `can_grow` is whether they could, and `is_offered` whether that is news to a project from before they could.
     """
 
     name: str | None
@@ -46,21 +50,50 @@ class EncoderStatus:
     width: int
     choices: dict[str, str]
     comparison: Comparison
+    parts: list[str] = field(default_factory=list)
+    grows: bool = False
+    can_grow: bool = False
+    is_offered: bool = False
+    further: dict[str, str] = field(default_factory=dict)
 
 
 def read_encoder(project: ProjectStorage) -> EncoderStatus:
     """Return the status of the project's encoder."""
+    project = project.pinned()
     setup = project.setup
     with project.database.reading() as tx:
-        kind = items.first_kind(tx)
+        kind, n_items = items.first_kind(tx), items.count(tx)
+    parts = [part.name for part in setup.encoder.parts] if setup.encoder else []
     names = [name for name, each in BUILT_IN.items() if each.kind == kind.encoded_as]
     if kind.default_encoder:
-        names += [*declared_encoders(), *([setup.encoder.name] if setup.encoder else [])]
+        names += [*declared_encoders(), *parts]
     choices, comparison = {name: _about(name) for name in names}, read_comparison(project)
-    if own := setup.encoder:
-        return EncoderStatus(own.name, _about(own.name), own.precision, own.width, choices, comparison)
-    about = "the features are your own" if setup.width else "the items have no features"
-    return EncoderStatus(None, about, None, setup.width, choices, comparison)
+    if not (own := setup.encoder):
+        about = "the features are your own" if setup.width else "the items have no features"
+        return EncoderStatus(None, about, None, setup.width, choices, comparison)
+    return EncoderStatus(
+        name=own.name,
+        about="; ".join(map(_about, parts)),
+        precision=own.precision,
+        width=own.width,
+        choices=choices,
+        comparison=comparison,
+        parts=parts,
+        grows=bool(setup.grows),
+        can_grow=can_grow(setup, kind),
+        is_offered=setup.grows is None and can_grow(setup, kind),
+        further={each.name: _how_it_stands(each, read_standing(project), n_items) for each in candidates(project)},
+    )
+
+
+def _how_it_stands(candidate: Candidate, standing: Standing, n_items: int) -> str:
+    if candidate.is_due(standing):
+        return f"Being added: {candidate.encoded:,} of {n_items:,} items." if candidate.encoded else "Is next."
+    if standing.wrong < candidate.price:
+        return "Not added, since little is left to gain."
+    if candidate.setback:
+        return f"Put off until {candidate.retry_at:,} items have an answer. {candidate.setback}"
+    return f"Joins once {candidate.price:,} items have an answer."
 
 
 def read_comparison(project: ProjectStorage) -> Comparison:

@@ -23,7 +23,7 @@ from crewlabel.library.aggregation import Aggregation, aggregate
 from crewlabel.library.model import Model
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.choosing import new_encoder, parsed_choice
-from crewlabel.project.encoding.chunks import encode_source
+from crewlabel.project.encoding.joining import encode_joined
 from crewlabel.project.exchange.labeler_names import with_one_spelling
 from crewlabel.project.items.sources import Source, read_source
 
@@ -82,8 +82,8 @@ def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) ->
     encoder, features, left_out = None, None, {}
     if source:
         if source.vectors is None and (inputs.encoder or not source.has_ids_alone):
-            encoder = new_encoder(source, inputs.encoder, "float32", progress).spec
-            source = encode_source(source, encoder, progress)
+            encoder = new_encoder(source, inputs.encoder, None, progress)
+            source = encode_joined(source, encoder, progress)
         elif source.vectors is None:
             warnings.append("Without features, an item that has no votes gets no label.")
         features, left_out, said = _frame(source), source.left_out, f"{source.understood} {said}"

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from crewlabel.encoders import EncoderSpec
+from crewlabel.encoders import stored_spec
 from crewlabel.engine.labels import Labels
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
 from crewlabel.library.model import Model, kind_of
 from crewlabel.library.tables import labels_table, with_probabilities
 from crewlabel.progress import Progress, silent
-from crewlabel.project.encoding.chunks import encode_source
+from crewlabel.project.encoding.joining import encode_joined
 from crewlabel.project.items.sources import FeatureSource, ItemSource, Source, check_comparable, in_order, read_source
 
 
@@ -30,7 +30,7 @@ def predict(
 
     The models must all come from one project.
     """
-    encoder = EncoderSpec(**models[0].encoder) if models[0].encoder else None
+    encoder = stored_spec(models[0].encoder) if models[0].encoder else None
     source = in_order(read_source(path, features, progress, reading), models[0].columns)
     check_comparable(source, encoder, models[0].n_features_in_)
     if encoder:
@@ -38,7 +38,7 @@ def predict(
         if missing := [name for name in shown if name not in source.other_columns]:
             raise InputError(f"The model reads the columns {listing(missing)} too. Add them to the table.")
         source = replace(source, items=[item.as_seen(shown) for item in source.items])
-        source = encode_source(source, encoder, progress)
+        source = encode_joined(source, encoder, progress)
     names = [item.name for item in source.items]
     tables = []
     for model in models:

@@ -22,6 +22,7 @@ from crewlabel.models.arrays import blocks
 from crewlabel.project.folder.building import building, check_empty
 from crewlabel.project.folder.health import LEAST_FREE
 from crewlabel.project.folder.storage import SQLITE_FILE, ProjectStorage, new_manifest, stored_setup, vector_file
+from crewlabel.project.folder.vectors import VectorFile
 from crewlabel.project.items.file_paths import UPLOADS, is_uploaded
 from crewlabel.project.items.missing_features import features_lost
 from crewlabel.project.sharing.handing_over import hand_over
@@ -47,12 +48,9 @@ def back_up(project: ProjectStorage, path: Path) -> list[str]:
             setup = stored_setup(tx)
             files = dict(items.file_paths(tx))
         uploaded = _write_uploads(project, files, archive)
-        outside, vectors = len(files) - len(uploaded), project.vectors_of(setup.generation, setup.width)
-        ready = np.flatnonzero(vectors.ready(n_items))
-        with archive.open("features.f32", "w", force_zip64=True) as member:
-            for block in blocks(len(ready), vectors.width):
-                member.write(vectors.read(ready[block]).tobytes())
-        archive.writestr("encoded.i64", ready.astype("<i8").tobytes())
+        outside = len(files) - len(uploaded)
+        for place, vectors in enumerate(project.vectors_for(setup).parts):
+            _write_vectors(archive, place, vectors, n_items)
         about = {"crewlabel_backup": FORMAT, "database": versions.VERSION, "id": project.uid}
         archive.writestr(_ABOUT, json.dumps(about | {"uploads": uploaded}))
     warning = f"{outside:,} items' files are not in the project's folder, and so not in the backup. Keep them too."
@@ -117,11 +115,12 @@ def restore(
 
 def _check_readable(tx: Transaction, folder: Path, readable: Sequence[Path]) -> None:
     encoder = stored_setup(tx).encoder
-    if encoder and encoder.name not in (*ENCODERS, *declared_encoders()):
-        raise InputError(
-            f"The backup's encoder is {encoder.name}, which this server may not load. "
-            "Whoever starts the server can declare that encoder, or restore the backup there."
-        )
+    for part in encoder.parts if encoder else ():
+        if part.name not in (*ENCODERS, *declared_encoders()):
+            raise InputError(
+                f"The backup's encoder is {part.name}, which this server may not load. "
+                "Whoever starts the server can declare that encoder, or restore the backup there."
+            )
     allowed = [place.resolve() for place in (folder / UPLOADS, *readable)]
     for _, stored in items.file_paths(tx):
         path = folder.absolute() / stored if is_uploaded(stored) else Path(stored)
@@ -169,15 +168,35 @@ def table_lines(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
         yield from member
 
 
-def _restore_files(tx: Transaction, archive: zipfile.ZipFile, about: dict[str, Any], folder: Path) -> None:
-    vectors = vector_file(folder, stored_setup(tx))
-    uploads = (folder / UPLOADS).resolve()
-    ready = np.frombuffer(archive.read("encoded.i64"), "<i8")
-    with archive.open("features.f32") as member:
+def _vector_members(place: int) -> tuple[str, str]:
+    """Return the names under which a backup holds the vectors of the encoder at this place, and their items."""
+    suffix = f"-{place}" if place else ""
+    return f"features{suffix}.f32", f"encoded{suffix}.i64"
+
+
+def _write_vectors(archive: zipfile.ZipFile, place: int, vectors: VectorFile, n_items: int) -> None:
+    of_values, of_items = _vector_members(place)
+    ready = np.flatnonzero(vectors.ready(n_items))
+    with archive.open(of_values, "w", force_zip64=True) as member:
+        for block in blocks(len(ready), vectors.width):
+            member.write(vectors.read(ready[block]).tobytes())
+    archive.writestr(of_items, ready.astype("<i8").tobytes())
+
+
+def _restore_vectors(archive: zipfile.ZipFile, place: int, vectors: VectorFile) -> None:
+    of_values, of_items = _vector_members(place)
+    ready = np.frombuffer(archive.read(of_items), "<i8")
+    with archive.open(of_values) as member:
         for block in blocks(len(ready), vectors.width):
             rows = ready[block]
             values = np.frombuffer(member.read(4 * len(rows) * vectors.width), "<f4")
             vectors.write(rows, values.reshape(len(rows), vectors.width))
+
+
+def _restore_files(tx: Transaction, archive: zipfile.ZipFile, about: dict[str, Any], folder: Path) -> None:
+    for place, vectors in enumerate(vector_file(folder, stored_setup(tx)).parts):
+        _restore_vectors(archive, place, vectors)
+    uploads = (folder / UPLOADS).resolve()
     targets = {int(number): (uploads / relative).resolve() for number, relative in about["uploads"].items()}
     for number, target in targets.items():
         if not target.is_relative_to(uploads):

@@ -54,14 +54,15 @@ def _check_features(project: ProjectStorage, stored: list[items.Item], report: C
             report.notes.append(f"{len(waiting)} items are not encoded yet. {advice}")
         else:
             report.problems.append(f"The features of {listing(waiting)} are missing. {advice}")
-    try:
-        features = project.vectors.rows(np.flatnonzero(ready))
-        for block in blocks(*features.shape):
-            checked_features(features[block], allow_none=True)
-    except InputError:
-        report.problems.append(
-            f"The features are damaged. Delete {project.vectors.folder}, so that they are made again. {advice}"
-        )
+    for part in project.vectors.parts:
+        try:
+            features = part.rows(np.flatnonzero(ready))
+            for block in blocks(*features.shape):
+                checked_features(features[block], allow_none=True)
+        except InputError:
+            report.problems.append(
+                f"The features are damaged. Delete {part.folder}, so that they are made again. {advice}"
+            )
 
 
 def _check_files(kind: ItemKind, stored: list[items.Item], report: CheckReport, progress: Progress) -> None:

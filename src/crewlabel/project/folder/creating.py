@@ -13,9 +13,10 @@ import numpy as np
 from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
+from crewlabel.items import ITEM_KINDS
 from crewlabel.library.tables import DEFAULT_QUESTION
 from crewlabel.progress import Progress, silent
-from crewlabel.project.encoding.choosing import new_encoder, parsed_choice
+from crewlabel.project.encoding.choosing import AUTO, can_grow, new_encoder, parsed_choice
 from crewlabel.project.finishing.proofs import targets_of
 from crewlabel.project.folder.building import building, check_empty
 from crewlabel.project.folder.storage import SQLITE_FILE, Setup, new_manifest, vector_file
@@ -96,7 +97,8 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
         seen = replace(source, items=[item.as_seen(plan.shown_columns) for item in source.items])
         encoder, width = _features_for(seen, plan, progress)
         setup = Setup(plan.strategy, width, encoder, plan.options, plan.seed, plan.lease_seconds, source.columns)
-        setup = replace(setup, other_columns=source.other_columns)
+        grows = plan.encoder in (None, AUTO) and can_grow(setup, ITEM_KINDS[source.items[0].kind])
+        setup = replace(setup, other_columns=source.other_columns, grows=grows)
         manifest = new_manifest(secrets.token_hex(8), plan.database, store)
         with building(folder, manifest), closing(database), database.writing(slow=True) as tx:
             versions.create_tables(tx)
@@ -146,7 +148,7 @@ def _features_for(source: Source, plan: Plan, progress: Progress) -> tuple[Encod
     if source.vectors is not None:
         return None, source.vectors.shape[1]
     if plan.encoder != NO_ENCODER and (plan.encoder or not source.has_ids_alone):
-        encoder = new_encoder(source, plan.encoder, plan.precision, progress).spec
+        encoder = new_encoder(source, plan.encoder, plan.precision, progress)
         return encoder, encoder.width
     if source.doubt and plan.encoder != NO_ENCODER:
         raise InputError(

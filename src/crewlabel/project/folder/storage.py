@@ -1,17 +1,18 @@
 """The storage of an open project: its folder, its database, its vectors and its setup."""
 
 import copy
+import hashlib
 import json
 import operator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from crewlabel.encoders import EncoderSpec
+from crewlabel.encoders import EncoderSpec, stored_spec
 from crewlabel.engine.question import Question
 from crewlabel.errors import CrewlabelError, InputError
-from crewlabel.project.folder.vectors import VectorFile
+from crewlabel.project.folder.vectors import VectorFile, joined_vectors
 from crewlabel.project.sharing.files import FolderFiles, SharedFiles, content_of
 from crewlabel.project.sharing.object_store import ObjectStore
 from crewlabel.project.sharing.stored_vectors import StoredVectors
@@ -24,6 +25,7 @@ FORMAT = 1  # of the folder; the database has a version of its own
 MANIFEST = "crewlabel.json"
 SQLITE_FILE = "project.sqlite"
 FEATURES = "features"
+PART_PREFIX = "part_"  # starts the purpose of a further encoder's vectors
 GENERATION_FILE = f"{FEATURES}/generation"  # tells open projects that the database has, or will have, a newer setup
 
 
@@ -35,6 +37,8 @@ class Setup:
     `generation` counts how often the items were encoded anew. Each generation's vectors have files of their own.
     `other_columns` are those of the items' tables that had no role, and labelers see the `shown_columns` among them.
     `roles` has the column that the owner chose for each role. Only the database always has these three up to date.
+    `grows` says whether further encoders join by themselves, and is None in a project from before they could.
+    `rejoined` counts the changes of the encoder that kept the generation, as when a further one joined.
     """
 
     strategy: str
@@ -48,12 +52,19 @@ class Setup:
     other_columns: list[str] = field(default_factory=list)
     shown_columns: list[str] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict)
+    grows: bool | None = None
+    rejoined: int = 0
+
+    @property
+    def version(self) -> int:
+        """A number that rises with every change of the encoder."""
+        return self.generation + self.rejoined
 
 
 def stored_setup(tx: Transaction) -> Setup:
     """Return the setup as the database has it."""
     values = project_row.read_setup(tx)
-    encoder = values["encoder"] and EncoderSpec(**values["encoder"])
+    encoder = values["encoder"] and stored_spec(values["encoder"])
     return Setup(**{**values, "encoder": encoder, "generation": operator.index(values.get("generation", 0))})
 
 
@@ -103,7 +114,7 @@ class ProjectStorage:
 
     @setup.setter
     def setup(self, setup: Setup) -> None:
-        self._current = setup, self.vectors_of(setup.generation, setup.width)
+        self._current = setup, self.vectors_for(setup)
 
     @property
     def lease_seconds(self) -> float:
@@ -115,9 +126,20 @@ class ProjectStorage:
         """The file of the items' vectors."""
         return self._newest()[1]
 
+    def vectors_for(self, setup: Setup) -> VectorFile:
+        """Return the items' vectors under a setup."""
+        return joined_vectors([self._vectors_in(name, width) for name, width in vector_folders(setup)])
+
+    def vectors_of_part(self, part: EncoderSpec) -> VectorFile:
+        """Return the file for a single encoder's vectors, whether or not that encoder has joined."""
+        setup = self.setup
+        return self._vectors_in(_folder_of_part(setup, part), part.width)
+
     def vectors_of(self, generation: int, width: int, purpose: str = "") -> VectorFile:
-        """Return one generation of the project's own vectors, or of those for another `purpose`."""
-        name = features_name(generation, purpose)
+        """Return one generation of the first encoder's vectors, or of those for another `purpose`."""
+        return self._vectors_in(features_name(generation, purpose), width)
+
+    def _vectors_in(self, name: str, width: int) -> VectorFile:
         if self.store:
             return StoredVectors(self.folder, name, width, self.store, self.database)
         return VectorFile(self.folder / name, width)
@@ -130,14 +152,14 @@ class ProjectStorage:
         return view
 
     def _newest(self) -> tuple[Setup, VectorFile]:
-        if not self._is_pinned and self._announced_generation() > self._current[0].generation:
+        if not self._is_pinned and self._announced_version() > self._current[0].version:
             with self.database.reading() as tx:
                 found = stored_setup(tx)
-            if found.generation > self._current[0].generation:
+            if found.version > self._current[0].version:
                 self.setup = found
         return self._current
 
-    def _announced_generation(self) -> int:
+    def _announced_version(self) -> int:
         with suppress(OSError, ValueError):
             return int(content_of(self.notices, GENERATION_FILE) or 0)
         return 0
@@ -155,7 +177,8 @@ class ProjectStorage:
 
     def check_outside(self, output: Path | None) -> None:
         """Refuse to write an export over the project's own files."""
-        own = [self.folder / MANIFEST, *self.folder.glob(f"{SQLITE_FILE}*"), *self.vectors.folder.glob("*")]
+        own = [self.folder / MANIFEST, *self.folder.glob(f"{SQLITE_FILE}*")]
+        own += [path for part in self.vectors.parts for path in part.folder.glob("*")]
         if output and output.resolve() in [path.resolve() for path in own]:
             raise InputError(f"{output} is part of the project, and would be lost. Name another file.")
 
@@ -172,7 +195,22 @@ class ProjectStorage:
 
 def vector_file(folder: Path, setup: Setup) -> VectorFile:
     """Return the file of vectors of a project that is being made in this folder."""
-    return VectorFile(folder / features_name(setup.generation), setup.width)
+    return joined_vectors([VectorFile(folder / name, width) for name, width in vector_folders(setup)])
+
+
+def vector_folders(setup: Setup) -> list[tuple[str, int]]:
+    """Return the relative folder and the width of each file that a setup's vectors are read from."""
+    if setup.encoder is None:
+        return [(features_name(setup.generation), setup.width)]
+    return [(_folder_of_part(setup, part), part.width) for part in setup.encoder.parts]
+
+
+def _folder_of_part(setup: Setup, part: EncoderSpec) -> str:
+    """A further encoder's folder is named by its spec, so that vectors of two encoders can never mix."""
+    if setup.encoder and part == setup.encoder.parts[0]:
+        return features_name(setup.generation)
+    digest = hashlib.sha256(json.dumps(astuple(part)).encode()).hexdigest()
+    return features_name(setup.generation, f"{PART_PREFIX}{digest[:12]}")
 
 
 def features_name(generation: int, purpose: str = "") -> str:

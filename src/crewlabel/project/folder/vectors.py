@@ -1,6 +1,8 @@
 """A project's features on disk: a float32 row per item, and a byte per item that says it is written."""
 
+import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +24,12 @@ class VectorFile:
         self.width = width
         self._values = folder / "vectors.f32"
         self._flags = folder / "ready.u8"
-        self._row_bytes = width * _FLOAT.itemsize
+        self.row_bytes = width * _FLOAT.itemsize
+
+    @property
+    def parts(self) -> tuple["VectorFile", ...]:
+        """The file of each single encoder whose vectors these hold."""
+        return (self,)
 
     def ready(self, n_items: int) -> Mask:
         """Return a mask of the items that have their vector."""
@@ -67,7 +74,7 @@ class VectorFile:
                     flags.truncate(self._n_rows())
                 runs = _runs(rows)
                 for run in runs:
-                    values.seek(int(rows[run.start]) * self._row_bytes)
+                    values.seek(int(rows[run.start]) * self.row_bytes)
                     values.write(vectors[run].astype(_FLOAT).tobytes())
                 values.flush()
                 os.fsync(values.fileno())
@@ -87,7 +94,49 @@ class VectorFile:
             path.unlink(missing_ok=True)
 
     def _n_rows(self) -> int:
-        return self._values.stat().st_size // self._row_bytes
+        return self._values.stat().st_size // self.row_bytes
+
+
+class JoinedVectors(VectorFile):
+    """Several encoders' vectors, read side by side. Each has its own file, so one can join without any copying."""
+
+    def __init__(self, parts: Sequence[VectorFile]) -> None:
+        super().__init__(parts[0].folder, sum(part.width for part in parts))
+        self._parts = tuple(parts)
+
+    @property
+    def parts(self) -> tuple[VectorFile, ...]:
+        return self._parts
+
+    def ready(self, n_items: int) -> Mask:
+        return np.asarray(np.all([part.ready(n_items) for part in self.parts], axis=0))
+
+    def size(self) -> int:
+        return sum(part.size() for part in self.parts)
+
+    def read(self, rows: Ints) -> Floats:
+        return side_by_side([part.read(rows) for part in self.parts])
+
+    def write(self, rows: Ints, vectors: Floats) -> None:
+        raise TypeError("Each encoder writes to its own part.")
+
+    def delete(self) -> None:
+        for part in self.parts:
+            part.delete()
+
+
+def joined_vectors(parts: Sequence[VectorFile]) -> VectorFile:
+    """Return these files read side by side, which for one is that file."""
+    return parts[0] if len(parts) == 1 else JoinedVectors(parts)
+
+
+def side_by_side(parts: Sequence[Floats]) -> Floats:
+    """Join several encoders' vectors of unit length to one of unit length, in which each has the same weight."""
+    if len(parts) == 1:
+        return parts[0]
+    joined = np.hstack(parts)
+    joined /= math.sqrt(len(parts))
+    return joined
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +149,10 @@ class _Selection:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.rows), self.file.width
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return tuple(part.width for part in self.file.parts)
 
     def __len__(self) -> int:
         return len(self.rows)

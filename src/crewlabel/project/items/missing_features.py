@@ -5,13 +5,14 @@ import numpy as np
 from crewlabel.errors import NotReady
 from crewlabel.models.arrays import Ints
 from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.folder.vectors import VectorFile
 from crewlabel.store import items
 
 
-def without_features(project: ProjectStorage) -> Ints:
-    """Return the numbers of the items that are not removed and have no vector."""
+def without_features(project: ProjectStorage, part: VectorFile | None = None) -> Ints:
+    """Return the numbers of the items that are not removed and have no vector, or none in the file `part`."""
     with project.database.reading() as tx:
-        lacking = ~project.vectors.ready(items.count(tx))
+        lacking = ~(part or project.vectors).ready(items.count(tx))
         lacking[items.removed(tx)] = False
     return np.flatnonzero(lacking)
 

@@ -1,12 +1,13 @@
 """Adding the predictions that the owner has: a table, Label Studio's tasks, or a classifier."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from crewlabel.encoders import stored_spec
 from crewlabel.engine.question import Question
 from crewlabel.errors import InputError
 from crewlabel.formats.tables.table import ReadOptions, TableSource
@@ -17,6 +18,7 @@ from crewlabel.machines import MachineKind
 from crewlabel.machines.tables import of_known_items, rows_where, scores_for
 from crewlabel.models.arrays import Floats, blocks
 from crewlabel.project.answers import question_named
+from crewlabel.project.encoding.joining import can_provide, vectors_by
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.machines.managing import register
 from crewlabel.store import items, predictions, project_row, questions
@@ -89,16 +91,15 @@ def _predicted(
     """Return what a classifier says about the items that have features."""
     project = project.pinned()
     setup = project.setup
-    is_same_encoder = not (model.encoder and setup.encoder) or model.encoder == asdict(setup.encoder)
-    if not is_same_encoder or model.n_features_in_ != setup.width:
+    encoder = stored_spec(model.encoder) if model.encoder and setup.encoder else None
+    if not (can_provide(setup, encoder) if encoder else model.n_features_in_ == setup.width):
         raise InputError(
             "This model was trained on other features than the project has. Predict the items' labels with it, and "
             "add that table instead."
         )
     encode()
-    rows = np.flatnonzero(project.vectors.ready(len(names)))
-    parts = (
-        pd.DataFrame(project.vectors.read(rows[part]), columns=setup.columns) for part in blocks(len(rows), setup.width)
-    )
+    vectors = vectors_by(project, encoder) if encoder else project.vectors
+    rows = np.flatnonzero(vectors.ready(len(names)))
+    parts = (pd.DataFrame(vectors.read(rows[part]), columns=setup.columns) for part in blocks(len(rows), vectors.width))
     chances = np.concatenate([model.predict_proba(part if setup.columns else part.to_numpy()) for part in parts])
     return table_of_model(model, [names[row] for row in rows], chances)

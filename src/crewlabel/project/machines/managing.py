@@ -114,7 +114,8 @@ def _renewed(known: Machine, options: dict[str, Any]) -> dict[str, Any]:
 
 def add_default_machine(tx: Transaction, setup: Setup) -> None:
     """Give a new project of texts the machine that goes by the class names, if its encoder and strategy allow."""
-    if setup.encoder and setup.encoder.name in TEXT_ENCODERS and zero_shot_kind(tx) and can_use_machines(setup):
+    can_match = setup.encoder and any(part.name in TEXT_ENCODERS for part in setup.encoder.parts)
+    if can_match and zero_shot_kind(tx) and can_use_machines(setup):
         register(tx, setup, DEFAULT_NAME, MachineKind.ZERO_SHOT, {"descriptions": []} | _zero_shot_options(tx, setup))
 
 
@@ -182,7 +183,8 @@ def _zero_shot_options(tx: Transaction, setup: Setup) -> dict[str, str]:
     if not zero_shot_kind(tx):
         kinds = plural_names(filter(encoders_for, ITEM_KINDS.values()))
         raise InputError(f"Class names can answer only questions that take one class, on {kinds}. Give predictions.")
-    able, own = encoders_for(items.first_kind(tx)), setup.encoder
+    able, parts = encoders_for(items.first_kind(tx)), setup.encoder.parts if setup.encoder else ()
+    own = min(parts, key=lambda part: part.name not in able, default=None)
     name = own.name if own and own.name in able else suited_encoder(items.even_sample(tx, _TEXTS_LOOKED_AT))
     return {"encoder": name if name in able else able[0], "precision": own.precision if own else "float32"}
 

@@ -78,7 +78,7 @@ def count_waiting(project: ProjectStorage, tx: Transaction, machine: Machine) ->
     """Return how many items a machine has yet to do."""
     if machine.kind == MachineKind.ZERO_SHOT:
         vectors = zero_shot_vectors(project, machine)[1]
-        return 0 if vectors is project.vectors else len(without_vectors(tx, vectors))  # the encoder sees to those
+        return 0 if vectors in project.vectors.parts else len(without_vectors(tx, vectors))  # the encoder sees to those
     if machine.calls >= machine.call_limit:
         return 0
     return min(machine.call_limit - machine.calls, len(not_asked(tx, machine)))
@@ -93,8 +93,9 @@ def zero_shot_vectors(project: ProjectStorage, machine: Machine) -> tuple[Encode
     """Return a zero-shot machine's encoder and the items' vectors, which are the project's if its encoder will do."""
     now = project.pinned()
     spec, own = spec_of(machine.options["encoder"], machine.options["precision"]), now.setup.encoder
-    if own and (own == spec or own.name in TEXT_ENCODERS):
-        return own, now.vectors
+    parts = zip(own.parts, now.vectors.parts, strict=True) if own else ()
+    if able := [(part, vectors) for part, vectors in parts if part == spec or part.name in TEXT_ENCODERS]:
+        return next((each for each in able if each[0].name == spec.name), able[0])
     return spec, now.vectors_of(now.setup.generation, spec.width, "zero-shot")
 
 

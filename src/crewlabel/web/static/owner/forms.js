@@ -74,7 +74,7 @@ const OUTCOMES = {
     Object.assign(undo.dataset, { post: "actions/undo", body: JSON.stringify({ number }) });
     return line(`${summary}. `, ...(number ? [undo] : []));
   },
-  "encoder/change": ({ name }) => `The encoder is now ${name}.`,
+  "encoder/change": ({ name, grows }) => `The encoder is now ${name}${grows ? ", and further ones may join it" : ""}.`,
   "columns/show": () => "Saved.",
   "questions/add": ({ warnings }) => ["Added the question.", ...warnings],
   "machines/add": ({ warnings }) => ["Added the machine.", ...warnings],

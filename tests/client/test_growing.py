@@ -1,0 +1,256 @@
+"""Several encoders in one project: those that join by themselves, and those that the owner names."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.crew import eventually
+from support.data import true_class, write_photos
+from support.texts import CLASSES, right_votes, texts_in
+from typer.testing import CliRunner
+
+from crewlabel import Project, load_model
+from crewlabel.cli import app
+from crewlabel.encoders import followers, load_encoder
+from crewlabel.errors import CrewlabelError, InputError
+from crewlabel.models.arrays import widths_of
+from crewlabel.project.encoding import choosing, growth, joining
+from crewlabel.project.encoding.changing import start_reencoding
+from crewlabel.project.folder.storage import stored_setup
+from crewlabel.store import project_row
+from crewlabel.web.server import serving
+from crewlabel.worker import growing
+from crewlabel.worker.pool_rows import PoolRows
+from crewlabel.worker.supervisor import has_work
+
+ENGLISH = texts_in("english")
+# No encoder can tell these classes, so that many labels stay in doubt.
+NUMBERED = pd.DataFrame({"item": [f"{CLASSES[n % 2]}-{n}" for n in range(150)], "text": [f"{n}" for n in range(150)]})
+VOTES = right_votes(NUMBERED)
+
+
+@pytest.fixture
+def only_e5(monkeypatch):
+    monkeypatch.setitem(followers._FOLLOWERS, "minilm", ["e5"])
+
+
+@pytest.fixture
+def warned():
+    return []
+
+
+@pytest.fixture
+def project(tmp_path, only_e5, warned):
+    with Project.create(tmp_path / "job", NUMBERED, CLASSES, on_warning=warned.append) as made:
+        yield made
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """The name of the encoder for each item that is encoded from now on."""
+    names, encode_chunks = [], joining.encode_chunks
+
+    def counting(spec, *arguments):
+        for tag, result in encode_chunks(spec, *arguments):
+            names.extend([spec.name] * len(result.vectors))
+            yield tag, result
+
+    monkeypatch.setattr(joining, "encode_chunks", counting)
+    return names
+
+
+def answer(project, end, first=0):
+    project.import_votes(VOTES[first:end])
+    project.refit()
+
+
+def command(project, *arguments):
+    return CliRunner().invoke(app, [arguments[0], str(project.storage.folder), *arguments[1:]]).stdout
+
+
+@pytest.mark.slow
+def test_an_encoder_joins_once_the_answers_earn_it_and_nothing_is_encoded_twice(project, encoded, tmp_path):
+    answer(project, 19)
+    assert project.encoder().parts == ["minilm"]
+    early = project.model()
+    project.import_votes(VOTES[19:30])
+    model = project.model()
+    assert (project.encoder().name, model.n_features_in_) == ("minilm+e5", 768)
+    assert encoded == ["minilm"] * 150 + ["e5"] * 150
+    assert project.status().up_to_date
+    assert [machine.waiting for machine in project.status().machines] == [0]
+    assert not list(project.storage.folder.glob("features/zero-shot*"))
+
+    features = project.storage.vectors.rows(np.arange(150))
+    assert widths_of(PoolRows.of(features, tmp_path, None)) == (384, 384)
+    alone = np.hstack([load_encoder(name).encode(NUMBERED["text"]) for name in ("minilm", "e5")])
+    np.testing.assert_allclose(features[:], alone / np.sqrt(2), atol=0.02)
+
+    model.save(tmp_path / "late.npz")
+    assert load_model(tmp_path / "late.npz").encoder["name"] == "minilm+e5"
+    predicted = project.predict(NUMBERED[:10], probabilities=True).filter(like="p_")
+    np.testing.assert_allclose(predicted, model.predict_proba(features[:10]), atol=0.02)
+
+    early.save(tmp_path / "early.npz")
+    project.add_machine("early", tmp_path / "early.npz")
+    with Project.create(tmp_path / "next", ENGLISH, CLASSES) as other:
+        other.add_machine("late", tmp_path / "late.npz")
+        assert other.labels(machines=True)["machine_late"].notna().all()
+        assert other.encoder().name == "minilm"
+
+
+@pytest.mark.slow
+def test_named_encoders_take_new_items_and_survive_a_backup(tmp_path):
+    with Project.create(tmp_path / "job", ENGLISH[:20], CLASSES, encoder="e5+minilm") as project:
+        project.add(ENGLISH[20:])
+        assert (project.labels()["label"] == right_votes(ENGLISH)["label"]).mean() > 0.85  # by the class names
+        assert (project.encoder().grows, project.check().problems) == (False, [])
+        project.backup(tmp_path / "backup.zip")
+        with Project.restore(tmp_path / "backup.zip", tmp_path / "again") as again:
+            assert again.status().encoded == 30
+            rows = np.arange(30)
+            np.testing.assert_array_equal(again.storage.vectors.read(rows), project.storage.vectors.read(rows))
+        project.change_encoder("e5")
+        assert project.status().encoded == 30
+        project.change_encoder("minilm")
+        project.refit()
+        assert [path.parent.name for path in project.storage.folder.rglob("vectors.f32")] == ["1"]
+
+
+def test_an_encoder_that_cannot_be_loaded_is_put_off_until_the_answers_have_doubled(project, warned, monkeypatch):
+    tries = []
+
+    def offline(name, *_):
+        tries.append(name)
+        raise CrewlabelError("Cannot download it.")
+
+    monkeypatch.setattr(growing, "loaded_encoder", offline)
+    answer(project, 20)
+    answer(project, 39, 20)
+    assert project.labels()["label"].notna().all()
+    assert (tries, len(warned), has_work(project.storage)) == (["e5"], 1, False)
+    assert "e5: Put off until 40 items have an answer. Cannot download it." in command(project, "status")
+    answer(project, 40, 39)
+    assert len(tries) == 2
+    project.change_encoder("auto")
+    assert has_work(project.storage)
+    project.stop()
+    project.refit()
+    assert len(tries) == 2
+
+
+def test_nothing_joins_where_the_labels_are_nearly_all_right(tmp_path):
+    with Project.create(tmp_path / "job", ENGLISH, CLASSES) as project:
+        project.import_votes(right_votes(ENGLISH))
+        project.refit()
+        assert (project.encoder().name, project.encoder().grows) == ("minilm", True)
+
+
+def test_an_older_project_is_offered_the_change_and_keeps_its_vectors(project):
+    with project.storage.database.writing() as tx:
+        stored = asdict(stored_setup(tx))
+        project_row.change(tx, setup={key: stored[key] for key in stored.keys() - {"grows", "rejoined"}})
+    with Project.open(project.storage.folder) as old:
+        answer(old, 30)
+        assert old.encoder().name == "minilm"
+        assert "--use auto" in command(old, "status")
+        command(old, "encoder", "--use", "auto", "--no-encode")
+        assert (old.status().encoded, growth.may_be_due(old.storage)) == (150, True)
+        command(old, "encoder", "--use", "fixed")
+        assert (old.status().encoded, growth.may_be_due(old.storage)) == (150, False)
+        assert "--use auto" not in command(old, "status")
+
+
+@pytest.mark.parametrize("options", [{"encoder": "minilm"}, {"strategy": "cal"}])
+def test_nothing_joins_an_encoder_that_was_chosen_or_a_strategy_that_cannot_weigh_it(tmp_path, options):
+    with Project.create(tmp_path / "job", ENGLISH, CLASSES, **options) as project:
+        assert not project.encoder().grows
+        if "strategy" in options:
+            with pytest.raises(InputError, match="join only"):
+                project.change_encoder("auto")
+
+
+@pytest.mark.slow
+def test_adding_goes_on_where_it_was_cut_off_and_yields_to_the_owner(project, encoded, monkeypatch):
+    monkeypatch.setattr("crewlabel.items.text.Text.chunk_size", 50)
+    monkeypatch.setattr("crewlabel.worker.access.may_be_due", lambda _: False)
+    answer(project, 30)
+
+    def interrupt(task, done, _):
+        if task.startswith("Adding") and done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        growing.add_due_encoders(project.storage, interrupt)
+    assert project.encoder().further == {"e5": "Being added: 50 of 150 items."}
+    assert project.status().up_to_date
+    assert not growing.add_due_encoders(
+        project.storage, lambda _, done, __: done > 50 and project.change_encoder("fixed")
+    )
+    project.change_encoder("auto")
+    assert growing.add_due_encoders(project.storage)
+    assert encoded.count("e5") == 150
+    with project.storage.database.writing() as tx:
+        start_reencoding(project.storage, tx)
+    assert (project.encoder().name, project.encoder().grows) == ("minilm", True)
+
+
+@pytest.mark.slow
+def test_a_large_pool_gets_no_encoder_that_predicts_its_answers_no_better(project, encoded, monkeypatch):
+    monkeypatch.setattr(growing, "_TRIED_FROM", 100)
+    # The same encoder in another precision knows nothing new.
+    twin = load_encoder("minilm", "int8" if project.encoder().precision == "float32" else "float32")
+    monkeypatch.setattr(growing, "loaded_encoder", lambda *_: twin)
+    project.import_votes(VOTES[:60].assign(label=np.where(np.arange(60) < 10, *CLASSES)))
+    monkeypatch.setattr(growth.Standing, "affords", lambda *_: True)
+    project.refit()
+    assert "did not predict" in project.encoder().further["e5"]
+    assert encoded == ["minilm"] * 150
+
+
+def test_texts_in_another_language_that_come_later_get_their_encoder(tmp_path):
+    english = pd.DataFrame({"item": range(400), "text": [f"{' '.join(ENGLISH['text'][:3])} {n}" for n in range(400)]})
+    with Project.create(tmp_path / "job", english, CLASSES) as project:
+        growth.renew_plan(project.storage)
+        assert "multilingual" not in project.encoder().further
+        project.add(texts_in("arabic"))
+        growth.renew_plan(project.storage)
+        assert list(project.encoder().further)[:2] == ["multilingual", "e5"]
+
+
+def test_a_larger_pool_and_longer_texts_need_more_answers():
+    short, long = ["A few words."], ["A few words. " * 100]
+    costs = [followers.estimated_seconds("e5", *pool) for pool in [(short, 5000), (long, 5000), (short, 10**6)]]
+    assert costs == sorted(set(costs))
+
+
+def test_a_plus_sign_in_a_path_joins_nothing():
+    assert choosing.split_choice("minilm+hf:/models/c++/x+e5") == ["minilm", "hf:/models/c++/x", "e5"]
+    for choice in ("minilm+", "minilm+bert", "auto+e5"):
+        with pytest.raises(InputError, match="no encoder"):
+            choosing.parsed_choice(choice)
+
+
+@pytest.mark.slow
+def test_a_server_adds_the_encoders_while_the_queue_keeps_its_frozen_labels(tmp_path):
+    with Project.create(tmp_path / "job", NUMBERED, CLASSES, target=0.9) as local:
+        local.import_votes(VOTES[:10])
+        waiting = local.owner_queue(10)
+        with serving(local.storage), Project.connect(local.owner_link()) as project:
+            project.import_votes(VOTES[10:30])
+            eventually(lambda: project.encoder().name == "minilm+e5+mpnet", 300)
+            assert project.model().n_features_in_ == 1536
+            assert project.owner_queue(10) == waiting
+
+
+@pytest.mark.slow
+def test_photos_are_read_once_for_the_class_names_and_the_features(tmp_path, encoded, monkeypatch):
+    monkeypatch.setattr(growth.Standing, "affords", lambda standing, _: standing.answered > 0)
+    photos = write_photos(tmp_path / "photos", 4)
+    with Project.create(tmp_path / "job", photos, ["cat", "dog", "bird"]) as project:
+        project.add_machine("names", zero_shot=True)
+        project.decide({"i000.jpg": true_class("i000.jpg")})
+        project.refit()
+        assert project.encoder().name == "dinov2+siglip2"
+        assert set(encoded) == {"dinov2"}
