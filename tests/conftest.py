@@ -18,6 +18,8 @@ def pytest_addoption(parser):
 
 def pytest_configure():
     gc.set_threshold(20_000)
+    # Otherwise any test with some answers would run the larger encoders, in the processes that it starts too.
+    os.environ["CREWLABEL_FURTHER_ENCODERS"] = "off"
 
 
 def pytest_collection_finish():

@@ -30,6 +30,11 @@ NUMBERED = pd.DataFrame({"item": [f"{CLASSES[n % 2]}-{n}" for n in range(150)], 
 VOTES = right_votes(NUMBERED)
 
 
+@pytest.fixture(autouse=True)
+def _turned_on(monkeypatch):
+    monkeypatch.delenv(growth.VARIABLE)
+
+
 @pytest.fixture
 def only_e5(monkeypatch):
     monkeypatch.setitem(followers._FOLLOWERS, "minilm", ["e5"])
@@ -239,8 +244,8 @@ def test_a_server_adds_the_encoders_while_the_queue_keeps_its_frozen_labels(tmp_
         waiting = local.owner_queue(10)
         with serving(local.storage), Project.connect(local.owner_link()) as project:
             project.import_votes(VOTES[10:30])
-            eventually(lambda: project.encoder().name == "minilm+e5+mpnet", 300)
-            assert project.model().n_features_in_ == 1536
+            eventually(lambda: project.encoder().name == "minilm+e5-base+mpnet", 300)
+            assert project.model().n_features_in_ == 1920
             assert project.owner_queue(10) == waiting
 
 

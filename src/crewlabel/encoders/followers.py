@@ -15,10 +15,11 @@ class _Cost(NamedTuple):
     megabytes: int  # to download
 
 
-_FOLLOWERS = {"minilm": ["e5", "mpnet"], "multilingual": ["multilingual-large"], "dinov2": ["siglip2"]}
+_FOLLOWERS = {"minilm": ["e5-base", "mpnet"], "multilingual": ["multilingual-large"], "dinov2": ["siglip2"]}
 _COSTS = {
     "minilm": _Cost(0.005, 90),
     "e5": _Cost(0.01, 130),
+    "e5-base": _Cost(0.03, 440),
     "mpnet": _Cost(0.03, 440),
     "multilingual": _Cost(0.01, 480),
     "multilingual-large": _Cost(0.03, 1100),

@@ -6,6 +6,7 @@ have an answer, if at least that many labels are still estimated to be wrong.
 
 import json
 import math
+import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 
@@ -18,6 +19,7 @@ from crewlabel.project.sharing.files import content_of
 from crewlabel.store import items, project_row, snapshots
 from crewlabel.store.engine.database import Transaction
 
+VARIABLE = "CREWLABEL_FURTHER_ENCODERS"  # "off" on a computer that is to add none, whatever its projects want
 LOWEST_PRICE = 20  # fewer answers cannot tell encoders apart
 _SECONDS_PER_ANSWER = 10
 _SAMPLE = 2000  # items whose language and length are looked at
@@ -78,9 +80,14 @@ def read_standing(project: ProjectStorage) -> Standing:
     return Standing(snapshot.summary.get("answered_items", 0), error * snapshot.summary["encoded"])
 
 
+def is_turned_off() -> bool:
+    """Return whether the environment forbids adding encoders."""
+    return os.environ.get(VARIABLE, "").strip().lower() == "off"
+
+
 def may_be_due(project: ProjectStorage) -> bool:
     """Return whether an encoder is due, or the items have to be looked at to tell. This is quick."""
-    if not project.setup.grows:
+    if is_turned_off() or not project.setup.grows:
         return False
     if not _is_current(project, _read_plan(project)):
         return read_standing(project).affords(LOWEST_PRICE)
