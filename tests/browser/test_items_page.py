@@ -69,3 +69,14 @@ def test_while_mending_the_keys_answer_the_doubtful_question_and_later_is_rememb
         local_project(project).items(question=name, show="owner")["label"].tolist() for name in ("label", "size")
     ]
     assert decided == [["cat"], ["large"]]
+
+
+def test_the_first_labels_appear_by_themselves(visit, served):
+    project = served()
+    page, handle = visit(owner_link(project)), local_project(project)
+    page.goto(f"{page.url}/gallery")
+    expect(page.locator("#gallery")).to_contain_text("No label yet")
+    handle.decide({"i000": "cat", "i001": "dog", "i002": "bird"})
+    refit(project)
+    expect(page.locator("#gallery")).not_to_contain_text("No label yet")
+    expect(page.locator("body[data-live]")).to_have_count(0)

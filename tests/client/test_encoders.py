@@ -18,7 +18,7 @@ from crewlabel import Project
 from crewlabel.cli import app
 from crewlabel.encoders import declared, load_encoder, minilm
 from crewlabel.errors import InputError
-from crewlabel.project.encoding.changing import start_reencoding
+from crewlabel.project.encoding.changing import start_reencoding, store_encoder
 from crewlabel.project.folder import backups
 from crewlabel.web.server import serving
 from crewlabel.worker.comparing import left_out_predictions
@@ -38,7 +38,7 @@ def project(tmp_path):
 
 def reencode(project, **changes):
     with project.storage.database.writing() as tx:
-        start_reencoding(project.storage, tx, replace(project.storage.setup.encoder, **changes) if changes else None)
+        store_encoder(project.storage, tx, replace(project.storage.setup.encoder, **changes), grows=False, anew=True)
 
 
 @pytest.mark.slow

@@ -1,22 +1,27 @@
 """Several encoders in one project: those that join by themselves, and those that the owner names."""
 
-from dataclasses import asdict
+from contextlib import closing
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from support.crew import eventually
 from support.data import true_class, write_photos
+from support.growing import let_e5_follow
+from support.site import Site
 from support.texts import CLASSES, right_votes, texts_in
 from typer.testing import CliRunner
 
-from crewlabel import Project, load_model
+from crewlabel import Project, aggregate, load_model
 from crewlabel.cli import app
 from crewlabel.encoders import followers, load_encoder
 from crewlabel.errors import CrewlabelError, InputError
 from crewlabel.models.arrays import widths_of
 from crewlabel.project.encoding import choosing, growth, joining
 from crewlabel.project.encoding.changing import start_reencoding
+from crewlabel.project.exchange.aggregating import Inputs, aggregate_files
+from crewlabel.project.exchange.predicting import predict
 from crewlabel.project.folder.storage import stored_setup
 from crewlabel.store import project_row
 from crewlabel.web.server import serving
@@ -37,7 +42,7 @@ def _turned_on(monkeypatch):
 
 @pytest.fixture
 def only_e5(monkeypatch):
-    monkeypatch.setitem(followers._FOLLOWERS, "minilm", ["e5"])
+    let_e5_follow(monkeypatch)
 
 
 @pytest.fixture
@@ -77,7 +82,7 @@ def command(project, *arguments):
 @pytest.mark.slow
 def test_an_encoder_joins_once_the_answers_earn_it_and_nothing_is_encoded_twice(project, encoded, tmp_path):
     answer(project, 19)
-    assert project.encoder().parts == ["minilm"]
+    assert (project.encoder().parts, project.encoder().weights) == (["minilm"], {})
     early = project.model()
     project.import_votes(VOTES[19:30])
     model = project.model()
@@ -86,6 +91,12 @@ def test_an_encoder_joins_once_the_answers_earn_it_and_nothing_is_encoded_twice(
     assert project.status().up_to_date
     assert [machine.waiting for machine in project.status().machines] == [0]
     assert not list(project.storage.folder.glob("features/zero-shot*"))
+
+    weights = project.encoder().weights["label"]
+    assert (list(weights), sum(weights.values())) == (["minilm", "e5"], pytest.approx(1))
+    assert f"e5 {weights['e5']:.0%}" in command(project, "encoder")
+    with closing(Site(project)) as site:
+        assert f"{weights['e5']:.0%}" in site.get("/owner/settings/encoder").text
 
     features = project.storage.vectors.rows(np.arange(150))
     assert widths_of(PoolRows.of(features, tmp_path, None)) == (384, 384)
@@ -121,6 +132,66 @@ def test_named_encoders_take_new_items_and_survive_a_backup(tmp_path):
         project.change_encoder("minilm")
         project.refit()
         assert [path.parent.name for path in project.storage.folder.rglob("vectors.f32")] == ["1"]
+
+
+@pytest.mark.slow
+def test_the_owner_alone_brings_an_encoder_which_removed_items_get_when_they_are_put_back(project, encoded):
+    gone = NUMBERED["item"][-10:].tolist()
+    project.remove(gone)
+    project.decide(VOTES[:20].set_index("item")["label"].to_dict())
+    assert len(project.labels()) == 140
+    assert (project.encoder().name, encoded.count("e5"), project.check().notes) == ("minilm+e5", 140, [])
+    project.put_back(gone)
+    assert project.labels()["label"].notna().sum() == encoded.count("e5") == 150
+    assert project.items(like=gone[0])["item"][0] == gone[0]
+
+
+def test_new_items_come_before_a_further_encoder(project, monkeypatch):
+    monkeypatch.setattr("crewlabel.worker.access.may_be_due", lambda _: False)
+    answer(project, 30)
+    assert growing.can_add_now(project.storage)
+    project.add(ENGLISH)
+    assert not growing.can_add_now(project.storage)
+    project.refit()
+    assert growing.can_add_now(project.storage)
+    monkeypatch.setenv(growth.VARIABLE, "off")
+    assert not growing.can_add_now(project.storage)
+    assert "is off" in project.encoder().further["e5"]
+
+
+@pytest.mark.slow
+def test_a_certified_project_keeps_its_encoder_and_its_certificate(project):
+    project.change_encoder("fixed")
+    project.settings(target=0.55)
+    while names := project.owner_queue(50):
+        project.decide({name: name.partition("-")[0] for name in names})
+    certificate = project.certificate()
+    assert growth.read_standing(project.storage).answered >= growth.LOWEST_PRICE
+    project.change_encoder("auto")
+    project.refit()
+    assert (project.encoder().name, project.certificate()) == ("minilm", certificate)
+    assert project.encoder().further == {"e5": "Not added, since the work is finished."}
+
+
+@pytest.mark.slow
+def test_aggregating_files_gets_the_encoders_that_a_project_would(tmp_path, only_e5):
+    NUMBERED.to_csv(tmp_path / "items.csv", index=False)
+    VOTES[:30].to_csv(tmp_path / "votes.csv", index=False)
+    inputs = Inputs(tmp_path / "votes.csv", tmp_path / "items.csv")
+    grown = aggregate_files(inputs)
+    assert (grown.encoder.name, len(grown.result._results.fit.encoder_weights(0))) == ("minilm+e5", 2)
+    grown.model().save(tmp_path / "model.npz")
+    predicted, _ = predict([load_model(tmp_path / "model.npz")], tmp_path / "items.csv")
+    assert (predicted["label"] == grown.result.labels["label"])[30:].mean() > 0.9
+    assert aggregate_files(replace(inputs, encoder="minilm")).encoder.name == "minilm"
+
+
+def test_the_votes_give_the_weight_to_the_features_that_predict_them():
+    rng, truth = np.random.default_rng(0), np.arange(150) % 2
+    features = pd.DataFrame(rng.normal(size=(150, 16)) + np.outer(truth, [0] * 8 + [1.5] * 8), NUMBERED["item"])
+    assert aggregate(VOTES[:100], features, widths=[8, 8])._results.fit.encoder_weights(0)[1] > 0.7
+    with pytest.raises(InputError, match="divide up"):
+        aggregate(VOTES[:100], features, widths=[8, 7])
 
 
 def test_an_encoder_that_cannot_be_loaded_is_put_off_until_the_answers_have_doubled(project, warned, monkeypatch):
@@ -160,6 +231,8 @@ def test_an_older_project_is_offered_the_change_and_keeps_its_vectors(project):
         answer(old, 30)
         assert old.encoder().name == "minilm"
         assert "--use auto" in command(old, "status")
+        with closing(Site(old)) as site:
+            assert 'id="offer"' in site.get("/owner").text
         command(old, "encoder", "--use", "auto", "--no-encode")
         assert (old.status().encoded, growth.may_be_due(old.storage)) == (150, True)
         command(old, "encoder", "--use", "fixed")
@@ -218,15 +291,15 @@ def test_texts_in_another_language_that_come_later_get_their_encoder(tmp_path):
     english = pd.DataFrame({"item": range(400), "text": [f"{' '.join(ENGLISH['text'][:3])} {n}" for n in range(400)]})
     with Project.create(tmp_path / "job", english, CLASSES) as project:
         growth.renew_plan(project.storage)
-        assert "multilingual" not in project.encoder().further
+        assert list(project.encoder().further) == ["e5-base", "mpnet"]
         project.add(texts_in("arabic"))
         growth.renew_plan(project.storage)
-        assert list(project.encoder().further)[:2] == ["multilingual", "e5"]
+        assert list(project.encoder().further)[:2] == ["multilingual", "e5-base"]
 
 
 def test_a_larger_pool_and_longer_texts_need_more_answers():
     short, long = ["A few words."], ["A few words. " * 100]
-    costs = [followers.estimated_seconds("e5", *pool) for pool in [(short, 5000), (long, 5000), (short, 10**6)]]
+    costs = [followers.estimated_seconds("mpnet", *pool) for pool in [(short, 5000), (long, 5000), (short, 10**6)]]
     assert costs == sorted(set(costs))
 
 
@@ -238,15 +311,17 @@ def test_a_plus_sign_in_a_path_joins_nothing():
 
 
 @pytest.mark.slow
-def test_a_server_adds_the_encoders_while_the_queue_keeps_its_frozen_labels(tmp_path):
-    with Project.create(tmp_path / "job", NUMBERED, CLASSES, target=0.9) as local:
-        local.import_votes(VOTES[:10])
-        waiting = local.owner_queue(10)
-        with serving(local.storage), Project.connect(local.owner_link()) as project:
-            project.import_votes(VOTES[10:30])
-            eventually(lambda: project.encoder().name == "minilm+e5-base+mpnet", 300)
-            assert project.model().n_features_in_ == 1920
-            assert project.owner_queue(10) == waiting
+def test_a_server_adds_an_encoder_while_the_queue_keeps_its_frozen_labels(project):
+    project.settings(target=0.9)
+    project.import_votes(VOTES[:10])
+    waiting = project.owner_queue(10)
+    growth.renew_plan(project.storage)  # here, so that the worker's process takes the small follower too
+    with serving(project.storage), Project.connect(project.owner_link()) as served:
+        served.import_votes(VOTES[10:30])
+        eventually(lambda: served.encoder().name == "minilm+e5", 300)
+        assert served.model().n_features_in_ == 768
+        assert list(served.encoder().weights["label"]) == ["minilm", "e5"]
+        assert served.owner_queue(10) == waiting
 
 
 @pytest.mark.slow

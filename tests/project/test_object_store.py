@@ -12,6 +12,7 @@ from PIL import Image
 from s3fs import S3FileSystem
 from support.crew import add_items, content, eventually, join, labels_of, refit, vote_rightly
 from support.data import CLASSES, true_class, write_items, write_photos
+from support.growing import let_e5_follow
 from support.ports import free_port
 from support.processes import Server
 from support.seaweed import throwaway_store
@@ -190,6 +191,23 @@ def test_uploads_encoders_and_backups_across_hosts(place, new_host, client, tmp_
             (ann,) = join(project, "ann")
             leases = labeling.claim(project, ann, 6).leases
             assert [Image.open(io.BytesIO(content(project, ann, each.key))).size for each in leases] == [(160, 120)] * 6
+
+
+def test_an_encoder_that_joins_on_one_host_reaches_the_others(place, new_host, client, tmp_path, monkeypatch):
+    let_e5_follow(monkeypatch)
+    table = pd.DataFrame({"item": [f"i{n:03}" for n in range(90)], "text": list(map(str, range(90)))})
+    with Project.create(tmp_path / "job", table, CLASSES, **place()) as project:
+        other = new_host(tmp_path / "job")
+        project.decide({name: true_class(name) for name in table["item"][:20]})
+        project.refit()
+        assert other.setup.encoder.name == "minilm+e5"
+        np.testing.assert_array_equal(vectors_of(project.storage, 90), vectors_of(other, 90))
+        back_up(other, tmp_path / "backup.zip")
+        Project.restore(tmp_path / "backup.zip", tmp_path / "again", **place()).close()
+        np.testing.assert_array_equal(vectors_of(new_host(tmp_path / "again"), 90), vectors_of(other, 90))
+        project.change_encoder("e5")
+        project.refit()
+        assert {name.split("/")[-2] for name in client.find(f"{other.root}/features")} == {"1"}
 
 
 def test_a_backup_is_restored_beside_its_project(place, postgres, new_host, tmp_path):

@@ -19,11 +19,13 @@ from sqlalchemy import select
 from support.added_kinds import shortest_answer
 from support.crew import names_by_key
 from support.data import CLASSES, blobs, texts
+from support.growing import let_e5_follow
 from support.site import Site
 
 from crewlabel import InputError, Project
 from crewlabel.library.certificates import digest_of
 from crewlabel.operations.queue import AnswerItem, CountUnreviewed, ReadGuess, ReleaseItems, TakeFromQueue, UndoAnswer
+from crewlabel.project.encoding.growth import Standing
 from crewlabel.project.review import auditing
 from crewlabel.questions import QUESTION_KINDS
 from crewlabel.store import finishing, schema
@@ -155,6 +157,11 @@ class OwnersOperations(RuleBasedStateMachine):
     def show_columns(self, shown):
         with self.changing():
             self.project.show_columns(["source"] * shown)
+
+    @rule(choice=st.sampled_from(["auto", "fixed", "minilm", "minilm+e5"]))
+    def change_encoder(self, choice):
+        with self.changing():
+            self.project.change_encoder(choice)
 
     # Votes
 
@@ -451,6 +458,8 @@ class OwnersOperations(RuleBasedStateMachine):
 @pytest.fixture
 def run_sequences(tmp_path, postgres, monkeypatch):
     monkeypatch.setattr("crewlabel.worker.access._REFIT_SECONDS", 0)  # no worker will come
+    let_e5_follow(monkeypatch)
+    monkeypatch.setattr(Standing, "affords", lambda own, _: own.answered >= 5 and own.wrong > 0)  # the pool is tiny
     folders = (tmp_path / str(number) for number in itertools.count())
 
     def machine():

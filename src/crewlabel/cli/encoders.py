@@ -20,7 +20,7 @@ def encoder(
         str | None,
         Option(
             metavar="NAME",
-            help="Change to this encoder, to hf:NAME, or to several, as in minilm+e5. "
+            help="Change to this encoder, to hf:NAME, or to several, as in minilm+mpnet. "
             "auto lets further ones join the present ones, and fixed ends that. Votes stay.",
         ),
     ] = None,
@@ -59,11 +59,14 @@ def encoder(
 
 
 def encoder_line(status: "EncoderStatus") -> str:
-    """Return the line that says which encoder a project has, with a line below it for each that may join."""
+    """Return the line that says which encoder a project has, with lines below it on weights and further encoders."""
     lines = [f"Encoder: {status.name or 'none'} ({status.about})"]
+    for question, weights in status.weights.items():
+        shares = ", ".join(f"{name} {share:.0%}" for name, share in weights.items())
+        lines.append(f"  Weights{f' on {question}' * (len(status.weights) > 1)}, by the answers: {shares}")
     lines += [f"  {name}: {standing}" for name, standing in status.further.items()]
-    if status.grows and len(status.parts) == 1 and not status.further:
-        lines.append("  Further ones join it once there are answers, where they earn their cost.")
+    if status.can_retry:
+        lines.append("  To try again now: `crewlabel encoder DIR --use auto`.")
     if status.is_offered:
         lines.append("  Further ones can join it and make more of the same votes: `crewlabel encoder DIR --use auto`.")
     return "\n".join(lines)

@@ -99,6 +99,8 @@ def aggregate(
             return
         aggregated = aggregate_files(inputs, progress, **given(false_alarm=false_alarm, min_accuracy=min_accuracy))
     say(aggregated.understood)
+    if aggregated.encoder and len(aggregated.encoder.parts) > 1:
+        say(f"Encoder: {aggregated.encoder.name}, weighed by the votes.")
     say_left_out(aggregated.left_out, aggregated.warnings)
     flagged = aggregated.result.labelers.query("status == 'flagged'")["labeler"].tolist()
     if flagged:

@@ -18,7 +18,6 @@ class _Cost(NamedTuple):
 _FOLLOWERS = {"minilm": ["e5-base", "mpnet"], "multilingual": ["multilingual-large"], "dinov2": ["siglip2"]}
 _COSTS = {
     "minilm": _Cost(0.005, 90),
-    "e5": _Cost(0.01, 130),
     "e5-base": _Cost(0.03, 440),
     "mpnet": _Cost(0.03, 440),
     "multilingual": _Cost(0.01, 480),
@@ -31,6 +30,11 @@ _COSTS = {
 def followers_of(first: str | None) -> list[str]:
     """Return the encoders that may join one that a project starts with, in that order."""
     return _FOLLOWERS.get(first or "", [])
+
+
+def joins_by_itself(name: str) -> bool:
+    """Return whether this encoder may come to a project without being named."""
+    return name in _COSTS
 
 
 def wanted_encoders(first: str, texts: Sequence[str]) -> list[str]:

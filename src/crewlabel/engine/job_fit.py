@@ -148,6 +148,11 @@ class JobFit:
         parts = [fit.classifier() for fit in self.fits[number]]
         return self.job.questions[number].kind.classifier(parts, places_of(self.job.subproblems[number]))
 
+    def encoder_weights(self, number: int) -> list[float]:
+        """Return the share of the weight that each of several encoders has earned on a question. Else it is empty."""
+        shares = [own for fit in self.fits[number] if (own := fit.encoder_weights()) is not None and len(own) > 1]
+        return np.mean(shares, axis=0).tolist() if shares and self.is_informed(number) else []
+
     def machine_labels(self, number: int) -> Iterator[tuple[str, Labels]]:
         """Yield each machine's name, and its own answers to a question for the kept items."""
         pool, kind, subproblems = self.job.pool, self.job.questions[number].kind, self.job.subproblems[number]

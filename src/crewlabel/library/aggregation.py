@@ -1,7 +1,7 @@
 """The aggregation of votes that were already collected into labels."""
 
 import warnings
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -11,14 +11,14 @@ import pandas as pd
 from crewlabel.engine.disputes import Split
 from crewlabel.engine.fitter import Fitter
 from crewlabel.engine.job import Job, Pool
-from crewlabel.errors import listing
+from crewlabel.errors import InputError, listing
 from crewlabel.library.evidence import Evidence
 from crewlabel.library.machines import MachineReport, Predictions, machine_of, machines_table, reports_on, tables_in
 from crewlabel.library.model import Model
 from crewlabel.library.questions import ClassesByQuestion, Conditions, declared_questions, questions_of
 from crewlabel.library.results import NamedResults
 from crewlabel.library.vote_frames import VoteFrames, with_predicted_classes, with_predicted_items
-from crewlabel.models.arrays import Floats
+from crewlabel.models.arrays import Floats, SideBySide
 from crewlabel.models.features import checked_features, warn_of_answers
 from crewlabel.models.stats.estimates import Estimate
 from crewlabel.models.votes import Choice
@@ -85,6 +85,7 @@ def aggregate(
     only_if: Conditions | None = None,
     picked: bool = False,
     sampled: bool = False,
+    widths: Sequence[int] | None = None,
     seed: int = 0,
     false_alarm: float = 0.01,
     min_accuracy: float | None = None,
@@ -94,7 +95,8 @@ def aggregate(
 
     `features`, indexed by item, makes the labels better and gives one to items without votes too. Items keep
     its order, or else the order in which they first get a vote. Careless labelers get the status `flagged`; the
-    rows' order is taken as that of time, to find those who got worse.
+    rows' order is taken as that of time, to find those who got worse. If the features hold several encoders' vectors
+    side by side, `widths` has the number of columns of each, and the votes decide how much each counts.
 
     `classes`, `questions`, `multi_label`, `ratings` and `only_if` declare questions, as for `Learner`. Any other
     question has the classes that its answers name, and is multi-label if some of them are lists.
@@ -126,6 +128,9 @@ def aggregate(
     else:
         warn_of_answers(features)
         values = checked_features(features, allow_none=True)
+    if widths and (sum(widths) != values.shape[1] or min(widths) < 1):
+        raise InputError(f"The widths {listing(widths)} must divide up the features' {values.shape[1]} columns.")
+    rows = SideBySide(values, tuple(widths)) if widths else values
     policy = Policy("flag", false_alarm, min_accuracy)
     policy.check(max(2, min(own.kind.choices(len(own.classes)) for own in asked)))
     choice, everybody = Choice.stated(picked=picked, sampled=sampled), np.ones(len(frames.labelers), dtype=bool)
@@ -133,7 +138,7 @@ def aggregate(
     pool = Pool.whole(values.__getitem__ if values.shape[1] else None, len(items))
     job = Job(pool, asked, cast, decided, ["active"] * len(everybody), everybody, policy)
     machines = [machine_of(name, own, items, asked) for name, own in tables.items()]
-    fit = Fitter(lambda _, n_classes: make_strategy("pooled", values, n_classes, seed), seed).fit(job, machines)
+    fit = Fitter(lambda _, n_classes: make_strategy("pooled", rows, n_classes, seed), seed).fit(job, machines)
 
     columns = None if features is None else features.columns.tolist()
     results, flagged = NamedResults(fit, fit.all_labels(), items, frames.labelers, columns), fit.failures()

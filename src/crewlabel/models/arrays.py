@@ -1,5 +1,6 @@
 """Names for the array types that the models pass around, and ways to go through and search large arrays."""
 
+from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -27,6 +28,24 @@ class JoinedRows(Rows, Protocol):
 
     @property
     def widths(self) -> tuple[int, ...]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class SideBySide:
+    """An array as `JoinedRows`."""
+
+    values: Floats
+    widths: tuple[int, ...]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Ints | Mask | slice, /) -> Floats:
+        return self.values[rows]
 
 
 def widths_of(features: Rows) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from itertools import chain, takewhile, zip_longest
+from itertools import chain, compress, takewhile, zip_longest
 
 import numpy as np
 
@@ -76,11 +76,8 @@ def wait_until_encoded(project: ProjectStorage, seconds: float) -> dict[str, str
     """Wait for another process to encode the items, and return why any could not be read, by name."""
     deadline = time.monotonic() + seconds
     while len(waiting := without_features(project)):
-        unreadable = _noted_as_unreadable(project)
-        with project.database.reading() as tx:
-            numbers = items.numbers(tx, list(unreadable))
-        if np.isin(waiting, list(numbers.values())).all():
-            return {name: reason for name, reason in unreadable.items() if numbers.get(name) in waiting}
+        if len(unreadable := _unreadable_among(project, waiting)) == len(waiting):
+            return unreadable
         if time.monotonic() > deadline:
             total = _count(project)
             raise NotReady(
@@ -92,6 +89,19 @@ def wait_until_encoded(project: ProjectStorage, seconds: float) -> dict[str, str
             )
         time.sleep(0.2)
     return {}
+
+
+def is_encoding(project: ProjectStorage) -> bool:
+    """Return whether some items wait for their vectors, other than those that could not be read."""
+    waiting = without_features(project)
+    return len(waiting) > 0 and len(_unreadable_among(project, waiting)) < len(waiting)
+
+
+def _unreadable_among(project: ProjectStorage, waiting: Ints) -> dict[str, str]:
+    reasons = _noted_as_unreadable(project)
+    with project.database.reading() as tx:
+        numbers = items.numbers(tx, list(reasons))
+    return {name: reasons[name] for name in compress(numbers, np.isin(list(numbers.values()), waiting))}
 
 
 def _unreadable_notice(project: ProjectStorage) -> str:

@@ -12,6 +12,7 @@ from itertools import takewhile
 import numpy as np
 
 from crewlabel.encoders import EncoderSpec, joined_spec
+from crewlabel.encoders.precisions import default_precision
 from crewlabel.errors import CrewlabelError, Unavailable, listing
 from crewlabel.machines import MachineKind
 from crewlabel.models.arrays import Ints, blocks
@@ -29,9 +30,16 @@ from crewlabel.project.items.missing_features import without_features
 from crewlabel.project.items.outages import outage
 from crewlabel.project.machines.status import zero_shot_vectors
 from crewlabel.store import items, machines, project_row
+from crewlabel.store.engine.database import Transaction
 from crewlabel.worker.comparing import predicts_better
+from crewlabel.worker.encoding import is_encoding
 
 _TRIED_FROM = 20_000  # items, from which an encoder is first tried on those with an answer
+
+
+def can_add_now(project: ProjectStorage) -> bool:
+    """Return whether an encoder may be due, and no item waits for the present ones, which come first."""
+    return growth.may_be_due(project) and not is_encoding(project)
 
 
 def add_due_encoders(
@@ -46,7 +54,7 @@ def add_due_encoders(
     It does nothing while another process is at it. An encoder that cannot be added is put off until twice as many items
     have an answer, with a warning.
     """
-    if not growth.may_be_due(project):
+    if not can_add_now(project):
         return False
     before = project.setup.encoder
     with closing(project.database.process_lock("growth")) as lock:
@@ -55,15 +63,15 @@ def add_due_encoders(
         standing = growth.read_standing(project)
         growth.renew_plan(project)
         for candidate in (own for own in growth.candidates(project) if own.is_due(standing)):
+            fresh = replace(candidate, setback=None, retry_at=0)
             try:
-                setback = _Addition(project, candidate, progress, threads, cluster).run()
-            except Unavailable:  # the database or the cluster, which the next try may find again
+                setback = _Addition(project, fresh, progress, threads, cluster).run()
+            except Unavailable:  # the database, the disk or the cluster, which the next try may find again
                 raise
             except Exception as error:  # ONNX Runtime's errors share no base, and none may cost the project its labels
-                setback = str(error) or type(error).__name__
-                warn(f"The encoder {candidate.name} is not added for now, and the work goes on without it. {setback}")
-            retry_at = 2 * standing.answered if setback else 0
-            growth.note_candidate(project, growth.Candidate(candidate.name, candidate.price, 0, setback, retry_at))
+                warn(growth.not_added(candidate.name, setback := str(error) or type(error).__name__))
+            if setback:
+                growth.note_candidate(project, replace(fresh, setback=setback, retry_at=2 * standing.answered))
     return project.setup.encoder != before
 
 
@@ -79,7 +87,7 @@ class _Addition:
         cluster: str | None,
     ) -> None:
         self._project, self._pinned = project, project.pinned()
-        self._candidate = replace(candidate, setback=None, retry_at=0)
+        self._candidate = candidate
         self._progress, self._threads, self._cluster = progress, threads, cluster
 
     def run(self) -> str | None:
@@ -92,7 +100,8 @@ class _Addition:
         name = self._candidate.name
         of_machines = {spec.name: (spec, file) for spec, file in (zero_shot_vectors(self._pinned, m) for m in by_names)}
         shared = of_machines.get(name)
-        spec = loaded_encoder(name, shared[0].precision if shared else None, self._progress).spec
+        precision = shared[0].precision if shared else self._chosen_precision()
+        spec = loaded_encoder(name, precision, self._progress).spec
         vectors = self._pinned.vectors_of_part(spec)
         needs_trial = total >= _TRIED_FROM and not vectors.size()
         if needs_trial and not predicts_better(self._pinned, spec, self._progress, self._threads):
@@ -102,14 +111,25 @@ class _Addition:
             self._copy(shared[1], vectors)
         while self._is_wanted() and len(waiting := self._lacking(vectors)):  # items may be added meanwhile
             self._encode(spec, vectors, waiting, total)
-        self._join(spec)
+        if self._is_wanted() and not len(self._lacking(vectors)):
+            self._join(spec)
         return None
 
+    def _chosen_precision(self) -> str | None:
+        """Return the first encoder's precision if the owner chose it, since it is then meant for the others too."""
+        assert self._pinned.setup.encoder is not None
+        first = self._pinned.setup.encoder.parts[0]
+        return None if first.precision == default_precision(first.name) else first.precision
+
     def _is_wanted(self) -> bool:
-        """Return whether the owner has neither changed the encoder nor finished since this began."""
-        is_same = self._pinned.setup.grows and self._project.setup.version == self._pinned.setup.version
+        """Return whether to go on. New items come first, and the owner may have changed the encoder or finished."""
         with self._project.database.reading() as tx:
-            return bool(is_same) and not growth.is_finished(tx)
+            is_open = self._is_open(tx)
+        return is_open and not is_encoding(self._pinned)
+
+    def _is_open(self, tx: Transaction) -> bool:
+        setup = stored_setup(tx)
+        return bool(setup.grows) and setup.version == self._pinned.setup.version and not growth.is_finished(tx)
 
     def _lacking(self, vectors: VectorFile) -> Ints:
         """Return the items that have the present vectors, and not yet these."""
@@ -145,11 +165,5 @@ class _Addition:
     def _join(self, spec: EncoderSpec) -> None:
         with self._project.database.writing() as tx:
             project_row.read(tx, lock=True)
-            setup = stored_setup(tx)
-            if (
-                setup.encoder
-                and setup.grows
-                and setup.version == self._pinned.setup.version
-                and not growth.is_finished(tx)
-            ):
-                store_encoder(self._project, tx, joined_spec([*setup.encoder.parts, spec]), grows=True)
+            if (present := self._pinned.setup.encoder) and self._is_open(tx):
+                store_encoder(self._project, tx, joined_spec([*present.parts, spec]), grows=True)

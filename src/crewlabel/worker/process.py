@@ -20,7 +20,6 @@ from crewlabel.errors import CrewlabelError, listing
 from crewlabel.progress import silent
 from crewlabel.project.encoding.changing import delete_outdated_vectors
 from crewlabel.project.encoding.cluster import VARIABLE, LastingConnection
-from crewlabel.project.encoding.growth import may_be_due
 from crewlabel.project.encoding.status import read_comparison
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.outages import outage
@@ -28,7 +27,7 @@ from crewlabel.project.snapshots.files import newest_results
 from crewlabel.remedies import worded_for
 from crewlabel.store import items, machines, project_row
 from crewlabel.worker.encoding import compare_encoders, encode_waiting
-from crewlabel.worker.growing import add_due_encoders
+from crewlabel.worker.growing import add_due_encoders, can_add_now
 from crewlabel.worker.keeping_up import Follower
 from crewlabel.worker.machines import run_machines
 from crewlabel.worker.requests import pending
@@ -97,7 +96,7 @@ def _grow(project: ProjectStorage) -> None:
     def work() -> None:
         add_due_encoders(project, warn=_log.warning, threads=_CORES, cluster=_CLUSTER)
 
-    _run_on_change(tuple, work, pause=1, is_asked=lambda: may_be_due(project))
+    _run_on_change(tuple, work, pause=1, is_asked=lambda: can_add_now(project))
 
 
 def _run_machines(project: ProjectStorage) -> None:

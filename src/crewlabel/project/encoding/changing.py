@@ -4,6 +4,7 @@ import shutil
 from dataclasses import asdict, replace
 
 from crewlabel.encoders import EncoderSpec, joined_spec
+from crewlabel.encoders.followers import joins_by_itself
 from crewlabel.errors import InputError
 from crewlabel.items import ITEM_KINDS
 from crewlabel.progress import Progress, silent
@@ -64,16 +65,18 @@ def encoder_for(project: ProjectStorage, choice: str, precision: str | None, pro
     return joined_spec([new_part(source, name, precision or usual.get(name), progress) for name in names])
 
 
-def start_reencoding(project: ProjectStorage, tx: Transaction, encoder: EncoderSpec | None = None) -> None:
-    """Make every item wait for a new vector, from `encoder` or else the project's own, once `tx` has committed.
+def start_reencoding(project: ProjectStorage, tx: Transaction) -> None:
+    """Make every item of a project with an encoder wait for a new vector, once `tx` has committed.
 
-    The worker, or whatever next needs results, then encodes them. A project that grows starts from its first encoder
-    again, so that results come soon. A project without an encoder stays as it is unless it is given one.
+    The worker, or whatever next needs results, then encodes them. The encoders that would join by themselves do so
+    again later, so that results come soon.
     """
     project_row.read(tx, lock=True)
     old = stored_setup(tx)
-    if encoder := encoder or (old.encoder.parts[0] if old.encoder and old.grows else old.encoder):
-        store_encoder(project, tx, encoder, grows=old.grows, anew=True)
+    if old.encoder:
+        first, *others = old.encoder.parts
+        kept = [first, *(part for part in others if not (old.grows and joins_by_itself(part.name)))]
+        store_encoder(project, tx, joined_spec(kept), grows=old.grows, anew=True)
 
 
 def store_encoder(

@@ -49,7 +49,7 @@ def _open_encoder(spec: EncoderSpec, threads: int | None) -> Encoder:
     return load_encoder(spec.name, spec.precision, spec.revision, threads, spec.codebook)
 
 
-_cached_encoder = lru_cache(1)(_open_encoder)
+_cached_encoder = lru_cache(4)(_open_encoder)  # the parts of a joined encoder take turns
 
 
 def _encode_on_cluster(spec: EncoderSpec, contents: Sequence[Content]) -> Encoded:

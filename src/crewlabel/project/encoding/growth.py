@@ -7,6 +7,7 @@ have an answer, if at least that many labels are still estimated to be wrong.
 import json
 import math
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 
@@ -22,7 +23,7 @@ from crewlabel.store.engine.database import Transaction
 VARIABLE = "CREWLABEL_FURTHER_ENCODERS"  # "off" on a computer that is to add none, whatever its projects want
 LOWEST_PRICE = 20  # fewer answers cannot tell encoders apart
 _SECONDS_PER_ANSWER = 10
-_SAMPLE = 2000  # items whose language and length are looked at
+SAMPLE = 2000  # items whose language and length are looked at
 _PLAN_FILE = f"{FEATURES}/growth.json"
 
 
@@ -43,14 +44,14 @@ class Candidate:
     """An encoder that may join. After a `setback`, it waits until the items with an answer number `retry_at`."""
 
     name: str
-    price: int
+    price: int | None = None
     encoded: int = 0  # items so far, while it is being added
     setback: str | None = None
     retry_at: int = 0
 
     def is_due(self, standing: Standing) -> bool:
         """Return whether to add it now."""
-        return standing.affords(self.price) and standing.answered >= self.retry_at
+        return self.price is not None and standing.affords(self.price) and standing.answered >= self.retry_at
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,17 @@ def is_turned_off() -> bool:
     return os.environ.get(VARIABLE, "").strip().lower() == "off"
 
 
+def prices_for(first: str, sample: Sequence[items.Item], n_items: int) -> dict[str, int]:
+    """Return the price of each encoder that suits a pool, the most needed first. `first` is the one that it has."""
+    texts = [item.text for item in sample]
+    try:
+        names = wanted_encoders(str(suited_encoder(sample)), texts)
+    except CrewlabelError:  # languages are told by a download, so the first encoder has to stand for them
+        names = followers_of(first)
+    answers = (estimated_seconds(name, texts, n_items) / _SECONDS_PER_ANSWER for name in names)
+    return {name: max(LOWEST_PRICE, math.ceil(own)) for name, own in zip(names, answers, strict=True)}
+
+
 def may_be_due(project: ProjectStorage) -> bool:
     """Return whether an encoder is due, or the items have to be looked at to tell. This is quick."""
     if is_turned_off() or not project.setup.grows:
@@ -95,30 +107,31 @@ def may_be_due(project: ProjectStorage) -> bool:
 
 
 def candidates(project: ProjectStorage) -> list[Candidate]:
-    """Return the encoders that may yet join, as of the last `renew_plan`."""
+    """Return the encoders that may yet join, as of the last `renew_plan`. Before the first, they have no price."""
     setup = project.setup
     if not (setup.grows and setup.encoder):
         return []
     present = [part.name for part in setup.encoder.parts]
-    return [own for own in _read_plan(project).candidates if own.name not in present]
+    planned = _read_plan(project).candidates or [Candidate(name) for name in followers_of(present[0])]
+    return [own for own in planned if own.name not in present]
 
 
 def renew_plan(project: ProjectStorage) -> None:
     """Find out which encoders suit the items, if those have changed. Earlier setbacks are remembered."""
-    if _is_current(project, old := _read_plan(project)):
+    setup = project.setup
+    if not setup.encoder or _is_current(project, old := _read_plan(project)):
         return
     with project.database.reading() as tx:
-        n_items, n_removed, sample = items.count(tx), len(items.removed(tx)), items.even_sample(tx, _SAMPLE)
-    texts, known = [item.text for item in sample], {own.name: own for own in old.candidates}
-    try:
-        names = wanted_encoders(str(suited_encoder(sample)), texts)
-    except CrewlabelError:  # languages are told by a download, so the first encoder has to stand for them
-        names = followers_of(project.setup.encoder.parts[0].name) if project.setup.encoder else []
-    found = []
-    for name in names:
-        price = max(LOWEST_PRICE, math.ceil(estimated_seconds(name, texts, n_items - n_removed) / _SECONDS_PER_ANSWER))
-        found.append(replace(known.get(name, Candidate(name, price)), price=price))
-    _write_plan(project, GrowthPlan(n_items, project.setup.generation, found))
+        n_items, n_removed, sample = items.count(tx), len(items.removed(tx)), items.even_sample(tx, SAMPLE)
+    prices = prices_for(setup.encoder.parts[0].name, sample, n_items - n_removed)
+    known = {own.name: own for own in old.candidates}
+    found = [replace(known.get(name, Candidate(name)), price=price, encoded=0) for name, price in prices.items()]
+    _write_plan(project, GrowthPlan(n_items, setup.generation, found))
+
+
+def not_added(name: str, cause: str) -> str:
+    """Return the warning about an encoder that has failed."""
+    return f"The encoder {name} is not added for now, and the work goes on without it. {cause}"
 
 
 def note_candidate(project: ProjectStorage, changed: Candidate) -> None:

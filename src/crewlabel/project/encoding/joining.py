@@ -1,13 +1,18 @@
 """Encoding with an encoder that may be made of several. Each part's vectors are those that it gives alone."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from crewlabel.encoders import BUILT_IN, EncoderSpec, kind_taken
+from crewlabel.encoders import BUILT_IN, EncoderSpec, joined_spec, kind_taken
+from crewlabel.encoders.followers import followers_of
+from crewlabel.errors import CrewlabelError
 from crewlabel.models.arrays import Ints, blocks
 from crewlabel.progress import Progress
+from crewlabel.project.encoding import growth
+from crewlabel.project.encoding.choosing import loaded_encoder
 from crewlabel.project.encoding.chunks import encode_chunks, encode_source, kind_for
 from crewlabel.project.encoding.cluster import Cluster
 from crewlabel.project.folder.storage import ProjectStorage, Setup
@@ -24,9 +29,36 @@ def encode_joined(
     encoded = []
     for part in spec.parts:
         encoded.append(source := encode_source(source, part, progress, cluster, threads))
-    kept = [[item.name not in source.left_out for item in own.items] for own in encoded]
-    vectors = [np.asarray(own.vectors)[np.array(mask, dtype=bool)] for own, mask in zip(encoded, kept, strict=True)]
-    return replace(source, vectors=side_by_side(vectors))
+    return _together(encoded)
+
+
+def with_due_encoders(
+    source: Source, first: EncoderSpec, standing: growth.Standing, progress: Progress
+) -> tuple[Source, EncoderSpec, list[str]]:
+    """Let the encoders that a project would get join the `first`, whose vectors the source has.
+
+    Return the source with the vectors of all, their spec, and a warning about each that failed.
+    """
+    sample = source.items[:: math.ceil(len(source.items) / growth.SAMPLE)]
+    can_grow = followers_of(first.name) and not growth.is_turned_off()
+    prices = growth.prices_for(first.name, sample, len(source.items)) if can_grow else {}
+    encoded, parts, warnings = [source], [first], []
+    for name in (name for name, price in prices.items() if name != first.name and standing.affords(price)):
+        try:
+            part = loaded_encoder(name, None, progress).spec
+            encoded.append(encode_source(encoded[-1], part, progress))
+            parts.append(part)
+        except CrewlabelError as error:
+            warnings.append(growth.not_added(name, str(error)))
+    return _together(encoded), joined_spec(parts), warnings
+
+
+def _together(encoded: list[Source]) -> Source:
+    """Return the last of these sources, each of which was encoded from the one before, with the vectors of all."""
+    last = encoded[-1]
+    kept = [np.array([item.name not in last.left_out for item in own.items], dtype=bool) for own in encoded]
+    vectors = [np.asarray(own.vectors)[mask] for own, mask in zip(encoded, kept, strict=True)]
+    return replace(last, vectors=side_by_side(vectors))
 
 
 def encode_into(

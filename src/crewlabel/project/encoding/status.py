@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass, field
 
 from crewlabel.encoders import BUILT_IN, HUB_PREFIX
 from crewlabel.encoders.declared import declared_encoders
+from crewlabel.project.encoding import growth
 from crewlabel.project.encoding.choosing import can_grow
-from crewlabel.project.encoding.growth import Candidate, Standing, candidates, read_standing
 from crewlabel.project.folder.storage import FEATURES, ProjectStorage
 from crewlabel.project.sharing.files import content_of
-from crewlabel.store import items
+from crewlabel.store import items, snapshots
 
 _COMPARISON_FILE = f"{FEATURES}/comparison.json"
 
@@ -42,6 +42,7 @@ class EncoderStatus:
     `choices` describes, by name, the built-in encoders for its items and those that are declared. `parts` are the
     single encoders in use. If the encoder `grows`, further ones join them, and `further` says by name how each stands.
     `can_grow` is whether they could, and `is_offered` whether that is news to a project from before they could.
+    `weights` has, by question and then by part, the share of the weight that the answers have given it.
     """
 
     name: str | None
@@ -55,6 +56,8 @@ class EncoderStatus:
     can_grow: bool = False
     is_offered: bool = False
     further: dict[str, str] = field(default_factory=dict)
+    weights: dict[str, dict[str, float]] = field(default_factory=dict)
+    can_retry: bool = False  # whether one of the further ones was put off
 
 
 def read_encoder(project: ProjectStorage) -> EncoderStatus:
@@ -63,6 +66,7 @@ def read_encoder(project: ProjectStorage) -> EncoderStatus:
     setup = project.setup
     with project.database.reading() as tx:
         kind, n_items = items.first_kind(tx), items.count(tx)
+        snapshot = snapshots.newest(tx)
     parts = [part.name for part in setup.encoder.parts] if setup.encoder else []
     names = [name for name, each in BUILT_IN.items() if each.kind == kind.encoded_as]
     if kind.default_encoder:
@@ -71,6 +75,7 @@ def read_encoder(project: ProjectStorage) -> EncoderStatus:
     if not (own := setup.encoder):
         about = "the features are your own" if setup.width else "the items have no features"
         return EncoderStatus(None, about, None, setup.width, choices, comparison)
+    further, fitted = growth.candidates(project), snapshot.summary.get("encoder_weights", {}) if snapshot else {}
     return EncoderStatus(
         name=own.name,
         about="; ".join(map(_about, parts)),
@@ -81,19 +86,38 @@ def read_encoder(project: ProjectStorage) -> EncoderStatus:
         parts=parts,
         grows=bool(setup.grows),
         can_grow=can_grow(setup, kind),
-        is_offered=setup.grows is None and can_grow(setup, kind),
-        further={each.name: _how_it_stands(each, read_standing(project), n_items) for each in candidates(project)},
+        is_offered=is_offered(project),
+        further={each.name: _how_it_stands(project, each, n_items) for each in further},
+        # The snapshot may be from before the last one joined.
+        weights={name: dict(zip(parts, own, strict=True)) for name, own in fitted.items() if len(own) == len(parts)},
+        can_retry=any(each.setback for each in further),
     )
 
 
-def _how_it_stands(candidate: Candidate, standing: Standing, n_items: int) -> str:
+def is_offered(project: ProjectStorage) -> bool:
+    """Return whether further encoders could join a project from before they could, whose owner has yet to choose."""
+    if project.setup.grows is not None or growth.is_turned_off():
+        return False
+    with project.database.reading() as tx:
+        return can_grow(project.setup, items.first_kind(tx)) and not growth.is_finished(tx)
+
+
+def _how_it_stands(project: ProjectStorage, candidate: growth.Candidate, n_items: int) -> str:
+    with project.database.reading() as tx:
+        is_finished = growth.is_finished(tx)
+    standing, price = growth.read_standing(project), candidate.price or growth.LOWEST_PRICE
+    download = f"{BUILT_IN[candidate.name].download} to download, once"
+    if growth.is_turned_off():
+        return f"Not added, since {growth.VARIABLE} is off."
+    if is_finished:
+        return "Not added, since the work is finished."
     if candidate.is_due(standing):
         return f"Being added: {candidate.encoded:,} of {n_items:,} items." if candidate.encoded else "Is next."
-    if standing.wrong < candidate.price:
+    if standing.answered >= price > standing.wrong:
         return "Not added, since little is left to gain."
     if candidate.setback:
         return f"Put off until {candidate.retry_at:,} items have an answer. {candidate.setback}"
-    return f"Joins once {candidate.price:,} items have an answer."
+    return f"May join once {f'{candidate.price:,}' if candidate.price else 'enough'} items have an answer ({download})."
 
 
 def read_comparison(project: ProjectStorage) -> Comparison:

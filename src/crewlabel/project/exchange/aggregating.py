@@ -23,7 +23,8 @@ from crewlabel.library.aggregation import Aggregation, aggregate
 from crewlabel.library.model import Model
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.choosing import new_encoder, parsed_choice
-from crewlabel.project.encoding.joining import encode_joined
+from crewlabel.project.encoding.growth import Standing
+from crewlabel.project.encoding.joining import encode_joined, with_due_encoders
 from crewlabel.project.exchange.labeler_names import with_one_spelling
 from crewlabel.project.items.sources import Source, read_source
 
@@ -79,19 +80,30 @@ def aggregate_files(inputs: Inputs, progress: Progress = silent, **test: Any) ->
     source, texts = _items(inputs, progress)
     votes, warnings, said = _votes(inputs, texts)
     trusted, predictions = _trusted(inputs, votes, texts, warnings), _predictions(inputs, texts)
-    encoder, features, left_out = None, None, {}
-    if source:
-        if source.vectors is None and (inputs.encoder or not source.has_ids_alone):
-            encoder = new_encoder(source, inputs.encoder, None, progress)
-            source = encode_joined(source, encoder, progress)
-        elif source.vectors is None:
-            warnings.append("Without features, an item that has no votes gets no label.")
-        features, left_out, said = _frame(source), source.left_out, f"{source.understood} {said}"
-    with catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        trusted = None if trusted is None else _prepared(trusted, left_out)
-        result = aggregate(_prepared(votes, left_out), features, trusted, predictions, **test)
-    warnings += [str(each.message) for each in caught] + (source.warnings if source else [])
-    return Aggregated(result, encoder, left_out, warnings, said)
+    votes_on = set(votes["item"]).union(() if trusted is None else trusted["item"])
+
+    def aggregated(source: Source | None, encoder: EncoderSpec | None) -> Aggregated:
+        features, left_out = (_frame(source), source.left_out) if source else (None, {})
+        widths = [part.width for part in encoder.parts] if encoder else None
+        with catch_warnings(record=True, action="always", category=UserWarning) as caught:
+            own = None if trusted is None else _prepared(trusted, left_out)
+            result = aggregate(_prepared(votes, left_out), features, own, predictions, widths=widths, **test)
+        notes = [*warnings, *(str(each.message) for each in caught), *(source.warnings if source else [])]
+        return Aggregated(result, encoder, left_out, notes, f"{source.understood} {said}" if source else said)
+
+    if source is None or source.vectors is not None:
+        return aggregated(source, None)
+    if source.has_ids_alone and not inputs.encoder:
+        warnings.append("Without features, an item that has no votes gets no label.")
+        return aggregated(source, None)
+    encoder = new_encoder(source, inputs.encoder, None, progress)
+    first = aggregated(source := encode_joined(source, encoder, progress), encoder)
+    if parsed_choice(inputs.encoder):
+        return first
+    standing = Standing(len(votes_on), (1 - first.result.estimate.accuracy) * len(source.items))
+    source, grown, failures = with_due_encoders(source, encoder, standing, progress)
+    outcome = first if grown == encoder else aggregated(source, grown)
+    return replace(outcome, warnings=outcome.warnings + failures)
 
 
 def dry_run(inputs: Inputs, progress: Progress = silent) -> tuple[str, list[str]]:

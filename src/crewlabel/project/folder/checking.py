@@ -39,17 +39,18 @@ def check(project: ProjectStorage, progress: Progress = silent) -> CheckReport:
     report = CheckReport(problems + mismatches, notes)
     if newest and not load_results(project, newest.file):
         report.notes.append(f"The newest snapshot cannot be read, and has to be made again. {remedy('stale_results')}")
-    _check_features(project, stored, report)
+    _check_features(project, stored, removed, report)
     for kind in file_kinds():
         _check_files(kind, [item for number, item in enumerate(stored) if number not in removed], report, progress)
     return report
 
 
-def _check_features(project: ProjectStorage, stored: list[items.Item], report: CheckReport) -> None:
+def _check_features(project: ProjectStorage, stored: list[items.Item], removed: set[int], report: CheckReport) -> None:
     project = project.pinned()
     ready = project.vectors.ready(len(stored))
     advice = remedy("stale_results" if project.setup.encoder else "lost_features")
-    if waiting := [stored[row].name for row in np.flatnonzero(~ready)]:
+    unneeded = removed if project.setup.encoder else ()  # an encoder takes them when they are put back
+    if waiting := [stored[row].name for row in np.flatnonzero(~ready) if row not in unneeded]:
         if project.setup.encoder:
             report.notes.append(f"{len(waiting)} items are not encoded yet. {advice}")
         else:

@@ -5,7 +5,7 @@ import hashlib
 import json
 import operator
 from contextlib import suppress
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -209,7 +209,7 @@ def _folder_of_part(setup: Setup, part: EncoderSpec) -> str:
     """A further encoder's folder is named by its spec, so that vectors of two encoders can never mix."""
     if setup.encoder and part == setup.encoder.parts[0]:
         return features_name(setup.generation)
-    digest = hashlib.sha256(json.dumps(astuple(part)).encode()).hexdigest()
+    digest = hashlib.sha256(json.dumps([part.name, part.precision, part.revision, part.codebook]).encode()).hexdigest()
     return features_name(setup.generation, f"{PART_PREFIX}{digest[:12]}")
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from fastapi import Request, Response
 
 from crewlabel.operations.work import ReadLearningCurve, ReadStatus
+from crewlabel.project.encoding.status import is_offered
 from crewlabel.project.next_step import next_step
 from crewlabel.project.status import Confusion
 from crewlabel.web.routing import ThisProject, owner_page, page_router
@@ -30,6 +31,7 @@ def overview(project: ThisProject, request: Request) -> Response:
         status=status,
         step=next_step(status),
         plots=plots,
+        offers_encoders=is_offered(project.storage),
         plots_labels=sum(point.sure is not None for point in points) >= _FEWEST_POINTS,
         confusions={own.question: _matrix(own.classes, own.confusions) for own in status.questions},
     )

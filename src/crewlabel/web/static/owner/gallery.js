@@ -7,8 +7,9 @@ let last; // the position of the box that was clicked last, from which Shift sel
 
 function drawSelection() {
   const form = document.getElementById("chosen");
-  if (!form) return;
   const count = boxes().filter((box) => box.checked).length;
+  if (count || !form?.hasAttribute("data-awaits-labels")) delete document.body.dataset.live;
+  if (!form) return;
   const isWholePage = count === boxes().length;
   Object.assign(form.every, { checked: isWholePage, indeterminate: count > 0 && !isWholePage });
   if (form.matching) {

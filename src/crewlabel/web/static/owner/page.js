@@ -98,7 +98,7 @@ for (const current of document.querySelectorAll("nav li [aria-current]")) curren
 
 while ("live" in document.body.dataset) {
   await new Promise((resolve) => setTimeout(resolve, 1000 * Number(document.body.dataset.live || 2)));
-  if (document.hidden) continue;
+  if (document.hidden || !("live" in document.body.dataset)) continue;
   const wasSilent = silent;
   silent = await redraw().then(() => false, () => true);
   if (silent || wasSilent) warn(silent ? SILENT : "");
