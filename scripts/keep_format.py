@@ -42,7 +42,8 @@ SETTINGS = {"budget": "200", "price": "0.02", "currency": "EUR", "target": "0.9"
 def make_project(folder: Path, scratch: Path) -> None:
     """Its photos go in as uploads, since only those have no path of this machine."""
     photos, tags = write_photos(scratch / "photos", 18), QuestionPlan("tags", ["round", "red"], kind="multi_label")
-    create_project(folder, Plan(photos, [*CLASSES, "fowl"], encoder="hog-lcc:8", questions=[tags], settings=SETTINGS))
+    encoder = "hog-lcc:8+hog-lcc:9"  # two that need no download
+    create_project(folder, Plan(photos, [*CLASSES, "fowl"], encoder=encoder, questions=[tags], settings=SETTINGS))
     with ProjectStorage(folder) as project:
         for photo in photos.iterdir():
             shutil.copyfile(photo, adding_uploads.upload_of(project, "0123abcd").path_for(photo.name))

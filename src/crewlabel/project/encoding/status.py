@@ -89,7 +89,7 @@ def read_encoder(project: ProjectStorage) -> EncoderStatus:
         is_offered=is_offered(project),
         further={each.name: _how_it_stands(project, each, n_items) for each in further},
         # The snapshot may be from before the last one joined.
-        weights={name: dict(zip(parts, own, strict=True)) for name, own in fitted.items() if len(own) == len(parts)},
+        weights={name: _by_name(parts, own) for name, own in fitted.items() if len(own) == len(parts)},
         can_retry=any(each.setback for each in further),
     )
 
@@ -100,6 +100,11 @@ def is_offered(project: ProjectStorage) -> bool:
         return False
     with project.database.reading() as tx:
         return can_grow(project.setup, items.first_kind(tx)) and not growth.is_finished(tx)
+
+
+def _by_name(parts: list[str], shares: list[float]) -> dict[str, float]:
+    """Codebooks of two sizes have one name, so their shares are added up."""
+    return {name: sum(share for part, share in zip(parts, shares, strict=True) if part == name) for name in parts}
 
 
 def _how_it_stands(project: ProjectStorage, candidate: growth.Candidate, n_items: int) -> str:
