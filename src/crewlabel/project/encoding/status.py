@@ -118,7 +118,7 @@ def _how_it_stands(project: ProjectStorage, candidate: growth.Candidate, n_items
         return "Not added, since the work is finished."
     if candidate.is_due(standing):
         return f"Being added: {candidate.encoded:,} of {n_items:,} items." if candidate.encoded else "Is next."
-    if standing.answered >= price > standing.wrong:
+    if standing.answered >= price and not standing.affords(price):
         return "Not added, since little is left to gain."
     if candidate.setback:
         return f"Put off until {candidate.retry_at:,} items have an answer. {candidate.setback}"
