@@ -48,6 +48,10 @@ class Prior:
         shares = np.full(n_encoders, 1 / n_encoders)
         return cls(3 * blocks + np.digitize(place, [24, 120]), _expected(shares), shares)
 
+    def by_band(self, values: Floats) -> Floats:
+        """Return the sum of the columns' values in each band."""
+        return np.asarray(np.bincount(self.bands, values, len(self.variances)), dtype=np.float64)
+
     def learned(self, squares: Floats, determined: Floats, noise: float) -> "Prior":
         """Return the prior after one step of MacKay's fixed point for the evidence, drawn toward what was expected.
 
@@ -113,8 +117,8 @@ def regress(rows: Floats, beliefs: Floats, prior: Prior, mean: Mean | None = Non
     residuals, held_out = targets - fitted, offsets + (fitted - own * targets) / (1 - own)
 
     free = min(n_classes - 1, 2)  # an item is in doubt between a few classes, however many there are
-    determined = free * np.bincount(prior.bands, 1 - np.einsum("ij,ij->j", inverse, inverse), len(prior.variances))
-    squares = free * n_classes / (n_classes - 1) * np.bincount(prior.bands, (weights**2).sum(1), len(prior.variances))
+    determined = free * prior.by_band(1 - np.einsum("ij,ij->j", inverse, inverse))
+    squares = free * n_classes / (n_classes - 1) * prior.by_band((weights**2).sum(axis=1))
     misfit = precision**2 @ (residuals**2).sum(axis=1) * n_classes / (n_classes - 1)
     expected_misfit = precision @ (1 - leverage)
     noise = prior.noise * (misfit + _NOISE_PRIOR_STRENGTH) / (expected_misfit + _NOISE_PRIOR_STRENGTH * prior.noise)
