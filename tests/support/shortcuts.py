@@ -47,7 +47,7 @@ def _read_certificates_once(patch):
 
 def _open_the_usual_encoders_once(patch):
     opened = lru_cache(4)(lambda graph, precision, _written: open_session(graph, precision))
-    for name in ("minilm", "dinov2"):
+    for name in ("sentences", "dinov2"):
         patch.setattr(
             f"crewlabel.encoders.{name}.open_session",
             lambda graph, precision: opened(graph, precision, graph.stat().st_mtime_ns),

@@ -80,7 +80,9 @@ def init(
     encoder: Annotated[
         str | None, Option(help="A built-in one such as multilingual, hf:NAME, or none.", show_default="by the items")
     ] = None,
-    precision: Annotated[str, Option(help="The encoder's weights: float32, or the faster int8.")] = "float32",
+    precision: Annotated[
+        str | None, Option(help="The encoder's weights: float32, or the faster int8.", show_default="by the encoder")
+    ] = None,
     lease_seconds: Annotated[float, Option(help="How long an item is held for a silent labeler.")] = 300,
     seed: Annotated[int, Option(help="Decides the strategy's random choices.")] = 0,
     settings: Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="See `settings`.")] = None,

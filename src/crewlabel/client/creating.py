@@ -40,7 +40,7 @@ class _Keywords(RequestModel):
     strategy: str
     strategy_options: dict[str, Annotated[Any, converted(plain)]] | None
     encoder: str | None
-    precision: str
+    precision: str | None
     database: str | None
     store: str | None
     lease_seconds: float

@@ -49,7 +49,7 @@ class Project(ItemMethods, ClassMethods, LabelerMethods, MachineMethods, QueueMe
         strategy: str = DEFAULT_STRATEGY,
         strategy_options: Mapping[str, Any] | None = None,
         encoder: str | None = None,
-        precision: str = "float32",
+        precision: str | None = None,
         database: str | None = None,
         store: str | None = None,
         lease_seconds: float = 300,

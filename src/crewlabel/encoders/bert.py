@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from crewlabel.encoders.graph import Graph, Weights
+from crewlabel.encoders.graph import Graph
+from crewlabel.encoders.text_models import TextCheckpoint
 
 # The names of the queries, keys, values, output and norm of a layer's attention.
 _BERT = ("self.query", "self.key", "self.value", "output.dense", "output.LayerNorm")
@@ -10,23 +11,23 @@ _MPNET = ("attn.q", "attn.k", "attn.v", "attn.o", "LayerNorm")
 _POSITIONS = 512
 
 
-def build_graph(weight: Weights, depth: int, heads: int, epsilon: float, quantized: bool, is_mpnet: bool) -> bytes:
-    """Return a graph from `tokens` (1, tokens, width) to the last layer's output of the same shape.
+def build_graph(model: TextCheckpoint, quantized: bool, by_token: bool) -> bytes:
+    """Return a graph from `tokens` (texts, tokens, width) to the last layer's output of the same shape.
 
     The input is the sum of the embeddings. Those are looked up outside, since their table is most of the model.
     """
-    graph = Graph(weight, epsilon, quantized)
-    width = len(weight("embeddings.LayerNorm.bias"))
+    graph = Graph(model.weights().get_tensor, model.epsilon, quantized, by_token)
+    width, head_width, names = model.width, model.width // model.heads, _MPNET if model.is_mpnet else _BERT
     x = graph.norm("tokens", "embeddings.LayerNorm")
-    bias = _distance_bias(graph) if is_mpnet else None
-    for layer in (f"encoder.layer.{number}" for number in range(depth)):
-        query, key, value, output, norm = (f"{layer}.attention.{part}" for part in (_MPNET if is_mpnet else _BERT))
-        queries = graph.layer(x, query, (width // heads) ** -0.5)
-        mixed = graph.attention(queries, graph.layer(x, key), graph.layer(x, value), width, width // heads, bias)
+    bias = _distance_bias(graph) if model.is_mpnet else None
+    for layer in (f"encoder.layer.{number}" for number in range(model.depth)):
+        query, key, value, output, norm = (f"{layer}.attention.{part}" for part in names)
+        queries = graph.layer(x, query, head_width**-0.5)
+        mixed = graph.attention(queries, graph.layer(x, key), graph.layer(x, value), width, head_width, bias)
         x = graph.norm(graph.op("Add", x, graph.layer(mixed, output)), norm)
         hidden = graph.op("Gelu", graph.layer(x, f"{layer}.intermediate.dense"))
         x = graph.norm(graph.op("Add", x, graph.layer(hidden, f"{layer}.output.dense")), f"{layer}.output.LayerNorm")
-    return graph.serialize({"tokens": [1, None, width]}, {x: [1, None, width]})
+    return graph.serialize({"tokens": [None, None, width]}, {x: [None, None, width]})
 
 
 def _distance_bias(graph: Graph) -> str:

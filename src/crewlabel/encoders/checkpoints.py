@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from safetensors import safe_open
-
 from crewlabel.errors import InputError
 
 WEIGHTS = "model.safetensors"
@@ -27,6 +25,8 @@ class Checkpoint:
 
     def weights(self) -> Any:
         """Open the weights, of which `get_tensor` then reads one by its name."""
+        from safetensors import safe_open
+
         return safe_open(self.file(WEIGHTS), "numpy")
 
     def check_revision(self, recorded: str | None, *variants: str) -> None:

@@ -1,4 +1,4 @@
-"""The text encoder: Xenova/all-MiniLM-L6-v2, the ONNX form of sentence-transformers' model."""
+"""The text encoder minilm. Older projects have it from Xenova/all-MiniLM-L6-v2, an ONNX form of the same model."""
 
 import json
 from pathlib import Path
@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from crewlabel.encoders.cache import cached_file
 from crewlabel.encoders.checkpoints import Checkpoint
-from crewlabel.encoders.interface import EncoderSpec, UnbatchedEncoder
+from crewlabel.encoders.interface import Encoder, EncoderSpec, UnbatchedEncoder
 from crewlabel.encoders.runtime import open_session
+from crewlabel.encoders.sentences import SentenceEncoder, tokenizer_file
 from crewlabel.encoders.tokenizing import tokenizer_from
-from crewlabel.encoders.windows import MOST_TOKENS, text_vector
+from crewlabel.encoders.windows import MOST_TOKENS, equal_parts
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -23,27 +24,30 @@ _DIGESTS = {
     "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
 }
 _MODEL = Checkpoint(REPOSITORY, REVISION, _DIGESTS)
-WIDTH = 384
+_WIDTH = 384
 _WINDOW = 256  # tokens
 
 
-def load_minilm(name: str, precision: str, revision: str | None, threads: int | None) -> UnbatchedEncoder:
+def load_minilm(name: str, precision: str, revision: str | None, threads: int | None) -> Encoder:
     """Load MiniLM in the revision that a project recorded, or else the newest."""
-    return MiniLm(name, precision, revision, threads)
+    if revision in (REVISION, WINDOWED):
+        return _XenovaMiniLm(name, precision, revision, threads)
+    return SentenceEncoder(name, precision, revision, threads)
 
 
-class MiniLm(UnbatchedEncoder):
-    """The MiniLM text encoder. It encodes texts one by one, since with int8 a vector would depend on its batch."""
+class _XenovaMiniLm(UnbatchedEncoder):
+    """MiniLM in its older revisions. It takes texts one by one, since with int8 a batch would tie them together."""
 
-    def __init__(self, name: str, precision: str, revision: str | None, threads: int | None) -> None:
-        _MODEL.check_revision(revision, WINDOWED)
-        super().__init__(EncoderSpec(name, precision, revision or WINDOWED, WIDTH), threads)
+    def __init__(self, name: str, precision: str, revision: str, threads: int | None) -> None:
+        super().__init__(EncoderSpec(name, precision, revision, _WIDTH), threads)
         self._session = open_session(_cached(_GRAPHS[precision]), precision)
         most_tokens = _WINDOW if revision == REVISION else MOST_TOKENS
         self._tokenizer = tokenizer_from(json.loads(_cached("tokenizer.json").read_bytes()), most_tokens)
 
     def _encode_one(self, text: str) -> NDArray[np.float32]:
-        return text_vector(self._tokenizer.encode(text).ids, _WINDOW, self._encode_window)
+        start, *ids, end = self._tokenizer.encode(text).ids
+        parts = equal_parts(len(ids), _WINDOW - 2)
+        return np.asarray(np.mean([self._encode_window([start, *ids[part], end]) for part in parts], axis=0))
 
     def _encode_window(self, ids: list[int]) -> NDArray[np.float32]:
         tokens = np.array([ids], dtype=np.int64)
@@ -54,7 +58,7 @@ class MiniLm(UnbatchedEncoder):
 
 def vocabulary() -> frozenset[str]:
     """Return the words and parts of words that the model knows, in lower case."""
-    return frozenset(json.loads(_cached("tokenizer.json").read_bytes())["model"]["vocab"])
+    return frozenset(json.loads(tokenizer_file("minilm").read_bytes())["model"]["vocab"])
 
 
 def _cached(file: str) -> Path:

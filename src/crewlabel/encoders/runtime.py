@@ -10,10 +10,7 @@ from typing import Any
 
 def open_session(graph: Path, precision: str) -> Any:
     """Return a session that computes on its caller's thread. Several threads may call it at once."""
-    # The runtime reads this on import. Without it, it records usage events for its maker.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
+    onnxruntime = _runtime()
     options = onnxruntime.SessionOptions()
     # With no threads of its own, the runtime has none that spin and take cores from the web server.
     options.intra_op_num_threads = 1
@@ -36,3 +33,16 @@ def providers(available: Sequence[str], precision: str) -> list[Any]:
     gpus = {"CUDAExecutionProvider": {"use_tf32": "0"}, "MIGraphXExecutionProvider": {}}
     usable = [(name, options) for name, options in gpus.items() if name in available and precision == "float32"]
     return [*usable, "CPUExecutionProvider"]
+
+
+def has_gpu() -> bool:
+    """Return whether the installed runtime is one that computes on a GPU."""
+    return len(providers(_runtime().get_available_providers(), "float32")) > 1
+
+
+def _runtime() -> Any:
+    # The runtime reads this on import. Without it, it records usage events for its maker.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    return onnxruntime

@@ -18,6 +18,7 @@ from crewlabel.encoders.tokenizing import tokenizer_from
 
 REPOSITORY = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+BY_TOKEN = f"{REVISION}+tokens"  # has an int8 scale for each token; plain REVISION has one for all, and errs far more
 WIDTH = 768
 _DIGESTS = {
     WEIGHTS: "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
@@ -35,15 +36,21 @@ class Siglip(UnbatchedEncoder):
     side = _SIDE
 
     def __init__(self, name: str, precision: str, revision: str | None, threads: int | None) -> None:
-        _MODEL.check_revision(revision)
-        super().__init__(EncoderSpec(name, precision, REVISION, WIDTH), threads)
-        graph = cached_file(f"{_CACHED_AS}-{precision}.onnx", partial(_build, precision))
-        self._session = open_session(graph, precision)
+        _MODEL.check_revision(revision, BY_TOKEN)
+        super().__init__(EncoderSpec(name, precision, revision or newest_revision(precision), WIDTH), threads)
+        by_token = self.spec.revision == BY_TOKEN
+        file = f"{_CACHED_AS}-{precision}{'-tokens' if by_token else ''}.onnx"
+        self._session = open_session(cached_file(file, partial(_build, precision, by_token)), precision)
 
     def _encode_one(self, photo: Image.Image) -> Any:
         square = photo.convert("RGB").resize((_SIDE, _SIDE), Image.Resampling.BILINEAR)
         pixels = np.asarray(square, np.float32).transpose(2, 0, 1)[None] / 127.5 - 1
         return self._session.run(None, {"pixels": pixels})[0].ravel()
+
+
+def newest_revision(precision: str) -> str:
+    """Return the revision that a new project gets."""
+    return BY_TOKEN if precision == "int8" else REVISION
 
 
 def encode_captions(captions: Sequence[str]) -> NDArray[np.float32]:
@@ -71,7 +78,7 @@ def encode_captions(captions: Sequence[str]) -> NDArray[np.float32]:
     return np.array([np.fromfile(file, "<f4") for file in files])
 
 
-def _build(precision: str) -> bytes:
+def _build(precision: str, by_token: bool) -> bytes:
     from crewlabel.encoders.siglip_graphs import photo_graph
 
-    return photo_graph(_MODEL.weights().get_tensor, quantized=precision == "int8")
+    return photo_graph(_MODEL.weights().get_tensor, quantized=precision == "int8", by_token=by_token)

@@ -9,9 +9,9 @@ _DEPTH, _HEAD_WIDTH = 12, 64
 _FIRST = np.zeros(1, dtype=np.int64)
 
 
-def photo_graph(weights: Weights, quantized: bool) -> bytes:
+def photo_graph(weights: Weights, quantized: bool, by_token: bool) -> bytes:
     """Return a graph from `pixels` (1, 3, 224, 224) to the photo's vector (1, 1, 768)."""
-    tower = _Tower(weights, "vision_model", quantized)
+    tower = _Tower(weights, "vision_model", quantized, by_token)
     kernel, bias = tower.parameters("embeddings.patch_embedding")
     grid = tower.op("Conv", "pixels", kernel, bias, strides=list(kernel.shape[2:]))
     tokens = tower.norm(
@@ -36,8 +36,8 @@ def text_graph(weights: Weights) -> bytes:
 class _Tower(Graph):
     """The layers that both transformers are made of. Each method adds nodes, and returns its output's name."""
 
-    def __init__(self, weights: Weights, prefix: str, quantized: bool) -> None:
-        super().__init__(lambda name: weights(f"{prefix}.{name}"), 1e-6, quantized)
+    def __init__(self, weights: Weights, prefix: str, quantized: bool, by_token: bool = False) -> None:
+        super().__init__(lambda name: weights(f"{prefix}.{name}"), 1e-6, quantized, by_token)
 
     def encode(self, tokens: str) -> str:
         x = self.op("Add", tokens, self.weight("embeddings.position_embedding.weight"))

@@ -1,21 +1,36 @@
 """Reading a long text in parts that each fit a model."""
 
 import math
-from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
 
-import numpy as np
-from numpy.typing import NDArray
+MOST_TOKENS = 8192  # of a text, for the revisions that read all of it: about 6,000 English words
+_EXCERPTS, _EXCERPT_TOKENS = 4, 126
+_STRETCH = 4000  # characters, which hold an excerpt many times over
 
-MOST_TOKENS = 8192  # of a text, about 6,000 English words; the rest is not read
+
+def equal_parts(length: int, room: int) -> list[slice]:
+    """Cut a text of `length` tokens into the fewest equal parts of at most `room` tokens."""
+    count = max(1, math.ceil(length / room))
+    sizes = [length // count + (part < length % count) for part in range(count)]
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
 
 
-def text_vector(
-    ids: Sequence[int], window: int, encode: Callable[[list[int]], NDArray[np.float32]]
-) -> NDArray[np.float32]:
-    """Return a text's vector: the mean of `encode` over equal parts of at most `window` tokens.
+def excerpts(length: int, room: int) -> list[slice]:
+    """Return the parts that are read of a text of `length` tokens, each of at most `room` tokens.
 
-    `ids` are the text's tokens between a start token and an end token, which each part gets too.
+    They are all of it, unless it is too long. Then they are its start, its end and evenly spaced parts between.
     """
-    start, *inner, end = ids
-    parts = np.array_split(np.array(inner, dtype=np.int64), max(1, math.ceil(len(inner) / (window - 2))))
-    return np.asarray(np.mean([encode([start, *part.tolist(), end]) for part in parts], axis=0))
+    if length <= max(_EXCERPTS * _EXCERPT_TOKENS, min(room, 512)):
+        return equal_parts(length, room)
+    size = min(room, _EXCERPT_TOKENS)
+    return _spread(length, size)
+
+
+def shortened(text: str) -> str:
+    """Return as much of a text as `excerpts` needs, so that a book takes no longer to tokenize than a few pages."""
+    return text if len(text) <= _EXCERPTS * _STRETCH else " ".join(text[part] for part in _spread(len(text), _STRETCH))
+
+
+def _spread(length: int, size: int) -> list[slice]:
+    starts = [(length - size) * part // (_EXCERPTS - 1) for part in range(_EXCERPTS)]
+    return [slice(start, start + size) for start in starts]

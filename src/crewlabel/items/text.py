@@ -11,6 +11,7 @@ class Text(ItemKind):
 
     name = "text"
     default_encoder = "minilm"
+    chunk_size = 256  # so that texts of one length, which are encoded together, are many
     encoded_as = "text"
 
     def suited_encoder(self, texts: Sequence[str]) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import ndtri, softmax
 
 from crewlabel.encoders import ENCODERS, EncoderSpec, load_encoder
+from crewlabel.encoders.precisions import default_precision
 from crewlabel.items import ItemKind
 from crewlabel.models.arrays import Floats
 
@@ -39,15 +40,23 @@ def encoders_for(kind: ItemKind) -> list[str]:
     return [name for name in _WORDINGS if ENCODERS[name] == kind.encoded_as]
 
 
-def spec_of(encoder: str, precision: str) -> EncoderSpec:
-    """Return the spec of an encoder that can match class names, without loading it."""
-    from crewlabel.encoders import minilm, sentences, siglip
+def encoder_options(encoder: str, precision: str | None) -> dict[str, str]:
+    """Return what a new machine records of an encoder that can match class names, without loading it."""
+    from crewlabel.encoders import siglip, text_models
 
-    if model := sentences.CHECKPOINTS.get(encoder):
-        return EncoderSpec(encoder, precision, model.revision, model.width)
-    if encoder == "minilm":
-        return EncoderSpec(encoder, precision, minilm.REVISION, minilm.WIDTH)
-    return EncoderSpec(PHOTO_ENCODER, precision, siglip.REVISION, siglip.WIDTH)
+    model, precision = text_models.CHECKPOINTS.get(encoder), precision or default_precision(encoder)
+    revision = model.newest_revision if model else siglip.newest_revision(precision)
+    return {"encoder": encoder, "precision": precision, "revision": revision}
+
+
+def spec_of(options: Mapping[str, str]) -> EncoderSpec:
+    """Return the spec of the encoder that a machine recorded. One that recorded no revision has the first."""
+    from crewlabel.encoders import minilm, siglip, text_models
+
+    name, model = options["encoder"], text_models.CHECKPOINTS.get(options["encoder"])
+    first, width = (model.revision, model.width) if model else (siglip.REVISION, siglip.WIDTH)
+    revision = options.get("revision", minilm.REVISION if name == "minilm" else first)
+    return EncoderSpec(name, options["precision"], revision, width)
 
 
 def class_vectors(spec: EncoderSpec, classes: Sequence[str], descriptions: Mapping[str, str]) -> Floats:

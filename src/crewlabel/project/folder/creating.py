@@ -59,7 +59,7 @@ class Plan:
     strategy: str = DEFAULT_STRATEGY
     options: dict[str, Any] = field(default_factory=dict)
     database: str | None = None
-    precision: str = "float32"
+    precision: str | None = None
     lease_seconds: float = Setup.lease_seconds
     seed: int = 0
     encoder: str | None = None

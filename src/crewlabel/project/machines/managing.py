@@ -12,7 +12,7 @@ from crewlabel.errors import InputError, NotFound, listing
 from crewlabel.items import ITEM_KINDS, plural_names
 from crewlabel.machines import MachineKind
 from crewlabel.machines.endpoints import endpoint_named
-from crewlabel.machines.zero_shot import DEFAULT_NAME, TEXT_ENCODERS, encoders_for
+from crewlabel.machines.zero_shot import DEFAULT_NAME, TEXT_ENCODERS, encoder_options, encoders_for
 from crewlabel.project.encoding.choosing import suited_encoder
 from crewlabel.project.folder.storage import ProjectStorage, Setup
 from crewlabel.project.settings.declarations import LARGEST
@@ -186,7 +186,7 @@ def _zero_shot_options(tx: Transaction, setup: Setup) -> dict[str, str]:
     able, parts = encoders_for(items.first_kind(tx)), setup.encoder.parts if setup.encoder else ()
     own = min(parts, key=lambda part: part.name not in able, default=None)
     name = own.name if own and own.name in able else suited_encoder(items.even_sample(tx, _TEXTS_LOOKED_AT))
-    return {"encoder": name if name in able else able[0], "precision": own.precision if own else "float32"}
+    return encoder_options(name if name in able else able[0], own and own.precision)
 
 
 def _described(

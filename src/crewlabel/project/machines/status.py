@@ -92,7 +92,7 @@ def not_asked(tx: Transaction, machine: Machine) -> Ints:
 def zero_shot_vectors(project: ProjectStorage, machine: Machine) -> tuple[EncoderSpec, VectorFile]:
     """Return a zero-shot machine's encoder and the items' vectors, which are the project's if its encoder will do."""
     now = project.pinned()
-    spec, own = spec_of(machine.options["encoder"], machine.options["precision"]), now.setup.encoder
+    spec, own = spec_of(machine.options), now.setup.encoder
     parts = zip(own.parts, now.vectors.parts, strict=True) if own else ()
     if able := [(part, vectors) for part, vectors in parts if part == spec or part.name in TEXT_ENCODERS]:
         return next((each for each in able if each[0].name == spec.name), able[0])
