@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from crewlabel.encoders.cache import cached_file
+from crewlabel.encoders.cache import cache_folder, cached_file
 from crewlabel.encoders.checkpoints import Checkpoint
 from crewlabel.encoders.interface import Encoder, EncoderSpec, UnbatchedEncoder
 from crewlabel.encoders.runtime import open_session
@@ -58,8 +58,15 @@ class _XenovaMiniLm(UnbatchedEncoder):
 
 def vocabulary() -> frozenset[str]:
     """Return the words and parts of words that the model knows, in lower case."""
-    return frozenset(json.loads(tokenizer_file("minilm").read_bytes())["model"]["vocab"])
+    # Both forms have the same vocabulary, and an older project may have no network to fetch the newer.
+    is_at_hand = (cache_folder() / _file_name("tokenizer.json")).exists()
+    file = _cached("tokenizer.json") if is_at_hand else tokenizer_file("minilm")
+    return frozenset(json.loads(file.read_bytes())["model"]["vocab"])
 
 
 def _cached(file: str) -> Path:
-    return cached_file(f"minilm-{REVISION[:12]}-{Path(file).name}", lambda: _MODEL.file(file).read_bytes())
+    return cached_file(_file_name(file), lambda: _MODEL.file(file).read_bytes())
+
+
+def _file_name(file: str) -> str:
+    return f"minilm-{REVISION[:12]}-{Path(file).name}"

@@ -2,15 +2,14 @@
 
 import io
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crewlabel.encoders.batches import Window, text_vectors
 from crewlabel.encoders.cache import cached_file
 from crewlabel.encoders.interface import Encoder, EncoderSpec
 from crewlabel.encoders.runtime import open_session
@@ -43,36 +42,19 @@ class SentenceEncoder(Encoder):
         *self._opening, self._closing = self._tokenizer.encode(model.prefix).ids
 
     def _encode_all(self, texts: Sequence[str]) -> Iterable[Any]:
-        windows = [(row, window) for row, text in enumerate(texts) for window in self._windows(text)]
-        batches = self._batches([len(window) for _, window in windows])
-        vectors = np.empty((len(windows), self.spec.width), dtype=np.float32)
+        batch_tokens = _BATCH_TOKENS if self._is_newest else 1
+        return text_vectors([self._windows(text) for text in texts], self._encode, batch_tokens, self._threads)
 
-        def encode(batch: list[int]) -> None:
-            ids = np.array([windows[place][1] for place in batch])
-            tokens = self._words[ids] + self._positions[: ids.shape[1]]
-            vectors[batch] = self._session.run(None, {"tokens": tokens})[0].mean(axis=1)
+    def _encode(self, ids: NDArray[np.int64]) -> Any:
+        tokens = self._words[ids] + self._positions[: ids.shape[1]]
+        return self._session.run(None, {"tokens": tokens})[0].mean(axis=1)
 
-        with ThreadPoolExecutor(self._threads) as pool:
-            list(pool.map(encode, batches))
-        return [own.mean(axis=0) for own in np.split(vectors, np.flatnonzero(np.diff([row for row, _ in windows])) + 1)]
-
-    def _windows(self, text: str) -> list[list[int]]:
+    def _windows(self, text: str) -> list[Window]:
         """Return the model's inputs for a text, each with the start token, the prefix and the end token."""
         room = self._model.window - len(self._opening) - 1
         ids = self._tokenizer.encode(shortened(text) if self._is_newest else text).ids[1:-1]
         parts = (excerpts if self._is_newest else equal_parts)(len(ids), room)
         return [[*self._opening, *ids[part], self._closing] for part in parts]
-
-    def _batches(self, lengths: list[int]) -> list[list[int]]:
-        """Group the inputs' places into batches of one length. With no padding, no input affects another."""
-        by_length = defaultdict(list)
-        for place, length in enumerate(lengths):
-            by_length[length].append(place)
-        batches = []
-        for length, places in by_length.items():
-            size = max(1, _BATCH_TOKENS // length) if self._is_newest else 1
-            batches += [places[first : first + size] for first in range(0, len(places), size)]
-        return batches
 
     def _build_graph(self) -> bytes:
         from crewlabel.encoders.bert import build_graph  # a cached graph does not need onnx

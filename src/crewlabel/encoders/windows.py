@@ -4,6 +4,7 @@ import math
 from itertools import accumulate, pairwise
 
 MOST_TOKENS = 8192  # of a text, for the revisions that read all of it: about 6,000 English words
+LONGEST_WINDOW = 512  # tokens that any model is given at once
 _EXCERPTS, _EXCERPT_TOKENS = 4, 126
 _STRETCH = 4000  # characters, which hold an excerpt many times over
 
@@ -20,10 +21,9 @@ def excerpts(length: int, room: int) -> list[slice]:
 
     They are all of it, unless it is too long. Then they are its start, its end and evenly spaced parts between.
     """
-    if length <= max(_EXCERPTS * _EXCERPT_TOKENS, min(room, 512)):
+    if length <= max(_EXCERPTS * _EXCERPT_TOKENS, room):
         return equal_parts(length, room)
-    size = min(room, _EXCERPT_TOKENS)
-    return _spread(length, size)
+    return _spread(length, min(room, _EXCERPT_TOKENS))
 
 
 def shortened(text: str) -> str:

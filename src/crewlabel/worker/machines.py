@@ -84,7 +84,7 @@ def _encode(
     spec, vectors = zero_shot_vectors(project, machine)
     if vectors in project.vectors.parts:  # the encoder has just changed
         return
-    loaded_encoder(spec.name, spec.precision, progress)
+    loaded_encoder(spec.name, spec.precision, progress, revision=spec.revision)
     for question in project.questions:  # now, so that the refits find them in the cache
         class_vectors(spec, question.classes, machine.descriptions(question))
     function_word_vectors(spec)

@@ -111,13 +111,15 @@ def check_takes(name: str, kind: str) -> None:
         )
 
 
-def loaded_encoder(name: str, precision: str | None, progress: Progress, kind: str = "text") -> Encoder:
-    """Return a pretrained encoder, and report the wait for its download. `kind` is as for `load_encoder`."""
+def loaded_encoder(
+    name: str, precision: str | None, progress: Progress, kind: str = "text", revision: str | None = None
+) -> Encoder:
+    """Return a pretrained encoder, and report the wait for its download. The rest is as for `load_encoder`."""
     task = (
         f"Loading the encoder ({BUILT_IN[name].download} to download, once)" if name in BUILT_IN else f"Loading {name}"
     )
     progress(task, 0, 1)
-    encoder = load_encoder(name, precision, kind=kind)
+    encoder = load_encoder(name, precision, revision, kind=kind)
     progress(task, 1, 1)
     return encoder
 
