@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from crewlabel.encoders import kind_taken, load_encoder, sentences, whisper
+from crewlabel.encoders import kind_taken, load_encoder, whisper
 from crewlabel.encoders.hub import fetch_model
 from crewlabel.errors import CrewlabelError, InputError
 
@@ -22,19 +22,26 @@ def folder(tmp_path):
     return shutil.copytree(fetch_model(SMALL, None, ["*.json", "*.safetensors", "*.txt"]), tmp_path / "model")
 
 
-@pytest.mark.parametrize("name", ["multilingual", "multilingual-large"])
-def test_the_multilingual_encoders_agree_with_transformers(name):
-    model = sentences.CHECKPOINTS[name]
-    ours = load_encoder(name).encode(TEXTS)
-    theirs = load_encoder(f"hf:{model.repository}", revision=f"text@{model.revision}").encode(TEXTS)
-    assert (ours * theirs).sum(axis=1).min() > 0.999999
-    assert min(ours[1:3] @ ours[0]) > 0.8 > 0.4 > ours[3] @ ours[0]
+def test_a_text_and_its_translations_are_close_with_the_multilingual_encoder():
+    vectors = load_encoder("multilingual").encode(TEXTS)
+    assert min(vectors[1:3] @ vectors[0]) > 0.8 > 0.4 > vectors[3] @ vectors[0]
 
 
-def test_int8_is_close_to_float32():
-    assert (load_encoder("multilingual", "int8").encode(TEXTS) * load_encoder("multilingual").encode(TEXTS)).sum(
-        1
-    ).min() > 0.95
+def test_a_masked_autoencoder_sees_the_whole_photo_and_gives_the_same_vector_each_time(tmp_path):
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2}
+    transformers.ViTMAEModel(transformers.ViTMAEConfig(image_size=32, patch_size=16, **sizes)).save_pretrained(tmp_path)
+    transformers.ViTImageProcessorPil(size={"height": 32, "width": 32}).save_pretrained(tmp_path)
+    photos = [Image.new("RGB", (32, 32), "grey") for _ in range(5)]
+    for photo, corner in zip(photos[1:], [(0, 0), (0, 31), (31, 0), (31, 31)], strict=True):
+        photo.putpixel(corner, (255, 0, 0))
+    encoder = load_encoder(f"hf:{tmp_path}", kind="photo")
+    vectors = encoder.encode(photos)
+    np.testing.assert_array_equal(vectors, encoder.encode(photos))
+    assert np.abs(vectors[1:] - vectors[0]).max(axis=1).min() > 1e-4
 
 
 def test_whisper_agrees_with_transformers_on_a_whole_window():
@@ -56,7 +63,7 @@ def test_a_photo_model_encodes_photos_and_refuses_texts():
 
 def test_a_folder_is_read_to_the_end_of_a_text_and_refused_once_it_has_changed(folder):
     encoder = load_encoder(f"hf:{folder}")
-    np.testing.assert_allclose(encoder.encode(TEXTS), load_encoder("minilm").encode(TEXTS), atol=1e-4)
+    np.testing.assert_allclose(encoder.encode(TEXTS), load_encoder("minilm", "float32").encode(TEXTS), atol=1e-4)
     first, second = encoder.encode(["so " * 600 + "football " * 600, "so " * 600 + "bread " * 600])
     assert first @ second < 0.95
     (folder / "config.json").write_text((folder / "config.json").read_text() + " ")

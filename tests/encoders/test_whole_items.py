@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from crewlabel.encoders import dinov2, load_encoder, minilm
+from crewlabel.encoders import dinov2, load_encoder, minilm, siglip
+from crewlabel.encoders.text_models import CHECKPOINTS
+from crewlabel.encoders.windows import excerpts
+from crewlabel.machines.zero_shot import encoder_options, spec_of
 
 OPENING = "We write to you today about the matter that we spoke of last week. " * 30
 ENDINGS = ["The striker scored a goal in the final. " * 40, "Bake the bread with flour and yeast. " * 40]
@@ -18,11 +21,38 @@ def test_the_end_of_a_long_text_counts(name):
     assert near[1, 1] > near[0, 1] + 0.1
 
 
-def test_the_first_revision_of_minilm_reads_only_the_start():
-    old, new = load_encoder("minilm", revision=minilm.REVISION), load_encoder("minilm")
-    assert old.spec.revision == minilm.REVISION != new.spec.revision
-    np.testing.assert_array_equal(*old.encode([OPENING + ending for ending in ENDINGS]))
-    np.testing.assert_array_equal(old.encode(["A late goal", ""]), new.encode(["A late goal", ""]))
+def test_of_a_book_a_few_hundred_tokens_are_read_from_its_start_to_its_end():
+    assert excerpts(500, 254) == [slice(0, 250), slice(250, 500)]
+    assert excerpts(3126, 254) == [slice(start, start + 126) for start in (0, 1000, 2000, 3000)]
+    encoder = load_encoder("minilm")
+    near = encoder.encode([OPENING * 500 + ending for ending in ENDINGS]) @ encoder.encode(["football", "baking"]).T
+    assert near[0, 0] > near[1, 0] + 0.05
+    assert near[1, 1] > near[0, 1] + 0.05
+
+
+@pytest.mark.parametrize(
+    ("name", "revision", "recorded"),
+    [
+        ("minilm", minilm.REVISION, [-0.05277, 0.01019, 0.06953, 0.05512]),
+        ("minilm", minilm.WINDOWED, [-0.01812, 0.02474, 0.02312, 0.02333]),
+        pytest.param(
+            "multilingual",
+            CHECKPOINTS["multilingual"].revision,
+            [0.10346, 0.05939, 0.00032, -0.03052],
+            marks=pytest.mark.slow,
+        ),
+    ],
+)
+def test_an_older_revision_gives_a_long_text_the_vector_that_it_always_did(name, revision, recorded):
+    encoder = load_encoder(name, "float32", revision)
+    assert encoder.spec.revision == revision
+    assert encoder.encode([OPENING + ENDINGS[0]])[0, :4] == pytest.approx(recorded, abs=2e-5)
+
+
+@pytest.mark.parametrize(("name", "first"), [("minilm", minilm.REVISION), ("siglip2", siglip.REVISION)])
+def test_a_machine_of_class_names_keeps_its_revision(name, first):
+    assert spec_of({"encoder": name, "precision": "int8"}).revision == first
+    assert spec_of(encoder_options(name, "int8")).revision.endswith(("+excerpts", "+tokens"))
 
 
 @pytest.mark.parametrize("size", [(1200, 256), (256, 1200)])
