@@ -8,7 +8,7 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
 # Many containers set this. Every process that the tests start would then compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint soak wheel bench screenshots label-studio takeover
+.PHONY: demo test test-slow lint soak wheel whole-job bench screenshots label-studio takeover
 
 demo: .venv/has-product
 	@$(BIN)/crewlabel demo
@@ -44,13 +44,17 @@ lint: .venv/has-dev node_modules/has-tsc
 screenshots: .venv/has-dev
 	$(BIN)/python scripts/screenshots.py
 
-bench: .venv-bench/has-peers
-	@failed=0; for script in "accuracy.py --jobs $(JOBS)" votes_only.py crowds.py pools.py machines.py default_machine.py \
+whole-job: .venv-bench/has-peers .venv-torch/has-peers
+	.venv-bench/bin/python benchmarks/whole_job.py --jobs $(JOBS)
+
+bench: .venv-bench/has-peers .venv-torch/has-peers
+	@failed=0; for script in "whole_job.py --jobs $(JOBS)" \
+		"accuracy.py --jobs $(JOBS)" votes_only.py crowds.py pools.py machines.py default_machine.py \
 		"certificates.py --jobs $(JOBS)" certificates_after_changes.py \
 		simulated.py speed.py \
 		"careless.py --jobs $(JOBS)" audits.py stopping.py "claims.py --jobs $(JOBS)" exports.py importing.py scale.py \
 		keeping_up.py ten_million.py wide_crowds.py busy_machine.py \
-		languages_and_sound.py changing_classes.py idle_projects.py whole_job.py solver.py; do \
+		languages_and_sound.py changing_classes.py idle_projects.py cal_over_http.py solver.py; do \
 		.venv-bench/bin/python benchmarks/$$script || failed=1; done; exit $$failed
 
 $(BIN)/python:
@@ -74,4 +78,9 @@ node_modules/has-tsc: package.json
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt \
 		--requirement benchmarks/requirements.txt --editable '.[clips,postgres]'
+	@touch $@
+
+.venv-torch/has-peers: benchmarks/requirements-torch.txt
+	$(PYTHON) -m venv .venv-torch
+	.venv-torch/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@

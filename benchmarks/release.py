@@ -9,10 +9,10 @@ from pathlib import Path
 RELEASE = "14d2443"
 
 
-def unpacked_release(folder: Path) -> Path:
-    """Unpack the release's source in a folder, and return the place to import it from."""
+def unpacked_release(folder: Path, commit: str = RELEASE) -> Path:
+    """Unpack a commit's source in a folder, and return the place to import it from."""
     root = Path(__file__).resolve().parents[1]
-    archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=root, check=True, capture_output=True)
+    archive = subprocess.run(["git", "archive", commit, "src"], cwd=root, check=True, capture_output=True)
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
     return folder / "src"
 

@@ -1,87 +1,77 @@
-"""The owner's whole job on LabelMe with strategy cal: init from the photos, 20 HTTP clients, export.
+"""The whole job, from raw items through `Project` with every default on: the human answers to a given quality.
 
-Then, separately, the 59 recorded labelers replayed through Learner. Exits with an error below 92%.
+Each run is kept when it ends, so an interrupted benchmark goes on where it was. A missed bound is an error.
 """
 
 import argparse
-import shutil
-import subprocess
-import sys
-import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-from threadpoolctl import threadpool_limits
+from job import against_peers, results, start
+from job.measures import Measure, Verdict, measures
+from job.pools import Pool
+from job.runs import Run
+from report import conclude, print_table
 
-from crewlabel import Learner, Project
-from crewlabel.study.clients import invited_crowd
-from crewlabel.study.crowds import SimulatedLabeler
-from crewlabel.study.datasets import Dataset, load_dataset
-from crewlabel.study.replay import recorded_answers, replay
-from crewlabel.study.scoring import accuracy
-
-DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared/data/labelme"
-COMMAND = [sys.executable, "-m", "crewlabel"]
-BUDGET, TARGET = 600, 0.92
-CROWD = [SimulatedLabeler(f"simulated-{number}", error=0.15) for number in range(20)]
-PAUSE_SECONDS = 1.5
-
-
-def make_project(folder: Path, photos: Path, data: Dataset, careless: str) -> None:
-    options = ["--classes", ",".join(data.classes), "--strategy", "cal", "--budget", str(BUDGET)]
-    subprocess.run([*COMMAND, "init", folder, "--items", photos, *options, "--set", f"careless={careless}"], check=True)
+DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared/data"
+TITLES = {
+    "random": "Votes on random items",
+    "chosen": "Votes that we choose",
+    "machine": "A machine beside the people",
+    "certificate": "To the certificate",
+    "stop": "The stop, with simulated labelers",
+    "peers": "Answers to a peer's accuracy: ours against the peer's",
+    "crowds": "The stop, with recorded crowds",
+    "start": f"The first wait, as a ratio to commit {start.EARLIER}",
+}
+Row = tuple[str, str, str, Verdict]  # the pool, what is measured, its bound, and what was found
 
 
-def whole_job(folder: Path, data: Dataset, seed: int) -> float:
-    exported = folder / "labels.csv"
-    with subprocess.Popen([*COMMAND, "serve", folder, "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
-        try:
-            url = server.stdout.readline().split()[-1].partition("/join/")[0]
-            with Project.open(folder, on_warning=print) as project:
-                crowd = invited_crowd(project, url, CROWD, data.truth, PAUSE_SECONDS)
-            replace(crowd, seed=seed).work(most_seconds=600)
-        finally:
-            server.terminate()
-    subprocess.run([*COMMAND, "export", folder, "-o", exported], check=True)
-    subprocess.run([*COMMAND, "check", folder], check=True)
-    labels = pd.read_csv(exported)
-    right = accuracy(labels, data.truth)
-    print(
-        f"{len(CROWD)} simulated labelers over HTTP, {labels['votes'].sum()} votes: {right:.1%} of {len(labels)} right"
-    )
-    return right
+def seeded(run: Run, seeds: int) -> list[Run]:
+    """A fit to all recorded votes leaves the seed nothing to draw."""
+    return [replace(run, seed=seed) for seed in range(1 if run.answers == "all" else seeds)]
 
 
-def recorded_crowd(data: Dataset, seeds: int) -> None:
-    answers = recorded_answers(data.votes, data.features.index)
-    budgets, found = [BUDGET, len(data.features), len(data.votes)], []
-    for seed in range(seeds):
-        learner = Learner(data.features, data.classes, strategy="cal", seed=seed, careless="off", shares=answers)
-        found.append(
-            [accuracy(table, data.truth) for table in replay(learner, answers, len(data.features), budgets, seed)]
-        )
-    for budget, right in zip(budgets, np.mean(found, axis=0), strict=True):
-        print(f"{len(answers)} recorded labelers through Learner, {budget} votes: {right:.1%} right ({seeds} seeds)")
+def row_of(measure: Measure) -> Row:
+    curves = [[results.result(each) for each in seeded(run, measure.seeds)] for run in measure.runs]
+    is_whole = all(curve is not None for own in curves for curve in own)
+    verdict = measure.judge(measure.pool, *curves) if is_whole else Verdict("not measured", is_met=False)
+    return measure.pool.folder.name, measure.title, measure.bound, verdict
+
+
+def print_rows(title: str, rows: Sequence[Row]) -> list[str]:
+    """Print a part's table, and return its misses."""
+    cells = [[pool, what, found, bound, "yes" if is_met else "no"] for pool, what, bound, (found, is_met) in rows]
+    print_table(title, ["Pool", "Measure", "Found", "Bound", "Met"], cells)
+    return [f"{pool}: {what}" for pool, what, _, verdict in rows if not verdict.is_met]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, default=DEFAULT_FOLDER)
-    parser.add_argument("--runs", type=int, default=5, help="over HTTP, each on a copy of the new project")
-    parser.add_argument("--careless", default="pause", help="off spends no votes on check items")
-    parser.add_argument("--seeds", type=int, default=3, help="for the replay")
-    arguments = parser.parse_args()
-    data = load_dataset(arguments.folder)
-    with tempfile.TemporaryDirectory() as scratch:
-        make_project(new := Path(scratch, "new"), arguments.folder / "images", data, arguments.careless)
-        runs = [whole_job(shutil.copytree(new, Path(scratch, str(n))), data, n) for n in range(arguments.runs)]
-    print(f"Mean of {len(runs)} runs: {(right := np.mean(runs)):.1%}")
-    with threadpool_limits(1):
-        recorded_crowd(data, arguments.seeds)
-    if right < TARGET:
-        sys.exit(f"Below the target of {TARGET:.0%}.")
+    parser.add_argument("folder", nargs="?", type=Path, default=DEFAULT_FOLDER, help="holds the data sets' folders")
+    parser.add_argument("--only", nargs="+", choices=TITLES, default=list(TITLES), help="the parts to run")
+    parser.add_argument("--pools", nargs="+", help="the data sets to run, if not all")
+    parser.add_argument("--seeds", type=int, help="for each of our runs, in place of each measure's own number")
+    parser.add_argument("--jobs", type=int, default=1, help="runs side by side")
+    arguments, misses = parser.parse_args(), []
+    if not arguments.folder.is_dir():
+        parser.error(f"{arguments.folder} is no folder. Name the one that holds the data sets.")
+    chosen = [
+        replace(measure, seeds=arguments.seeds or measure.seeds)
+        for measure in (*measures(arguments.folder), *against_peers.comparisons(arguments.folder))
+        if measure.part in arguments.only and (not arguments.pools or measure.pool.folder.name in arguments.pools)
+    ]
+    results.perform_missing(
+        (each for own in chosen for run in own.runs for each in seeded(run, own.seeds)), arguments.jobs
+    )
+    for part in arguments.only:
+        rows = [row_of(measure) for measure in chosen if measure.part == part]
+        if part == "start":
+            waits = start.waits(Pool(arguments.folder / start.POOL), arguments.seeds or 3)
+            rows = [(start.POOL, what, "1.00", verdict) for what, verdict in waits.items()]
+        misses += print_rows(TITLES[part], rows) if rows else []
+    conclude(misses)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,12 @@ def recorded_answers(votes: pd.DataFrame, items: pd.Index) -> dict[str, dict[int
     return dict(answers)
 
 
+def arrivals(answers: dict[str, dict[int, str]], seed: int) -> Iterator[str]:
+    """Return the labelers of the shuffled votes, which is the order in which people arrive."""
+    turns = [labeler for labeler, own in answers.items() for _ in own]
+    return (turns[i] for i in np.random.default_rng(seed).permutation(len(turns)))
+
+
 def replay(
     method: Method,
     answers: dict[str, dict[int, str]],
@@ -53,12 +59,11 @@ def replay(
     really voted on, and gets the recorded answer.
     """
     left = {labeler: dict(own) for labeler, own in answers.items()}
-    turns = [labeler for labeler, own in answers.items() for _ in own]
-    arrivals = (turns[i] for i in np.random.default_rng(seed).permutation(len(turns)))
+    arriving = arrivals(answers, seed)
     period = period or refit_period(n_items)
     spent = 0
     for budget in budgets:
-        while spent < budget and (labeler := next(arrivals, None)) is not None:
+        while spent < budget and (labeler := next(arriving, None)) is not None:
             row = method.ask(labeler, among=left[labeler])
             if row is not None:
                 method.tell(labeler, row, left[labeler].pop(row))
