@@ -197,7 +197,7 @@ def test_the_votes_give_the_weight_to_the_features_that_predict_them():
 def test_an_encoder_that_cannot_be_loaded_is_put_off_until_the_answers_have_doubled(project, warned, monkeypatch):
     tries = []
 
-    def offline(name, *_):
+    def offline(name, *_, **__):
         tries.append(name)
         raise CrewlabelError("Cannot download it.")
 
@@ -279,7 +279,7 @@ def test_a_large_pool_gets_no_encoder_that_predicts_its_answers_no_better(projec
     monkeypatch.setattr(growing, "_TRIED_FROM", 100)
     # The same encoder in another precision knows nothing new.
     twin = load_encoder("minilm", "int8" if project.encoder().precision == "float32" else "float32")
-    monkeypatch.setattr(growing, "loaded_encoder", lambda *_: twin)
+    monkeypatch.setattr(growing, "loaded_encoder", lambda *_, **__: twin)
     project.import_votes(VOTES[:60].assign(label=np.where(np.arange(60) < 10, *CLASSES)))
     monkeypatch.setattr(growth.Standing, "affords", lambda *_: True)
     project.refit()

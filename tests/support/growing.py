@@ -3,6 +3,7 @@
 from functools import cache
 
 from crewlabel.encoders import followers, load_encoder
+from crewlabel.encoders.precisions import default_precision
 from crewlabel.project.encoding import growth
 
 
@@ -12,7 +13,11 @@ def _loaded(name, precision):
 
 
 def _e5_loaded_once(name, precision, *others, **options):
-    return _loaded(name, precision or "float32") if name == "e5" else load_encoder(name, precision, *others, **options)
+    return (
+        _loaded(name, precision or default_precision(name))
+        if name == "e5"
+        else load_encoder(name, precision, *others, **options)
+    )
 
 
 def let_e5_follow(monkeypatch):

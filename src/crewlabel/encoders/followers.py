@@ -16,14 +16,14 @@ class _Cost(NamedTuple):
 
 
 _FOLLOWERS = {"minilm": ["e5-base", "mpnet"], "multilingual": ["multilingual-large"], "dinov2": ["siglip2"]}
-_COSTS = {
-    "minilm": _Cost(0.005, 90),
-    "e5-base": _Cost(0.03, 440),
-    "mpnet": _Cost(0.03, 440),
-    "multilingual": _Cost(0.01, 480),
-    "multilingual-large": _Cost(0.03, 1100),
-    "dinov2": _Cost(0.15, 90),
-    "siglip2": _Cost(0.3, 1500),
+_COSTS = {  # in int8
+    "minilm": _Cost(0.002, 90),
+    "e5-base": _Cost(0.01, 440),
+    "mpnet": _Cost(0.01, 440),
+    "multilingual": _Cost(0.004, 480),
+    "multilingual-large": _Cost(0.01, 1100),
+    "dinov2": _Cost(0.05, 90),
+    "siglip2": _Cost(0.1, 1500),
 }
 
 

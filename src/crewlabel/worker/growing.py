@@ -12,7 +12,6 @@ from itertools import takewhile
 import numpy as np
 
 from crewlabel.encoders import EncoderSpec, joined_spec
-from crewlabel.encoders.precisions import default_precision
 from crewlabel.errors import CrewlabelError, Unavailable, listing
 from crewlabel.machines import MachineKind
 from crewlabel.models.arrays import Ints, blocks
@@ -100,26 +99,20 @@ class _Addition:
         name = self._candidate.name
         of_machines = {spec.name: (spec, file) for spec, file in (zero_shot_vectors(self._pinned, m) for m in by_names)}
         shared = of_machines.get(name)
-        precision = shared[0].precision if shared else self._chosen_precision()
-        spec = loaded_encoder(name, precision, self._progress).spec
+        precision, revision = (shared[0].precision, shared[0].revision) if shared else (None, None)
+        spec = loaded_encoder(name, precision, self._progress, revision=revision).spec
         vectors = self._pinned.vectors_of_part(spec)
         needs_trial = total >= _TRIED_FROM and not vectors.size()
         if needs_trial and not predicts_better(self._pinned, spec, self._progress, self._threads):
             return "It did not predict the answers so far any better."
         self._check_room(vectors)
-        if shared and shared[0] == spec:
+        if shared:
             self._copy(shared[1], vectors)
         while self._is_wanted() and len(waiting := self._lacking(vectors)):  # items may be added meanwhile
             self._encode(spec, vectors, waiting, total)
         if self._is_wanted() and not len(self._lacking(vectors)):
             self._join(spec)
         return None
-
-    def _chosen_precision(self) -> str | None:
-        """Return the first encoder's precision if the owner chose it, since it is then meant for the others too."""
-        assert self._pinned.setup.encoder is not None
-        first = self._pinned.setup.encoder.parts[0]
-        return None if first.precision == default_precision(first.name) else first.precision
 
     def _is_wanted(self) -> bool:
         """Return whether to go on. New items come first, and the owner may have changed the encoder or finished."""
