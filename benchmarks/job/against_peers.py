@@ -15,15 +15,21 @@ from job.runs import Run
 PEERS = ("Uncertainty sampling", "ActiveLab", "SetFit")
 POOLS = ("sentiment_polarity", "banking77", "stance", "labelme", "flowers")
 _COMPARED = (0.025, 0.1, 0.25)  # answers per item, whose accuracy with the peer is the one to reach
-_SETFIT_SHARES = {"owner": (0.025, 0.1), "crowd": (0.025, 0.1)}
-_SETFIT_TRAINING = {"steps": 40, "rate": 2e-5}
+_SETFIT_SHARES = (0.025, 0.1)
+# Small models, since one of the larger ones takes five minutes of a core for each budget.
+_SETFIT_MODELS = {
+    "sentiment_polarity": "intfloat/e5-small-v2",
+    "banking77": "sentence-transformers/all-MiniLM-L6-v2",
+    "stance": "intfloat/e5-small-v2",
+}
+_SETFIT_STEPS = 50
 
 
 def comparisons(folder: Path) -> Iterator[Measure]:
     """A measure for each pool, for the crowd and for the owner alone, and for each peer that can take the pool."""
     for pool in (Pool(folder / name) for name in POOLS):
         for who, run in (("crowd", crowd_run(pool)), ("owner", Run(pool, "owner", SHARES))):
-            for peer in PEERS if "text" in pool.table else PEERS[:-1]:
+            for peer in PEERS if pool.folder.name in _SETFIT_MODELS else PEERS[:-1]:
                 judge = functools.partial(_compared, peer, who)
                 yield Measure("peers", f"The {who}'s answers, against {peer}", "Fewer", [run], judge, seeds=3)
 
@@ -33,7 +39,8 @@ def peer_curve(peer: str, who: str, pool: Pool) -> pd.Series:
     from job import peer_curves  # only this part needs the peers' libraries
 
     if peer == "SetFit":
-        return peer_curves.setfit_curve(pool, who, pool.budgets(_SETFIT_SHARES[who]), **_SETFIT_TRAINING)
+        model = _SETFIT_MODELS[pool.folder.name]
+        return peer_curves.setfit_curve(pool, who, pool.budgets(_SETFIT_SHARES), model, _SETFIT_STEPS)
     return peer_curves.active_curve(peer, pool, who, pool.budgets(SHARES))
 
 

@@ -84,7 +84,7 @@ def measures(folder: Path) -> Iterator[Measure]:
         title += " with predictions" * runs[0].predictions
         yield Measure("certificate", title, share(bound), runs, functools.partial(_to_certificate, bound), seeds=1)
 
-    title, runs = "Votes per item at the stop, with no budget", [Run(pool("flowers"), "crowd")]
+    title, runs = "Votes per item at the stop, with no budget", [Run(Pool(folder / "flowers", (0.05, 0.3)), "crowd")]
     yield Measure("stop", title, ".400, with .990 right", runs, _at_stop, seeds=3)
     for name in _CROWDS:
         runs = [Run(pool(name), "crowd"), Run(pool(name), "all")]

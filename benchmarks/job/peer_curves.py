@@ -13,55 +13,60 @@ from pathlib import Path
 import cache
 import numpy as np
 import pandas as pd
-from peers import embeddings
 from peers.crowdlab import ActiveLab
 from peers.logistic import Logistic
 from peers.majority import Majority
+from peers.setfit_vectors import tuned_vectors
 from peers.uncertainty import Uncertainty
 from threadpoolctl import threadpool_limits
 
 from crewlabel.study.replay import arrivals
+from job.embeddings import embeddings
 from job.pools import Answers, Pool
 from job.schedule import next_refit
 
 ACTIVE = {"Uncertainty sampling": Uncertainty, "ActiveLab": ActiveLab}
 _SEEDS = 3
 _PENALTIES = (0.1, 1, 10, 100)  # as scikit-learn's C
+_Scores = list[list[np.ndarray]]  # those of `_scores`, by seed and budget
 
 
 def active_curve(peer: str, pool: Pool, who: str, budgets: Sequence[int]) -> pd.Series:
     """The mean accuracy by number of answers, named after the embedding. `who` is "crowd" or "owner"."""
 
-    def scores(embedding: str, c: float) -> list[list[np.ndarray]]:
-        methods = [ACTIVE[peer](_embeddings(pool)[embedding], pool.classes, seed, c) for seed in range(_SEEDS)]
-        return [[_scores(method, pool) for _ in _replay(method, pool, who, budgets)] for method in methods]
+    def scores() -> tuple[str, _Scores]:
+        embedding, c = _best_setting(pool, who)
+        methods = [ACTIVE[peer](embeddings(pool)[embedding], pool.classes, seed, c) for seed in range(_SEEDS)]
+        return embedding, [[_scores(method, pool) for _ in _replay(method, pool, who, budgets)] for method in methods]
 
     return _cached(peer, pool, who, budgets, scores)
 
 
-def setfit_curve(pool: Pool, who: str, budgets: Sequence[int], **training: float) -> pd.Series:
+def setfit_curve(pool: Pool, who: str, budgets: Sequence[int], model: str, steps: int) -> pd.Series:
     """The same for SetFit, over one seed. It has no rule for what to ask, so it gets random items."""
 
-    def scores(model: str, _: float) -> list[list[np.ndarray]]:
-        asking, found = Majority(_embeddings(pool)[model], pool.classes, seed=0), []
+    def scores() -> tuple[str, _Scores]:
+        asking, found = Majority(pd.DataFrame(range(len(pool.items))), pool.classes, seed=0), []
         for _ in _replay(asking, pool, who, budgets):
             voted, _ = asking.vote_matrix()
-            known = {"rows": voted.tolist(), "labels": asking.majority(voted).tolist()}
-            tuned = embeddings.of_texts(model, list(pool.table["text"]), **known, **training)
+            tuned = tuned_vectors(
+                model, list(pool.table["text"]), voted.tolist(), asking.majority(voted).tolist(), steps
+            )
             head = Majority(pd.DataFrame(tuned), pool.classes, seed=0)
             head.votes, head.counts = asking.votes, asking.counts
             found.append(_scores(head, pool))
-        return [found]
+        return model, [found]
 
-    return _cached(f"SetFit {training}", pool, who, budgets, scores)
+    return _cached(f"SetFit {model} {steps}", pool, who, budgets, scores)
 
 
-def _cached(peer: str, pool: Pool, who: str, budgets: Sequence[int], scores: Callable[[str, float], list]) -> pd.Series:
+def _cached(
+    peer: str, pool: Pool, who: str, budgets: Sequence[int], scores: Callable[[], tuple[str, _Scores]]
+) -> pd.Series:
     if not (entry := _entry(pool, who, peer, budgets)).exists():
         with threadpool_limits(1):
-            embedding, c = _best_setting(pool, who)
-            right = np.mean(scores(embedding, c), axis=0).max(axis=(1, 2))
-        cache.save(entry, right=right, embedding=np.array(embedding))
+            embedding, each = scores()
+        cache.save(entry, right=np.mean(each, axis=0).max(axis=(1, 2)), embedding=np.array(embedding))
     found = cache.load(entry)
     return pd.Series(found["right"], budgets, name=str(found["embedding"]))
 
@@ -103,7 +108,7 @@ def _best_setting(pool: Pool, who: str) -> tuple[str, float]:
     """The embedding and the penalty that do best with answers on a random tenth of the items."""
     if not (entry := _entry(pool, who, "setting")).exists():
         scores, tenth = {}, [len(pool.items) // 10]
-        for name, features in _embeddings(pool).items():
+        for name, features in embeddings(pool).items():
             methods = [Majority(features, pool.classes, seed) for seed in range(_SEEDS)]
             found = [_scores(each, pool) for each in methods for _ in _replay(each, pool, who, tenth)]
             scores |= {(name, c): own for c, own in zip(_PENALTIES, np.mean(found, axis=0).max(axis=1), strict=True)}
@@ -111,17 +116,6 @@ def _best_setting(pool: Pool, who: str) -> tuple[str, float]:
         cache.save(entry, embedding=np.array(embedding), c=np.array(c))
     found = cache.load(entry)
     return str(found["embedding"]), float(found["c"])
-
-
-@functools.cache
-def _embeddings(pool: Pool) -> dict[str, pd.DataFrame]:
-    if "text" in pool.table:
-        found = {model: embeddings.of_texts(model, list(pool.table["text"])) for model in embeddings.TEXT_MODELS}
-    else:
-        found = {"facebook/dinov2-small": np.load(pool.folder / "features.npy")}
-    if pool.has_photos:
-        found[embeddings.PHOTO_MODEL] = embeddings.of_photos([pool.folder / "images" / item for item in pool.items])
-    return {name: pd.DataFrame(vectors) for name, vectors in found.items()}
 
 
 def _entry(pool: Pool, who: str, *what: object) -> Path:
@@ -133,5 +127,5 @@ def _conditions(pool: Pool, who: str) -> str:
     """Covers the peers' code, the data, and who answers what in which order."""
     files = [Path(inspect.getfile(source)) for source in (_replay, next_refit, Logistic, Majority, *ACTIVE.values())]
     answers = _answers(pool, who, seed=0)
-    code = cache.code_digest(files, ["cleanlab"]), embeddings.digest()
+    code = cache.code_digest(files, ["cleanlab"])
     return cache.digest(code, cache.data_digest(pool.folder), answers, list(arrivals(answers, seed=0)))

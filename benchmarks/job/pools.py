@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from crewlabel.study.crowds import SimulatedLabeler
+from crewlabel.study.crowds import careful_crowd
 from crewlabel.study.replay import recorded_answers
 
 Answers = dict[str, dict[int, str]]  # by labeler and row: what they answer if they are asked
-SIMULATED = [SimulatedLabeler(f"simulated-{number}", error=0.15) for number in range(20)]
+_SIMULATED = 20  # labelers
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Pool:
     """A data set's folder. Its true labels reach only the simulated people and `accuracy`."""
 
     folder: Path
+    errors: tuple[float, float] = (0.15, 0.15)  # of the best and the worst simulated labeler
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -68,7 +69,7 @@ class Pool:
         rng, truth = np.random.default_rng([seed, 2]), self.truth[self.items].tolist()
         return {
             person.name: {row: person.answer(label, self.classes, rng) for row, label in enumerate(truth)}
-            for person in SIMULATED
+            for person in careful_crowd(_SIMULATED, *self.errors)
         }
 
     def owner(self) -> Answers:

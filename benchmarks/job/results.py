@@ -50,7 +50,7 @@ def _perform(run: Run, entry: Path) -> None:
 
 
 def _entry(run: Run) -> Path:
-    key = cache.digest(_code_digest(), _data_digest(run.pool.folder), replace(run, pool=None))
+    key = cache.digest(_code_digest(), _data_digest(run.pool.folder), replace(run, pool=run.pool.errors))
     return cache.entry("job", run.pool.folder.name, key)
 
 

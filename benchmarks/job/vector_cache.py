@@ -22,7 +22,7 @@ def cached_vectors(file: Path) -> Iterator[None]:
     def cached(encoder: Encoder, inputs: Sequence[str | Image]) -> np.ndarray:
         spec = repr(astuple(encoder.spec)).encode()
         keys = [hashlib.sha256(spec + _content(each)).digest() for each in inputs]
-        with closing(sqlite3.connect(file, timeout=60)) as database, database:
+        with closing(sqlite3.connect(file, timeout=600)) as database, database:
             database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
             rows = (database.execute("SELECT * FROM vectors WHERE key = ?", [key]).fetchall() for key in keys)
             known = dict(row for found in rows for row in found)
