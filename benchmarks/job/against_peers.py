@@ -15,12 +15,11 @@ from job.runs import Run
 PEERS = ("Uncertainty sampling", "ActiveLab", "SetFit")
 POOLS = ("sentiment_polarity", "banking77", "stance", "labelme", "flowers")
 _COMPARED = (0.025, 0.1, 0.25)  # answers per item, whose accuracy with the peer is the one to reach
-_SETFIT_SHARES = (0.025, 0.1)
-# Small models, since one of the larger ones takes five minutes of a core for each budget.
-_SETFIT_MODELS = {
-    "sentiment_polarity": "intfloat/e5-small-v2",
-    "banking77": "sentence-transformers/all-MiniLM-L6-v2",
-    "stance": "intfloat/e5-small-v2",
+# Each budget takes a training of its own, and a larger model would need five minutes of a core for it.
+_SETFIT = {  # the model, and the answers per item
+    "sentiment_polarity": ("intfloat/e5-small-v2", [0.025]),
+    "banking77": ("sentence-transformers/all-MiniLM-L6-v2", [0.025, 0.1]),
+    "stance": ("intfloat/e5-small-v2", [0.1]),
 }
 _SETFIT_STEPS = 50
 
@@ -29,7 +28,7 @@ def comparisons(folder: Path) -> Iterator[Measure]:
     """A measure for each pool, for the crowd and for the owner alone, and for each peer that can take the pool."""
     for pool in (Pool(folder / name) for name in POOLS):
         for who, run in (("crowd", crowd_run(pool)), ("owner", Run(pool, "owner", SHARES))):
-            for peer in PEERS if pool.folder.name in _SETFIT_MODELS else PEERS[:-1]:
+            for peer in PEERS if pool.folder.name in _SETFIT else PEERS[:-1]:
                 judge = functools.partial(_compared, peer, who)
                 yield Measure("peers", f"The {who}'s answers, against {peer}", "Fewer", [run], judge, seeds=3)
 
@@ -39,8 +38,8 @@ def peer_curve(peer: str, who: str, pool: Pool) -> pd.Series:
     from job import peer_curves  # only this part needs the peers' libraries
 
     if peer == "SetFit":
-        model = _SETFIT_MODELS[pool.folder.name]
-        return peer_curves.setfit_curve(pool, who, pool.budgets(_SETFIT_SHARES), model, _SETFIT_STEPS)
+        model, shares = _SETFIT[pool.folder.name]
+        return peer_curves.setfit_curve(pool, who, pool.budgets(shares), model, _SETFIT_STEPS)
     return peer_curves.active_curve(peer, pool, who, pool.budgets(SHARES))
 
 
