@@ -44,7 +44,7 @@ def photos():
 @pytest.mark.slow
 def test_a_newly_built_graph_matches_transformers(tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("CREWLABEL_CACHE", str(tmp_path))
-    vectors = load_encoder().encode([pattern(*size) for size in FROM_TRANSFORMERS])
+    vectors = load_encoder(precision="float32").encode([pattern(*size) for size in FROM_TRANSFORMERS])
     np.testing.assert_allclose(vectors[:, :8], list(FROM_TRANSFORMERS.values()), atol=2e-4)
     assert capfd.readouterr() == ("", "")
 
