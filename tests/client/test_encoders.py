@@ -17,6 +17,7 @@ from typer.testing import CliRunner
 from crewlabel import Project
 from crewlabel.cli import app
 from crewlabel.encoders import declared, load_encoder, minilm
+from crewlabel.encoders.text_models import CHECKPOINTS
 from crewlabel.errors import InputError
 from crewlabel.project.encoding.changing import start_reencoding, store_encoder
 from crewlabel.project.folder import backups
@@ -75,20 +76,20 @@ def test_a_project_that_is_open_elsewhere_follows_the_change_and_a_backup_keeps_
     with Project.open(tmp_path / "job") as other:
         other.change_encoder("minilm")
         assert project.status().encoded == 30
-        other.change_encoder("minilm", "int8")
-    assert (project.encoder().precision, project.status().encoded) == ("int8", 0)
+        other.change_encoder("minilm", "float32")
+    assert (project.encoder().precision, project.status().encoded) == ("float32", 0)
     assert project.labels()["label"].tolist() == right_votes(ENGLISH)["label"].tolist()
     project.backup(tmp_path / "backup.zip")
     with Project.restore(tmp_path / "backup.zip", tmp_path / "again") as again:
-        expected = load_encoder("minilm", "int8").encode(ENGLISH["text"])
+        expected = load_encoder("minilm", "float32").encode(ENGLISH["text"])
         np.testing.assert_array_equal(again.storage.vectors.read(ROWS), expected)
 
 
 def test_a_change_in_the_middle_of_encoding_mixes_no_vectors(project):
     reencode(project)
     once = threading.Lock()
-    encode_waiting(project.storage, lambda *_: once.acquire(blocking=False) and reencode(project, precision="int8"))
-    expected = load_encoder("minilm", "int8").encode(ENGLISH["text"])
+    encode_waiting(project.storage, lambda *_: once.acquire(blocking=False) and reencode(project, precision="float32"))
+    expected = load_encoder("minilm", "float32").encode(ENGLISH["text"])
     np.testing.assert_array_equal(project.storage.vectors.read(ROWS), expected)
     assert [path.parent.name for path in project.storage.folder.rglob("vectors.f32")] == ["2"]
 
@@ -107,7 +108,7 @@ def test_an_older_project_keeps_its_revision_until_the_owner_chooses_again(proje
     reencode(project, revision=minilm.REVISION)
     assert project.model().encoder["revision"] == minilm.REVISION
     project.change_encoder("minilm")
-    assert project.model().encoder["revision"] == minilm.WINDOWED
+    assert project.model().encoder["revision"] == CHECKPOINTS["minilm"].newest_revision
 
 
 def test_features_of_ones_own_are_not_given_up(create):
@@ -146,8 +147,8 @@ def test_the_command_compares_and_changes(project):
     assert "Encoder: minilm (MiniLM, for English)" in run("status")
     assert "or multilingual" in run("encoder")
     assert "minilm predicts 100.0% of the votes" in run("encoder", "--compare", "minilm")
-    run("encoder", "--use", "minilm", "--precision", "int8")
-    assert (project.encoder().precision, project.status().encoded) == ("int8", 30)
+    run("encoder", "--use", "minilm", "--precision", "float32")
+    assert (project.encoder().precision, project.status().encoded) == ("float32", 30)
 
 
 @pytest.mark.slow
