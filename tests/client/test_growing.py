@@ -275,16 +275,14 @@ def test_adding_goes_on_where_it_was_cut_off_and_yields_to_the_owner(project, en
 
 
 @pytest.mark.slow
-def test_a_large_pool_gets_no_encoder_that_predicts_its_answers_no_better(project, encoded, monkeypatch):
-    monkeypatch.setattr(growing, "_TRIED_FROM", 100)
-    # The same encoder in another precision knows nothing new.
-    twin = load_encoder("minilm", "int8" if project.encoder().precision == "float32" else "float32")
-    monkeypatch.setattr(growing, "loaded_encoder", lambda *_, **__: twin)
-    project.import_votes(VOTES[:60].assign(label=np.where(np.arange(60) < 10, *CLASSES)))
+def test_a_large_pool_gets_no_encoder_that_predicts_its_answers_no_better(tmp_path, only_e5, encoded, monkeypatch):
+    monkeypatch.setattr(growing, "_TRIED_FROM", len(ENGLISH))
     monkeypatch.setattr(growth.Standing, "affords", lambda *_: True)
-    project.refit()
-    assert "did not predict" in project.encoder().further["e5"]
-    assert encoded == ["minilm"] * 150
+    with Project.create(tmp_path / "job", ENGLISH, CLASSES) as project:
+        project.import_votes(right_votes(ENGLISH))  # all of which minilm predicts
+        project.refit()
+        assert "did not predict" in project.encoder().further["e5"]
+        assert set(encoded) == {"minilm"}
 
 
 def test_texts_in_another_language_that_come_later_get_their_encoder(tmp_path):

@@ -205,7 +205,7 @@ def test_an_encoder_that_joins_on_one_host_reaches_the_others(place, new_host, c
         back_up(other, tmp_path / "backup.zip")
         Project.restore(tmp_path / "backup.zip", tmp_path / "again", **place()).close()
         np.testing.assert_array_equal(vectors_of(new_host(tmp_path / "again"), 90), vectors_of(other, 90))
-        project.change_encoder("e5")
+        project.change_encoder("minilm", "float32" if project.encoder().precision == "int8" else "int8")
         project.refit()
         assert {name.split("/")[-2] for name in client.find(f"{other.root}/features")} == {"1"}
 
