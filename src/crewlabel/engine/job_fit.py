@@ -191,6 +191,8 @@ class JobFit:
             votes = np.minimum(votes, self.job.votes_cast(number))
             answered[earlier.items[not_asked]] = False
         answered |= votes > 0
+        if answered.any():  # a pause takes no label away: the item gets that which the classes' sizes suggest
+            answered[self.job.votes[number].item] = True
         for prior in filter(None, (fit.machines for fit in self.fits[number])):
             answered[pool.encoded[prior.covered()]] = True
         label, confidence = question.kind.likeliest(self.probabilities(number))

@@ -10,6 +10,7 @@ import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.careless import crowd_checks, minorities, sequential
+from crewlabel.models.careless.chance import lead_over_chance
 from crewlabel.models.margins import margin
 from crewlabel.models.record import VoteRecord
 from crewlabel.models.votes import Choice, Votes
@@ -21,6 +22,10 @@ OWN_VIEW = len(sequential.KINDS)
 
 _Z = 1.96  # for a 95% interval
 _VOTES_BEFORE_CAVEAT = 20  # until one labeler has this many, it is no news that nobody can be tested
+# The lead over chance, in standard errors, that spares a weak labeler, and that which ends their pause. Somebody who
+# guesses has the first on 1 look in 20, and hardly ever while they fail the test, so they are paused as soon. The
+# second is higher, or pauses would come and go.
+_LEAD_TO_STAY, _LEAD_TO_RETURN = 1.64, 2.33
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,9 @@ class Assessment:
         ratios = sequential.log_ratios(chances, votes.label, policy.least_accuracy(n_classes))
         tested = fresh
         self.statistic, self.kind = self._test(ratios, votes, tested)
-        self.has_own_view = self._own_views(ratios, tested)
+        doubted = self._since_onset(ratios, tested)
+        self.is_weak = self._weak(doubted)
+        self.has_own_view = self.is_weak | self._own_views(doubted)
         self.dispute = minorities.find_dispute(record.counted, n_labelers, n_classes)
         if self.dispute:  # on these items, votes cannot say who is right
             tested = fresh & ~np.isin(votes.item, self.dispute.items)
@@ -99,6 +106,14 @@ class Assessment:
     def _without_own_views(self) -> Floats:
         """Return the statistic, but at most 0 for those who disagree with the majority without ignoring the items."""
         return np.where(self.has_own_view, np.minimum(self.statistic, 0), self.statistic)
+
+    @property
+    def grounds(self) -> Floats:
+        """The statistic that keeps up a pause, which is at most 0 for those who are weak but better than chance.
+
+        A minority's view does not count here: it can show while their votes are set aside, and go when they count.
+        """
+        return np.where(self.is_weak, np.minimum(self.statistic, 0), self.statistic)
 
     @property
     def caveat(self) -> str | None:
@@ -163,18 +178,26 @@ class Assessment:
         margins[counts] = known.margins
         return chances, margins
 
-    def _own_views(self, ratios: Floats, tested: Mask) -> Mask:
-        """Return which suspects are part of a consistent minority, or are only stricter about one class.
-
-        Only their votes since the suspected onset count, so that good work earlier on excuses nobody.
-        """
-        votes, n_labelers = self._votes, len(self.n_votes)
-        doubted = np.zeros(len(votes), dtype=bool)
+    def _since_onset(self, ratios: Floats, tested: Mask) -> Mask:
+        """Return a mask of the suspects' votes since the suspected onset. Good work earlier on excuses nobody."""
+        doubted = np.zeros(len(self._votes), dtype=bool)
         ends = np.cumsum(self.n_votes)
         for labeler in np.flatnonzero((self.statistic > 0) & (self.n_votes >= minorities.FEWEST_VOTES)):
             start = ends[labeler] - self.n_votes[labeler]
             own = start + np.flatnonzero(tested[start : ends[labeler]])
             doubted[own[sequential.onset(ratios[self.kind[labeler], own]) :]] = True
+        return doubted
+
+    def _weak(self, doubted: Mask) -> Mask:
+        """Return which suspects are better than chance in their `doubted` votes, if that is all that the owner asks."""
+        if self.policy.min_accuracy is not None or not doubted.any():
+            return np.zeros(len(self.n_votes), dtype=bool)
+        lead = lead_over_chance(self._votes.where(doubted), self._chances[:, doubted], len(self.n_votes))
+        return np.asarray(lead >= np.where(self.record.paused, _LEAD_TO_RETURN, _LEAD_TO_STAY))
+
+    def _own_views(self, doubted: Mask) -> Mask:
+        """Return which suspects, in their `doubted` votes, are a consistent minority or stricter about one class."""
+        votes, n_labelers = self._votes, len(self.n_votes)
         if not doubted.any():
             return np.zeros(n_labelers, dtype=bool)
         labels = self.predictions.pool.argmax(axis=1)

@@ -53,8 +53,7 @@ class JointAssessment:
 
     def ends_pause(self, labeler: int) -> bool:
         """Return whether a pause that the combined test gave this labeler has lost its grounds."""
-        # Not by the suspicion: a view of their own can show while their votes are set aside, and go when they count.
-        return self.assessments[0].policy.ends_pause(self._statistic[labeler])
+        return self.assessments[0].policy.ends_pause(self._grounds[labeler])
 
     def estimates(self) -> dict[str, Floats]:
         """Return the estimated columns of the labelers table, as means over the fits that have the labeler's votes."""
@@ -110,6 +109,10 @@ class JointAssessment:
     @cached_property
     def _suspicion(self) -> Floats:
         return self._mixed([assessment.suspicion for assessment in self.assessments])
+
+    @cached_property
+    def _grounds(self) -> Floats:
+        return self._mixed([assessment.grounds for assessment in self.assessments])
 
     def _mixed(self, statistics: list[Floats]) -> Floats:
         """Return the log of the weighted mean of the likelihood ratios whose logs are `statistics`."""
