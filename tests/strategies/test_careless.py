@@ -73,6 +73,34 @@ def test_the_owner_sets_how_weak_is_acceptable_and_how_sure_to_be():
     assert marked(work([*CAREFUL, CLICKER], false_alarm=1e-30)) == {}
 
 
+def all_votes_of(crowd, **options):
+    learner, rng = Learner(FEATURES, CLASSES, **options), np.random.default_rng(0)
+    for row, truth in enumerate(TRUTH.tolist()):
+        for member in crowd:
+            learner.tell(member.name, row, member.answer(truth, CLASSES, rng, row))
+    return learner
+
+
+def test_somebody_weak_but_better_than_chance_keeps_their_votes():
+    crowd = [*CAREFUL, SimulatedLabeler("weak", error=0.52), CLICKER, replace(CLICKER, name="tired", careful_for=250)]
+    learner = all_votes_of(crowd)
+    assert marked(learner) == {"bad": "paused", "tired": "paused"}
+    assert learner.evidence("weak").pattern == "looks at the items, but disagrees with the majority"
+    assert (learner.labels()["votes"] == 5).all()
+    assert marked(all_votes_of(crowd, min_accuracy=0.8))["weak"] == "paused"
+
+
+def test_an_item_whose_votes_are_all_set_aside_keeps_a_label_that_does_not_rest_on_them():
+    learner = Learner(np.zeros((12, 0)), CLASSES)
+    for row in range(10):
+        learner.tell("ann", row, CLASSES[1])
+    learner.tell("bad", 10, CLASSES[0])
+    learner.pause("bad")
+    aside, never_asked = (learner.labels().iloc[row] for row in (10, 11))
+    assert (aside["label"], aside["votes"]) == (CLASSES[1], 0)
+    assert pd.isna(never_asked["label"])
+
+
 def test_resuming_restores_the_votes_and_only_new_ones_are_tested():
     learner = work([*CAREFUL, CLICKER])
     learner.resume("bad")

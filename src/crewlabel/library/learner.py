@@ -16,6 +16,7 @@ from crewlabel.engine.job_fit import JobFit
 from crewlabel.engine.pausing import fit_and_pause
 from crewlabel.engine.proof import delivered_labels
 from crewlabel.engine.question import Decision, Decisions
+from crewlabel.engine.stopping import is_settled
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.table import cell_text
 from crewlabel.formats.votes.predictions import PredictionTable
@@ -41,6 +42,7 @@ from crewlabel.models.stats.estimates import Estimate
 from crewlabel.models.votes import Choice
 from crewlabel.strategies import DEFAULT_STRATEGY, Dealer, check_uses_machines, make_strategy
 from crewlabel.strategies.careless.policy import Policy
+from crewlabel.strategies.stopping import window_of
 
 
 class Learner:
@@ -215,6 +217,11 @@ class Learner:
             member.asked.clear()
         self._has_new_votes = True
         self._current()
+
+    def is_settled(self) -> bool:
+        """Return whether more votes no longer help, by the rule that stops a project. It costs a further fit."""
+        window, machines = window_of(sum(len(member.voted) for member in self._roster)), list(self._machines.values())
+        return is_settled(self._current(), window, lambda job: self._fitter.fit(job, machines))
 
     def labels(self, question: str | None = None) -> pd.DataFrame:
         """Return the labels table, in item order. Like the other results, it refits first if there are new votes."""

@@ -28,8 +28,10 @@ def read(tx: Transaction) -> list[CurvePoint]:
     ]
 
 
-def record(tx: Transaction, point: CurvePoint) -> None:
-    """Add a point if it is the first of its phase, or the votes have grown by 2% and at least five since the last."""
+def record(tx: Transaction, point: CurvePoint) -> bool:
+    """Add a point, and return True, if it is the first of its phase or the votes have grown by 2% and at least five."""
     last = tx.execute(select(learning_curve).order_by(learning_curve.c.id.desc()).limit(1)).first()
-    if not last or point.phase != last.phase or point.votes - last.votes >= max(5, last.votes / 50):
-        tx.execute(insert(learning_curve).values(point._asdict()))
+    if last and point.phase == last.phase and point.votes - last.votes < max(5, last.votes / 50):
+        return False
+    tx.execute(insert(learning_curve).values(point._asdict()))
+    return True

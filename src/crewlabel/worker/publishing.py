@@ -1,4 +1,4 @@
-"""Publishing a refit or an update as a snapshot, and stopping the work when more votes no longer help."""
+"""Publishing a refit or an update as a snapshot."""
 
 import time
 from dataclasses import replace
@@ -11,27 +11,27 @@ from crewlabel.models.arrays import Mask
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_changes import changes_since
 from crewlabel.project.review.audit_scores import follow_target
-from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.files import remove_older, save_results
 from crewlabel.store import items, learning_curve, project_row, snapshots
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.learning_curve import CurvePoint
-from crewlabel.strategies.stopping import has_plateaued
 from crewlabel.worker.fitted import Fitted
 from crewlabel.worker.proof_results import issue
 from crewlabel.worker.state import State
 from crewlabel.worker.worklists import worklists
 
 
-def publish(project: ProjectStorage, fitted: Fitted) -> None:
-    """Store a refit's results and worklists, unless somebody has published newer ones meanwhile."""
+def publish(project: ProjectStorage, fitted: Fitted) -> bool:
+    """Store a refit's results and worklists, unless somebody has published newer ones meanwhile.
+
+    Return whether the refit has added a point to the learning curve.
+    """
     state, summary = fitted.state, _summary_of(fitted)
     with project.database.reading() as tx:
         newest = snapshots.newest(tx)
     if newest and newest.number > state.revision:
         with project.database.writing(slow=True) as tx:
-            _follow_curve_behind_updates(tx, state, summary)
-        return
+            return _follow_curve_behind_updates(tx, state, summary)
     new = snapshots.Snapshot(state.revision, save_results(project, fitted.results, state.revision), summary)
     proof, certificate = fitted.proof, None
     lists = worklists(fitted.assessment, _askable(fitted), time.time()) if fitted.assessment else []
@@ -43,10 +43,11 @@ def publish(project: ProjectStorage, fitted: Fitted) -> None:
     with project.database.writing(slow=True) as tx:
         if snapshots.publish(tx, new, lists):
             follow_target(tx, may_stop=certificate is not None and issue(tx, certificate, time.time()))
-            _follow_curve(tx, state, summary)
+            is_on_curve = _follow_curve(tx, state, summary)
         else:
-            _follow_curve_behind_updates(tx, state, summary)
+            is_on_curve = _follow_curve_behind_updates(tx, state, summary)
     remove_older(project, state.revision)
+    return is_on_curve
 
 
 def publish_update(project: ProjectStorage, updated: Fitted) -> None:
@@ -69,18 +70,17 @@ def _summary_of(fitted: Fitted) -> dict[str, Any]:
     return fitted.summary | {"edits": state.edits, "audits": audits}
 
 
-def _follow_curve(tx: Transaction, state: State, summary: dict[str, Any]) -> None:
+def _follow_curve(tx: Transaction, state: State, summary: dict[str, Any]) -> bool:
     estimates = [question["estimated_accuracy"] for question in summary["questions"]]
     counts = summary["answered_items"], summary["sure_items"]
-    learning_curve.record(tx, CurvePoint(state.phase, time.time(), state.n_votes, state.spent, estimates, *counts))
-    _stop_at_plateau(tx, state, summary)
+    point = CurvePoint(state.phase, time.time(), state.n_votes, state.spent, estimates, *counts)
+    return learning_curve.record(tx, point)
 
 
-def _follow_curve_behind_updates(tx: Transaction, state: State, summary: dict[str, Any]) -> None:
+def _follow_curve_behind_updates(tx: Transaction, state: State, summary: dict[str, Any]) -> bool:
     """Add a refit to the learning curve if an update has overtaken it. While people work, that is the rule."""
     row, newest = project_row.read(tx, lock=True), snapshots.newest(tx)
-    if newest and newest.is_update and row.phase == state.phase:
-        _follow_curve(tx, state, summary)
+    return bool(newest and newest.is_update and row.phase == state.phase) and _follow_curve(tx, state, summary)
 
 
 def _askable(fitted: Fitted) -> State:
@@ -97,17 +97,3 @@ def _in_retired_classes(fitted: Fitted) -> Mask:
             if details.retired:
                 retired[labels.items[labels.has(number)]] = True
     return retired
-
-
-def _stop_at_plateau(tx: Transaction, state: State, summary: dict[str, Any]) -> None:
-    """Stop the work if every question's learning curve has flattened. The caller holds the project row's lock."""
-    row = project_row.read(tx)
-    if row.stopped or row.phase != state.phase or Settings(**row.settings) != state.settings:
-        return
-    if state.settings.auto_stop == "off" or summary["below_floor"] or len(state.encoded) < state.kept.sum():
-        return
-    points = [point for point in learning_curve.read(tx) if point.phase == state.phase]
-    spent = np.array([point.spent for point in points])
-    by_question = np.array([point.estimates for point in points]).T
-    if all(has_plateaued(spent, estimate, len(state.encoded)) for estimate in by_question):
-        project_row.change(tx, stopped="settled")

@@ -18,6 +18,7 @@ from crewlabel.worker.machine_outputs import machines_of
 from crewlabel.worker.pool_rows import PoolRows
 from crewlabel.worker.publishing import publish
 from crewlabel.worker.state import State, read_state
+from crewlabel.worker.stopping import stop_if_settled
 
 _LARGE = 20_000  # items from which the strategies take too long to build for every few new vectors
 _GROWTH = 1.25  # the factor by which a large pool's vectors must grow before the strategies are built again
@@ -56,12 +57,14 @@ class Refitter:
         self._grew_at = 0.0
 
     def refit(self, *, every_vector: bool = False) -> Fitted:
-        """Fit the project as it is now, and publish the snapshot.
+        """Fit the project as it is now, publish the snapshot, and stop the work if more votes no longer help.
 
         While a large pool is being encoded, new vectors are taken in only now and then, unless `every_vector`.
         """
         fitted = self.fit(every_vector=every_vector)
-        publish(self._project, fitted)
+        if publish(self._project, fitted):
+            machines = machines_of(self._project, fitted.state)
+            stop_if_settled(self._project, fitted, lambda job: self._fitter.fit(job, machines))
         return fitted
 
     def fit(self, *, every_vector: bool = False) -> Fitted:
