@@ -100,7 +100,7 @@ def test_a_removed_item_is_neither_asked_nor_delivered_and_can_come_back(make_pr
         ({"target": "x%"}, "such as 0.9 or 90%"),
         ({"price": "nan"}, "above 0"),
         ({"money": "10"}, "needs a price"),
-        ({"floor": "11"}, "above the cap"),
+        ({"floor": "31"}, "above the cap"),
         ({"completion-url": "javascript:alert(1)"}, "starts with https://"),
         ({"instructions": "a\0b"}, "ordinary text"),
     ],

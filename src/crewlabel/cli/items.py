@@ -72,7 +72,7 @@ def init(
         str | None, Option(help="pooled, random, cal, or a baseline of the paper.", show_default="pooled")
     ] = None,
     budget: Annotated[int | None, Option(help="The most votes to spend.")] = None,
-    cap: Annotated[int | None, Option(help="The most votes on one item.", show_default="10, or cal's overlap")] = None,
+    cap: Annotated[int | None, Option(help="The most votes on one item.", show_default="30, or cal's overlap")] = None,
     database: Annotated[str | None, Option(help="An empty PostgreSQL database's URL, instead of SQLite.")] = None,
     store: StoreAddress = None,
     encode: Encode = True,

@@ -162,7 +162,7 @@ class Pooled(Strategy):
     If the features have no columns, the votes alone decide.
     """
 
-    cap = 10
+    cap = 30  # a hard question may need over 20 votes per item, so the stopping rule should end the work, and not this
     keeps_state = False
     uses_machines = True
     _fit_type = PooledFit

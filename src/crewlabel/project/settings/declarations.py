@@ -88,7 +88,7 @@ class Settings:
     floor: Count | None = _setting(
         None, _BUDGET, "Fewest votes per item", "Items below this floor are asked first.", "votes"
     )
-    cap: Count = _setting(10, _BUDGET, "Most votes per item", "No item is asked more often than this cap.", "votes")
+    cap: Count = _setting(30, _BUDGET, "Most votes per item", "No item is asked more often than this cap.", "votes")
     auto_stop: Switch = _setting("on", _BUDGET, "Stop by itself", "Stops the work when more votes no longer help.")
     careless: Careless = _setting(
         "pause", _CARELESS, "When someone answers carelessly", "Votes of those who are paused are set aside."
