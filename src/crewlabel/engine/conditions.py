@@ -55,12 +55,20 @@ def with_implied_decisions(
     return found
 
 
-def ruled_out(question: Question, earlier: Question, votes: Answers, decided: Decisions, n_items: int) -> Mask:
-    """Return a mask of the items whose earlier answers fail the condition: the owner's label, or else all `votes`."""
-    failing = _failing(question, earlier, votes)
-    mask = np.zeros(n_items, dtype=bool)
-    mask[np.setdiff1d(failing.item, votes.item[~np.isin(pairs(votes), pairs(failing))])] = True
-    for item, decision in decided.items():
+def ruled_out(
+    questions: Sequence[Question], number: int, votes: Sequence[Answers], decided: Sequence[Decisions], n_items: int
+) -> Mask:
+    """Return a mask of the items on which a question is not asked, going by people's answers to the earlier one.
+
+    The owner's label decides. Without one, all votes must fail the condition, or the earlier question is ruled out too.
+    """
+    question = questions[number]
+    if question.earlier is None:
+        return np.zeros(n_items, dtype=bool)
+    earlier, cast = questions[question.earlier], votes[question.earlier]
+    mask, failing = ruled_out(questions, question.earlier, votes, decided, n_items), _failing(question, earlier, cast)
+    mask[np.setdiff1d(failing.item, cast.item[~np.isin(pairs(cast), pairs(failing))])] = True
+    for item, decision in decided[question.earlier].items():
         mask[item] = question.is_ruled_out(earlier, decision.ids)
     return mask
 

@@ -87,11 +87,8 @@ class Job:
         return other
 
     def ruled_out(self, number: int) -> Mask:
-        """Return a mask of the encoded items on which people's earlier answers all fail this question's condition."""
-        question = self.questions[number]
-        assert question.earlier is not None
-        earlier = self.questions[question.earlier], self.votes[question.earlier], self.decided[question.earlier]
-        return ruled_out(question, *earlier, len(self.pool))[self.pool.encoded]
+        """Return a mask of the encoded items on which people's earlier answers rule this question out."""
+        return ruled_out(self.questions, number, self.votes, self.decided, len(self.pool))[self.pool.encoded]
 
     def votes_cast(self, number: int) -> Ints:
         """Return for each item how many labelers who are not paused have answered this very question on it."""
