@@ -5,6 +5,7 @@ from typing import Protocol
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import Classifier
+from crewlabel.models.disputes import Dispute
 from crewlabel.models.machines.findings import MachineFindings
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.machines.prior import MachinePrior
@@ -35,6 +36,11 @@ class Fit(Protocol):
     def leeway(self) -> Leeway:
         """How far the accuracy depends on how the owner's labels were chosen, where that is not known."""
         return NO_LEEWAY
+
+    @property
+    def machine_dispute(self) -> Dispute | None:
+        """The items on which the owner's machines and the crowd disagree in a pattern that votes do not settle."""
+        return None
 
     def classifier(self) -> Classifier:
         """Return the classifier for new items."""

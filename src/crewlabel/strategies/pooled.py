@@ -1,7 +1,7 @@
 """`pooled`, which asks where a vote gains most, and `random`, the same model without that choice."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from crewlabel.errors import InputError
 from crewlabel.models.arrays import Floats, Ints, Mask, Rows
 from crewlabel.models.classifiers import BasisClassifier
+from crewlabel.models.disputes import Dispute
 from crewlabel.models.machines.findings import MachineFindings, findings_on
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.machines.prior import MachinePrior
@@ -53,6 +54,10 @@ class PooledFit(Fit):
     def leeway(self) -> Leeway:
         return self.final.leeway
 
+    @property
+    def machine_dispute(self) -> Dispute | None:
+        return self.final.dispute
+
     def classifier(self) -> BasisClassifier:
         if self.basis is None or self.model.regression is None:
             raise InputError("A model of votes alone cannot label new items. Give the items' features.")
@@ -92,19 +97,8 @@ class PooledFit(Fit):
     @cached_property
     def final(self) -> FinalProbabilities:
         """The probabilities to deliver."""
-        evidence = (self.votes, self.gold, self.n_labelers, self.machines)
-        final = final_probabilities(self.model, *evidence, has_features=self.basis is not None)
-        if self.machines is None:
-            return final
-        # Machines take a class that they never name for another, and would outweigh the first votes for it.
-        only_people_name = np.intersect1d(
-            np.flatnonzero(self.machines.unnamed()), [*self.votes.label, *self.gold.label]
-        )
-        if not len(only_people_name):
-            return final
-        without = self._without_machines.final.calibrated
-        is_theirs = np.isin(without.argmax(axis=1), only_people_name)[:, None]
-        return replace(final, calibrated=np.where(is_theirs, without, final.calibrated))
+        evidence = (self.votes, self.gold, self.n_labelers, self.machines, lambda: self._without_machines.model)
+        return final_probabilities(self.model, *evidence, has_features=self.basis is not None)
 
     @cached_property
     def _without_machines(self) -> "PooledFit":

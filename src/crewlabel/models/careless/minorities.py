@@ -5,47 +5,18 @@ its own departs on the same items, and toward the same class. Votes cannot say w
 labels on a few of those items can.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints, Mask
-from crewlabel.models.votes import Gold, Votes
+from crewlabel.models.disputes import FEWEST_DISPUTED, LEAST_SHARE_DISPUTED, Dispute
+from crewlabel.models.votes import Votes
 
 _LEAST_CORRELATION = 0.25  # of a labeler's departures with others'; that of somebody who ignores the items is 0
 _LEAST_Z = 3.0  # standard errors, so that chance rarely excuses a careless labeler
 FEWEST_VOTES = 10  # with fewer, nobody can reach that z
 _FEWEST_IN_MINORITY = 2  # labelers: one alone has nobody to agree with
 _LEAST_SHARE_OF_CROWD = 0.1  # of the votes; a smaller minority is not worth the owner's time
-_FEWEST_DISPUTED, _LEAST_SHARE_DISPUTED = 5, 0.03  # of the items on which both sides have voted
 _LEAST_DISSENT, _TIMES_USUAL_DISSENT = 0.12, 1.5  # the share of a dissenter's votes that go against the labels
-_ITEMS_TO_SETTLE = 10  # few enough to ask of the owner, and enough to outweigh `_WEIGHT_OF_FIT`
-_WEIGHT_OF_FIT = 3.0  # on a disputed item, in labels of the owner's
-
-
-@dataclass(frozen=True)
-class Dispute:
-    """A minority of labelers, and the items on which it outright contradicts the rest."""
-
-    labelers: Ints
-    items: Ints  # the clearest first
-    minority_labels: Ints  # per item
-    majority_labels: Ints
-
-    def to_settle(self, gold: Gold) -> Ints:
-        """Return the few items that the owner should label, which are none once they have labelled enough."""
-        is_decided = np.isin(self.items, gold.item)
-        return self.items[~is_decided][: max(_ITEMS_TO_SETTLE - is_decided.sum(), 0)]
-
-    def settled(self, chances: Floats, gold: Gold) -> Floats:
-        """Return the pool's probabilities, with the disputed items drawn to the side that the owner's labels take."""
-        _, here, there = np.intersect1d(self.items, gold.item, return_indices=True)
-        weight = _WEIGHT_OF_FIT / (_WEIGHT_OF_FIT + len(here))
-        result = chances.copy()
-        result[self.items] *= weight
-        for side in (self.minority_labels, self.majority_labels):
-            result[self.items, side] += (side[here] == gold.label[there]).sum() / (_WEIGHT_OF_FIT + len(here))
-        return np.asarray(result / result.sum(axis=1, keepdims=True))
 
 
 def departs_with_others(votes: Votes, labels: Ints, doubted: Mask, n_labelers: int, n_classes: int) -> Mask:
@@ -116,7 +87,7 @@ def find_dispute(votes: Votes, n_labelers: int, n_classes: int) -> Dispute | Non
     )
     clarity = np.minimum(one.max(axis=1), other.max(axis=1))
     disputed = np.flatnonzero((one.argmax(axis=1) != other.argmax(axis=1)) & (clarity > 0.5))
-    if len(disputed) < max(_FEWEST_DISPUTED, _LEAST_SHARE_DISPUTED * len(rows)):
+    if len(disputed) < max(FEWEST_DISPUTED, LEAST_SHARE_DISPUTED * len(rows)):
         return None
     disputed = disputed[np.argsort(-clarity[disputed], kind="stable")]
     return Dispute(np.flatnonzero(minority), rows[disputed], one[disputed].argmax(1), other[disputed].argmax(1))

@@ -23,8 +23,6 @@ _SELF_TRAINING_ROUNDS = 2  # in which the smoothed version learns from its own a
 _MOST_CONFUSED_CLASSES = 100  # with more, each has too few votes to show its confusions
 _CONFUSION_SCALE = 0.3  # small, or a few doubtful items of one class would reverse its sure ones
 _ANSWERS_PER_CLASS = 5  # from which it means something that a class is never named
-_POWER_OF_MACHINES = 4.0  # of their probabilities, beside a crowd that is known to share mistakes
-_AGREEMENT = (0.5, 0.7)  # with the crowd on a class, between which the machines' weight on it goes from none to full
 
 _Version = tuple[Floats, float]  # scores of shape (items, classes), and their weight before any vote
 
@@ -79,26 +77,16 @@ class MachinePrior:
         """Return the pool's probabilities from the machines alone, as they are weighed before any vote."""
         return np.asarray(np.maximum(self.mean(self.weights) + 1 / self.versions.shape[2], 0))
 
-    def opinions_of(self, labels: Ints) -> list[Floats]:
-        """Return the machines' probability for each item's label: as they gave it, and as prepared before any vote."""
-        scores = self.versions[:, np.arange(len(labels)), labels]
-        as_given = (np.diff(self.machine, prepend=-1) > 0) * np.bincount(self.machine, self.weights)[self.machine]
-        return [weights @ scores + 1 / self.versions.shape[2] for weights in (as_given, self.weights)]
+    def of_owner(self) -> list[int]:
+        """Return the places of the machines that the owner has added, and that answer some item."""
+        return [number for number, output in enumerate(self.outputs) if len(output.rows) and not output.is_fallback]
 
-    def labels_with_more_weight(self, chances: Floats, sharing: float) -> Ints:
-        """Return each item's label from a fit's probabilities, multiplied once more by the machines'.
-
-        A fit learns a crowd's bias as if it were the truth, and machines do not share that bias. `sharing` is the
-        chance that the crowd shares mistakes. Machines count only on the classes where they mostly agree with it.
-        """
-        own = self.probabilities()
-        labels, answers = chances.argmax(axis=1), own.argmax(axis=1)
-
-        def agreement(classes: Ints) -> Floats:
-            return np.asarray(np.bincount(classes, labels == answers)[classes] / np.bincount(classes)[classes])
-
-        trust = np.interp(np.minimum(agreement(labels), agreement(answers)), _AGREEMENT, (0, 1))
-        return np.asarray((chances * (own + 0.1) ** (_POWER_OF_MACHINES * sharing * trust)[:, None]).argmax(axis=1))
+    def owners_answers(self) -> Ints:
+        """Return each item's label before any vote, or -1 where none of the owner's machines says anything."""
+        scores, is_answered = self.mean(self.weights), np.zeros(self.versions.shape[1], dtype=bool)
+        for number in self.of_owner():
+            is_answered[self.outputs[number].rows] = True
+        return np.where(is_answered & scores.any(axis=1), scores.argmax(axis=1), -1)
 
     def covered(self) -> Mask:
         """Return a mask of the items of which some machine says something."""

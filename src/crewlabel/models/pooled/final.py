@@ -5,20 +5,20 @@ The model takes all mistakes as independent, which makes it too sure on real cro
 these steps were chosen on the crowds of `benchmarks/crowds.py`.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from crewlabel.models.arrays import Floats
 from crewlabel.models.careless.minorities import find_dispute
-from crewlabel.models.machines.calibration import chance_of_error
+from crewlabel.models.disputes import Dispute
 from crewlabel.models.machines.prior import MachinePrior
+from crewlabel.models.machines.standing import MANY_VOTES, standing_of
 from crewlabel.models.pooled.calibration import calibrate, with_votes_respected
 from crewlabel.models.pooled.correction import FirstStage, corrected
 from crewlabel.models.pooled.model import PooledModel, never_certain
-from crewlabel.models.pooled.shared_mistakes import (
-    with_labels_most_probable,
-)
+from crewlabel.models.pooled.shared_mistakes import with_labels_most_probable
 from crewlabel.models.stats.estimates import NO_LEEWAY, Leeway, effective_sample_size
 from crewlabel.models.votes import Choice, Gold, Votes
 
@@ -33,6 +33,7 @@ class FinalProbabilities:
     right: Floats  # each vote's chance to be right, without the shared mistakes, which are not any one labeler's
     sample_size: float  # how many random labels the owner's are worth, for the width of an estimate's range
     leeway: Leeway = NO_LEEWAY
+    dispute: Dispute | None = None  # between the machines and the crowd
 
 
 def final_probabilities(
@@ -40,17 +41,39 @@ def final_probabilities(
     votes: Votes,
     gold: Gold,
     n_labelers: int,
-    machines: MachinePrior | None = None,
+    machines: MachinePrior | None,
+    without_machines: Callable[[], PooledModel],
     *,
-    has_features: bool = True,
+    has_features: bool,
 ) -> FinalProbabilities:
-    """Return the probabilities to deliver for a fitted model, from the votes and gold that it was fitted to."""
-    calibrated, chances, independent, feature_logits, weights, sharing = calibrate(model, votes, gold, n_labelers)
-    if machines and len(votes):
-        calibrated = with_votes_respected(
-            with_labels_most_probable(calibrated, machines.labels_with_more_weight(calibrated, sharing)), votes
-        )
+    """Return the probabilities to deliver for a fitted model, from the votes and gold that it was fitted to.
 
+    `without_machines` fits the same evidence again, and is called only if some label needs that.
+    """
+    crowd = calibrate(model, votes, gold, n_labelers)
+    calibrated, chances, feature_logits, weights = (
+        crowd.probabilities,
+        crowd.unshared,
+        crowd.feature_logits,
+        crowd.reliability,
+    )
+    del crowd
+    with_machines = None
+    if machines:
+
+        def without() -> Floats:
+            return calibrate(without_machines(), votes, gold, n_labelers).probabilities
+
+        calibrated = _with_peoples_labels(calibrated, without, machines, votes, gold, has_features=has_features)
+    if (
+        machines
+        and machines.of_owner()
+        and len(votes)
+        and (standing := standing_of(machines, model, calibrated, votes))
+    ):
+        held = with_votes_respected(with_labels_most_probable(calibrated, standing.labels), votes)
+        calibrated = standing.dispute.settled(held, gold)
+        with_machines = standing.dispute if standing.is_pattern else None
     if len(gold) and (dispute := find_dispute(votes, n_labelers, chances.shape[1])):
         calibrated, chances = (dispute.settled(each, gold) for each in (calibrated, chances))
 
@@ -58,36 +81,46 @@ def final_probabilities(
     del chances
     sample = gold.where(~gold.chosen(Choice.PICKED))
     if not len(sample):
-        return FinalProbabilities(calibrated, right, 0.0)
+        return FinalProbabilities(calibrated, right, 0.0, dispute=with_machines)
     size = effective_sample_size(calibrated.max(axis=1), sample.item)
-    if machines and not has_features and len(sample) > len(votes):
-        as_sample = _with_machines_measured_error(calibrated.copy(), machines, votes, sample)
-        as_corrections = _if_corrections(as_sample, calibrated, sample)
-        return FinalProbabilities(as_sample, right, size, _leeway(as_sample, as_sample, as_corrections, gold))
     by_machines = machines.probabilities() if machines and len(votes) else None
-    first = FirstStage(calibrated, independent, feature_logits, votes, weights, model.coordinates, by_machines)
+    coordinates = model.coordinates if has_features else None
+    first = FirstStage(calibrated, feature_logits, votes, weights, coordinates, by_machines)
     as_sample = with_votes_respected(never_certain(corrected(first, sample)), votes)
     as_corrections = with_votes_respected(_if_corrections(as_sample, calibrated, sample), votes)
-    del first, calibrated, independent, feature_logits
+    del first, calibrated, feature_logits
     # Where the owner has not said which it is, a label changes only if it would either way, and is the less sure.
     delivered = with_labels_most_probable(as_sample.copy(), as_corrections.argmax(axis=1))
     # The labelers are judged by the corrected labels as far as the owner's labels outweigh the votes.
     is_open = ~np.isin(votes.item, gold.item)  # the others may have been sought out for being wrong
     right += size / (size + _LABELS_TO_OUTWEIGH_VOTES) * is_open * (as_corrections[votes.item, votes.label] - right)
-    return FinalProbabilities(delivered, right, size, _leeway(delivered, as_sample, as_corrections, gold))
+    return FinalProbabilities(
+        delivered, right, size, _leeway(delivered, as_sample, as_corrections, gold), with_machines
+    )
 
 
-def _with_machines_measured_error(chances: Floats, machines: MachinePrior, votes: Votes, gold: Gold) -> Floats:
-    """Return the probabilities, changed in place so that labels without votes have the machines' measured error."""
-    labels, n_classes = chances.argmax(axis=1), chances.shape[1]
-    is_theirs = machines.covered()
-    is_theirs[votes.item] = False
-    error = chance_of_error(labels, machines.opinions_of(labels), gold.where(is_theirs[gold.item]), n_classes)
-    rows = np.flatnonzero(is_theirs)
-    chances[rows, labels[rows]] = 0
-    chances *= np.where(is_theirs, error / chances.sum(axis=1), 1)[:, None]
-    chances[rows, labels[rows]] = 1 - error[rows]
-    return with_labels_most_probable(chances, labels)
+def _with_peoples_labels(
+    chances: Floats,
+    without: Callable[[], Floats],
+    machines: MachinePrior,
+    votes: Votes,
+    gold: Gold,
+    *,
+    has_features: bool,
+) -> Floats:
+    """Return the probabilities, with those of a fit `without` the machines where people know better.
+
+    That is on items with many votes, which a fit would explain away as the crowd's confusion. It is also in a class
+    that only people name, since machines take it for another. Only features can find that class's other items.
+    """
+    is_theirs = (np.bincount(votes.item, minlength=len(chances)) >= MANY_VOTES) & bool(machines.of_owner())
+    only_people_name = np.intersect1d(np.flatnonzero(machines.unnamed()), np.union1d(votes.label, gold.label))
+    if not (is_theirs.any() or len(only_people_name)):
+        return chances
+    own = without()
+    is_known = has_features | np.isin(np.arange(len(chances)), votes.item)
+    is_theirs |= is_known & np.isin(own.argmax(axis=1), only_people_name)
+    return np.where(is_theirs[:, None], own, chances)
 
 
 def shifted_by_update(delivered: Floats, before: Floats, after: Floats, local: Votes, votes: Votes) -> Floats:

@@ -1,0 +1,59 @@
+"""Where the machines' answers stand against the crowd's, until the owner has said who is right.
+
+A fit learns a crowd's bias as if it were the truth. A crowd that is biased and one that corrects a biased machine cast
+the same votes: on the disputed items, about two in three side with the other people. Only a crowd that agrees with
+itself clearly more than that has shown the machines to be wrong.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.disputes import FEWEST_DISPUTED, LEAST_SHARE_DISPUTED, MOST_LOG_ODDS, Dispute
+from crewlabel.models.machines.prior import MachinePrior
+from crewlabel.models.pooled.model import PooledModel
+from crewlabel.models.votes import Votes
+
+MANY_VOTES = 5  # on one item, from which machines have no say in its label
+_CLEAR_SIDING, _Z = 0.75, 1.64  # a share of the votes on disputed items, and the standard errors to exceed it by
+_CLEAR_LEAN = 0.5  # the log odds from which the votes on similar items speak against a machine
+
+
+class Standing(NamedTuple):
+    """A `dispute` between the machines and the crowd, and the `labels` of the pool until it is settled."""
+
+    dispute: Dispute
+    labels: Ints
+    is_pattern: bool  # whether so many votes are in it that the owner should be asked
+
+
+def standing_of(machines: MachinePrior, model: PooledModel, chances: Floats, votes: Votes) -> Standing | None:
+    """Return where the owner's machines differ from the labels of `chances`, or None if the crowd has proved right.
+
+    `chances` must not have the owner's labels imposed, or each would take its item out of the dispute.
+    """
+    answers, labels = machines.owners_answers(), chances.argmax(axis=1)
+    is_named = np.isin(np.arange(chances.shape[1]), answers)  # of any other class, only people know
+    theirs, others = answers[votes.item], model.weighing.held_out().argmax(axis=0)
+    is_contested = (theirs >= 0) & (theirs != others) & is_named[others]
+    for_people, for_machines = (int((is_contested & (votes.label == side)).sum()) for side in (others, theirs))
+    n_sided = for_people + for_machines
+    if for_people - _CLEAR_SIDING * n_sided > _Z * np.sqrt(n_sided * _CLEAR_SIDING * (1 - _CLEAR_SIDING)):
+        return None
+
+    # In an order that no refit changes, and at random, so that the first few stand for all.
+    order = np.random.default_rng(0).permutation(len(labels))
+    items = order[((answers >= 0) & (answers != labels) & is_named[labels])[order]]
+    n_votes = np.bincount(votes.item, minlength=len(labels))
+    lead = np.bincount(votes.item, 1.0 * (votes.label == labels[votes.item]) - (votes.label == theirs), len(labels))
+
+    def is_below(log_odds: float, by: Floats) -> Mask:
+        return np.asarray(by[items, labels[items]] < np.exp(log_odds) * by[items, answers[items]])
+
+    is_close = is_below(MOST_LOG_ODDS, chances) & is_below(_CLEAR_LEAN, model.held_out())
+    held = items[is_close & (lead[items] <= 1) & (n_votes[items] < MANY_VOTES)]
+    dispute = Dispute(np.zeros(0, np.intp), items, answers[items], labels[items])
+    labels[held] = answers[held]
+    is_large = len(items) >= LEAST_SHARE_DISPUTED * (answers >= 0).sum()
+    return Standing(dispute, labels, bool(is_large and (lead[items] > 0).sum() >= FEWEST_DISPUTED))
