@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support.crowds import split_crowd
+from support.crowds import crowd_beside_machine, split_crowd
+
+from crewlabel.project.next_step import next_step
 
 
 def test_the_status_has_the_range_and_the_split_until_it_is_settled(create):
@@ -18,6 +20,22 @@ def test_the_status_has_the_range_and_the_split_until_it_is_settled(create):
 
     project.decide({item: truth[int(item)] for item in question.split.items})
     assert (project.labels()["label"].astype(int) == truth).mean() > 0.9
+    assert project.status().questions[0].split is None
+
+
+def test_a_dispute_with_a_machine_is_the_next_step_and_leads_the_queue(create):
+    votes, predictions, truth = crowd_beside_machine(machine_is_right=True)
+    project = create(predictions[["item"]], [0, 1, 2], None)
+    project.add_machine("gpt", predictions)
+    project.import_votes(votes)
+    project.refit()
+    split = project.status().questions[0].split
+    assert str(split).startswith("The crowd and a machine disagree. The votes lead to other labels than 'gpt' on 50")
+    assert next_step(project.status()).action == "Label 10 disputed items"
+    assert set(project.owner_queue(10, goal="mend")) == set(split.items)
+
+    project.decide({item: truth[int(item)] for item in split.items})
+    assert (project.labels()["label"].astype(int) == truth).all()
     assert project.status().questions[0].split is None
 
 

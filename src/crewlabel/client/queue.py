@@ -1,7 +1,7 @@
 """The methods of `Project` for the owner's own labels, their queue and audits."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -33,10 +33,13 @@ class QueueMethods(ProjectBase):
         """
         self.call(Decide, answers=answers_by_item(labels, question), picked=picked, sampled=sampled)
 
-    def owner_queue(self, count: int = 20) -> list[str]:
-        """Return up to `count` items for you to `decide`, or none once the targets are certified."""
-        found = self.call(queue.TakeFromQueue, count=count)
-        if not (found.items or found.certified):
+    def owner_queue(self, count: int = 20, goal: Literal["target", "mend"] = "target") -> list[str]:
+        """Return up to `count` items for you to `decide`, or none once the targets are certified.
+
+        The goal `mend` needs no target. It goes by the last refit: disputed items first, and then the least sure.
+        """
+        found = self.call(queue.TakeFromQueue, count=count, goal=goal)
+        if goal == "target" and not (found.items or found.certified):
             self._warn([TOO_MANY_UNCLEAR])
         return [item.name for item in found.items]
 

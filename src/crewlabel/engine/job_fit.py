@@ -80,9 +80,11 @@ class JobFit:
     def dispute(self, number: int) -> Split | None:
         """Return a question's first dispute that the owner has yet to settle, with labelers and items by number."""
         for own in self.assessment.by_question[number] if self.assessment else []:
-            if own.dispute and len(rows := own.dispute.to_settle(own.record.gold)):
-                items = self.job.pool.encoded[rows].tolist()
-                return Split(own.dispute.labelers.tolist(), len(own.dispute.items), items)
+            of_owner = [self.machines[place] for place in own.fit.machines.of_owner()] if own.fit.machines else []
+            for dispute, machines in ((own.dispute, []), (own.fit.machine_dispute, of_owner)):
+                if dispute and len(rows := dispute.to_settle(own.record.gold)):
+                    items = self.job.pool.encoded[rows].tolist()
+                    return Split(dispute.labelers.tolist(), len(dispute.items), items, machines)
         return None
 
     def probabilities(self, number: int) -> Floats:

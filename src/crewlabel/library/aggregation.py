@@ -31,8 +31,8 @@ class Aggregation:
     """The result of `aggregate`: the labels and labelers tables, and each item's probabilities by class.
 
     `caveat` says why the labelers cannot be tested against each other, or is None if they can. `split` is None unless
-    a minority consistently contradicts the rest. `probabilities`, `estimate` and `model()` are those of one question,
-    so with several, choose it with `for_question`.
+    a minority or a machine consistently contradicts the rest. `probabilities`, `estimate` and `model()` are those of
+    one question, so with several, choose it with `for_question`.
     """
 
     labels: pd.DataFrame

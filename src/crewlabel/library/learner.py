@@ -229,7 +229,7 @@ class Learner:
         return machines_table(reports_on(self._current()))
 
     def split(self, question: str | None = None) -> Split | None:
-        """Return the minority that contradicts the rest of the crowd, and the items that would settle it, or None."""
+        """Return the minority or machines that contradict the crowd, and the items that would settle it, or None."""
         return self._results().dispute(question)
 
     def labelers(self) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The engine's results under the names that the user of `Learner` or `aggregate` has given."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -62,11 +62,11 @@ class NamedResults:
         return Model(self.fit.classifier(number), list(own.classes), own.question, columns=self.columns)
 
     def dispute(self, question: str | None = None) -> Split | None:
-        """Return the first dispute in the crowd that the owner has yet to settle, or None."""
+        """Return the first dispute that the owner has yet to settle, or None."""
         if (found := next(filter(None, map(self.fit.dispute, self._numbers(question))), None)) is None:
             return None
         labelers = [self.labelers[number] for number in found.labelers]
-        return Split(labelers, found.disputed, [self.items[row] for row in found.items])
+        return replace(found, labelers=labelers, items=[self.items[row] for row in found.items])
 
     def labelers_table(self, status: Sequence[str]) -> pd.DataFrame:
         """Return the labelers table. A labeler's answers on one item are one vote."""

@@ -37,7 +37,7 @@ def attention(status: Status) -> list[str]:
     return [
         *(problem.message for problem in status.problems),
         *(f"{n:,} {words.replace(' ', 's ', n != 1)}" for words, n in counts.items() if n),
-        *(["The crowd is split"] if any(question.split for question in status.questions) else []),
+        *dict.fromkeys(question.split.heading for question in status.questions if question.split),
     ]
 
 
@@ -59,7 +59,10 @@ def _to_mend(status: Status) -> NextStep | None:
     if stopped := next((machine for machine in status.machines if machine.problem), None):
         return NextStep("See why", f"The machine {stopped.machine} has stopped.", "machines")
     if split := next((question.split for question in status.questions if question.split), None):
-        reason = "Some labelers agree with each other and contradict the rest. Only you can say who is right."
+        if not (split.labelers or split.machines):
+            reason = "More votes no longer help. Your own labels do, and they show how far to trust the crowd."
+            return NextStep(f"Label {counted(len(split.items), 'doubtful item')}", reason, "queue/answer", "mend")
+        reason = f"{split.heading}. Only you can say who is right."
         return NextStep(f"Label {counted(len(split.items), 'disputed item')}", reason, "queue/answer", "mend")
     return None
 

@@ -62,8 +62,8 @@ class QuestionStatus:
     """One question's classes, and what the newest snapshot says about its labels.
 
     `labels` counts the items per class, and `agreement` is Krippendorff's alpha. `estimate` adds a range to
-    `estimated_accuracy`, and figures per class. All are None before any vote or prediction. `split` is None unless a
-    minority of the labelers consistently contradicts the rest. `confusions` has the commonest first.
+    `estimated_accuracy`, and figures per class. All are None before any vote or prediction. `split` is None unless
+    something needs the owner's labels, since votes cannot settle it. `confusions` has the commonest first.
     """
 
     question: str
@@ -134,8 +134,10 @@ def read_status(project: ProjectStorage, *, quick: bool = False) -> Status:
         summary = snapshot.summary if snapshot else {}
         audits = audits_so_far(tx)
         ready = project.vectors.ready(items.count(tx))
-        asked = [_question(tx, question, summary, crowd) for question in questions.read(tx)]
         stopped = stop_reason(tx)
+        # Toward a target, the queue starts with the doubtful items anyway.
+        ask_owner = stopped == "settled" and not (settings.target or settings.targets)
+        asked = [_question(tx, question, summary, crowd, with_doubts=ask_owner) for question in questions.read(tx)]
         ahead = None
         if not stopped:
             ahead = forecast(settings, learning_curve.read(tx), spent, summary.get("below_floor", 0), now)
@@ -184,7 +186,7 @@ def _target(settings: Settings, audits: list[Audit], asked: list[QuestionStatus]
 
 
 def _question(
-    tx: Transaction, question: Question, summary: dict[str, Any], crowd: list[people.Labeler]
+    tx: Transaction, question: Question, summary: dict[str, Any], crowd: list[people.Labeler], *, with_doubts: bool
 ) -> QuestionStatus:
     known = (
         summary["questions"][question.id] if summary.get("informed") and question.id < len(summary["questions"]) else {}
@@ -196,10 +198,12 @@ def _question(
     if stored := known.get("estimate"):
         by_class = {name: ClassEstimate(**own) for name, own in stored["classes"].items()}
         known = known | {"estimate": Estimate(**stored | {"classes": by_class})}
-    if split := known.get("split"):
+    known = dict(known)
+    doubts = known.pop("doubts", None)
+    if split := known.get("split") or (with_doubts and doubts):
         described = items.described(tx, split["items"])
         names = [crowd[number].name for number in split["labelers"]]
-        known = known | {"split": Split(names, split["disputed"], [described[each].name for each in split["items"]])}
+        known["split"] = Split(**split | {"labelers": names, "items": [described[own].name for own in split["items"]]})
     known = known | {"confusions": [Confusion(*own) for own in known.get("confusions", [])]}
     return QuestionStatus(question.name, list(question.classes), question.kind.multiple, question.kind.name, **known)
 

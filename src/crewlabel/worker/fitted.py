@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from crewlabel.engine.disputes import left_in_doubt
 from crewlabel.engine.job_fit import JobFit
 from crewlabel.engine.proof import delivered_labels
 from crewlabel.engine.question import Question
@@ -106,12 +107,14 @@ class Fitted:
     def _question_summary(self, question: Question) -> dict[str, Any]:
         labels, subproblems = self.results.labels[question.id], self.state.job.subproblems[question.id]
         found, dispute = self.fit.estimate(question.id, labels), self.fit.dispute(question.id)
+        doubts = left_in_doubt(labels, self.state.job.decided[question.id], _SURE)
         return {
             "labels": {name: own.items for name, own in found.classes.items()},
             "estimated_accuracy": found.accuracy,
             "estimate": asdict(found),
             "agreement": alpha(_overlapping(each.record.counted).tally(len(each.classes))[1] for each in subproblems),
             "split": dispute and asdict(dispute),
+            "doubts": doubts and asdict(doubts),
             "confusions": question.kind.confusions(labels.label, labels.items, subproblems[0])[:_MOST_CONFUSIONS],
         }
 

@@ -73,10 +73,6 @@ class MachinePrior:
         """Return the pool's scores under these weights, shape (items, classes)."""
         return np.tensordot(weights.astype(np.float32), self.versions, 1)
 
-    def probabilities(self) -> Floats:
-        """Return the pool's probabilities from the machines alone, as they are weighed before any vote."""
-        return np.asarray(np.maximum(self.mean(self.weights) + 1 / self.versions.shape[2], 0))
-
     def of_owner(self) -> list[int]:
         """Return the places of the machines that the owner has added, and that answer some item."""
         return [number for number, output in enumerate(self.outputs) if len(output.rows) and not output.is_fallback]

@@ -11,6 +11,7 @@ import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.disputes import FEWEST_DISPUTED, LEAST_SHARE_DISPUTED, MOST_LOG_ODDS, Dispute
+from crewlabel.models.machines.findings import FEWEST_CHECKED
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.pooled.model import PooledModel
 from crewlabel.models.votes import Votes
@@ -52,6 +53,7 @@ def standing_of(machines: MachinePrior, model: PooledModel, chances: Floats, vot
         return np.asarray(by[items, labels[items]] < np.exp(log_odds) * by[items, answers[items]])
 
     is_close = is_below(MOST_LOG_ODDS, chances) & is_below(_CLEAR_LEAN, model.held_out())
+    is_close |= (answers[model.weighing.rows] >= 0).sum() < FEWEST_CHECKED
     held = items[is_close & (lead[items] <= 1) & (n_votes[items] < MANY_VOTES)]
     dispute = Dispute(np.zeros(0, np.intp), items, answers[items], labels[items])
     labels[held] = answers[held]

@@ -1,8 +1,7 @@
 """Correcting a fit by the owner's labels, which count for too little in EM beside the crowd's many items.
 
-A logistic model predicts the owner's label from what is known without it: the fit, the features, the machines, and a
-ridge regression on who voted for what. It has one weight for each, so that a few labels change little unless they are
-clear.
+A logistic model predicts the owner's label from three inputs: the fit, the features, and a ridge regression of the
+fit's errors on the features and on who voted for what. Before any label, it returns the fit as it is.
 
 The likelihood is that of the label given the votes and features. So it does not matter if items were chosen for being
 doubtful. It would matter if they were chosen for being wrong, and such labels must be left out.
@@ -24,9 +23,9 @@ _MOST_LABELS = 1500  # more add little to so few parameters, and the ridge regre
 _MOST_CLASSES_AT_ONCE = 30  # in one pass over the pool, which bounds the memory
 _RIDGE = 3.0  # beside blocks of the kernel that are each scaled to a mean square of 1
 _SHARES_WEIGHT = 0.5  # of the votes' shares in the ridge regression's kernel, beside who voted for what
-# Each input's weight: its mean and deviation before any label, and its least value. A fit or a machine that is worse
-# than useless on the doubtful items is no reason to reverse its sure ones.
-_PRIORS = {"fit": (0.8, 0.4, 0.02), "ridge": (2, 2, 0), "features": (0, 0.3, -np.inf), "machines": (0, 1, 0)}
+# Each input's weight: its mean and deviation before any label, and its least value. A fit that is worse than useless on
+# the doubtful items is no reason to reverse its sure ones.
+_PRIORS = {"fit": (1, 0.3, 0.02), "ridge": (0, 3, 0), "features": (0, 0.3, -np.inf)}
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,6 @@ class FirstStage:
     votes: Votes
     reliability: Floats  # per vote
     coordinates: Rows | None  # the pool in the basis
-    machines: Floats | None  # the probabilities from machines alone
 
 
 def corrected(first: FirstStage, gold: Gold) -> Floats:
@@ -49,10 +47,7 @@ def corrected(first: FirstStage, gold: Gold) -> Floats:
     ridge = _ridge_scores(first, rows, labels)
 
     def design(part: Ints | slice) -> Floats:
-        inputs = [np.log(first.probabilities[part]), ridge[part], first.feature_logits[part]]
-        if first.machines is not None:
-            inputs.append(np.log(0.95 * first.machines[part] + 0.05 / n_classes))
-        return np.stack(inputs, axis=2)
+        return np.stack([np.log(first.probabilities[part]), ridge[part], first.feature_logits[part]], axis=2)
 
     weights = _weights(design(rows), labels)
     for part in blocks(n_items, n_classes * len(weights) * 3):
@@ -61,7 +56,7 @@ def corrected(first: FirstStage, gold: Gold) -> Floats:
 
 
 def _ridge_scores(first: FirstStage, rows: Ints, labels: Ints) -> Floats:
-    """Regress the owner's labels on the votes and features. The scores of their own items are leave-one-out."""
+    """Regress the fit's errors on the votes and features. The scores of the owner's items are leave-one-out."""
     votes, (n_items, n_classes) = first.votes, first.probabilities.shape
     shares = csr_array((first.reliability, (votes.item, votes.label)), (n_items, n_classes)).toarray() + 1 / n_classes
     shares /= shares.sum(axis=1, keepdims=True)
@@ -84,7 +79,7 @@ def _ridge_scores(first: FirstStage, rows: Ints, labels: Ints) -> Floats:
         kernel += factor * gram
         parts.append((block, own, mean, factor))
 
-    targets = np.eye(n_classes)[labels] - first.probabilities.mean(axis=0)
+    targets = np.eye(n_classes)[labels] - first.probabilities[rows]
     inverse = np.linalg.inv(kernel + _RIDGE * np.eye(len(rows)))
     dual = inverse @ targets
     scores = np.zeros((n_items, n_classes))
@@ -99,7 +94,7 @@ def _ridge_scores(first: FirstStage, rows: Ints, labels: Ints) -> Floats:
 
 def _weights(design: Floats, labels: Ints) -> Floats:
     """Return the inputs' most probable weights. `design` is (labels, classes, inputs)."""
-    mean, deviation, least = np.array(list(_PRIORS.values()))[: design.shape[2]].T
+    mean, deviation, least = np.array(list(_PRIORS.values())).T
     of_labels = design[np.arange(len(labels)), labels].sum(axis=0)
 
     def loss(weights: Floats) -> tuple[float, Floats]:

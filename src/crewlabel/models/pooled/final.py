@@ -83,9 +83,8 @@ def final_probabilities(
     if not len(sample):
         return FinalProbabilities(calibrated, right, 0.0, dispute=with_machines)
     size = effective_sample_size(calibrated.max(axis=1), sample.item)
-    by_machines = machines.probabilities() if machines and len(votes) else None
     coordinates = model.coordinates if has_features else None
-    first = FirstStage(calibrated, feature_logits, votes, weights, coordinates, by_machines)
+    first = FirstStage(calibrated, feature_logits, votes, weights, coordinates)
     as_sample = with_votes_respected(never_certain(corrected(first, sample)), votes)
     as_corrections = with_votes_respected(_if_corrections(as_sample, calibrated, sample), votes)
     del first, calibrated, feature_logits

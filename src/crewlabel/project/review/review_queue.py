@@ -35,7 +35,7 @@ def count_unreviewed(project: ProjectStorage) -> Unreviewed:
 
 
 def likely_mistakes(tx: Transaction, found: Sequence[Labels]) -> Ints:
-    """Return the items to review, with those first that would settle a split in the crowd, and then the least sure."""
+    """Return the items to review, with those first that would settle a dispute, and then the least sure."""
     numbers = found[0].items
     waiting = _reviewable(tx, found) & ~np.isin(numbers, reviewing.postponed(tx))
     all_right = np.prod([labels.chance_right[waiting] for labels in found], axis=0)
