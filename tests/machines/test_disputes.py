@@ -42,7 +42,7 @@ def test_ten_labels_of_the_owners_settle_a_dispute_either_way(machine_is_right):
 
 
 def test_labels_that_the_owner_picked_settle_nothing():
-    votes, predictions, truth = crowd_beside_machine(machine_is_right=False)
+    votes, predictions, truth = crowd_beside_machine(machine_is_right=True)
     asked = aggregate(votes, predictions=predictions).split.items
     split = aggregate(votes, predictions=predictions, trusted=trusted(truth, asked), picked=True).split
     assert len(set(split.items) - set(asked)) == 10

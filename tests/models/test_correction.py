@@ -18,7 +18,7 @@ def corrected_by(truth, count):
 def test_one_label_changes_little_and_many_set_the_confidence():
     truth = VOTES.label ^ (np.random.default_rng(0).random(600) < 0.35)
     assert np.abs(corrected_by(truth, 1) - FITTED).max() < 0.05
-    assert abs(corrected_by(truth, 300).max(axis=1).mean() - 0.65) < 0.04
+    assert abs(corrected_by(truth, 300).max(axis=1).mean() - (truth == VOTES.label)[:300].mean()) < 0.03
 
 
 def test_the_owners_labels_find_the_labeler_whom_the_fit_wrongly_believes():

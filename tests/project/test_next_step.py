@@ -11,7 +11,7 @@ def test_once_votes_no_longer_help_the_owner_is_asked_about_the_least_sure_items
     truth = np.arange(120) % 2
     answers = np.tile(truth[:, None], 4)
     answers[:20] = np.random.default_rng(0).permuted(np.tile([0, 0, 1, 1], (20, 1)), axis=1)
-    with Project.create(tmp_path / "job", pd.DataFrame({"item": range(120)}), [0, 1]) as project:
+    with Project.create(tmp_path / "job", pd.DataFrame({"item": range(120)}), [0, 1], on_warning=print) as project:
         project.import_votes(votes_of(answers))
         project.refit()
         assert project.status().questions[0].split is None

@@ -12,11 +12,11 @@ import numpy as np
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.disputes import FEWEST_DISPUTED, LEAST_SHARE_DISPUTED, MOST_LOG_ODDS, Dispute
 from crewlabel.models.machines.findings import FEWEST_CHECKED
+from crewlabel.models.machines.giving_way import MANY_VOTES
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.pooled.model import PooledModel
-from crewlabel.models.votes import Votes
+from crewlabel.models.votes import Gold, Votes
 
-MANY_VOTES = 5  # on one item, from which machines have no say in its label
 _CLEAR_SIDING, _Z = 0.75, 1.64  # a share of the votes on disputed items, and the standard errors to exceed it by
 _CLEAR_LEAN = 0.5  # the log odds from which the votes on similar items speak against a machine
 
@@ -29,11 +29,15 @@ class Standing(NamedTuple):
     is_pattern: bool  # whether so many votes are in it that the owner should be asked
 
 
-def standing_of(machines: MachinePrior, model: PooledModel, chances: Floats, votes: Votes) -> Standing | None:
-    """Return where the owner's machines differ from the labels of `chances`, or None if the crowd has proved right.
+def standing_of(
+    machines: MachinePrior, model: PooledModel, chances: Floats, votes: Votes, gold: Gold
+) -> Standing | None:
+    """Return where the owner's machines differ from the labels of `chances`, which lack the owner's own.
 
-    `chances` must not have the owner's labels imposed, or each would take its item out of the dispute.
+    Return None without such machines, without votes, and once the crowd has proved right.
     """
+    if not (len(votes) and machines.of_owner()):
+        return None
     answers, labels = machines.owners_answers(), chances.argmax(axis=1)
     is_named = np.isin(np.arange(chances.shape[1]), answers)  # of any other class, only people know
     theirs, others = answers[votes.item], model.weighing.held_out().argmax(axis=0)
@@ -43,9 +47,13 @@ def standing_of(machines: MachinePrior, model: PooledModel, chances: Floats, vot
     if for_people - _CLEAR_SIDING * n_sided > _Z * np.sqrt(n_sided * _CLEAR_SIDING * (1 - _CLEAR_SIDING)):
         return None
 
+    # The owner's labels may bring the fit round to the machines. Their items stay disputed if a vote says otherwise.
+    crowds = labels.copy()
+    stays = (votes.label != theirs) & (labels[votes.item] == theirs) & np.isin(votes.item, gold.item)
+    crowds[votes.item[stays]] = votes.label[stays]
     # In an order that no refit changes, and at random, so that the first few stand for all.
     order = np.random.default_rng(0).permutation(len(labels))
-    items = order[((answers >= 0) & (answers != labels) & is_named[labels])[order]]
+    items = order[((answers >= 0) & (answers != crowds) & is_named[crowds])[order]]
     n_votes = np.bincount(votes.item, minlength=len(labels))
     lead = np.bincount(votes.item, 1.0 * (votes.label == labels[votes.item]) - (votes.label == theirs), len(labels))
 
@@ -55,7 +63,7 @@ def standing_of(machines: MachinePrior, model: PooledModel, chances: Floats, vot
     is_close = is_below(MOST_LOG_ODDS, chances) & is_below(_CLEAR_LEAN, model.held_out())
     is_close |= (answers[model.weighing.rows] >= 0).sum() < FEWEST_CHECKED
     held = items[is_close & (lead[items] <= 1) & (n_votes[items] < MANY_VOTES)]
-    dispute = Dispute(np.zeros(0, np.intp), items, answers[items], labels[items])
+    dispute = Dispute(np.zeros(0, np.intp), items, answers[items], crowds[items])
     labels[held] = answers[held]
     is_large = len(items) >= LEAST_SHARE_DISPUTED * (answers >= 0).sum()
     return Standing(dispute, labels, bool(is_large and (lead[items] > 0).sum() >= FEWEST_DISPUTED))

@@ -1,4 +1,4 @@
-"""The probabilities that are delivered: the pooled model's, averaged with a second model, calibrated and corrected.
+"""The probabilities that are delivered: the pooled model's, calibrated, and corrected for machines and by the owner.
 
 Items are chosen and labelers are tested by the pooled model itself. Only labels and estimates go through these steps.
 The model takes all mistakes as independent, which makes it too sure on real crowds. The constants of the model and of
@@ -13,8 +13,9 @@ import numpy as np
 from crewlabel.models.arrays import Floats
 from crewlabel.models.careless.minorities import find_dispute
 from crewlabel.models.disputes import Dispute
+from crewlabel.models.machines.giving_way import with_peoples_labels
 from crewlabel.models.machines.prior import MachinePrior
-from crewlabel.models.machines.standing import MANY_VOTES, standing_of
+from crewlabel.models.machines.standing import standing_of
 from crewlabel.models.pooled.calibration import calibrate, with_votes_respected
 from crewlabel.models.pooled.correction import FirstStage, corrected
 from crewlabel.models.pooled.model import PooledModel, never_certain
@@ -51,29 +52,19 @@ def final_probabilities(
     `without_machines` fits the same evidence again, and is called only if some label needs that.
     """
     crowd = calibrate(model, votes, gold, n_labelers)
-    calibrated, chances, feature_logits, weights = (
-        crowd.probabilities,
-        crowd.unshared,
-        crowd.feature_logits,
-        crowd.reliability,
-    )
+    calibrated, chances, with_machines = crowd.probabilities, crowd.unshared, None
+    feature_logits, weights = crowd.feature_logits, crowd.reliability
     del crowd
-    with_machines = None
     if machines:
 
         def without() -> Floats:
             return calibrate(without_machines(), votes, gold, n_labelers).probabilities
 
-        calibrated = _with_peoples_labels(calibrated, without, machines, votes, gold, has_features=has_features)
-    if (
-        machines
-        and machines.of_owner()
-        and len(votes)
-        and (standing := standing_of(machines, model, calibrated, votes))
-    ):
-        held = with_votes_respected(with_labels_most_probable(calibrated, standing.labels), votes)
-        calibrated = standing.dispute.settled(held, gold)
-        with_machines = standing.dispute if standing.is_pattern else None
+        calibrated = with_peoples_labels(calibrated, without, machines, votes, gold, has_features=has_features)
+        if standing := standing_of(machines, model, calibrated, votes, gold):
+            held = with_votes_respected(with_labels_most_probable(calibrated, standing.labels), votes)
+            calibrated = standing.dispute.settled(held, gold)
+            with_machines = standing.dispute if standing.is_pattern else None
     if len(gold) and (dispute := find_dispute(votes, n_labelers, chances.shape[1])):
         calibrated, chances = (dispute.settled(each, gold) for each in (calibrated, chances))
 
@@ -93,33 +84,8 @@ def final_probabilities(
     # The labelers are judged by the corrected labels as far as the owner's labels outweigh the votes.
     is_open = ~np.isin(votes.item, gold.item)  # the others may have been sought out for being wrong
     right += size / (size + _LABELS_TO_OUTWEIGH_VOTES) * is_open * (as_corrections[votes.item, votes.label] - right)
-    return FinalProbabilities(
-        delivered, right, size, _leeway(delivered, as_sample, as_corrections, gold), with_machines
-    )
-
-
-def _with_peoples_labels(
-    chances: Floats,
-    without: Callable[[], Floats],
-    machines: MachinePrior,
-    votes: Votes,
-    gold: Gold,
-    *,
-    has_features: bool,
-) -> Floats:
-    """Return the probabilities, with those of a fit `without` the machines where people know better.
-
-    That is on items with many votes, which a fit would explain away as the crowd's confusion. It is also in a class
-    that only people name, since machines take it for another. Only features can find that class's other items.
-    """
-    is_theirs = (np.bincount(votes.item, minlength=len(chances)) >= MANY_VOTES) & bool(machines.of_owner())
-    only_people_name = np.intersect1d(np.flatnonzero(machines.unnamed()), np.union1d(votes.label, gold.label))
-    if not (is_theirs.any() or len(only_people_name)):
-        return chances
-    own = without()
-    is_known = has_features | np.isin(np.arange(len(chances)), votes.item)
-    is_theirs |= is_known & np.isin(own.argmax(axis=1), only_people_name)
-    return np.where(is_theirs[:, None], own, chances)
+    leeway = _leeway(delivered, as_sample, as_corrections, gold)
+    return FinalProbabilities(delivered, right, size, leeway, with_machines)
 
 
 def shifted_by_update(delivered: Floats, before: Floats, after: Floats, local: Votes, votes: Votes) -> Floats:
