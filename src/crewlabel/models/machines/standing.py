@@ -18,6 +18,7 @@ from crewlabel.models.pooled.model import PooledModel
 from crewlabel.models.votes import Gold, Votes
 
 _CLEAR_SIDING, _Z = 0.75, 1.64  # a share of the votes on disputed items, and the standard errors to exceed it by
+_MOST_BIAS = 0.25  # of the machines' items: a crowd's bias hardly explains a larger dispute
 _CLEAR_LEAN = 0.5  # the log odds from which the votes on similar items speak against a machine
 
 
@@ -64,6 +65,7 @@ def standing_of(
     is_close |= (answers[model.weighing.rows] >= 0).sum() < FEWEST_CHECKED
     held = items[is_close & (lead[items] <= 1) & (n_votes[items] < MANY_VOTES)]
     dispute = Dispute(np.zeros(0, np.intp), items, answers[items], crowds[items])
-    labels[held] = answers[held]
-    is_large = len(items) >= LEAST_SHARE_DISPUTED * (answers >= 0).sum()
-    return Standing(dispute, labels, bool(is_large and (lead[items] > 0).sum() >= FEWEST_DISPUTED))
+    share = len(items) / max((answers >= 0).sum(), 1)
+    if share <= _MOST_BIAS:
+        labels[held] = answers[held]
+    return Standing(dispute, labels, bool(share >= LEAST_SHARE_DISPUTED and (lead[items] > 0).sum() >= FEWEST_DISPUTED))
