@@ -13,17 +13,21 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from crewlabel.models.arrays import Floats, Ints
-from crewlabel.models.pooled.confusions import normalised
+from crewlabel.models.pooled.confusions import (
+    ATTENTIVE,
+    CROWD_PRIOR_STRENGTH,
+    HABIT_PRIOR_STRENGTH,
+    USUAL_SKILL,
+    normalised,
+)
 from crewlabel.models.votes import Votes
 
 _DIFFICULTY = 0.8  # d above: the share of the votes on an ambiguous item that follow a leaning and not the class
 _MOST_ROUNDS = 30  # bounds the time where EM converges slowly
 _CONVERGED = 1e-3  # mean change of an item's probabilities in a round
-# Each prior is a mean, and the number of observations that it is worth.
-_AMBIGUOUS, _AMBIGUOUS_STRENGTH = 0.2, 20.0  # the share of the items
-_SKILL, _SKILL_STRENGTH = 0.7, 3.0  # how often a labeler answers as the attentive crowd does, and not by habit
-_ATTENTIVE, _CROWD_STRENGTH = 0.85, 12.0  # the weight on the right class in the crowd's matrix
-_CONFUSION_STRENGTH, _LEANING_STRENGTH, _HABIT_STRENGTH, _SIZE_STRENGTH = 8.0, 3.0, 5.0, 3.0
+_AMBIGUOUS = 0.2  # the share of the items that is expected to be ambiguous
+_CONFUSION_STRENGTH = 8.0  # in votes: how closely a labeler's matrix follows what their skill and the crowd suggest
+_STRENGTH = 3.0  # the observations that every other prior is worth
 
 
 def fit_ambiguity(votes: Votes, logits: Floats, n_labelers: int) -> tuple[Floats, Floats]:
@@ -47,12 +51,10 @@ def fit_ambiguity(votes: Votes, logits: Floats, n_labelers: int) -> tuple[Floats
         if np.abs(classes - before).sum() <= 2 * _CONVERGED * n_items:
             break
         # M step
-        extra = _SIZE_STRENGTH * n_classes
+        extra = _STRENGTH * n_classes
         found, expected = classes.sum(axis=1) + extra, normalised(prior).sum(axis=1) * (1 + extra * n_classes / n_items)
         bias += np.log(found / expected)[:, None]
-        share = (float(posterior[n_classes:].sum()) + _AMBIGUOUS_STRENGTH * _AMBIGUOUS) / (
-            n_items + _AMBIGUOUS_STRENGTH
-        )
+        share = (float(posterior[n_classes:].sum()) + _STRENGTH * _AMBIGUOUS) / (n_items + _STRENGTH)
         labelers.learn(posterior)
     return classes.T, posterior[n_classes:].sum(axis=0)
 
@@ -71,16 +73,16 @@ class _Labelers:
         self._per_labeler = _summing_matrix(self._labeler, n_labelers)
         self._per_answer = _summing_matrix(self._answer, n_classes)
 
-        habits = counts.reshape(n_labelers, n_classes) + _HABIT_STRENGTH
+        habits = counts.reshape(n_labelers, n_classes) + HABIT_PRIOR_STRENGTH
         habits /= habits.sum(axis=1, keepdims=True)
         self._habit = habits[self._labeler, self._answer].astype(np.float32)
         self._relative_habits = habits / habits[np.unique(self._labeler)].mean(axis=0)
         self._answer_shares = self._per_answer @ self._counts / len(votes)
 
-        self._crowd_prior = (_ATTENTIVE * np.eye(n_classes) + (1 - _ATTENTIVE) / n_classes).astype(np.float32)
+        self._crowd_prior = (ATTENTIVE * np.eye(n_classes) + (1 - ATTENTIVE) / n_classes).astype(np.float32)
         self._crowd = self._crowd_prior
-        self._skill = np.full((len(cells), 1), _SKILL, dtype=np.float32)
-        self._clear = _SKILL * self._crowd[:, self._answer].T + (1 - _SKILL) / n_classes
+        self._skill = np.full((len(cells), 1), USUAL_SKILL, dtype=np.float32)
+        self._clear = USUAL_SKILL * self._crowd[:, self._answer].T + (1 - USUAL_SKILL) / n_classes
         self._ambiguous = (1 - _DIFFICULTY) * self._clear + _DIFFICULTY * self._habit[:, None]
 
     def evidence(self) -> Floats:
@@ -108,11 +110,10 @@ class _Labelers:
         credit *= counts
         credit /= expected
         own = (self._per_labeler @ credit.sum(axis=1))[self._labeler]
-        self._skill = ((own + _SKILL_STRENGTH * _SKILL) / (totals.sum(axis=1)[self._labeler] + _SKILL_STRENGTH))[
-            :, None
-        ]
+        skill = (own + _STRENGTH * USUAL_SKILL) / (totals.sum(axis=1)[self._labeler] + _STRENGTH)
+        self._skill = skill[:, None]
         crowd = self._per_answer @ credit
-        crowd = (crowd + crowd.T) / 2 + _CROWD_STRENGTH * self._crowd_prior  # symmetric, as in `ConfusionModel`
+        crowd = (crowd + crowd.T) / 2 + CROWD_PRIOR_STRENGTH * self._crowd_prior  # symmetric, as in `ConfusionModel`
         self._crowd = crowd / crowd.sum(axis=1, keepdims=True)
 
     def _leanings(self, counts: Floats) -> Floats:
@@ -124,7 +125,7 @@ class _Labelers:
         expected = crowd * self._relative_habits
         expected = expected[self._labeler, self._answer] / expected.sum(axis=1)[self._labeler]
         totals = (self._per_labeler @ counts)[self._labeler]
-        return np.asarray((counts + _LEANING_STRENGTH * expected) / (totals + _LEANING_STRENGTH), dtype=np.float32)
+        return np.asarray((counts + _STRENGTH * expected) / (totals + _STRENGTH), dtype=np.float32)
 
 
 def _summing_matrix(group: Ints, n_groups: int) -> csr_array:

@@ -1,4 +1,8 @@
-"""From the pooled model's probabilities to ones that allow for how real crowds err."""
+"""From the pooled model's probabilities to ones that allow for how real crowds err.
+
+There are three corrections: weak features count less, shared mistakes are allowed for, and votes are respected.
+`benchmarks/corrections.py` takes each out in turn.
+"""
 
 from typing import NamedTuple
 
@@ -6,87 +10,67 @@ import numpy as np
 from scipy.special import softmax
 
 from crewlabel.models.arrays import Floats, Ints
-from crewlabel.models.pooled.ambiguity import fit_ambiguity
+from crewlabel.models.pooled.confusions import explained
 from crewlabel.models.pooled.model import PooledModel, never_certain
 from crewlabel.models.pooled.shared_mistakes import (
     chance_of_sharing,
     reliability,
+    with_ambiguous_items,
     with_labels_most_probable,
     with_shared_mistakes,
 )
-from crewlabel.models.pooled.uncontested import with_uncontested_votes
-from crewlabel.models.pooled.weighing import Weighing
 from crewlabel.models.votes import Gold, Votes
 
-_VOTES_TO_SHOW_AMBIGUITY, _ITEMS_TO_LEARN_AMBIGUITY = 3, 30  # with fewer, a leaning looks like independent mistakes
-_MOST_AMBIGUITY_WEIGHT = 0.9  # below 1, so that the first model always counts
-_FEATURES_BESIDE_AMBIGUITY = 0.4  # their power there: what misleads people misleads features that learn from them
-_SURENESS, _TRUST = (0.6, 0.8), (0.55, 1.0)  # the power of features rises between these
-_ENOUGH_OVERLAP = 0.5  # the share of the votes that are on items with several
+_ENOUGH_EXPLAINED = 0.7  # the share of the classes' variance that features must explain to count in full
+_ENOUGH_OVERLAP = 0.5  # or else the share of the votes that must be on items with several
 
 
 class Calibrated(NamedTuple):
     """What the votes and features say of each item, without its own gold label. Shapes are (items, classes)."""
 
     probabilities: Floats
-    unshared: Floats  # the same without the mistakes that the crowd shares
-    independent: Floats  # the same if all mistakes are independent
+    unshared: Floats  # the same without the chance that the whole crowd is wrong
     feature_logits: Floats
     reliability: Floats  # per vote
-    sharing: float  # the chance that the crowd shares mistakes
 
 
 def calibrate(model: PooledModel, votes: Votes, gold: Gold, n_labelers: int) -> Calibrated:
     """Return the calibrated probabilities of a model, from the votes and gold that it was fitted to."""
-    weighing = model.weighing
+    weighing, rows = model.weighing, model.weighing.rows
     place = np.zeros(model.n_items, dtype=np.intp)
-    place[weighing.rows] = np.arange(len(weighing.rows))
+    place[rows] = np.arange(len(rows))
     local = Votes(place[votes.item], votes.labeler, votes.label)
-    sharing = chance_of_sharing(local, weighing.posterior(), n_labelers)
     feature_logits = model.logits()
     feature_logits -= weighing.bias
-    feature_logits[weighing.rows] = weighing.feature_logits()
+    feature_logits[rows] = weighing.feature_logits()
 
-    independent = softmax(feature_logits + weighing.bias, axis=1)
-    trust = _trust_in_features(independent, np.bincount(local.item, minlength=len(weighing.rows)))
-    independent[weighing.rows] = weighing.posterior_without_gold(trust)
-    chances = never_certain(_with_ambiguity(independent, weighing, local, trust, n_labelers))
-    is_open = ~np.isin(votes.item, gold.item)  # the others may have been sought out for being wrong
-    chances = with_uncontested_votes(chances, votes.where(is_open), weighing.held_out().compress(is_open, axis=1))
-    chances = with_votes_respected(chances, votes)
+    chances = softmax(feature_logits + weighing.bias, axis=1)
+    power = power_of_features(chances, np.bincount(local.item, minlength=len(rows)))
+    chances[rows] = weighing.posterior_without_gold(power)
+    if weighing.crowd.steps is None:
+        sharing = chance_of_sharing(local, weighing.posterior(), n_labelers)
+        logits = power[:, None] * feature_logits[rows]
+        chances[rows] = with_ambiguous_items(chances[rows], local, logits, n_labelers, sharing)
+    else:  # an item between two steps misleads everybody, but toward its neighbour and not by a leaning
+        sharing = 1.0
+    chances = with_votes_respected(never_certain(chances), votes)
 
     if not len(gold):  # only the correction needs them, and with many classes they are large
-        independent = feature_logits = np.zeros(0)
+        feature_logits = np.zeros(0)
 
     weights = reliability(votes, chances.argmax(axis=1), n_labelers, chances.shape[1])
-    calibrated = with_shared_mistakes(chances, votes, weights, sharing)
-    return Calibrated(calibrated, chances, independent, feature_logits, weights, sharing)
+    return Calibrated(with_shared_mistakes(chances, votes, weights, sharing), chances, feature_logits, weights)
 
 
-def _trust_in_features(feature_chances: Floats, n_votes: Ints) -> Floats:
+def power_of_features(feature_chances: Floats, n_votes: Ints) -> Floats:
     """Return the power to which the features of each item in `n_votes` are raised beside its votes.
 
     Where a lone vote and weak features disagree, EM cannot tell which has erred, and blames the labeler too often. So
-    features count in full only if they are sure of the pool's typical item, or second votes show how often people err.
+    features count as far as they explain the pool's classes, or second votes show how often people err.
     """
-    guessing = 1 / feature_chances.shape[1]
-    sureness = (feature_chances.max(axis=1).mean() - guessing) / (1 - guessing)
-    overlap = n_votes[n_votes > 1].sum() / max(n_votes.sum(), 1)
-    trust = np.interp(sureness, _SURENESS, _TRUST)
-    return np.where(n_votes > 0, trust + (1 - trust) * min(overlap / _ENOUGH_OVERLAP, 1), 1.0)
-
-
-def _with_ambiguity(chances: Floats, weighing: Weighing, votes: Votes, trust: Floats, n_labelers: int) -> Floats:
-    """Average in the model of ambiguous items, on the items that it finds to be such. `votes` is by weighed row."""
-    enough = np.bincount(votes.item, minlength=len(weighing.rows)) >= _VOTES_TO_SHOW_AMBIGUITY
-    if enough.sum() < _ITEMS_TO_LEARN_AMBIGUITY:
-        return chances
-    logits = _FEATURES_BESIDE_AMBIGUITY * trust[:, None] * weighing.feature_logits()
-    other, ambiguous = fit_ambiguity(votes, logits, n_labelers)
-    weight = np.where(enough, np.minimum(3 * ambiguous, _MOST_AMBIGUITY_WEIGHT), 0)[:, None]
-    mixed = chances.copy()
-    mixed[weighing.rows] = (1 - weight) * chances[weighing.rows] + weight * other
-    return mixed
+    alone = min(explained(feature_chances.T, feature_chances.mean(axis=0)).mean() / _ENOUGH_EXPLAINED, 1)
+    overlap = min(n_votes[n_votes > 1].sum() / max(n_votes.sum(), 1) / _ENOUGH_OVERLAP, 1)
+    return np.where(n_votes > 0, alone + (1 - alone) * overlap, 1.0)
 
 
 def with_votes_respected(chances: Floats, votes: Votes, every: Votes | None = None) -> Floats:

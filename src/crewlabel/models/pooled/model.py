@@ -12,8 +12,6 @@ from scipy.special import softmax
 from crewlabel.models.arrays import Floats, Ints, Rows
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.passes import product
-from crewlabel.models.pooled.attentive import attentive_minority
-from crewlabel.models.pooled.balance import balancing_factors
 from crewlabel.models.pooled.regression import Mean, Prior, Regression, regress
 from crewlabel.models.pooled.weighing import Weighing
 from crewlabel.models.votes import Gold, Votes
@@ -21,11 +19,6 @@ from crewlabel.models.votes import Gold, Votes
 _REGRESSIONS = 3  # each learns from the votes as the last one's scores have helped to weigh them
 _EM_ROUNDS = 3  # rounds of EM after each regression
 _SLOPE = 3.0  # the slope's prior mean
-# Scores that are right at face value earn a slope of 1, and more from noisy votes. Far less than that is chance, and
-# EM would blame whoever happens to disagree with it.
-_LEAST_SLOPE = 0.75
-_POOR_AGREEMENT = 0.3  # of the scores with the votes, below which EM may have settled on chance agreements
-_LEAST_GAIN = 6.0  # in log likelihood, from a second start: among many labelers, one follows even noise by luck
 _MOST_CONFIDENCE = 0.85  # of machines that no vote has checked
 _SAMPLE, _ROWS_TO_IMITATE = 500, 20_000  # items that stand for the pool, so that the time does not grow with it
 _FLOOR = 0.1  # scores this close to a probability of zero are noise
@@ -102,7 +95,6 @@ def fit_votes_alone(n_items: int, votes: Votes, gold: Gold, n_labelers: int, n_c
     """Fit the model by EM on the votes alone, for items without features."""
     weighing = Weighing(votes, n_labelers, n_classes, gold=gold)
     weighing.converge()
-    _balance(weighing, never_certain(weighing.posterior()))
     return PooledModel(n_items, weighing)
 
 
@@ -115,36 +107,8 @@ def fit_pooled(
     n_classes: int,
     machines: MachinePrior | None = None,
 ) -> PooledModel:
-    """Fit the model to the votes and the features.
-
-    If most votes are noise, they hide that the features work, and EM then believes whoever agrees by chance. So a fit
-    that explains the votes poorly is tried again, starting from the labelers whose own votes follow the features.
-    """
-
-    def fit(votes: Votes, start: PooledModel | None = None) -> PooledModel:
-        return _fit_from(start, coordinates, blocks, votes, gold, n_labelers, n_classes, machines)
-
-    model = fit(votes)
-    if model.weighing.agreement() >= _POOR_AGREEMENT or not (attentive := attentive_minority(coordinates, votes)).any():
-        return model
-    second = fit(votes, fit(votes.where(attentive)))
-    return second if second.weighing.log_likelihood() > model.weighing.log_likelihood() + _LEAST_GAIN else model
-
-
-def _fit_from(
-    start: PooledModel | None,
-    coordinates: Rows,
-    blocks: Ints,
-    votes: Votes,
-    gold: Gold,
-    n_labelers: int,
-    n_classes: int,
-    machines: MachinePrior | None,
-) -> PooledModel:
     """Fit the model, alternating between a regression on the votes and EM with its leave-one-out scores."""
     weighing = Weighing(votes, n_labelers, n_classes, _SLOPE, gold)
-    if start:
-        weighing.start_from(start.logits()[weighing.rows])
     rows = coordinates[weighing.rows]
     prior = Prior.default(blocks)
     mean = Mean(machines.versions[:, weighing.rows], machines.weights) if machines else None
@@ -160,13 +124,7 @@ def _fit_from(
             weighing.step()
     del rows  # in a large pool, they are most of the memory
     offsets = machines.mean(regression.mean_weights) if machines else None
-    if weighing.slope < _LEAST_SLOPE:
-        alone = fit_votes_alone(len(coordinates), votes, gold, n_labelers, n_classes).weighing
-        alone.slope = weighing.slope  # for the items without votes, which have nothing better
-        return PooledModel(len(coordinates), alone, coordinates, regression, offsets)
-    model = PooledModel(len(coordinates), weighing, coordinates, regression, offsets)
-    _balance(weighing, model.probabilities())
-    return model
+    return PooledModel(len(coordinates), weighing, coordinates, regression, offsets)
 
 
 def _slope_with(machines: MachinePrior, weights: Floats) -> float:
@@ -177,11 +135,3 @@ def _slope_with(machines: MachinePrior, weights: Floats) -> float:
     logits, slopes = link(scores), np.linspace(1, 2 * _SLOPE, 11)
     own = np.interp(confidence, [softmax(slope * logits, axis=1).max(axis=1).mean() for slope in slopes], slopes)
     return float(_SLOPE + min(weights.sum() / machines.weights.sum(), 1) * (own - _SLOPE))
-
-
-def _balance(weighing: Weighing, chances: Floats) -> None:
-    """Shift the class biases in place, so that the class sizes move toward their shrunk estimates."""
-    votes = weighing.crowd.votes
-    if len(votes):
-        error = 1 - float(weighing.posterior()[votes.item, votes.label].mean())
-        weighing.bias = weighing.bias + np.log(balancing_factors(chances, error), dtype=np.float32)

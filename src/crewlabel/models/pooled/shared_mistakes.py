@@ -1,19 +1,22 @@
-"""Allowing for the items on which a whole crowd is wrong, which no model of its votes can see.
+"""Allowing for mistakes that fall on the same items, which the pooled model takes for so many proofs.
 
-What votes do show is whether mistakes come together on the same items, and how often reliable labelers dissent from
-the labels. Where mistakes come together, a share of that dissent is taken as the chance that the label itself is wrong.
+One test gives the chance that a crowd shares mistakes. As far as it does, the items that lead many people the same way
+are labelled by a model of ambiguous items. And since no vote shows that a whole crowd is wrong, a share of the rate at
+which reliable labelers dissent is taken as the chance that the label itself is wrong.
 """
 
 import numpy as np
 from scipy.special import expit
 
 from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.pooled.ambiguity import fit_ambiguity
 from crewlabel.models.votes import Votes
 
 _CORRELATION, _CORRELATION_SPREAD = 0.05, 0.04  # of two mistakes on one item, in a crowd that shares mistakes
+_VOTES_TO_SHOW_AMBIGUITY, _ITEMS_TO_LEARN_AMBIGUITY = 3, 30  # with fewer, a leaning looks like independent mistakes
 _WRONG_PER_DISSENT = 0.6  # times reliable labelers' dissent, since no vote shows that a whole crowd is wrong
 _CROWD_STRENGTH = 3.0  # the votes that the crowd's dissent is worth, beside an item's own
-_MOST_WRONG = 0.9  # so that no label is taken as certainly wrong
+_MOST_TAKEN = 0.9  # of the fit's probabilities, so that they always count
 
 
 def chance_of_sharing(votes: Votes, posterior: Floats, n_labelers: int) -> float:
@@ -46,6 +49,19 @@ def chance_of_sharing(votes: Votes, posterior: Floats, n_labelers: int) -> float
     return float(expit(log_odds - np.log(sharing / noise) / 2))
 
 
+def with_ambiguous_items(chances: Floats, votes: Votes, logits: Floats, n_labelers: int, sharing: float) -> Floats:
+    """Return the probabilities with the model of ambiguous items averaged in, on the items that it finds to be such.
+
+    `logits` are what the features say of each item, and `sharing` is from `chance_of_sharing`.
+    """
+    enough = np.bincount(votes.item, minlength=len(chances)) >= _VOTES_TO_SHOW_AMBIGUITY
+    if enough.sum() < _ITEMS_TO_LEARN_AMBIGUITY:
+        return chances
+    other, ambiguous = fit_ambiguity(votes, logits, n_labelers)
+    weight = (sharing * enough * np.minimum(3 * ambiguous, _MOST_TAKEN))[:, None]
+    return np.asarray((1 - weight) * chances + weight * other)
+
+
 def reliability(votes: Votes, labels: Ints, n_labelers: int, n_classes: int) -> Floats:
     """Return a weight for each vote, from 0 if its labeler agrees with the labels only by chance, up to 1."""
     agreement = _shrunk_mean(votes.labeler, votes.label == labels[votes.item], np.ones(len(votes)), 0.8, n_labelers)
@@ -63,7 +79,7 @@ def with_shared_mistakes(chances: Floats, votes: Votes, weights: Floats, sharing
     usual = against.sum() / (weights.sum() + 1)
     own, total = (np.bincount(votes.item, each, n_items) for each in (against, weights))
     dissent = (own + _CROWD_STRENGTH * usual) / (total + _CROWD_STRENGTH)
-    wrong = np.minimum(sharing * _WRONG_PER_DISSENT * dissent * n_classes / (n_classes - 1), _MOST_WRONG)
+    wrong = np.minimum(sharing * _WRONG_PER_DISSENT * dissent * n_classes / (n_classes - 1), _MOST_TAKEN)
 
     # What the label loses goes to the other classes by their sizes, so that a rare class stays rare.
     lost = wrong * (chances[rows, labels] - 1 / n_classes)

@@ -70,7 +70,7 @@ class Updater:
         ones = np.ones(len(local), dtype=np.float32)
         by_row = csr_array((ones, (local.item, np.arange(len(local)))), (len(rows), len(local)))
         evidence, has_votes = by_row @ np.log(likelihoods).T, np.bincount(local.item, minlength=len(rows)) > 0
-        chances = self._model.weighing.posterior_of(self._scores(rows, evidence, has_votes), evidence, has_votes)
+        chances = self._model.weighing.posterior_of(self._scores(rows, evidence, has_votes), evidence)
         place = positions(rows, self._gold.item)
         return Gold(place, self._gold.label).where(place >= 0).imposed(chances)
 

@@ -3,22 +3,21 @@
     posterior(class | item) ∝ softmax(slope · score + bias)[class] · Π confusion[labeler][class, vote]
 
 The scores must be made without the item's own votes. The slope is learned from how well they predict the
-votes, so features earn their weight: useless ones end with a slope of 0.
+votes, so features earn their weight: useless ones end with a slope near 0.
 """
 
 import numpy as np
 import scipy  # which loads its slower parts on first use
 
-from crewlabel.models.arrays import Floats, Mask
+from crewlabel.models.arrays import Floats
 from crewlabel.models.pooled.confusions import ConfusionModel, normalised
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 
-_BIAS_PRIOR_STRENGTH = 3.0  # per class: the precision of the prior that classes are equally common
+_BIAS_PRIOR_STRENGTH = 3.0  # per class: the precision of the prior on the biases
+_SIZE_PRIOR_STRENGTH = 7.0  # times the share of wrong votes: the weight of the shrunk sizes beside the pool's own
 _SLOPE_PRIOR_STRENGTH = 4.0  # the precision of the prior on slope / its mean, which holds it while votes are few
 _CONVERGED = 2e-4  # mean change of an item's probabilities in a round
 _MOST_ROUNDS = 40  # bounds the time where EM converges slowly
-_LEAST_RECALL = 0.25  # the share of the votes on a class that are assumed to name it
-_UNUSED = -8.0  # the log likelihood, on an item with votes, of a class that only the owner has named
 _RULED_OUT = -1e4  # the log likelihood of a class other than the owner's
 
 
@@ -33,48 +32,46 @@ class Weighing:
         self.rows = np.flatnonzero(known)
         place = np.cumsum(known) - 1
         votes = Votes(place[votes.item], votes.labeler, votes.label)
-        self._gold = np.zeros((n_classes, len(self.rows)), dtype=np.float32)
-        self._gold[:, place[gold.item]] = _RULED_OUT
-        self._gold[gold.label, place[gold.item]] = 0
+        self._gold = Gold(place[gold.item], gold.label)
         self.crowd = ConfusionModel(votes, len(self.rows), n_labelers, n_classes)
         self.slope = self._prior_slope = slope
-        self.bias = np.zeros(n_classes, dtype=np.float32)
+        logs = np.log(self.crowd.shares)
+        self.bias: Floats = logs - logs.mean()
+        self._prior_bias = self.bias
         self._n_labelers = n_labelers
         self._scores = np.zeros((n_classes, len(self.rows)), dtype=np.float32)
         self._uses_scores = False
-        self._answers = np.bincount(votes.label, minlength=n_classes)
-        self._has_votes = np.bincount(votes.item, minlength=len(self.rows)) > 0
-        self._open_votes = np.where(self._gold.any(axis=0), 0, np.bincount(votes.item, minlength=len(self.rows)))
-        named_only_by_owner = (self._answers == 0) & (np.bincount(gold.label, minlength=n_classes) > 0)
-        self._penalty = np.where(named_only_by_owner, _UNUSED, 0).astype(np.float32)
         self._update_evidence()
 
     def expect_slope(self, slope: float) -> None:
         """Change the slope's prior mean."""
         self.slope = self._prior_slope = slope
 
-    def start_from(self, logits: Floats) -> None:
-        """Take another fit's logits, (rows, classes), at face value, until `use` gives the first scores."""
-        self._scores = np.ascontiguousarray(logits.T / self.slope, dtype=np.float32)
-
     def use(self, scores: Floats) -> None:
-        """Take new scores, (rows, classes), and fit their slope.
+        """Take new scores, (rows, classes), and fit their slope to the votes and the owner's labels.
 
-        The slope is fitted before the confusion matrices are updated: where scores and votes disagree, EM alone would
-        be as quick to blame the labelers as the scores.
+        The labelers' skills are left open in that. So scores that predict one labeler among many who guess get their
+        full slope, and scores that predict nobody take the blame themselves.
         """
+        if not self._uses_scores:  # they bring the class sizes with them
+            self.bias = self._prior_bias = np.zeros_like(self.bias)
         self._scores, self._uses_scores = np.ascontiguousarray(scores.T, dtype=np.float32), True
-        beliefs = normalised(self._evidence)
+        items, log_likelihood = self.crowd.judge_of_priors(normalised(self._evidence))
+        of_votes, of_gold = (self._scores.take(each, axis=1) for each in (items, self._gold.item))
 
         def loss(slope: float) -> float:
-            prior = normalised(np.float32(slope) * self._scores + self.bias[:, None])
-            fit = np.log((prior * beliefs).sum(axis=0)).sum(dtype=np.float64)
-            return float(_SLOPE_PRIOR_STRENGTH * (slope / self._prior_slope - 1) ** 2 / 2 - fit)
+            on_votes, on_gold = (
+                normalised(np.float32(slope) * own + self.bias[:, None]) for own in (of_votes, of_gold)
+            )
+            owners = np.log(on_gold[self._gold.label, np.arange(len(self._gold))]).sum(dtype=np.float64)
+            fit = log_likelihood(on_votes) + float(owners)
+            return _SLOPE_PRIOR_STRENGTH * (slope / self._prior_slope - 1) ** 2 / 2 - fit
 
         best = scipy.optimize.minimize_scalar(
             loss, bounds=(0.0, 5 * self._prior_slope), method="bounded", options={"xatol": 0.02}
         )
-        self.slope = float(best.x)
+        # Useless scores have a second, poorer optimum: a steep slope, and labelers who all guess.
+        self.slope = float(best.x) if best.fun < loss(0) else 0.0
 
     def step(self, *, whole: bool = True) -> Floats:
         """Run one round of EM, and return the posterior of its E step, shape (classes, rows).
@@ -83,12 +80,11 @@ class Weighing:
         """
         logits = self._logits()
         posterior = normalised(logits + self._evidence)
-        self._learn_bias(normalised(logits), posterior)
         if whole:
             self.crowd.learn_crowd(posterior)
         else:
             self.crowd.learn_confusions(posterior)
-        self._limit_sizes(posterior)
+        self._learn_bias(normalised(logits), posterior)
         self._update_evidence()
         return posterior
 
@@ -114,10 +110,14 @@ class Weighing:
         return self.slope * self._scores.T
 
     def posterior_without_gold(self, power: Floats) -> Floats:
-        """Return the posterior had no item its gold label, with each item's scores weighed by its `power`."""
-        logits = (power * self.slope).astype(np.float32) * self._scores + self.bias[:, None]
+        """Return the posterior had no item its gold label, and each item's scores only this `power`.
+
+        At a power of 0, the classes' shares of the votes stand in for the scores.
+        """
+        logits = self._logits()
+        if self._uses_scores:
+            logits += (1 - power).astype(np.float32) * (np.log(self.crowd.shares)[:, None] - logits)
         logits += self.crowd.evidence()
-        logits += self._penalty[:, None] * self._has_votes
         return normalised(logits).T
 
     def accuracy(self) -> Floats:
@@ -132,35 +132,14 @@ class Weighing:
         """
         return self.crowd.without_own_vote(self.posterior().T).take(self.crowd.places, axis=1)
 
-    def agreement(self) -> float:
-        """Return how well the scores alone predict the votes: 0 if as well as a guess, and 1 if surely and rightly."""
-        votes, guess = self.crowd.votes, 1 / len(self.bias)
-        predicted = normalised(self._logits())[votes.label, votes.item]
-        return float((predicted.mean() - guess) / (1 - guess)) if len(votes) else 1.0
-
-    def log_likelihood(self) -> float:
-        """Return the sum of the log probabilities of the votes, each predicted without itself."""
-        likelihoods = self.crowd.fitted_likelihoods(np.arange(len(self.crowd.votes)))
-        return float(np.log((self.held_out() * likelihoods).sum(axis=0)).sum(dtype=np.float64))
-
-    def posterior_of(self, scores: Floats, evidence: Floats, has_votes: Mask) -> Floats:
+    def posterior_of(self, scores: Floats, evidence: Floats) -> Floats:
         """Return the class probabilities of items with these scores and log likelihoods, all (items, classes)."""
-        weight = self.slope * (self._uses_scores | ~has_votes)[:, None]
-        return normalised((weight * scores + self.bias + evidence + has_votes[:, None] * self._penalty).T).T
+        return normalised((self.slope * scores + self.bias + evidence).T).T
 
     def _update_evidence(self) -> None:
-        self._evidence = self.crowd.evidence() + self._gold
-        if self._penalty.any():
-            self._evidence += self._penalty[:, None] * (self._open_votes > 0)
-
-    def _limit_sizes(self, posterior: Floats) -> None:
-        """Penalise a class that holds far more votes than name it.
-
-        From a few of the owner's labels, EM could otherwise conclude that a whole class is always called by another's
-        name.
-        """
-        held = posterior @ self._open_votes
-        self._penalty -= np.log(np.maximum(held * _LEAST_RECALL / (self._answers + 1), 1), dtype=np.float32)
+        self._evidence = self.crowd.evidence()
+        self._evidence[:, self._gold.item] = _RULED_OUT
+        self._evidence[self._gold.label, self._gold.item] = 0
 
     def _logits(self) -> Floats:
         return self.slope * self._scores + self.bias[:, None]
@@ -168,5 +147,23 @@ class Weighing:
     def _learn_bias(self, prior: Floats, posterior: Floats) -> None:
         """Update the class biases by one damped Newton step."""
         precision = _BIAS_PRIOR_STRENGTH * len(self.bias)
-        curvature = 2 * (prior * (1 - prior)).sum(axis=1) + precision
-        self.bias = self.bias + np.clip(((posterior - prior).sum(axis=1) - precision * self.bias) / curvature, -1, 1)
+        gradient = (posterior - prior).sum(axis=1) - precision * (self.bias - self._prior_bias)
+        gradient += self._pull_on_sizes(posterior)
+        self.bias = self.bias + np.clip(gradient / (2 * (prior * (1 - prior)).sum(axis=1) + precision), -1, 1)
+
+    def _pull_on_sizes(self, posterior: Floats) -> Floats:
+        """Return the items that the prior on the class sizes adds to each class, or takes from it.
+
+        A crowd that favours one of two similar classes makes it look larger, and neither its votes nor scores learned
+        from them can show that. But if it errs a share e of the time, it distorts a log size by only about e. So the
+        prior is the James-Stein estimate for that much noise: small differences go, and large ones stay. The steps of
+        a scale are not expected to be equally common.
+        """
+        votes, n_classes = self.crowd.votes, len(posterior)
+        if n_classes <= 3 or not len(votes) or self.crowd.steps is not None:
+            return np.zeros_like(self.bias)
+        error = 1 - float(posterior[votes.label, votes.item].mean())
+        logs = np.log(posterior.sum(axis=1) + 1)
+        logs -= logs.mean()
+        kept = max(0.0, 1 - (n_classes - 3) * error**2 / max(float(logs @ logs), 1e-12))
+        return _SIZE_PRIOR_STRENGTH * error * len(self.rows) * (normalised(kept * logs) - normalised(logs))
