@@ -21,7 +21,7 @@ from crewlabel.models.pooled.shared_mistakes import (
 )
 from crewlabel.models.votes import Gold, Votes
 
-_ENOUGH_EXPLAINED = 0.7  # the share of the classes' variance that features must explain to count in full
+_ENOUGH_EXPLAINED = 0.8  # the share of the classes' variance that features must explain to count in full
 _ENOUGH_OVERLAP = 0.5  # or else the share of the votes that must be on items with several
 
 
@@ -47,12 +47,12 @@ def calibrate(model: PooledModel, votes: Votes, gold: Gold, n_labelers: int) -> 
     chances = softmax(feature_logits + weighing.bias, axis=1)
     power = power_of_features(chances, np.bincount(local.item, minlength=len(rows)))
     chances[rows] = weighing.posterior_without_gold(power)
+    sharing = chance_of_sharing(local, weighing.posterior(), n_labelers)
     if weighing.crowd.steps is None:
-        sharing = chance_of_sharing(local, weighing.posterior(), n_labelers)
         logits = power[:, None] * feature_logits[rows]
         chances[rows] = with_ambiguous_items(chances[rows], local, logits, n_labelers, sharing)
-    else:  # an item between two steps misleads everybody, but toward its neighbour and not by a leaning
-        sharing = 1.0
+    else:  # items between two steps mislead everybody, but not by a leaning, and the test hardly sees it
+        sharing = max(sharing, 0.5)
     chances = with_votes_respected(never_certain(chances), votes)
 
     if not len(gold):  # only the correction needs them, and with many classes they are large

@@ -20,7 +20,7 @@ from functools import cached_property
 
 import numpy as np
 
-from crewlabel.models.arrays import Floats, Ints, positions
+from crewlabel.models.arrays import Floats, Ints, Mask, positions
 from crewlabel.models.pooled.runs import Runs
 from crewlabel.models.pooled.scales import SCALE_LENGTHS, STYLE_PRIOR, steps_of, styles_of
 from crewlabel.models.votes import Votes
@@ -77,7 +77,7 @@ class ConfusionModel:
         self._cells_by_answer = Runs(np.bincount(self._cell_answer, minlength=n_classes))
         self._stride = len(votes) // _SAMPLE + 1
 
-        answers = np.bincount(votes.label, minlength=n_classes) + 1
+        answers = np.bincount(votes.label, minlength=n_classes) + HABIT_PRIOR_STRENGTH
         self.shares: Floats = (answers / answers.sum()).astype(np.float32)
         self.steps: Ints | None = None
         self._habits, self._habit = self._find_habits()
@@ -88,13 +88,17 @@ class ConfusionModel:
         self._checked: Floats = np.zeros(len(votes), dtype=np.float32)  # how far each vote teaches about its labeler
         self._counts: Floats = np.zeros((n_classes, len(starts)), dtype=np.float32)
         self._totals: Floats = np.zeros((n_classes, n_labelers), dtype=np.float32)
+        none: Floats = np.zeros((), dtype=np.float32)
+        self._sampled_counts = none, none  # for a sample of the votes, its cell's and its labeler's counts without it
         self._concentration = _CONCENTRATION
         self._expected = (USUAL_SKILL * self._crowd_prior + (1 - USUAL_SKILL) * self.shares).take(votes.label, axis=1)
         self._likelihood = self._expected  # of each vote, given each class
 
-    def evidence(self) -> Floats:
-        """Return the log likelihood of each item's votes under each class, shape (classes, items)."""
+    def evidence(self, among: Mask | None = None) -> Floats:
+        """Return the log likelihood of each item's votes, or of those `among` them, shape (classes, items)."""
         logs = np.log(self._likelihood)
+        if among is not None:
+            logs *= among
         return np.array([np.bincount(self.votes.item, row, self._n_items) for row in logs], dtype=np.float32)
 
     def without_own_vote(self, posterior: Floats) -> Floats:
@@ -110,14 +114,18 @@ class ConfusionModel:
         are (classes, items). The labelers' skills are summed over, and not taken as they were last fitted.
         """
         sample = slice(None, None, self._stride)
-        item, habit, attentive = self.votes.item[sample], self._habit[sample], self._attentive(sample)
+        item, (same, every) = self.votes.item[sample], self._sampled_counts
         rest = beliefs.take(item, axis=1) / self._likelihood[:, sample]
-        attentive *= rest
+        extremes = [
+            rest * (same + self._concentration * expected) / (every + self._concentration)
+            for expected in (self._attentive(sample), self._habit[sample])
+        ]
         labelers = Runs(np.unique(self.votes.labeler[sample], return_counts=True)[1])
 
         def log_likelihood(prior: Floats) -> float:
-            if_attentive = np.einsum("cv,cv->v", prior, attentive) / np.einsum("cv,cv->v", prior, rest)
-            logs = labelers.sums(np.log(_by_skill(if_attentive, habit))) + np.log(self._skill_shares)[:, None]
+            if_attentive, by_habit, total = (np.einsum("cv,cv->v", prior, each) for each in (*extremes, rest))
+            logs = labelers.sums(np.log(_by_skill(if_attentive, by_habit) / total))
+            logs += np.log(self._skill_shares)[:, None]
             return self._stride * float(np.logaddexp.reduce(logs).sum(dtype=np.float64))
 
         return item, log_likelihood
@@ -155,8 +163,9 @@ class ConfusionModel:
         self._totals = self._cells_by_labeler.sums(self._counts)
         same = np.maximum(self._cells.spread(self._counts) - own, 0)
         every = np.maximum(self._labelers.spread(self._totals) - own, 0)
+        self._sampled_counts = same[:, :: self._stride].copy(), every[:, :: self._stride].copy()
         if others is not None:
-            self._learn_concentration(others, same, every)
+            self._learn_concentration(others)
         self._likelihood = (same + self._concentration * self._expected) / (every + self._concentration)
 
     def fitted_likelihoods(self, numbers: Ints) -> Floats:
@@ -263,10 +272,10 @@ class ConfusionModel:
         """Sum values of shape (classes, votes) over the votes for each answer."""
         return self._cells_by_answer.sums(self._cells.sums(values).take(self._answer_order, axis=1))
 
-    def _learn_concentration(self, others: Floats, same: Floats, every: Floats) -> None:
+    def _learn_concentration(self, others: Floats) -> None:
         """Halve, keep or double the concentration, whichever predicts each vote best from the other votes."""
-        stride = self._stride
-        others, same, every, expected = (a[:, ::stride].copy() for a in (others, same, every, self._expected))
+        stride, (same, every) = self._stride, self._sampled_counts
+        others, expected = (each[:, ::stride].copy() for each in (others, self._expected))
 
         def log_posterior(value: float) -> float:
             predicted = (others * (same + value * expected) / (every + value)).sum(axis=0)

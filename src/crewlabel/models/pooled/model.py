@@ -13,6 +13,7 @@ from crewlabel.models.arrays import Floats, Ints, Rows
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.passes import product
 from crewlabel.models.pooled.regression import Mean, Prior, Regression, regress
+from crewlabel.models.pooled.start import first_votes
 from crewlabel.models.pooled.weighing import Weighing
 from crewlabel.models.votes import Gold, Votes
 
@@ -112,11 +113,12 @@ def fit_pooled(
     rows = coordinates[weighing.rows]
     prior = Prior.default(blocks)
     mean = Mean(machines.versions[:, weighing.rows], machines.weights) if machines else None
-    for _ in range(2):
+    among = first_votes(rows, weighing.crowd.votes)
+    for _ in range(2 if among is None else 0):  # or the noise would judge those who follow the features
         weighing.step()
     for number in range(_REGRESSIONS):
-        regression = regress(rows, weighing.beliefs(), prior, mean)
-        prior = regression.prior
+        regression = regress(rows, weighing.beliefs(among), prior, mean)
+        prior, among = regression.prior, None
         if machines and number == 0:
             weighing.expect_slope(_slope_with(machines, regression.mean_weights))
         weighing.use(link(regression.held_out))

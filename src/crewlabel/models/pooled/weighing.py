@@ -9,7 +9,7 @@ votes, so features earn their weight: useless ones end with a slope near 0.
 import numpy as np
 import scipy  # which loads its slower parts on first use
 
-from crewlabel.models.arrays import Floats
+from crewlabel.models.arrays import Floats, Mask
 from crewlabel.models.pooled.confusions import ConfusionModel, normalised
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 
@@ -41,7 +41,7 @@ class Weighing:
         self._n_labelers = n_labelers
         self._scores = np.zeros((n_classes, len(self.rows)), dtype=np.float32)
         self._uses_scores = False
-        self._update_evidence()
+        self._evidence = self._with_gold(self.crowd.evidence())
 
     def expect_slope(self, slope: float) -> None:
         """Change the slope's prior mean."""
@@ -85,7 +85,7 @@ class Weighing:
         else:
             self.crowd.learn_confusions(posterior)
         self._learn_bias(normalised(logits), posterior)
-        self._update_evidence()
+        self._evidence = self._with_gold(self.crowd.evidence())
         return posterior
 
     def converge(self) -> None:
@@ -97,9 +97,12 @@ class Weighing:
                 return
             before = now
 
-    def beliefs(self) -> Floats:
-        """Return the class probabilities from each item's votes alone, shape (rows, classes)."""
-        return normalised(self._evidence).T
+    def beliefs(self, among: Mask | None = None) -> Floats:
+        """Return the class probabilities from each item's votes alone, shape (rows, classes).
+
+        `among` is a mask of `crowd.votes`, if only some count.
+        """
+        return normalised(self._evidence if among is None else self._with_gold(self.crowd.evidence(among))).T
 
     def posterior(self) -> Floats:
         """Return the class probabilities from each item's votes and scores together, shape (rows, classes)."""
@@ -136,10 +139,10 @@ class Weighing:
         """Return the class probabilities of items with these scores and log likelihoods, all (items, classes)."""
         return normalised((self.slope * scores + self.bias + evidence).T).T
 
-    def _update_evidence(self) -> None:
-        self._evidence = self.crowd.evidence()
-        self._evidence[:, self._gold.item] = _RULED_OUT
-        self._evidence[self._gold.label, self._gold.item] = 0
+    def _with_gold(self, evidence: Floats) -> Floats:
+        evidence[:, self._gold.item] = _RULED_OUT
+        evidence[self._gold.label, self._gold.item] = 0
+        return evidence
 
     def _logits(self) -> Floats:
         return self.slope * self._scores + self.bias[:, None]
