@@ -25,6 +25,8 @@ from crewlabel.study.simulation import simulate
 DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared/data"
 SHARES = (0, 0.025, 0.1, 0.25, 1)  # votes per item
 BOUNDS = {"labelme": (0.84, 0.845, 0.855, 0.86, 0.87), "banking77": (0.68, 0.70, 0.76, 0.83)}
+MOST_LOST = 0.01  # against the better of the machine alone and the votes alone
+OWNER_LABELS, WITH_OWNER = (10, 50), 0.89  # and the bound on labelme after the last
 CROWD = [SimulatedLabeler(f"simulated-{number}", 0.15) for number in range(20)]
 Machines = Sequence[pd.DataFrame]
 
@@ -87,10 +89,41 @@ def gains(cases: Sequence[tuple[Dataset, pd.DataFrame, int]]) -> Iterator[str]:
         padding = [""] * (len(SHARES) - len(shares))
         rows.append([data.name, share((alone == alone.index.map(data.truth)).mean()), *map(share, ours), *padding])
         rows.append(["without it", "", "", *map(share, without), *padding])
-        for at, found, bound in zip(shares, ours, BOUNDS.get(data.name, ()), strict=False):
+        bounds = BOUNDS.get(data.name, ())
+        if data.name == "stance":
+            bounds = np.maximum((alone == alone.index.map(data.truth)).mean(), [0, *without]) - MOST_LOST
+        for at, found, bound in zip(shares, ours, bounds, strict=False):
             if found < bound:
-                yield f"{data.name} at {at}: {found:.4f} is below {bound}"
+                yield f"{data.name} at {at}: {found:.4f} is below {bound:.3f}"
     print_table("Labels right, by votes per item", ["Pool", "The machine alone", *map(str, SHARES)], rows)
+
+
+def mending(data: Dataset, predictions: pd.DataFrame, per_item: int, seed: int) -> list[float]:
+    """Labels right with that many random votes per item, and on the other items as the owner mends them."""
+    learner = Learner(data.features, data.classes, seed=seed, careless="off")
+    learner.add_machine("machine", predictions)
+    items, truth = data.features.index, data.features.index.map(data.truth)
+    votes = data.votes.sample(frac=1, random_state=seed).groupby("item").head(per_item)
+    for labeler, row, label in zip(votes["labeler"], items.get_indexer(votes["item"]), votes["label"], strict=True):
+        learner.tell(labeler, row, label)
+    found, n_decided = [accuracy(learner.labels(), data.truth)], 0
+    for count in OWNER_LABELS:
+        doubt = 1 - learner.labels()["confidence"] + items.isin(split.items if (split := learner.split()) else [])
+        for row in doubt.nlargest(count - n_decided).index:
+            learner.decide(row, truth[row], sampled=True)
+        found.append(accuracy(learner.labels().query("source != 'owner'"), data.truth))
+        n_decided = count
+    return found
+
+
+def disputes(labelme: tuple[Dataset, pd.DataFrame], stance: tuple[Dataset, pd.DataFrame], seeds: int) -> Iterator[str]:
+    rows = []
+    for (data, predictions), per_item in ((labelme, 1), (labelme, 3), (stance, 1), (stance, 8)):
+        found = np.mean([mending(data, predictions, per_item, seed) for seed in range(seeds)], axis=0)
+        rows.append([data.name, str(per_item), *map(share, found)])
+        if data is labelme[0] and found[-1] < WITH_OWNER:
+            yield f"labelme with the owner's labels: {found[-1]:.3f} is below {WITH_OWNER}"
+    print_table("Labels right, by the owner's labels", ["Pool", "Votes per item", "0", *map(str, OWNER_LABELS)], rows)
 
 
 def bad_machines(data: Dataset, good: pd.DataFrame, seeds: int) -> Iterator[str]:
@@ -114,7 +147,7 @@ def bad_machines(data: Dataset, good: pd.DataFrame, seeds: int) -> Iterator[str]
         report = next(run(data, machines, [len(good) // 4], 0)).machines().iloc[-1]
         shown = report["flaw"] if pd.notna(report["flaw"]) else f"weak on {', '.join(report['weak_classes'])}"
         rows.append([name, *(share(change, "+") for change in changes), shown])
-        if changes.min() < -0.01:
+        if changes.min() < -MOST_LOST:
             yield f"{name}: costs {-changes.min():.3f}"
     crowd = "simulated" if data.votes is None else "recorded"
     print_table(f"Change from a bad machine, {crowd} votes", ["Machine", *map(str, shares), "Shown at 0.25"], rows)
@@ -175,6 +208,7 @@ def main() -> None:
     simulated = replace(labelme, votes=None)
     with threadpool_limits(1):
         missed = list(gains([*cases, (*lopsided(labelme, siglip), few), (*lopsided(banking, by_names), few)]))
+        missed += disputes((labelme, siglip), (stance, gpt), few)
         missed += [*bad_machines(labelme, siglip, 2 * few), *bad_machines(simulated, siglip, few)]
         missed += unnamed_classes(simulated, siglip)
         reports(cases)

@@ -113,6 +113,12 @@ def test_labels_of_unstated_choice_spoil_no_label_and_the_range_holds_both_readi
     assert unstated.labelers["accuracy"].min() > 0.75
 
 
+def test_correcting_every_mistake_without_saying_so_reverses_no_label():
+    votes, truth = independent_crowd(n_items=800, n_labelers=4, error=0.27)
+    wrong = np.flatnonzero(aggregate(votes).labels["label"] != truth)
+    assert right(aggregate(votes, trusted=trusted(truth, wrong)), truth) > 0.95
+
+
 def test_a_lone_labeler_is_never_overruled():
     features, truth = blobs(200)
     answers = np.where(np.arange(200) % 25 == 0, (truth + 1) % 3, truth)

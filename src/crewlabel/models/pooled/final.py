@@ -109,6 +109,9 @@ def _if_corrections(as_sample: Floats, fitted: Floats, sample: Gold) -> Floats:
     confidence = fitted[sample.item[unknown]].max(axis=1).mean()
     unsought = (contradicts & ~unknown).sum() + (~contradicts & unknown).sum() * (1 - confidence) / confidence
     chances = as_sample * min(unsought / contradicts.sum(), 1)
+    # The more of the labels contradict the fit, the less they say of the items that it is sure of.
+    most = max((~contradicts).sum() / (unknown & contradicts).sum(), 1) ** 2
+    np.minimum(chances, fitted * (most * as_sample[rows, labels] / fitted[rows, labels])[:, None], out=chances)
     chances[rows, labels] = as_sample[rows, labels]
     chances /= chances.sum(axis=1, keepdims=True)
     return np.asarray(chances)
