@@ -17,7 +17,7 @@ from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.passes import product
 from crewlabel.models.pooled.regression import Prior, regress
 
-_SMOOTHED = 0.5  # the smoothed version's share of a machine's weight, before any vote
+_SMOOTHED = 0.5  # the smoothed version's largest share of a machine's weight, before any vote
 _MOST_ROWS_TO_SMOOTH = 20_000  # so that the time does not grow with the pool
 _SELF_TRAINING_ROUNDS = 2  # in which the smoothed version learns from its own answers
 _MOST_CONFUSED_CLASSES = 100  # with more, each has too few votes to show its confusions
@@ -152,12 +152,15 @@ def _versions(output: MachineOutput, n_items: int, coordinates: Rows | None, blo
         return own
     blend = equal_weight * equalised + (1 - equal_weight) * output.chances
     smoothed = _smoothed(output.rows, centred(blend) + 1 / len(known), coordinates, blocks)
+    # Features that explain little of a machine's answers are no better judge of them.
+    unexplained = ((centred(blend) - smoothed[output.rows]) ** 2).mean() / max(blend.var(axis=0).mean(), 1e-9)
+    share = float(np.clip(1 - unexplained, 0, _SMOOTHED))
     # Learning from its own answers lets large classes swallow small ones, unless the sizes are held equal.
     for _ in range(_SELF_TRAINING_ROUNDS if equal_weight > 0.5 else 0):
         answers = np.maximum(blend + smoothed[output.rows] + 1 / len(known), 1e-4) ** 2 * known
         answers = with_equal_class_sizes(answers / answers.sum(axis=1, keepdims=True))
         smoothed = _smoothed(output.rows, centred(answers) + 1 / len(known), coordinates, blocks)
-    return [(scores, (1 - _SMOOTHED) * weight) for scores, weight in own] + [(smoothed, _SMOOTHED)]
+    return [(scores, (1 - share) * weight) for scores, weight in own] + [(smoothed, share)]
 
 
 def _smoothed(rows: Ints, chances: Floats, coordinates: Rows, blocks: Ints) -> Floats:

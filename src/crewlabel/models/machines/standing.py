@@ -11,7 +11,6 @@ import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.disputes import FEWEST_DISPUTED, LEAST_SHARE_DISPUTED, MOST_LOG_ODDS, Dispute
-from crewlabel.models.machines.findings import FEWEST_CHECKED
 from crewlabel.models.machines.giving_way import MANY_VOTES
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.pooled.model import PooledModel
@@ -44,8 +43,12 @@ def standing_of(
     theirs, others = answers[votes.item], model.weighing.held_out().argmax(axis=0)
     is_contested = (theirs >= 0) & (theirs != others) & is_named[others]
     for_people, for_machines = (int((is_contested & (votes.label == side)).sum()) for side in (others, theirs))
-    n_sided = for_people + for_machines
-    if for_people - _CLEAR_SIDING * n_sided > _Z * np.sqrt(n_sided * _CLEAR_SIDING * (1 - _CLEAR_SIDING)):
+
+    def people_exceed(share: float) -> bool:
+        total = for_people + for_machines
+        return bool(for_people - share * total > _Z * np.sqrt(total * share * (1 - share)))
+
+    if people_exceed(_CLEAR_SIDING):
         return None
 
     # The owner's labels may bring the fit round to the machines. Their items stay disputed if a vote says otherwise.
@@ -61,10 +64,11 @@ def standing_of(
     def is_below(log_odds: float, by: Floats) -> Mask:
         return np.asarray(by[items, labels[items]] < np.exp(log_odds) * by[items, answers[items]])
 
-    is_close = is_below(MOST_LOG_ODDS, chances) & is_below(_CLEAR_LEAN, model.held_out())
-    is_close |= (answers[model.weighing.rows] >= 0).sum() < FEWEST_CHECKED
-    held = items[is_close & (lead[items] <= 1) & (n_votes[items] < MANY_VOTES)]
     dispute = Dispute(np.zeros(0, np.intp), items, answers[items], crowds[items])
+    is_close = is_below(MOST_LOG_ODDS, chances) & is_below(_CLEAR_LEAN, model.held_out())
+    if not people_exceed(0.5) and len(dispute.to_settle(gold)):  # nothing shows yet that they know other items better
+        is_close |= n_votes[items] == 0
+    held = items[is_close & (lead[items] <= 1) & (n_votes[items] < MANY_VOTES)]
     share = len(items) / max((answers >= 0).sum(), 1)
     if share <= _MOST_BIAS:
         labels[held] = answers[held]
