@@ -152,9 +152,11 @@ def _versions(output: MachineOutput, n_items: int, coordinates: Rows | None, blo
         return own
     blend = equal_weight * equalised + (1 - equal_weight) * output.chances
     smoothed = _smoothed(output.rows, centred(blend) + 1 / len(known), coordinates, blocks)
-    # Features that explain little of a machine's answers are no better judge of them.
-    unexplained = ((centred(blend) - smoothed[output.rows]) ** 2).mean() / max(blend.var(axis=0).mean(), 1e-9)
-    share = float(np.clip(1 - unexplained, 0, _SMOOTHED))
+    # Features that predict a machine's answers poorly are no better judge of them.
+    answered, predicted = blend.argmax(axis=1), smoothed[output.rows].argmax(axis=1)
+    by_chance = float(np.square(np.bincount(answered) / len(answered)).sum())
+    kappa = ((answered == predicted).mean() - by_chance) / max(1 - by_chance, 1e-9)
+    share = min(max(float(kappa), 0) ** 2, _SMOOTHED)
     # Learning from its own answers lets large classes swallow small ones, unless the sizes are held equal.
     for _ in range(_SELF_TRAINING_ROUNDS if equal_weight > 0.5 else 0):
         answers = np.maximum(blend + smoothed[output.rows] + 1 / len(known), 1e-4) ** 2 * known

@@ -8,6 +8,7 @@ itself clearly more than that has shown the machines to be wrong.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import bdtr
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.disputes import FEWEST_DISPUTED, LEAST_SHARE_DISPUTED, MOST_LOG_ODDS, Dispute
@@ -16,7 +17,7 @@ from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.pooled.model import PooledModel
 from crewlabel.models.votes import Gold, Votes
 
-_CLEAR_SIDING, _Z = 0.75, 1.64  # a share of the votes on disputed items, and the standard errors to exceed it by
+_CLEAR_SIDING, _BY_CHANCE = 0.75, 0.05  # a share of the votes on disputed items, and the level of the test against it
 _MOST_BIAS = 0.25  # of the machines' items: a crowd's bias hardly explains a larger dispute
 _CLEAR_LEAN = 0.5  # the log odds from which the votes on similar items speak against a machine
 
@@ -45,8 +46,7 @@ def standing_of(
     for_people, for_machines = (int((is_contested & (votes.label == side)).sum()) for side in (others, theirs))
 
     def people_exceed(share: float) -> bool:
-        total = for_people + for_machines
-        return bool(for_people - share * total > _Z * np.sqrt(total * share * (1 - share)))
+        return bool(bdtr(for_machines, for_people + for_machines, 1 - share) < _BY_CHANCE)
 
     if people_exceed(_CLEAR_SIDING):
         return None
@@ -65,11 +65,10 @@ def standing_of(
         return np.asarray(by[items, labels[items]] < np.exp(log_odds) * by[items, answers[items]])
 
     dispute = Dispute(np.zeros(0, np.intp), items, answers[items], crowds[items])
-    is_close = is_below(MOST_LOG_ODDS, chances) & is_below(_CLEAR_LEAN, model.held_out())
+    share = len(items) / max((answers >= 0).sum(), 1)
+    is_close = is_below(MOST_LOG_ODDS, chances) & is_below(_CLEAR_LEAN, model.held_out()) & (share <= _MOST_BIAS)
     if not people_exceed(0.5) and len(dispute.to_settle(gold)):  # nothing shows yet that they know other items better
         is_close |= n_votes[items] == 0
     held = items[is_close & (lead[items] <= 1) & (n_votes[items] < MANY_VOTES)]
-    share = len(items) / max((answers >= 0).sum(), 1)
-    if share <= _MOST_BIAS:
-        labels[held] = answers[held]
+    labels[held] = answers[held]
     return Standing(dispute, labels, bool(share >= LEAST_SHARE_DISPUTED and (lead[items] > 0).sum() >= FEWEST_DISPUTED))
