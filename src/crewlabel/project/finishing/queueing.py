@@ -8,7 +8,7 @@ import numpy as np
 from crewlabel.engine.labels import Labels
 from crewlabel.engine.proof import labels_to_prove
 from crewlabel.errors import InputError, NotReady
-from crewlabel.models.arrays import Floats
+from crewlabel.models.arrays import Floats, Ints
 from crewlabel.project.finishing.proofs import chances_by_number, targets_of
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.store import decisions, finishing, items, project_row, questions
@@ -23,6 +23,7 @@ def extend_proof(
     tx: Transaction, found: Sequence[Labels], chances: Sequence[Floats], count: int, is_enough: Callable[[Proof], bool]
 ) -> Proof:
     """Add items to the queue, `count` or more at a time, until it `is_enough` or has all. Return the proof."""
+    project_row.read(tx, lock=True)
     asked = questions.read(tx)
     if [labels.classes for labels in found] != [question.classes for question in asked]:
         raise NotReady("The classes have just changed. Try again.")
@@ -38,8 +39,8 @@ def extend_proof(
 
 
 def read_proof(tx: Transaction, found: Sequence[Labels]) -> tuple[Record, Proof]:
-    """Lock the project row, and return the record with what it proves of these labels."""
-    settings, asked = Settings(**project_row.read(tx, lock=True).settings), questions.read(tx)
+    """Return the record, with what it proves of these labels."""
+    settings, asked = Settings(**project_row.read(tx).settings), questions.read(tx)
     if not (targets := targets_of(settings, asked)):
         raise InputError("There is nothing to certify.", code="no_target")
     kept = np.isin(np.arange(items.count(tx)), items.removed(tx), invert=True)
@@ -48,6 +49,15 @@ def read_proof(tx: Transaction, found: Sequence[Labels]) -> tuple[Record, Proof]
     return record, record.proof(
         labels_to_prove(asked, found, decided, kept, finishing.unclear(tx)), targets, settings.confidence
     )
+
+
+def waiting_sample(tx: Transaction, found: Sequence[Labels]) -> Ints:
+    """Return the items that the proof has drawn at random, and that wait for a blind answer."""
+    settings, asked = Settings(**project_row.read(tx).settings), questions.read(tx)
+    if not (finishing.count_rounds(tx, asked) and targets_of(settings, asked)):
+        return np.zeros(0, dtype=np.intp)
+    _, proof = read_proof(tx, found)
+    return proof.waiting[proof.is_walked[proof.waiting]]
 
 
 def _unfrozen(labels: Labels, chances: Floats) -> Labels:

@@ -7,6 +7,7 @@ import numpy as np
 
 from crewlabel.engine.labels import Labels
 from crewlabel.models.arrays import Ints, Mask
+from crewlabel.project.finishing.queueing import waiting_sample
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_scores import auditable
 from crewlabel.project.review.gallery import outside_audit
@@ -18,11 +19,15 @@ from crewlabel.store.engine.database import Transaction
 
 @dataclass(frozen=True)
 class Unreviewed:
-    """How many items without the owner's label are `waiting`, `postponed`, or hidden since they are `in_audit`."""
+    """How many items without the owner's label are `waiting`, `postponed`, or hidden for a blind answer.
+
+    The hidden ones are `in_audit`, or else in the sample of the proof, `in_proof`.
+    """
 
     waiting: int
     postponed: int
     in_audit: int
+    in_proof: int
 
 
 def count_unreviewed(project: ProjectStorage) -> Unreviewed:
@@ -31,7 +36,8 @@ def count_unreviewed(project: ProjectStorage) -> Unreviewed:
     with project.database.reading() as tx:
         found = live_labels(tx, results, every_item=True)
         shown, postponed = int(_reviewable(tx, found).sum()), len(left_for_later(tx, found))
-    return Unreviewed(shown - postponed, postponed, int(auditable(found).sum()) - shown)
+        in_audit = int((auditable(found) & ~outside_audit(tx, found[0].items)).sum())
+    return Unreviewed(shown - postponed, postponed, in_audit, int(auditable(found).sum()) - shown - in_audit)
 
 
 def likely_mistakes(tx: Transaction, found: Sequence[Labels]) -> Ints:
@@ -50,7 +56,9 @@ def left_for_later(tx: Transaction, found: Sequence[Labels]) -> Ints:
 
 
 def _reviewable(tx: Transaction, found: Sequence[Labels]) -> Mask:
-    return auditable(found) & outside_audit(tx, found[0].items)
+    """Return which items may be shown with their labels. A label that is seen would bias the answer of a sample."""
+    numbers = found[0].items
+    return auditable(found) & outside_audit(tx, numbers) & ~np.isin(numbers, waiting_sample(tx, found))
 
 
 def _settling_items(tx: Transaction) -> list[int]:
