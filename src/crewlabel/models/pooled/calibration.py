@@ -44,7 +44,7 @@ def calibrate(model: PooledModel, votes: Votes, gold: Gold, n_labelers: int) -> 
     feature_logits -= weighing.bias
     feature_logits[rows] = weighing.feature_logits()
 
-    chances = softmax(feature_logits + weighing.bias, axis=1)
+    chances: Floats = softmax(feature_logits + weighing.bias, axis=1)
     power = power_of_features(chances, np.bincount(local.item, minlength=len(rows)))
     chances[rows] = weighing.posterior_without_gold(power)
     sharing = chance_of_sharing(local, weighing.posterior(), n_labelers)

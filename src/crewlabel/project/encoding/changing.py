@@ -31,6 +31,7 @@ def change_encoder(project: ProjectStorage, choice: str, precision: str | None, 
             "This project has features of your own, which an encoder would replace for good. "
             "Make a new project with the encoder, and import this one's votes."
         )
+    spec: EncoderSpec | None
     if choice not in (AUTO, FIXED):
         spec = encoder_for(project, choice, precision, progress)
     elif setup.encoder:

@@ -186,7 +186,7 @@ def _zero_shot_options(tx: Transaction, setup: Setup) -> dict[str, str]:
     able, parts = encoders_for(items.first_kind(tx)), setup.encoder.parts if setup.encoder else ()
     own = min(parts, key=lambda part: part.name not in able, default=None)
     name = own.name if own and own.name in able else suited_encoder(items.even_sample(tx, _TEXTS_LOOKED_AT))
-    return encoder_options(name if name in able else able[0], own and own.precision)
+    return encoder_options(name if name in able else able[0], own.precision if own else None)
 
 
 def _described(
