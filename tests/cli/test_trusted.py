@@ -6,7 +6,7 @@ def test_aggregate_reports_a_split_and_takes_the_labels_that_settle_it(invoke):
     votes, truth, _ = split_crowd()
     votes.to_csv("votes.csv", index=False)
     said = invoke("aggregate votes.csv -o labels.csv").output
-    assert "The crowd is split: 5 labelers" in said
+    assert "The crowd is split. 5 labelers" in said
     assert "Estimated accuracy" in said
     assert (pd.read_csv("labels.csv")["label"] == truth).mean() < 0.85
 

@@ -23,7 +23,7 @@ def one_vote_each(said, n_labelers=3):
     return pd.DataFrame({"item": range(len(said)), "labeler": np.arange(len(said)) % n_labelers, "label": said})
 
 
-@pytest.mark.parametrize("n_labelers", [3, 40])
+@pytest.mark.parametrize("n_labelers", [3, 40, 200])
 @pytest.mark.parametrize("share", [0.005, 0.05, 0.25])
 def test_a_lone_vote_stands_however_rare_its_class(share, n_labelers):
     said = (np.random.default_rng(0).random(1000) < share).astype(int)

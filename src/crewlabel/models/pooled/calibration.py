@@ -57,6 +57,8 @@ def calibrate(model: PooledModel, votes: Votes, gold: Gold, n_labelers: int) -> 
 
     if not len(gold):  # only the correction needs them, and with many classes they are large
         feature_logits = np.zeros(0)
+    else:  # or a greater weight for the features would also count against every rare class
+        feature_logits -= feature_logits.mean(axis=0)
 
     weights = reliability(votes, chances.argmax(axis=1), n_labelers, chances.shape[1])
     return Calibrated(with_shared_mistakes(chances, votes, weights, sharing), chances, feature_logits, weights)

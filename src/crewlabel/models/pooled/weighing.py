@@ -118,8 +118,7 @@ class Weighing:
         At a power of 0, the classes' shares of the votes stand in for the scores.
         """
         logits = self._logits()
-        if self._uses_scores:
-            logits += (1 - power).astype(np.float32) * (np.log(self.crowd.shares)[:, None] - logits)
+        logits += (1 - power).astype(np.float32) * (np.log(self.crowd.shares)[:, None] - logits)
         logits += self.crowd.evidence()
         return normalised(logits).T
 
