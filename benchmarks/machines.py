@@ -59,7 +59,7 @@ def with_texts(folder: Path) -> tuple[Dataset, pd.DataFrame]:
     data, encoder = load_dataset(folder), load_encoder("minilm")
     texts = pd.read_csv(folder / "items.csv", index_col="item")["text"]
     features = pd.DataFrame(encoder.encode(texts.tolist()), texts.index)
-    chances = chances_of(encoder.spec, features.to_numpy(), class_vectors(encoder.spec, data.classes, {}))
+    chances = chances_of([encoder.spec], [features.to_numpy()], [class_vectors(encoder.spec, data.classes, {})])
     return replace(data, features=features), pd.DataFrame(chances, texts.index, data.classes).add_prefix(
         "p_"
     ).reset_index()

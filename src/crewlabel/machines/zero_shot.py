@@ -32,12 +32,21 @@ class _Wording(NamedTuple):
     sharpness: float  # the factor on cosines with which the encoder was trained
 
 
-_WORDINGS = dict.fromkeys(TEXT_ENCODERS, _Wording("{}", 20.0)) | {PHOTO_ENCODER: _Wording("a photo of {}.", 112.7)}
+_WORDINGS = {
+    **dict.fromkeys((*TEXT_ENCODERS, "mpnet"), _Wording("{}", 20.0)),
+    **dict.fromkeys(("e5", "e5-base"), _Wording("{}", 100.0)),
+    PHOTO_ENCODER: _Wording("a photo of {}.", 112.7),
+}
 
 
 def encoders_for(kind: ItemKind) -> list[str]:
     """Return the names of the encoders that can match class names with this kind of item."""
-    return [name for name in _WORDINGS if ENCODERS[name] == kind.encoded_as]
+    return [name for name in (*TEXT_ENCODERS, PHOTO_ENCODER) if ENCODERS[name] == kind.encoded_as]
+
+
+def can_score(encoder: str) -> bool:
+    """Return whether this encoder's scores for class names are worth adding. `tell_apart` may not hold for it."""
+    return encoder in _WORDINGS
 
 
 def encoder_options(encoder: str, precision: str | None) -> dict[str, str]:
@@ -68,9 +77,11 @@ def class_vectors(spec: EncoderSpec, classes: Sequence[str], descriptions: Mappi
     return np.asarray(both / np.linalg.norm(both, axis=1, keepdims=True))
 
 
-def chances_of(spec: EncoderSpec, items: Floats, classes: Floats) -> Floats:
-    """Return the probabilities, (items, classes), from the vectors of both."""
-    return np.asarray(softmax(_WORDINGS[spec.name].sharpness * (items @ classes.T), axis=1))
+def chances_of(specs: Sequence[EncoderSpec], items: Sequence[Floats], classes: Sequence[Floats]) -> Floats:
+    """Return the probabilities, (items, classes), from the mean logits of encoders with these vectors of both."""
+    by_encoder = zip(specs, items, classes, strict=True)
+    logits = [_WORDINGS[spec.name].sharpness * (own @ names.T) for spec, own, names in by_encoder]
+    return np.asarray(softmax(np.mean(logits, axis=0), axis=1))
 
 
 def function_word_vectors(spec: EncoderSpec) -> Floats:

@@ -12,8 +12,7 @@ from crewlabel.models.careless.crowd_checks import CLEARED
 from crewlabel.strategies.careless.assessment import Assessment
 
 _GRACE = 3  # first items without a check: many who come stay no longer
-_NEWCOMER_ITEMS = 24  # items for which someone is checked as a newcomer
-_UNCLEARED_ITEMS = 48  # the same limit for someone who has not yet shown that they look at the items
+_NEWCOMER_ITEMS = 48  # the most for which someone is checked as a newcomer, until they show that they look at the items
 _NEWCOMER_RATE = 0.3  # checks use the budget, so they are frequent only while little is known of a labeler
 _SUSPECT_RATE = 0.6  # for a newcomer whose statistic is above 0, so that the test decides soon
 _LATER_RATE = 0.06  # some go on, to notice somebody who gets worse
@@ -80,6 +79,8 @@ class Checks:
         assessment, count = self._assessment, len(history)
         if assessment.policy.careless == "off" or count < _GRACE:
             return 0.0
-        if count < _NEWCOMER_ITEMS or (count < _UNCLEARED_ITEMS and assessment.support[labeler] < CLEARED):
-            return _SUSPECT_RATE if assessment.doubt[labeler] > 0 else _NEWCOMER_RATE
+        if count < _NEWCOMER_ITEMS and assessment.doubt[labeler] > 0:
+            return _SUSPECT_RATE
+        if count < _NEWCOMER_ITEMS and assessment.support[labeler] < CLEARED:
+            return _NEWCOMER_RATE
         return _LATER_RATE if sum(history[1 - _WINDOW :]) < _MOST_IN_WINDOW else 0.0
