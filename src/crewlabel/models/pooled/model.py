@@ -12,6 +12,7 @@ from scipy.special import softmax
 from crewlabel.models.arrays import Floats, Ints, Rows
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.passes import product
+from crewlabel.models.pooled.balance import balancing_factors
 from crewlabel.models.pooled.regression import Mean, Prior, Regression, regress
 from crewlabel.models.pooled.start import first_votes
 from crewlabel.models.pooled.weighing import Weighing
@@ -96,6 +97,7 @@ def fit_votes_alone(n_items: int, votes: Votes, gold: Gold, n_labelers: int, n_c
     """Fit the model by EM on the votes alone, for items without features."""
     weighing = Weighing(votes, n_labelers, n_classes, gold=gold)
     weighing.converge()
+    _balance(weighing, never_certain(weighing.posterior()))
     return PooledModel(n_items, weighing)
 
 
@@ -126,7 +128,17 @@ def fit_pooled(
             weighing.step()
     del rows  # in a large pool, they are most of the memory
     offsets = machines.mean(regression.mean_weights) if machines else None
-    return PooledModel(len(coordinates), weighing, coordinates, regression, offsets)
+    model = PooledModel(len(coordinates), weighing, coordinates, regression, offsets)
+    _balance(weighing, model.probabilities())
+    return model
+
+
+def _balance(weighing: Weighing, chances: Floats) -> None:
+    """Shift the class biases in place, so that the class sizes move toward their shrunk estimates."""
+    votes = weighing.crowd.votes
+    if len(votes) and weighing.crowd.steps is None:  # the steps of a scale are not expected to be equally common
+        error = 1 - float(weighing.posterior()[votes.item, votes.label].mean())
+        weighing.bias = weighing.bias + np.log(balancing_factors(chances, error), dtype=np.float32)
 
 
 def _slope_with(machines: MachinePrior, weights: Floats) -> float:

@@ -14,7 +14,6 @@ from crewlabel.models.pooled.confusions import ConfusionModel, normalised
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 
 _BIAS_PRIOR_STRENGTH = 3.0  # per class: the precision of the prior on the biases
-_SIZE_PRIOR_STRENGTH = 7.0  # times the share of wrong votes: the weight of the shrunk sizes beside the pool's own
 _SLOPE_PRIOR_STRENGTH = 4.0  # the precision of the prior on slope / its mean, which holds it while votes are few
 _CONVERGED = 2e-4  # mean change of an item's probabilities in a round
 _MOST_ROUNDS = 40  # bounds the time where EM converges slowly
@@ -150,22 +149,4 @@ class Weighing:
         """Update the class biases by one damped Newton step."""
         precision = _BIAS_PRIOR_STRENGTH * len(self.bias)
         gradient = (posterior - prior).sum(axis=1) - precision * (self.bias - self._prior_bias)
-        gradient += self._pull_on_sizes(posterior)
         self.bias = self.bias + np.clip(gradient / (2 * (prior * (1 - prior)).sum(axis=1) + precision), -1, 1)
-
-    def _pull_on_sizes(self, posterior: Floats) -> Floats:
-        """Return the items that the prior on the class sizes adds to each class, or takes from it.
-
-        A crowd that favours one of two similar classes makes it look larger, and neither its votes nor scores learned
-        from them can show that. But if it errs a share e of the time, it distorts a log size by only about e. So the
-        prior is the James-Stein estimate for that much noise: small differences go, and large ones stay. The steps of
-        a scale are not expected to be equally common.
-        """
-        votes, n_classes = self.crowd.votes, len(posterior)
-        if n_classes <= 3 or not len(votes) or self.crowd.steps is not None:
-            return np.zeros_like(self.bias)
-        error = 1 - float(posterior[votes.label, votes.item].mean())
-        logs = np.log(posterior.sum(axis=1) + 1)
-        logs -= logs.mean()
-        kept = max(0.0, 1 - (n_classes - 3) * error**2 / max(float(logs @ logs), 1e-12))
-        return _SIZE_PRIOR_STRENGTH * error * len(self.rows) * (normalised(kept * logs) - normalised(logs))
