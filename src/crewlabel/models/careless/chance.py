@@ -1,8 +1,8 @@
-"""Whether a labeler is better than chance: a permutation test of their answers against the items' predictions."""
+"""Whether a labeler is better than chance, and whether they have ceased to be."""
 
 import numpy as np
 
-from crewlabel.models.arrays import Floats
+from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.votes import Votes
 
 
@@ -22,3 +22,14 @@ def lead_over_chance(votes: Votes, chances: Floats, n_labelers: int) -> Floats:
     lead = np.bincount(labeler, excess[votes.label, np.arange(len(votes))], n_labelers)
     squares = np.bincount(labeler, (answers[:, labeler] * excess**2).sum(axis=0), n_labelers)
     return np.asarray(lead / np.sqrt(squares / np.maximum(counts - 1, 1) + 1e-6))
+
+
+def change_at(onset: int, labels: Ints, chances: Floats) -> float:
+    """Return the log likelihood ratio of one labeler's votes from `onset` on: by habit, against as they voted before.
+
+    Somebody who is weak on one class seems to get worse during a run of its items, but has a low ratio.
+    """
+    n_classes, later = len(chances), labels[onset:]
+    earlier = chances[:, :onset] @ np.eye(n_classes, dtype=np.float32)[labels[:onset]] + 1 / n_classes
+    as_before = (chances[:, onset:] * (earlier / earlier.sum(axis=1, keepdims=True))[:, later]).sum(axis=0)
+    return float(np.log(np.bincount(later)[later] / len(later) / as_before).sum())

@@ -54,11 +54,10 @@ def with_ambiguous_items(chances: Floats, votes: Votes, logits: Floats, n_labele
 
     `logits` are what the features say of each item, and `sharing` is from `chance_of_sharing`.
     """
-    enough = np.bincount(votes.item, minlength=len(chances)) >= _VOTES_TO_SHOW_AMBIGUITY
-    if enough.sum() < _ITEMS_TO_LEARN_AMBIGUITY:
+    if (np.bincount(votes.item) >= _VOTES_TO_SHOW_AMBIGUITY).sum() < _ITEMS_TO_LEARN_AMBIGUITY:
         return chances
     other, ambiguous = fit_ambiguity(votes, logits, n_labelers)
-    weight = (sharing * enough * np.minimum(3 * ambiguous, _MOST_TAKEN))[:, None]
+    weight = (sharing * np.minimum(3 * ambiguous, _MOST_TAKEN))[:, None]
     return np.asarray((1 - weight) * chances + weight * other)
 
 

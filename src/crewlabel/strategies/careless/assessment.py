@@ -10,7 +10,7 @@ import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.careless import crowd_checks, minorities, sequential
-from crewlabel.models.careless.chance import lead_over_chance
+from crewlabel.models.careless.chance import change_at, lead_over_chance
 from crewlabel.models.margins import margin
 from crewlabel.models.record import VoteRecord
 from crewlabel.models.votes import Choice, Votes
@@ -23,9 +23,9 @@ OWN_VIEW = len(sequential.KINDS)
 _Z = 1.96  # for a 95% interval
 _VOTES_BEFORE_CAVEAT = 20  # until one labeler has this many, it is no news that nobody can be tested
 # The lead over chance, in standard errors, that spares a weak labeler, and that which ends their pause. Somebody who
-# guesses has the first on 1 look in 100, and hardly ever while they fail the test, so they are paused as soon. The
+# guesses has the first on 1 look in 20, and hardly ever while they fail the test, so they are paused as soon. The
 # second is higher, or pauses would come and go.
-_LEAD_TO_STAY, _LEAD_TO_RETURN = 2.33, 3.0
+_LEAD_TO_STAY, _LEAD_TO_RETURN = 1.64, 3.0
 
 
 @dataclass(frozen=True)
@@ -179,13 +179,18 @@ class Assessment:
         return chances, margins
 
     def _since_onset(self, ratios: Floats, tested: Mask) -> Mask:
-        """Return a mask of the suspects' votes since the suspected onset. Good work earlier on excuses nobody."""
+        """Return a mask of the suspects' votes since the suspected onset. Good work earlier on excuses nobody.
+
+        If they still answer as they did before it, only their items have changed, and all their votes are in the mask.
+        """
         doubted = np.zeros(len(self._votes), dtype=bool)
         ends = np.cumsum(self.n_votes)
         for labeler in np.flatnonzero((self.statistic > 0) & (self.n_votes >= minorities.FEWEST_VOTES)):
             start = ends[labeler] - self.n_votes[labeler]
             own = start + np.flatnonzero(tested[start : ends[labeler]])
-            doubted[own[sequential.onset(ratios[self.kind[labeler], own]) :]] = True
+            onset = sequential.onset(ratios[self.kind[labeler], own])
+            has_changed = change_at(onset, self._votes.label[own], self._chances[:, own]) >= self.policy.threshold
+            doubted[own[onset if has_changed else 0 :]] = True
         return doubted
 
     def _weak(self, doubted: Mask) -> Mask:
