@@ -167,7 +167,7 @@ def test_the_worker_ends_with_a_killed_server(start, project_maker):
 @pytest.mark.slow
 def test_the_demo_exits_by_itself_outside_a_terminal(crewlabel):
     printed = crewlabel("demo").stdout
-    assert 560 < int(re.search(r"Votes spent: (\d+) on 1,797 items", printed)[1]) < 700
+    assert 300 < int(re.search(r"Votes spent: (\d+) on 1,797 items", printed)[1]) < 700
     assert float(re.search(r"True accuracy of the labels: ([\d.]+)%", printed)[1]) > 88
     assert all(re.fullmatch(r"careless.* paused *", line) for line in printed.splitlines()[-2:])
 

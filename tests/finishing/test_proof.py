@@ -23,9 +23,8 @@ class Job:
     def finish(self, answer=None):
         """Work through the queue, and return the proof at its end."""
         while True:
-            proof = self.record.fill(
-                self.proof(), [np.zeros((len(self.said), 2))], 25, lambda now: len(now.waiting), self.rng
-            )
+            chances, most_useful = [np.zeros((len(self.said), 2))], np.zeros(0, dtype=int)
+            proof = self.record.fill(self.proof(), chances, most_useful, 25, lambda now: len(now.waiting), self.rng)
             if not len(proof.waiting):
                 return proof
             answer(proof.waiting) if answer else self.decided.put(proof.waiting, True)

@@ -17,6 +17,8 @@ from support.crew import labels_of, table_of
 
 def contents(project):
     status, course = read_status(project), read_learning_curve(project)
+    with project.database.reading() as tx:  # first, since a refit issues it again if an unfrozen label changes
+        certificate = finishing.last_certificate(tx)
     labels = labels_of(project)
     tables = {what: table_of(project, what).whole() for what in ("votes", "pay")}
     tables |= {f"audit {each.number}": table_of(project, "labels", audit=each.number).whole() for each in status.audits}
@@ -24,8 +26,7 @@ def contents(project):
     tables["machines' answers"] = table_of(project, "labels", machines=True).whole().filter(like="machine_")
     with project.database.reading() as tx:
         history = next(list(map(json.loads, lines)) for name, lines in dumping.dump(tx) if name == "history")
-        certificate, record = finishing.last_certificate(tx), finishing.read_record(tx, questions.read(tx))
-        unclear = finishing.unclear(tx)
+        record, unclear = finishing.read_record(tx, questions.read(tx)), finishing.unclear(tx)
     found = {name: json.loads(table.to_json(orient="records")) for name, table in tables.items()} | {
         "history": history,
         "counts": [status.items, status.encoded, status.votes, status.imported, status.reported_broken],

@@ -22,6 +22,7 @@ from crewlabel.strategies.careless.assessment import Assessment
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
 
 _MAY_HAVE = 0.3  # the probability of a class that was split, from which an item is asked about again first
+_USEFUL = 100  # items, which last the owner until the next refit
 
 
 class JobFit:
@@ -86,6 +87,12 @@ class JobFit:
                     items = self.job.pool.encoded[rows].tolist()
                     return Split(dispute.labelers.tolist(), len(dispute.items), items, machines)
         return None
+
+    @cached_property
+    def most_useful(self) -> Ints:
+        """The items on which the owner's labels would put most labels right. With several fits, none are known."""
+        fits = list(chain(*self.fits))
+        return self.job.pool.encoded[fits[0].most_useful(_USEFUL)] if len(fits) == 1 else np.zeros(0, dtype=np.intp)
 
     def probabilities(self, number: int) -> Floats:
         """Return a question's probabilities as (kept items, classes). An item without a vector has only its votes."""

@@ -52,6 +52,8 @@ class OwnerQueue:
         if len(proof.waiting) < count and not proof.is_certified:
             fit = refit()
             proof, chances = self.proof(decided, fit), fit.all_probabilities()
-            proof = self._record.fill(proof, chances, count, lambda now: len(now.waiting) >= count, self._rng)
+            proof = self._record.fill(
+                proof, chances, fit.most_useful, count, lambda now: len(now.waiting) >= count, self._rng
+            )
             self.was_queued[proof.waiting] = True
         return list(proof.waiting[:count].tolist())

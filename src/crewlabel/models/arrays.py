@@ -53,6 +53,11 @@ def widths_of(features: Rows) -> tuple[int, ...]:
     return features.widths if isinstance(features, JoinedRows) else (features.shape[1],)
 
 
+def with_first(values: Ints, first: Ints) -> Ints:
+    """Return the values, led by those that are in `first`, in its order."""
+    return np.concatenate([first[np.isin(first, values)], values[~np.isin(values, first)]])
+
+
 def positions(ascending: Ints, values: Ints) -> Ints:
     """Return the position of each value in an ascending array, or -1 where it is not there."""
     if not len(ascending):

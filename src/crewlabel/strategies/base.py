@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+import numpy as np
+
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import Classifier
 from crewlabel.models.disputes import Dispute
@@ -69,6 +71,10 @@ class Fit(Protocol):
 
     def dealer(self) -> Dealer:
         """Return a new dealer, which has handed out no item yet."""
+
+    def most_useful(self, count: int) -> Ints:
+        """Return the rows on which the owner's labels would put most labels right, or none if the least sure do."""
+        return np.zeros(0, dtype=np.intp)
 
     def machine_findings(self, among: Mask) -> list[MachineFindings]:
         """Return how each of the fit's machines compares with people's answers, on the items that `among` marks."""

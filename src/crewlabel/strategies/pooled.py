@@ -24,7 +24,7 @@ from crewlabel.models.stats.estimates import Leeway
 from crewlabel.models.votes import NO_GOLD, Gold, Votes
 from crewlabel.strategies.base import Fit, Strategy
 from crewlabel.strategies.dealer import Dealer, RankDealer
-from crewlabel.strategies.selection import SHORTLIST, GainDealer, Gains
+from crewlabel.strategies.selection import SHORTLIST, GainDealer, Gains, most_useful_to_owner
 
 _AT_RANDOM = 0.08  # with machines, the share of the votes that go to random items, so that a blind spot shows
 _FOUND = 0.9  # the probability that some item must have for a class to count as found
@@ -87,6 +87,12 @@ class PooledFit(Fit):
 
     def dealer(self) -> Dealer:
         return GainDealer(self.gains)
+
+    def most_useful(self, count: int) -> Ints:
+        undecided = np.setdiff1d(self._pool, self.gold.item)
+        if self.basis is None or self.gains.influence is None or len(undecided) <= count:
+            return super().most_useful(count)
+        return most_useful_to_owner(self.probabilities(), self.gains.influence, undecided, count, self.seed)
 
     def machine_findings(self, among: Mask) -> list[MachineFindings]:
         if self.machines is None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
+from typing import Protocol
 
 import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints
-from crewlabel.models.pooled.confusions import ConfusionModel
 from crewlabel.models.pooled.gain import Doubts, Influence, chance_to_resolve, own_gain
 
 _LEAST_GAIN = 1e-3  # the gain of a vote on an item that the model is sure of, for it may be wrong
@@ -15,6 +16,14 @@ _MOST_CLASSES_TO_KEEP = 100
 _EXACT = 256  # items that are dealt one by one
 SHORTLIST = 6000  # items whose gains are kept up to date as others go out
 _UPDATED_SHORTLIST = 2000  # the same after an update, which deals only a few items to each
+
+
+class Confusions(Protocol):
+    """How some labelers answer. Each matrix holds P(vote | class)."""
+
+    def confusion(self, labeler: int) -> Floats: ...
+
+    def mean_confusion(self) -> Floats: ...
 
 
 class Gains:
@@ -27,7 +36,7 @@ class Gains:
     def __init__(
         self,
         chances: Floats,
-        crowd: ConfusionModel,
+        crowd: Confusions,
         votes: Ints,
         influence: Influence | None,
         seed: int,
@@ -150,3 +159,23 @@ class GainDealer:
             unexplained = np.maximum(1 - np.square(correlations, dtype=np.float64), 1e-9)
             self._own_left[:-1] = np.minimum(self._own_left[:-1], unexplained.min(axis=0))
             self._spread_left[:-1] *= unexplained.prod(axis=0)
+
+
+class _Owner:
+    """The `Confusions` of somebody who is always right."""
+
+    def __init__(self, n_classes: int) -> None:
+        self._matrix = np.eye(n_classes, dtype=np.float32) + 1e-6  # no answer may be impossible
+
+    def confusion(self, labeler: int) -> Floats:
+        return self._matrix
+
+    def mean_confusion(self) -> Floats:
+        return self._matrix
+
+
+def most_useful_to_owner(chances: Floats, influence: Influence, among: Ints, count: int, seed: int) -> Ints:
+    """Return `count` of the rows `among`, or all, whose true labels are expected to put the most labels right."""
+    no_votes = np.zeros(len(chances), dtype=np.intp)  # an item that many votes have not resolved is no less of use
+    gains = Gains(chances, _Owner(chances.shape[1]), no_votes, influence, seed, among=np.arange(len(chances)))
+    return np.fromiter(islice(GainDealer(gains).offers(0, np.intersect1d(gains.shortlist, among)), count), np.intp)

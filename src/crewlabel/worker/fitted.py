@@ -79,6 +79,7 @@ class Fitted:
         """What the owner's first page needs, so that it never reads the snapshot's file."""
         return self._summary_of_votes() | {
             "encoder_weights": {own.name: self.fit.encoder_weights(own.id) for own in self.state.questions},
+            "most_useful": self.fit.most_useful.tolist(),
             "machines": list(map(asdict, reports_on(self.fit))),
             "finishing": self.proof and progress_of(self.state, self.proof, self.results, self.fit.all_probabilities()),
         }

@@ -16,7 +16,7 @@ from scipy.linalg import lapack
 from crewlabel.models.arrays import Floats, Ints, blocks
 
 _CONSTANT_VARIANCE = 0.05  # expected of the constant
-_ENCODER_VARIANCES = np.repeat([0.5, 0.45], 3)  # the same for the bands of the spectrum and of the clusters
+_ENCODER_VARIANCES = np.repeat([0.5, 0.3], 3)  # the same for the bands of the spectrum and of the clusters
 _SHARE_PRIOR_STRENGTH = 2.0  # observations that say that all encoders are equally good
 _BAND_PRIOR_STRENGTH = 20.0  # observations that those expectations are worth
 _NOISE_PRIOR_STRENGTH = 40.0  # the same for the noise

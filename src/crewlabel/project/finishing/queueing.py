@@ -11,7 +11,7 @@ from crewlabel.errors import InputError, NotReady
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.project.finishing.proofs import chances_by_number, targets_of
 from crewlabel.project.settings.declarations import Settings
-from crewlabel.store import decisions, finishing, items, project_row, questions
+from crewlabel.store import decisions, finishing, items, project_row, questions, snapshots
 from crewlabel.store.engine.database import Transaction
 from crewlabel.strategies.finishing.proof import Proof
 from crewlabel.strategies.finishing.queue import Record
@@ -31,7 +31,7 @@ def extend_proof(
     stored = len(record.rounds), len(record.batches)
     by_number = chances_by_number(found, chances, len(proof.pool.present))
     rng = np.random.default_rng()  # no seed: nobody may foresee the sample
-    proof = record.fill(proof, by_number, max(count, _FEWEST_TO_ADD), is_enough, rng)
+    proof = record.fill(proof, by_number, most_useful(tx), max(count, _FEWEST_TO_ADD), is_enough, rng)
     if len(record.batches) > stored[1]:
         finishing.extend_record(tx, asked, record, *stored)
         project_row.advance(tx)
@@ -58,6 +58,12 @@ def waiting_sample(tx: Transaction, found: Sequence[Labels]) -> Ints:
         return np.zeros(0, dtype=np.intp)
     _, proof = read_proof(tx, found)
     return proof.waiting[proof.is_walked[proof.waiting]]
+
+
+def most_useful(tx: Transaction) -> Ints:
+    """Return the items on which the owner's labels would put most labels right, as of the last refit."""
+    snapshot = snapshots.newest(tx)
+    return np.array(snapshot.summary.get("most_useful", []) if snapshot else [], dtype=np.intp)
 
 
 def _unfrozen(labels: Labels, chances: Floats) -> Labels:

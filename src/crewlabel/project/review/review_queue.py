@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from crewlabel.engine.labels import Labels
-from crewlabel.models.arrays import Ints, Mask
-from crewlabel.project.finishing.queueing import waiting_sample
+from crewlabel.models.arrays import Ints, Mask, with_first
+from crewlabel.project.finishing.queueing import most_useful, waiting_sample
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.audit_scores import auditable
 from crewlabel.project.review.gallery import outside_audit
@@ -41,12 +41,13 @@ def count_unreviewed(project: ProjectStorage) -> Unreviewed:
 
 
 def likely_mistakes(tx: Transaction, found: Sequence[Labels]) -> Ints:
-    """Return the items to review, with those first that would settle a dispute, and then the least sure."""
+    """Return the items to review: first those that would settle a dispute, the most useful, and then the least sure."""
     numbers = found[0].items
     waiting = _reviewable(tx, found) & ~np.isin(numbers, reviewing.postponed(tx))
     all_right = np.prod([labels.chance_right[waiting] for labels in found], axis=0)
     queue = numbers[waiting]
-    return queue[np.argsort(all_right - 2 * np.isin(queue, _settling_items(tx)), kind="stable")]
+    queue = with_first(queue[np.argsort(all_right, kind="stable")], most_useful(tx))
+    return queue[np.argsort(~np.isin(queue, _settling_items(tx)), kind="stable")]
 
 
 def left_for_later(tx: Transaction, found: Sequence[Labels]) -> Ints:

@@ -17,14 +17,14 @@ _MOST_RATE = 0.7
 
 @dataclass(frozen=True)
 class Design:
-    """A plan for some items, surest first: the first `n_walked` are sampled at `rate`, and the owner labels the rest.
+    """A plan for some items, surest first: a walk samples the first at `rate`, and the owner labels the rest.
 
-    At a rate of 0, the first items are few enough to count as wrong.
+    The walk's `lengths` are equally likely. At a rate of 0, the first items are few enough to count as wrong.
     """
 
     rate: float
     limits: dict[str, Limit]
-    n_walked: float
+    lengths: Floats
     answers: float
 
 
@@ -36,7 +36,7 @@ def best_design(
     By kind of error, `doubts` has the chances of those items that have labels, and `budgets` the errors that may stay.
     `n_free` items could be left without any sample.
     """
-    best = Design(0.0, {}, n_free, n_items - n_free)
+    best = Design(0.0, {}, np.full(1, float(n_free)), n_items - n_free)
     if min(budgets.values()) < 0:
         return best
     own_risk = risk / len(budgets)
@@ -45,9 +45,9 @@ def best_design(
         if rate > _MOST_RATE:
             break
         limits = {key: Limit.planned(rate, own_risk, budget) for key, budget in budgets.items()}
-        n_walked = reach(totals, {key: limit.seen for key, limit in limits.items()}, rate).mean()
-        if (answers := n_items - (1 - rate) * n_walked) < best.answers:
-            best = Design(rate, limits, n_walked, answers)
+        lengths = reach(totals, {key: limit.seen for key, limit in limits.items()}, rate)
+        if (answers := n_items - (1 - rate) * lengths.mean()) < best.answers:
+            best = Design(rate, limits, lengths, answers)
     return best
 
 

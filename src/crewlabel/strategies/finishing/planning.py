@@ -1,4 +1,4 @@
-"""Choosing the owner's next items: the most doubtful ones, and a sample from a walk that starts at the surest.
+"""Choosing the owner's next items: first the doubtful ones, and then a sample from a walk that starts at the surest.
 
 The model's chances steer all of this. If they are wrong, the owner answers more, and the proof still holds.
 """
@@ -9,17 +9,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.arrays import Floats, Ints, with_first
 from crewlabel.strategies.finishing.design import Design, best_design, reach
 from crewlabel.strategies.finishing.proof import Proof, Walk
 from crewlabel.strategies.finishing.record import NO_ROUND, Batch, Round
 from crewlabel.strategies.finishing.targets import Sizes
 
 _FIRST_ANSWERS = 30  # before a round starts, so that the model's chances have met the owner's labels
-_START = 0.45  # the share of all expected answers after which a round starts
-_MENDING_FIRST = 2.0  # how much faster the doubtful items go than the sample; labels that are frozen later are better
+# An item that a walk would not reach has to be asked anyway, and asking it first improves the labels that the walk
+# freezes. So a round starts only when few items are left that are this likely to be out of its reach.
+_OUT_OF_REACH = 0.7
+_FEW = 0.125  # of the answers so far, which would teach the model little more
 _WORTH_A_NEW_ROUND = 2.0  # the factor by which one must promise to save answers
-_SURELY_ASKED = 0.7  # the share of the doubtful items that would be asked even if the model misjudges the rest
 _KEPT_OF_CLASS = 0.9  # the share of a class's expected size that a round counts on
 _RESERVE = 0.01  # of the errors that may stay, for items that the owner can't tell
 _NONE: Ints = np.zeros(0, dtype=np.intp)
@@ -35,10 +36,13 @@ class Step:
 
 
 class Planner:
-    """The plan for the rest of a proof. `chances` has each question's probabilities, (items, classes)."""
+    """The plan for the rest of a proof. `chances` has each question's probabilities, (items, classes).
 
-    def __init__(self, proof: Proof, chances: Sequence[Floats]) -> None:
-        self._proof, pool = proof, proof.pool
+    Among the doubtful items, the `most_useful` are asked first.
+    """
+
+    def __init__(self, proof: Proof, chances: Sequence[Floats], most_useful: Ints = _NONE) -> None:
+        self._proof, self._most_useful, pool = proof, most_useful, proof.pool
         self.doubts: dict[str, Floats] = {}
         for target in proof.targets:
             own = pool.questions[target.question]
@@ -74,8 +78,7 @@ class Planner:
             loose = np.flatnonzero(proof.is_open & ~proof.is_in_batch)
             return Step(None, None, Batch.of(proof.pool, NO_ROUND, _NONE, loose, _NONE) if len(loose) else None)
         if walk := self._current_walk():
-            ranked, lengths = self._rest_of(walk)
-            return Step(None, None, self._batch(walk.round, ranked, float(np.quantile(lengths, 0.8)), count, rng))
+            return Step(None, None, self._stretch(walk.round, *self._rest_of(walk), count, rng))
 
         if proof.walks and not proof.walks[-1].has_ended and len(proof.waiting):
             return Step(None, None, None)  # what comes next depends on those answers
@@ -89,23 +92,18 @@ class Planner:
             other, n_anew = self._design(without, anew)
             if other.rate and _WORTH_A_NEW_ROUND * other.answers + _FIRST_ANSWERS < design.answers:
                 given_up, ranked, design, n_new = last, anew, other, n_anew
-        is_ready = self._n_answers >= min(_FIRST_ANSWERS, len(ranked) - design.n_walked)
-        is_due = (
-            self._n_answers >= _START * (self._n_answers + design.answers)
-            or len(ranked) - design.n_walked <= design.rate * design.n_walked
-        )
-        if design.rate and (given_up or (is_ready and is_due)):
+        n_expected = len(ranked) - int(design.lengths.mean())
+        is_ready = self._n_answers >= min(_FIRST_ANSWERS, n_expected)
+        n_doubtful = len(ranked) - int(np.quantile(design.lengths, _OUT_OF_REACH)) if is_ready else n_expected
+        if design.rate and (given_up or (is_ready and n_doubtful <= _FEW * self._n_answers)):
             new = Round(len(proof.rounds), len(proof.pool.present), proof.confidence, design.rate, design.limits)
-            return Step(given_up, new, self._batch(new, ranked, design.n_walked, count, rng, n_new))
-        size = max(len(ranked) - int(design.n_walked), 0 if len(proof.waiting) else 1)
+            return Step(given_up, new, self._stretch(new, ranked[:n_new], design.lengths, count, rng))
+        size = max(n_doubtful, 0 if len(proof.waiting) else 1)
         if design.rate or not proof.walks:  # otherwise the model has no more to learn for this proof
             size = min(size, self._size(design.answers, count))
-        doubtful = _some_of(ranked, len(ranked) - design.n_walked, size, rng)
-        return Step(
-            None,
-            None,
-            Batch.of(proof.pool, NO_ROUND, _NONE, doubtful, rng.permutation(doubtful)) if len(doubtful) else None,
-        )
+        doubtful = with_first(ranked[::-1][: max(size, n_doubtful)], self._most_useful)[:size]
+        batch = Batch.of(proof.pool, NO_ROUND, _NONE, doubtful, rng.permutation(doubtful))
+        return Step(None, None, batch if len(doubtful) else None)
 
     def _current_walk(self) -> Walk | None:
         """Return the last walk if it can go on."""
@@ -167,28 +165,9 @@ class Planner:
             round(min(max(self._n_answers / 4, answers_left / 50), answers_left / 4)),
         )
 
-    def _batch(
-        self,
-        round_: Round,
-        ranked: Ints,
-        n_walked: float,
-        count: int,
-        rng: np.random.Generator,
-        most: int | None = None,
-    ) -> Batch:
-        """Return a batch with the next stretch of a walk, and some of the doubtful items that it will not reach."""
-        n_doubtful, n_sampled = len(ranked) - n_walked, round_.rate * n_walked
-        size = self._size(n_doubtful + n_sampled, count)
-        share = _MENDING_FIRST * n_doubtful / max(_MENDING_FIRST * n_doubtful + n_sampled, 1e-9)
-        doubtful = _some_of(ranked, n_doubtful, min(int(share * size), int(n_doubtful / 2)), rng)
-        rest = ranked[:most][~np.isin(ranked[:most], doubtful)]
-        walked = rest[self._has_labels[rest]][: int(np.ceil((size - len(doubtful)) / round_.rate))]
+    def _stretch(self, round_: Round, ranked: Ints, lengths: Floats, count: int, rng: np.random.Generator) -> Batch:
+        """Return a batch with the next stretch of a walk through the ranked items, given its equally likely lengths."""
+        size = self._size(len(ranked) - (1 - round_.rate) * float(lengths.mean()), count)
+        walked = ranked[self._has_labels[ranked]][: int(np.ceil(size / round_.rate))]
         sampled = walked[rng.random(len(walked)) < round_.rate]
-        return Batch.of(
-            self._proof.pool, round_.number, walked, doubtful, rng.permutation(np.append(sampled, doubtful))
-        )
-
-
-def _some_of(ranked: Ints, n_doubtful: float, size: int, rng: np.random.Generator) -> Ints:
-    """Draw items from the doubtful end. The most doubtful alone would be much alike, and teach the model little."""
-    return rng.permutation(ranked[::-1][: max(size, int(_SURELY_ASKED * n_doubtful))])[:size]
+        return Batch.of(self._proof.pool, round_.number, walked, _NONE, rng.permutation(sampled))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from crewlabel.models.arrays import Floats
+from crewlabel.models.arrays import Floats, Ints
 from crewlabel.strategies.finishing.planning import Planner
 from crewlabel.strategies.finishing.proof import Proof
 from crewlabel.strategies.finishing.record import Batch, Pool, Round
@@ -32,13 +32,14 @@ class Record:
         self,
         proof: Proof,
         chances: Sequence[Floats],
+        most_useful: Ints,
         count: int,
         is_enough: Callable[[Proof], bool],
         rng: np.random.Generator,
     ) -> Proof:
         """Add batches of `count` items or more until the queue `is_enough` or has all, and return the proof."""
         while not proof.is_certified and not is_enough(proof):
-            step = Planner(proof, chances).step(count, rng)
+            step = Planner(proof, chances, most_useful).step(count, rng)
             if step.batch is None:
                 break
             if step.given_up:
