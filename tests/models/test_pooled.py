@@ -135,3 +135,11 @@ def test_a_large_pool_gets_the_influence_that_a_small_one_would(monkeypatch):
     large = gain.Influence.of(rows, fitted, 2.0, chances)
     np.testing.assert_allclose(large.reach, small.reach, rtol=1e-3)
     np.testing.assert_allclose(large.directions(np.arange(9)), small.directions(np.arange(9)), atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_one_labeler_in_ten_who_follows_the_features_is_believed(seed):
+    rng, (features, truth) = np.random.default_rng(seed), blobs(1000, noise=0.15)
+    rows = rng.permutation(1000)[:400]
+    votes = votes_of((row, at % 10, rng.integers(3) if at % 10 else truth[row]) for at, row in enumerate(rows))
+    assert score(fit(features, votes, 10), truth) > 0.9

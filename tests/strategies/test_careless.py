@@ -90,6 +90,17 @@ def test_somebody_weak_but_better_than_chance_keeps_their_votes():
     assert marked(all_votes_of(crowd, min_accuracy=0.8))["weak"] == "paused"
 
 
+def test_a_run_of_the_class_that_somebody_was_always_weak_on_pauses_nobody():
+    rng, learner = np.random.default_rng(0), Learner(FEATURES, CLASSES)
+    is_hard = TRUTH == CLASSES[0]
+    for row in np.argsort(is_hard & (np.arange(len(TRUTH)) > 150), kind="stable").tolist():
+        for member in CAREFUL:
+            learner.tell(member.name, row, member.answer(str(TRUTH[row]), CLASSES, rng))
+        learner.tell("unsure", row, str(rng.choice(CLASSES) if is_hard[row] else TRUTH[row]))
+    assert marked(learner) == {}
+    assert learner.labelers().set_index("labeler")["statistic"]["unsure"] > 10
+
+
 def test_an_item_whose_votes_are_all_set_aside_keeps_a_label_that_does_not_rest_on_them():
     learner = Learner(np.zeros((12, 0)), CLASSES)
     for row in range(10):
@@ -119,10 +130,10 @@ def test_the_evidence_shows_what_they_did():
     assert (bad.disagreements["expected"].astype(str) == TRUTH[bad.disagreements["item"]]).all()
 
 
-def test_checks_are_many_at_first_and_at_most_12_percent_later():
-    roster = work(CAREFUL, 150)._roster
-    checks = np.array([member.checks for member in roster])
-    assert checks[:, :24].mean() > 0.15
+def test_checks_are_many_until_somebody_is_cleared_and_at_most_12_percent_later():
+    *careful, clicker = work([*CAREFUL, CLICKER], 150, careless="flag")._roster
+    checks = np.array([member.checks for member in careful])
+    assert np.mean(clicker.checks[:24]) > 0.3 > 0.15 > checks[:, :24].mean()
     assert 0 < max(np.convolve(own[48:], np.ones(25), "valid").max() for own in checks) <= 3
     assert len({tuple(own) for own in checks}) == len(CAREFUL)
     assert not any(any(member.checks) for member in work(CAREFUL, careless="off")._roster)

@@ -25,11 +25,18 @@ def lead_over_chance(votes: Votes, chances: Floats, n_labelers: int) -> Floats:
 
 
 def change_at(onset: int, labels: Ints, chances: Floats) -> float:
-    """Return the log likelihood ratio of one labeler's votes from `onset` on: by habit, against as they voted before.
+    """Return the log likelihood ratio of "by habit from `onset` on" against "alike throughout" for a labeler's votes.
 
     Somebody who is weak on one class seems to get worse during a run of its items, but has a low ratio.
     """
-    n_classes, later = len(chances), labels[onset:]
-    earlier = chances[:, :onset] @ np.eye(n_classes, dtype=np.float32)[labels[:onset]] + 1 / n_classes
-    as_before = (chances[:, onset:] * (earlier / earlier.sum(axis=1, keepdims=True))[:, later]).sum(axis=0)
-    return float(np.log(np.bincount(later)[later] / len(later) / as_before).sum())
+    later = labels[onset:]
+    by_habit = float(np.log(np.bincount(later)[later] / len(later)).sum())
+    return _by_own_confusions(labels[:onset], chances[:, :onset]) + by_habit - _by_own_confusions(labels, chances)
+
+
+def _by_own_confusions(labels: Ints, chances: Floats) -> float:
+    """Return the log likelihood of some votes under the confusion matrix that is counted from them."""
+    counts = np.zeros((len(chances), len(chances)))
+    np.add.at(counts, labels, chances.T)
+    confusion = counts / (counts.sum(axis=0) + 1e-9)
+    return float(np.log(np.einsum("vc,cv->v", confusion[labels], chances) + 1e-9).sum())

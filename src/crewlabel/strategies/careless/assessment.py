@@ -23,9 +23,9 @@ OWN_VIEW = len(sequential.KINDS)
 _Z = 1.96  # for a 95% interval
 _VOTES_BEFORE_CAVEAT = 20  # until one labeler has this many, it is no news that nobody can be tested
 # The lead over chance, in standard errors, that spares a weak labeler, and that which ends their pause. Somebody who
-# guesses has the first on 1 look in 20, and hardly ever while they fail the test, so they are paused as soon. The
+# guesses has the first on 1 look in 100, and hardly ever while they fail the test, so they are paused as soon. The
 # second is higher, or pauses would come and go.
-_LEAD_TO_STAY, _LEAD_TO_RETURN = 1.64, 3.0
+_LEAD_TO_STAY, _LEAD_TO_RETURN = 2.33, 3.0
 
 
 @dataclass(frozen=True)
