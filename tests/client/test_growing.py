@@ -186,6 +186,16 @@ def test_aggregating_files_gets_the_encoders_that_a_project_would(tmp_path, only
     assert aggregate_files(replace(inputs, encoder="minilm")).encoder.name == "minilm"
 
 
+def test_a_further_encoder_adds_its_scores_for_the_class_names(tmp_path):
+    def confidences(encoder):
+        with Project.create(tmp_path / encoder, ENGLISH, CLASSES, encoder=encoder) as project:
+            labels = project.labels(machines=True)
+        assert labels["machine_class names"].tolist() == right_votes(ENGLISH)["label"].tolist()
+        return labels["confidence"]
+
+    assert (confidences("minilm+e5") - confidences("minilm")).abs().max() > 0.01
+
+
 def test_the_votes_give_the_weight_to_the_features_that_predict_them():
     rng, truth = np.random.default_rng(0), np.arange(150) % 2
     features = pd.DataFrame(rng.normal(size=(150, 16)) + np.outer(truth, [0] * 8 + [1.5] * 8), NUMBERED["item"])

@@ -36,7 +36,7 @@ class QueueMethods(ProjectBase):
     def owner_queue(self, count: int = 20, goal: Literal["target", "mend"] = "target") -> list[str]:
         """Return up to `count` items for you to `decide`, or none once the targets are certified.
 
-        The goal `mend` needs no target. It goes by the last refit: disputed items first, and then the least sure.
+        The goal `mend` needs no target. It goes by the last refit: disputed items first, and then likely mistakes.
         """
         found = self.call(queue.TakeFromQueue, count=count, goal=goal)
         if goal == "target" and not (found.items or found.certified):

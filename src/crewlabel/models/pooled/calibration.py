@@ -1,6 +1,6 @@
 """From the pooled model's probabilities to ones that allow for how real crowds err.
 
-There are three corrections: weak features count less, shared mistakes are allowed for, and votes are respected.
+Weak features count less, ambiguous items and shared mistakes are allowed for, and votes are respected.
 `benchmarks/corrections.py` takes each out in turn.
 """
 
