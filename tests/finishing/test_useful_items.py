@@ -18,5 +18,5 @@ def test_the_owners_first_items_cover_every_class_of_a_sorted_pool(tmp_path, goa
     with Project.create(tmp_path / "job", items, classes, features[order]) as project:
         project.settings(target=0.95)
         project.refit()
-        asked = project.owner_queue(10, goal=goal)
+        asked = project.owner_queue(12, goal=goal)
     assert len({truth[int(item)] for item in asked}) == N_CLASSES

@@ -92,7 +92,7 @@ def test_somebody_weak_but_better_than_chance_keeps_their_votes():
 
 def test_a_run_of_the_class_that_somebody_was_always_weak_on_pauses_nobody():
     rng, learner = np.random.default_rng(0), Learner(FEATURES, CLASSES)
-    is_hard = TRUTH == CLASSES[0]
+    is_hard = CLASSES[0] == TRUTH
     for row in np.argsort(is_hard & (np.arange(len(TRUTH)) > 150), kind="stable").tolist():
         for member in CAREFUL:
             learner.tell(member.name, row, member.answer(str(TRUTH[row]), CLASSES, rng))
