@@ -80,3 +80,17 @@ def test_before_any_vote_the_estimate_is_the_machines_own_confidence(confidence)
     learner = Learner(np.zeros((90, 0)), range(3))
     learner.add_machine("gpt", pd.DataFrame({"item": range(90), "label": np.arange(90) % 3, "confidence": confidence}))
     assert learner.estimate().accuracy == pytest.approx(confidence, abs=0.02)
+
+
+def test_without_features_the_owners_labels_on_doubtful_items_keep_the_machines_ranking():
+    rng = np.random.default_rng(0)
+    truth, sure = rng.integers(3, size=1500), rng.uniform(0.5, 1, 1500)
+    said = np.where(rng.random(1500) < sure, truth, (truth + 1) % 3)
+    learner = Learner(np.zeros((1500, 0)), range(3))
+    learner.add_machine("model", pd.DataFrame({"item": range(1500), "label": said, "confidence": sure}))
+    doubtful, others = np.split(np.argsort(sure), [300])
+    for row in doubtful.tolist():
+        learner.decide(row, truth[row])
+    labels = learner.labels().iloc[others]
+    assert np.corrcoef(labels["confidence"], sure[others])[0, 1] > 0.9
+    assert labels["confidence"].mean() == pytest.approx((labels["label"] == truth[others]).mean(), abs=0.05)

@@ -73,6 +73,12 @@ class MachinePrior:
         """Return the pool's scores under these weights, shape (items, classes)."""
         return np.tensordot(weights.astype(np.float32), self.versions, 1)
 
+    def opinions_of(self, labels: Ints) -> list[Floats]:
+        """Return the machines' probability for each item's label: as they gave it, and as prepared before any vote."""
+        scores = self.versions[:, np.arange(len(labels)), labels]
+        as_given = (np.diff(self.machine, prepend=-1) > 0) * np.bincount(self.machine, self.weights)[self.machine]
+        return [weights @ scores + 1 / self.versions.shape[2] for weights in (as_given, self.weights)]
+
     def of_owner(self) -> list[int]:
         """Return the places of the machines that the owner has added, and that answer some item."""
         return [number for number, output in enumerate(self.outputs) if len(output.rows) and not output.is_fallback]

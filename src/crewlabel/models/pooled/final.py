@@ -13,6 +13,7 @@ import numpy as np
 from crewlabel.models.arrays import Floats
 from crewlabel.models.careless.minorities import find_dispute
 from crewlabel.models.disputes import Dispute
+from crewlabel.models.machines.calibration import with_measured_error
 from crewlabel.models.machines.giving_way import with_peoples_labels
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.machines.standing import standing_of
@@ -74,6 +75,10 @@ def final_probabilities(
     if not len(sample):
         return FinalProbabilities(calibrated, right, 0.0, dispute=with_machines)
     size = effective_sample_size(calibrated.max(axis=1), sample.item)
+    if machines and not has_features and len(sample) > len(votes):
+        measured = with_measured_error(calibrated.copy(), machines, votes, sample)
+        leeway = _leeway(measured, measured, _if_corrections(measured, calibrated, sample), gold)
+        return FinalProbabilities(measured, right, size, leeway, with_machines)
     coordinates = model.coordinates if has_features else None
     first = FirstStage(calibrated, feature_logits, votes, weights, coordinates)
     as_sample = with_votes_respected(never_certain(corrected(first, sample)), votes)
