@@ -38,7 +38,7 @@ class Step:
 class Planner:
     """The plan for the rest of a proof. `chances` has each question's probabilities, (items, classes).
 
-    Among the doubtful items, the `most_useful` are asked first.
+    Among the doubtful items, the `most_useful` are asked first, and the others in random order.
     """
 
     def __init__(self, proof: Proof, chances: Sequence[Floats], most_useful: Ints = _NONE) -> None:
@@ -101,7 +101,8 @@ class Planner:
         size = max(n_doubtful, 0 if len(proof.waiting) else 1)
         if design.rate or not proof.walks:  # otherwise the model has no more to learn for this proof
             size = min(size, self._size(design.answers, count))
-        doubtful = with_first(ranked[::-1][: max(size, n_doubtful)], self._most_useful)[:size]
+        # The most doubtful alone would be much alike, and would not show how far the model's doubts can be trusted.
+        doubtful = with_first(rng.permutation(ranked[::-1][: max(size, n_doubtful)]), self._most_useful)[:size]
         batch = Batch.of(proof.pool, NO_ROUND, _NONE, doubtful, rng.permutation(doubtful))
         return Step(None, None, batch if len(doubtful) else None)
 
