@@ -38,7 +38,7 @@ class Step:
 class Planner:
     """The plan for the rest of a proof. `chances` has each question's probabilities, (items, classes).
 
-    Among the doubtful items, the `most_useful` are asked first, and the others in random order.
+    Among the doubtful items, the `most_useful` are asked first. If none are known, the order is random.
     """
 
     def __init__(self, proof: Proof, chances: Sequence[Floats], most_useful: Ints = _NONE) -> None:
@@ -101,8 +101,11 @@ class Planner:
         size = max(n_doubtful, 0 if len(proof.waiting) else 1)
         if design.rate or not proof.walks:  # otherwise the model has no more to learn for this proof
             size = min(size, self._size(design.answers, count))
+        doubtful = ranked[::-1][: max(size, n_doubtful)]
         # The most doubtful alone would be much alike, and would not show how far the model's doubts can be trusted.
-        doubtful = with_first(rng.permutation(ranked[::-1][: max(size, n_doubtful)]), self._most_useful)[:size]
+        doubtful = with_first(doubtful, self._most_useful if len(self._most_useful) else rng.permutation(doubtful))[
+            :size
+        ]
         batch = Batch.of(proof.pool, NO_ROUND, _NONE, doubtful, rng.permutation(doubtful))
         return Step(None, None, batch if len(doubtful) else None)
 
