@@ -20,6 +20,8 @@ from crewlabel.models.votes import Gold, Votes
 
 _REGRESSIONS = 3  # each learns from the votes as the last one's scores have helped to weigh them
 _EM_ROUNDS = 3  # rounds of EM after each regression
+_ROWS_TO_COMPARE = (1000, 4000)  # the fewest and the most voted items, for a trial without the clusters
+_SIGNIFICANT = 2.5  # standard errors in that trial
 _SLOPE = 3.0  # the slope's prior mean
 _MOST_CONFIDENCE = 0.85  # of machines that no vote has checked
 _SAMPLE, _ROWS_TO_IMITATE = 500, 20_000  # items that stand for the pool, so that the time does not grow with it
@@ -119,7 +121,10 @@ def fit_pooled(
     for _ in range(2 if among is None else 0):  # or the noise would judge those who follow the features
         weighing.step()
     for number in range(_REGRESSIONS):
-        regression = regress(rows, weighing.beliefs(among), prior, mean)
+        beliefs = weighing.beliefs(among)
+        if number == 0 and _is_better_without_clusters(rows, beliefs, prior):
+            prior = prior.without_clusters()
+        regression = regress(rows, beliefs, prior, mean)
         prior, among = regression.prior, None
         if machines and number == 0:
             weighing.expect_slope(_slope_with(machines, regression.mean_weights))
@@ -131,6 +136,24 @@ def fit_pooled(
     model = PooledModel(len(coordinates), weighing, coordinates, regression, offsets)
     _balance(weighing, model.probabilities())
     return model
+
+
+def _is_better_without_clusters(rows: Floats, beliefs: Floats, prior: Prior) -> bool:
+    """Return whether leave-one-out labels agree with the votes significantly more often without the clusters.
+
+    Neighbours are often of another class in noisy features. The clusters' scores are then sharp and too often wrong.
+    Squared loss prefers them all the same, so the evidence cannot decide this.
+    """
+    fewest, most = _ROWS_TO_COMPARE
+    if len(rows) < fewest:
+        return False
+    sample = np.random.default_rng(0).permutation(len(rows))[:most]
+    without, with_them = (
+        beliefs[sample, regress(rows[sample], beliefs[sample], each).held_out.argmax(axis=1)]
+        for each in (prior.without_clusters(), prior)
+    )
+    gains = without - with_them
+    return bool(gains.sum() > _SIGNIFICANT * np.sqrt(gains @ gains))
 
 
 def _balance(weighing: Weighing, chances: Floats) -> None:

@@ -6,7 +6,7 @@ Variances are in units of a centred one-hot label's, which is 1 / classes in eac
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -22,6 +22,7 @@ _BAND_PRIOR_STRENGTH = 20.0  # observations that those expectations are worth
 _NOISE_PRIOR_STRENGTH = 40.0  # the same for the noise
 # Mistakes that labelers share look like signal, so the evidence alone would choose too little noise.
 _LEAST_NOISE = 0.8
+_SWITCHED_OFF = 1e-8  # the factor on the variances of bands that are dropped
 _STRIP = 112  # columns of a triangular matrix that are multiplied at once
 _BLOCK = 1024  # rows at a time, so that no copy of all is made
 _MEAN_DEVIATION = 0.4  # of the weight of each part of a prior mean
@@ -39,6 +40,7 @@ class Prior:
     variances: Floats  # of each band: three for the constant, then six for each encoder
     shares: Floats  # of each encoder in the expected variances, which sum to 1
     noise: float = 1.0
+    kept: Floats | float = 1.0  # a factor on each band's expected variance
 
     @classmethod
     def default(cls, blocks: Ints) -> Self:
@@ -47,6 +49,12 @@ class Prior:
         n_encoders = max(1, (blocks.max() + 1) // 2)
         shares = np.full(n_encoders, 1 / n_encoders)
         return cls(3 * blocks + np.digitize(place, [24, 120]), _expected(shares), shares)
+
+    def without_clusters(self) -> Self:
+        """Return the prior with each encoder's clusters dropped for good."""
+        block = np.arange(len(self.variances)) // 3
+        kept = np.where((block > 0) & (block % 2 == 0), _SWITCHED_OFF, 1.0)
+        return replace(self, variances=self.variances * kept, kept=kept)
 
     def by_band(self, values: Floats) -> Floats:
         """Return the sum of the columns' values in each band."""
@@ -62,8 +70,9 @@ class Prior:
         shares = (own_squares / _ENCODER_VARIANCES).sum(axis=1) + _SHARE_PRIOR_STRENGTH / n_encoders
         shares /= own_count.sum(axis=1) + _SHARE_PRIOR_STRENGTH
         shares /= shares.sum()
-        strength = _BAND_PRIOR_STRENGTH
-        return Prior(self.bands, (squares + strength * _expected(shares)) / (determined + strength), shares, noise)
+        expected = _expected(shares) * self.kept
+        variances = (squares + _BAND_PRIOR_STRENGTH * expected) / (determined + _BAND_PRIOR_STRENGTH)
+        return replace(self, variances=variances, shares=shares, noise=noise)
 
 
 def _expected(shares: Floats) -> Floats:
