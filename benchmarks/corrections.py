@@ -27,7 +27,7 @@ def _unchanged(chances: np.ndarray, *_: object) -> np.ndarray:
 CORRECTIONS: dict[str, tuple[str, Callable[..., object]]] = {
     "The first votes": ("model.first_votes", lambda *_: None),
     "Class sizes": ("model.balancing_factors", lambda chances, _: np.ones(chances.shape[1])),
-    "Weak features count less": ("calibration.power_of_features", lambda _, n_votes: np.ones(len(n_votes))),
+    "Weak features count less": ("calibration.power_of_features", lambda *given: np.ones(given[-1])),
     "Ambiguous items": ("calibration.with_ambiguous_items", _unchanged),
     "Shared mistakes": ("calibration.with_shared_mistakes", _unchanged),
     "Votes are respected": ("calibration.with_votes_respected", _unchanged),

@@ -156,6 +156,15 @@ def test_weak_features_do_not_overrule_good_votes(n_labelers):
     assert right(aggregate(votes, pd.DataFrame(features)), truth) > right(aggregate(votes), truth) - 0.01
 
 
+def test_features_do_not_overrule_the_only_vote_for_a_class_that_looks_like_another():
+    rng, truth = np.random.default_rng(0), np.append(np.arange(600) % 30, np.arange(30, 40))
+    centres = rng.normal(size=(30, 30))
+    features = centres[truth % 30] + 0.3 * rng.normal(size=(610, 30))
+    votes = pd.DataFrame({"item": range(610), "labeler": rng.permutation(610) % 20, "label": truth}).tail(160)
+    labels = aggregate(votes, pd.DataFrame(features)).labels
+    assert labels["label"].tail(10).tolist() == list(range(30, 40))
+
+
 def test_trusted_labels_match_the_votes_whether_they_are_text_or_numbers():
     votes, truth = independent_crowd(60)
     own = trusted(truth, np.arange(10))

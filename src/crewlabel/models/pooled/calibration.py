@@ -23,6 +23,7 @@ from crewlabel.models.votes import Gold, Votes
 
 _ENOUGH_EXPLAINED = 0.8  # the share of the classes' variance that features must explain to count in full
 _ENOUGH_OVERLAP = 0.5  # or else the share of the votes that must be on items with several
+_HALF_LEARNED = 2  # other answers that name a class, with which features count half against a vote for it
 
 
 class Calibrated(NamedTuple):
@@ -45,7 +46,7 @@ def calibrate(model: PooledModel, votes: Votes, gold: Gold, n_labelers: int) -> 
     feature_logits[rows] = weighing.feature_logits()
 
     chances: Floats = softmax(feature_logits + weighing.bias, axis=1)
-    power = power_of_features(chances, np.bincount(local.item, minlength=len(rows)))
+    power = power_of_features(chances, local, gold, len(rows))
     chances[rows] = weighing.posterior_without_gold(power)
     sharing = chance_of_sharing(local, weighing.posterior(), n_labelers)
     if weighing.crowd.steps is None:
@@ -64,15 +65,19 @@ def calibrate(model: PooledModel, votes: Votes, gold: Gold, n_labelers: int) -> 
     return Calibrated(with_shared_mistakes(chances, votes, weights, sharing), chances, feature_logits, weights)
 
 
-def power_of_features(feature_chances: Floats, n_votes: Ints) -> Floats:
-    """Return the power to which the features of each item in `n_votes` are raised beside its votes.
+def power_of_features(feature_chances: Floats, votes: Votes, gold: Gold, n_rows: int) -> Floats:
+    """Return the power to which the features of each of the votes' `n_rows` items are raised beside its votes.
 
     Where a lone vote and weak features disagree, EM cannot tell which has erred, and blames the labeler too often. So
-    features count as far as they explain the pool's classes, or second votes show how often people err.
+    features count as far as they explain the pool's classes, or second votes show how often people err. Nor can they
+    speak against a class that they have hardly had an example of.
     """
+    n_votes = np.bincount(votes.item, minlength=n_rows)
     alone = min(explained(feature_chances.T, feature_chances.mean(axis=0)).mean() / _ENOUGH_EXPLAINED, 1)
     overlap = min(n_votes[n_votes > 1].sum() / max(n_votes.sum(), 1) / _ENOUGH_OVERLAP, 1)
-    return np.where(n_votes > 0, alone + (1 - alone) * overlap, 1.0)
+    examples, learned = np.bincount(np.append(votes.label, gold.label))[votes.label] - 1, np.ones(n_rows)
+    np.minimum.at(learned, votes.item, examples / (examples + _HALF_LEARNED))
+    return np.where(n_votes > 0, (alone + (1 - alone) * overlap) * learned, 1.0)
 
 
 def with_votes_respected(chances: Floats, votes: Votes, every: Votes | None = None) -> Floats:
