@@ -110,6 +110,25 @@ def test_a_pool_larger_than_its_inducing_points():
     assert score(fit(features, crowd_votes(truth[:150], [right(0.9)] * 3, 1), 3), truth) > 0.97
 
 
+def test_neighbours_that_are_often_of_another_class_do_not_hold_back_many_votes():
+    rng, truth = np.random.default_rng(0), np.arange(3000) % 10
+    centres = rng.normal(size=(10, 384))
+    features = centres[truth] + 5.0 * rng.normal(size=(3000, 384))
+    basis = fit_basis(features, 10, rng)
+    votes = votes_of((row, row % 7, truth[row]) for row in range(1500))
+    labels = fit_pooled(basis(features), basis.blocks, votes, NO_GOLD, 7, 10).probabilities().argmax(axis=1)
+    assert (labels == truth)[1500:].mean() > 0.95
+
+
+def test_the_clusters_of_small_classes_stay_apart():
+    rng, truth = np.random.default_rng(0), np.arange(240) % 60
+    features = rng.normal(size=(60, 30))[truth] + 0.05 * rng.normal(size=(240, 30))
+    basis = fit_basis(features, 60, rng)
+    clusters = basis(features)[:, basis.blocks == 2]
+    distances = np.linalg.norm(clusters[:60, None] - clusters[:60], axis=2)
+    assert distances[np.triu_indices(60, 1)].min() > 0.7 * distances.mean()
+
+
 def test_a_labeler_who_joins_after_the_fit_is_taken_for_one_without_votes():
     crowd = fit_votes_alone(90, crowd_votes(np.arange(90) % 3, [right(0.8)] * 4, 4), NO_GOLD, 5, 3).weighing.crowd
     np.testing.assert_array_equal(crowd.confusion(77), crowd.confusion(4))

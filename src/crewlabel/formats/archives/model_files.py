@@ -20,7 +20,7 @@ from crewlabel.models.classifiers import (
 from crewlabel.models.kernels import Linear, Rbf, Scaling, Space
 from crewlabel.models.pooled.basis import Basis, JoinedBasis, Projection
 
-FORMAT = 3  # adds features from several encoders
+FORMAT = 3  # adds features from several encoders, and a basis's count of neighbours
 
 CLASSIFIER_PARTS = {
     "basis_classifier": BasisClassifier,

@@ -59,6 +59,7 @@ class Basis:
     anchors: Floats  # eigenfunction rows of unit length
     smoothed_anchors: Floats
     clusters: Projection  # from twice smoothed rows to the last block
+    neighbours: int = _NEIGHBOURS
 
     @classmethod
     def of(cls, scaling: Scaling, sample: Floats, rank: int, n_classes: int, rng: np.random.Generator) -> Self:
@@ -74,9 +75,11 @@ class Basis:
         leading = Projection.principal(similarities @ whiten, rank, n_classes // 2, power=1.25)
         spectrum = Projection(similarities.mean(axis=0), whiten @ leading.axes)
         anchors = _unit(spectrum(similarities))
-        once = _smooth(anchors, anchors, anchors)
-        clusters = Projection.principal(_smooth(anchors, anchors, once), max(rank // 4, 2 * n_classes), n_classes // 2)
-        return cls(scaling, kernel, landmarks, spectrum, anchors, once, clusters)
+        neighbours = min(_NEIGHBOURS, len(sample) // (2 * n_classes))  # more would mostly be of other classes
+        once = _smooth(anchors, anchors, anchors, neighbours)
+        twice = _smooth(anchors, anchors, once, neighbours)
+        clusters = Projection.principal(twice, max(rank // 4, 2 * n_classes), n_classes // 2)
+        return cls(scaling, kernel, landmarks, spectrum, anchors, once, clusters, neighbours)
 
     @property
     def width(self) -> int:
@@ -93,7 +96,7 @@ class Basis:
         for block in blocks(len(features), features.shape[1], _BLOCK):
             points = self.scaling(features[block]).astype(dtype)
             own = self.spectrum(self.kernel(points, self.landmarks))
-            around = self.clusters(_smooth(own, self.anchors, self.smoothed_anchors))
+            around = self.clusters(_smooth(own, self.anchors, self.smoothed_anchors, self.neighbours))
             rows[block, 1:] = np.hstack([own, around])
         return rows
 
@@ -143,9 +146,9 @@ def _unit(rows: Floats) -> Floats:
     return unit
 
 
-def _smooth(rows: Floats, anchors: Floats, values: Floats) -> Floats:
+def _smooth(rows: Floats, anchors: Floats, values: Floats, neighbours: int) -> Floats:
     """Return the mean of `values` over each row's nearest anchors, scaled to unit length."""
-    count = min(_NEIGHBOURS, len(anchors) // 10) + 1
+    count = min(neighbours, len(anchors) // 10) + 1
     parts = np.split(rows, range(_BLOCK, len(rows), _BLOCK))
     nearest = (_largest(block @ anchors.T, count) for block in parts)
     return _unit(np.concatenate([values[block.T].sum(axis=0, dtype=rows.dtype) for block in nearest]))
