@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from crewlabel.models.arrays import Floats, Ints
+from crewlabel.models.arrays import Floats
 from crewlabel.models.pooled.confusions import explained
 from crewlabel.models.pooled.model import PooledModel, never_certain
 from crewlabel.models.pooled.shared_mistakes import (
