@@ -82,7 +82,7 @@ def measures(folder: Path) -> Iterator[Measure]:
         runs = [Run(pool(name), "certificate", predictions=name == "labelme")]
         title = f"Answers per item to a certificate of {TARGET:.0%}, the owner alone"
         title += " with predictions" * runs[0].predictions
-        yield Measure("certificate", title, share(bound), runs, functools.partial(_to_certificate, bound), seeds=6)
+        yield Measure("certificate", title, share(bound), runs, functools.partial(_to_certificate, bound), seeds=20)
 
     title, runs = "Votes per item at the stop, with no budget", [Run(Pool(folder / "flowers", (0.05, 0.3)), "crowd")]
     yield Measure("stop", title, ".400, with .990 right", runs, _at_stop, seeds=3)
