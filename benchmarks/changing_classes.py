@@ -113,7 +113,7 @@ def missing_intents(scratch: Path, seed: int, encoded: Path) -> dict[str, float]
     return {"led": len(led & left_out), "clusters": len(found)}
 
 
-def ratings(scratch: Path) -> pd.DataFrame:
+def ratings(scratch: Path) -> pd.Series:
     """The mean error on adult, from its recorded votes alone."""
     votes, truth = pd.read_csv(DATA / "adult/votes.csv", dtype=str), truth_of("adult").astype(int)
     found = {"median vote": votes["label"].astype(int).groupby(votes["item"]).median()}
@@ -125,11 +125,7 @@ def ratings(scratch: Path) -> pd.DataFrame:
         with Project.open(scratch / kind, on_warning=bool) as project:
             project.import_votes(votes)
             found[kind] = project.labels().set_index("item")["label"].astype(float)
-    labels = pd.DataFrame(found).loc[truth.index]
-    # An item whose labelers are all paused has no label.
-    choices = {"all, the commonest class where none": labels.fillna(labels.mode().iloc[0]), "labelled": labels.dropna()}
-    errors = {f"{name} ({len(own)})": own.sub(truth[own.index], axis=0).abs().mean() for name, own in choices.items()}
-    return pd.DataFrame(errors).T
+    return pd.DataFrame(found).loc[truth.index].sub(truth, axis=0).abs().mean(skipna=False)
 
 
 def main() -> None:
@@ -150,8 +146,8 @@ def main() -> None:
             misses += ["the clusters"] * bool(found["led"].mean() < 4)
         if "ratings" in options.parts:
             errors = ratings(Path(scratch))
-            print_table("adult", ["Items", *errors], [[name, *map(share, row)] for name, row in errors.iterrows()])
-            misses += [f"the ratings on {name}" for name, row in errors.iterrows() if row.idxmin() != "rating"]
+            print_table("adult", list(errors.index), [list(map(share, errors))])
+            misses += ["the ratings"] * (not errors["rating"] <= errors.min())
     conclude(misses)
 
 
