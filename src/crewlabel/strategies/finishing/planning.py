@@ -103,9 +103,8 @@ class Planner:
             size = min(size, self._size(design.answers, count))
         doubtful = ranked[::-1][: max(size, n_doubtful)]
         # The most doubtful alone would be much alike, and would not show how far the model's doubts can be trusted.
-        doubtful = with_first(doubtful, self._most_useful if len(self._most_useful) else rng.permutation(doubtful))[
-            :size
-        ]
+        first = self._most_useful if len(self._most_useful) else rng.permutation(doubtful)
+        doubtful = with_first(doubtful, first)[:size]
         batch = Batch.of(proof.pool, NO_ROUND, _NONE, doubtful, rng.permutation(doubtful))
         return Step(None, None, batch if len(doubtful) else None)
 
