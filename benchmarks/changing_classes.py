@@ -147,7 +147,7 @@ def main() -> None:
         if "ratings" in options.parts:
             errors = ratings(Path(scratch))
             print_table("adult", list(errors.index), [list(map(share, errors))])
-            misses += ["the ratings"] * (not errors["rating"] <= errors.min())
+            misses += ["the ratings"] * (not errors["rating"] < errors.drop("rating").min())
     conclude(misses)
 
 
