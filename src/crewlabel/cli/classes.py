@@ -86,14 +86,16 @@ def classes(
 def question(
     place: Place,
     name: Annotated[str, Argument(help="The new question's name.")],
-    classes: Annotated[str, Argument(metavar="A,B", help="Its classes; a rating's from lowest to highest.")],
-    kind: Annotated[str | None, Option(help="Its kind, such as multi_label or rating.")] = None,
+    classes: Annotated[str, Argument(metavar="[A,B]", help="Its classes; a rating's from lowest to highest.")] = "",
+    kind: Annotated[str | None, Option(help="Its kind, such as multi_label, rating or written.")] = None,
     only_if: Annotated[str | None, Option(metavar="QUESTION=A,B", help="Ask it only after these answers.")] = None,
+    required: Annotated[bool, Option("--required", help="A vote needs a text, if it is written.")] = False,
 ) -> None:
     """Ask a further question from now on."""
     condition = {earlier: answers.split(",") for earlier, answers in pairs([only_if], "label=dog")} if only_if else None
     with opened(place) as project:
-        project.add_question(name, classes.split(","), only_if=condition, **given(kind=kind and kind.replace("-", "_")))
+        options = given(kind=kind and kind.replace("-", "_"), only_if=condition)
+        project.add_question(name, classes.split(",") if classes else [], required=required, **options)
     say(f"Added the question {name}.")
 
 

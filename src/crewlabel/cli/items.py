@@ -97,6 +97,9 @@ def init(
     ] = None,
     none_of_these: Annotated[bool, Option("--none-of-these", help="Offer that answer, with a note.")] = False,
     show_column: Annotated[list[str] | None, Option(metavar="NAME", help="A further column that labelers see.")] = None,
+    written: Annotated[
+        list[str] | None, Option(metavar="NAME[=required]", help="A further question. An answer is free text.")
+    ] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Create a project in a new or empty folder, from items and the classes to label them with."""
@@ -106,7 +109,7 @@ def init(
     from crewlabel.operations import encoders
     from crewlabel.project.folder import creating
     from crewlabel.project.folder.creating import Plan
-    from crewlabel.project.settings.questions import plan_of, with_options
+    from crewlabel.project.settings.questions import plan_of, with_options, written_plans
     from crewlabel.questions import QUESTION_KINDS
     from crewlabel.strategies import DEFAULT_STRATEGY
 
@@ -115,6 +118,7 @@ def init(
         for kind in QUESTION_KINDS
         for name, answers in pairs(context.meta[kind], "weather=sun,rain")
     ]
+    asked += written_plans({own.partition("=")[0]: own.partition("=")[2] or "optional" for own in written or ()})
     conditions = {
         names.partition(":")[0]: (names.partition(":")[2], answers.split(","))
         for names, answers in pairs(only_if, "breed:label=dog")

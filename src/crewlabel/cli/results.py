@@ -23,13 +23,15 @@ from crewlabel.cli.options import (
 from crewlabel.cli.terminal import progress_bars, say_left_out
 from crewlabel.errors import InputError, counted
 
-_FORMATS_HELP = "csv, jsonl, parquet or xlsx; for labels also imagefolder, folders or label-studio; for pay, prolific."
+_FORMATS_HELP = (
+    "csv, jsonl, parquet or xlsx; for labels also trl, imagefolder, folders or label-studio; for pay, prolific."
+)
 
 
 @command("Results")
 def export(
     place: Place,
-    what: Annotated[str, Option(help="labels, votes, labelers, pay or model.")] = "labels",
+    what: Annotated[str, Option(help="labels, votes, written, labelers, pay or model.")] = "labels",
     format_name: Annotated[str | None, Option("--format", help=_FORMATS_HELP)] = None,
     output: Output = None,
     question: Question = None,
@@ -102,6 +104,14 @@ def predict(
             )
         say_left_out(read.left_out, read.warnings)
     deliver_table(table, output, output_format, raw=reading.get("raw", False))
+
+
+@command("Results")
+def leanings(place: Place, format_name: Format = None, output: Output = None) -> None:
+    """List how often people and machines choose the side of a pair that they saw first, and the longer one."""
+    chosen = table_format(format_name, output)
+    with opened(place, output=output) as project:
+        deliver_table(project.leanings(), output, chosen)
 
 
 @command("Results")

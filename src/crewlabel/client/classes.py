@@ -55,16 +55,19 @@ class ClassMethods(ProjectBase):
     def add_question(
         self,
         name: str,
-        classes: Iterable[Hashable],
+        classes: Iterable[Hashable] = (),
         kind: str = DEFAULT_KIND.name,
         *,
         only_if: Mapping[str, Any] | None = None,
+        required: bool = False,
     ) -> None:
-        """Ask a further question: a single_choice, a multi_label or a rating, whose classes go from lowest to highest.
+        """Ask a further question: a single_choice, a multi_label, a rating from lowest to highest, or a written one.
 
+        A written question has no classes, and may be `required`.
         `only_if` names an earlier question and the answers after which this one is asked: {'label': ['cat', 'dog']}.
         """
-        self._warn(self.call(operations.AddQuestion, name=name, classes=classes, kind=kind, only_if=only_if).warnings)
+        plan = {"name": name, "classes": classes, "kind": kind, "only_if": only_if, "required": required}
+        self._warn(self.call(operations.AddQuestion, **plan).warnings)
 
     def clusters(self, question: str | None = None) -> pd.DataFrame:
         """Return groups of alike items that got "none of these" or fit no class well. Each may be a missing class.

@@ -1,6 +1,7 @@
 """The keywords of `Project.create`, checked and turned into the plan of a project."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,13 +14,14 @@ from crewlabel.operations.fields import (
     RequestModel,
     Text,
     Texts,
+    as_texts,
     class_list,
     converted,
     plain,
     read_options,
 )
 from crewlabel.project.folder.creating import Plan
-from crewlabel.project.settings.questions import plan_of, with_options
+from crewlabel.project.settings.questions import plan_of, with_options, written_plans
 from crewlabel.questions import QUESTION_KINDS
 
 
@@ -29,12 +31,17 @@ def _classes_or_file(classes: Any) -> list[str] | Path:
     return class_list(classes)
 
 
+def _by_need(written: Any) -> Any:
+    return written if isinstance(written, Mapping) else dict.fromkeys(as_texts(written or ()), "optional")
+
+
 _Classes = Annotated[list[str] | Path, converted(_classes_or_file)]
 
 
 class _Keywords(RequestModel):
     classes: _Classes | None
     only_if: dict[str, Condition] | None
+    written: Annotated[dict[Text, str], converted(_by_need)]
     none_of_these: bool
     show_columns: Texts
     strategy: str
@@ -58,7 +65,7 @@ def plan_from(arguments: dict[str, Any]) -> Plan:
     given = model.from_python({name: own for name, own in (others | arguments).items() if name in model.model_fields})
     asked = [
         plan_of(name, own, kind) for key, kind in kinds.items() for name, own in (getattr(given, key) or {}).items()
-    ]
+    ] + written_plans(given.written)
     reading = read_options({name: others.pop(name, None) for name in Reading.model_fields})
     return Plan(
         item_source(arguments["items"]),

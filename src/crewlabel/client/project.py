@@ -12,9 +12,9 @@ from crewlabel.client.items import ItemMethods
 from crewlabel.client.labelers import LabelerMethods
 from crewlabel.client.machines import MachineMethods
 from crewlabel.client.queue import QueueMethods
-from crewlabel.client.results import ResultMethods
 from crewlabel.client.sources import Features, Items, PathLike, path_argument
 from crewlabel.client.transports import InProcess, OverHttp
+from crewlabel.client.written import WrittenMethods
 from crewlabel.operations import work
 from crewlabel.operations.downloads import BackUp
 from crewlabel.progress import Progress, silent
@@ -26,7 +26,7 @@ from crewlabel.project.settings.declarations import Settings, as_typed
 from crewlabel.strategies import DEFAULT_STRATEGY
 
 
-class Project(ItemMethods, ClassMethods, LabelerMethods, MachineMethods, QueueMethods, ResultMethods):
+class Project(ItemMethods, ClassMethods, LabelerMethods, MachineMethods, QueueMethods, WrittenMethods):
     """A labeling project. Get one from `Project.create`, `Project.open` or `Project.connect`.
 
     All three have the same methods. Ids, names and classes are text, and numbers are turned into text.
@@ -43,6 +43,7 @@ class Project(ItemMethods, ClassMethods, LabelerMethods, MachineMethods, QueueMe
         questions: Mapping[str, Iterable[Hashable]] | None = None,
         multi_label: Mapping[str, Iterable[Hashable]] | None = None,
         ratings: Mapping[str, Iterable[Hashable]] | None = None,
+        written: Iterable[str] | Mapping[str, str] = (),
         only_if: Mapping[str, Mapping[str, Any]] | None = None,
         none_of_these: bool = False,
         show_columns: Iterable[str] = (),
@@ -64,6 +65,8 @@ class Project(ItemMethods, ClassMethods, LabelerMethods, MachineMethods, QueueMe
         `items` is a folder of files, a table's path, or a DataFrame with `item` and perhaps `text`. `features` is
         a path, an array in the items' order, or a DataFrame. `questions`, `multi_label` and `ratings` give further
         questions' classes by name, and `only_if` their conditions, such as {'breed': {'label': 'dog'}}.
+        `written` names questions that take free text, or says of each whether it is 'optional' or 'required'.
+        A table may also hold conversations or pairs, and pairs need no classes.
         `cluster` is as for `open`. Other keywords are settings, or say how tables are read, as for `add`.
         """
         plan, cluster = plan_from(dict(locals())), Addresses.from_python({"cluster": cluster}).cluster

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import pandas as pd
 
-from crewlabel.client.base import ProjectBase
+from crewlabel.client.base import ProjectBase, table_of_rows
 from crewlabel.client.sources import (
     Features,
     Items,
@@ -21,8 +21,10 @@ from crewlabel.errors import InputError
 from crewlabel.library.model import Model, load_model
 from crewlabel.operations.downloads import Export, ExportModels, export_format
 from crewlabel.operations.fields import read_options
+from crewlabel.operations.pairs import ReadLeanings
 from crewlabel.project.exchange import predicting
 from crewlabel.project.exchange.exporting import Exported
+from crewlabel.project.review.leanings import Leaning
 
 
 class ResultMethods(ProjectBase):
@@ -49,6 +51,10 @@ class ResultMethods(ProjectBase):
     def labelers(self) -> pd.DataFrame:
         """Return each labeler's votes, status and estimated accuracy."""
         return self._table("labelers")
+
+    def leanings(self) -> pd.DataFrame:
+        """Return how often people and machines choose a pair's first side, and its longer one, with 95% intervals."""
+        return table_of_rows(self.call(ReadLeanings), Leaning)
 
     def pay(self) -> pd.DataFrame:
         """Return the pay sheet."""
@@ -90,7 +96,7 @@ class ResultMethods(ProjectBase):
         machines: bool = False,
         wide: bool = False,
     ) -> Exported:
-        """Write the labels, votes, labelers, pay or model to a path or a stream, as the command `export` does."""
+        """Write a table, such as the labels or the votes, or the model to a path or a stream, as `export` does."""
         target = output_target(output)
         options = {"question": question, "audit": audit, "probabilities": probabilities, "raw": raw}
         options |= {"url_prefix": url_prefix, "machines": machines, "wide": wide}

@@ -15,6 +15,7 @@ from crewlabel.errors import InputError
 from crewlabel.formats.locations import item_file, location
 from crewlabel.formats.tables.columns import FILE_COLUMNS
 from crewlabel.formats.tables.table import Table, TableSource, path_of, plain_name
+from crewlabel.items import ITEM_KINDS
 from crewlabel.progress import Progress
 from crewlabel.project.items.sources import Source
 
@@ -24,17 +25,17 @@ Put = Callable[[str, str, BinaryIO], None]  # sends one file of an upload, under
 def upload_items(put: Put, source: Source, progress: Progress) -> tuple[str, str, str | None]:
     """Send items that were read here, and return the upload, the name of its table, and that of its features."""
     upload, names = secrets.token_hex(8), [item.name for item in source.items]
-    table = pd.DataFrame([{"item": item.name, **item.cells} for item in source.items])
-    if source.items[0].is_file:
-        table["file"] = [f"{n}{PurePosixPath(item.content).suffix}" for n, item in enumerate(source.items)]
-        for done, (item, name) in enumerate(zip(source.items, table["file"], strict=True), 1):
-            with item_file(location(item.content)) as file:
-                put(upload, name, file)
-            progress("Uploading", done, len(names))
-        del table["text"]
-    elif source.has_made_ids:
+    places = dict.fromkeys(place for item in source.items for place in item.files)
+    sent = {place: f"{number}{PurePosixPath(place).suffix}" for number, place in enumerate(places)}
+    for done, (place, name) in enumerate(sent.items(), 1):
+        with item_file(location(place)) as file:
+            put(upload, name, file)
+        progress("Uploading", done, len(sent))
+    cells = (ITEM_KINDS[item.kind].cells(item.with_files(sent.__getitem__).content) for item in source.items)
+    table = pd.DataFrame([{"item": name, **own} for name, own in zip(names, cells, strict=True)])
+    if source.has_made_ids and not sent:
         del table["item"]  # the server makes the same, and fits them to the project's
-    elif FILE_COLUMNS[0] not in map(plain_name, source.other_columns):
+    elif not sent and FILE_COLUMNS[0] not in map(plain_name, source.other_columns):
         table[FILE_COLUMNS[0]] = ""  # or an id that looks like a path would be taken for a file on the server
     for name in source.other_columns:
         table[name if name not in table else f"{name} (2)"] = [

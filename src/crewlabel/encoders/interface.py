@@ -24,6 +24,7 @@ class EncoderSpec:
     revision: str
     width: int
     codebook: str = field(default="", repr=False)  # only for an encoder that was learned from the photos
+    paired: bool = False  # it encodes both sides of pairs, and `width` is that of a pair's vector
 
     @property
     def parts(self) -> tuple["EncoderSpec", ...]:
@@ -47,7 +48,8 @@ def joined_spec(parts: Sequence[EncoderSpec]) -> EncoderSpec:
     if len(parts) == 1:
         return parts[0]
     name, precisions = "+".join(part.name for part in parts), dict.fromkeys(part.precision for part in parts)
-    return JoinedSpec(name, "+".join(precisions), "", sum(part.width for part in parts), joined=tuple(parts))
+    width = sum(part.width for part in parts)
+    return JoinedSpec(name, "+".join(precisions), "", width, paired=parts[0].paired, joined=tuple(parts))
 
 
 def stored_spec(values: Mapping[str, Any]) -> EncoderSpec:

@@ -32,8 +32,9 @@ def with_implied_votes(questions: Sequence[Question], votes: Sequence[Answers]) 
         item, labeler, label, time, fresh = (
             np.concatenate([getattr(kept, name), getattr(implied, name)]) for name in _COLUMNS
         )
-        order = np.argsort(time, kind="stable")
-        found.append(Answers(item[order], labeler[order], label[order], time[order], fresh[order]))
+        by_time = np.argsort(time, kind="stable")
+        sides = None if kept.order is None else np.concatenate([kept.order, np.zeros(len(implied.item), np.intp)])
+        found.append(Answers(item, labeler, label, time, fresh, order=sides).where(by_time))
     return found
 
 

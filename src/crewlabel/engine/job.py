@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from copy import copy
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from crewlabel.engine.conditions import pairs, ruled_out, with_implied_decisions, with_implied_votes
 from crewlabel.engine.copies import decisions_on_originals, votes_on_originals
+from crewlabel.engine.pairs import read_orientation, turned_decisions, turned_votes
 from crewlabel.engine.question import Decisions, Question
 from crewlabel.engine.subproblems import Features, subproblems_of
-from crewlabel.models.arrays import Ints, Mask
-from crewlabel.questions.base import Answers
+from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.orientation import turned
+from crewlabel.questions.base import Answers, Subproblem
 from crewlabel.strategies.careless.policy import Policy
 
 
@@ -26,6 +29,17 @@ class Pool:
         self.features, self.kept, self.ready, self.original = features, kept, ready, original
         self.encoded = np.flatnonzero(kept & ready)  # a strategy knows each of these by its position here
         self.is_own_original: Mask = kept & (original == np.arange(len(kept)))
+
+    @cached_property
+    def orientation(self) -> Ints | None:
+        """The order in which each pair's sides are fitted, or None unless the features are those of pairs."""
+        return read_orientation(self.features, np.flatnonzero(self.ready), len(self))
+
+    def turned(self, question: Question, chances: Floats, items: Ints) -> Floats:
+        """Return these items' probabilities or scores on a question in the fitted order, or from that in their own."""
+        if not question.compares or self.orientation is None:
+            return chances
+        return turned(chances, self.orientation[items], question.mirror)
 
     @classmethod
     def whole(cls, features: Features | None, n_items: int) -> Self:
@@ -69,10 +83,20 @@ class Job:
         self.standings, self.present = standings, present
         self.paused = np.array([standing == "paused" for standing in standings], dtype=bool)
         self.votes = [votes_on_originals(own, self.pool.original) for own in votes]
-        by_question = zip(self.questions, with_implied_votes(self.questions, self.votes), self._gold, strict=True)
-        self.subproblems = [
-            subproblems_of(*own, self.paused, self.pool.features, self.pool.ready) for own in by_question
-        ]
+        self._implied = with_implied_votes(self.questions, self.votes)
+        self.subproblems = [self._subproblems(number, as_fitted=True) for number in range(len(self.questions))]
+
+    def _subproblems(self, number: int, *, as_fitted: bool) -> list[Subproblem]:
+        question, votes, gold, pool = self.questions[number], self._implied[number], self._gold[number], self.pool
+        if as_fitted and question.compares and pool.orientation is not None:
+            votes = turned_votes(question, votes, pool.orientation)
+            gold = turned_decisions(question, gold, pool.orientation)
+        return subproblems_of(question, votes, gold, self.paused, pool.features, pool.ready)
+
+    def as_answered(self, number: int) -> list[Subproblem]:
+        """Return a question's subproblems with each pair's sides in their own order, and not in the fitted one."""
+        is_turned = self.questions[number].compares
+        return self._subproblems(number, as_fitted=False) if is_turned else self.subproblems[number]
 
     def with_votes(self, votes: Sequence[Answers], standings: Sequence[str], present: Mask) -> Self:
         """Return the job with other votes and labelers."""
@@ -84,6 +108,8 @@ class Job:
         """Return the job with only these items' vectors to fit."""
         other = copy(self)
         other.pool = Pool(self.pool.features, self.pool.kept, ready, self.pool.original)
+        if any(question.compares for question in self.questions):  # the votes are turned by this already
+            other.pool.orientation = self.pool.orientation
         return other
 
     def ruled_out(self, number: int) -> Mask:

@@ -12,13 +12,16 @@ from crewlabel.engine.disputes import Split
 from crewlabel.engine.findings import SubproblemFindings
 from crewlabel.engine.job import Job
 from crewlabel.engine.labels import Labels
+from crewlabel.engine.question import Question
 from crewlabel.models.arrays import Floats, Ints, Mask, blocks
-from crewlabel.models.classifiers import Classifier
+from crewlabel.models.classifiers import Classifier, NamedClassifier, PairClassifier
 from crewlabel.models.machines.findings import MachineFindings
+from crewlabel.models.orientation import TURNED
 from crewlabel.models.stats.estimates import NO_LEEWAY, Estimate, Leeway, estimate
 from crewlabel.questions.base import Subproblem, places_of
+from crewlabel.questions.sides import mirror_of
 from crewlabel.strategies import Dealer, Fit
-from crewlabel.strategies.careless.assessment import Assessment
+from crewlabel.strategies.careless.assessment import Assessment, Findings
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
 
 _MAY_HAVE = 0.3  # the probability of a class that was split, from which an item is asked about again first
@@ -73,10 +76,21 @@ class JobFit:
     def findings(self) -> tuple[SubproblemFindings, ...]:
         """Return what each subproblem says about the labelers, with the items by number."""
         found = (own.findings() for own in (self.assessment.assessments if self.assessment else []))
+        asked = zip(self.job.questions, self.job.subproblems, strict=True)
         return tuple(
-            SubproblemFindings(each.title, each.classes, replace(own, item=self.job.pool.encoded[own.item]))
-            for each, own in zip(chain(*self.job.subproblems), found, strict=False)
+            SubproblemFindings(each.title, each.classes, self._by_item(question, each, own))
+            for (question, each), own in zip(((q, each) for q, own in asked for each in own), found, strict=False)
         )
+
+    def _by_item(self, question: Question, subproblem: Subproblem, found: Findings) -> Findings:
+        """Return findings with the items by number, and each pair's sides in its own order."""
+        pool = self.job.pool
+        found = replace(found, item=pool.encoded[found.item])
+        if not question.compares or pool.orientation is None:
+            return found
+        mirror, is_turned = np.array(mirror_of(subproblem.classes)), pool.orientation[found.item] == TURNED
+        label, expected = (np.where(is_turned, mirror[own], own) for own in (found.label, found.expected))
+        return replace(found, label=label, expected=expected)
 
     def dispute(self, number: int) -> Split | None:
         """Return a question's first dispute that the owner has yet to settle, with labelers and items by number."""
@@ -107,6 +121,7 @@ class JobFit:
             for part, fit in zip(parts, fits, strict=False):
                 part[pool.encoded] = fit.probabilities()
         chances = question.kind.probabilities(parts, places_of(subproblems))[:, : len(question.classes)]
+        chances = pool.turned(question, chances, np.arange(len(pool)))
         if not pool.is_own_original.all():
             chances = chances[pool.original[pool.kept]]
         if question.earlier is not None:
@@ -154,8 +169,11 @@ class JobFit:
 
     def classifier(self, number: int) -> Classifier:
         """Return a question's classifier for new items."""
-        parts = [fit.classifier() for fit in self.fits[number]]
-        return self.job.questions[number].kind.classifier(parts, places_of(self.job.subproblems[number]))
+        question, parts = self.job.questions[number], [fit.classifier() for fit in self.fits[number]]
+        joined = question.kind.classifier(parts, places_of(self.job.subproblems[number]))
+        if question.compares and self.job.pool.orientation is not None:
+            return NamedClassifier(PairClassifier(joined, question.mirror), question.kind.name)
+        return joined
 
     def encoder_weights(self, number: int) -> list[float]:
         """Return the share of the weight that each of several encoders has earned on a question. Else it is empty."""
@@ -175,7 +193,8 @@ class JobFit:
                     part[rows], answered[rows] = fit.machines.outputs[machine].chances, True
                 if places is not None:  # the parts of a split class share it evenly where it has no answer on them
                     part[~part.any(axis=1)] = 1 / part.shape[1]
-            label, confidence = kind.likeliest(kind.probabilities(parts, places)[pool.kept])
+            chances = pool.turned(self.job.questions[number], kind.probabilities(parts, places), np.arange(len(pool)))
+            label, confidence = kind.likeliest(chances[pool.kept])
             confidence = np.where(answered[pool.kept], confidence, np.nan)
             yield name, self._undecided(number, label, confidence, np.zeros(len(label), np.intp))
 

@@ -6,11 +6,16 @@ Votes and decisions name a class by its id, which it keeps through every change.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
+from crewlabel.models.arrays import Ints
 from crewlabel.models.votes import Choice
 from crewlabel.questions import Answer, QuestionKind
 from crewlabel.questions.base import Gap
+from crewlabel.questions.sides import mirror_of, sides_of
 
 NONE = -1  # the stored id of an answer that names no class, so that it has a row
 
@@ -37,6 +42,16 @@ class Condition(NamedTuple):
     question: int
     numbers: frozenset[int]
 
+    @classmethod
+    def stored(cls, asked: Sequence["Question"], question: int, ids: Iterable[int]) -> "Condition":
+        """Return the condition that is stored as one of the questions `asked`, and ids of its classes."""
+        return cls(question, frozenset(asked[question].possible_numbers(ids)))
+
+    def named(self, asked: Sequence["Question"]) -> tuple[str, list[str]]:
+        """Return the names of the earlier question and of those classes."""
+        earlier = asked[self.question]
+        return earlier.name, [earlier.classes[number] for number in sorted(self.numbers)]
+
 
 @dataclass(frozen=True)
 class Question:
@@ -53,6 +68,27 @@ class Question:
     past_ids: dict[str, int] = field(default_factory=dict)  # by name, of the classes that were split or deleted
     parts: dict[int, tuple[int, ...]] = field(default_factory=dict)  # by such an id: the numbers that it may stand for
     only_if: Condition | None = None
+    compares: bool = False  # whether it is about pairs, and some of its classes name their sides
+
+    @cached_property
+    def mirror(self) -> Ints:
+        """The number of the class that each becomes when a pair's sides are swapped."""
+        return np.array(mirror_of(self.classes) if self.compares else range(len(self.classes)), dtype=np.intp)
+
+    @cached_property
+    def sides(self) -> Ints:
+        """For each class 1 if it names side a of a pair, -1 if it names side b, and otherwise 0."""
+        return np.array(sides_of(self.classes) if self.compares else [0] * len(self.classes), dtype=np.intp)
+
+    @cached_property
+    def mirrored_ids(self) -> dict[int, int]:
+        """For the stored id of each class that names a side, that of its counterpart."""
+        ids = [self.ids[name] for name in self.classes]
+        return {ids[number]: ids[other] for number, other in enumerate(self.mirror.tolist()) if other != number}
+
+    def mirrored(self, ids: Iterable[int]) -> list[int]:
+        """Return the stored ids of the same answer about the pair with its sides swapped."""
+        return sorted(self.mirrored_ids.get(id_, id_) for id_ in ids)
 
     def class_numbers(self, ids: Iterable[int]) -> list[int]:
         """Return the numbers of the classes in use that these stored ids stand for, in order and each once."""
@@ -84,10 +120,7 @@ class Question:
 
     def condition(self, asked: Sequence["Question"]) -> tuple[str, list[str]] | None:
         """Return the name of the earlier question, and of its classes after which this one is asked, or None."""
-        if self.only_if is None:
-            return None
-        earlier = asked[self.only_if.question]
-        return earlier.name, [earlier.classes[number] for number in sorted(self.only_if.numbers)]
+        return self.only_if and self.only_if.named(asked)
 
     @property
     def earlier(self) -> int | None:

@@ -6,17 +6,21 @@ A new kind needs its module, a line in `ITEM_KINDS`, and a widget of the same na
 from collections.abc import Iterable
 
 from crewlabel.items.bare_id import BareId
-from crewlabel.items.base import ItemKind, Rendered
+from crewlabel.items.base import ItemKind, Part, Rendered
+from crewlabel.items.conversation import Conversation
+from crewlabel.items.pair import Pair
 from crewlabel.items.photo import Photo
+from crewlabel.items.photo_pair import PhotoPair
 from crewlabel.items.row import Row
 from crewlabel.items.sound import Sound
 from crewlabel.items.text import Text
 from crewlabel.items.video import Video
 
-__all__ = ["ITEM_KINDS", "ItemKind", "Rendered", "file_kinds", "plural_names"]
+__all__ = ["ITEM_KINDS", "ItemKind", "Part", "Rendered", "file_kinds", "plural_names"]
 
 # Items get the first kind that fits them, so the more particular kinds come first.
-ITEM_KINDS: dict[str, ItemKind] = {kind.name: kind for kind in (Photo(), Sound(), Video(), Text(), Row(), BareId())}
+_IN_ORDER = (Photo(), Sound(), Video(), Text(), PhotoPair(), Pair(), Conversation(), Row(), BareId())
+ITEM_KINDS: dict[str, ItemKind] = {kind.name: kind for kind in _IN_ORDER}
 
 
 def file_kinds() -> list[ItemKind]:

@@ -1,38 +1,82 @@
 """What every kind of item provides. `tests/items/test_contract.py` holds each kind to it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from crewlabel.encoders import Encoder
+from crewlabel.errors import InputError
 from crewlabel.formats.items.folders import FileType
 from crewlabel.formats.items.item_tables import ItemRow
+from crewlabel.formats.tables.table import Table
 
 Features = Callable[[], list[tuple[str, float]]]  # reads the first of an item's features, with their names
 
 
 @dataclass(frozen=True)
+class Part:
+    """One part of an item under its heading: a text, which may be Markdown, or a JPEG."""
+
+    heading: str
+    body: str | bytes
+    role: str = ""  # of a message
+    side: str = ""  # "A" or "B", if it belongs to one side of a pair
+    is_data: bool = False  # such as a tool's arguments, which are shown as they are
+    is_background: bool = False  # such as a system prompt, which is folded if it is long
+
+    @property
+    def title(self) -> str:
+        """The heading, with the side if it has one."""
+        return f"{self.side}: {self.heading}" if self.side else self.heading
+
+
+def joined(parts: Sequence[Part]) -> str:
+    """Return the parts that are texts as one, each after its heading."""
+    return "\n\n".join(f"{part.title}: {part.body}" for part in parts if isinstance(part.body, str))
+
+
+@dataclass(frozen=True)
 class Rendered:
-    """An item as it is sent to a page. It never holds a file's name or metadata, which could bias a vote."""
+    """An item as it is sent to a page or a model. It never holds a file's name or metadata, which could bias a vote.
+
+    `body` is all of it in one piece. A kind that is read as text, or has several parts, also gives those `parts`.
+    """
 
     body: bytes | str
     media_type: str = "text/plain"
-    caption: str = ""  # the columns that the owner shows beside it
+    parts: Sequence[Part] = ()
+    columns: Sequence[Part] = ()  # those that the owner shows with it
+
+    @property
+    def all_parts(self) -> list[Part]:
+        """The shown columns, and then the item itself."""
+        return [*self.columns, *(self.parts or [Part("Item", self.body)])]
+
+
+class Recognised(NamedTuple):
+    """The items that a table holds in columns of their own: each row's content, or "", and the columns `used`.
+
+    `renamed` gives the usual name for other columns, by their positions.
+    """
+
+    contents: list[str]
+    used: Collection[int]
+    renamed: dict[int, str] = {}  # noqa: RUF012 (it is never changed)
 
 
 class ItemKind(ABC):
     """How one kind of item is recognised, shown and encoded.
 
-    Each item stores a string, its *content*. For a kind with a `file_type`, that is where the file lies. For a
-    kind with `columns`, it is a JSON object of the cells in those. Such a kind is a subclass of `Text`, whose encoders
-    then read its `text`. Other code never asks which kind it has, but asks the kind what to do.
+    Each item stores a string, its *content*. For a kind with a `file_type`, that is where the file lies. For a kind
+    with `columns`, it is JSON. Other code never asks which kind it has, but asks the kind what to do.
     """
 
     name: str  # stored with each item, and the name of its widget
     qualifier = ""  # follows the name in an upload's preview, where that alone would say too little
-    file_type: FileType | None = None
-    columns: tuple[str, ...] = ()  # in lower case. A table that has all of them holds items of this kind.
+    file_type: FileType | None = None  # if an item is one file
+    has_files = False  # whether its content names any
+    columns: tuple[str, ...] = ()  # the plain names by which a table's header shows that it may hold this kind
     default_encoder: str | None = None  # None if features can only come from the owner
     chunk_size = 128  # items that are encoded at once
     has_thumbnail = False  # whether `thumbnail` gives a picture that lists can show
@@ -40,31 +84,69 @@ class ItemKind(ABC):
     suits_language_models = True  # whether they can take what `render` gives
     zero_shot_cost = ""  # what the owner is told before class names label such items
     has_transcripts = False  # whether a table with texts that names such files is one of texts
+    is_trainable = False  # whether it has a `training_record`
+    has_sides = False  # whether it has two sides to compare, which `swapped` exchanges
+    usual_classes: tuple[str, ...] = ()  # of its question, if the owner gives none
+    secret_columns: tuple[str, ...] = ()  # other columns that would bias whoever saw them
 
     @property
     def encoded_as(self) -> str:
-        """The name of the kind whose encoders take these items."""
+        """The name of the kind whose encoders take these items, or their sides."""
         return self.name
 
     def suited_encoder(self, texts: Sequence[str]) -> str | None:
         """Return the name of the encoder that items with these texts get unless the owner chooses one."""
         return self.default_encoder
 
-    def with_caption(self, item: Rendered, caption: str) -> Rendered:
-        """Return a rendered item with the columns that the owner shows beside it."""
-        return replace(item, caption=caption)
+    def in_table(self, table: Table, *, has_texts: bool) -> Recognised | None:
+        """Return the items of this kind in a table's own `columns`, or None. `has_texts` says that it has texts too."""
+        return None
 
     def content_in(self, name: str, row: ItemRow, *, has_features: bool) -> str | None:
         """Return the content that a table's row gives, or None if the row is not of this kind. Files do not ask."""
         return None
 
+    def cells(self, content: str) -> dict[str, str]:
+        """Return the cells of a table's row that give this content, by column."""
+        return {"file": content} if self.file_type else {"text": self.text(content)}
+
+    def files(self, content: str) -> list[str]:
+        """Return where the item's files lie."""
+        return [content] if self.file_type else []
+
+    def with_files(self, content: str, places: Sequence[str]) -> str:
+        """Return the content with other places in the stead of its `files`."""
+        return places[0] if places else content
+
     def text(self, content: str) -> str:
-        """Return the text by which the owner's lists show the item, and other tools' files may name it."""
+        """Return the text by which the item is searched and exported, and other tools' files may name it."""
         return ""
 
-    def encoder_input(self, content: str | bytes, encoder: Encoder) -> Any:
-        """Return what the encoder takes for one item. A file comes as its bytes on a cluster."""
+    def with_columns(self, content: str, columns: str) -> tuple[str, str]:
+        """Return the kind's name and the content that encoders get, given the text of the shown columns."""
+        return self.name, content
+
+    def encoder_input(self, content: Any, encoder: Encoder) -> Any:
+        """Return what the encoder takes for one item. On a cluster, a list of its files' bytes stands for them."""
         return content
+
+    def swapped(self, content: str) -> str:
+        """Return the content with its sides exchanged, if it has any."""
+        return content
+
+    def longer_side(self, content: str) -> int:
+        """Return 1 if side a is the longer text, -1 if b is, and otherwise 0."""
+        return 0
+
+    def is_chat(self, content: str) -> bool:
+        """Return whether the item is made of messages."""
+        return False
+
+    def training_record(self, content: str, preferred: int, *, as_chat: bool) -> dict[str, Any]:
+        """Return the item as TRL reads it, with `as_chat` as messages. `preferred` is 1 for side a and -1 for b."""
+        raise InputError(
+            f"The format trl is for conversations and pairs of them or of texts, not for {self.name}s. Choose another."
+        )
 
     @abstractmethod
     def render(self, content: str, longest: int, features: Features) -> Rendered:

@@ -16,12 +16,12 @@ class Photo(ItemKind):
     file_type = PHOTOS
     default_encoder = "dinov2"
     chunk_size = 16
-    has_thumbnail = True
+    has_files = has_thumbnail = True
     label_studio_field = "image"
     zero_shot_cost = "It downloads a model of 1.5 GB once, and reads a few photos a second."
 
-    def encoder_input(self, content: str | bytes, encoder: Encoder) -> Image:
-        return open_photo(location(content) if isinstance(content, str) else content, encoder.side)
+    def encoder_input(self, content: str | list[bytes], encoder: Encoder) -> Image:
+        return open_photo(location(content) if isinstance(content, str) else content[0], encoder.side)
 
     def render(self, content: str, longest: int, features: Features) -> Rendered:
         return Rendered(render_photo(location(content), longest), "image/jpeg")

@@ -19,13 +19,13 @@ class Sound(ItemKind):
     file_type = FileType(SOUND_SUFFIXES, read_sound)
     default_encoder = "whisper"
     chunk_size = 16
-    has_thumbnail = True
+    has_files = has_thumbnail = True
     label_studio_field = "audio"
     suits_language_models = False
     has_transcripts = True
 
-    def encoder_input(self, content: str | bytes, encoder: Encoder) -> NDArray[np.float32]:
-        return read_sound(location(content) if isinstance(content, str) else content, encoder.rate)
+    def encoder_input(self, content: str | list[bytes], encoder: Encoder) -> NDArray[np.float32]:
+        return read_sound(location(content) if isinstance(content, str) else content[0], encoder.rate)
 
     def render(self, content: str, longest: int, features: Features) -> Rendered:
         return Rendered(playable_sound(location(content)), "audio/mpeg")

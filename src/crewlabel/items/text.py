@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from crewlabel.formats.items.item_tables import ItemRow
-from crewlabel.items.base import Features, ItemKind, Rendered
+from crewlabel.items.base import Features, ItemKind, Part, Rendered
 
 
 class Text(ItemKind):
-    """The content is the text itself."""
+    """The content is the text itself. A subclass with `columns` is encoded as its `text`."""
 
     name = "text"
     default_encoder = "minilm"
@@ -19,17 +19,14 @@ class Text(ItemKind):
 
         return text_encoder_for(texts)
 
-    def with_caption(self, item: Rendered, caption: str) -> Rendered:
-        """The columns stand above a text, as the encoder reads them, and beside an item that has parts."""
-        if caption and not self.columns:
-            return Rendered(f"{caption}\n\n{item.body!s}")
-        return super().with_caption(item, caption)
-
     def content_in(self, name: str, row: ItemRow, *, has_features: bool) -> str | None:
         return None if self.columns else row.text or None
 
     def text(self, content: str) -> str:
         return content
 
+    def with_columns(self, content: str, columns: str) -> tuple[str, str]:
+        return Text.name, "\n\n".join(filter(None, [columns, self.text(content)]))
+
     def render(self, content: str, longest: int, features: Features) -> Rendered:
-        return Rendered(content)
+        return Rendered(content, parts=[Part("Text", content)])

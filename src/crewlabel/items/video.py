@@ -21,13 +21,13 @@ class Video(ItemKind):
     file_type = FileType(VIDEO_SUFFIXES, read_frames)
     default_encoder = "dinov2-frames"
     chunk_size = 4
-    has_thumbnail = True
+    has_files = has_thumbnail = True
     label_studio_field = "video"
     suits_language_models = False
     has_transcripts = True
 
-    def encoder_input(self, content: str | bytes, encoder: Encoder) -> list[Image]:
-        return read_frames(location(content) if isinstance(content, str) else content, encoder.frames, encoder.side)
+    def encoder_input(self, content: str | list[bytes], encoder: Encoder) -> list[Image]:
+        return read_frames(location(content) if isinstance(content, str) else content[0], encoder.frames, encoder.side)
 
     def render(self, content: str, longest: int, features: Features) -> Rendered:
         return Rendered(_converted(content, _last_change(content)), "video/mp4")

@@ -22,6 +22,7 @@ from crewlabel.models.arrays import Floats, SideBySide
 from crewlabel.models.features import checked_features, warn_of_answers
 from crewlabel.models.stats.estimates import Estimate
 from crewlabel.models.votes import Choice
+from crewlabel.questions.sides import has_side_classes
 from crewlabel.strategies import make_strategy
 from crewlabel.strategies.careless.policy import Policy
 
@@ -136,8 +137,10 @@ def aggregate(
     choice, everybody = Choice.stated(picked=picked, sampled=sampled), np.ones(len(frames.labelers), dtype=bool)
     cast, decided = zip(*(frames.coded(question, choice) for question in asked), strict=True)
     pool = Pool.whole(values.__getitem__ if values.shape[1] else None, len(items))
+    if pool.orientation is not None:  # the command has encoded pairs
+        asked = [replace(own, compares=has_side_classes(own.classes)) for own in asked]
     job = Job(pool, asked, cast, decided, ["active"] * len(everybody), everybody, policy)
-    machines = [machine_of(name, own, items, asked) for name, own in tables.items()]
+    machines = [machine_of(name, own, items, asked, pool) for name, own in tables.items()]
     fit = Fitter(lambda _, n_classes: make_strategy("pooled", rows, n_classes, seed), seed).fit(job, machines)
 
     columns = None if features is None else features.columns.tolist()

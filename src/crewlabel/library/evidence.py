@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crewlabel.engine.findings import SubproblemFindings
-from crewlabel.models.careless import sequential
+from crewlabel.models.careless import one_side, sequential
 from crewlabel.strategies.careless.assessment import PATTERNS
 
 _FAIRLY_SURE = 0.7  # the confidence from which a label is held against a vote, as for a check item
@@ -53,7 +53,11 @@ def evidence_on(labeler: int, subproblem: SubproblemFindings, items: "Sequence[H
     found = subproblem.findings
     own = slice(*np.searchsorted(found.labeler, [labeler, labeler + 1]))
     tested = found.tested[own]
-    path = np.concatenate([[np.nan], sequential.path(found.ratios[:, own][:, tested])])
+    path = np.concatenate([[np.nan], sequential.path(found.ratios[:, own][:, tested])])[np.cumsum(tested)]
+    if found.side_ratios is not None:
+        known = (ratios := found.side_ratios[:, own]).any(axis=0)
+        by_position = np.concatenate([[0], sequential.path(ratios[:, known], one_side.KIND_WEIGHTS)])
+        path = one_side.mixed(np.nan_to_num(path), by_position[np.cumsum(known)])
     names = pd.Index(list(subproblem.classes), tupleize_cols=False)
     votes = pd.DataFrame(
         {
@@ -62,7 +66,7 @@ def evidence_on(labeler: int, subproblem: SubproblemFindings, items: "Sequence[H
             "expected": pd.Categorical.from_codes(found.expected[own], names),
             "confidence": found.confidence[own],
             "quality": np.cumsum(found.margin[own]) / np.arange(1, len(tested) + 1),
-            "statistic": path[np.cumsum(tested)],
+            "statistic": path,
         }
     )
     statistic, threshold = float(found.statistic[labeler]), float(found.threshold)

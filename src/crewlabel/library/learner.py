@@ -182,7 +182,7 @@ class Learner:
             given = predictions
         name = str(name)
         tables = self._predictions.get(name, {}) | tables_in(given, {own.name: own.classes for own in asked})
-        self._machines[name] = machine_of(name, tables, self._items, self._questions)
+        self._machines[name] = machine_of(name, tables, self._items, self._questions, self._pool)
         self._predictions[name], self._fit = tables, None
 
     def remove_machine(self, name: str) -> None:

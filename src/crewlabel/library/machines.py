@@ -2,8 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from crewlabel.engine.fitter import Machine
+from crewlabel.engine.job import Pool
 from crewlabel.engine.job_fit import JobFit
 from crewlabel.engine.question import Question
 from crewlabel.errors import InputError
@@ -20,7 +22,7 @@ from crewlabel.formats.votes.predictions import PredictionTable, read_prediction
 from crewlabel.library.model import Model
 from crewlabel.library.questions import rows_by_question
 from crewlabel.machines.tables import of_known_items, rows_where, scores_for
-from crewlabel.models.arrays import Floats
+from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.machines.findings import MachineFindings
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.questions import DEFAULT_KIND, QuestionKind
@@ -54,7 +56,7 @@ def reports_on(fit: JobFit) -> list[MachineReport]:
     for number, question in enumerate(fit.job.questions):
         by_subproblem = [
             [
-                _report(fit.machines, machine, question.name, subproblem.classes, own)
+                _without_sides(question, _report(fit.machines, machine, question.name, subproblem.classes, own))
                 for machine, own in enumerate(found)
             ]
             for subproblem, found in fit.machine_findings(number)
@@ -79,6 +81,18 @@ def _report(
     accuracy, low, high = found.accuracy or (None, None, None)
     weak = {classes[missed]: classes[instead] for missed, instead in found.weak.items()}
     return MachineReport(names[machine], question, found.items, found.checked, accuracy, low, high, weak, flaw)
+
+
+def _without_sides(question: Question, report: MachineReport) -> MachineReport:
+    """Return a report that names no side of a pair. In a fit, a and b stand for the longer side and the shorter."""
+    sides = {name for name, side in zip(question.classes, question.sides, strict=True) if side}
+    weak = {
+        own: "a side" if other in sides else other for own, other in report.weak_classes.items() if own not in sides
+    }
+    goes_by_length = report.flaw in {f"always answers {name}" for name in sides}
+    return replace(
+        report, weak_classes=weak, flaw="goes by the sides' lengths alone" if goes_by_length else report.flaw
+    )
 
 
 def _joined(reports: Sequence[MachineReport]) -> MachineReport:
@@ -129,11 +143,15 @@ def table_of_model(model: Model, items: Sequence[str], chances: Floats) -> Predi
 
 
 def machine_of(
-    name: str, tables: Mapping[str, PredictionTable], items: Iterable[Hashable], questions: Sequence[Question]
+    name: str,
+    tables: Mapping[str, PredictionTable],
+    items: Iterable[Hashable],
+    questions: Sequence[Question],
+    pool: Pool,
 ) -> Machine:
     """Return the machine whose predictions are in these tables, by question."""
     outputs = [
-        outputs_of(tables[own.name], items, own.classes, own.kind)
+        outputs_of(tables[own.name], items, own.classes, own.kind, partial(pool.turned, own))
         if own.name in tables
         else own.kind.machine_outputs(np.zeros(0, np.intp), np.zeros((0, len(own.classes))))
         for own in questions
@@ -142,9 +160,16 @@ def machine_of(
 
 
 def outputs_of(
-    table: PredictionTable, items: Iterable[Hashable], classes: Sequence[Hashable], kind: QuestionKind = DEFAULT_KIND
+    table: PredictionTable,
+    items: Iterable[Hashable],
+    classes: Sequence[Hashable],
+    kind: QuestionKind = DEFAULT_KIND,
+    as_fitted: Callable[[Floats, Ints], Floats] = lambda scores, _: scores,
 ) -> list[MachineOutput]:
-    """Return a table's predictions for each subproblem, by the rows of `items` and the places of `classes`."""
+    """Return a table's predictions for each subproblem, by the rows of `items` and the places of `classes`.
+
+    `as_fitted` turns the scores of some rows into the order in which pairs are fitted.
+    """
     places = {cell_text(item): row for row, item in enumerate(items)}
     table = of_known_items(table, places)
     for warning in table.warnings:
@@ -152,4 +177,4 @@ def outputs_of(
     numbers = {cell_text(name): number for number, name in enumerate(classes)}
     scores = scores_for(table, kind, numbers, max(len(classes), kind.fewest_classes))
     rows = table.rows["item"].map(places).to_numpy(np.intp)
-    return kind.machine_outputs(np.sort(rows), scores[np.argsort(rows)])
+    return kind.machine_outputs(np.sort(rows), as_fitted(scores, rows)[np.argsort(rows)])

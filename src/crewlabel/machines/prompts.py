@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -62,9 +62,8 @@ class Prompt:
         parts = []
         for example in self.examples:
             about = f"An example of {_quoted(example.label)}, for the question {_quoted(example.question)}:"
-            parts += [_text(about), _shown(example.item, _LONGEST_EXAMPLE)]
-        parts += [_text("The item to label:"), _shown(item, _LONGEST_ITEM)]
-        parts += [_text(_quoted(item.caption[:_LONGEST_ITEM]))] if item.caption else []
+            parts += [_text(about), *_shown(example.item, _LONGEST_EXAMPLE)]
+        parts += [_text("The item to label:"), *_shown(item, _LONGEST_ITEM)]
         is_text = all(part["type"] == "text" for part in parts)  # some servers take only a string
         content = "\n".join(part["text"] for part in parts) if is_text else parts
         return [{"role": "system", "content": self._rules()}, {"role": "user", "content": content}]
@@ -95,8 +94,11 @@ def _text(text: str) -> dict[str, Any]:
     return {"type": "text", "text": text}
 
 
-def _shown(item: Rendered, longest: int) -> dict[str, Any]:
-    if isinstance(item.body, str):
-        return _text(_quoted(item.body[:longest]))
-    address = f"data:{item.media_type};base64,{base64.b64encode(item.body).decode()}"
-    return {"type": "image_url", "image_url": {"url": address}}
+def _shown(item: Rendered, longest: int) -> Iterator[dict[str, Any]]:
+    for part in item.all_parts:
+        yield _text(f"{_quoted(part.title)}:")
+        if isinstance(part.body, str):
+            yield _text(_quoted(part.body[:longest]))
+        else:
+            address = f"data:image/jpeg;base64,{base64.b64encode(part.body).decode()}"
+            yield {"type": "image_url", "image_url": {"url": address}}

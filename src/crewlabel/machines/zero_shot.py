@@ -41,7 +41,8 @@ _WORDINGS = {
 
 def encoders_for(kind: ItemKind) -> list[str]:
     """Return the names of the encoders that can match class names with this kind of item."""
-    return [name for name in (*TEXT_ENCODERS, PHOTO_ENCODER) if ENCODERS[name] == kind.encoded_as]
+    able = () if kind.has_sides else (*TEXT_ENCODERS, PHOTO_ENCODER)
+    return [name for name in able if ENCODERS[name] == kind.encoded_as]
 
 
 def can_score(encoder: str) -> bool:

@@ -8,6 +8,7 @@ from scipy.special import softmax
 
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.kernels import Space
+from crewlabel.models.orientation import orientation_of, turned
 from crewlabel.models.pooled.basis import Basis, JoinedBasis
 from crewlabel.models.pooled.model import link, never_certain
 
@@ -143,6 +144,23 @@ class NamedClassifier:
         return self.inner.probabilities(features)
 
 
+@dataclass(frozen=True, eq=False)
+class PairClassifier:
+    """A classifier of pairs in their fitted order, whose answers are turned back by the classes' `mirror`."""
+
+    inner: "Classifier"
+    mirror: Ints
+
+    @property
+    def width(self) -> int:
+        """The number of features that an item must have."""
+        return self.inner.width
+
+    def probabilities(self, features: Floats) -> Floats:
+        """Return each item's class probabilities, shape (items, classes)."""
+        return turned(self.inner.probabilities(features), orientation_of(features[:, 0]), self.mirror)
+
+
 def nested_probabilities(parts: Sequence[Floats], places: Ints) -> Floats:
     """Multiply the probabilities of nested choices. `places[choice, class]` is the class's column there, or -1."""
     product = np.ones((len(parts[0]), places.shape[1]))
@@ -152,5 +170,11 @@ def nested_probabilities(parts: Sequence[Floats], places: Ints) -> Floats:
 
 
 Classifier = (
-    BasisClassifier | EnsembleClassifier | MultiLabelClassifier | NamedClassifier | NestedClassifier | OrderedClassifier
+    BasisClassifier
+    | EnsembleClassifier
+    | MultiLabelClassifier
+    | NamedClassifier
+    | NestedClassifier
+    | OrderedClassifier
+    | PairClassifier
 )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from crewlabel.models.arrays import Mask
+from crewlabel.models.arrays import Floats, Mask
 from crewlabel.models.votes import Gold, Votes
 
 
@@ -15,6 +15,8 @@ class VoteRecord:
     fresh: Mask  # per vote: cast since its labeler was last resumed
     paused: Mask  # per labeler
     gold: Gold
+    # Per vote on a pair: 1 for the side that was shown first, -1 for the second, 0 for neither, and NaN if unknown.
+    picked: Floats | None = None
 
     @cached_property
     def counts(self) -> Mask:

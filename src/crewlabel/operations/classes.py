@@ -7,7 +7,7 @@ from crewlabel.operations.fields import Classes, Condition, OptionalText, Reques
 from crewlabel.project.review.clusters import Cluster, suggest_clusters
 from crewlabel.project.settings import classes
 from crewlabel.project.settings.classes import ClassRow
-from crewlabel.project.settings.questions import QuestionPlan, add_question
+from crewlabel.project.settings.questions import WRITTEN, QuestionPlan, add_question
 from crewlabel.questions import DEFAULT_KIND, QUESTION_KINDS
 
 
@@ -96,14 +96,17 @@ class NewQuestion(RequestModel):
     """A question to ask."""
 
     name: Text
-    classes: Classes
-    kind: Text = Field(default=DEFAULT_KIND.name, description=", ".join(QUESTION_KINDS))
+    classes: Classes = Field(default=[])
+    kind: Text = Field(default=DEFAULT_KIND.name, description=", ".join([*QUESTION_KINDS, WRITTEN]))
     only_if: Condition = None
     none_of_these: bool = False
+    required: bool = Field(default=False, description="Whether a vote needs a text, if the question is written")
 
     def plan(self) -> QuestionPlan:
         """Return the question as a project takes it."""
-        return QuestionPlan(self.name, self.classes, self.kind, self.only_if, self.none_of_these)
+        return QuestionPlan(
+            self.name, self.classes, self.kind, self.only_if, self.none_of_these, required=self.required
+        )
 
 
 class AddQuestion(NewQuestion, Operation, route="POST questions/add", log="Added a question"):

@@ -13,10 +13,17 @@ from crewlabel.operations.base import Context, Download, Warned
 from crewlabel.project.answers import question_named
 from crewlabel.project.exchange.exporting import Exported, export_dataset, model_for
 from crewlabel.project.exchange.tables import TABLES, labels_to_export, project_table
+from crewlabel.project.exchange.training_files import deciding_question
 from crewlabel.project.exchange.wide_votes import wide_table
 from crewlabel.project.folder.backups import back_up
 
-_ENDINGS = {"label-studio": ".json", "prolific": "-for-prolific.csv", "imagefolder": "", "folders": ""}
+_ENDINGS = {
+    "label-studio": ".json",
+    "trl": "-for-trl.jsonl",
+    "prolific": "-for-prolific.csv",
+    "imagefolder": "",
+    "folders": "",
+}
 
 
 def export_format(what: str, format_name: str | None, output: Path | BinaryIO) -> str:
@@ -28,8 +35,10 @@ def export_format(what: str, format_name: str | None, output: Path | BinaryIO) -
 class Export(Download, route="GET export"):
     """Download a table, the classifier, or the labels in another tool's format, as the command `export` writes them."""
 
-    what: Literal["labels", "votes", "labelers", "pay", "model"] = "labels"
-    format: Literal["csv", "jsonl", "parquet", "xlsx", "imagefolder", "folders", "label-studio", "prolific"] = "csv"
+    what: Literal["labels", "votes", "written", "labelers", "pay", "model"] = "labels"
+    format: Literal["csv", "jsonl", "parquet", "xlsx", "imagefolder", "folders", "label-studio", "trl", "prolific"] = (
+        "csv"
+    )
     question: str | None = None
     audit: int | None = None
     probabilities: bool = False
@@ -49,6 +58,8 @@ class Export(Download, route="GET export"):
         if self.format in TOOL_FORMATS:
             only_one = self.question or self.format == "folders"
             asked = [question_named(project.questions, self.question)] if only_one else project.questions
+            if self.format == "trl" and any(own.compares for own in project.questions):
+                asked = [deciding_question(asked)]
             found = labels_to_export(project, worker, asked, self.audit)
             return export_dataset(project, found, self.format, self.url_prefix, output)
         if self.wide:

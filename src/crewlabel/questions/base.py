@@ -38,12 +38,12 @@ class Answers:
     time: Floats
     fresh: Mask  # given since the labeler was last resumed
     sets: Sequence[tuple[int, ...]] = ()  # for each class that has been split, the numbers that it may stand for
+    order: Ints | None = None  # of a pair's sides: 1 if the labeler saw a first, -1 if b, and 0 if that is unknown
 
-    def where(self, keep: Mask) -> "Answers":
-        """Return the rows that a mask selects."""
-        return Answers(
-            self.item[keep], self.labeler[keep], self.label[keep], self.time[keep], self.fresh[keep], self.sets
-        )
+    def where(self, keep: Mask | Ints) -> "Answers":
+        """Return the rows that a mask or an array of indices selects."""
+        columns = (self.item[keep], self.labeler[keep], self.label[keep], self.time[keep], self.fresh[keep])
+        return Answers(*columns, self.sets, None if self.order is None else self.order[keep])
 
     def during(self, gap: Gap) -> Mask:
         """Return which rows might have named a missing class, had it been there."""
@@ -73,7 +73,8 @@ class Subproblem:
         kept, decided = np.isin(record.votes.item, rows), np.isin(record.gold.item, rows)
         own = record.votes.where(kept)
         gold = replace(record.gold.where(decided), item=np.searchsorted(rows, record.gold.item[decided]))
-        return VoteRecord(replace(own, item=np.searchsorted(rows, own.item)), record.fresh[kept], record.paused, gold)
+        votes, picked = replace(own, item=np.searchsorted(rows, own.item)), record.picked
+        return VoteRecord(votes, record.fresh[kept], record.paused, gold, None if picked is None else picked[kept])
 
 
 def places_of(subproblems: Sequence[Subproblem]) -> Ints | None:

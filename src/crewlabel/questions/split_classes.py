@@ -12,6 +12,7 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.record import VoteRecord
 from crewlabel.models.votes import Gold, Votes
 from crewlabel.questions.base import NO_CLASS, Answers, Subproblem
+from crewlabel.questions.sides import sides_of
 
 
 def nested_choices(
@@ -29,13 +30,21 @@ def nested_choices(
         chosen = np.array([*(_option(meaning, option_of) for meaning in meanings), NO_CLASS])
         cast, decided = (own.where(chosen[own.label] != NO_CLASS) for own in (votes, decisions))
         gold = Gold(decided.item, chosen[decided.label])
-        record = VoteRecord(Votes(cast.item, cast.labeler, chosen[cast.label]), cast.fresh, paused, gold)
         names = tuple(" or ".join(classes[number] for number in sorted(option)) for option in options)
+        own = Votes(cast.item, cast.labeler, chosen[cast.label])
+        record = VoteRecord(own, cast.fresh, paused, gold, _picked(names, own, cast.order))
         places = tuple(chosen[: len(classes)].tolist()) if len(nested) > 1 else None
         subproblems.append(
             Subproblem(title if whole is nested[0] else f"{title}: {' or '.join(names)}", names, record, places)
         )
     return subproblems
+
+
+def _picked(classes: Sequence[str], votes: Votes, order: Ints | None) -> Floats | None:
+    """Return the position that each vote has picked, as `VoteRecord` has it, if the choice is between sides."""
+    if order is None or not any(sides := sides_of(classes)):
+        return None
+    return np.where(order == 0, np.nan, order * np.array(sides)[votes.label])
 
 
 def membership(places: Ints) -> Floats:

@@ -17,10 +17,12 @@ def add_question(
     kind: QuestionKind,
     class_names: Sequence[str],
     only_if: tuple[int, list[int]] | None = None,
+    *,
+    compares: bool = False,
 ) -> None:
     """Add a question with its classes. `only_if` is an earlier question and stored ids of its classes."""
     number = tx.execute(select(func.count()).select_from(questions)).scalar_one()
-    tx.execute(insert(questions).values(id=number, name=name, kind=kind.name, only_if=only_if))
+    tx.execute(insert(questions).values(id=number, name=name, kind=kind.name, only_if=only_if, compares=compares))
     named: list[tuple[str, str | None]] = [(name, None) for name in class_names]
     if only_if and kind.not_applicable:  # first, so that among ordered classes it is the lowest
         named.insert(0, (kind.not_applicable, ClassRole.NOT_APPLICABLE))

@@ -17,6 +17,7 @@ _BACKED_UP = [table for table in metadata.sorted_tables if table.name not in _RE
 _WITHOUT_WORK = (
     "project",
     "questions",
+    "written_questions",
     "classes",
     "class_gaps",
     "items",

@@ -38,7 +38,7 @@ class Change(NamedTuple):
     item: int
     question: int
     before: dict[str, Any] | None
-    after: list[int]
+    after: list[Any]  # for a written answer, its text stands in the place of the ids
 
 
 def read_all(tx: Transaction) -> list[ImportRow]:
@@ -57,7 +57,7 @@ def begin(tx: Transaction, file: str, now: float, *, trusted: bool) -> int:
 def add_changes(tx: Transaction, number: int, changes: Iterable[Change]) -> None:
     """Log what an import has changed."""
     rows = (
-        (number, *own[:3], own.before and json.dumps(own.before), str(own.after))
+        (number, *own[:3], own.before and json.dumps(own.before), json.dumps(own.after))
         for own in sorted(changes, key=itemgetter(0))
     )
     insert_rows(tx, import_changes, ("number", *Change._fields), rows)

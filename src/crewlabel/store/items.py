@@ -5,7 +5,7 @@ import json
 import re
 import secrets
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain
@@ -14,7 +14,8 @@ from sqlalchemy import ColumnElement, bindparam, delete, func, or_, select, upda
 
 from crewlabel.formats.tables.columns import BOOKKEEPING_COLUMNS
 from crewlabel.formats.tables.table import plain_name
-from crewlabel.items import ITEM_KINDS, ItemKind, file_kinds
+from crewlabel.items import ITEM_KINDS, ItemKind, Part
+from crewlabel.items.base import joined
 from crewlabel.store.engine.bulk import Columns, batched, execute_each, insert_columns
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.engine.prepared import Prepared
@@ -52,26 +53,29 @@ class Item:
         return ITEM_KINDS[self.kind].file_type is not None
 
     @property
+    def files(self) -> list[str]:
+        """The paths or addresses of the item's files."""
+        return ITEM_KINDS[self.kind].files(self.content)
+
+    def with_files(self, place_of: Callable[[str], str]) -> "Item":
+        """Return the item with each of its files at another place."""
+        if not (files := self.files):
+            return self
+        return replace(self, content=ITEM_KINDS[self.kind].with_files(self.content, list(map(place_of, files))))
+
+    @property
     def text(self) -> str:
         """The item's text, which is empty for most kinds."""
         return ITEM_KINDS[self.kind].text(self.content)
 
-    @property
-    def cells(self) -> dict[str, str]:
-        """The cells of a table's row that give this item's content, by column. A file has none that are filled."""
-        return json.loads(self.content) if ITEM_KINDS[self.kind].columns else {"text": self.text}
-
-    def caption(self, shown: Sequence[str]) -> str:
-        """Return the item's cells in these columns as one text, each after its column's name."""
-        fields = self.fields or {}
-        return "\n\n".join(f"{name}: {fields[name]}" for name in shown if name in fields)
+    def columns(self, shown: Sequence[str]) -> list[Part]:
+        """Return the item's cells in these columns, each under its column's name."""
+        return [Part(name, self.fields[name]) for name in shown if self.fields and name in self.fields]
 
     def as_seen(self, shown: Sequence[str]) -> "Item":
-        """Return the item as encoders get it: one that has a text is that text, below the `shown` columns."""
-        text = self.text and "\n\n".join(filter(None, [self.caption(shown), self.text]))
-        return (
-            self if text in ("", self.content) else replace(self, kind=ITEM_KINDS[self.kind].encoded_as, content=text)
-        )
+        """Return the item as encoders get it, which for a text is below the `shown` columns."""
+        kind, content = ITEM_KINDS[self.kind].with_columns(self.content, joined(self.columns(shown)))
+        return self if content == self.content else replace(self, kind=kind, content=content)
 
 
 @dataclass(frozen=True)
@@ -151,6 +155,12 @@ def read(tx: Transaction, numbers: Sequence[int]) -> list[Item]:
     return [found[number] for number in numbers]
 
 
+def names_of(tx: Transaction, numbers: Iterable[int]) -> dict[int, str]:
+    """Return the names of these items, by number."""
+    query = select(*items.c["id", "name"])
+    return {row.id: row.name for own in batched(list(numbers)) for row in tx.execute(query.where(items.c.id.in_(own)))}
+
+
 def first_kind(tx: Transaction) -> ItemKind:
     """Return the kind of the first item, which stands for the project's."""
     return ITEM_KINDS[read(tx, [0])[0].kind]
@@ -221,16 +231,16 @@ def even_sample(tx: Transaction, most: int) -> list[Item]:
     return read_as_seen(tx, range(0, total, max(1, -(-total // most))))
 
 
-def file_paths(tx: Transaction) -> Iterator[tuple[int, str]]:
-    """Return an iterator over the number and path of every item that is a file."""
-    query = select(*items.c["id", "content"]).where(_is_file(), IS_ADDED).execution_options(yield_per=_BATCH)
-    return ((number, path) for number, path in tx.execute(query))
+def file_paths(tx: Transaction) -> Iterator[str]:
+    """Return an iterator over the paths of all items' files."""
+    query = select(*items.c["kind", "content"]).where(_has_files(), IS_ADDED).execution_options(yield_per=_BATCH)
+    return (path for kind, content in tx.execute(query) for path in ITEM_KINDS[kind].files(content))
 
 
 def files_among(tx: Transaction, numbers: Iterable[int]) -> dict[int, Item]:
-    """Return by number those of a few items that exist, are files and are not removed."""
+    """Return by number those of a few items that exist, have files and are not removed."""
     query = select(*items.c["id", "name", "kind", "content", "digest"]).where(items.c.id.in_(list(numbers)))
-    return {row.id: Item(*row[1:]) for row in tx.execute(query.where(_is_file(), ~items.c.removed, IS_ADDED))}
+    return {row.id: Item(*row[1:]) for row in tx.execute(query.where(_has_files(), ~items.c.removed, IS_ADDED))}
 
 
 def names_and_keys(tx: Transaction) -> tuple[list[str], list[str]]:
@@ -266,20 +276,24 @@ def numbers(tx: Transaction, names: Sequence[str]) -> dict[str, int]:
     return found
 
 
-def containing(tx: Transaction, words: Sequence[str]) -> list[int]:
-    """Return the items whose id, text or other cells hold each of the words, in any case."""
+def containing(tx: Transaction, words: Sequence[str], said: Mapping[int, list[str]]) -> list[int]:
+    """Return the items whose id, text, other cells or the texts `said` of them hold each word, in any case."""
     query = select(*items.c["id", "name", "kind", "content", "fields"])
-    wanted = [_folded(word) for word in words]
+    wanted = [folded(word) for word in words]
     rows = tx.execute(query.where(IS_ADDED).execution_options(yield_per=_BATCH))
     # Not in SQL, since SQLite knows the cases of ASCII letters only.
     texts = (
-        (number, _folded("\n".join([name, ITEM_KINDS[kind].text(content), *(fields or {}).values()])))
+        (
+            number,
+            folded("\n".join([name, ITEM_KINDS[kind].text(content), *(fields or {}).values(), *said.get(number, ())])),
+        )
         for number, name, kind, content, fields in rows
     )
     return [number for number, text in texts if all(word in text for word in wanted)]
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
+    """Return a text as a search compares it."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 
@@ -309,5 +323,5 @@ def was_leased(tx: Transaction, labeler: int, item: int) -> bool:
     return _LEASE.first(tx, {"who": labeler, "number": item}) is not None
 
 
-def _is_file() -> ColumnElement[bool]:
-    return items.c.kind.in_([kind.name for kind in file_kinds()])
+def _has_files() -> ColumnElement[bool]:
+    return items.c.kind.in_([name for name, kind in ITEM_KINDS.items() if kind.has_files])

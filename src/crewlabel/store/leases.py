@@ -21,6 +21,7 @@ from crewlabel.store.lease_states import (
 from crewlabel.store.project_row import ProjectRow
 from crewlabel.store.schema import items, leases, project, worklists
 from crewlabel.store.snapshots import Worklist, shared_worklist
+from crewlabel.store.written import WrittenQuestion
 
 _Item = Any  # a row of `_ITEM`
 _LOOKUP_BATCH = 6  # items of a worklist that one query looks up
@@ -108,6 +109,7 @@ class Claim:
     leases: list[Lease]
     revision: int | None = None  # the project row's revision
     questions: Sequence[Question] = ()
+    written: Sequence[WrittenQuestion] = ()
     instructions: str | None = None
     votes: int = 0  # how many of the labeler's votes count
 

@@ -12,10 +12,11 @@ from crewlabel.questions import QUESTION_KINDS
 from crewlabel.questions.base import Gap
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import class_gaps, classes, project, questions
+from crewlabel.store.written import WrittenQuestion, read_questions
 
 _REVISION = select(project.c.revision)
 # Every class, including those that are no longer in use, with its question's name, kind and condition.
-_CLASSES = select(classes, questions.c.name.label("asked"), *questions.c["kind", "only_if"]).join(questions)
+_CLASSES = select(classes, questions.c.name.label("asked"), *questions.c["kind", "only_if", "compares"]).join(questions)
 _CLASSES = _CLASSES.where(classes.c.id != NONE).order_by(classes.c.question, classes.c.id)
 _ENDED_GAPS = select(class_gaps).where(class_gaps.c.ended_at.is_not(None)).order_by(class_gaps.c.id)
 
@@ -41,7 +42,7 @@ class QuestionCache:
     """A cache of one project's questions, which are read again only when something other than a vote has changed."""
 
     def __init__(self) -> None:
-        self._cached: tuple[int | None, list[Question]] = None, []
+        self._cached: tuple[int | None, list[Question], list[WrittenQuestion]] = None, [], []
 
     def read(self, tx: Transaction, revision: int | None = None) -> list[Question]:
         """Return the questions, from the cache if the project row's revision is unchanged.
@@ -49,13 +50,19 @@ class QuestionCache:
         Pass that `revision` if it was just read. Do not call this in a transaction that has changed the classes itself,
         since that may yet fail.
         """
+        return self.with_written(tx, revision)[0]
+
+    def with_written(
+        self, tx: Transaction, revision: int | None = None
+    ) -> tuple[list[Question], list[WrittenQuestion]]:
+        """Return the questions as `read` does, and those that are answered in writing."""
         if revision is None:
             revision = tx.scalar(_REVISION)
         cached = self._cached  # read once, since another thread may replace it
         if revision != cached[0]:
-            cached = (revision, read(tx))
+            cached = (revision, asked := read(tx), read_questions(tx, asked))
             self._cached = cached
-        return cached[1]
+        return cached[1:]
 
 
 def _question(rows: Sequence[Any], ended: Sequence[Any], earlier: Sequence[Question]) -> Question:
@@ -95,5 +102,6 @@ def _question(rows: Sequence[Any], ended: Sequence[Any], earlier: Sequence[Quest
         tuple(ClassDetails(row.description or "", row.group_name or "", row.role, bool(row.state)) for row in live),
         {name: id_ for name, id_ in ids.items() if id_ not in numbers},
         {row.id: tuple(sorted(possible(row.id))) for row in rows if row.id not in numbers},
-        only_if and Condition(only_if[0], frozenset(earlier[only_if[0]].possible_numbers(only_if[1]))),
+        only_if and Condition.stored(earlier, *only_if),
+        bool(rows[0].compares),
     )

@@ -57,6 +57,18 @@ questions = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("kind", Text, nullable=False),
     Column("only_if", JSON(none_as_null=True)),  # [question, [class ids]]: it is asked only after one of these answers
+    Column("compares", Boolean),  # true if it is about pairs, and some of its classes name their sides
+)
+
+# A row is a question that is answered in writing. No model is fitted to it.
+written_questions = Table(
+    "written_questions",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("name", Text, nullable=False, unique=True),
+    Column("required", Boolean, nullable=False),
+    Column("only_if", JSON(none_as_null=True)),  # as for `questions`
+    Column("added_at", Double, nullable=False),
 )
 
 # A row is a class of one question. It stays when the class is merged, split or deleted.
@@ -182,6 +194,18 @@ notes = Table(
     Column("text", Text, nullable=False),
 )
 
+# A row is what one person has written about one item.
+written_answers = Table(
+    "written_answers",
+    metadata,
+    Column("item", ForeignKey("items.id"), primary_key=True),
+    Column("labeler", Integer, primary_key=True),  # -1 for the owner
+    Column("question", ForeignKey("written_questions.id"), primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("swapped", Boolean, nullable=False),  # they saw a pair's side b first, so their "A" is b
+    Column("written_at", Double, nullable=False),
+)
+
 # A row is one class of the owner's own label for an item and a question.
 decisions = Table(
     "decisions",
@@ -256,6 +280,7 @@ history = Table(
     Column("answers", JSON, nullable=False),  # [[question, class], ...]
     Column("skip", Text),
     Column("received_at", Double, nullable=False),
+    Column("written", JSON(none_as_null=True)),  # [[written question, text], ...]
 )
 
 # A row is one import of a file of votes or labels.
@@ -278,7 +303,7 @@ import_changes = Table(
     Column("number", ForeignKey("imports.number"), primary_key=True),
     Column("labeler", Integer, primary_key=True),  # -1 for the owner
     Column("item", Integer, primary_key=True),
-    Column("question", Integer, primary_key=True),
+    Column("question", Integer, primary_key=True),  # for a written one, -1 less its id
     Column("before", JSON(none_as_null=True)),
     Column("after", JSON, nullable=False),
 )
@@ -370,7 +395,8 @@ queue_answers = Table(
     Column("key", Text, primary_key=True),  # chosen by the page, so that an answer that is sent twice counts once
     Column("item", Integer, ForeignKey("items.id"), nullable=False, index=True),
     Column("answered_at", Double, nullable=False),
-    Column("changes", JSON, nullable=False),  # [[question, before, after], ...], each side [decision, examples]
+    Column("changes", JSON, nullable=False),  # [[question, before, after], ...], each side [decision, examples],
+    # or for a written answer as in `import_changes`
     Column("unsure_in", Text),  # if the answer was "can't tell" and has set the item aside, the queue's goal
 )
 

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from crewlabel.errors import NotFound
-from crewlabel.store import people, places, project_row
+from crewlabel.store import people, places, project_row, written
 from crewlabel.store.engine.chains import Chain, NewRow, given, new
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.engine.prepared import Prepared
@@ -20,17 +20,18 @@ from crewlabel.store.lease_states import (
     in_state,
 )
 from crewlabel.store.schema import history, items, leases, notes, project, votes
+from crewlabel.store.written import Written
 
 _REVISION = select(project.c.revision).scalar_subquery().label("revision")
 # Selects and locks the labeler's lease with a given name, and reads the project's revision in the same round trip.
 _LEASE = Prepared(
-    select(*leases.c["id", "item", "state", "seq"], places.IS_CAPPED.label("capped"), _REVISION)
+    select(*leases.c["id", "item", "state", "seq", "leased_at"], places.IS_CAPPED.label("capped"), _REVISION)
     .where(leases.c.name == bindparam("given"), leases.c.labeler == bindparam("who"))
     .with_for_update(key_share=True)
 )
 _UPDATE_LEASE = update(leases).where(leases.c.id == bindparam("new_lease"))
 _UPDATE_LEASE = _UPDATE_LEASE.values(excused=False, **given(leases, "state", "seq", "expires_at"))
-_HISTORY_ROW = NewRow(history, "lease", "seq", "answers", "skip", "received_at")
+_HISTORY_ROW = NewRow(history, "lease", "seq", "answers", "skip", "written", "received_at")
 _RECORD = Chain(_HISTORY_ROW)
 _RECORD_AND_UPDATE = Chain(_HISTORY_ROW, _UPDATE_LEASE, people.ADVANCE)
 _VOTE_ROW = NewRow(votes, "lease", "question", "label", "cast_at")
@@ -42,13 +43,16 @@ _ADD_ANSWER = Chain(_VOTE_ROW)
 class Submission:
     """What a labeler sent for a lease: a vote, an undo or a skip.
 
-    `answers` holds sorted [question, class] pairs. Without any it is an undo, or with `skip` a skip.
+    `answers` holds sorted [question, class] pairs. Without any it is an undo, or with `skip` a skip. `written`
+    holds [written question, text] pairs.
     """
 
     seq: int
     answers: list[list[int]]
     skip: str | None = None
+    written: list[list[Any]] | None = None
     note: str | None = field(default=None, compare=False)  # it is kept beside the current vote, and not in the history
+    swapped: bool = field(default=False, compare=False)  # the texts speak of a pair whose side b was shown first
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,7 @@ def submit(tx: Transaction, locked: Locked, sent: Submission, now: float, until:
     person, lease = locked.person, locked.lease
     before = LeaseState(lease.state)
     entry = new(lease=lease.id, received_at=now, seq=sent.seq, answers=sent.answers, skip=sent.skip)
+    entry |= new(written=sent.written)
     if _is_repeat(tx, locked, sent):
         return before in COUNTED
     if sent.seq < lease.seq:  # a later submission has overtaken it, so it only goes into the history
@@ -111,6 +116,7 @@ def submit(tx: Transaction, locked: Locked, sent: Submission, now: float, until:
     if before in WITH_VOTE:
         tx.execute(delete(votes).where(votes.c.lease == lease.id))
         tx.execute(delete(notes).where(notes.c.lease == lease.id))
+        written.forget(tx, lease.item, person.id)
     entry |= new(state=after, expires_at=until, cast_at=now) | counts | {"who": person.id}
     if not sent.answers:
         _RECORD_AND_UPDATE.run(tx, entry)
@@ -118,6 +124,7 @@ def submit(tx: Transaction, locked: Locked, sent: Submission, now: float, until:
         (_ADD_ANSWER if at else _RECORD_WITH_ANSWER).run(tx, entry | new(question=question, label=label))
     if sent.answers and sent.note:
         tx.execute(insert(notes).values(lease=lease.id, text=sent.note))
+    written.put(tx, (Written(lease.item, person.id, id_, text, sent.swapped, now) for id_, text in sent.written or ()))
     return after in COUNTED
 
 
@@ -144,7 +151,8 @@ def _update_place(tx: Transaction, locked: Locked, sent: Submission, now: float)
 
 
 def _received(tx: Transaction, lease: int, seq: int) -> list[Submission]:
-    query = select(*history.c["seq", "answers", "skip"]).where(history.c.lease == lease, history.c.seq == seq)
+    query = select(*history.c["seq", "answers", "skip", "written"]).where(history.c.lease == lease)
+    query = query.where(history.c.seq == seq)
     return [Submission(*row) for row in tx.execute(query.order_by(history.c.id))]
 
 

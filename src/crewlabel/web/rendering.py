@@ -8,27 +8,38 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.templating import Jinja2Templates
 
+from crewlabel.engine.question import Question
 from crewlabel.errors import counted
 from crewlabel.items import ITEM_KINDS
 from crewlabel.library.certificates import as_bound
 from crewlabel.project.settings.declarations import GROUPS, SETTINGS
+from crewlabel.project.written.checking import LONGEST
 from crewlabel.questions import QUESTION_KINDS
 from crewlabel.web.served import home_urls, served_or_none, urls_of
 
 _KEYS = "1234567890abcdefijklmnopqrtvwy"  # the other letters are commands
 _MAX_CLASSES_WITH_KEYS = 26
+_ARROWS = {1: "ArrowLeft", -1: "ArrowRight"}
 
 
 def class_keys(classes: Sequence[str]) -> list[str]:
     """Return a keyboard shortcut for each class, or an empty list if there are so many that labelers type them.
 
-    A class whose name is one character gets that character, if it is among the available keys.
+    A class whose name is one character gets that character, if it is among the available keys. Beside a
+    and b, a tie gets t.
     """
     if len(classes) > _MAX_CLASSES_WITH_KEYS:
         return []
     own = {name: name.lower() for name in classes if len(name) == 1 and name.lower() in _KEYS}
+    own |= {name: "t" for name in classes if name.lower() == "tie" and {"a", "b"} == set(own.values())}
     free = (key for key in _KEYS if key not in own.values())
     return [own.get(name) or next(free) for name in classes]
+
+
+def side_keys(question: Question) -> dict[str, str]:
+    """Return the arrow keys for a question's classes, if it has just one for each side of a pair."""
+    keys = {name: _ARROWS[side] for name, side in zip(question.classes, question.sides.tolist(), strict=True) if side}
+    return keys if len(keys) == len(_ARROWS) else {}
 
 
 def _answer(label: str | list[str] | None) -> str:
@@ -67,12 +78,14 @@ _templates.env.filters |= {
     "answer": _answer,
     "duration": _duration,
     "class_keys": class_keys,
+    "side_keys": side_keys,
     "counted": counted,
     "moment": _moment,
 }
 _templates.env.globals |= {
     "item_kinds": ITEM_KINDS,
     "question_kinds": QUESTION_KINDS,
+    "longest_written": LONGEST,
     "declared": SETTINGS,
     "setting_groups": GROUPS,
 }

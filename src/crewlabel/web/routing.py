@@ -56,5 +56,7 @@ def owner_page(request: Request, template: str, **context: Any) -> Response:
     storage = served(request).storage
     if "status" not in context:
         context["status"] = local_project(storage, in_server=True).call(ReadStatus, quick=True)
-    context.setdefault("questions", storage.questions)
+    context["questions"], context["written"] = storage.all_questions
+    needed = {"written": context["written"], "leanings": any(own.compares for own in context["questions"])}
+    context["unused_pages"] = [name for name, is_used in needed.items() if not is_used]
     return render(request, f"owner/{template}.html", **context)

@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from crewlabel.formats.files import replacing
 from crewlabel.project.items.previews import render_sample
 from crewlabel.project.items.uploads import Job, Upload
-from crewlabel.web.labeler.api import item_response
+from crewlabel.web.item_replies import item_response
 from crewlabel.web.routing import only_parameters
 
 _MOST_GIGABYTES, _MOST_GIGABYTES_ZIPPED = 1, 50
@@ -52,6 +52,6 @@ def add_upload_routes(router: APIRouter, find: Callable[..., Upload], checks: Se
         return UploadState({name: path.stat().st_size for name, path in arrived.items()}, own.job())
 
     @route("/uploads/{upload}/sample", response_class=Response, dependencies=[only_parameters("name")])
-    def sample(own: Annotated[Upload, Depends(find)], name: str) -> Response:
+    def sample(own: Annotated[Upload, Depends(find)], request: Request, name: str) -> Response:
         """Return one of an upload's files as a labeler would get it."""
-        return item_response(render_sample(own, name))
+        return item_response(render_sample(own, name), request)

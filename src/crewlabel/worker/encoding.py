@@ -14,13 +14,14 @@ from crewlabel.errors import NotReady
 from crewlabel.models.arrays import Ints
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.changing import delete_outdated_vectors
-from crewlabel.project.encoding.chunks import kind_for, task_name
+from crewlabel.project.encoding.chunks import task_name
 from crewlabel.project.encoding.cluster import Cluster, connected
 from crewlabel.project.encoding.joining import encode_into
 from crewlabel.project.encoding.status import read_comparison
 from crewlabel.project.folder.storage import ProjectStorage, features_name
 from crewlabel.project.items.missing_features import check_features, without_features
 from crewlabel.project.items.outages import outage
+from crewlabel.project.items.sources import kind_for
 from crewlabel.project.sharing.files import content_of
 from crewlabel.store import items, project_row
 from crewlabel.worker.comparing import compare_waiting

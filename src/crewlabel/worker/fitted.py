@@ -107,7 +107,7 @@ class Fitted:
         }
 
     def _question_summary(self, question: Question) -> dict[str, Any]:
-        labels, subproblems = self.results.labels[question.id], self.state.job.subproblems[question.id]
+        labels, subproblems = self.results.labels[question.id], self.state.job.as_answered(question.id)
         found, dispute = self.fit.estimate(question.id, labels), self.fit.dispute(question.id)
         doubts = left_in_doubt(labels, self.state.job.decided[question.id], _SURE)
         return {

@@ -18,8 +18,7 @@ from crewlabel.models.arrays import Ints, blocks
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding import growth
 from crewlabel.project.encoding.changing import store_encoder
-from crewlabel.project.encoding.choosing import loaded_encoder
-from crewlabel.project.encoding.chunks import kind_for
+from crewlabel.project.encoding.choosing import loaded_encoder, spec_for
 from crewlabel.project.encoding.cluster import connected
 from crewlabel.project.encoding.joining import encode_into
 from crewlabel.project.folder.health import LEAST_FREE
@@ -27,6 +26,7 @@ from crewlabel.project.folder.storage import ProjectStorage, stored_setup
 from crewlabel.project.folder.vectors import VectorFile
 from crewlabel.project.items.missing_features import without_features
 from crewlabel.project.items.outages import outage
+from crewlabel.project.items.sources import kind_for
 from crewlabel.project.machines.status import zero_shot_vectors
 from crewlabel.store import items, machines, project_row
 from crewlabel.store.engine.database import Transaction
@@ -94,13 +94,13 @@ class _Addition:
         if not self._is_wanted():
             return None
         with self._project.database.reading() as tx:
-            total = items.count(tx)
+            total, kind = items.count(tx), items.first_kind(tx)
             by_names = [own for own in machines.read_all(tx) if own.kind == MachineKind.ZERO_SHOT]
         name = self._candidate.name
         of_machines = {spec.name: (spec, file) for spec, file in (zero_shot_vectors(self._pinned, m) for m in by_names)}
         shared = of_machines.get(name)
         precision, revision = (shared[0].precision, shared[0].revision) if shared else (None, None)
-        spec = loaded_encoder(name, precision, self._progress, revision=revision).spec
+        spec = spec_for(kind, loaded_encoder(name, precision, self._progress, revision=revision))
         vectors = self._pinned.vectors_of_part(spec)
         needs_trial = total >= _TRIED_FROM and not vectors.size()
         if needs_trial and not predicts_better(self._pinned, spec, self._progress, self._threads):

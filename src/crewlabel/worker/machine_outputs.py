@@ -43,7 +43,10 @@ def _outputs(
     if machine.kind == MachineKind.ZERO_SHOT and question.kind.takes_zero_shot:
         return _by_class_names(project, state, question, machine, places)
     with project.database.reading() as tx:
-        return question.kind.machine_outputs(*predictions.read(tx, machine.id, question), places)
+        rows, scores = predictions.read(tx, machine.id, question)
+    known = rows < len(state.kept)  # others were added since the state was read
+    scores = state.job.pool.turned(question, scores[known], rows[known])
+    return question.kind.machine_outputs(rows[known], scores, places)
 
 
 def _by_class_names(

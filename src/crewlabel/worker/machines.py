@@ -12,11 +12,12 @@ from crewlabel.machines.zero_shot import class_vectors, function_word_vectors
 from crewlabel.models.arrays import Ints, blocks
 from crewlabel.progress import Progress
 from crewlabel.project.encoding.choosing import loaded_encoder
-from crewlabel.project.encoding.chunks import encode_chunks, kind_for
+from crewlabel.project.encoding.chunks import encode_chunks
 from crewlabel.project.encoding.cluster import Cluster, connected
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.file_paths import as_found
 from crewlabel.project.items.outages import outage
+from crewlabel.project.items.sources import kind_for
 from crewlabel.project.machines.status import count_waiting, without_vectors, zero_shot_vectors
 from crewlabel.project.snapshots.results import Results
 from crewlabel.store import items, machines, project_row

@@ -21,6 +21,7 @@ from crewlabel.store import decisions, finishing, items, machines, people, proje
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.machines import Machine
 from crewlabel.store.people import Labeler
+from crewlabel.store.side_order import is_swapped
 from crewlabel.store.unfinished_imports import reading_whole
 from crewlabel.strategies.finishing.queue import Record
 from crewlabel.worker.ledger import Ledger, ledger_after, read_ledger
@@ -99,7 +100,7 @@ def read_state(project: ProjectStorage) -> State:
         pool = Pool(features, kept, project.vectors.ready(len(kept)), originals(items.copies(tx), kept))
         settings, ledger, crowd = Settings(**row.settings), read_ledger(tx, len(asked)), people.read_all(tx)
         decided = [decisions.read_final(tx, question) for question in asked]
-        votes, standings, present = _for_the_engine(tx, ledger, crowd)
+        votes, standings, present = _for_the_engine(tx, asked, ledger, crowd)
         informative = [decisions.read_informative(tx, own) for own in asked]
         job = Job(pool, asked, votes, decided, standings, present, settings.policy, informative=informative)
         return State(
@@ -131,20 +132,23 @@ def state_after(project: ProjectStorage, earlier: State) -> State | None:
         if not np.array_equal(project.vectors.ready(len(earlier.kept)), earlier.job.pool.ready):
             return None
         ledger = ledger_after(tx, earlier.ledger)
-        job = earlier.job.with_votes(*_for_the_engine(tx, ledger, crowd))
+        job = earlier.job.with_votes(*_for_the_engine(tx, earlier.questions, ledger, crowd))
         return replace(earlier, own_revision=own_revision, job=job, **_of_the_crowd(tx, ledger, crowd))
 
 
-def _for_the_engine(tx: Transaction, ledger: Ledger, crowd: list[Labeler]) -> tuple[list[Answers], list[str], Mask]:
+def _for_the_engine(
+    tx: Transaction, asked: list[Question], ledger: Ledger, crowd: list[Labeler]
+) -> tuple[list[Answers], list[str], Mask]:
     """Return each question's votes, each labeler's standing, and a mask of the labelers who take work."""
     invited = people.invited(tx)
     present = np.array([person.present and person.id in invited for person in crowd], dtype=bool)
-    return list(map(_as_arrays, ledger.votes)), [person.standing for person in crowd], present
+    return list(map(_as_arrays, asked, ledger.votes)), [person.standing for person in crowd], present
 
 
-def _as_arrays(cast: pd.DataFrame) -> Answers:
+def _as_arrays(question: Question, cast: pd.DataFrame) -> Answers:
     item, labeler, label = (cast[name].to_numpy(np.intp) for name in ("item", "labeler", "label"))
-    return Answers(item, labeler, label, cast["time"].to_numpy(float), ~cast["excused"].to_numpy(bool))
+    order = np.where(is_swapped(labeler, item), -1, 1) * ~cast["imported"].to_numpy(bool) if question.compares else None
+    return Answers(item, labeler, label, cast["time"].to_numpy(float), ~cast["excused"].to_numpy(bool), order=order)
 
 
 def _of_the_crowd(tx: Transaction, ledger: Ledger, crowd: list[Labeler]) -> dict[str, Any]:

@@ -16,11 +16,12 @@ from crewlabel.models.classifiers import (
     NamedClassifier,
     NestedClassifier,
     OrderedClassifier,
+    PairClassifier,
 )
 from crewlabel.models.kernels import Linear, Rbf, Scaling, Space
 from crewlabel.models.pooled.basis import Basis, JoinedBasis, Projection
 
-FORMAT = 3  # adds features from several encoders, and a basis's count of neighbours
+FORMAT = 4  # adds classifiers and encoders of pairs
 
 CLASSIFIER_PARTS = {
     "basis_classifier": BasisClassifier,
@@ -32,6 +33,7 @@ CLASSIFIER_PARTS = {
     "named_classifier": NamedClassifier,
     "nested_classifier": NestedClassifier,
     "ordered_classifier": OrderedClassifier,
+    "pair_classifier": PairClassifier,
     "member": Member,
     "space": Space,
     "scaling": Scaling,

@@ -9,6 +9,8 @@ from datetime import date, datetime, time
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.columns import COLUMN_NAMES
 
@@ -179,5 +181,10 @@ def cell_text(value: object) -> str:
         case set() | frozenset():
             return cell_text(sorted(value, key=str))
         case list() | tuple() | dict():
-            return json.dumps(value, ensure_ascii=False, default=str)
+            return json.dumps(value, ensure_ascii=False, default=_for_json)
     return str(value)
+
+
+def _for_json(value: object) -> object:
+    """Return what JSON holds of a value that it does not know. pandas reads Parquet's nested lists as arrays."""
+    return value.tolist() if isinstance(value, np.ndarray) else str(value)

@@ -12,7 +12,7 @@ from crewlabel.formats.files import building_folder, safe_file_name
 from crewlabel.formats.locations import location, open_file
 
 FOLDER_FORMATS = ("imagefolder", "folders")
-TOOL_FORMATS = (*FOLDER_FORMATS, "label-studio")
+TOOL_FORMATS = (*FOLDER_FORMATS, "label-studio", "trl")
 # The words in a folder's or a file's name by which Hugging Face's `datasets` sorts files into splits.
 _DATASET_SPLIT = re.compile(r"(?<![^-._ 0-9])(train(ing)?|val(id(ation)?)?|dev|test(ing)?|eval(uation)?)(?![^-._ 0-9])")
 

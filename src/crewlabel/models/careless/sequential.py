@@ -49,10 +49,10 @@ def log_ratios(chances: Floats, labels: Ints, min_accuracy: float) -> Floats:
     return np.log([random, _LAPSES + (1 - _LAPSES) * repeats, _LAPSES + (1 - _LAPSES) * departed], dtype=np.float32)
 
 
-def statistics(ratios: Floats, sizes: Ints) -> tuple[Floats, Ints]:
+def statistics(ratios: Floats, sizes: Ints, weights: Floats = _KIND_WEIGHTS) -> tuple[Floats, Ints]:
     """Return each labeler's statistic after their last vote, and the kind of carelessness that fits best.
 
-    `sizes` counts each labeler's votes.
+    `sizes` counts each labeler's votes, and `weights` are those of the kinds.
     """
     used = np.flatnonzero(sizes)
     ends = np.cumsum(sizes[used])
@@ -62,8 +62,8 @@ def statistics(ratios: Floats, sizes: Ints) -> tuple[Floats, Ints]:
     from_here += _log_start_weights(sizes.max(initial=0))[np.arange(len(sums[0])) - np.repeat(starts, sizes[used])]
     peak = np.maximum.reduceat(from_here, starts, axis=1)
     scaled = np.maximum(from_here - np.repeat(peak, sizes[used], axis=1), -50).astype(np.float32)
-    by_kind = np.full((len(KINDS), len(sizes)), -np.inf)
-    by_kind[:, used] = peak + np.log(np.add.reduceat(np.exp(scaled), starts, axis=1) * _KIND_WEIGHTS[:, None])
+    by_kind = np.full((len(weights), len(sizes)), -np.inf)
+    by_kind[:, used] = peak + np.log(np.add.reduceat(np.exp(scaled), starts, axis=1) * weights[:, None])
     return np.logaddexp(np.logaddexp.reduce(by_kind), np.log(_not_begun(sizes))), by_kind.argmax(axis=0)
 
 
@@ -72,12 +72,12 @@ def onset(ratios: Floats) -> int:
     return int(np.argmax(np.cumsum(ratios[::-1])[::-1] + _log_start_weights(len(ratios))))
 
 
-def path(ratios: Floats) -> Floats:
+def path(ratios: Floats, weights: Floats = _KIND_WEIGHTS) -> Floats:
     """Return one labeler's statistic after each of their votes."""
     sums = np.cumsum(ratios, axis=1, dtype=np.float64)
     count = ratios.shape[1]
     by_kind = sums + np.logaddexp.accumulate(_log_start_weights(count) - sums + ratios, axis=1)
-    begun = np.logaddexp.reduce(by_kind + np.log(_KIND_WEIGHTS)[:, None])
+    begun = np.logaddexp.reduce(by_kind + np.log(weights)[:, None])
     values: Floats = np.logaddexp(begun, np.log(_not_begun(np.arange(1, count + 1))))
     return values
 

@@ -9,6 +9,7 @@ from PIL.Image import Image
 from crewlabel.encoders import BUILT_IN, ENCODERS, HUB_PREFIX, Encoder, EncoderSpec, joined_spec, load_encoder
 from crewlabel.encoders.declared import full_name
 from crewlabel.encoders.followers import followers_of
+from crewlabel.encoders.pairs import for_pairs
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.items.photos import open_photo
 from crewlabel.formats.locations import UnreadableFile, location
@@ -77,13 +78,19 @@ def chosen_names(items: Sequence[Item], choice: str | None) -> list[str]:
 
 def new_part(source: Source, name: str, precision: str | None, progress: Progress) -> EncoderSpec:
     """Load a single encoder, and return its spec. A codebook is learned from the items."""
+    kind = ITEM_KINDS[source.items[0].kind]
     if name.startswith("hog-lcc"):
         from crewlabel.encoders.hog_lcc import SIDE, learn_codebook
 
         words = int(name.partition(":")[2] or _DEFAULT_WORDS)
         codebook = learn_codebook(_some_photos(source, SIDE, progress), words)
-        return load_encoder("hog-lcc", precision, codebook=codebook).spec
-    return loaded_encoder(name, precision, progress, ITEM_KINDS[source.items[0].kind].encoded_as).spec
+        return spec_for(kind, load_encoder("hog-lcc", precision, codebook=codebook))
+    return spec_for(kind, loaded_encoder(name, precision, progress, kind.encoded_as))
+
+
+def spec_for(kind: ItemKind, encoder: Encoder) -> EncoderSpec:
+    """Return the spec of a single encoder as it is used on this kind of item."""
+    return for_pairs(encoder.spec) if kind.has_sides else encoder.spec
 
 
 def can_grow(setup: Setup, kind: ItemKind) -> bool:
@@ -128,5 +135,5 @@ def _some_photos(source: Source, side: int, progress: Progress) -> Iterator[Imag
     chosen = np.random.default_rng(0).permutation(len(source.items))[:_CODEBOOK_PHOTOS]
     for done, position in enumerate(chosen, 1):
         with suppress(UnreadableFile):
-            yield open_photo(location(source.items[position].content), side)
+            yield open_photo(location(source.items[position].files[0]), side)
         progress("Learning the codebook", done, len(chosen))

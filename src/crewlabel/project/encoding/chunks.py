@@ -7,16 +7,17 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from crewlabel.encoders import Encoder, EncoderSpec, kind_taken, load_encoder
+from crewlabel.encoders import Encoder, EncoderSpec, load_encoder
+from crewlabel.encoders.pairs import encode_pairs
 from crewlabel.formats.locations import UnreadableFile, location, read_file
-from crewlabel.items import ITEM_KINDS, ItemKind
+from crewlabel.items import ItemKind
 from crewlabel.models.arrays import Floats, blocks
 from crewlabel.progress import Progress
 from crewlabel.project.encoding.cluster import Cluster
-from crewlabel.project.items.sources import Source
+from crewlabel.project.items.sources import Source, kind_for
 
 Tag = TypeVar("Tag")
-Content = str | bytes | UnreadableFile  # an item's content; on a cluster, a file's bytes or why there are none
+Content = str | list[bytes] | UnreadableFile  # an item's content; on a cluster, its files' bytes or why there are none
 
 
 class Encoded(NamedTuple):
@@ -26,22 +27,16 @@ class Encoded(NamedTuple):
     failures: dict[int, str]  # the reasons for the others, by position
 
 
-def kind_for(spec: EncoderSpec) -> ItemKind:
-    """Return the kind of item that an encoder takes."""
-    return ITEM_KINDS[kind_taken(spec)]
-
-
 def encode_chunks(
     spec: EncoderSpec, chunks: Iterable[tuple[Tag, Sequence[str]]], threads: int | None, cluster: Cluster | None
 ) -> Iterator[tuple[Tag, Encoded]]:
     """Encode chunks, each a tag and its items' contents. A cluster finishes them in any order."""
     if cluster is None:
         encoder = _open_encoder(spec, threads)
-        return ((tag, _encode(encoder, contents)) for tag, contents in chunks)
+        return ((tag, _encode(spec, encoder, contents)) for tag, contents in chunks)
     # Files travel with their task, so the cluster needs neither the folder nor the store's credentials.
     shared = cluster.share(spec)
-    are_files = kind_for(spec).file_type is not None
-    tasks = ((tag, (shared, [_fetched(c) if are_files else c for c in contents])) for tag, contents in chunks)
+    tasks = ((tag, (shared, [_fetched(kind_for(spec), each) for each in contents])) for tag, contents in chunks)
     return cluster.run(_encode_on_cluster, tasks)
 
 
@@ -53,27 +48,27 @@ _cached_encoder = lru_cache(4)(_open_encoder)  # the parts of a joined encoder t
 
 
 def _encode_on_cluster(spec: EncoderSpec, contents: Sequence[Content]) -> Encoded:
-    return _encode(_cached_encoder(spec, 1), contents)
+    return _encode(spec, _cached_encoder(spec, 1), contents)
 
 
-def _fetched(place: str) -> bytes | UnreadableFile:
-    """Return a file's bytes, or the error from reading it, which is then reported with its chunk."""
+def _fetched(kind: ItemKind, content: str) -> Content:
+    """Return the bytes of an item's files, or the error from reading one, which is then reported with its chunk."""
     try:
-        return read_file(location(place))
+        return [read_file(location(place)) for place in kind.files(content)] or content
     except UnreadableFile as error:
         return error
 
 
-def _encode(encoder: Encoder, contents: Sequence[Content]) -> Encoded:
-    inputs, failures = [], {}
+def _encode(spec: EncoderSpec, encoder: Encoder, contents: Sequence[Content]) -> Encoded:
+    kind, inputs, failures = kind_for(spec), [], {}
     for position, content in enumerate(contents):
         try:
             if isinstance(content, UnreadableFile):
                 raise content
-            inputs.append(kind_for(encoder.spec).encoder_input(content, encoder))
+            inputs.append(kind.encoder_input(content, encoder))
         except UnreadableFile as error:
             failures[position] = error.reason
-    return Encoded(encoder.encode(inputs), failures)
+    return Encoded(encode_pairs(encoder, inputs) if spec.paired else encoder.encode(inputs), failures)
 
 
 def task_name(spec: EncoderSpec) -> str:

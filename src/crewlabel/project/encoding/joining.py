@@ -12,13 +12,13 @@ from crewlabel.errors import CrewlabelError
 from crewlabel.models.arrays import Ints, blocks
 from crewlabel.progress import Progress
 from crewlabel.project.encoding import growth
-from crewlabel.project.encoding.choosing import loaded_encoder
-from crewlabel.project.encoding.chunks import encode_chunks, encode_source, kind_for
+from crewlabel.project.encoding.choosing import loaded_encoder, spec_for
+from crewlabel.project.encoding.chunks import encode_chunks, encode_source
 from crewlabel.project.encoding.cluster import Cluster
 from crewlabel.project.folder.storage import ProjectStorage, Setup
 from crewlabel.project.folder.vectors import VectorFile, joined_vectors, side_by_side
 from crewlabel.project.items.file_paths import as_found
-from crewlabel.project.items.sources import Source
+from crewlabel.project.items.sources import Source, kind_for
 from crewlabel.store import items
 
 
@@ -45,7 +45,7 @@ def with_due_encoders(
     encoded, parts, warnings = [source], [first], []
     for name in (name for name, price in prices.items() if name != first.name and standing.affords(price)):
         try:
-            part = loaded_encoder(name, None, progress).spec
+            part = spec_for(kind_for(first), loaded_encoder(name, None, progress))
             encoded.append(encode_source(encoded[-1], part, progress))
             parts.append(part)
         except CrewlabelError as error:

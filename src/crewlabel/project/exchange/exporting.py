@@ -15,6 +15,7 @@ from crewlabel.library.model import Model
 from crewlabel.models.arrays import blocks
 from crewlabel.project.answers import question_named
 from crewlabel.project.exchange.tables import CHUNK_ROWS, empty_label_warnings
+from crewlabel.project.exchange.training_files import write_records
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.file_paths import as_found
 from crewlabel.project.snapshots.results import FreshResults
@@ -43,6 +44,13 @@ def export_dataset(
     project: ProjectStorage, found: Sequence[Labels], format_name: str, url_prefix: str | None, target: Path | BinaryIO
 ) -> Exported:
     """Write these labels in another tool's format. A folder needs a path as its target."""
+    if format_name == "trl":
+        as_chat = any(
+            ITEM_KINDS[own.kind].is_chat(own.content) for _, part in _stored(project, found[0]) for own in part
+        )
+        with writing_to(target) as file:
+            count, warnings = write_records(found, _stored(project, found[0]), file, as_chat=as_chat)
+        return Exported(count, "row", warnings=warnings)
     labelled = _labelled(project, found)
     warnings = empty_label_warnings(found)
     if format_name == "label-studio":
@@ -77,5 +85,5 @@ def _labelled(project: ProjectStorage, found: Sequence[Labels]) -> Iterator[data
                 own.question: None if labels[own.question] is None else float(own.confidence[part.start + row])
                 for own in found
             }
-            task_field, content = ITEM_KINDS[item.kind].label_studio_field, item.text or item.content
+            task_field, content = ITEM_KINDS[item.kind].label_studio_field, item.content if item.is_file else item.text
             yield datasets.LabelledItem(item.name, item.is_file, task_field, content, labels, confidence)

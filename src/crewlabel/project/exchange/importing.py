@@ -1,7 +1,7 @@
 """Importing tables of votes, trusted labels and audit answers. An import is stored whole, or not at all."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from crewlabel.engine.question import Question
-from crewlabel.errors import InputError, Unconfirmed, listing
+from crewlabel.errors import InputError, Unconfirmed, counted, listing
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions, TableSource, path_of
 from crewlabel.formats.votes.layout import Known
 from crewlabel.formats.votes.lists import as_lists
@@ -29,21 +29,23 @@ from crewlabel.project.exchange.labeler_names import with_one_spelling
 from crewlabel.project.exchange.storing_votes import store_in_parts
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.settings.names import checked_name
+from crewlabel.project.written.importing import Text, texts_out_of
 from crewlabel.questions import Answer
 from crewlabel.remedies import remedy
-from crewlabel.store import decisions, imports, items, people, project_row, questions
+from crewlabel.store import decisions, imports, items, people, project_row, questions, written
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.imported_votes import Outcome
 from crewlabel.store.imports import OWNER, Change
 from crewlabel.store.unfinished_imports import importing_alone
 from crewlabel.store.vote_columns import VoteColumns
+from crewlabel.store.written import Written
 
 _NOTHING_IMPORTED = "Nothing was imported."
 
 
 @dataclass(frozen=True)
 class Imported:
-    """The outcome of an import: how many votes or labels were new, and how many known."""
+    """The outcome of an import: how many votes or labels were new, and how many known, or else written answers."""
 
     new: int
     known: int  # were in the project already
@@ -61,6 +63,7 @@ class Checked(NamedTuple):
     understood: str
     labelers: Collection[str] = ()
     numbered: bool = False
+    texts: Sequence[Text] = ()  # the written answers, which are not among the rows
 
 
 def checked_votes(project: ProjectStorage, tables: Sequence[TableSource], reading: ReadOptions) -> Checked:
@@ -68,8 +71,11 @@ def checked_votes(project: ProjectStorage, tables: Sequence[TableSource], readin
     with project.database.reading() as tx:
         everyone = people.read_all(tx)
         texts = items.texts(tx)
-        asked = questions.read(tx)
+        in_writing = written.read_questions(tx, asked := questions.read(tx))
     rows = {item: row for row, item in enumerate(texts)}
+    tables, said = texts_out_of(tables, in_writing, rows, reading, trusted=False)
+    if not tables:
+        return _of_texts_alone(_with_known_spelling(said, everyone, ()), rows)
     parts, warnings = [], []
     known = Known(reading, texts, {question.name: question.classes for question in asked})
     every = read_all_votes(tables, known, known_names := {person.name for person in everyone})
@@ -89,19 +95,53 @@ def checked_votes(project: ProjectStorage, tables: Sequence[TableSource], readin
     votes = joined(parts, ["item", "labeler", "number"], reading, warnings)
     if paused := votes["labeler"][votes["paused"]].unique().tolist():
         warnings.append(f"The file marks {listing(paused)} as paused. To set their votes aside here too, pause them.")
-    return Checked(
-        votes, rows, list(dict.fromkeys(warnings)), understood(every, votes), (), any(read.numbered for read in every)
-    )
+    said, numbered = _with_known_spelling(said, everyone, votes["labeler"].unique()), any(own.numbered for own in every)
+    found = understood(every, votes) + _said_of(said)
+    return Checked(votes, rows, list(dict.fromkeys(warnings)), found, (), numbered, said)
+
+
+def _with_known_spelling(
+    texts: Sequence[Text], everyone: Sequence[people.Labeler], voters: Iterable[str]
+) -> list[Text]:
+    """Return written answers with their labelers' names as the project or the votes spell them."""
+    known = {people.name_key(name): name for name in (*voters, *(person.name for person in everyone))}
+    names = {name: checked_name(name, "labeler") for name in dict.fromkeys(own.labeler for own in texts)}
+    names = {given: known.setdefault(people.name_key(name), name) for given, name in names.items()}
+    return [own._replace(labeler=names[own.labeler]) for own in texts]
+
+
+def _of_texts_alone(texts: Sequence[Text], numbers: dict[str, int]) -> Checked:
+    if not texts:
+        raise InputError(
+            "The table has no written answers of this kind. Import your own as your labels, and others' as votes."
+        )
+    rows = pd.DataFrame(columns=["item", "labeler", "number", "label", "ids", "counted", "time", "source"])
+    return Checked(rows, numbers, [], _said_of(texts).strip(), texts=texts)
+
+
+def _said_of(texts: Sequence[Text]) -> str:
+    return f" Found {counted(len(texts), 'written answer')}." if texts else ""
+
+
+def _store_texts(tx: Transaction, number: int, checked: Checked, labelers: Mapping[str, int]) -> int:
+    """Store the written answers as part of the import with this number, and return how many were new."""
+    now = time.time()
+    rows = [Written(checked.numbers[own.item], labelers[own.labeler], *own[3:], now) for own in checked.texts]
+    imports.add_changes(tx, number, changes := written.store_imported(tx, rows))
+    return len(changes)
 
 
 def import_votes(
     project: ProjectStorage, tables: Sequence[TableSource], reading: ReadOptions = DEFAULT_OPTIONS
 ) -> Imported:
     """Store tables of votes as one import. Unknown labelers are added, without a link."""
-    votes, rows, warnings, said, _, numbered = checked_votes(project, tables, reading)
-    columns, names = _as_columns(votes, rows)
-    del votes  # a large table is most of the memory
+    checked = checked_votes(project, tables, reading)
+    _, rows, warnings, said, _, numbered, texts = checked
+    columns, names = _as_columns(checked.rows, rows)
+    names = list(dict.fromkeys([*names, *(own.labeler for own in texts)]))
+    checked = checked._replace(rows=pd.DataFrame())  # a large table is most of the memory
     enrolled: list[people.Labeler] = []
+    n_texts = 0
 
     def enrol(tx: Transaction) -> VoteColumns:
         enrolled[:] = people.enrol(tx, names, exactly=True)
@@ -111,14 +151,20 @@ def import_votes(
         what = "earlier votes of these labelers would be replaced"
         check_drops(outcome.replaced * numbered, sum(person.votes for person in enrolled), what, reading)
 
-    outcome, number = store_in_parts(project, _name_of(tables), enrol, check)
+    def store_texts(tx: Transaction, number: int) -> int:
+        nonlocal n_texts
+        n_texts = _store_texts(tx, number, checked, {name: own.id for name, own in zip(names, enrolled, strict=True)})
+        return n_texts
+
+    outcome, number = store_in_parts(project, _name_of(tables), enrol, check, store_texts)
     if outcome.replaced:
         warnings.append(f"{outcome.replaced:,} of the votes replace ones that were imported before.")
     if outcome.refused:
         item_names = list(rows)
         refused = [item_names[vote.item] for vote in outcome.refused]
         warnings.append(f"Left out votes on {listing(refused)}: their labelers hold them, or have answered them here.")
-    return Imported(outcome.stored, outcome.known, warnings, number, said)
+    new, known = (outcome.stored, outcome.known) if len(columns) else (n_texts, len(texts) - n_texts)
+    return Imported(new, known, warnings, number, said)
 
 
 def _as_columns(votes: pd.DataFrame, numbers: dict[str, int]) -> tuple[VoteColumns, list[str]]:
@@ -132,23 +178,26 @@ def _as_columns(votes: pd.DataFrame, numbers: dict[str, int]) -> tuple[VoteColum
     answers = [[[question, id_] for id_ in ids] for question, ids in cells]
     vote = pd.factorize(item * len(names) + labeler)[0]
     order = vote.argsort(kind="stable")
-    ends = np.cumsum(counts := np.bincount(vote))
+    ends = np.cumsum(sizes := np.bincount(vote))
     last = order[ends - 1]
     answer, joint = cell[last], dict[tuple[int, ...], int]()
-    for several in np.flatnonzero(counts > 1).tolist():  # a row for each question
-        own = tuple(cell[order[ends[several] - counts[several] : ends[several]]].tolist())
+    for several in np.flatnonzero(sizes > 1).tolist():  # a row for each question
+        own = tuple(cell[order[ends[several] - sizes[several] : ends[several]]].tolist())
         answer[several] = joint.setdefault(own, len(answers) + len(joint))
     answers += [sorted(pair for place in own for pair in answers[place]) for own in joint]
-    stored = np.array([numbers[name] for name in item_names.tolist()])
-    counted, cast_at = votes["counted"].to_numpy(bool), votes["time"].fillna(time.time()).to_numpy(float)
-    return VoteColumns(labeler[last], stored[item[last]], answer, counted[last], cast_at[last], answers), names.tolist()
+    stored = np.array([numbers[name] for name in item_names.tolist()], dtype=np.intp)
+    counts, cast_at = votes["counted"].to_numpy(bool), votes["time"].fillna(time.time()).to_numpy(float)
+    return VoteColumns(labeler[last], stored[item[last]], answer, counts[last], cast_at[last], answers), names.tolist()
 
 
 def checked_labels(project: ProjectStorage, tables: Sequence[TableSource], reading: ReadOptions) -> Checked:
     """Read tables of the owner's labels, and check that they fit the project."""
     with project.database.reading() as tx:
-        asked = questions.read(tx)
+        in_writing = written.read_questions(tx, asked := questions.read(tx))
         rows = {item: row for row, item in enumerate(items.names_and_keys(tx)[0])}
+    tables, texts = texts_out_of(tables, in_writing, rows, reading, trusted=True)
+    if not tables:
+        return _of_texts_alone(texts, rows)
     parts, warnings, labelers = [], [], set[str]()
     every = [read_labels(source, reading, [question.name for question in asked]) for source in tables]
     for read in every:
@@ -159,7 +208,7 @@ def checked_labels(project: ProjectStorage, tables: Sequence[TableSource], readi
         warnings += notes
         labelers.update(read.labelers)
     table = joined(parts, ["item", "number"], reading, warnings)
-    return Checked(table, rows, warnings, understood(every, table, "label"), labelers)
+    return Checked(table, rows, warnings, understood(every, table, "label") + _said_of(texts), labelers, texts=texts)
 
 
 def import_labels(
@@ -174,7 +223,8 @@ def import_labels(
 
     A table that names several labelers looks like votes, and raises Unconfirmed unless it is `confirmed`.
     """
-    table, rows, warnings, said, labelers, _ = checked_labels(project, tables, reading)
+    checked = checked_labels(project, tables, reading)
+    table, rows, warnings, said, labelers, _, texts = checked
     if len(labelers) > 1 and not confirmed:
         raise Unconfirmed(
             f"The table holds the answers of {listing(sorted(labelers))}, so it looks like votes. "
@@ -204,10 +254,12 @@ def import_labels(
             warnings.append(f"Of these items, {removed:,} are removed. Their labels count once you put them back.")
         begun = imports.begin(tx, _name_of(tables), now, trusted=True)
         imports.add_changes(tx, begun, changes)
-        number = imports.finish(tx, begun, len(changes))
+        n_texts = _store_texts(tx, begun, checked, {"": OWNER})
+        number = imports.finish(tx, begun, len(changes) + n_texts)
     if withdrawn := sum(not change.after for change in changes):
         warnings.append(f"Rows with an empty label took back {withdrawn:,} of your earlier labels.")
-    return Imported(len(changes) - withdrawn, known, warnings, number, said)
+    new, known = (len(changes) - withdrawn, known) if len(table) else (n_texts, len(texts) - n_texts)
+    return Imported(new, known, warnings, number, said)
 
 
 def _label_changes(tx: Transaction, question: Question, given: dict[int, list[int]], choice: Choice) -> list[Change]:

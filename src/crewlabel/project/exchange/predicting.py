@@ -34,7 +34,7 @@ def predict(
     source = in_order(read_source(path, features, progress, reading), models[0].columns)
     check_comparable(source, encoder, models[0].n_features_in_)
     if encoder:
-        shown = models[0].shown_columns if source.items[0].text else ()
+        shown = models[0].shown_columns if source.items[0].text and not source.items[0].files else ()
         if missing := [name for name in shown if name not in source.other_columns]:
             raise InputError(f"The model reads the columns {listing(missing)} too. Add them to the table.")
         source = replace(source, items=[item.as_seen(shown) for item in source.items])

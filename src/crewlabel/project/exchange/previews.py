@@ -46,10 +46,14 @@ def _read(
     project: ProjectStorage, files: list[Path], holds: Holds, reading: ReadOptions, question: str | None
 ) -> tuple[str, list[str], str]:
     if holds == "votes":
-        votes, _, warnings, said, *_ = checked_votes(project, files, reading)
+        votes, _, warnings, said, *_, texts = checked_votes(project, files, reading)
+        if votes.empty:
+            return counted(len(texts), "written answer"), warnings, ""
         return f"{_counted(votes, 'vote')}, by {listing(votes['labeler'].unique().tolist())}", warnings, said
     if holds == "labels":
-        labels, _, warnings, said, labelers, _ = checked_labels(project, files, reading)
+        labels, _, warnings, said, labelers, _, texts = checked_labels(project, files, reading)
+        if labels.empty:
+            return counted(len(texts), "written answer"), warnings, ""
         doubt = f"The table holds the answers of {listing(sorted(labelers))}, so it looks like votes."
         return _counted(labels, "label"), [doubt, *warnings] if len(labelers) > 1 else warnings, said
     predictions = checked_predictions(project, files[0], question, reading)

@@ -20,11 +20,13 @@ def store_in_parts(
     name: str,
     prepare: Callable[[Transaction], VoteColumns],
     check: Callable[[Outcome], None],
+    store_texts: Callable[[Transaction, int], int],
 ) -> tuple[Outcome, int | None]:
     """Store votes as one import, and return its outcome and number. `check` may refuse it at the end.
 
     `prepare` runs in the first transaction, and returns the votes. An import of one part needs no other transaction.
-    If a longer one fails, what `prepare` has stored stays.
+    If a longer one fails, what `prepare` has stored stays. `store_texts` runs in the last, with the import's number,
+    and returns how many written answers it has changed.
     """
     with importing_alone(project.database):
         now, total = time.time(), Outcome(0, 0, 0, [])
@@ -36,11 +38,11 @@ def store_in_parts(
             if len(votes) <= size:
                 total = store_imported(tx, number, votes, now)
                 check(total)
-                return total, imports.finish(tx, number, total.stored)
+                return total, imports.finish(tx, number, total.stored + store_texts(tx, number))
         for part in parts.with_gaps(project.database, votes.parts(size)):
             with project.database.writing(slow=True) as tx:
                 total = total.plus(store_imported(tx, number, part, now))
         check(total)
         with project.database.writing() as tx:
             project_row.advance(tx)
-            return total, imports.finish(tx, number, total.stored)
+            return total, imports.finish(tx, number, total.stored + store_texts(tx, number))

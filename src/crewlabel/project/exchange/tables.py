@@ -1,6 +1,7 @@
 """A project's labels, votes, labelers and pay as tables. Each reflects every stored vote."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import fields
 from itertools import islice
 from typing import Any
 
@@ -20,11 +21,12 @@ from crewlabel.project.folder.storage import ProjectStorage, stored_setup
 from crewlabel.project.review.frozen_labels import frozen_labels
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.results import ESTIMATES, FreshResults, MachineLabels
+from crewlabel.project.written.listing import WrittenAnswer, written_answers
 from crewlabel.store import items, people, project_row, votes
 from crewlabel.store.lease_states import LeaseState
 from crewlabel.store.unfinished_imports import reading_whole
 
-TABLES = ("labels", "votes", "labelers", "pay")
+TABLES = ("labels", "votes", "written", "labelers", "pay")
 CHUNK_ROWS = 4096
 # The names that would be taken for a role if the export were imported again.
 _READ_BACK = {*COLUMN_NAMES["labeler"], "item", "label", "question", "time", "counted", "paused"}
@@ -44,6 +46,8 @@ def project_table(
 
     `question` keeps only the rows of that question, and `audit` takes the labels as that audit froze them.
     """
+    if what == "written":
+        return ChunkedTable([_written(project, question)])
     asked = [question_named(project.questions, question)] if question else project.questions
     answer_types = {own.kind.answer_type for own in asked}
     if what == "votes":
@@ -74,6 +78,13 @@ def labels_to_export(
                 f"The question {asked[0].name!r} was added after audit {audit}. Choose another, or a later audit."
             )
     return [every[own.id] for own in asked if own.id < len(every)]
+
+
+def _written(project: ProjectStorage, question: str | None) -> pd.DataFrame:
+    with reading_whole(project.database) as tx:
+        rows = [vars(own) for _, own in written_answers(tx, question)]
+    table = pd.DataFrame(rows, columns=[each.name for each in fields(WrittenAnswer)], dtype=object)
+    return table.astype({"swapped": bool})
 
 
 def _labelers(project: ProjectStorage, fresh: FreshResults) -> pd.DataFrame:
@@ -172,10 +183,17 @@ def _vote_frames(project: ProjectStorage, questions: list[str]) -> Iterator[pd.D
     with reading_whole(project.database) as tx:
         unused = [] if votes.any_notes(tx) else ["note"]
         wanted = (vote for vote in votes.named(tx) if vote.question in questions)
+        texts: dict[str, dict[tuple[str, str], object]] = {}  # by column
+        for own in (own for _, own in written_answers(tx) if own.source == "crowd"):
+            texts.setdefault(own.question, {})[own.item, own.labeler] = own.text
+            if own.swapped:
+                texts.setdefault("swapped", {})[own.item, own.labeler] = "true"
         while True:
             table = pd.DataFrame(list(islice(wanted, CHUNK_ROWS)), columns=list(votes.NamedVote._fields)).drop(
                 columns=unused
             )
+            for name, cells in texts.items():
+                table[name] = pd.Series(map(cells.get, zip(table["item"], table["labeler"], strict=True)), dtype=object)
             yield table.assign(time=table["time"].map(utc).astype(object)).astype({"counted": bool, "paused": bool})
             if len(table) < CHUNK_ROWS:
                 return

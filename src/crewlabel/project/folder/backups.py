@@ -46,7 +46,7 @@ def back_up(project: ProjectStorage, path: Path) -> list[str]:
             write_tables(archive, dumping.dump(tx))
             n_items = items.count(tx)
             setup = stored_setup(tx)
-            files = dict(items.file_paths(tx))
+            files = dict(enumerate(dict.fromkeys(items.file_paths(tx))))
         uploaded = _write_uploads(project, files, archive)
         outside = len(files) - len(uploaded)
         for place, vectors in enumerate(project.vectors_for(setup).parts):
@@ -122,7 +122,7 @@ def _check_readable(tx: Transaction, folder: Path, readable: Sequence[Path]) -> 
                 "Whoever starts the server can declare that encoder, or restore the backup there."
             )
     allowed = [place.resolve() for place in (folder / UPLOADS, *readable)]
-    for _, stored in items.file_paths(tx):
+    for stored in items.file_paths(tx):
         path = folder.absolute() / stored if is_uploaded(stored) else Path(stored)
         if not (path.is_absolute() and any(path.resolve().is_relative_to(place) for place in allowed)):
             raise InputError(
@@ -132,7 +132,7 @@ def _check_readable(tx: Transaction, folder: Path, readable: Sequence[Path]) -> 
 
 
 def _write_uploads(project: ProjectStorage, files: dict[int, str], archive: zipfile.ZipFile) -> dict[int, str]:
-    """Add those of the items' files that were uploaded and are still there, and return their relative paths by item."""
+    """Add those of the items' files that were uploaded and are still there, and return their paths by number."""
     written = {}
     for number, path in files.items():
         if is_uploaded(path):

@@ -1,19 +1,17 @@
 """Checking a project for damage. Nothing is changed."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from crewlabel.errors import InputError, listing
-from crewlabel.formats.items.folders import check_files
-from crewlabel.formats.locations import location
-from crewlabel.items import ItemKind, file_kinds
+from crewlabel.items import ITEM_KINDS, ItemKind
 from crewlabel.models.arrays import blocks
 from crewlabel.models.features import checked_features
 from crewlabel.progress import Progress, silent
 from crewlabel.project.finishing.verifying import check_certified
 from crewlabel.project.folder.storage import ProjectStorage
+from crewlabel.project.items.file_checks import with_checked_files
 from crewlabel.project.items.file_paths import as_found
 from crewlabel.project.snapshots.files import load_results
 from crewlabel.remedies import remedy
@@ -40,7 +38,7 @@ def check(project: ProjectStorage, progress: Progress = silent) -> CheckReport:
     if newest and not load_results(project, newest.file):
         report.notes.append(f"The newest snapshot cannot be read, and has to be made again. {remedy('stale_results')}")
     _check_features(project, stored, removed, report)
-    for kind in file_kinds():
+    for kind in (kind for kind in ITEM_KINDS.values() if kind.has_files):
         _check_files(kind, [item for number, item in enumerate(stored) if number not in removed], report, progress)
     return report
 
@@ -67,19 +65,16 @@ def _check_features(project: ProjectStorage, stored: list[items.Item], removed: 
 
 
 def _check_files(kind: ItemKind, stored: list[items.Item], report: CheckReport, progress: Progress) -> None:
-    files = {item.name: item for item in stored if item.kind == kind.name}
-    if not files:
+    if not (own := {item.name: item for item in stored if item.kind == kind.name}):
         return
-    paths = {name: location(item.content) for name, item in files.items()}
-    assert kind.file_type is not None
-    scan = check_files(paths, partial(progress, f"Checking {kind.name}s"), kind.file_type)
-    if scan.unreadable:
-        name, reason = next(iter(scan.unreadable.items()))
+    readable, unreadable = with_checked_files(list(own.values()), progress)
+    if unreadable:
+        name, reason = next(iter(unreadable.items()))
         report.problems.append(
-            f"Cannot read the {kind.name}s {listing(scan.unreadable)} ({paths[name]}: {reason}). "
+            f"Cannot read the {kind.name}s {listing(unreadable)} ({' or '.join(own[name].files)}: {reason}). "
             f"Put them back. {remedy('moved_files')}"
         )
-    if changed := [file.id for file in scan.files if file.digest != files[file.id].digest]:
+    if changed := [item.name for item in readable if item.digest != own[item.name].digest]:
         report.problems.append(
             f"The {kind.name}s {listing(changed)} have changed since they were added. Put the originals back."
         )

@@ -13,7 +13,7 @@ import numpy as np
 from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
-from crewlabel.items import ITEM_KINDS
+from crewlabel.items import ITEM_KINDS, ItemKind
 from crewlabel.library.tables import DEFAULT_QUESTION
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.choosing import AUTO, can_grow, new_encoder, parsed_choice
@@ -30,17 +30,20 @@ from crewlabel.project.items.uploads import Upload
 from crewlabel.project.machines.managing import add_default_machine
 from crewlabel.project.settings.declarations import LARGEST, Settings
 from crewlabel.project.settings.names import checked_name
+from crewlabel.project.settings.questions import WRITTEN, checked_question, plan_of, store_questions
 from crewlabel.project.settings.questions import QuestionPlan as QuestionPlan
-from crewlabel.project.settings.questions import checked_question, plan_of, store_questions
 from crewlabel.project.sharing.handing_over import hand_over
 from crewlabel.project.sharing.object_store import new_store
 from crewlabel.questions import QUESTION_KINDS
+from crewlabel.questions.sides import has_side_classes
 from crewlabel.store import project_row, questions, versions
 from crewlabel.store.engine.bulk import larger_cache
 from crewlabel.store.engine.database import Database
 from crewlabel.strategies import DEFAULT_STRATEGY, make_strategy
 
 NO_ENCODER = "none"  # as the encoder: the items get no features
+_VERDICTS = ["good", "bad"]
+_SOME_CLASSES = 3  # by which settings are checked until the items have said what is asked
 _CACHE_PER_ITEM = 110  # bytes in the two indexes of the random keys, with room for pages that only pass through
 _LARGEST_CACHE = 1_200_000_000
 
@@ -76,11 +79,10 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
 
     Everything that is quick to check is checked before the items are read. Encoding them is left for later.
     """
-    asked, respelled = _checked_questions(plan)
+    asked, _ = _checked_questions(plan)
     if plan.encoder != NO_ENCODER or plan.features is not None:
         parsed_choice(plan.encoder, plan.features)  # refuses a bad choice early
-    fewest_classes = min(QUESTION_KINDS[each.kind].choices(len(each.classes)) for each in asked)
-    settings = _checked_settings(plan, fewest_classes)
+    _checked_settings(plan, asked)
     check_empty(folder)
     with (
         new_store(plan.store, plan.database) as store,
@@ -93,18 +95,21 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
             source = read_upload(plan.items, progress, reading=plan.reading)
         else:
             source = read_source(plan.items, plan.features, progress, plan.reading)
-        source.warnings.extend(respelled)
+        kind = ITEM_KINDS[source.items[0].kind]
+        asked, warnings = _checked_questions(plan, kind)
+        settings = _checked_settings(plan, asked)
+        source.warnings.extend(warnings)
         seen = replace(source, items=[item.as_seen(plan.shown_columns) for item in source.items])
         encoder, width = _features_for(seen, plan, progress)
         setup = Setup(plan.strategy, width, encoder, plan.options, plan.seed, plan.lease_seconds, source.columns)
-        grows = plan.encoder in (None, AUTO) and can_grow(setup, ITEM_KINDS[source.items[0].kind])
+        grows = plan.encoder in (None, AUTO) and can_grow(setup, kind)
         setup = replace(setup, other_columns=source.other_columns, grows=grows)
         manifest = new_manifest(secrets.token_hex(8), plan.database, store)
         with building(folder, manifest), closing(database), database.writing(slow=True) as tx:
             versions.create_tables(tx)
             project_row.create(tx, str(manifest["id"]), asdict(setup), asdict(settings), settings.most_votes)
-            store_questions(tx, asked)
-            set_shown(tx, plan.shown_columns)
+            store_questions(tx, asked, kind)
+            set_shown(tx, plan.shown_columns, kind)
             targets_of(settings, questions.read(tx))  # refuses one that does not fit the classes
             if isinstance(plan.items, Upload):
                 source = _linked_into(folder, plan.items, source)
@@ -120,27 +125,27 @@ def create_project(folder: Path, plan: Plan, progress: Progress = silent) -> Add
 def dry_run(plan: Plan, progress: Progress = silent) -> Added:
     """Read and check what a project would be made of, and make nothing."""
     assert not isinstance(plan.items, Upload)
-    asked, respelled = _checked_questions(plan)
+    _checked_questions(plan)
     source = read_source(plan.items, plan.features, progress, plan.reading)
-    said = [f"{each.name} has {len(each.classes):,} classes: {listing(each.classes, 20)}." for each in asked]
+    asked, respelled = _checked_questions(plan, ITEM_KINDS[source.items[0].kind])
+    said = [f"{own.name} has {len(own.classes):,} classes: {listing(own.classes, 20)}." for own in asked if own.classes]
     return Added(0, 0, source.left_out, source.warnings + respelled, " ".join([source.understood, *said]))
 
 
 def _linked_into(folder: Path, upload: Upload, source: Source) -> Source:
     """Give the files of an upload's items a place among the project's uploads. The upload keeps them until it ends."""
-    if not source.items[0].is_file:
-        return source
-    moved = []
-    for item in source.items:
-        path = folder / UPLOADS / Path(item.content).relative_to(upload.folder.parent)
+
+    def linked(place: str) -> str:
+        path = folder / UPLOADS / Path(place).relative_to(upload.folder.parent)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            path.hardlink_to(item.content)
+            path.hardlink_to(place)
         except OSError:  # the file system has no links, or two items share the file
             if not path.exists():
-                shutil.copyfile(item.content, path)
-        moved.append(replace(item, content=path.relative_to(folder).as_posix()))
-    return replace(source, items=moved)
+                shutil.copyfile(place, path)
+        return path.relative_to(folder).as_posix()
+
+    return replace(source, items=[item.with_files(linked) for item in source.items])
 
 
 def _features_for(source: Source, plan: Plan, progress: Progress) -> tuple[EncoderSpec | None, int]:
@@ -159,23 +164,34 @@ def _features_for(source: Source, plan: Plan, progress: Progress) -> tuple[Encod
     return None, 0
 
 
-def _checked_questions(plan: Plan) -> tuple[list[QuestionPlan], list[str]]:
-    """Return the plan's questions with valid names and classes, and warnings about classes that were merged."""
-    asked = list(plan.questions)
+def _checked_questions(plan: Plan, kind: ItemKind | None = None) -> tuple[list[QuestionPlan], list[str]]:
+    """Return the questions with valid names and classes, and warnings. Items of a `kind` may bring their own."""
+    asked, warnings = list(plan.questions), []
     if plan.classes:
         first = plan_of(DEFAULT_QUESTION, plan.classes, encoding=plan.reading.encoding)
         asked.insert(0, replace(first, none_of_these=plan.none_of_these))
+    elif kind and kind.usual_classes:
+        if not any(own.name == DEFAULT_QUESTION or has_side_classes(own.classes) for own in asked):
+            asked.insert(0, QuestionPlan(DEFAULT_QUESTION, list(kind.usual_classes), none_of_these=plan.none_of_these))
+    elif kind and asked and all(own.kind == WRITTEN for own in asked):
+        asked.insert(0, QuestionPlan(DEFAULT_QUESTION, _VERDICTS, none_of_these=plan.none_of_these))
+        warnings.append(
+            f"Written answers make no label, so labelers also say whether an item is {' or '.join(_VERDICTS)}. "
+            "To ask something else, rename those classes."
+        )
     names = [checked_name(question.name, "question") for question in asked]
-    if not names:
+    if not names and (kind or (isinstance(plan.items, Path) and plan.items.is_dir())):
         raise InputError("Nothing is asked.", code="no_question")
     if repeated := {name for name in names if names.count(name) > 1}:
         raise InputError(f"The question {listing(repeated)} is given twice. Give each its own name.")
     checked = [checked_question(question) for question in asked]
-    return [question for question, _ in checked], [warning for _, own in checked for warning in own]
+    return [question for question, _ in checked], warnings + [warning for _, own in checked for warning in own]
 
 
-def _checked_settings(plan: Plan, fewest_classes: int) -> Settings:
-    """Check the plan's lease time, strategy and settings, and return the settings."""
+def _checked_settings(plan: Plan, asked: list[QuestionPlan]) -> Settings:
+    """Check the plan's lease time, strategy and settings for these questions, and return the settings."""
+    choices = [QUESTION_KINDS[own.kind].choices(len(own.classes)) for own in asked if own.classes]
+    fewest_classes = min(choices, default=_SOME_CLASSES)
     if not 0 < plan.lease_seconds <= LARGEST:
         raise InputError(f"The lease time must be above 0 and at most {LARGEST:,}, but it is {plan.lease_seconds}.")
     strategy = make_strategy(plan.strategy, np.zeros((1, 1)), fewest_classes, plan.seed, **plan.options)

@@ -12,14 +12,16 @@ from typing import Any, Self
 from crewlabel.encoders import EncoderSpec, stored_spec
 from crewlabel.engine.question import Question
 from crewlabel.errors import CrewlabelError, InputError
+from crewlabel.items import ItemKind
 from crewlabel.project.folder.vectors import VectorFile, joined_vectors
 from crewlabel.project.sharing.files import FolderFiles, SharedFiles, content_of
 from crewlabel.project.sharing.object_store import ObjectStore
 from crewlabel.project.sharing.stored_vectors import StoredVectors
-from crewlabel.store import project_row, questions, versions
+from crewlabel.store import items, project_row, questions, versions
 from crewlabel.store.engine.database import Database, Transaction
 from crewlabel.store.notices import Notices
 from crewlabel.store.unfinished_imports import take_back_abandoned
+from crewlabel.store.written import WrittenQuestion
 
 FORMAT = 1  # of the folder; the database has a version of its own
 MANIFEST = "crewlabel.json"
@@ -172,8 +174,19 @@ class ProjectStorage:
     @property
     def questions(self) -> list[Question]:
         """The project's questions, read anew each time, since their classes can change."""
+        return self.all_questions[0]
+
+    @property
+    def all_questions(self) -> tuple[list[Question], list[WrittenQuestion]]:
+        """The questions with classes, and those that are answered in writing."""
         with self.database.reading() as tx:
-            return self.question_cache.read(tx)
+            return self.question_cache.with_written(tx)
+
+    @property
+    def item_kind(self) -> ItemKind:
+        """The kind of the first item, which stands for the project's."""
+        with self.database.reading() as tx:
+            return items.first_kind(tx)
 
     def check_outside(self, output: Path | None) -> None:
         """Refuse to write an export over the project's own files."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crewlabel.items import ITEM_KINDS
 from crewlabel.models.arrays import Mask, blocks
 from crewlabel.project.encoding.changing import start_reencoding
 from crewlabel.project.folder.storage import ProjectStorage, stored_setup
@@ -22,7 +23,7 @@ from crewlabel.project.items.columns import (
 from crewlabel.project.items.file_paths import as_stored
 from crewlabel.project.items.limit import check_room
 from crewlabel.project.items.made_ids import with_project_ids
-from crewlabel.project.items.sources import Source, check_comparable, in_order
+from crewlabel.project.items.sources import Source, check_comparable, check_same_kind, in_order
 from crewlabel.store import items, people, project_row, unfinished_imports
 from crewlabel.store.engine import parts
 from crewlabel.store.engine.database import Transaction
@@ -97,6 +98,8 @@ def _compared(project: ProjectStorage, tx: Transaction, source: Source, *, overw
     """Return a source as the project would store it, and how it compares with the stored items."""
     source = in_order(source, project.setup.columns)
     check_comparable(source, project.setup.encoder, project.setup.width)
+    if any(kind.has_sides for kind in (items.first_kind(tx), ITEM_KINDS[source.items[0].kind])):
+        check_same_kind(source, items.first_kind(tx))
     source = replace(source, items=[as_stored(project.folder, item) for item in source.items])
     source = with_project_ids(tx, source, overwrite=overwrite)
     check_room(tx, source)

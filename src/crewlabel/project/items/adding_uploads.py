@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from crewlabel.errors import InputError, listing, renamed
-from crewlabel.formats.items.item_tables import read_items
+from crewlabel.formats.items.item_tables import items_of, read_item_table
 from crewlabel.formats.tables.reading import TABLE_SUFFIXES
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
 from crewlabel.items import file_kinds, plural_names
@@ -17,6 +17,7 @@ from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import Added, add_source, preview_source
 from crewlabel.project.items.columns import read_columns
 from crewlabel.project.items.file_paths import UPLOADS, as_stored, is_uploaded
+from crewlabel.project.items.recognising import KIND_COLUMNS, recognised
 from crewlabel.project.items.sources import Source, kind_of_file, read_source
 from crewlabel.project.items.uploads import Upload
 from crewlabel.project.sharing.object_store import ObjectStore
@@ -49,7 +50,7 @@ def add_uploaded(
         else:
             if project.store:
                 _put_in_store(project, project.store, upload, source, progress)
-            elif source.items[0].is_file:
+            elif source.items[0].files:
                 upload.protect()
             added = add_source(project, source, overwrite=overwrite)
         upload.finish(asdict(added), needed_files(project, upload))
@@ -63,7 +64,7 @@ def needed_files(project: ProjectStorage, upload: Upload) -> set[Path]:
 
 def _item_paths(project: ProjectStorage, upload: Upload) -> set[str]:
     with project.database.reading() as tx:
-        return {path for _, path in items.file_paths(tx) if upload.folder.name in path}
+        return {path for path in items.file_paths(tx) if upload.folder.name in path}
 
 
 def _put_in_store(
@@ -72,7 +73,7 @@ def _put_in_store(
     """Copy the items' files to the store, before any item refers to them."""
     if _item_paths(project, upload):  # perhaps through another host, and its items' files must never change
         raise InputError("This upload has been added already. Start a new one.")
-    paths = [as_stored(project.folder, item).content for item in source.items if item.is_file]
+    paths = list(dict.fromkeys(path for item in source.items for path in as_stored(project.folder, item).files))
     for done, path in enumerate(filter(is_uploaded, paths), 1):
         store.put(project.folder, path)
         progress("Copying to the store", done, len(paths))
@@ -117,9 +118,12 @@ def guessed_roles(upload: Upload, named: Mapping[str, Path], reading: ReadOption
 
 
 def _lists_all(table: Path, files: list[Path], encoding: str | None) -> bool:
-    """Return whether a table names every item's file that came with it, so that it holds their other columns."""
+    """Return whether a table says what the files that came with it are: pairs, or items with other columns."""
     try:
-        named = {table.parent / row.file for row in read_items(table, ReadOptions(encoding=encoding)).values()}
+        read = read_item_table(table, ReadOptions(encoding=encoding), others=KIND_COLUMNS)
+        if (found := recognised(read, is_text_chosen=False)) and found[0].has_files:
+            return True
+        named = {table.parent / row.file for row in items_of(read).values()}
     except InputError:
         return False
     return named >= set(filter(kind_of_file, files))

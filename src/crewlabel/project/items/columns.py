@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.items.item_tables import MOST_OTHER_COLUMNS
+from crewlabel.items import ITEM_KINDS, ItemKind
 from crewlabel.project.encoding.changing import start_reencoding
 from crewlabel.project.folder.storage import ProjectStorage, Setup, stored_setup
 from crewlabel.project.items.sources import Source
@@ -94,11 +95,12 @@ def _quoted(cell: str) -> str:
 def unseen_differences(source: Source, shown: Sequence[str]) -> list[str]:
     """Return a warning if some of a source's items differ only in columns that labelers do not see."""
     first, count, columns = dict[object, Item](), 0, set[str]()
+    secret = ITEM_KINDS[source.items[0].kind].secret_columns
     for item in source.items if source.other_columns else ():
-        if item.content and (other := first.setdefault((item.digest, item.caption(shown)), item)) is not item:
+        if item.content and (other := first.setdefault((item.digest, *item.columns(shown)), item)) is not item:
             own, others = (items.distinguishing_cells(each.fields, shown).items() for each in (item, other))
-            count += own != others
-            columns.update(name for name, _ in own ^ others)
+            count += bool(differing := {name for name, _ in own ^ others}.difference(secret))
+            columns |= differing
     names = listing(name for name in source.other_columns if name in columns)
     found = f"{count:,} of the items differ from an earlier one only in columns that labelers do not see: {names}."
     return [f"{found} Each gets its own label. {remedy('show_columns')}"] if count else []
@@ -108,13 +110,18 @@ def show_columns(project: ProjectStorage, names: Sequence[str]) -> None:
     """Let labelers see just these columns, in this order. Texts are encoded again, with the columns."""
     with project.database.writing(slow=True) as tx:
         project_row.advance(tx)
-        if set_shown(tx, names) and items.read(tx, [0])[0].text:
+        (first,) = items.read(tx, [0])
+        if set_shown(tx, names, items.first_kind(tx)) and first.text and not first.files:
             start_reencoding(project, tx)
 
 
-def set_shown(tx: Transaction, names: Sequence[str]) -> bool:
+def set_shown(tx: Transaction, names: Sequence[str], kind: ItemKind) -> bool:
     """Store which columns labelers see, and return whether that has changed."""
     check_known(tx, names)
+    if secret := [name for name in names if name in kind.secret_columns]:
+        raise InputError(
+            f"Knowing who wrote a side would sway labelers, so {listing(secret)} cannot be shown. Leave it out."
+        )
     setup, shown = stored_setup(tx), list(dict.fromkeys(names))
     if shown != setup.shown_columns:
         project_row.change(tx, setup=asdict(replace(setup, shown_columns=shown)))

@@ -51,8 +51,8 @@ def outage(project: ProjectStorage) -> str | None:
 
 
 def _paths(project: ProjectStorage, numbers: Iterable[int]) -> dict[int, str]:
-    """Return the paths of those of these items that are files, by number and in the order given."""
+    """Return the first path of each of these items that has files, by number and in the order given."""
     numbers = list(numbers)
     with project.database.reading() as tx:
         found = items.files_among(tx, numbers)
-    return {number: as_found(project.root, found[number]).content for number in numbers if number in found}
+    return {number: as_found(project.root, found[number]).files[0] for number in numbers if number in found}

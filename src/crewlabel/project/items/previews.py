@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crewlabel.errors import InputError, counted, renamed
 from crewlabel.formats.items.feature_tables import prose_columns
-from crewlabel.formats.items.item_tables import id_position
+from crewlabel.formats.items.item_tables import id_position, read_item_table
 from crewlabel.formats.locations import UnreadableFile
 from crewlabel.formats.tables.columns import COLUMN_NAMES
 from crewlabel.formats.tables.reading import read_table
@@ -17,6 +17,7 @@ from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import Added, preview_source
 from crewlabel.project.items.adding_uploads import guessed_roles
 from crewlabel.project.items.columns import read_columns
+from crewlabel.project.items.recognising import KIND_COLUMNS, recognised
 from crewlabel.project.items.sources import Source, kind_of_file, read_source
 from crewlabel.project.items.uploads import Upload
 
@@ -50,6 +51,8 @@ class Preview:
     samples: list[str] = field(default_factory=list)
     other_columns: list[str] = field(default_factory=list)
     understood: str = ""  # how a table was read, in sentences
+    classes: list[str] = field(default_factory=list)  # those that such items usually get
+    parts: list[list[str]] = field(default_factory=list)  # the side, heading and text of the first item's, if several
 
 
 def preview_items(
@@ -76,6 +79,8 @@ def preview_items(
         usual = {role: name for role, name in remembered.items() if name in table.header}
         table = replace(table, columns={**table.columns, **usual, **reading.columns})
         has_files = any(map(kind_of_file, files.values()))
+        if not (usual | dict(reading.columns)).get("text") and _has_kind_of_its_own(place, reading):
+            table, has_files = replace(table, columns={**table.columns, "text": ""}), False
         if has_files and not project:
             return replace(_of_files(files, has_features=array is not None), warnings=[])
         chosen = reading if has_files else replace(reading, columns=table.columns)
@@ -91,14 +96,24 @@ def preview_items(
     said = (*found.warnings, *notes, source.doubt, *others[:_SHOWN])
     warnings = [renamed(each, upload.names) for each in said if each]
     preview = _of_files(files, has_features=array is not None) if has_files else _of_rows(source, table)
-    return replace(preview, warnings=warnings, other_columns=source.other_columns, understood=found.understood)
+    shown = [name for name in source.other_columns if name not in ITEM_KINDS[source.items[0].kind].secret_columns]
+    return replace(preview, warnings=warnings, other_columns=shown, understood=found.understood)
+
+
+def _has_kind_of_its_own(path: Path, reading: ReadOptions) -> bool:
+    table = read_item_table(path, replace(reading, columns={}), others=KIND_COLUMNS, or_lines=True)
+    return recognised(table, is_text_chosen=False) is not None
 
 
 def _of_rows(source: Source, table: TablePreview) -> Preview:
-    kind, count = source.items[0].kind, len(source.items)
-    summary = counted(count, kind) + ITEM_KINDS[kind].qualifier
+    kind, count = ITEM_KINDS[source.items[0].kind], len(source.items)
     samples = [(item.text or item.name)[:_LONGEST_CELL] for item in source.items[:_SHOWN]]
-    return Preview(summary, table=table, kind=kind, samples=samples)
+    parts = [
+        [part.side, part.heading, part.body[:_LONGEST_CELL] if isinstance(part.body, str) else ""]
+        for part in (kind.thumbnail(source.items[0].content, _SAMPLE_SIZE, list).parts[:_SHOWN] if kind.columns else ())
+    ]
+    summary, classes = counted(count, kind.name) + kind.qualifier, list(kind.usual_classes)
+    return Preview(summary, table=table, kind=kind.name, samples=samples, classes=classes, parts=parts)
 
 
 def refused(upload: Upload, error: InputError, table: TablePreview | None) -> Preview:
@@ -108,7 +123,7 @@ def refused(upload: Upload, error: InputError, table: TablePreview | None) -> Pr
 
 def preview_table(path: Path, roles: Sequence[str], reading: ReadOptions) -> TablePreview:
     """Return the top of a table, with the column for each role: the chosen one, or else the likeliest."""
-    names = [name for role in roles for name in COLUMN_NAMES[role]]
+    names = [name for role in roles for name in COLUMN_NAMES[role]] + KIND_COLUMNS * ("text" in roles)
     table = read_table(path, names, replace(reading, columns={}), or_lines="text" in roles)
     columns = {role: reading.columns.get(role, _likeliest(table, role)) for role in roles}
     rows = [[cell[:_LONGEST_CELL] for cell in row] for row in table.rows[:_SHOWN]]

@@ -1,7 +1,6 @@
 """Reading the items that a user names: a folder of files, one file or a table, with or without features."""
 
 import hashlib
-import json
 import os
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,6 +27,8 @@ from crewlabel.items import ITEM_KINDS, ItemKind, file_kinds
 from crewlabel.models.arrays import Floats
 from crewlabel.models.features import checked_features
 from crewlabel.progress import Progress
+from crewlabel.project.items.file_checks import with_checked_files
+from crewlabel.project.items.recognising import KIND_COLUMNS, recognised, with_contents_as_texts
 from crewlabel.remedies import remedy
 from crewlabel.store.items import Item
 
@@ -78,12 +79,14 @@ def read_source(
     if isinstance(items, Path) and not items.exists():
         raise InputError(f"There is no {name}. Give a folder of photos, or a table of items.")
     if isinstance(items, Table) or (isinstance(items, Path) and not items.is_dir() and not kind_of_file(items)):
-        parts = [name for kind in ITEM_KINDS.values() for name in kind.columns]
-        table, kind = _with_parts_joined(read_item_table(items, reading, remembered, parts, or_lines=True))
-        table = _with_texts_or_ids(table, reading)
-        source = _with_other_cells(_of_table(table, features is not None, progress, reading, within), table)
-        if kind and not any(item.is_file for item in source.items[:1]):
-            source = replace(source, items=[replace(item, kind=kind.name) for item in source.items])
+        table = read_item_table(items, reading, remembered, KIND_COLUMNS, or_lines=True)
+        if found := recognised(table, is_text_chosen="text" in table.original):
+            table = with_contents_as_texts(table, found[1])
+            source = _of_kind(found[0], table, progress, within)
+        else:
+            table = _with_texts_or_ids(table, reading)
+            source = _of_table(table, features is not None, progress, reading, within)
+        source = _with_other_cells(source, table)
         source = replace(source, understood=_understood(table, source), has_made_ids=id_position(table) is None)
         source = replace(source, roles={role: own for role, own in reading.columns.items() if role in ("item", "text")})
     else:
@@ -95,18 +98,18 @@ def read_source(
     return source if features is None else _with_features(source, name, features, reading)
 
 
-def _with_parts_joined(table: Table) -> tuple[Table, ItemKind | None]:
-    """Return the first kind whose `columns` a table has, and the table with those joined into its column of texts."""
-    for kind in ITEM_KINDS.values():
-        places = {name: at for name in kind.columns if (at := table.position([name])) is not None}
-        if places and len(places) == len(kind.columns):
-            rest = table.only([at for at in range(len(table.header)) if at not in places.values()])
-            joined = (json.dumps({name: row[at] for name, at in places.items()}) for row in table.rows)
-            rows = [[content, *row] for content, row in zip(joined, rest.rows, strict=True)]
-            original = {**rest.original, "text": ", ".join(kind.columns)}
-            header = [f"{cell} (2)" if plain_name(cell) == "text" else cell for cell in rest.header]
-            return replace(rest, header=["text", *header], rows=rows, original=original), kind
-    return table, None
+def _of_kind(kind: ItemKind, table: Table, progress: Progress, within: Path | None) -> Source:
+    """Read the items of a kind whose contents a table has as its texts. Their files' paths start from its folder."""
+    rows, folder = items_of(table), table.path.parent.absolute()
+    items = [Item(name, kind.name, row.text, _digest(row.text)) for name, row in rows.items() if row.text]
+    left_out = {name: "its text is empty" for name, row in rows.items() if not row.text}
+    if kind.has_files and items:
+        items = [item.with_files(lambda place: os.path.normpath(folder / place)) for item in items]
+        if within and not all(Path(place).is_relative_to(within.absolute()) for item in items for place in item.files):
+            raise InputError("The table names files on the server. Send the files themselves.")
+        items, unreadable = with_checked_files(items, progress)
+        left_out = dict.fromkeys(left_out, "it lacks a file") | unreadable
+    return Source(items, list(rows), left_out, list(table.warnings))
 
 
 def _with_texts_or_ids(table: Table, reading: ReadOptions) -> Table:
@@ -249,7 +252,11 @@ def _item_of(name: str, row: ItemRow, *, has_features: bool) -> Item:
         if (content := kind.content_in(name, row, has_features=has_features)) is not None:
             break
     assert content is not None  # an id alone always fits
-    return Item(name, kind.name, content, hashlib.sha256(content.encode()).hexdigest() if content else _NO_CONTENT)
+    return Item(name, kind.name, content, _digest(content) if content else _NO_CONTENT)
+
+
+def _digest(content: str) -> str:
+    return hashlib.sha256(content.encode()).hexdigest()
 
 
 def _with_features(source: Source, path: Location, given: FeatureSource, reading: ReadOptions) -> Source:
@@ -309,6 +316,19 @@ def in_order(source: Source, columns: Sequence[Hashable] | None) -> Source:
     return replace(source, vectors=np.asarray(source.vectors)[:, [places[name] for name in columns]])
 
 
+def kind_for(spec: EncoderSpec) -> ItemKind:
+    """Return the kind of item that an encoder takes."""
+    taken = kind_taken(spec), spec.paired
+    return next(kind for kind in ITEM_KINDS.values() if (kind.encoded_as, kind.has_sides) == taken)
+
+
+def check_same_kind(source: Source, known: ItemKind) -> None:
+    """Refuse new items that could not be encoded or asked about like those of the `known` kind."""
+    kind = ITEM_KINDS[source.items[0].kind]
+    if (kind.encoded_as, kind.has_sides) != (known.encoded_as, known.has_sides):
+        raise InputError(f"These items are {kind.name}s, but those so far are {known.name}s. Give the same kind.")
+
+
 def check_comparable(source: Source, encoder: EncoderSpec | None, width: int) -> None:
     """Refuse new items whose vectors would not be of the kind that a project or model knows."""
     if encoder and source.vectors is not None:
@@ -316,8 +336,8 @@ def check_comparable(source: Source, encoder: EncoderSpec | None, width: int) ->
             f"The features so far come from the encoder {encoder.name}, and others cannot be mixed in.",
             code="features_unwanted",
         )
-    if encoder and ITEM_KINDS[kind := source.items[0].kind].encoded_as != kind_taken(encoder):
-        raise InputError(f"These items are {kind}s, but those so far are {kind_taken(encoder)}s. Give the same kind.")
+    if encoder:
+        check_same_kind(source, kind_for(encoder))
     if not encoder and not width:
         if source.vectors is not None:
             raise InputError(

@@ -11,12 +11,24 @@ from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named, stored_answer
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.auditing import store_audit_answers, withdraw_audit_answers
-from crewlabel.project.review.decisions import numbers_by_name, store_decisions
+from crewlabel.project.review.decisions import numbers_by_name, store_decisions, store_texts
 from crewlabel.questions import Answer
-from crewlabel.store import decisions, finishing, held_items, project_row, questions, queue_answers, reviewing, schema
+from crewlabel.store import (
+    decisions,
+    finishing,
+    held_items,
+    project_row,
+    questions,
+    queue_answers,
+    reviewing,
+    schema,
+    written,
+)
 from crewlabel.store.decisions import NO_DECISION, Example
 from crewlabel.store.engine.database import Transaction
+from crewlabel.store.imports import OWNER, Change
 from crewlabel.store.queue_answers import StoredAnswer
+from crewlabel.store.written import Written
 
 # What the owner wants of their queue. `later` goes through the items that they left aside while mending.
 Goal = Literal["mend", "later", "measure", "target"]
@@ -45,6 +57,9 @@ def answer_item(project: ProjectStorage, key: str, name: str, answers: Mapping[s
         if queue_answers.read(tx, key):
             return
         number, asked = numbers_by_name(tx, [name])[name], questions.read(tx)
+        old_texts = written.read(tx, [number], OWNER)
+        if answers:
+            answers = store_texts(tx, {name: answers}).get(name, {})
         for question in (question_named(asked, each) for each in answers or ()):
             _check_offered(question, page.classes.get(question.name, question.classes))
         if page.goal == "measure":  # the audit keeps its answers from the model until it ends
@@ -55,7 +70,9 @@ def answer_item(project: ProjectStorage, key: str, name: str, answers: Mapping[s
             stored = StoredAnswer(number, [], page.goal)
         else:
             stored = StoredAnswer(number, _decide(tx, number, name, answers, page))
-        queue_answers.store(tx, key, stored, time.time())
+        queue_answers.store(
+            tx, key, stored._replace(changes=stored.changes + _text_changes(tx, number, old_texts)), time.time()
+        )
 
 
 def undo_answer(project: ProjectStorage, key: str) -> None:
@@ -68,7 +85,8 @@ def undo_answer(project: ProjectStorage, key: str) -> None:
         if found.unsure_in:
             _set_aside(tx, found.item, found.unsure_in, aside=False)
         asked = questions.read(tx)
-        for question_id, (decision, examples), (made, _) in found.changes:
+        written.revert(tx, [Change(OWNER, found.item, *own) for own in found.changes if own[0] < 0])
+        for question_id, (decision, examples), (made, _) in (own for own in found.changes if own[0] >= 0):
             question = asked[question_id]
             if _state(tx, question, found.item)[0] == made:
                 decisions.put(tx, question, {found.item: Decision(*decision or NO_DECISION)})
@@ -77,10 +95,19 @@ def undo_answer(project: ProjectStorage, key: str) -> None:
         queue_answers.store(tx, key, StoredAnswer(found.item, []), time.time())
 
 
+def _text_changes(tx: Transaction, number: int, earlier: Sequence[Written]) -> list[Any]:
+    """Return how the owner's texts on an item differ from the `earlier` ones, as an import notes its changes."""
+    old, new = ({own.question: own for own in texts} for texts in (earlier, written.read(tx, [number], OWNER)))
+    return [written.change_of(old.get(id_), new.get(id_))[2:] for id_ in old | new if old.get(id_) != new.get(id_)]
+
+
 def final_labels(tx: Transaction, numbers: Sequence[int]) -> dict[int, dict[str, Answer]]:
-    """Return the owner's final labels of these items, by item and question."""
+    """Return the owner's final labels of these items, and what they have written, by item and question."""
     found: dict[int, dict[str, Answer]] = {number: {} for number in numbers}
-    for question in questions.read(tx):
+    in_writing = written.read_questions(tx, asked := questions.read(tx))
+    for text in written.read(tx, numbers, OWNER) if in_writing else ():
+        found[text.item][in_writing[text.question].name] = text.text
+    for question in asked:
         for number, own in decisions.read(tx, question, decisions.FINAL, schema.decisions.c.item.in_(numbers)).items():
             found[number][question.name] = question.answer(own.ids)
     return found

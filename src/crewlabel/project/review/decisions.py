@@ -3,15 +3,22 @@
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from crewlabel.errors import InputError, NotFound, listing
 from crewlabel.models.votes import Choice
 from crewlabel.project.answers import question_named, stored_answer, stored_class
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.auditing import note_items_back
-from crewlabel.store import decisions, finishing, items, places, project_row, questions
+from crewlabel.project.written.checking import texts_apart
+from crewlabel.store import decisions, finishing, items, places, project_row, questions, written
 from crewlabel.store.decisions import Example
 from crewlabel.store.engine.database import Transaction
+from crewlabel.store.imports import OWNER
+from crewlabel.store.side_order import sees_swapped
+from crewlabel.store.written import Written
+
+Given = TypeVar("Given")
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,8 @@ def decide(
 def store_decisions(tx: Transaction, labels: Mapping[str, Mapping[str, object]], choice: Choice) -> None:
     """Store the owner's labels, given by item and question, with how the items were chosen."""
     numbers = numbers_by_name(tx, list(labels))
-    asked = questions.read(tx)
+    asked, labels = questions.read(tx), store_texts(tx, labels)
+    numbers = {name: numbers[name] for name in labels}
     by_question: dict[int, dict[int, list[int]]] = {}
     for item, answers in labels.items():
         for name, answer in answers.items():
@@ -53,6 +61,18 @@ def store_decisions(tx: Transaction, labels: Mapping[str, Mapping[str, object]],
             decisions.store(tx, asked[number], blind, time.time(), Choice.BLIND)
         decisions.store(tx, asked[number], own, time.time(), choice)
     finishing.mark(tx, sorted(set(finishing.unclear(tx)) & set(numbers.values())), unclear=False)
+
+
+def store_texts(tx: Transaction, labels: Mapping[str, Mapping[str, Given]]) -> Mapping[str, Mapping[str, Given]]:
+    """Store the written answers among the owner's, given by item and question, and return the others."""
+    if not (in_writing := written.read_questions(tx, questions.read(tx))):
+        return labels
+    others, numbers = dict[str, Mapping[str, Given]](), numbers_by_name(tx, list(labels))
+    for name, answers in labels.items():
+        chosen, texts = texts_apart(in_writing, answers)
+        written.put(tx, (Written(numbers[name], OWNER, *own, False, time.time()) for own in texts.items()))
+        others |= {name: chosen} if chosen or not texts else {}
+    return others
 
 
 def set_examples(
@@ -79,13 +99,19 @@ def set_examples(
                 decisions.set_example(tx, Example(number, question.id, id_), shown=True)
 
 
-def read_examples(project: ProjectStorage) -> list[ShownExample]:
-    """Return the examples, in the order of the questions and classes."""
+def read_examples(project: ProjectStorage, labeler: int | None = None) -> list[ShownExample]:
+    """Return the examples, in the order of the questions and classes. A `labeler`'s name the sides as they see them."""
     with project.database.reading() as tx:
         asked = questions.read(tx)
         examples = decisions.read_examples(tx)
         known = items.described(tx, {example.item for example in examples})
-    ordered = sorted({(e.question, asked[e.question].numbers[e.label], e.item) for e in examples})
+
+    def shown_class(example: Example) -> int:
+        question = asked[example.question]
+        is_swapped = labeler is not None and sees_swapped(asked, labeler, example.item)
+        return question.numbers[question.mirrored([example.label])[0] if is_swapped else example.label]
+
+    ordered = sorted({(own.question, shown_class(own), own.item) for own in examples})
     return [ShownExample(asked[q].name, asked[q].classes[number], known[item]) for q, number, item in ordered]
 
 

@@ -1,7 +1,7 @@
 """Looking through the items and their labels. The owner's own are live; the rest are as of the last refit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 import numpy as np
@@ -19,6 +19,7 @@ from crewlabel.project.labelers.invitations import named
 from crewlabel.project.review.decisions import numbers_by_name
 from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.snapshots.results import live_labels
+from crewlabel.project.written.listing import WrittenAnswer, texts_by_item, written_answers
 from crewlabel.questions import Answer
 from crewlabel.store import audits, decisions, finishing, items, questions, reviewing, votes
 from crewlabel.store.engine.database import Transaction
@@ -43,8 +44,8 @@ _MARKED: dict[str, Callable[[Transaction], list[int]]] = {
 class Filter:
     """A choice of items, and their order. An empty text filters nothing.
 
-    `least` and `most` bound the confidence. `search` holds words that an item's id, text or other cells must all
-    have. `column` keeps the items that have the `value` there. `like` names an item, and orders by likeness to it.
+    `least` and `most` bound the confidence. `search` holds words that must all be in an item's id, text, other cells or
+    written answers. `column` keeps the items that have the `value` there. `like` orders by likeness to that item.
     """
 
     question: str = ""
@@ -95,6 +96,7 @@ class ItemDetail:
     votes: list[votes.NamedVote]
     skips: list[tuple[str, str]]
     is_reported: bool
+    written: list[WrittenAnswer] = field(default_factory=list)
 
 
 def browse(project: ProjectStorage, wanted: Filter, page: int = 0, size: int = PAGE) -> tuple[int, list[Tile]]:
@@ -117,7 +119,8 @@ def item_detail(project: ProjectStorage, key: str) -> ItemDetail:
             return ItemDetail(Tile(items.described(tx, [number])[number], {}, in_audit=True), [], [], False)
         (tile,) = tiles_of(tx, live_labels(tx, results, every_item=True), [number])
         skips = votes.skips_on(tx, number)
-        return ItemDetail(tile, list(votes.named(tx, number)), skips, bool(skips) and number in _MARKED["broken"](tx))
+        is_reported, texts = bool(skips) and number in _MARKED["broken"](tx), written_answers(tx, among=[number])
+        return ItemDetail(tile, list(votes.named(tx, number)), skips, is_reported, [own for _, own in texts])
 
 
 def outside_audit(tx: Transaction, numbers: Ints) -> Mask:
@@ -147,7 +150,7 @@ def matching(
     if wanted.labeler:
         keep &= np.isin(labels.items, votes.items_of(tx, named(tx, [wanted.labeler])[0].id))
     if words := wanted.search.split():
-        keep &= np.isin(labels.items, items.containing(tx, words))
+        keep &= np.isin(labels.items, items.containing(tx, words, texts_by_item(tx)))
     if wanted.column:
         check_known(tx, [wanted.column])
         keep &= np.array([cell == wanted.value for cell in items.column(tx, wanted.column)])[labels.items]

@@ -17,6 +17,7 @@ from crewlabel.project.review.decisions import check_not_removed, numbers_by_nam
 from crewlabel.project.settings.changing import smallest_choice
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.settings.names import checked_name
+from crewlabel.project.settings.sides import check_not_a_side, check_sides
 from crewlabel.store import audits, classes, decisions, project_row, questions
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.questions import ClassState
@@ -59,19 +60,7 @@ def add_class(project: ProjectStorage, question_name: str | None, name: str, ite
     """
     name = checked_name(name, "class")
     with _changing(project, question_name) as (tx, question):
-        offered = [
-            each
-            for each, own in zip(question.classes, question.details, strict=True)
-            if not (own.retired and each == name)
-        ]
-        check_classes([*offered, name], question.kind)
-        if classes.names_out_of_use(tx, question).get(name) == ClassState.SPLIT:
-            raise InputError(f"{name!r} has been split. To undo that, merge its parts. Otherwise pick another name.")
-        if name not in (*question.ids, *question.past_ids):
-            question.kind.check_new_class(question.classes, name)
-        classes.add(tx, question, name, time.time())
-        classes.follow_gaps(tx, question, time.time())  # before the labels below, which have the class to choose from
-        project_row.note_new_work(tx)
+        store_class(tx, question, name)
         if items and not question.kind.one_class_decides:
             raise InputError(
                 f"One class is no whole answer to {question.name!r}. Add it, and then add it to the items."
@@ -80,6 +69,22 @@ def add_class(project: ProjectStorage, question_name: str | None, name: str, ite
         labels = {number: question.stored([name]) for number in numbers_by_name(tx, items).values()}
         check_not_removed(tx, labels)
         decisions.store(tx, question, labels, time.time(), Choice.PICKED)
+
+
+def store_class(tx: Transaction, question: Question, name: str) -> None:
+    """Add a class whose name has been checked, or bring it back, and reopen the work."""
+    offered = [
+        each for each, own in zip(question.classes, question.details, strict=True) if not (own.retired and each == name)
+    ]
+    check_classes([*offered, name], question.kind)
+    if classes.names_out_of_use(tx, question).get(name) == ClassState.SPLIT:
+        raise InputError(f"{name!r} has been split. To undo that, merge its parts. Otherwise pick another name.")
+    if name not in (*question.ids, *question.past_ids):
+        question.kind.check_new_class(question.classes, name)
+    classes.add(tx, question, name, time.time())
+    classes.follow_gaps(tx, question, time.time())  # before any labels, which have the class to choose from
+    project_row.note_new_work(tx)
+    check_sides(tx, question)
 
 
 def allow_none(project: ProjectStorage, question_name: str | None) -> None:
@@ -200,11 +205,13 @@ def _changing(
             raise InputError(f"There is no class {listing(unknown)}. The classes are {listing(question.classes, 20)}.")
         if not during_audit:
             check_no_audit(tx)
+            check_not_a_side(question, names)
         if drops and not question.kind.can_drop:
             raise InputError(f"{question.name!r} asks for {question.kind.hint}, so it can lose no class. Retire it.")
         if drops:
             _check_enough(question, drops, count_retired=True)
         yield tx, question
+        check_sides(tx, question)
         classes.follow_gaps(tx, question, time.time())
         if drops:
             _after_change(tx)

@@ -15,7 +15,7 @@ def hand_over(tx: Transaction, folder: Path, store: ObjectStore, database: Datab
     """Put the features and the uploads into the store. The features stay in the folder too, as this host's copy."""
     for name, width in vector_folders(stored_setup(tx)):
         StoredVectors(folder, name, width, store, database).share_copy(tx, items.count(tx))
-    for _, path in items.file_paths(tx):
+    for path in items.file_paths(tx):
         if is_uploaded(path) and (folder / path).is_file():
             store.put(folder, path)
     shutil.rmtree(folder / UPLOADS, ignore_errors=True)

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from crewlabel.models.arrays import Floats, Ints, Mask
-from crewlabel.models.careless import crowd_checks, minorities, sequential
+from crewlabel.models.careless import crowd_checks, minorities, one_side, sequential
 from crewlabel.models.careless.chance import change_at, lead_over_chance
 from crewlabel.models.margins import margin
 from crewlabel.models.record import VoteRecord
@@ -17,8 +17,8 @@ from crewlabel.models.votes import Choice, Votes
 from crewlabel.strategies.base import Fit
 from crewlabel.strategies.careless.policy import Policy
 
-PATTERNS = (*sequential.KINDS, "looks at the items, but disagrees with the majority")
-OWN_VIEW = len(sequential.KINDS)
+PATTERNS = (*sequential.KINDS, "looks at the items, but disagrees with the majority", one_side.PATTERN)
+OWN_VIEW, ONE_SIDE = len(sequential.KINDS), len(sequential.KINDS) + 1
 
 _Z = 1.96  # for a 95% interval
 _VOTES_BEFORE_CAVEAT = 20  # until one labeler has this many, it is no news that nobody can be tested
@@ -49,6 +49,7 @@ class Findings:
     margin: Floats
     tested: Mask  # whether the statistic rests on it
     ratios: Floats  # (kinds, votes)
+    side_ratios: Floats | None = None  # (positions, votes), on pairs
 
 
 class Assessment:
@@ -99,6 +100,13 @@ class Assessment:
             tested = np.where(by_all[votes.labeler], tested, on_gold)
             self.statistic, self.kind = self._test(ratios, votes, tested)
         self.suspicion = self._without_own_views()
+        # What keeps up a pause. A minority's view does not count here: it can show while their votes are set aside,
+        # and go when they count.
+        self.grounds = np.where(self.is_weak, np.minimum(self.statistic, 0), self.statistic)
+        self._patterns = np.where(self.has_own_view, OWN_VIEW, self.kind)
+        self._side_ratios: Floats | None = None
+        if record.picked is not None:
+            self._test_positions(np.where(fresh, record.picked[order], np.nan), policy.least_accuracy(n_classes))
         self._margins = margins[order]
         self._tested = tested
         self._ratios = ratios
@@ -107,13 +115,15 @@ class Assessment:
         """Return the statistic, but at most 0 for those who disagree with the majority without ignoring the items."""
         return np.where(self.has_own_view, np.minimum(self.statistic, 0), self.statistic)
 
-    @property
-    def grounds(self) -> Floats:
-        """The statistic that keeps up a pause, which is at most 0 for those who are weak but better than chance.
-
-        A minority's view does not count here: it can show while their votes are set aside, and go when they count.
-        """
-        return np.where(self.is_weak, np.minimum(self.statistic, 0), self.statistic)
+    def _test_positions(self, picked: Floats, least_accuracy: float) -> None:
+        """Add the test for picking a side by its position, which neither a view nor the crowd's state excuses."""
+        self._side_ratios, known = one_side.log_ratios(picked, least_accuracy), ~np.isnan(picked)
+        sizes = np.bincount(self._votes.labeler[known], minlength=len(self.n_votes))
+        by_position, _ = sequential.statistics(self._side_ratios[:, known], sizes, one_side.KIND_WEIGHTS)
+        self._patterns = np.where(by_position > np.maximum(self.suspicion, 0), ONE_SIDE, self._patterns)
+        self.statistic, self.suspicion, self.grounds = (
+            one_side.mixed(own, by_position) for own in (self.statistic, self.suspicion, self.grounds)
+        )
 
     @property
     def caveat(self) -> str | None:
@@ -159,10 +169,9 @@ class Assessment:
     def findings(self) -> Findings:
         """Return the assessment as plain arrays, which can be stored."""
         votes, chances = self._votes, self._chances
-        kind = np.where(self.has_own_view, OWN_VIEW, self.kind)
-        per_labeler = (self.accuracy, *self._interval, self.quality, self.statistic, kind)
+        per_labeler = (self.accuracy, *self._interval, self.quality, self.statistic, self._patterns)
         per_vote = (votes.item, votes.labeler, votes.label, chances.argmax(axis=0), chances.max(axis=0), self._margins)
-        return Findings(self.policy.threshold, *per_labeler, *per_vote, self._tested, self._ratios)
+        return Findings(self.policy.threshold, *per_labeler, *per_vote, self._tested, self._ratios, self._side_ratios)
 
     def _held_out(self) -> tuple[Floats, Floats]:
         """Return each vote's leave-one-out class probabilities and its margin.

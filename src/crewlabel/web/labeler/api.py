@@ -1,6 +1,5 @@
 """The labelers' HTTP interface."""
 
-import base64
 import re
 import zlib
 from collections.abc import Sequence
@@ -11,15 +10,16 @@ from fastapi import APIRouter, Request, Response
 
 from crewlabel.engine import question as engine
 from crewlabel.errors import InputError
-from crewlabel.items import Rendered
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.showing import ZOOMED_SIZE, render_item
 from crewlabel.project.labelers import labeling
 from crewlabel.project.review.decisions import read_examples
 from crewlabel.project.settings.changing import read_settings
 from crewlabel.store.people import Labeler
+from crewlabel.store.written import WrittenQuestion
 from crewlabel.urls import API
 from crewlabel.web.access import AsLabeler, ForLabeler, LabelerRequest, Storage
+from crewlabel.web.item_replies import item_response
 from crewlabel.web.labeler.schemas import (
     Completion,
     Example,
@@ -31,18 +31,18 @@ from crewlabel.web.labeler.schemas import (
     Question,
     Receipt,
     Vote,
+    Written,
 )
+from crewlabel.web.markdown import as_html
 from crewlabel.web.served import urls_of
 
 router = APIRouter(prefix=API)
-
-_LONGEST_CAPTION = 2000  # bytes
 
 
 @router.get("/me", response_model_exclude_defaults=True)
 def job(project: Storage, labeler: AsLabeler) -> Job:
     """Return the labeler's name, the number of votes that they are paid for, and the questions."""
-    asked = project.questions
+    asked, in_writing = project.all_questions
     offered = [
         Question(
             question=own.name,
@@ -53,17 +53,19 @@ def job(project: Storage, labeler: AsLabeler) -> Job:
         )
         for own in asked
     ]
-    return Job(labeler=labeler.name, votes=labeler.votes, questions=offered)
+    texts = [Written(question=own.name, required=own.required, only_if=own.condition(asked)) for own in in_writing]
+    return Job(labeler=labeler.name, votes=labeler.votes, questions=offered, written=texts)
 
 
-@router.get("/instructions")
-def instructions(project: Storage, request: Request, _: AsLabeler) -> Instructions:
+@router.get("/instructions", response_model_exclude_none=True)
+def instructions(project: Storage, request: Request, labeler: AsLabeler) -> Instructions:
     """Return the owner's instructions, and the example items of each class."""
     examples = [
         Example(question=e.question, label=e.label, url=urls_of(request).api(f"items/{e.item.key}"), kind=e.item.kind)
-        for e in read_examples(project)
+        for e in read_examples(project, labeler.id)
     ]
-    return Instructions(text=read_settings(project).instructions or "", examples=examples)
+    text = read_settings(project).instructions or ""
+    return Instructions(text=text, html=as_html(text, with_links=True), examples=examples)
 
 
 @router.post("/leases", response_model_exclude_none=True)
@@ -88,7 +90,8 @@ def _claim(
         )
         for lease in claimed.leases
     ]
-    response.headers["Crewlabel-Edition"] = edition(claimed.questions, request.served.shown_columns(claimed.revision))
+    shown = request.served.shown_columns(claimed.revision)
+    response.headers["Crewlabel-Edition"] = edition(claimed.questions, claimed.written, shown)
     response.headers["Crewlabel-Votes"] = str(claimed.votes)
     if claimed.instructions:
         response.headers["Crewlabel-Instructions"] = checksum(claimed.instructions)
@@ -122,33 +125,23 @@ def _vote(project: ProjectStorage, labeler: Labeler, lease: str, body: Vote) -> 
 
 
 @router.get("/items/{key}", response_class=Response)
-async def item(request: ForLabeler, key: str) -> Response:
+async def item(request: ForLabeler, key: str, sent: Request) -> Response:
     """Return a leased item or an example, as a JPEG, an MP3, an MP4 or plain text."""
-    return item_response(
-        await request.read(lambda project, labeler: render_item(project, labeler.id, hex_or_empty(key)))
+    return await request.read(
+        lambda project, labeler: item_response(render_item(project, labeler.id, hex_or_empty(key)), sent)
     )
 
 
 @router.get("/items/{key}/zoomed", response_class=Response)
-def zoomed_item(project: Storage, labeler: AsLabeler, key: str) -> Response:
+def zoomed_item(project: Storage, labeler: AsLabeler, request: Request, key: str) -> Response:
     """Return a leased item or an example, with a photo in its original detail."""
-    return item_response(render_item(project, labeler.id, hex_or_empty(key), ZOOMED_SIZE))
+    return item_response(render_item(project, labeler.id, hex_or_empty(key), ZOOMED_SIZE), request)
 
 
-def item_response(item: Rendered) -> Response:
-    """Return an item as a reply that no browser keeps, since a column or the right to see it may be withdrawn."""
-    headers = {"Cache-Control": "no-store"}
-    if item.caption:
-        # Proxies refuse headers of over 4 kB, and Base64 keeps the text from being read as anything else.
-        cut = item.caption.encode()[:_LONGEST_CAPTION].decode(errors="ignore")
-        headers["Crewlabel-Caption"] = base64.b64encode((cut if cut == item.caption else f"{cut}…").encode()).decode()
-    return Response(item.body, media_type=item.media_type, headers=headers)
-
-
-def edition(asked: Sequence[engine.Question], shown_columns: Sequence[str]) -> str:
-    """Return a checksum of the classes and the shown columns, by which an open page knows when to reload."""
+def edition(asked: Sequence[engine.Question], written: Sequence[WrittenQuestion], shown_columns: Sequence[str]) -> str:
+    """Return a checksum of the questions and the shown columns, by which an open page knows when to reload."""
     details = [own.details for own in asked if any(map(any, own.details))]
-    return checksum(repr([*(question.classes for question in asked), *details, *shown_columns]))
+    return checksum(repr([*(question.classes for question in asked), *details, *written, *shown_columns]))
 
 
 def checksum(text: str) -> str:

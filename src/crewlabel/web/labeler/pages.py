@@ -89,7 +89,7 @@ def open_link(project: Storage, request: Request, token: str) -> Response:
 @router.get(LABEL)
 def label(project: Storage, request: Request, labeler: AsLabeler) -> Response:
     """Show the labeling page."""
-    questions = project.questions
+    questions, written = project.all_questions
     settings = read_settings(project)
     return render(
         request,
@@ -103,7 +103,8 @@ def label(project: Storage, request: Request, labeler: AsLabeler) -> Response:
         guided=bool(settings.instructions or read_examples(project)),
         instructions=checksum(settings.instructions) if settings.instructions else "",
         questions=questions,
-        edition=edition(questions, served(request).shown_columns()),
+        written=written,
+        edition=edition(questions, written, served(request).shown_columns()),
     )
 
 

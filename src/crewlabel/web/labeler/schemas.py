@@ -78,6 +78,14 @@ class Question(BaseModel):
     ] = None
 
 
+class Written(BaseModel):
+    """A question that is answered with a text, which goes among a vote's answers."""
+
+    question: str
+    required: bool
+    only_if: tuple[str, list[str]] | None = None
+
+
 class Example(BaseModel):
     """An item that labelers see as an example of a class."""
 
@@ -91,6 +99,7 @@ class Instructions(BaseModel):
     """The owner's instructions for labelers, with the examples."""
 
     text: str
+    html: Annotated[str | None, Field(description="The text as HTML, if it is Markdown")] = None
     examples: list[Example]
 
 
@@ -100,3 +109,4 @@ class Job(BaseModel):
     labeler: str
     votes: int
     questions: list[Question]
+    written: list[Written] = []

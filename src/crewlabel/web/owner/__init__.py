@@ -5,6 +5,7 @@ from crewlabel.web.owner import (
     browsing,
     exchange,
     joining,
+    judging,
     machines,
     metrics,
     overview,
@@ -14,5 +15,5 @@ from crewlabel.web.owner import (
     settings,
 )
 
-_MODULES = (api, joining, metrics, overview, browsing, people, queue, machines, exchange, settings, plots)
+_MODULES = (api, joining, metrics, overview, browsing, judging, people, queue, machines, exchange, settings, plots)
 ROUTERS = [*(module.router for module in _MODULES), api.uploads, people.for_reviewers, plots.for_reviewers]

@@ -14,7 +14,8 @@ from crewlabel.operations.work import ReadStatus
 from crewlabel.project.items.showing import FULL_SIZE, ZOOMED_SIZE, render_item
 from crewlabel.project.review import gallery
 from crewlabel.web.access import Storage
-from crewlabel.web.labeler.api import hex_or_empty, item_response
+from crewlabel.web.item_replies import item_response
+from crewlabel.web.labeler.api import hex_or_empty
 from crewlabel.web.routing import Position, ThisProject, owner_page, page_router
 
 router = page_router(reviewers=True)
@@ -74,7 +75,9 @@ def item(project: ThisProject, request: Request, key: str) -> Response:
 def content(project: Storage, request: Request, key: str, small: bool = False, zoomed: bool = False) -> Response:
     """Return an item's content. `small` asks for its thumbnail, and `zoomed` for a photo's original detail."""
     if not small:
-        return item_response(render_item(project, None, hex_or_empty(key), ZOOMED_SIZE if zoomed else FULL_SIZE))
+        return item_response(
+            render_item(project, None, hex_or_empty(key), ZOOMED_SIZE if zoomed else FULL_SIZE), request
+        )
     # Thumbnails are dear to make, so a browser keeps each for the hour. It asks every time whether it may show it.
     headers = {"ETag": f'"{time.time() // 3600:.0f}"'}
     if request.headers.get("If-None-Match") == headers["ETag"]:

@@ -3,15 +3,18 @@
 from fastapi import Request, Response
 
 from crewlabel.project.exchange.previews import Holds
+from crewlabel.web.access import Storage
 from crewlabel.web.routing import ThisProject, owner_page, page_router
 
 router = page_router()
 
 
 @router.get("/data")
-def downloads(project: ThisProject, request: Request) -> Response:
+def downloads(project: ThisProject, storage: Storage, request: Request) -> Response:
     """Show everything that can be downloaded."""
-    return owner_page(request, "data", encoder=project.encoder().name)
+    kind = storage.item_kind
+    shown = {"is_trainable": kind.is_trainable, "has_sides": kind.has_sides}
+    return owner_page(request, "data", encoder=project.encoder().name, **shown)
 
 
 @router.get("/import")

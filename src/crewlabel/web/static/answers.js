@@ -3,6 +3,7 @@
 import { isSecondClick, noteClick, once } from "./clicks.js";
 import { Finder } from "./finder.js";
 import { QUESTION_WIDGETS } from "./widgets.js";
+import { WrittenFields } from "./writing.js";
 
 const NONE_KEY = "-";
 const SEEN_AT_A_GLANCE = 9; // classes, which keep their places whatever is likely
@@ -11,6 +12,7 @@ const SEEN_AT_A_GLANCE = 9; // classes, which keep their places whatever is like
 export class AnswerPanel {
   #all = [...document.querySelectorAll("[data-question].question")];
   #next = document.getElementById("next");
+  #fields = new WrittenFields(() => (this.enabled = this.#enabled), () => this.#next.click());
   #finders = new Map();
   #written = new Map(); // by question, its buttons and headings in the page's own order
   #first;
@@ -19,7 +21,7 @@ export class AnswerPanel {
   #preset = false; // whether earlier answers are shown, to be confirmed or changed
   #lacking = []; // the questions that those answers leave open
 
-  // Calls onAnswers({question: class or [classes]}) once every question has its answer.
+  // Calls onAnswers({question: class, [classes] or text}) once every question has its answer.
   constructor(onAnswers) {
     this.onAnswers = onAnswers;
     for (const group of this.#all) {
@@ -40,7 +42,8 @@ export class AnswerPanel {
   // else the one named `first`. `likeliest` has by question the classes to put in front.
   reset(preset = {}, first = undefined, likeliest = {}) {
     this.#first = this.#all.find((group) => group.dataset.question === first) ?? this.#all[0];
-    this.#preset = Object.keys(preset).length > 0;
+    this.#preset = Object.keys(preset).some((name) => !this.#fields.has(name));
+    this.#fields.reset(preset);
     for (const group of this.#all) {
       const chosen = [preset[group.dataset.question]].flat();
       for (const button of buttons(group)) button.ariaPressed = this.#next ? chosen.includes(button.dataset.answer) : null;
@@ -75,11 +78,19 @@ export class AnswerPanel {
   }
 
   #applyConditions() {
-    for (const group of this.#all) {
-      const [name, classes] = JSON.parse(group.dataset.onlyIf) ?? [];
+    const isMet = ({ dataset }) => {
+      const [name, classes] = JSON.parse(dataset.onlyIf) ?? [];
       const earlier = this.#all.find((each) => each.dataset.question === name);
-      group.hidden = Boolean(earlier) && (earlier.hidden || !pressed(earlier).some((each) => classes.includes(each)));
-    }
+      return !earlier || (!earlier.hidden && pressed(earlier).some((each) => classes.includes(each)));
+    };
+    for (const group of this.#all) group.hidden = !isMet(group);
+    this.#fields.applyConditions(isMet);
+  }
+
+  // Returns the classes among these answers in a few words.
+  inWords(answers) {
+    const chosen = Object.entries(answers).filter(([name]) => !this.#fields.has(name));
+    return chosen.map(([, answer]) => [answer].flat().join(", ") || "none").join("; ");
   }
 
   // Enables or disables the buttons, and brings the Next button up to date.
@@ -87,8 +98,8 @@ export class AnswerPanel {
     this.#enabled = enabled;
     for (const group of this.#all) for (const button of buttons(group)) button.disabled = !enabled;
     if (!this.#next) return;
-    this.#next.disabled = !enabled || !this.#complete;
-    const isNeeded = !("optional" in this.#next.dataset) || this.#groups.some((group) => widget(group).needsNext);
+    this.#next.disabled = !enabled || !this.#complete || !this.#fields.complete;
+    const isNeeded = !("optional" in this.#next.dataset) || this.#fields.areShown || this.#groups.some((group) => widget(group).needsNext);
     this.#next.hidden = !isNeeded && !this.#preset;
     this.#next.ariaKeyShortcuts = this.#next.querySelector("kbd").textContent = this.#nextKey;
     this.#next.querySelector("span").hidden = this.#nextKey !== NONE_KEY;
@@ -104,7 +115,7 @@ export class AnswerPanel {
     // Enter belongs to a button or link that was reached by keyboard. A grid's tiles are selected with Space.
     const focused = event.target.closest("a, button:not(.grid *)");
     const key = event.target.value ? undefined : event.key.toLowerCase(); // otherwise it goes on with what is typed
-    const keyed = buttons(this.#active).find((each) => each.ariaKeyShortcuts === key && (isOther || !each.dataset.role));
+    const keyed = buttons(this.#active).find((each) => each.ariaKeyShortcuts?.toLowerCase().split(" ").includes(key) && !event.repeat && (isOther || !each.dataset.role));
     if (keyed) focused?.blur();
     const isNext = isNone || (event.key === "Enter" && this.#nextKey === "Enter" && !focused);
     const button = isNext ? this.#next : keyed;
@@ -138,10 +149,12 @@ export class AnswerPanel {
     widget(group).choose(buttons(group), button);
     this.#finders.get(group)?.clear();
     this.#applyConditions();
-    if (this.#isSentBy(group)) {
+    const isSent = this.#isSentBy(group);
+    if (isSent && !this.#fields.offerEmpty()) {
       noteClick(event);
       return this.#send();
     }
+    if (isSent) return this.#activate(group, false);
     const later = this.#groups.slice(this.#groups.indexOf(group) + 1);
     const open = this.#groups.find((each) => !isComplete(each));
     // Where the keys began further down, they come round to the questions above.
@@ -151,9 +164,10 @@ export class AnswerPanel {
 
   #send() {
     const answers = this.#groups.map((group) => [group.dataset.question, widget(group).answer(pressed(group))]);
+    const { texts } = this.#fields;
     this.#next?.blur();
     this.reset();
-    this.onAnswers(Object.fromEntries(answers));
+    this.onAnswers({ ...Object.fromEntries(answers), ...texts });
   }
 
   #activate(group, focus = true) {
@@ -179,13 +193,13 @@ export function listenToKeys(panel, first = () => false) {
   addEventListener("click", ({ target, detail }) => detail && target.closest("footer button, header button")?.blur());
   addEventListener("keydown", (event) => {
     // These keys belong to an input method. Safari ends the composition before its Enter, and tells only by the code.
-    if (event.isComposing || event.keyCode === 229 || document.querySelector("dialog[open]")) return;
+    if (event.isComposing || event.keyCode === 229 || document.querySelector("dialog[open]") || event.target.matches("textarea")) return;
     // A held key must not answer item after item.
     if (event.repeat && event.key === "Enter") event.preventDefault();
     if (!(event.target.matches("input") && event.target.value) && first(event)) return event.preventDefault();
     if ((event.repeat && !event.key.startsWith("Arrow")) || event.ctrlKey || event.metaKey) return;
     const letter = event.altKey ? event.code.replace("Key", "") : typed ? "" : event.key.replace("Backspace", "u");
-    const command = document.querySelector(`[data-command="${CSS.escape(letter.toLowerCase())}"]`);
+    const command = document.querySelector(`[data-command="${CSS.escape(letter.toLowerCase())}"]:not([hidden])`);
     command?.click();
     if (command || (!event.altKey && panel?.press(event))) event.preventDefault();
   });

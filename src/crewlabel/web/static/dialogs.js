@@ -1,8 +1,9 @@
 // Opens the labeling page's dialogs: the instructions, and the question for a note.
 
-import { element, paragraph } from "./elements.js";
+import { element } from "./elements.js";
 import { request } from "./http.js";
 import { loadItem } from "./items.js";
+import { textElement } from "./parts.js";
 import { apiUrl } from "./urls.js";
 
 const [instructions, guide] = ["instructions", "guide"].map((id) => document.getElementById(id));
@@ -18,7 +19,7 @@ export async function showInstructions(changed = false) {
     loadItem(example).then((item) => item && figure.prepend(Object.assign(item, { alt: `An example of ${example.label}` })));
     return figure;
   });
-  guide.replaceChildren(paragraph(body.text || "Choose the class that fits each item best.", "prose"));
+  guide.replaceChildren(textElement({ text: body.text || "Choose the class that fits each item best.", html: body.html }));
   if (examples.length) guide.append(element("h2", {}, "Examples"), element("div", { className: "examples" }, ...examples));
 }
 

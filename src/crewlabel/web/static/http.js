@@ -11,10 +11,10 @@ export const troubleStatus = () => Math.max(...failing.values());
 
 // Sends a request until the server accepts or refuses it, and resolves to {status, headers, body}.
 // Resolves to {} if an attempt has failed and `isWanted` returns false. All our requests are safe to repeat.
-export async function request(method, url, json, { read = (reply) => reply.json(), isWanted = /** @returns {boolean} */ () => true } = {}) {
+export async function request(method, url, json, { read = (reply) => reply.json(), accept = "*/*", isWanted = /** @returns {boolean} */ () => true } = {}) {
   const own = Symbol();
   for (let tries = 0; ; tries += 1) {
-    const reply = tries && !isWanted() ? {} : await attempt(method, url, json, read).catch(() => ({ status: 0, again: true }));
+    const reply = tries && !isWanted() ? {} : await attempt(method, url, json, read, accept).catch(() => ({ status: 0, again: true }));
     if (reply.again) failing.set(own, reply.status);
     if (reply.again || failing.delete(own)) changes.dispatchEvent(new Event("change"));
     if (!reply.again) return reply;
@@ -23,10 +23,10 @@ export async function request(method, url, json, { read = (reply) => reply.json(
 }
 
 // Sends a request once. The result has `again` set if it should be retried.
-async function attempt(method, url, json, read) {
+async function attempt(method, url, json, read, accept) {
   const reply = await fetch(`${url}?as=${document.body.dataset.labeler}`, {
     method,
-    headers: json ? { "Content-Type": "application/json" } : {},
+    headers: { Accept: accept, ...(json && { "Content-Type": "application/json" }) },
     body: json && JSON.stringify(json),
     keepalive: method === "PUT", // the last vote still goes out if the tab is closed
     referrerPolicy: "origin", // under the page's own policy, some browsers would not name the origin

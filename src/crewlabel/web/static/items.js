@@ -2,10 +2,11 @@
 
 import { request } from "./http.js";
 import { itemElement } from "./captions.js";
+import { PARTS_TYPE } from "./parts.js";
 
 // Fetches a lease's item, and resolves to its element, or to null if it cannot be shown.
 export async function loadItem(lease, isWanted) {
-  const { body, headers } = await request("GET", lease.url, undefined, { read: (reply) => reply.blob(), isWanted });
+  const { body, headers } = await request("GET", lease.url, undefined, { read: (reply) => reply.blob(), accept: `${PARTS_TYPE}, */*`, isWanted });
   return body ? itemElement(lease.kind, body, headers) : null;
 }
 

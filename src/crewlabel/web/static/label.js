@@ -9,6 +9,7 @@ import { changes, trouble, troubleStatus } from "./http.js";
 import { element, paragraph } from "./elements.js";
 import { loadOriginal } from "./items.js";
 import { withCaption } from "./captions.js";
+import { offerSource } from "./parts.js";
 import { togglePlaying } from "./player.js";
 import { zoom } from "./zoom.js";
 
@@ -39,7 +40,7 @@ const panel = new AnswerPanel(answer);
 async function answer(answers) {
   const leases = chosen();
   const note = panel.saysNone(answers) ? await askForNote() : "";
-  if (note !== null) queue.answer(leases, answers, note);
+  if (note !== null) queue.answer(leases, answers, note, panel.inWords(answers));
 }
 
 function isStopped() {
@@ -67,6 +68,7 @@ function draw(swapped) {
   $("undo").disabled = isStopped() || !previous || Boolean(queue.completion);
   const plays = queue.ahead.some((lease) => lease.element instanceof HTMLMediaElement);
   $("zoom").disabled = !grid && !plays && !(leases[0]?.element instanceof Image);
+  $("zoom").hidden = !$("source").hidden || Boolean(stage.querySelector(".parts:not(.caption *)")); // the two share a key
   if (plays) say($("zoom").lastChild, "Play");
   $("playing-keys").hidden &&= !plays;
   say($("count"), page.quota ? `${queue.votes} of ${page.quota} votes` : votes(queue.votes));
@@ -183,8 +185,12 @@ const actions = {
 };
 for (const [id, action] of Object.entries(actions)) $(id).addEventListener("click", action);
 stage.addEventListener("click", ({ target, offsetX, offsetY }) => {
-  if (!grid && target instanceof Image) inspect(offsetX / target.clientWidth, offsetY / target.clientHeight);
+  if (grid || !(target instanceof Image)) return;
+  const point = [offsetX / target.clientWidth, offsetY / target.clientHeight];
+  if (target.closest(".parts")) zoom(target, undefined, ...point);
+  else inspect(...point);
 });
+offerSource($("source"), stage);
 listenToKeys(panel, (event) => grid?.press(event));
 changes.addEventListener("change", () => draw());
 queue.start();

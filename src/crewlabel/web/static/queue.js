@@ -54,10 +54,9 @@ export class WorkQueue {
     this.#refill();
   }
 
-  // Gives these leases the same answers.
-  answer(leases, answers, note = "") {
-    const said = Object.values(answers).map((answer) => [answer].flat().join(", ") || "none");
-    this.#finish(leases, said.join("; "), () => (note ? { answers, note } : { answers }));
+  // Gives these leases the same answers, which are `said` so to the labeler.
+  answer(leases, answers, note, said) {
+    this.#finish(leases, said, () => (note ? { answers, note } : { answers }));
   }
 
   // Skips these leases. An item that could not be shown is reported as broken, whatever the `reason`.

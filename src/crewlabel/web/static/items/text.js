@@ -1,6 +1,6 @@
-// Shows a text as one paragraph.
+// Shows a text, below its shown columns.
 
-import { paragraph } from "../elements.js";
+import { partsWidget } from "../parts.js";
 import { ITEM_WIDGETS } from "../widgets.js";
 
-ITEM_WIDGETS.text = async (body) => paragraph(await body.text(), "text");
+ITEM_WIDGETS.text = partsWidget;

@@ -5,6 +5,7 @@ import { AnswerPanel, listenToKeys } from "../answers.js";
 import { itemElement, withCaption } from "../captions.js";
 import { once } from "../clicks.js";
 import { paragraph } from "../elements.js";
+import { PARTS_TYPE, offerSource } from "../parts.js";
 import { apiUrl, ownerUrl } from "../urls.js";
 import { zoom } from "../zoom.js";
 import { Refusal, send, tell, tellNext, warn } from "./server.js";
@@ -66,7 +67,7 @@ function sendLater(item, path, body) {
 // Resolves to the item's element, and to the part of its own page that tells of it. A blind goal's page has no place
 // for that part, and never asks for it.
 async function load({ key, kind }) {
-  const get = (page, read) => fetch(ownerUrl(page)).then((reply) => reply.ok && read(reply)).catch(() => null);
+  const get = (page, read) => fetch(ownerUrl(page), { headers: { Accept: `${PARTS_TYPE}, */*` } }).then((reply) => reply.ok && read(reply)).catch(() => null);
   const aside = document.querySelector("aside");
   const [element, about] = await Promise.all([
     get(`items/${key}`, async (reply) => itemElement(kind, await reply.blob(), reply.headers)),
@@ -140,10 +141,11 @@ async function show(given) {
   const { element, about } = await item.loaded;
   if (ahead[0] !== item) return;
   stage.replaceChildren(...withCaption(element));
+  stage.scrollTo(0, 0);
   stage.title = element instanceof Image ? "Click or press Z to zoom" : element instanceof HTMLMediaElement ? "Space plays and pauses; comma and full stop go back and on" : "";
   if (!opened) document.querySelector("aside")?.replaceWith(about);
   const guess = JSON.parse(about?.querySelector("[data-guess]")?.dataset.guess ?? "{}");
-  panel?.reset(given ?? guess.preset ?? item.labels, guess.doubtful, guess.likeliest);
+  panel?.reset(given ?? (guess.preset ? { ...guess.owners, ...guess.preset } : item.labels), guess.doubtful, guess.likeliest);
   item.shown = guess.owners ?? item.labels;
   stage.dataset.key = item.key;
   enable(true);
@@ -196,6 +198,12 @@ if (goal) {
 addEventListener("beforeunload", (event) => {
   if (unsent) event.preventDefault();
 });
-stage.addEventListener("click", ({ target, offsetX, offsetY }) => target instanceof Image && enlarge(offsetX / target.clientWidth, offsetY / target.clientHeight));
+stage.addEventListener("click", ({ target, offsetX, offsetY }) => {
+  if (!(target instanceof Image)) return;
+  const point = [offsetX / target.clientWidth, offsetY / target.clientHeight];
+  if (target.closest(".parts")) zoom(target, undefined, ...point);
+  else enlarge(...point);
+});
+if (panel) offerSource(document.getElementById("source"), stage);
 listenToKeys(panel, pressZoom);
 show();

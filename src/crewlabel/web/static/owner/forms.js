@@ -77,6 +77,7 @@ const OUTCOMES = {
   "encoder/change": ({ name, grows }) => `The encoder is now ${name}${grows ? ", and further ones may join it" : ""}.`,
   "columns/show": () => "Saved.",
   "questions/add": ({ warnings }) => ["Added the question.", ...warnings],
+  "written/class": (question, { name, items }) => `Gave ${counted(new Set(items).size, "item")} the class ${name}, on the question ${question}.`,
   "machines/add": ({ warnings }) => ["Added the machine.", ...warnings],
 };
 

@@ -3,18 +3,20 @@
 import { element, paragraph } from "../elements.js";
 import { FORMS } from "../owner/forms.js";
 import { Refusal, tellNext } from "../owner/server.js";
+import { partsElement } from "../parts.js";
 import { sample } from "./preview.js";
 import { Upload } from "./upload.js";
 
 const KEYS = "1234567890abcdefijklmnopqrtvwy";
 const MOST_WITH_KEYS = 26;
-const [form, list, mock, title] = ["create", "questions", "mock", "title"].map((id) => document.getElementById(id));
+const [form, list, mock, title, askWhy] = ["create", "questions", "mock", "title", "ask-why"].map((id) => document.getElementById(id));
 const part = (block, name) => block.querySelector(`[data-part=${name}]`);
 
 const upload = new Upload({
   asking: () => ({}),
   onChange() {
     title.placeholder = upload.draft.title || "";
+    suggestClasses();
     drawColumns();
     drawMock();
   },
@@ -44,6 +46,12 @@ function addQuestion({ name = "", classes = "", kind = undefined } = {}) {
   return list.appendChild(block);
 }
 
+// Enters the classes that such items usually get, unless the owner has typed some.
+function suggestClasses() {
+  const field = list.firstElementChild && part(list.firstElementChild, "classes");
+  if (field && (!field.value.trim() || field.value === field.dataset.suggested)) field.value = field.dataset.suggested = upload.preview?.classes.join("\n") ?? "";
+}
+
 const shownColumns = () => new FormData(form).getAll("shown");
 
 function drawColumns() {
@@ -56,13 +64,16 @@ function drawColumns() {
 // Returns each class's key, by the rule of `class_keys` on the server.
 function keysOf(classes) {
   const own = classes.map((name) => name.length === 1 && KEYS.includes(name.toLowerCase()) && name.toLowerCase());
+  if (own.filter(Boolean).sort().join() === "a,b") classes.forEach((name, at) => name.toLowerCase() === "tie" && (own[at] = "t"));
   const free = [...KEYS].filter((key) => !own.includes(key));
   return own.map((key) => key || free.shift());
 }
 
 function drawMock() {
   const [first] = upload.preview?.samples ?? [];
-  const item = element("div", { className: "item" }, first === undefined ? paragraph("Your first item will show here.", "quiet") : sample(upload, first));
+  const parts = upload.preview?.parts.map(([side, heading, text]) => ({ side, heading, text })) ?? [];
+  const shown = parts.length ? partsElement(parts) : first === undefined ? paragraph("Your first item will show here.", "quiet") : sample(upload, first);
+  const item = element("div", { className: "item", inert: true }, shown);
   const asked = questions();
   const blocks = asked.flatMap(({ name, classes }) => {
     const keys = keysOf(classes);
@@ -75,9 +86,11 @@ function drawMock() {
 
 for (const each of upload.draft.questions ?? [{}]) addQuestion(each);
 title.value = upload.draft.typedTitle ?? "";
+askWhy.checked = Boolean(upload.draft.askWhy);
+suggestClasses();
 document.getElementById("add-question").addEventListener("click", () => part(addQuestion(), "name").focus());
 form.addEventListener("input", () => {
-  upload.remember({ questions: typed(), typedTitle: title.value, shown: shownColumns() });
+  upload.remember({ questions: typed(), typedTitle: title.value, shown: shownColumns(), askWhy: askWhy.checked });
   drawMock();
 });
 drawMock();
@@ -88,7 +101,7 @@ FORMS.create = () => {
     ...upload.draft.reading,
     columns: upload.preview.table?.columns ?? {},
     title: title.value.trim() || title.placeholder || "New project",
-    questions: questions(),
+    questions: [...questions(), ...(askWhy.checked ? [{ name: "reason", kind: "written" }] : [])],
     shown_columns: shownColumns(),
   }));
 };

@@ -1,0 +1,131 @@
+"""Items that are conversations: messages, each with a role."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from crewlabel.errors import InputError
+from crewlabel.formats.items.conversations import Message, NotMessages, as_messages, messages_in, text_or_messages
+from crewlabel.formats.tables.json_records import parsed
+from crewlabel.formats.tables.table import Table
+from crewlabel.items.base import Features, Part, Recognised, Rendered, joined
+from crewlabel.items.text import Text
+
+MESSAGES = ("messages", "conversations", "conversation", "chat", "dialog", "dialogue")
+PROMPTS = ("prompt", "instruction")
+RESPONSES = ("response", "completion", "output", "reply")
+SYSTEM = ("system", "system_prompt")
+
+_WORDS_OF_A_NAME = 1  # a column `system` that has no more in any cell says which model wrote the reply
+_HEADINGS = {"system": "System prompt", "developer": "Developer's prompt", "tool": "Tool result"}
+
+
+class Conversation(Text):
+    """The content is the list of messages, as JSON."""
+
+    name = "conversation"
+    columns = (*MESSAGES, *PROMPTS, *RESPONSES)
+    is_trainable = True
+
+    def in_table(self, table: Table, *, has_texts: bool) -> Recognised | None:
+        """Take a column of messages, or else a prompt beside a response in a table that has no texts."""
+        listed, response = table.position(MESSAGES), table.position(RESPONSES)
+        if listed is not None and (rows := _column_of_messages(table, listed)):
+            system, used = _system_prompts(table)
+            rows, used = [own and [*first, *own] for first, own in zip(system, rows, strict=True)], {listed, *used}
+            if any(own and own[-1]["role"] == "assistant" for own in rows):
+                response = None  # it is no reply to these, and so one of the other columns
+        elif not has_texts and response is not None and table.position(PROMPTS) is not None:
+            prompts, used = prompts_in(table)
+            rows = [as_messages(prompt, "user") for prompt in prompts]
+        else:
+            return None
+        if response is not None:  # an empty reply is worth judging too
+            replies = (
+                text_or_messages(cell) or [{"role": "assistant", "content": ""}] for cell in table.cells(response)
+            )
+            rows = [own + as_messages(reply, "assistant") for own, reply in zip(rows, replies, strict=True)]
+            rows, used = [own if own[1:] or own[0]["content"] else [] for own in rows], {response, *used}
+        return Recognised([as_content(own) if own else "" for own in rows], used)
+
+    def cells(self, content: str) -> dict[str, str]:
+        return {"messages": content}
+
+    def text(self, content: str) -> str:
+        return joined(list(parts_of(json.loads(content))))
+
+    def is_chat(self, content: str) -> bool:
+        return True
+
+    def training_record(self, content: str, preferred: int, *, as_chat: bool) -> dict[str, Any]:
+        return {"messages": json.loads(content)}
+
+    def render(self, content: str, longest: int, features: Features) -> Rendered:
+        parts = list(parts_of(json.loads(content)))
+        return Rendered(joined(parts), parts=parts)
+
+
+def as_content(value: object) -> str:
+    """Return messages, or what holds them, as JSON."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def prompts_in(table: Table) -> tuple[list[str | list[Message]], set[int]]:
+    """Return each row's prompt with its system prompt, which may be empty, and the columns that those are from."""
+    system, used = _system_prompts(table)
+    prompts = [""] * len(table.rows)
+    if (at := table.position(PROMPTS)) is not None:
+        prompts, used = table.cells(at), {at, *used}
+        if at == table.position(["instruction"]) and (given := table.position(["input"])) is not None:  # Alpaca's
+            prompts = ["\n\n".join(filter(None, both)) for both in zip(prompts, table.cells(given), strict=True)]
+            used.add(given)
+    both = zip(system, map(text_or_messages, prompts), strict=True)
+    return [[*first, *as_messages(prompt, "user")] if first else prompt for first, prompt in both], used
+
+
+def _system_prompts(table: Table) -> tuple[list[list[Message]], set[int]]:
+    at = table.position(SYSTEM)
+    if at is None or all(cell.isascii() and len(cell.split()) <= _WORDS_OF_A_NAME for cell in table.cells(at)):
+        return [[]] * len(table.rows), set()
+    return [_system_prompt(cell) for cell in table.cells(at)], {at}
+
+
+def _system_prompt(cell: str) -> list[Message]:
+    """Return a system prompt's message, if any. Anthropic's may be a list of blocks."""
+    return messages_in(as_content([{"role": "system", "content": parsed(cell) or cell}])) if cell else []
+
+
+def _column_of_messages(table: Table, position: int) -> list[list[Message]]:
+    """Return each row's messages, or nothing if no cell looks like a list of them. Refuse a cell that is faulty."""
+    cells = [cell.strip() for cell in table.cells(position)]
+    if not any(cell[:1] in "[{" and cell[1:].lstrip()[:1] in ("{", '"', "'") for cell in cells if cell):
+        return []
+    rows = []
+    for line, cell in zip(table.lines, cells, strict=True):
+        try:
+            rows.append([] if cell in ("", "[]") else messages_in(cell))
+        except NotMessages as cause:
+            raise InputError(
+                f"In {table.path}, line {line} has no conversation in {table.name_at(position)!r}: {cause}. "
+                'Give a list such as [{"role": "user", "content": "Hello"}].'
+            ) from None
+    return rows
+
+
+def parts_of(messages: Sequence[Message], side: str = "") -> Iterator[Part]:
+    """Yield what these messages show. On a `side` of a pair they show no name, which could be the model's."""
+    tools = {call.get("id"): call["function"]["name"] for each in messages for call in each.get("tool_calls", ())}
+    for message in messages:
+        role, calls = message["role"], message.get("tool_calls", ())
+        is_result = role == "tool"
+        name = message.get("name") if is_result or not side else None
+        name = name or (is_result and tools.get(message.get("tool_call_id", "")))
+        heading = _HEADINGS.get(role, role.capitalize()) + (f" ({name})" if name else "")
+        if thought := message.get("reasoning_content"):
+            yield Part("Reasoning", thought, role, side, is_background=True)
+        if message["content"] or not (calls or thought):
+            yield Part(heading, message["content"], role, side, is_result, role in _HEADINGS)
+        for function in (call["function"] for call in calls):
+            arguments = function["arguments"]
+            shown = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False, indent=2)
+            yield Part(f"Tool call ({function['name']})", shown, "tool", side, is_data=True, is_background=True)

@@ -1,0 +1,1 @@
+"""Written answers: checking, listing, importing and grouping them."""
