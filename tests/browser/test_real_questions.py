@@ -49,7 +49,7 @@ def test_a_labeler_reads_about_classes_writes_a_note_and_gets_a_question_only_af
     page = visit(link(project, "ann"))
     page.get_by_role("button", name="Close").click()
     shown(page)
-    expect(page.locator(".caption")).to_have_text("place: <b>Ås</b>")
+    expect(page.locator(".caption .heading, .caption .body")).to_have_text(["place", "<b>Ås</b>"])
     expect(page.locator("[data-answer]:visible")).to_have_text(["1dog", "2catIt <i>purrs</i>", "-none of these"])
     page.locator("[data-answer=cat]").hover()
     expect(page.locator("#hint img")).to_be_visible()

@@ -87,6 +87,6 @@ def test_an_item_with_parts_is_searched_encoded_and_predicted_as_its_text(kind, 
         pd.testing.assert_frame_equal(project.predict(path), of_texts.predict(texts))
         assert [each.machine for each in project.status().machines] == ["class names"]
         shown = render_item(project.storage, None, labels["key"][0])
-        assert (shown.body, shown.caption) == (texts["text"][0], "sender: Zoë")
+        assert [(part.heading, part.body) for part in shown.all_parts][:2] == [("sender", "Zoë"), ("subject", "Meal")]
         assert [tile.item.name for tile in browse(project.storage, Filter(search="all day"))[1]] == ["third"]
         assert browse(project.storage, Filter(search="body"))[0] == 0

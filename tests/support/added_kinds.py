@@ -5,7 +5,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from crewlabel.items.base import Rendered
+from crewlabel.items.base import Part, Recognised, Rendered
 from crewlabel.items.text import Text
 from crewlabel.questions.multi_label import MultiLabel
 
@@ -62,8 +62,14 @@ class Letter(Text):
     name = "letter"
     columns = ("subject", "body")
 
+    def in_table(self, table, *, has_texts):
+        if None in (places := [table.position([name]) for name in self.columns]):
+            return None
+        rows = ({name: row[at] for name, at in zip(self.columns, places, strict=True)} for row in table.rows)
+        return Recognised(list(map(json.dumps, rows)), places)
+
     def text(self, content):
         return "Subject: {subject}\n\n{body}".format_map(json.loads(content))
 
     def render(self, content, longest, features):
-        return Rendered(self.text(content))
+        return Rendered(self.text(content), parts=[Part(*own) for own in json.loads(content).items()])

@@ -5,8 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from crewlabel.errors import InputError
-from crewlabel.formats.items.conversations import Message, NotMessages, as_messages, messages_in, text_or_messages
-from crewlabel.formats.tables.json_records import parsed
+from crewlabel.formats.items.conversations import (
+    Message,
+    NotMessages,
+    as_messages,
+    messages_in,
+    system_prompt_in,
+    text_or_messages,
+)
 from crewlabel.formats.tables.table import Table
 from crewlabel.items.base import Features, Part, Recognised, Rendered, joined
 from crewlabel.items.text import Text
@@ -87,12 +93,7 @@ def _system_prompts(table: Table) -> tuple[list[list[Message]], set[int]]:
     at = table.position(SYSTEM)
     if at is None or all(cell.isascii() and len(cell.split()) <= _WORDS_OF_A_NAME for cell in table.cells(at)):
         return [[]] * len(table.rows), set()
-    return [_system_prompt(cell) for cell in table.cells(at)], {at}
-
-
-def _system_prompt(cell: str) -> list[Message]:
-    """Return a system prompt's message, if any. Anthropic's may be a list of blocks."""
-    return messages_in(as_content([{"role": "system", "content": parsed(cell) or cell}])) if cell else []
+    return [system_prompt_in(cell) for cell in table.cells(at)], {at}
 
 
 def _column_of_messages(table: Table, position: int) -> list[list[Message]]:

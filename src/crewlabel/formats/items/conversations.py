@@ -4,6 +4,7 @@ import ast
 import json
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from crewlabel.formats.tables.table import cell_text
@@ -51,6 +52,14 @@ def text_or_messages(cell: str) -> str | list[Message]:
         return messages_in(cell)
     except NotMessages:
         return cell
+
+
+def system_prompt_in(cell: str) -> list[Message]:
+    """Return the message for a cell's system prompt, if it has one. Anthropic's may be a list of blocks."""
+    with suppress(NotMessages):
+        if isinstance(blocks := _value_of(cell), list) and all(isinstance(own, dict) for own in blocks):
+            return messages_in(json.dumps([{"role": "system", "content": blocks}], default=str))
+    return as_messages(cell, "system")
 
 
 def as_messages(given: str | list[Message], role: str) -> list[Message]:

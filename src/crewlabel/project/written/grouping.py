@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from crewlabel.encoders import load_encoder
+from crewlabel.engine.question import ClassRole, Question
 from crewlabel.errors import InputError
 from crewlabel.models.neighbours import clusters
 from crewlabel.models.votes import Choice
@@ -16,6 +17,7 @@ from crewlabel.project.settings.names import checked_name
 from crewlabel.project.settings.questions import QuestionPlan, add_to_project, checked_question
 from crewlabel.project.written.listing import WrittenAnswer, matches, written_answers
 from crewlabel.store import audits, decisions, items, people, project_row, questions, written
+from crewlabel.store.engine.database import Transaction
 
 MOST_TEXTS = 2000  # different ones that are grouped at once, the newest first
 _DISTANCE = 0.55  # the mean cosine distance up to which two groups of sentences say the same
@@ -75,8 +77,8 @@ def make_class(project: ProjectStorage, name: str, ids: Sequence[str], written_n
     name, question = checked_name(name, "class"), checked_name(question or usual_question(written_name), "question")
     with project.database.writing(slow=True) as tx:
         project_row.note_edit(tx)
-        written_answers(tx, written_name, [])  # refuses an unknown one
-        asked = questions.read(tx)
+        asked, explained = questions.read(tx), {number for number, _ in written_answers(tx, written_name)}
+        labels: dict[int, list[int]] = {}
         if (target := next((own for own in asked if own.name == question), None)) is None:
             source = next((own for own in written.read_questions(tx, asked) if own.name == written_name), None)
             plan = QuestionPlan(
@@ -87,9 +89,23 @@ def make_class(project: ProjectStorage, name: str, ids: Sequence[str], written_n
             raise InputError(f"One class is no whole answer to {question!r}. Choose another question, or a new one.")
         elif name not in dict(target.offered()):
             classes.check_no_audit(tx)
+            labels = _from_other_groups(tx, target, explained)
             classes.store_class(tx, target, name)
         (target,) = (own for own in questions.read(tx) if own.name == question)
-        labels = {number: target.stored([name]) for number in numbers_by_name(tx, ids).values()}
-        check_not_removed(tx, labels)
+        check_not_removed(tx, numbers := list(numbers_by_name(tx, ids).values()))
+        labels |= dict.fromkeys(numbers, target.stored([name]))
         decisions.store(tx, target, labels, time.time(), Choice.PICKED)
     return question
+
+
+def _from_other_groups(tx: Transaction, question: Question, explained: set[int]) -> dict[int, list[int]]:
+    """Return the final labels that the owner has picked for `explained` items, apart from "none of these".
+
+    A new class would reopen them. But their texts stood beside the new group and were left out of it, so they stand.
+    """
+    other = [question.number_with(ClassRole.OTHER)]
+    return {
+        item: own.ids
+        for item, own in decisions.read_final(tx, question).items()
+        if item in explained and own.choice == Choice.PICKED and question.class_numbers(own.ids) != other
+    }

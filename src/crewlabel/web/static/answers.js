@@ -107,7 +107,7 @@ export class AnswerPanel {
 
   // Handles a key press, and returns whether the panel used it.
   press(event) {
-    const step = { PageDown: 1, PageUp: -1 }[event.key];
+    const step = this.#groups.length > 1 && { PageDown: 1, PageUp: -1 }[event.key];
     if (step) this.#activate(this.#groups.at((this.#groups.indexOf(this.#active) + step) % this.#groups.length));
     const isOther = event.key === NONE_KEY && !event.target.value && this.#active.querySelector("[data-role]");
     const isNone = event.key === NONE_KEY && this.#nextKey === NONE_KEY && !event.target.value && !isOther;
@@ -201,6 +201,15 @@ export function listenToKeys(panel, first = () => false) {
     const letter = event.altKey ? event.code.replace("Key", "") : typed ? "" : event.key.replace("Backspace", "u");
     const command = document.querySelector(`[data-command="${CSS.escape(letter.toLowerCase())}"]:not([hidden])`);
     command?.click();
-    if (command || (!event.altKey && panel?.press(event))) event.preventDefault();
+    if (command || (!event.altKey && (panel?.press(event) || scrollItem(event)))) event.preventDefault();
   });
+}
+
+// Scrolls a long item by the usual keys, though it lacks the focus. Returns whether the key was one of those.
+function scrollItem({ key, target }) {
+  const stage = document.getElementById("stage");
+  const share = { ArrowDown: 0.15, ArrowUp: -0.15, PageDown: 0.85, PageUp: -0.85, " ": 0.85 }[key];
+  if (!share || target !== document.body) return false;
+  stage.scrollBy(0, share * stage.clientHeight);
+  return true;
 }
