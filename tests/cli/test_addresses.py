@@ -43,6 +43,9 @@ settings @ target=0.5
 finish @ --answers guesses.csv
 classes @ --add fox
 question @ size S,L
+question @ why --kind written
+written @
+leanings @
 backup @ -o backup.zip
 check @
 """

@@ -6,6 +6,7 @@ from support.crew import content, join, names_by_key, refit
 from support.data import blobs, texts, true_class, write_photos
 
 from crewlabel import InputError, Project
+from crewlabel.project.items.showing import render_item
 from crewlabel.project.labelers import labeling
 
 TICKETS = texts(30).assign(country=["Kenya", "Peru"] * 15, label="=old", worker="w")
@@ -53,10 +54,8 @@ def test_the_model_reads_what_labelers_see(tmp_path):
         cast(project, table["item"][:9])
         assert project.labels()["label"].tolist() == table["item"].map(true_class).tolist()
         assert project.predict(table[9:15])["label"].tolist() == ["cat", "dog", "bird"] * 2
-        assert (
-            content(project.storage, None, next(iter(names_by_key(project.storage))))
-            == f"subject: {table['subject'][0]}\n\nSee above."
-        )
+        parts = render_item(project.storage, None, next(iter(names_by_key(project.storage)))).all_parts
+        assert [(part.heading, part.body) for part in parts] == [("subject", table["subject"][0]), ("Text", "See above.")]
         with pytest.raises(InputError, match="'subject' too"):
             project.predict(texts(3))
 

@@ -160,7 +160,16 @@ def texts(run):
     run.ok("ChangeEncoder", name=run.project.encoder().name), run.ok("CompareEncoders", names=["multilingual"])
 
 
-SCRIPTS = [work, classes, items, labelers, uploads, downloads, queue, texts]
+def written(run):
+    run.ok("AddQuestion", name="why", kind="written")
+    run.ok("Decide", answers={name: {"why": "too short"} for name in NAMES[:3]}), run.ok("CountWritten")
+    run.ok("GroupWritten", question="why"), run.refused("GroupWritten", question="how")
+    run.ok("MakeClass", name="short", items=NAMES[:3], written="why")
+    run.refused("MakeClass", name="short", items=["z"], written="why")
+    run.ok("ReadLeanings")
+
+
+SCRIPTS = [work, classes, items, labelers, uploads, downloads, queue, texts, written]
 
 
 def template(script, folder):

@@ -184,7 +184,7 @@ def test_texts_are_searched_grouped_and_made_a_class(create, database_url):
 def test_groups_leave_out_an_open_audit_and_paused_labelers(create):
     with_reasons(project := create(**WHY))
     project.start_audit(5)
-    audited = set(project.owner_queue(5, goal="measure")["item"]) & set(texts(8)["item"])
+    audited = set(project.audit_items()) & set(texts(8)["item"])
     assert audited
     assert set(project.written_groups()["item"]) == set(texts(8)["item"]) - audited
     project.pause("ann")

@@ -86,6 +86,7 @@ def test_the_released_project_migrates_whole(released, declared):
         for score in (score for audit in found["audits"] for score in audit["scores"]):
             assert score.pop("recall") == {}  # the release did not measure it
             assert score.pop("confidence") == 0.95
+        assert {change.pop("written") for change in found["history"]} == {None}  # the release had no written answers
         assert all(found[name] == expected[name] != [] for name in ("votes", "history", "audits", "sample"))
         assert check(project).problems == []
         with project.database.reading() as tx:
