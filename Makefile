@@ -8,7 +8,7 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
 # Many containers set this. Every process that the tests start would then compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint soak wheel whole-job bench screenshots label-studio takeover
+.PHONY: demo test test-slow lint soak wheel whole-job bench screenshots label-studio takeover trl
 
 demo: .venv/has-product
 	@$(BIN)/crewlabel demo
@@ -34,6 +34,9 @@ label-studio: .venv/has-dev
 takeover: .venv/has-dev
 	$(BIN)/python scripts/check_takeover.py
 
+trl: .venv/has-product .venv-torch/has-peers
+	.venv-torch/bin/python scripts/check_trl.py $(BIN)/crewlabel
+
 lint: .venv/has-dev node_modules/has-tsc
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -49,7 +52,7 @@ whole-job: .venv-bench/has-peers .venv-torch/has-peers
 
 bench: .venv-bench/has-peers .venv-torch/has-peers
 	@failed=0; for script in "whole_job.py --jobs $(JOBS)" \
-		"accuracy.py --jobs $(JOBS)" votes_only.py crowds.py corrections.py pools.py machines.py default_machine.py \
+		"accuracy.py --jobs $(JOBS)" votes_only.py crowds.py corrections.py pools.py machines.py default_machine.py judging.py \
 		"certificates.py --jobs $(JOBS)" certificates_after_changes.py \
 		simulated.py speed.py \
 		"careless.py --jobs $(JOBS)" audits.py stopping.py "claims.py --jobs $(JOBS)" exports.py importing.py scale.py \

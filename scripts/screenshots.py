@@ -1,9 +1,10 @@
-"""Take the README's screenshots in the Chromium on PATH: a workspace with the demo's digits and simulated crowd."""
+"""Take the docs' screenshots in the Chromium on PATH: the demo's digits and simulated crowd, and a made-up pair."""
 
 import shutil
 import tempfile
 from pathlib import Path
 
+import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 
 from crewlabel import Project
@@ -14,6 +15,38 @@ from crewlabel.workspace import projects, signing_in
 from crewlabel.workspace.storage import open_or_create
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs/img"
+
+
+PAIR = {
+    "prompt": "How do I count the words of a text in Python? Show the three commonest.",
+    "a": """Use `Counter` from the standard library:
+
+```python
+from collections import Counter
+
+text = "the cat and the dog and the bird"
+counts = Counter(text.lower().split())
+print(counts.most_common(3))
+```
+
+| Word | Count |
+|---|--:|
+| the | 3 |
+| and | 2 |
+| cat | 1 |""",
+    "b": """It takes **three steps**:
+
+1. Split the text into words.
+2. Count each word in a dictionary.
+3. Sort the dictionary, and take its first three.
+
+```python
+counts = {}
+for word in text.split():
+    counts[word] = counts.get(word, 0) + 1
+print(sorted(counts)[:3])
+```""",
+}
 
 
 def shoot(page: Page, name: str) -> None:
@@ -54,6 +87,12 @@ def main() -> None:
             page.locator(".grid img").nth(11).wait_for()
             page.get_by_role("button", name="Item 1", exact=True).click()
             shoot(page, "labeling")
+
+        project = Project.create(Path(scratch, "Replies"), pd.DataFrame([PAIR]), written=["reason"])
+        with project, serving(project.storage):
+            page.goto(project.invite("simulated")["link"][0])
+            page.locator("#stage table").wait_for()
+            shoot(page, "judging")
 
 
 if __name__ == "__main__":

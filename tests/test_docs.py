@@ -121,6 +121,11 @@ def test_the_host_gets_a_backup_that_restores(follow):
     assert "ann" in follow("tutorials/host.md")
 
 
+def test_judging_ends_in_preferences_and_a_class(follow):
+    assert "wrong fact" in follow("judging.md")
+    assert '"chosen": "56", "rejected": "54"' in Path("preferences.jsonl").read_text()
+
+
 def test_the_python_examples_run(follow):
     follow("python.md")
     assert Path("certificate.html").exists()

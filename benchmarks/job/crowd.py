@@ -9,8 +9,10 @@ from unittest.mock import patch
 import numpy as np
 
 from crewlabel import Project
+from crewlabel.engine.question import Question
 from crewlabel.project.labelers import labeling
 from crewlabel.store import items, people, places, snapshots
+from crewlabel.store.side_order import sees_swapped
 from crewlabel.store.snapshots import Worklist
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
 from crewlabel.study.replay import arrivals
@@ -29,8 +31,13 @@ def work(project: Project, answers: Answers, ids: list[str], seed: int, budgets:
     with project.storage.database.reading() as tx:
         names, keys = items.names_and_keys(tx)
         labelers = {person.name: person.id for person in people.read_all(tx)}
-    numbers = dict(zip(names, itertools.count()))
-    by_key = {labelers[name]: {keys[numbers[ids[row]]]: own[row] for row in own} for name, own in answers.items()}
+    numbers, (question,) = dict(zip(names, itertools.count())), project.storage.questions
+    by_key = {
+        labelers[name]: {
+            keys[numbers[ids[row]]]: _as_seen(question, labelers[name], numbers[ids[row]], own[row]) for row in own
+        }
+        for name, own in answers.items()
+    }
     lists = None
     if any(len(own) < len(ids) for own in answers.values()):
         lists = _RecordedLists({labelers[name]: [numbers[ids[row]] for row in own] for name, own in answers.items()})
@@ -48,6 +55,13 @@ def work(project: Project, answers: Answers, ids: list[str], seed: int, budgets:
             if lists:
                 coming = lists.publish(project, coming)
             spent += sum(_vote(project, labeler, by_key[labeler]) for labeler in coming)
+
+
+def _as_seen(question: Question, labeler: int, item: int, answer: str) -> str:
+    """Return what a labeler presses to give this answer, since they may see a pair's sides swapped."""
+    if sees_swapped([question], labeler, item):
+        return question.classes[question.mirror[question.classes.index(answer)]]
+    return answer
 
 
 def _vote(project: Project, labeler: int, answers: Mapping[str, str]) -> bool:

@@ -1,7 +1,7 @@
 """Every page, empty and full, passes axe, fits a phone, and can be reached by keyboard."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from support.accessibility import faults
 from support.crew import crowd_with_a_contrarian, join, names_by_key
 from support.data import CLASSES, texts
 from support.workspaces import Office
@@ -16,26 +16,11 @@ pytestmark = pytest.mark.slow
 
 LONG = "W" * 200
 NO_PAGES = ("/api/", ".svg", "/metrics", "/healthz", "/items/", "/certificate", "/sso/")
-# The innermost element that makes the page wider than the window.
-TOO_WIDE = """document.documentElement.scrollWidth <= innerWidth ? [] : ['too wide', [...document.querySelectorAll('*')]
-    .findLast((each) => each.getBoundingClientRect().left + each.scrollWidth > innerWidth)?.outerHTML.slice(0, 80)]"""
-# The visible controls that Tab does not reach, or that hide where the focus is.
-UNREACHABLE = """[...document.querySelectorAll('a, button, input, select, textarea, summary')]
-    .filter((each) => each.checkVisibility() && !each.disabled && each.tabIndex < 0).length"""
 
 
 def pages_of(routers):
     paths = [route.path for router in routers for route in router.routes if "GET" in route.methods]
     return [path for path in paths if not any(part in path for part in NO_PAGES)]
-
-
-def faults(page):
-    found = [
-        (each["id"], [node["target"] for node in each["nodes"]][:3])
-        for each in Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
-        if each["impact"] in ("serious", "critical")
-    ]
-    return found + page.evaluate(TOO_WIDE) + ["unreachable"] * page.evaluate(UNREACHABLE)
 
 
 @pytest.mark.parametrize(

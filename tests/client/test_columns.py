@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from support.crew import content, join, names_by_key, refit
+from support.crew import join, names_by_key, refit
 from support.data import blobs, texts, true_class, write_photos
 
 from crewlabel import InputError, Project
@@ -55,7 +55,10 @@ def test_the_model_reads_what_labelers_see(tmp_path):
         assert project.labels()["label"].tolist() == table["item"].map(true_class).tolist()
         assert project.predict(table[9:15])["label"].tolist() == ["cat", "dog", "bird"] * 2
         parts = render_item(project.storage, None, next(iter(names_by_key(project.storage)))).all_parts
-        assert [(part.heading, part.body) for part in parts] == [("subject", table["subject"][0]), ("Text", "See above.")]
+        assert [(part.heading, part.body) for part in parts] == [
+            ("subject", table["subject"][0]),
+            ("Text", "See above."),
+        ]
         with pytest.raises(InputError, match="'subject' too"):
             project.predict(texts(3))
 

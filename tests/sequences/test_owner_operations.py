@@ -27,6 +27,7 @@ from crewlabel.library.certificates import digest_of
 from crewlabel.operations.queue import AnswerItem, CountUnreviewed, ReadGuess, ReleaseItems, TakeFromQueue, UndoAnswer
 from crewlabel.project.encoding.growth import Standing
 from crewlabel.project.review import auditing
+from crewlabel.project.written.listing import written_answers
 from crewlabel.questions import QUESTION_KINDS
 from crewlabel.store import finishing, schema
 from crewlabel.urls import API, OWNER_PAGES
@@ -34,6 +35,7 @@ from crewlabel.urls import API, OWNER_PAGES
 pytestmark = pytest.mark.slow
 
 FIRST_ITEMS, MOST_ITEMS = 24, 48
+REASONS = ["Too long", "Much too long", "It makes up facts"]
 OWNER = None  # in the place of a labeler's name
 
 # A rule takes a number modulo the choices that the project has by then.
@@ -57,12 +59,19 @@ class OwnersOperations(RuleBasedStateMachine):
         self.n_items, self.worker_keeps_up = FIRST_ITEMS, True
         self.undoable = []  # each a function that undoes something, and the answers that this may change
 
-    @initialize(has_encoder=st.booleans(), has_votes=st.booleans(), is_certified=st.booleans(), which=numbers)
-    def create(self, has_encoder, has_votes, is_certified, which):
-        self.has_encoder = has_encoder
+    @initialize(
+        kind=st.sampled_from(["pairs", "texts", "conversations"]),
+        has_encoder=st.booleans(),
+        has_votes=st.booleans(),
+        is_certified=st.booleans(),
+        which=numbers,
+    )
+    def create(self, kind, has_encoder, has_votes, is_certified, which):
+        self.kind, self.has_encoder = kind, has_encoder
         items, features = self.new_items(0, FIRST_ITEMS)
         options = {"database": self.new_database(which), "on_warning": bool, "rate_limit": "off"}
-        self.open(Project.create(self.folder / "job", items, CLASSES, features, **options))
+        options |= {} if kind == "texts" else {"written": ["reason"]}
+        self.open(Project.create(self.folder / "job", items, None if kind == "pairs" else CLASSES, features, **options))
         for labeler in ["ann", "bob"] * has_votes:
             self.import_votes(labeler, range(FIRST_ITEMS), 0, 0)
         if is_certified:
@@ -85,6 +94,10 @@ class OwnersOperations(RuleBasedStateMachine):
 
     def new_items(self, first, end):
         table = texts(end)[first:].assign(source=lambda table: ["web", "mail"] * (len(table) // 2))
+        if self.kind == "pairs":
+            table = table.rename(columns={"text": "a"}).assign(prompt="Name a pet.", b="A pet, such as a fish")
+        elif self.kind == "conversations":
+            table = table.rename(columns={"text": "response"}).assign(prompt="Name a pet.")
         return table, None if self.has_encoder else blobs(MOST_ITEMS)[0][first:end]
 
     def items(self, which):
@@ -100,7 +113,9 @@ class OwnersOperations(RuleBasedStateMachine):
         return question.kind.answer_of(shortest_answer(question.kind, name, [each for each, _ in question.offered()]))
 
     def answers(self, item, slip=0):
-        return {question.name: self.answer(question, item, slip) for question in self.project.storage.questions}
+        asked, written = self.project.storage.all_questions
+        given = {question.name: self.answer(question, item, slip) for question in asked}
+        return given | {question.name: pick(REASONS, int(item[1:]) + slip) for question in written}
 
     def table(self, question, items, slip=0):
         answers = [self.answer(question, item, slip) for item in items]
@@ -108,7 +123,7 @@ class OwnersOperations(RuleBasedStateMachine):
         return pd.DataFrame({"item": items, "question": question.name, "label": labels})
 
     def stored(self):
-        """Return the class ids of every vote and decision in the database, by labeler, item and question."""
+        """Return the class ids of every vote and decision, and every written answer, by labeler, item and question."""
         item, question = schema.items.c.name, schema.questions.c.name
         votes = select(schema.labelers.c.name, item, question, schema.votes.c.label).select_from(
             schema.votes.join(schema.leases).join(schema.labelers).join(schema.items)
@@ -119,6 +134,9 @@ class OwnersOperations(RuleBasedStateMachine):
             for query, table in [(votes, schema.votes), (decisions, schema.decisions)]:
                 for *key, label in tx.execute(query.join(schema.questions, schema.questions.c.id == table.c.question)):
                     found.setdefault(tuple(key), set()).add(label)
+            for _, own in written_answers(tx):
+                if own.source != "machine":
+                    found[own.labeler or OWNER, own.item, own.question] = own.text
         return found
 
     @contextmanager
@@ -133,7 +151,7 @@ class OwnersOperations(RuleBasedStateMachine):
             return
         after = self.stored()
         # An answer may withdraw the same person's answers to the questions that it rules out.
-        conditional = {question.name for question in self.project.storage.questions if question.only_if}
+        conditional = {own.name for own in itertools.chain(*self.project.storage.all_questions) if own.only_if}
         for key in (key for key in before.keys() | after.keys() if before.get(key) != after.get(key)):
             assert (key[0], key[1] in items) == (who, True), key
             assert questions is None or key[2] in {*questions, *conditional}, key
@@ -321,6 +339,31 @@ class OwnersOperations(RuleBasedStateMachine):
             with self.changing():
                 self.project.add_question(f"question {len(earlier)}", classes, kind, only_if=condition)
 
+    # Written answers
+
+    @rule(required=st.booleans(), after=st.none() | numbers)
+    def add_written_question(self, required, after):
+        asked, written = self.project.storage.all_questions
+        condition = None if after is None else {pick(asked, after).name: pick(asked, after).offered()[1][0]}
+        if len(written) < 2:
+            with self.changing():
+                self.project.add_question(f"why {len(written)}", kind="written", required=required, only_if=condition)
+
+    @rule(labeler=labelers, which=some_numbers, question=numbers)
+    def import_written_answers(self, labeler, which, question):
+        if written := self.project.storage.all_questions[1]:
+            name, items, had = pick(written, question).name, self.items(which), self.stored().keys()
+            with self.changing(labeler, items, [name]):
+                table = pd.DataFrame({"item": items, "labeler": labeler, name: pick(REASONS, question)})
+                if number := self.project.import_votes(table).number:
+                    self.undoable.append(("undo_import", number, (labeler, items, [name]), had))
+
+    @rule(name=class_names, into=st.none() | numbers)
+    def make_a_class_of_a_group(self, name, into):
+        if len(group := self.project.written_groups().query("group == 1")):
+            with self.changing(OWNER, set(self.project.written_answers()["item"])):
+                self.project.class_from_group(group, name, None if into is None else self.question(into).name)
+
     # Machines
 
     @rule(name=machines, which=some_numbers, question=numbers, slip=st.sampled_from([0, 1]))
@@ -442,7 +485,7 @@ class OwnersOperations(RuleBasedStateMachine):
     def check_exports(self):
         self.project.refit()  # the last one may have stopped the work, and the server would wait for a worker
         audits = [{"audit": audit.number} for audit in self.project.status().audits]
-        formats = [{"format": name} for name in ("csv", "jsonl", "xlsx", "label-studio")]
+        formats = [{"format": name} for name in ("csv", "jsonl", "xlsx", "label-studio", "trl")]
         tables = [{"what": "votes", "wide": True}, {"what": "labelers"}, {"what": "pay"}, {"machines": True}]
         replies = [self.site.get(f"{API}/export", params=query) for query in (*formats, *tables, *audits)]
         for reply in (*replies, self.site.get(f"{OWNER_PAGES}/certificate")):
@@ -452,7 +495,9 @@ class OwnersOperations(RuleBasedStateMachine):
             with suppress(InputError):  # these refit, which the server would leave to a worker
                 self.project.export(io.BytesIO(), **options)
         exported = self.project.votes()[["labeler", "item", "question"]].itertuples(index=False, name=None)
-        assert set(exported) == {key for key in self.stored() if key[0] is not OWNER}
+        written = self.project.written_answers().query("source == 'crowd'")[["labeler", "item", "question"]]
+        exported = {*exported, *written.itertuples(index=False, name=None)}
+        assert exported == {key for key in self.stored() if key[0] is not OWNER}
 
 
 @pytest.fixture

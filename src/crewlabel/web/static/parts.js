@@ -14,6 +14,7 @@ export function textElement({ text, html = null, data = false }) {
   if (!html) return source;
   // The server has made this HTML from Markdown, and it holds none of the text's own.
   const rendered = element("div", { className: "body markdown", innerHTML: html });
+  if (rendered.querySelector("table")) rendered.tabIndex = 0; // a wide one scrolls
   return element("div", {}, rendered, source);
 }
 
