@@ -78,6 +78,15 @@ def test_a_language_model_runs_where_the_project_is(create, endpoint, warned):
     assert len(project.machine_trial("gpt")) == 20
     assert project.status().machines[0].usage.asked == 25
 
+    project.decide(dict(zip(NAMES[:3], RIGHT["label"], strict=False)))
+    versions = project.try_instructions("gpt", "Look closely.")
+    assert (versions.draft, versions.scores[0].items, versions.changes) == ("Look closely.", 3, [])
+    project.adopt_instructions("gpt")
+    assert project.run_machine("gpt", again="outdated").outdated == len(project.machine_failures("gpt")) == 0
+    project.try_instructions("gpt", "Guess.")
+    project.drop_instructions("gpt")
+    assert project.compare_instructions("gpt").draft is None
+
 
 def test_a_refused_machine_leaves_nothing_behind(create):
     project = create()

@@ -3,7 +3,7 @@
 from itertools import cycle
 
 import pytest
-from support.chat_server import DROP, failure, rightly
+from support.chat_server import DROP, failure, is_probe, rightly
 from support.data import CLASSES, texts
 
 from crewlabel import InputError, Project
@@ -28,7 +28,7 @@ def reporting(usage):
 
 def one_in_four_is_right(otherwise):
     turns = cycle([rightly, otherwise, otherwise, otherwise])
-    return lambda request: next(turns)(request)
+    return lambda request: rightly(request) if is_probe(request) else next(turns)(request)
 
 
 @pytest.mark.parametrize(

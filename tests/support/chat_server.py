@@ -1,9 +1,11 @@
 """A mock of an OpenAI-compatible endpoint on loopback."""
 
 import json
+import math
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 
 from support.data import CLASSES
 
@@ -25,8 +27,31 @@ def item_in(request):
     return json.loads(request["messages"][-1]["content"].splitlines()[-1])
 
 
+def is_probe(request):
+    """Whether a request only tries the endpoint, and has no item."""
+    return len(request["messages"]) == 1
+
+
+def sides_in(request):
+    """The last texts of the first and the second side of the pair that a request asks about."""
+    lines = request["messages"][-1]["content"].rpartition("The item to label:")[2].splitlines()
+    texts = {heading[1]: text for heading, text in pairwise(lines) if heading.startswith(('"A: ', '"B: '))}
+    return json.loads(texts["A"]), json.loads(texts["B"])
+
+
+def verdict(label, reason=None, chances=None):
+    """Answer with this class. `chances`, by class, become the log probabilities of its token."""
+    content = json.dumps(({"reason": reason} if reason else {}) | {"answer_1": label})
+    others = [{"token": name, "logprob": math.log(chance)} for name, chance in (chances or {}).items()]
+    opening = {"token": content.removesuffix(f'{label}"}}'), "logprob": 0}
+    own = chances and {"token": label, "logprob": math.log(chances[label]), "top_logprobs": others}
+    return completion(content, logprobs=chances and {"content": [opening, own, {"token": '"}', "logprob": 0}]})
+
+
 def rightly(request):
     """Name the class that the item's text has in it."""
+    if is_probe(request):
+        return 200, completion("Yes.")[1] | {"usage": None}, {}
     return completion(json.dumps({"answer_1": next(name for name in CLASSES if name in item_in(request))}))
 
 

@@ -12,3 +12,5 @@ class MachineKind(StrEnum):
 
 
 USUAL_CONFIDENCE = 0.85  # of an answer that states none
+MOST_TOKENS = 16_000  # of a reply with its thinking; several common models refuse more than 16,384
+TIMEOUT_SECONDS = 600  # in which a slow model can write that many

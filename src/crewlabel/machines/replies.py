@@ -3,14 +3,18 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from crewlabel.formats.votes.spelling import class_key
 from crewlabel.machines import USUAL_CONFIDENCE
-from crewlabel.machines.prompts import Asked, Prompt
+from crewlabel.machines.prompts import REASON, Asked, Prompt
 from crewlabel.models.arrays import Floats
+
+_LONGEST_REASON = 4000  # characters
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Token(NamedTuple):
@@ -22,14 +26,25 @@ class Token(NamedTuple):
 
 def scores_in(prompt: Prompt, content: str, tokens: Sequence[Token]) -> list[Floats | None]:
     """Return each question's scores, or None where the reply has no answer to it that names only its classes."""
-    try:
-        # A server that takes no schema may put words or a code fence around the object.
-        answers = json.loads(content[content.index("{") : content.rindex("}") + 1])
-    except (ValueError, RecursionError):
-        answers = {}
+    answers = _object_in(content)
     return [
         _scores(asked, key, answers.get(key), tokens) for key, asked in zip(prompt.keys, prompt.questions, strict=True)
     ]
+
+
+def reason_in(content: str) -> str:
+    """Return the reason that a reply gives, in characters that can be stored. It is empty if there is none."""
+    reason = _object_in(content).get(REASON)
+    lines = reason[:_LONGEST_REASON].splitlines() if isinstance(reason, str) else []
+    return _UNSTORABLE.sub("\ufffd", "\n".join(lines)).strip()
+
+
+def _object_in(content: str) -> dict[str, object]:
+    """Return a reply's fields. A server that takes no schema may put thinking, words or a code fence around them."""
+    for text in (content, content.rpartition("</think>")[2]):
+        with suppress(ValueError, RecursionError):
+            return dict(json.loads(text[text.index("{") : text.rindex("}") + 1]))
+    return {}
 
 
 def _scores(asked: Asked, key: str, answer: object, tokens: Sequence[Token]) -> Floats | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import LargeBinary, MetaData, Table, delete, exists, func, insert, select, update
 
-from crewlabel.store import versions
+from crewlabel.store import askings, versions
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import decisions, examples, items, machines, metadata, project
 
@@ -25,6 +25,8 @@ _WITHOUT_WORK = (
     "decisions",
     "machines",
     "predictions",
+    "draft_predictions",
+    "askings",
 )
 _BATCH = 5000
 
@@ -73,6 +75,7 @@ def forget_work(tx: Transaction, uid: str) -> None:
             tx.execute(delete(table))
     tx.execute(update(items).values(taken=0))
     tx.execute(update(machines).values(call_limit=machines.c.calls))  # or the copy would go on paying for calls
+    askings.call_off(tx)
     tx.execute(update(project).values(uid=uid, taken=0, stopped=None, local_url=None, public_url=None))
 
 

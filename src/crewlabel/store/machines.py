@@ -17,7 +17,8 @@ class Machine:
 
     `options` has `descriptions`, as [question id, class id, text]. A zero-shot machine also has its `encoder` and
     `precision`, and a language model its `model`, `endpoint`, `prices` and the items of its `trial`. If its prices
-    have changed, `cost_offset` is what the calls until then cost more than they would at today's.
+    have changed, `cost_offset` is what the calls until then cost more than they would at today's. It may also have
+    its own `instructions`, a `draft` of new ones, `reasons`, `effort` and `max_tokens`.
     """
 
     id: int
@@ -33,11 +34,12 @@ class Machine:
     revision: int
     counted_calls: int
     free_calls: int
+    started_calls: int
 
     @property
     def uncounted_calls(self) -> int:
         """The calls that may be billed, but whose reply was lost, has not come yet, or had no count of tokens."""
-        return max(self.calls - self.counted_calls - self.free_calls, 0)
+        return max(self.started_calls - self.counted_calls - self.free_calls, 0)
 
     @property
     def tokens_per_call(self) -> float | None:
@@ -96,7 +98,7 @@ def change(tx: Transaction, number: int, **values: object) -> None:
 
 
 def take_call(tx: Transaction, number: int) -> bool:
-    """Count one more call, and return True, unless the machine has reached its limit, has stopped or is removed."""
+    """Count one more item, and return True, unless the machine has reached its limit, has stopped or is removed."""
     may_call = (machines.c.calls < machines.c.call_limit, machines.c.problem.is_(None), ~machines.c.removed)
     statement = update(machines).where(machines.c.id == number, *may_call).values(calls=machines.c.calls + 1)
     return bool(tx.execute(statement).rowcount)

@@ -8,14 +8,17 @@ from sqlalchemy import delete, insert, select
 from crewlabel.engine.question import Question
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.schema import predictions
+from crewlabel.store.schema import draft_predictions, predictions
 
 _SCORE = np.dtype([("id", "<i4"), ("probability", "<f4")])
 _BATCH = 5000
 
 
-def store(tx: Transaction, machine: int, question: Question, items: Sequence[int], scores: Floats) -> None:
+def store(
+    tx: Transaction, machine: int, question: Question, items: Sequence[int], scores: Floats, *, draft: bool = False
+) -> None:
     """Store scores, (items, classes) with NaN where the machine says nothing, in place of those items' earlier ones."""
+    table = draft_predictions if draft else predictions
     ids = np.array([question.ids[name] for name in question.classes])
     for start in range(0, len(items), _BATCH):
         batch, block = items[start : start + _BATCH], scores[start : start + _BATCH]
@@ -25,16 +28,19 @@ def store(tx: Transaction, machine: int, question: Question, items: Sequence[int
             {"item": item, "scores": own[known].tobytes()}
             for item, own, known in zip(batch, packed, ~np.isnan(block), strict=True)
         ]
-        own = (predictions.c.machine == machine, predictions.c.question == question.id)
-        tx.execute(delete(predictions).where(*own, predictions.c.item.in_(batch)))
-        tx.execute(insert(predictions).values(machine=machine, question=question.id), rows)
+        own = (table.c.machine == machine, table.c.question == question.id)
+        tx.execute(delete(table).where(*own, table.c.item.in_(batch)))
+        tx.execute(insert(table).values(machine=machine, question=question.id), rows)
 
 
-def read(tx: Transaction, machine: int, question: Question, items: Sequence[int] | None = None) -> tuple[Ints, Floats]:
+def read(
+    tx: Transaction, machine: int, question: Question, items: Sequence[int] | None = None, *, draft: bool = False
+) -> tuple[Ints, Floats]:
     """Return the items that have a row, ascending, and their scores as `store` takes them. `items` picks a few."""
-    query = select(*predictions.c["item", "scores"]).order_by(predictions.c.item)
-    query = query.where(predictions.c.machine == machine, predictions.c.question == question.id)
-    rows = tx.execute(query if items is None else query.where(predictions.c.item.in_(items))).all()
+    table = draft_predictions if draft else predictions
+    query = select(*table.c["item", "scores"]).order_by(table.c.item)
+    query = query.where(table.c.machine == machine, table.c.question == question.id)
+    rows = tx.execute(query if items is None else query.where(table.c.item.in_(items))).all()
     packed = np.frombuffer(b"".join(row.scores for row in rows), _SCORE)
     places = np.repeat(np.arange(len(rows)), [len(row.scores) // _SCORE.itemsize for row in rows])
     numbers = np.array([question.numbers.get(id_, -1) for id_ in range(max([*question.numbers, *question.parts]) + 1)])
@@ -66,3 +72,15 @@ def forget(tx: Transaction, machine: int, item: int | None = None) -> None:
     """Delete a machine's predictions, or only those for one item."""
     statement = delete(predictions).where(predictions.c.machine == machine)
     tx.execute(statement if item is None else statement.where(predictions.c.item == item))
+
+
+def forget_draft(tx: Transaction, machine: int) -> None:
+    """Delete what a language model has said under the instructions that are being tried."""
+    tx.execute(delete(draft_predictions).where(draft_predictions.c.machine == machine))
+
+
+def adopt_draft(tx: Transaction, machine: int, items: Sequence[int]) -> None:
+    """Put what a language model has said of these items under the draft in the place of its predictions for them."""
+    tx.execute(delete(predictions).where(predictions.c.machine == machine, predictions.c.item.in_(items)))
+    drafted = select(draft_predictions).filter_by(machine=machine).where(draft_predictions.c.item.in_(items))
+    tx.execute(insert(predictions).from_select(draft_predictions.c.keys(), drafted))

@@ -325,6 +325,7 @@ machines = Table(
     Column("revision", BigInteger, nullable=False),  # rises when its predictions change
     Column("counted_calls", BigInteger, nullable=False, server_default="0"),  # those whose tokens were reported
     Column("free_calls", BigInteger, nullable=False, server_default="0"),  # those that were refused, or not sent
+    Column("started_calls", BigInteger, nullable=False, server_default="0"),  # two for a pair, and more if asked again
 )
 
 # A row is what a machine says about one item and question.
@@ -336,6 +337,36 @@ predictions = Table(
     Column("item", Integer, ForeignKey("items.id"), primary_key=True),
     Column("scores", LargeBinary, nullable=False),  # pairs of a class id and its probability; empty for no answer
     Index("predictions_by_item", "item"),  # or deleting a hidden item would read the whole table
+)
+
+# A row is what a language model says under the new instructions that the owner is trying.
+draft_predictions = Table(
+    "draft_predictions",
+    metadata,
+    Column("machine", Integer, ForeignKey("machines.id"), primary_key=True),
+    Column("question", Integer, ForeignKey("questions.id"), primary_key=True),
+    Column("item", Integer, ForeignKey("items.id"), primary_key=True),
+    Column("scores", LargeBinary, nullable=False),
+    Index("draft_predictions_by_item", "item"),
+)
+
+# A row is the asking of a language model about one item, and what came of it beside the scores.
+askings = Table(
+    "askings",
+    metadata,
+    Column("machine", Integer, ForeignKey("machines.id"), primary_key=True),
+    Column("draft", Boolean, primary_key=True),  # under the new instructions that the owner is trying
+    Column("item", Integer, ForeignKey("items.id"), primary_key=True),
+    Column("due", Boolean, nullable=False),  # it is to be asked whatever the limit, mostly because the owner says so
+    Column("started_at", Double),  # of calls whose outcome is not stored yet
+    Column("waits_for", Text),  # while they are under way: what a pause is for, or else empty
+    Column("version", Text),  # a digest of the instructions; empty before format 13, and NULL until it has been asked
+    Column("failure", Text),  # why its last asking gave no answer
+    Column("reason", Text),
+    Column("positions", JSON(none_as_null=True)),  # by question: what each order's call picked, 1 for the first side
+    Column("own_order", JSON(none_as_null=True)),  # the reply in the item's order, while the other is yet to be asked
+    Column("was_example", Boolean, nullable=False),  # the prompt gave its answer away
+    Index("askings_by_item", "item"),
 )
 
 # A row is one round of the proof that the labels reach their targets. docs/certificates.md explains it.

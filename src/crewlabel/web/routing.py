@@ -57,6 +57,7 @@ def owner_page(request: Request, template: str, **context: Any) -> Response:
     if "status" not in context:
         context["status"] = local_project(storage, in_server=True).call(ReadStatus, quick=True)
     context["questions"], context["written"] = storage.all_questions
-    needed = {"written": context["written"], "leanings": any(own.compares for own in context["questions"])}
+    has_texts = context["written"] or any(own.gives_reasons for own in context["status"].machines)
+    needed = {"written": has_texts, "leanings": any(own.compares for own in context["questions"])}
     context["unused_pages"] = [name for name, is_used in needed.items() if not is_used]
     return render(request, f"owner/{template}.html", **context)

@@ -67,11 +67,14 @@ class Worker:
         if self._may_run_here:
             compare_encoders(self._project, self._progress)
 
-    def run_machines(self) -> None:
-        """Do the machines' work here, paid calls included, unless that is left to another process."""
+    def run_machines(self, only: str | None = None) -> None:
+        """Do the machines' work here, paid calls included, unless that is left to another process.
+
+        With `only`, no other language model is asked than the one of this name.
+        """
         if self._may_run_here:
             self.encode()
-            run_machines(self._project, self.results, self._progress, paid=True, cluster=self._cluster)
+            run_machines(self._project, self.results, self._progress, paid=True, cluster=self._cluster, only=only)
 
     def results(self) -> Results:
         """Return the results of a refit that reflects every vote so far. Those of an update will not do."""

@@ -1,6 +1,7 @@
 """A project's machines as the engine takes them: their stored predictions, or what their class names say."""
 
 import logging
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 
@@ -16,6 +17,7 @@ from crewlabel.models.arrays import Floats, Ints, Mask, blocks
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.folder.vectors import VectorFile, joined_vectors
+from crewlabel.project.machines.drafts import given_away
 from crewlabel.project.machines.status import zero_shot_vectors
 from crewlabel.store import predictions
 from crewlabel.store.machines import Machine
@@ -31,7 +33,8 @@ def machines_of(project: ProjectStorage, state: State) -> list[fitter.Machine]:
     def version(machine: Machine) -> object:
         is_zero_shot = machine.kind == MachineKind.ZERO_SHOT
         n_vectors = _scorers(project, machine)[1].ready(len(state.kept)).sum() if is_zero_shot else 0
-        return machine.id, machine.revision, int(n_vectors), state.questions
+        examples = state.examples if machine.kind == MachineKind.LLM else []
+        return machine.id, machine.revision, int(n_vectors), state.questions, examples
 
     return [fitter.Machine(own.name, version(own), partial(_outputs, project, state, own)) for own in state.machines]
 
@@ -44,9 +47,10 @@ def _outputs(
         return _by_class_names(project, state, question, machine, places)
     with project.database.reading() as tx:
         rows, scores = predictions.read(tx, machine.id, question)
+        examples = given_away(tx, machine) if machine.kind == MachineKind.LLM else rows[:0]
     known = rows < len(state.kept)  # others were added since the state was read
     scores = state.job.pool.turned(question, scores[known], rows[known])
-    return question.kind.machine_outputs(rows[known], scores, places)
+    return [replace(own, examples=examples) for own in question.kind.machine_outputs(rows[known], scores, places)]
 
 
 def _by_class_names(

@@ -1,7 +1,8 @@
 """The work of machines that make their own predictions. It can stop at any moment, and goes on where it left off."""
 
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 import numpy as np
 
@@ -23,15 +24,20 @@ from crewlabel.project.snapshots.results import Results
 from crewlabel.store import items, machines, project_row
 from crewlabel.store.machines import Machine
 
+_LANGUAGE_MODELS = threading.Semaphore(3)  # at work in one process; each one's lock takes a pooled connection
 
-def due_machines(project: ProjectStorage, *, paid: bool) -> list[Machine]:
-    """Return the machines that have work which this process can do. Language models count only with `paid`."""
+
+def due_machines(project: ProjectStorage, *, paid: bool, only: str | None = None) -> list[Machine]:
+    """Return the machines that have work which this process can do, or `only` the one with a name.
+
+    Language models count only with `paid`.
+    """
 
     def can_run(machine: Machine) -> bool:
         return machine.kind != MachineKind.LLM or (paid and machine.options["endpoint"] in declared_endpoints())
 
     with project.database.reading() as tx:
-        ready = [machine for machine in machines.read_all(tx) if not machine.problem and can_run(machine)]
+        ready = [own for own in machines.read_all(tx) if only in (None, own.name) and not own.problem and can_run(own)]
         return [machine for machine in ready if count_waiting(project, tx, machine)]
 
 
@@ -43,27 +49,31 @@ def run_machines(
     *,
     paid: bool,
     cluster: str | None = None,
+    only: str | None = None,
 ) -> bool:
-    """Do the machines' work, and return False if another process is at it. A fault is stored as its machine's problem.
+    """Do the machines' work, and return False if some is being done elsewhere. A fault is stored as a problem.
 
     `results` gives the labels by which a language model's items are chosen. A zero-shot machine's encoder runs on the
     `cluster`. If the cluster, the database or the disk fails, Unavailable is raised and no problem is stored.
     """
-    if not due_machines(project, paid=paid):
-        return True
-    with closing(project.database.process_lock("machines")) as lock:
-        if not lock.take():
-            return False
-        for machine in due_machines(project, paid=paid):
-            if machine.kind == MachineKind.ZERO_SHOT:
-                with connected(cluster) as connection, _noting_problem(project, machine):
-                    _encode(project, machine, progress, threads, connection)
-            else:
+    is_done = True
+    for due in due_machines(project, paid=paid, only=only):
+        # A language model has a lock of its own, so that no other machine waits for its endpoint.
+        is_asked = due.kind == MachineKind.LLM
+        lock = project.database.process_lock(f"machine-{due.id}" if is_asked else "machines")
+        with _LANGUAGE_MODELS if is_asked else nullcontext(), closing(lock):
+            if not lock.take():
+                is_done = False
+            elif is_asked:
                 from crewlabel.worker.asking import ask_model  # its client library is slow to load
 
-                with _noting_problem(project, machine):
-                    ask_model(project, machine.name, results, progress)
-    return True
+                with _noting_problem(project, due):
+                    ask_model(project, due.name, results, progress)
+            else:
+                for machine in due_machines(project, paid=False, only=due.name):
+                    with connected(cluster) as connection, _noting_problem(project, machine):
+                        _encode(project, machine, progress, threads, connection)
+    return is_done
 
 
 @contextmanager

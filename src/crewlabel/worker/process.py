@@ -11,12 +11,14 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from crewlabel.cores import usable_cores
 from crewlabel.errors import CrewlabelError, listing
+from crewlabel.machines import MachineKind
 from crewlabel.progress import silent
 from crewlabel.project.encoding.changing import delete_outdated_vectors
 from crewlabel.project.encoding.cluster import VARIABLE, LastingConnection
@@ -100,15 +102,33 @@ def _grow(project: ProjectStorage) -> None:
 
 
 def _run_machines(project: ProjectStorage) -> None:
-    """Do the machines' work, whenever the items or the machines change."""
+    """Give each machine that makes its own predictions a thread, so that none waits behind another."""
+    started: set[str] = set()
 
-    def version() -> tuple[int, int, int, list[tuple[int, int]]]:
+    def names() -> set[str]:
         with project.database.reading() as tx:
-            revisions = [(each.id, each.revision) for each in machines.read_all(tx)]
-            return items.count(tx), len(items.removed(tx)), project.setup.version, revisions
+            return {each.name for each in machines.read_all(tx) if each.kind != MachineKind.PREDICTIONS}
+
+    def start_new() -> None:
+        for name in names() - started:
+            threading.Thread(target=_run_machine, args=(project, name), daemon=True).start()
+            started.add(name)
+
+    _run_on_change(names, start_new, pause=0.5)
+
+
+def _run_machine(project: ProjectStorage, name: str) -> None:
+    """Do one machine's work, whenever the items or the machine change."""
+
+    def version() -> tuple[int, int, int, int | None]:
+        with project.database.reading() as tx:
+            machine = machines.named(tx, name)
+            revision = machine.revision if machine else None
+            return items.count(tx), len(items.removed(tx)), project.setup.version, revision
 
     def work() -> None:
-        while not run_machines(project, lambda: newest_results(project), silent, _CORES, paid=True, cluster=_CLUSTER):
+        results = partial(newest_results, project)
+        while not run_machines(project, results, silent, _CORES, paid=True, cluster=_CLUSTER, only=name):
             time.sleep(_STANDBY_SECONDS)
 
     _run_on_change(version, work, pause=0.5)

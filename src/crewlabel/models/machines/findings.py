@@ -34,7 +34,7 @@ class MachineFindings:
 def findings_on(
     outputs: Sequence[MachineOutput], chances: Floats, sureness: Floats, votes: Votes, gold: Gold
 ) -> list[MachineFindings]:
-    """Compare each machine with people's answers.
+    """Compare each machine with people's answers, apart from those that it was shown as examples.
 
     `chances` are the pool's probabilities, and `sureness` is the same without each item's own answers.
     """
@@ -45,6 +45,9 @@ def findings_on(
 def _findings(
     output: MachineOutput, earlier: Sequence[MachineOutput], pool: Floats, sureness: Floats, votes: Votes, gold: Gold
 ) -> MachineFindings:
+    n_items, repeats = len(output.rows), next((n for n, other in enumerate(earlier) if output.repeats(other)), None)
+    if len(output.examples):
+        output = output.where(~np.isin(output.rows, output.examples))
     answers = output.labels
     votes, gold = votes.where(np.isin(votes.item, output.rows)), gold.where(np.isin(gold.item, output.rows))
     votes, gold = (
@@ -52,12 +55,11 @@ def _findings(
         replace(gold, item=np.searchsorted(output.rows, gold.item)),
     )
     checked = len(np.union1d(votes.item, gold.item))
-    repeats = next((number for number, other in enumerate(earlier) if output.repeats(other)), None)
     flaw: Flaw | None = None if repeats is None else "copy"
     if len(answers) >= FEWEST_CHECKED and (answers == answers[0]).all():
         flaw, repeats = "constant", int(answers[0])
     if checked < FEWEST_CHECKED:
-        return MachineFindings(len(answers), checked, None, {}, flaw, repeats)
+        return MachineFindings(n_items, checked, None, {}, flaw, repeats)
 
     chances, own = pool[output.rows], sureness[output.rows, answers]
     accuracy, low, high = accuracy_of(answers, own, votes, gold, pool.shape[1])
@@ -68,7 +70,7 @@ def _findings(
     if flaw is None and (np.array([accuracy, high]) - by_chance < np.array(_LEAST_KAPPA) * (1 - by_chance)).all():
         flaw = "chance"
     weak = {} if flaw else _weak_classes(chances.argmax(axis=1), answers)
-    return MachineFindings(len(answers), checked, (accuracy, low, high), weak, flaw, repeats)
+    return MachineFindings(n_items, checked, (accuracy, low, high), weak, flaw, repeats)
 
 
 def _weak_classes(labels: Ints, answers: Ints) -> dict[int, int]:

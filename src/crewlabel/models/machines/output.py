@@ -1,6 +1,6 @@
 """What one machine says about a pool."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,12 +16,13 @@ class MachineOutput:
     """A machine's class probabilities, (rows, classes), for the items in `rows`, which ascend.
 
     A class that the machine does not know has a column of zeros. A machine `is_fallback` if the owner has not asked
-    for it. It then starts without weight where the others have answered.
+    for it. It then starts without weight where the others have answered. It was shown the answers of its `examples`.
     """
 
     rows: Ints
     chances: Floats
     is_fallback: bool = False
+    examples: Ints = field(default_factory=lambda: np.zeros(0, np.intp))
 
     @cached_property
     def labels(self) -> Ints:
@@ -35,7 +36,8 @@ class MachineOutput:
     def among(self, rows: Ints) -> "MachineOutput":
         """Return the output for these items alone, numbered from 0. `rows` must ascend."""
         kept = np.isin(self.rows, rows)
-        return replace(self, rows=np.searchsorted(rows, self.rows[kept]), chances=self.chances[kept])
+        examples = np.searchsorted(rows, np.intersect1d(self.examples, rows)) if len(self.examples) else self.examples
+        return replace(self, rows=np.searchsorted(rows, self.rows[kept]), chances=self.chances[kept], examples=examples)
 
     def repeats(self, other: "MachineOutput") -> bool:
         """Return whether the other machine gives nearly all of this one's answers too."""

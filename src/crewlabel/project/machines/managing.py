@@ -1,9 +1,10 @@
 """Adding, continuing and removing a project's machines."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from crewlabel.machines.endpoints import endpoint_named
 from crewlabel.machines.zero_shot import DEFAULT_NAME, TEXT_ENCODERS, encoder_options, encoders_for
 from crewlabel.project.encoding.choosing import suited_encoder
 from crewlabel.project.folder.storage import ProjectStorage, Setup
+from crewlabel.project.machines.instructions import checked_instructions, instructions_of, version_of
 from crewlabel.project.settings.declarations import LARGEST
 from crewlabel.project.settings.names import checked_name
-from crewlabel.store import items, machines, project_row, questions
+from crewlabel.store import askings, items, machines, project_row, questions
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.machines import Machine
 from crewlabel.strategies import make_strategy
@@ -27,12 +29,15 @@ MOST_MACHINES = 20
 _LONGEST_DESCRIPTION = 2000
 _TEXTS_LOOKED_AT = 2000  # to tell their language
 
+Again = Literal["unanswered", "outdated"]
+
 
 @dataclass(frozen=True)
 class MachinePlan:
     """The owner's choices for a machine that makes its own predictions.
 
-    `descriptions` are by class. `prices` are those of a million tokens in and out.
+    `descriptions` are by class. `prices` are those of a million tokens in and out. A language model may get its own
+    `instructions`, give `reasons`, think with some `effort`, and write up to `max_tokens` in a reply.
     """
 
     zero_shot: bool = False
@@ -41,6 +46,10 @@ class MachinePlan:
     limit: int | None = None
     prices: Sequence[float] | None = None
     descriptions: Mapping[str, str] = field(default_factory=dict)
+    instructions: str | None = None
+    reasons: bool | None = None
+    effort: str | None = None
+    max_tokens: int | None = None
 
     def __post_init__(self) -> None:
         if self.zero_shot == bool(self.llm) or bool(self.llm) != bool(self.endpoint):
@@ -50,6 +59,19 @@ class MachinePlan:
         if self.prices is not None and (len(self.prices) != 2 or not all(0 <= each < math.inf for each in self.prices)):
             raise InputError("The prices are two numbers of 0 or more: for a million tokens in, and a million out.")
         _check_limit(self.limit)
+        if self.zero_shot and self.manner:
+            raise InputError(f"Only a language model takes {listing(self.manner)}. Leave that out.")
+        if self.effort and not re.fullmatch("[a-z]{1,20}", self.effort):
+            raise InputError(f"The effort is a word such as low, medium or high, but it is {self.effort[:40]!r}.")
+        if self.max_tokens is not None and not 1 <= self.max_tokens <= LARGEST:
+            raise InputError(f"A reply may have from 1 to {LARGEST:,} tokens, and not {self.max_tokens}.")
+
+    @property
+    def manner(self) -> dict[str, Any]:
+        """Those of the choices on how a language model is asked that the owner has made."""
+        text = self.instructions and checked_instructions(self.instructions)
+        chosen = {"instructions": text, "reasons": self.reasons, "effort": self.effort, "max_tokens": self.max_tokens}
+        return {name: value for name, value in chosen.items() if value is not None}
 
 
 def add_machine(project: ProjectStorage, name: str, plan: MachinePlan) -> list[str]:
@@ -62,6 +84,7 @@ def add_machine(project: ProjectStorage, name: str, plan: MachinePlan) -> list[s
         asked = questions.read(tx)
         known = machines.named(tx, checked_name(name, "machine"))
         if known and known.removed and not known.calls:  # nothing of it is left
+            askings.forget(tx, known.id)
             known = None
         options: dict[str, Any] = {"descriptions": _described(asked, plan.descriptions, known)}
         if plan.zero_shot:
@@ -75,15 +98,19 @@ def add_machine(project: ProjectStorage, name: str, plan: MachinePlan) -> list[s
         kept = np.setdiff1d(np.arange(items.count(tx)), items.removed(tx))
         trial = np.random.default_rng(project.setup.seed).choice(kept, min(TRIAL, len(kept)), replace=False).tolist()
         model = checked_name(plan.llm or "", "model")
-        options |= {"model": model, "endpoint": endpoint.name, "prices": plan.prices, "trial": trial}
+        options |= {"model": model, "endpoint": endpoint.name, "prices": plan.prices, "trial": trial} | plan.manner
         limit, warnings = TRIAL, [f"Items, instructions and examples are sent to {endpoint.host}."]
         if known and known.options.get("model") == model:
             _check_unchanged(known, plan)
+            askings.name_version(tx, known.id, version_of(instructions_of(tx, known)))
             options = _renewed(known, options)
             # The limit from before a removal does not come back: adding agrees to a trial, and no more.
             limit = max(TRIAL, known.calls) if known.removed else known.call_limit
             if not known.removed:
                 warnings.insert(0, f"{known.name!r} is there already, and goes on up to its limit of {limit:,} items.")
+        else:
+            # A reason costs little beside a pair's two long prompts, but much beside a short text.
+            options.setdefault("reasons", any(question.compares for question in asked))
         number = register(tx, project.setup, name, MachineKind.LLM, options)
         machines.change(tx, number, call_limit=limit if plan.limit is None else plan.limit)
         return warnings
@@ -106,7 +133,8 @@ def _check_unchanged(known: Machine, plan: MachinePlan) -> None:
 
 def _renewed(known: Machine, options: dict[str, Any]) -> dict[str, Any]:
     """Return the options of a language model that is added again. New prices leave what it has spent as it is."""
-    options = options | {"trial": known.options["trial"], "prices": options["prices"] or known.options["prices"]}
+    kept = {"trial": known.options["trial"], "prices": options["prices"] or known.options["prices"]}
+    options = known.options | options | kept | {"cost_offset": 0}
     if known.cost is not None:
         options["cost_offset"] = known.cost - (replace(known, options=options).cost or 0)
     return options
@@ -151,17 +179,33 @@ def register(tx: Transaction, setup: Setup, name: str, kind: MachineKind, option
     return known.id
 
 
-def continue_machine(project: ProjectStorage, name: str, limit: int | None) -> None:
-    """Let a machine go on after a problem. `limit` is the number of items to ask a language model about, in all."""
+def continue_machine(project: ProjectStorage, name: str, limit: int | None, again: Again | None = None) -> None:
+    """Let a machine go on after a problem. `limit` is the number of items to ask a language model about, in all.
+
+    It is asked `again` about the items that got no answer, or got theirs under earlier instructions. A limit that
+    allows no further item calls that off.
+    """
     _check_limit(limit)
     with project.database.writing() as tx:
         project_row.advance(tx)
-        machine = machine_named(tx, name)
+        machine = language_model_named(tx, name) if again else machine_named(tx, name)
         if machine.kind == MachineKind.LLM:
             endpoint_named(machine.options["endpoint"])
         elif limit is not None:
             raise InputError(f"Only a language model has a limit, and {machine.name!r} is none. Leave it out.")
-        machines.change(tx, machine.id, problem=None, call_limit=machine.call_limit if limit is None else limit)
+        machines.change(tx, machine.id, problem=None, **({} if limit is None else {"call_limit": limit}))
+        if limit is not None and limit <= machine.calls:
+            askings.call_off(tx, machine.id)
+        if again:
+            outdated = askings.outdated(version_of(instructions_of(tx, machine)))
+            askings.change(tx, machine.id, outdated if again == "outdated" else askings.FAILED, due=True)
+
+
+def language_model_named(tx: Transaction, name: str) -> Machine:
+    """Return the language model with this name, and refuse any other machine."""
+    if (machine := machine_named(tx, name)).kind != MachineKind.LLM:
+        raise InputError(f"This is only for a language model, and {machine.name!r} is none. Name one that is.")
+    return machine
 
 
 def machine_named(tx: Transaction, name: str) -> Machine:

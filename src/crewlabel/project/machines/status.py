@@ -1,23 +1,28 @@
 """Where a project's machines stand: the work that is left, what it has cost, and how well they answer."""
 
-from dataclasses import dataclass
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from crewlabel.encoders import EncoderSpec
+from crewlabel.engine.question import Question
+from crewlabel.errors import counted
 from crewlabel.library.machines import MachineReport
-from crewlabel.machines import MachineKind
+from crewlabel.machines import TIMEOUT_SECONDS, MachineKind
 from crewlabel.machines.endpoints import declared_endpoints
 from crewlabel.machines.zero_shot import TEXT_ENCODERS, spec_of
 from crewlabel.models.arrays import Ints
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.folder.vectors import VectorFile
-from crewlabel.project.machines.managing import machine_named
-from crewlabel.questions import Answer
-from crewlabel.store import audits, items, machines, predictions, questions
+from crewlabel.project.machines.instructions import instructions_of, version_of
+from crewlabel.store import askings, items, machines, predictions, questions
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.machines import Machine
+
+_SLOW_SECONDS = 20  # after which the owner is told that a reply has not come
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,9 @@ class Usage:
 class MachineStatus:
     """One machine. It has `waiting` items yet to do, unless a `problem` has stopped it.
 
-    `reports` has one for each question that it answers, as of the last refit. `usage` is a language model's.
+    `reports` has one for each question that it answers, as of the last refit. The other fields are a language
+    model's. `delay` says what its calls wait for, if they do. `unanswered` items got no answer, and `outdated` ones
+    got theirs under earlier instructions.
     """
 
     machine: str
@@ -49,16 +56,10 @@ class MachineStatus:
     problem: str | None
     reports: list[MachineReport]
     usage: Usage | None
-
-
-@dataclass(frozen=True)
-class TrialAnswer:
-    """What a language model said about one item of its trial. Without an answer, the last two fields are None."""
-
-    item: items.Description
-    question: str
-    label: Answer | None
-    confidence: float | None
+    delay: str | None = None
+    unanswered: int = 0
+    outdated: int = 0
+    gives_reasons: bool = False
 
 
 def read_machines(project: ProjectStorage, tx: Transaction, summary: dict[str, Any]) -> list[MachineStatus]:
@@ -66,11 +67,9 @@ def read_machines(project: ProjectStorage, tx: Transaction, summary: dict[str, A
     found = []
     for machine in machines.read_all(tx):
         reports = [MachineReport(**each) for each in summary.get("machines", []) if each["machine"] == machine.name]
-        waiting, problem = count_waiting(project, tx, machine), machine.problem
-        usage = _usage(machine) if machine.kind == MachineKind.LLM else None
-        if usage and waiting and not problem and usage.endpoint not in declared_endpoints():
-            problem = f"Its endpoint {usage.endpoint!r} is not declared here. Whoever starts the server can declare it."
-        found.append(MachineStatus(machine.name, machine.kind, waiting, problem, reports, usage))
+        waiting = count_waiting(project, tx, machine)
+        status = MachineStatus(machine.name, machine.kind, waiting, machine.problem, reports, None)
+        found.append(_with_askings(tx, machine, status) if machine.kind == MachineKind.LLM else status)
     return found
 
 
@@ -79,14 +78,16 @@ def count_waiting(project: ProjectStorage, tx: Transaction, machine: Machine) ->
     if machine.kind == MachineKind.ZERO_SHOT:
         vectors = zero_shot_vectors(project, machine)[1]
         return 0 if vectors in project.vectors.parts else len(without_vectors(tx, vectors))  # the encoder sees to those
+    pending = askings.count(tx, machine.id, askings.PENDING) if machine.kind == MachineKind.LLM else 0
     if machine.calls >= machine.call_limit:
-        return 0
-    return min(machine.call_limit - machine.calls, len(not_asked(tx, machine)))
+        return pending
+    return pending + min(machine.call_limit - machine.calls, len(not_asked(tx, machine)))
 
 
 def not_asked(tx: Transaction, machine: Machine) -> Ints:
-    """Return the items that a language model has not been asked about."""
-    return np.setdiff1d(np.arange(items.count(tx)), [*items.removed(tx), *predictions.items_of(tx, machine.id)])
+    """Return the items that a language model has not been asked about, and that are not due either."""
+    due = [own.item for own in askings.read(tx, machine.id, askings.IN_USE, askings.PENDING)]
+    return np.setdiff1d(np.arange(items.count(tx)), [*items.removed(tx), *predictions.items_of(tx, machine.id), *due])
 
 
 def zero_shot_vectors(project: ProjectStorage, machine: Machine) -> tuple[EncoderSpec, VectorFile]:
@@ -104,31 +105,47 @@ def without_vectors(tx: Transaction, vectors: VectorFile) -> Ints:
     return np.setdiff1d(np.flatnonzero(~vectors.ready(items.count(tx))), items.removed(tx))
 
 
-def read_trial(project: ProjectStorage, name: str) -> list[TrialAnswer]:
-    """Return a language model's answers on its trial so far. The items of an open audit are left out."""
-    found = []
-    with project.database.reading() as tx:
-        machine = machine_named(tx, name)
-        trial = sorted(set(machine.options.get("trial", [])) - set(audits.open_sample(tx)))
-        described = items.described(tx, trial)
-        for question in questions.read(tx):
-            numbers, scores = predictions.read(tx, machine.id, question, trial)
-            labels, confidences = question.kind.likeliest(np.nan_to_num(scores))
-            answers = question.kind.answers(labels, question.classes).tolist()
-            for row, number in enumerate(numbers.tolist()):
-                said = (None, None) if np.isnan(scores[row]).all() else (answers[row], float(confidences[row]))
-                found.append(TrialAnswer(described[number], question.name, *said))
-    return found
+def calls_per_item(asked: Sequence[Question]) -> int:
+    """Return how often a language model is asked about an item: in both orders, if some question compares sides."""
+    return 2 if any(question.compares for question in asked) else 1
 
 
-def _usage(machine: Machine) -> Usage:
+def _with_askings(tx: Transaction, machine: Machine, status: MachineStatus) -> MachineStatus:
+    """Add what only a language model has."""
+    usage, problem = _usage(machine, calls_per_item(questions.read(tx))), status.problem
+    if status.waiting and not problem and usage.endpoint not in declared_endpoints():
+        problem = f"Its endpoint {usage.endpoint!r} is not declared here. Whoever starts the server can declare it."
+    return replace(
+        status,
+        problem=problem,
+        usage=usage,
+        delay=None if problem else _delay(usage.endpoint, askings.read(tx, machine.id, askings.UNDER_WAY)),
+        unanswered=askings.count(tx, machine.id, askings.IN_USE, askings.FAILED),
+        outdated=askings.count(tx, machine.id, askings.outdated(version_of(instructions_of(tx, machine)))),
+        gives_reasons=bool(machine.options.get("reasons")) or askings.has_reasons(tx, machine.id),
+    )
+
+
+def _delay(endpoint: str, under_way: Sequence[askings.Asking]) -> str | None:
+    """Return what holds up these calls, or None if nothing does."""
+    if pause := next((own.waits_for for own in under_way if own.waits_for), None):
+        return pause
+    seconds = int(time.time() - min((own.started_at or 0 for own in under_way), default=time.time()))
+    if seconds < _SLOW_SECONDS:
+        return None
+    waited = counted(seconds // 60, "minute") if seconds >= 60 else f"over {_SLOW_SECONDS} seconds"
+    most = TIMEOUT_SECONDS // 60
+    return f"Waiting for a reply from the endpoint {endpoint!r}, for {waited} now. A call may take {most} minutes."
+
+
+def _usage(machine: Machine, calls: int) -> Usage:
     tokens, cost = machine.tokens_per_call, machine.cost_per_call
     return Usage(
         machine.options["model"],
         machine.options["endpoint"],
         machine.call_limit,
         machine.calls,
-        None if tokens is None else round(1000 * tokens),
-        None if cost is None else 1000 * cost,
+        None if tokens is None else round(1000 * calls * tokens),
+        None if cost is None else 1000 * calls * cost,
         machine.cost,
     )

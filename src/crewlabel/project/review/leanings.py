@@ -11,7 +11,7 @@ from crewlabel.engine.question import Question
 from crewlabel.items import ITEM_KINDS
 from crewlabel.models.arrays import Ints
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.store import decisions, items, machines, people, predictions, questions, votes
+from crewlabel.store import askings, decisions, items, machines, people, predictions, questions, votes
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.side_order import is_swapped
 
@@ -44,14 +44,14 @@ def read_leanings(project: ProjectStorage) -> list[Leaning]:
         longer[answered] = [ITEM_KINDS[own.kind].longer_side(own.content) for own in items.read_many(tx, answered)]
     found = []
     for question, source, name, table in tables:
-        side, order = table["side"].to_numpy(), table["order"].to_numpy()
-        signs = {"first": side * order, "a": side * (order == 0), "longer": side * longer[table["item"].to_numpy()]}
+        side, first, a, item = (table[column].to_numpy() for column in ("side", "first", "a", "item"))
+        signs = {"first": first, "a": a, "longer": side * longer[item]}
         found += [Leaning(question, source, name, toward, *_tally(own)) for toward, own in signs.items() if own.any()]
     return found
 
 
 def _choices(tx: Transaction, question: Question) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    """Yield each source and name with its answers: the `item`, the `side`, and the `order` if that was at random."""
+    """Yield each source and name with its answers, as `_table` gives them. Each of a pair's two calls has a row too."""
     side_of = {id_: int(question.sides[number]) for id_, number in question.numbers.items()}
     cast = pd.DataFrame(votes.counted(tx, question.id), columns=list(votes.CountedVote._fields))
     labeler, item = (cast[name].to_numpy(np.intp) for name in ("labeler", "item"))
@@ -64,13 +64,22 @@ def _choices(tx: Transaction, question: Question) -> Iterator[tuple[str, str, pd
         rows, scores = predictions.read(tx, machine.id, question)
         scores = np.nan_to_num(scores)
         is_even = (scores == scores[:, question.mirror]).all(axis=1)
-        yield "machine", machine.name, _table(rows, question.sides[scores.argmax(axis=1)] * ~is_even, 0)
+        asked = askings.read(tx, machine.id, askings.IN_USE, askings.IN_BOTH_ORDERS)
+        picked = {own.item: (own.positions or {}).get(str(question.id), []) for own in asked}
+        answers = _table(rows, question.sides[scores.argmax(axis=1)] * ~is_even, 0)
+        answers.loc[np.isin(rows, list(picked)), "a"] = 0  # it has seen both orders
+        calls = [(item, position) for item, positions in picked.items() for position in positions]
+        calls_table = pd.DataFrame(calls, columns=["item", "first"]).assign(side=0, a=0).astype(np.intp)
+        yield "machine", machine.name, pd.concat([answers, calls_table])
     for number, own in table.groupby(labeler):
         yield "labeler", everyone[int(str(number))].name, own
 
 
 def _table(item: object, side: object, order: object) -> pd.DataFrame:
-    return pd.DataFrame({"item": item, "side": side, "order": order}).astype(np.intp)
+    """Return each answer's `item` and `side`, and its sign toward the `first` if the order varied, or else `a`."""
+    table = pd.DataFrame({"item": item, "side": side, "order": order}).astype(np.intp)
+    order = table.pop("order")
+    return table.assign(first=table["side"] * order, a=table["side"] * (order == 0))
 
 
 def _tally(signs: Ints) -> tuple[int, float, float, float]:

@@ -79,6 +79,9 @@ const OUTCOMES = {
   "questions/add": ({ warnings }) => ["Added the question.", ...warnings],
   "written/class": (question, { name, items }) => `Gave ${counted(new Set(items).size, "item")} the class ${name}, on the question ${question}.`,
   "machines/add": ({ warnings }) => ["Added the machine.", ...warnings],
+  "machines/instructions/try": ({ warnings }) => ["The new instructions are being tried.", ...warnings],
+  "machines/instructions/adopt": () => "Adopted the new instructions.",
+  "machines/instructions/drop": () => "Dropped the new instructions.",
 };
 
 async function invite(form) {
@@ -93,11 +96,12 @@ async function invite(form) {
 
 // Adds a machine that goes by the class names, or a language model if the form names one.
 function addMachine(form) {
-  const { machine, llm, endpoint, input, output } = fields(form);
+  const { machine, llm, endpoint, input, output, reasons, effort, tokens } = fields(form);
   const described = [...form.querySelectorAll("[data-describes]")].filter((field) => field.value.trim());
   const descriptions = Object.fromEntries(described.map((field) => [field.dataset.describes, field.value]));
   const prices = input >= 0 || output >= 0 ? [input || 0, output || 0] : null;
-  return post("machines/add", { name: machine, descriptions, ...(llm ? { llm, endpoint, prices } : { zero_shot: true }) });
+  const manner = { reasons, effort: effort?.trim() || null, max_tokens: tokens || null };
+  return post("machines/add", { name: machine, descriptions, ...(llm ? { llm, endpoint, prices, ...manner } : { zero_shot: true }) });
 }
 
 // These forms, by id, have a submit handler of their own, which may resolve to an address to go on to. A page's script
