@@ -10,8 +10,8 @@ from support.chat_server import DROP, failure, sides_in, verdict
 from support.judging import by_quality, pairs, winners
 
 from crewlabel import Project
+from crewlabel.engine.both_orders import joined
 from crewlabel.engine.question import ClassDetails, Question
-from crewlabel.machines.orders import joined
 from crewlabel.project.review.leanings import read_leanings
 from crewlabel.project.written.listing import written_answers
 from crewlabel.questions import QUESTION_KINDS

@@ -13,9 +13,9 @@ from crewlabel.models.arrays import Floats
 _WRONG_SHAPE = (AttributeError, TypeError, LookupError)
 _MOST_REPORTED = 10**9  # tokens of one call, beyond which the figure is nonsense
 _SMALLEST_CONTEXT = 1000  # tokens; an endpoint that reports fewer has more likely left out what it had cached
-# Tokenizers seldom join two of these into one token: words, groups of digits, signs before a word or a space, and
-# pairs of Chinese, Japanese or Korean characters.
-_PIECE = re.compile(r"[\u3040-\ud7af]{1,2}|[^\W\d_\u3040-\ud7af]+|\d{1,3}|[^\w\s]+(?=\s)")
+# Tokenizers seldom join two of these into one token: three Chinese, Japanese or Korean characters, a word of another
+# script, a group of digits, and the signs before a space.
+_PIECE = re.compile(r"[\u3040-\ud7af]{1,3}|[A-Za-z\u00c0-\u1fff]+|[0-9]{1,3}|[!-/:-@\[-`{-~]+(?=\s)")
 _FEWEST_TOKENS_PER_PIECE = 0.85
 
 FREE = (0, 0)  # the tokens of a call that was refused or not sent

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from crewlabel.engine import both_orders
 from crewlabel.engine.question import Question
 from crewlabel.errors import NotFound, Unavailable
 from crewlabel.items import Rendered
-from crewlabel.machines import orders
 from crewlabel.machines.chat import Caller, Chat, NotAsked, Withdrawn
 from crewlabel.machines.completions import FREE, Reply
 from crewlabel.machines.prompts import Prompt
@@ -230,6 +230,6 @@ def _joined(asked: Sequence[Question], own: Reply, swapped: Reply) -> tuple[list
     positions = {}
     for number, (question, first, second) in enumerate(zip(asked, own.scores, swapped.scores, strict=True)):
         if first is not None and second is not None:
-            scores[number] = orders.joined(question, first, second)
-            positions[str(question.id)] = [orders.position_picked(question, each) for each in (first, second)]
+            scores[number] = both_orders.joined(question, first, second)
+            positions[str(question.id)] = [both_orders.position_picked(question, each) for each in (first, second)]
     return scores, positions
