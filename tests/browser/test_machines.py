@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 from support.chat_server import DROP, failure, rightly, sides_in, verdict
 from support.data import CLASSES, texts, true_class
-from support.judging import by_quality, pairs, winners
+from support.mock_judge import by_quality, pairs, winners
 from support.pages import answer_dialogs, choose, go
 
 from crewlabel import Project

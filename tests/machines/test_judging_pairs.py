@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pytest
 from support.chat_server import DROP, failure, sides_in, verdict
-from support.judging import by_quality, pairs, winners
+from support.mock_judge import by_quality, pairs, winners
 
 from crewlabel import Project
 from crewlabel.engine.both_orders import joined

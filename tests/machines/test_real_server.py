@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from support.data import CLASSES, texts, true_class
-from support.judging import pairs
+from support.mock_judge import pairs
 
 from crewlabel import Project
 from crewlabel.project.review.leanings import read_leanings
