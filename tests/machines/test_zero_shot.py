@@ -44,7 +44,7 @@ def test_rows_of_numbers_have_no_class_names(tmp_path):
     items = pd.DataFrame({"item": range(30)})
     with (
         Project.create(tmp_path / "job", items, CLASSES, blobs(30)[0]) as project,
-        pytest.raises(InputError, match="photos or texts"),
+        pytest.raises(InputError, match="photos, texts or conversations"),
     ):
         project.add_machine("names", zero_shot=True)
 
