@@ -9,10 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import cache
 import numpy as np
 import pandas as pd
 from job import crowd
 from job.pools import Pool
+from job.vector_cache import cached_vectors
 from report import conclude, print_table, share
 
 from crewlabel import Project
@@ -30,6 +32,7 @@ GIVE_UP = 60
 def judged(pool: Pool, seed: int, judges: list[Path]) -> Iterator[Project]:
     with (
         tempfile.TemporaryDirectory() as scratch,
+        cached_vectors(cache.FOLDER / "vectors.sqlite"),
         Project.create(Path(scratch, "job"), next(pool.folder.glob("items.*")), seed=seed) as project,
     ):
         for file in judges:

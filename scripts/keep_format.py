@@ -42,8 +42,9 @@ SETTINGS = {"budget": "200", "price": "0.02", "currency": "EUR", "target": "0.9"
 def make_project(folder: Path, scratch: Path) -> None:
     """Its photos go in as uploads, since only those have no path of this machine."""
     photos, tags = write_photos(scratch / "photos", 18), QuestionPlan("tags", ["round", "red"], kind="multi_label")
+    why = QuestionPlan("why", [], kind="written")
     encoder = "hog-lcc:8+hog-lcc:9"  # two that need no download
-    create_project(folder, Plan(photos, [*CLASSES, "fowl"], encoder=encoder, questions=[tags], settings=SETTINGS))
+    create_project(folder, Plan(photos, [*CLASSES, "fowl"], encoder=encoder, questions=[tags, why], settings=SETTINGS))
     with ProjectStorage(folder) as project:
         for photo in photos.iterdir():
             shutil.copyfile(photo, adding_uploads.upload_of(project, "0123abcd").path_for(photo.name))
@@ -64,7 +65,7 @@ def cast_votes(project: ProjectStorage, scratch: Path) -> dict[str, str]:
             right = true_class(names[lease.key])
             labeling.submit(project, labeler, lease.name, {"label": "fowl" if labeler == 3 else right})
             if labeler != 3:
-                answers = {"label": right, "tags": ["round", "red"] * (right == "cat")}
+                answers = {"label": right, "tags": ["round", "red"] * (right == "cat"), "why": f"Like a {right} ✓"}
                 labeling.submit(project, labeler, lease.name, answers, seq=2)
         labeling.submit(project, labeler, skipped.name, {}, skip="broken" if labeler == 0 else "unsure")
         labeling.submit(project, labeler, undone.name, {"label": "dog"})
@@ -82,8 +83,10 @@ def add_machines(folder: Path) -> None:
         names = pd.Series([f"i{number:03}.jpg" for number in range(12)])
         project.add_machine("table", pd.DataFrame({"item": names, "label": names.map(true_class)}), question="label")
         os.environ["CREWLABEL_ENDPOINTS"] = f"mock={server.url}"
-        server.answer = lambda _: completion('{"answer_1": "fowl", "answer_2": ["red"]}')
-        project.add_machine("mock", llm="tiny", endpoint="mock", limit=2, prices=(1, 2), descriptions={"cat": "a disc"})
+        server.answer = lambda _: completion('{"reason": "It has wings.", "answer_1": "fowl", "answer_2": ["red"]}')
+        options = {"limit": 2, "prices": (1, 2), "descriptions": {"cat": "a disc"}, "reasons": True, "effort": "low"}
+        project.add_machine("mock", llm="tiny", endpoint="mock", **options)
+        project.try_instructions("mock", "Look at the colour.")
 
 
 def act_as_owner(project: ProjectStorage) -> None:

@@ -11,8 +11,11 @@ import pandas as pd
 import pytest
 from authlib.oidc.core import OpenIDCode
 from playwright.sync_api import expect
+from support.chat_server import sides_in, verdict
+from support.crew import eventually
 from support.data import CLASSES, texts, true_class, write_photos
-from support.pages import choose, go, link_of, shown
+from support.judging import GOOD, pairs
+from support.pages import answer_dialogs, choose, go, link_of, shown
 from support.processes import COMMAND
 from support.workspaces import PASSWORD, Office
 
@@ -113,6 +116,56 @@ def test_from_an_empty_workspace_to_certified_labels(visit, tmp_path, kind):
         labels = download(page, "Download the certified labels")
         assert len(labels) == 200
         assert (labels["label"] == labels["item"].map(true_class)).mean() >= 0.85
+
+
+def test_from_an_upload_of_conversations_in_pairs_to_a_judge_reasons_and_the_download(visit, tmp_path, endpoint):
+    pairs(30, as_chats=True).to_json(tmp_path / "arena.jsonl", orient="records", lines=True)
+    endpoint.answer = lambda request: verdict("ab"[GOOD not in sides_in(request)[0]], "The other has no idea.")
+    with first_link(tmp_path / "workspace") as link:
+        page, clicks = visit(link), []
+        make_account(page, "lead")
+        page.expose_function("clicked", lambda: clicks.append(1))
+        page.add_init_script(COUNT_CLICKS)
+        page.reload()
+        page.get_by_role("link", name="New project").click()
+        with page.expect_file_chooser() as chooser:
+            page.get_by_text("Choose files").click()
+        chooser.value.set_files(tmp_path / "arena.jsonl")
+        expect(page.locator("#understood")).to_have_text("Found 30 pairs")
+        page.get_by_label("Also ask for a reason").check()
+        page.get_by_role("button", name="Create the project").click()
+        page.get_by_role("button", name="Label some yourself").click(timeout=120_000)
+        shown(page)
+        side = "AB"[GOOD not in page.locator("#stage .side").first.inner_text()]
+        page.get_by_role("button", name=side, exact=True).click()
+        page.keyboard.type("The other knows nothing\n")
+        expect(page.locator("#count")).to_have_text("1 vote")
+        assert len(clicks) == 6
+
+        page.get_by_role("link", name="Overview").click()
+        go(page, "Machines")
+        answer_dialogs(page, True, True)
+        page.locator("#llm-name").fill("judge")
+        page.locator("#llm-model").fill("tiny")
+        page.get_by_role("button", name="Try it on 20 items").click()
+        expect(page.locator(".trial .reason")).to_have_count(20)
+        page.get_by_label("Ask about").fill("30")
+        page.get_by_role("button", name="Set the limit").click()
+        eventually(lambda: len(endpoint.requests) == 60)
+        expect(page.locator(".machine").last).not_to_contain_text("At work")
+        go(page, "Written answers")
+        expect(page.locator("main")).to_contain_text("The other knows nothing")
+        expect(page.locator("#group-1")).to_contain_text("The other has no idea.")
+
+        go(page, "Download")
+        with page.expect_download(timeout=240_000) as started:
+            page.get_by_role("link", name="TRL").click()
+        records = pd.read_json(started.value.path(), lines=True)
+        assert [own[-1]["content"].startswith(GOOD) for own in records["chosen"]] == [True] * 30
+        assert download(page, "Written answers as CSV")["source"].value_counts().to_dict() == {
+            "machine": 30,
+            "crowd": 1,
+        }
 
 
 def test_an_upload_goes_on_after_a_reload_and_keeps_what_was_typed(visit, tmp_path):

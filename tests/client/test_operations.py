@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from support.chat_server import failure
 from support.data import CLASSES, blobs, true_class
 from support.servers import serving_on_demand
 
@@ -157,6 +158,11 @@ def texts(run):
     run.ok("AddMachine", name="m", zero_shot=True, descriptions={"cat": "a pet"})
     run.ok("RunMachine", name="m"), run.refused("RunMachine", name="n"), run.ok("ReadTrial", name="m")
     run.ok("RemoveMachine", name="m"), run.refused("RemoveMachine", name="m")
+    run.ok("AddMachine", name="judge", llm="tiny", endpoint="mock", limit=0), run.project.decide({NAMES[0]: "cat"})
+    run.ok("ReadFailures", name="judge"), run.ok("CompareInstructions", name="judge")
+    run.ok("TryInstructions", name="judge", instructions="Look."), run.ok("DropInstructions", name="judge")
+    run.refused("AdoptInstructions", name="judge"), run.ok("TryInstructions", name="judge", instructions="Look.")
+    run.ok("AdoptInstructions", name="judge")
     run.ok("ChangeEncoder", name=run.project.encoder().name), run.ok("CompareEncoders", names=["multilingual"])
 
 
@@ -196,7 +202,8 @@ def recorded(script, folder, way, token):
 
 
 @pytest.mark.parametrize("script", SCRIPTS)
-def test_both_transports_give_the_same_replies_and_errors(tmp_path, script):
+def test_both_transports_give_the_same_replies_and_errors(tmp_path, script, endpoint):
+    endpoint.answer = lambda _: failure(402)  # so that no reply depends on how far a server has come
     token = template(script, tmp_path)
     here, there = (recorded(script, tmp_path, way, token) for way in ("here", "there"))
     for own, other in zip(here.steps, there.steps, strict=True):

@@ -63,8 +63,9 @@ def test_a_language_model_is_asked_about_it_or_refused(kind, project, endpoint):
     endpoint.answer = lambda _: completion('{"answer_1": "b"}')
     if kind.suits_language_models:
         project.add_machine("gpt", llm="tiny", endpoint="mock")
-        assert project.labels(machines=True)["machine_gpt"].tolist() == ["b"] * 3
-        assert len({json.dumps(request["messages"]) for request in endpoint.requests}) == 3
+        said = project.labels(machines=True)["machine_gpt"].dropna().tolist()
+        assert said == ([] if kind.has_sides else ["b"] * 3)  # always the second of a pair is no preference
+        assert len({json.dumps(request["messages"]) for request in endpoint.requests}) == (6 if kind.has_sides else 3)
     else:
         with pytest.raises(InputError, match=f"cannot be asked about .*{kind.name}s"):
             project.add_machine("gpt", llm="tiny", endpoint="mock")
