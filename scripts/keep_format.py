@@ -152,6 +152,19 @@ def keep_models(project: ProjectStorage, folder: Path) -> dict[str, object]:
     return said
 
 
+def keep_model_of_pairs(folder: Path, scratch: Path) -> dict[str, object]:
+    """What it says of pairs of the project's photos, which pairs.csv names."""
+    photos = sorted(path.relative_to(folder) for path in (folder / "project/uploads").rglob("*.jpg"))
+    table = pd.DataFrame({"item": range(9), "a": photos[:9], "b": photos[9:][::-1]})
+    table.to_csv(folder / "pairs.csv", index=False)
+    with Project.create(scratch / "pairs", folder / "pairs.csv", encoder="hog-lcc:8") as project:
+        project.import_votes(table[["item"]].assign(labeler="simulated-0", label=["a", "tie", "b"] * 3))
+        project.model().save(folder / "pairs.npz")
+        return {
+            "pairs.npz": project.predict(folder / "pairs.csv", probabilities=True).filter(like="p_").to_dict("list")
+        }
+
+
 def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         make_project(folder / "project", Path(scratch))
@@ -161,7 +174,8 @@ def main(folder: Path) -> None:
             act_as_owner(project)
             start_the_queue(folder / "project")
             back_up(project, folder / "backup.zip")
-            expected = {"tokens": tokens, "contents": contents(project), "models": keep_models(project, folder)}
+            expected = {"tokens": tokens, "contents": contents(project)}
+            expected["models"] = keep_models(project, folder) | keep_model_of_pairs(folder, Path(scratch))
             with project.database.autocommit() as tx:
                 tx.exec_driver_sql("VACUUM")  # or the photos' first paths would linger in free pages
     for lock in folder.rglob("*.lock"):

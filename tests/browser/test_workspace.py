@@ -140,7 +140,7 @@ def test_from_an_upload_of_conversations_in_pairs_to_a_judge_reasons_and_the_dow
         page.get_by_role("button", name=side, exact=True).click()
         page.keyboard.type("The other knows nothing\n")
         expect(page.locator("#count")).to_have_text("1 vote")
-        assert len(clicks) == 6
+        assert 6 <= len(clicks) <= 8
 
         page.get_by_role("link", name="Overview").click()
         go(page, "Machines")

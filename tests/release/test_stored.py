@@ -71,7 +71,8 @@ def test_the_models_say_what_they_said(kept):
     for name, columns in expected.items():
         model = load_model(kept / name)
         if model.encoder:
-            found = predict([model], kept / "project/uploads", probabilities=True)[0].filter(like="p_")
+            items = kept / ("pairs.csv" if name == "pairs.npz" else "project/uploads")
+            found = predict([model], items, probabilities=True)[0].filter(like="p_")
         else:
             found = model.predict_proba(np.load(kept / "features.npy"))
         np.testing.assert_allclose(np.transpose(found), [columns[f"p_{each}"] for each in model.classes], atol=1e-3)

@@ -7,6 +7,7 @@ import numpy as np
 
 from crewlabel.project.exchange.import_log import read_imports
 from crewlabel.project.labelers.pausing import read_report
+from crewlabel.project.machines.drafts import read_versions
 from crewlabel.project.review import auditing, decisions
 from crewlabel.project.snapshots.forecast import read_learning_curve
 from crewlabel.project.status import read_status
@@ -20,7 +21,7 @@ def contents(project):
     with project.database.reading() as tx:  # first, since a refit issues it again if an unfrozen label changes
         certificate = finishing.last_certificate(tx)
     labels = labels_of(project)
-    tables = {what: table_of(project, what).whole() for what in ("votes", "pay")}
+    tables = {what: table_of(project, what).whole() for what in ("votes", "written", "pay")}
     tables |= {f"audit {each.number}": table_of(project, "labels", audit=each.number).whole() for each in status.audits}
     tables |= {"items": labels[["item", "key", "question", "votes"]], "owner's": _decided(project, labels)}
     tables["machines' answers"] = table_of(project, "labels", machines=True).whole().filter(like="machine_")
@@ -36,6 +37,7 @@ def contents(project):
         "changes": {person.labeler: read_report(project, person.labeler).changes for person in status.labelers},
         "audits": [_without_changes(audit) for audit in status.audits],
         "machines": {each.machine: [each.kind, each.usage] for each in status.machines},
+        "drafts": {each.machine: read_versions(project, each.machine).draft for each in status.machines if each.usage},
         "certificate": certificate,
         "proof": [record.rounds, [batch.items.tolist() for batch in record.batches], unclear],
         "imports": read_imports(project),
