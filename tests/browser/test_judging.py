@@ -48,6 +48,7 @@ def test_an_arrow_picks_the_side_that_is_seen_there_and_nobody_sees_who_wrote_it
     page.on("response", lambda reply: loaded.append(reply))
     page.goto(link(project.storage, "ann"))
     shown(page)
+    expect(page.get_by_text("Which is better?")).to_be_visible()
     left, right = (side.bounding_box() for side in page.locator("#stage .side").all())
     assert (left["y"] == right["y"], left["x"] + left["width"] <= right["x"]) == (True, True)
     for _ in range(20):
@@ -107,7 +108,7 @@ def test_a_required_reason_is_asked_after_its_answer_and_survives_a_lost_network
     page.context.new_page().goto(address)
     expected = [[names_by_key(project.storage)[bad], "ann", "1 is 2 short"]]
     eventually(lambda: project.written_answers()[["item", "labeler", "text"]].to_numpy().tolist() == expected)
-    assert sorted(project.votes()["label"]) == ["bad", "good"]
+    eventually(lambda: sorted(project.votes()["label"]) == ["bad", "good"])
 
 
 def test_undo_withdraws_a_reason_with_its_vote(visit, serve):
@@ -172,6 +173,7 @@ def test_hostile_markdown_in_every_field_stays_text(visit, serve, device):
 
     page.goto(link(project.storage, "ann"))
     expect(page.locator("#guide strong")).to_have_text("bold")
+    expect(page.get_by_text("Which is better?")).to_have_count(0)  # the instructions say what to choose
     assert_harmless()
     page.keyboard.press("Escape")
     expect(page.locator("#stage table").first).to_be_attached()

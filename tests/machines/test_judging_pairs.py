@@ -147,3 +147,15 @@ def test_one_order_alone_is_no_answer(create, endpoint, lost):
     endpoint.answer = lambda request: DROP if len(endpoint.requests) == lost else by_quality(request)
     assert (judge(project, limit=1).unanswered, len(endpoint.requests)) == (1, lost)
     assert project.machine_trial("judge")["label"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("classes", "instructions", "is_told"),
+    [(None, None, True), (None, "Choose the ruder one.", False), (["A is ruder", "B is ruder"], None, False)],
+)
+def test_a_judge_is_asked_for_the_better_side_unless_the_owner_asks_for_another(
+    create, endpoint, classes, instructions, is_told
+):
+    endpoint.answer = by_quality
+    create(classes, instructions=instructions).add_machine("judge", llm="tiny", endpoint="mock", limit=1)
+    assert ("Choose the better side" in endpoint.requests[0]["messages"][0]["content"]) == is_told

@@ -70,6 +70,11 @@ class Question:
     only_if: Condition | None = None
     compares: bool = False  # whether it is about pairs, and some of its classes name their sides
 
+    @property
+    def is_plain_choice_of_side(self) -> bool:
+        """Whether it is the usual question about pairs, whose names do not say what a side is chosen for."""
+        return self.compares and self.name == "label" and {"a", "b"} <= {name.lower() for name in self.classes}
+
     @cached_property
     def mirror(self) -> Ints:
         """The number of the class that each becomes when a pair's sides are swapped."""
