@@ -16,6 +16,7 @@ from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM, LlamaForS
 from trl.scripts.utils import DatasetConfig
 
 TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+TOOL = {"type": "function", "function": {"name": "add", "parameters": {"type": "object"}}}
 LABELS = ["a", "b", "tie", "b"]
 
 
@@ -78,9 +79,9 @@ def main(command: str) -> None:
             for kind in ("DPO", "Reward"):
                 train(kind, data, folder)
             print(f"TRL {trl.__version__} trains on pairs of {name}.")
-        rows, labels = [{"messages": with_tool(number)} for number in range(4)], ["good", "bad"] * 2
+        rows, labels = [{"messages": with_tool(n), "tools": [TOOL]} for n in range(4)], ["good", "bad"] * 2
         data = exported(command, folder := Path(scratch, "alone"), rows, labels, "--classes", "good,bad")
-        assert list(data["label"]) == labels
+        assert (list(data["label"]), json.loads(data[0]["tools"])) == (labels, [TOOL])
         train("SFT", data, folder)
         print(f"TRL {trl.__version__} trains on conversations with their labels.")
 

@@ -139,8 +139,8 @@ REMEDIES = {
         "Add the items again, with their features.",
     ),
     "moved_files": Remedy(
-        "If their folder has moved, run `crewlabel add` on its new place.",
-        "If their folder has moved, call `Project.add` on its new place.",
+        "If their folder has moved, run `crewlabel add` on its new place, or on their table there.",
+        "If their folder has moved, call `Project.add` on its new place, or on their table there.",
         "If their folder has moved, whoever runs the server can add its new place.",
     ),
     "stale_results": Remedy(

@@ -49,6 +49,7 @@ def test_an_arrow_picks_the_side_that_is_seen_there_and_nobody_sees_who_wrote_it
     page.goto(link(project.storage, "ann"))
     shown(page)
     expect(page.get_by_text("Which is better?")).to_be_visible()
+    expect(page.get_by_role("button", name="Grid")).to_be_hidden()  # its tiles are too small for two sides
     left, right = (side.bounding_box() for side in page.locator("#stage .side").all())
     assert (left["y"] == right["y"], left["x"] + left["width"] <= right["x"]) == (True, True)
     for _ in range(20):

@@ -168,6 +168,20 @@ def test_from_an_upload_of_conversations_in_pairs_to_a_judge_reasons_and_the_dow
         }
 
 
+def test_pairs_of_photos_are_uploaded_with_their_table(visit, tmp_path):
+    names = sorted(path.name for path in write_photos(tmp_path / "pets", 4).iterdir())
+    pd.DataFrame({"prompt": "A pet", "a": names[:2], "b": names[2:]}).to_csv(tmp_path / "pets/pairs.csv", index=False)
+    with Office(tmp_path / "workspace") as office:
+        page = visit(office.first_link)
+        make_account(page, "lead")
+        page.get_by_role("link", name="New project").click()
+        page.locator("#pick-folder").set_input_files(tmp_path / "pets")
+        expect(page.locator("#mock .side img")).to_have_count(2)
+        page.get_by_role("button", name="Create the project").click()
+        page.get_by_role("button", name="Label some yourself").click(timeout=120_000)
+        expect(page.locator("#stage .side img")).to_have_count(2)
+
+
 def test_an_upload_goes_on_after_a_reload_and_keeps_what_was_typed(visit, tmp_path):
     photos, sent = write_photos(tmp_path / "pets", 20), []
     with Office(tmp_path / "workspace") as office:

@@ -5,6 +5,7 @@ import json
 
 import pandas as pd
 import pytest
+from support.data import write_photos
 from support.judging import chat
 
 from crewlabel import InputError, Project
@@ -88,10 +89,19 @@ def test_lists_of_messages_need_no_column(tmp_path):
     assert [json.loads(item.content) for item in read(tmp_path, PLAIN).items] == [PLAIN]
 
 
-def test_a_table_that_went_through_parquet_and_then_csv_is_read(tmp_path):
-    pd.DataFrame([{"messages": PLAIN}]).to_parquet(tmp_path / "chats.parquet")
+@pytest.mark.parametrize("messages", [PLAIN, WITH_TOOLS["OpenAI"]], ids=["plain", "tools"])
+def test_a_table_that_went_through_parquet_and_then_csv_is_read(tmp_path, messages):
+    pd.DataFrame([{"messages": messages}]).to_parquet(tmp_path / "chats.parquet")
     pd.read_parquet(tmp_path / "chats.parquet").to_csv(tmp_path / "chats.csv", index=False)
-    assert json.loads(read_source(tmp_path / "chats.csv", None, silent).items[0].content) == PLAIN
+    (item,), (expected,) = read_source(tmp_path / "chats.csv", None, silent).items, read(tmp_path, messages).items
+    assert item.content == expected.content
+
+
+@pytest.mark.parametrize("more", [{"prompt": "What?", "response": "A cat"}, {"messages": PLAIN}, {"a": "x", "b": "y"}])
+def test_a_table_that_names_photos_gives_photos(tmp_path, more):
+    write_photos(tmp_path / "photos", 1)
+    source = read(tmp_path, {"image": "photos/i000.jpg", **more})
+    assert (source.items[0].kind, source.other_columns) == ("photo", list(more))
 
 
 @pytest.mark.parametrize("layout", WITH_TOOLS)

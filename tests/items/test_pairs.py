@@ -55,6 +55,50 @@ def test_what_both_sides_share_is_shown_once_turn_by_turn(tmp_path):
     assert source.items[0].fields == {"a_from": "n", "b_from": "s"}
 
 
+ONE_TURN = [("User", "Hi"), ("A: Assistant", "One"), ("B: Assistant", "Two")]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"messages": chat("Hi"), "response_a": "One", "response_b": "Two"},
+        {"prompt": "Hi", "chosen": chat("Hi", "One"), "rejected": chat("Hi", "Two"), "messages": chat("Hi", "One")},
+        {"chosen": chat("Hi", "One"), "rejected": chat("Hi", "Two"), "messages": chat("Hi", "One")},
+        {"prompt": '["Hi"]', "response_a": '["One"]', "response_b": '["Two"]'},
+        {"question": "Hi", "a": {"role": "assistant", "content": "One", "model": "north"}, "b": "Two"},
+        {"prompt": "Hi", "a": [{"from": "north", "value": "One"}], "b": [{"from": "gpt", "value": "Two"}]},
+    ],
+)
+def test_the_usual_layouts_show_the_prompt_and_not_who_replied(tmp_path, record):
+    assert titles(read(tmp_path, record).items[0]) == ONE_TURN
+
+
+def test_a_reply_in_json_stays_whole_and_messages_that_are_cut_off_are_refused(tmp_path):
+    staff = '[{"name": "Ann", "role": "Manager", "text": "Leads", "age": 40}]'
+    assert titles(read(tmp_path, {"prompt": "List them", "a": staff, "b": "No"}).items[0])[1] == ("A: Reply", staff)
+    with pytest.raises(InputError, match=r"line 1 has no conversation in 'a': .* cut off"):
+        read(tmp_path, {"a": '[{"role": "assistant", "name": "north", "content": "On', "b": "Two"})
+
+
+def test_a_gap_among_numbers_is_no_pair_and_a_prompt_under_another_name_is_pointed_out(tmp_path):
+    with pytest.raises(InputError, match="no finite number"):
+        read(tmp_path, *({"item": n, "a": a, "b": 2} for n, a in enumerate([1, "?", 3])))
+    assert "'task text'" in read(tmp_path, {"task text": "Say hello", "a": "Hi there", "b": "Good day"}).warnings[0]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])
+@pytest.mark.parametrize("kind", ["texts", "chats", "conversations", "photos"])
+def test_the_exported_labels_give_the_same_items_again(create, tmp_path, kind, suffix):
+    photos = sorted(map(str, write_photos(tmp_path / "photos", 3).iterdir()))
+    table = pairs(3, as_chats=kind in ("chats", "conversations"))
+    table = table.assign(a=photos, b=photos[::-1]) if kind == "photos" else table
+    table = table[["item", "a"]].rename(columns={"a": "messages"}) if kind == "conversations" else table
+    project = create(table, ["a", "b"], encoder="none")
+    project.export(path := tmp_path / f"labels.{suffix}")
+    added = project.add(path)
+    assert (added.new, added.known, added.left_out) == (0, 3, {})
+
+
 @pytest.mark.parametrize(
     ("record", "kind"),
     [
@@ -63,6 +107,7 @@ def test_what_both_sides_share_is_shown_once_turn_by_turn(tmp_path):
         ({"text": "A note", "a": "yes", "b": "no"}, "text"),
         ({"prompt": "As JSON", "a": '[{"x": 1}]', "b": ""}, "pair"),
         ({"a": chat("Hi", "Same"), "b": chat("Hi", "Same")}, "pair"),
+        ({"item": "x", "question": "The capital?", "a": "Paris", "b": "Rome", "c": "Oslo"}, "id"),
     ],
 )
 def test_columns_a_and_b_are_sides_unless_they_are_something_else(tmp_path, record, kind):
@@ -174,6 +219,10 @@ def test_the_weakest_acceptable_labeler_rarely_fails_even_if_all_their_slips_go_
         (["A is a lie", "B is a lie"], [1, 0]),
         (["Left", "Right"], [1, 0]),
         (["Response 1", "Response 2"], [1, 0]),
+        (["A=B", "A>>B", "A>B", "B>A", "B>>A"], [0, 4, 3, 2, 1]),
+        (["A > B", "A < B"], [1, 0]),
+        (["A更好", "平局", "B更好"], [2, 1, 0]),
+        (["1st", "2nd"], [1, 0]),
         (["right", "wrong"], [0, 1]),
         (["1", "2", "3"], [0, 1, 2]),
     ],
@@ -184,7 +233,9 @@ def test_classes_that_name_sides_are_mirrored(classes, mirror):
 
 def test_names_that_speak_of_one_side_are_told_from_others():
     assert all(map(names_a_side, ["quality of a", "b_safe", "Is A true?", "Does B follow?", "reply 2 is rude"]))
-    assert not any(map(names_a_side, ["Is it a joke?", "A tie", "both bad", "Which is better, A or B?", "label"]))
+    assert not any(
+        map(names_a_side, ["Is it a joke?", "A tie", "both bad", "A=B", "Which is better, A or B?", "label"])
+    )
 
 
 def test_every_question_is_mirrored_with_the_sides(create):
@@ -228,6 +279,17 @@ def test_a_change_that_would_tie_an_answer_to_one_position_is_refused(create, ch
     assert project.classes()["name"].tolist() == ["a", "tie", "b"]
 
 
+def test_classes_that_name_no_side_get_a_warning(tmp_path):
+    Project.create(tmp_path / "job", pairs(3), ["1", "2", "tie"], on_warning=(warnings := []).append).close()
+    assert "everybody sees side a first" in warnings[0]
+
+
+def test_encoders_are_compared_on_pairs_that_have_no_vectors(create):
+    project = create(table := pairs(40), encoder="none")
+    project.import_votes(table[["item"]].assign(labeler="ann", label=table["item"].map(better_side)))
+    assert project.compare_encoders("minilm")["agreement"].tolist() == [1]
+
+
 def test_the_tie_can_be_split_and_the_sides_described(create):
     project = create(pairs(12))
     project.import_votes(
@@ -245,6 +307,8 @@ def test_who_wrote_a_side_cannot_be_shown_and_other_kinds_cannot_join(create):
     project = create(pairs(3), encoder="none")
     with pytest.raises(InputError, match="would sway labelers"):
         project.show_columns(["b_from"])
+    with pytest.raises(InputError, match="'context_a' cannot be shown"):
+        create(pairs(3).assign(context_a="North"), show_columns=["context_a"])
     with pytest.raises(InputError, match="These items are texts, but those so far are pairs"):
         project.add(pd.DataFrame({"text": ["A note"]}))
 

@@ -156,6 +156,14 @@ def test_texts_come_in_rows_beside_votes_and_with_the_owners_labels(create):
         project.import_votes(pd.DataFrame({"item": ["nowhere"], "labeler": "bob", "why": "Lost"}))
 
 
+def test_a_machines_reasons_in_an_export_are_passed_over(create):
+    rows = [("i000", "ann", "why", "Rude", "crowd"), ("i000", "judge", "reason", "Curt", "machine")]
+    (project := create(**WHY)).import_votes(
+        pd.DataFrame(rows, columns=["item", "labeler", "question", "text", "source"])
+    )
+    assert said(project) == [["ann", "Rude"]]
+
+
 def test_an_import_leaves_a_text_that_was_written_here(create):
     send = one_lease(project := create(written=["why"]))
     send({"label": "bad", "why": "Mine"})

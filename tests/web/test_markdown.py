@@ -45,6 +45,8 @@ class Page(HTMLParser):
         "<b>bold</b> &amp; C:\\Users\\_me",
         "> quoted mail\n> more",
         "[1]: a footnote",
+        "x = (a)**2 + (b)**(3)",
+        "--- a/x\n+++ b/x\n- old\n- older\n+ new",
     ],
 )
 def test_a_plain_text_is_not_rendered(text):
@@ -56,6 +58,8 @@ def test_a_plain_text_is_not_rendered(text):
     [
         ("That is **so**.", {"strong"}),
         ("这是**重点**内容", {"strong"}),
+        ("**Step 1:** _mix_ (*gently*), ***then*** bake", {"strong", "em"}),
+        ("# Title\n\n> **$5**, he said", {"blockquote", "strong"}),
         ("Call `f(x)`", {"code"}),
         ("```python\nimport os\n```", {"pre", "span"}),
         ("| a | b |\n|---|--:|\n| 1 | 2 |", {"table", "th", "td"}),
@@ -69,17 +73,33 @@ def test_markdown_is_rendered(text, tags):
 
 @pytest.mark.parametrize(
     "plain",
-    ["2*3*4", "__init__", "\\(x_1 \\cdot y_2\\)", "&lt; &copy;", "<div>", "def f():\n  return 1", "[1]: http://a.test"],
+    [
+        *("2*3*4", "(2+3)*(4+5)*(6+7)", "$x^*$ and $y^*$", "\\hat{x}_i + \\hat{y}_{j}", "\\(x_1 \\cdot y_2\\)", ">= 3"),
+        *("__init__", "return (*a)*(*b);", "rows[i](x)", "def f():\n  return 1", "x = 1\n# comment"),
+        *("&lt; &copy;", "<div>", "[1]: http://a.test"),
+    ],
 )
 def test_what_only_looks_like_markdown_survives_within_markdown(plain):
     assert plain in Page(as_html(f"**Note**\n\n{plain}")).text
+
+
+def test_a_line_after_a_list_is_no_part_of_it():
+    assert as_html("- one\n- two\n  and more\nWhich?").endswith('and more</p></li>\n</ul>\n<p dir="auto">Which?</p>')
 
 
 def test_a_list_keeps_its_numbers():
     assert re.findall(r'value="(\d+)"', as_html("1. one\n2. two\n2. two again\n7. seven")) == ["1", "2", "2", "7"]
 
 
-@pytest.mark.parametrize("text", ["| a |\n|---|\n| 1 | surplus |", "**a**\n" + "> " * 40 + "deep", "**a** " * LONGEST])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "|a|b|\n|---|---|\n|1|2|surplus|",
+        "|a|b|\n|---|---|\n|1|2|300|",
+        "**a**\n" + "> " * 40 + "deep",
+        "**a** " * LONGEST,
+    ],
+)
 def test_a_text_that_would_lose_words_or_take_long_is_shown_as_it_is(text):
     assert as_html(text) is None
 

@@ -13,7 +13,7 @@ from crewlabel.engine.pairs import read_orientation, turned_decisions, turned_vo
 from crewlabel.engine.question import Decisions, Question
 from crewlabel.engine.subproblems import Features, subproblems_of
 from crewlabel.models.arrays import Floats, Ints, Mask
-from crewlabel.models.orientation import turned
+from crewlabel.models.orientation import AS_GIVEN, turned
 from crewlabel.questions.base import Answers, Subproblem
 from crewlabel.strategies.careless.policy import Policy
 
@@ -110,6 +110,15 @@ class Job:
         other.pool = Pool(self.pool.features, self.pool.kept, ready, self.pool.original)
         if any(question.compares for question in self.questions):  # the votes are turned by this already
             other.pool.orientation = self.pool.orientation
+        return other
+
+    def with_orientation(self, items: Ints, orientation: Ints) -> Self:
+        """Return the job with these pairs in this order for fitting, and all others as they are given."""
+        other = copy(self)
+        other.pool = copy(self.pool)
+        other.pool.orientation = every = np.full(len(self.pool), AS_GIVEN, np.int8)
+        every[items] = orientation
+        other._take(self.votes, self.standings, self.present)
         return other
 
     def ruled_out(self, number: int) -> Mask:

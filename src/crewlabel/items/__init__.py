@@ -4,6 +4,7 @@ A new kind needs its module, a line in `ITEM_KINDS`, and a widget of the same na
 """
 
 from collections.abc import Iterable
+from pathlib import PurePath
 
 from crewlabel.items.bare_id import BareId
 from crewlabel.items.base import ItemKind, Part, Rendered
@@ -16,7 +17,7 @@ from crewlabel.items.sound import Sound
 from crewlabel.items.text import Text
 from crewlabel.items.video import Video
 
-__all__ = ["ITEM_KINDS", "ItemKind", "Part", "Rendered", "file_kinds", "plural_names"]
+__all__ = ["ITEM_KINDS", "ItemKind", "Part", "Rendered", "file_kinds", "kind_of_file", "plural_names"]
 
 # Items get the first kind that fits them, so the more particular kinds come first.
 _IN_ORDER = (Photo(), Sound(), Video(), Text(), PhotoPair(), Pair(), Conversation(), Row(), BareId())
@@ -26,6 +27,12 @@ ITEM_KINDS: dict[str, ItemKind] = {kind.name: kind for kind in _IN_ORDER}
 def file_kinds() -> list[ItemKind]:
     """Return the kinds whose items are files."""
     return [kind for kind in ITEM_KINDS.values() if kind.file_type]
+
+
+def kind_of_file(path: PurePath) -> ItemKind | None:
+    """Return the kind of item that a file is by its suffix, or None if it is no item."""
+    suffix = path.suffix.lower()
+    return next((kind for kind in file_kinds() if kind.file_type and suffix in kind.file_type.suffixes), None)
 
 
 def plural_names(kinds: Iterable[ItemKind]) -> str:

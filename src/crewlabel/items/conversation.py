@@ -1,8 +1,8 @@
 """Items that are conversations: messages, each with a role."""
 
 import json
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from crewlabel.errors import InputError
 from crewlabel.formats.items.conversations import (
@@ -22,6 +22,7 @@ PROMPTS = ("prompt", "instruction")
 RESPONSES = ("response", "completion", "output", "reply")
 SYSTEM = ("system", "system_prompt")
 
+_Read = TypeVar("_Read")
 _WORDS_OF_A_NAME = 1  # a column `system` that has no more in any cell says which model wrote the reply
 _HEADINGS = {"system": "System prompt", "developer": "Developer's prompt", "tool": "Tool result"}
 
@@ -47,9 +48,7 @@ class Conversation(Text):
         else:
             return None
         if response is not None:  # an empty reply is worth judging too
-            replies = (
-                text_or_messages(cell) or [{"role": "assistant", "content": ""}] for cell in table.cells(response)
-            )
+            replies = (own or [{"role": "assistant", "content": ""}] for own in read_cells(table, response))
             rows = [own + as_messages(reply, "assistant") for own, reply in zip(rows, replies, strict=True)]
             rows, used = [own if own[1:] or own[0]["content"] else [] for own in rows], {response, *used}
         return Recognised([as_content(own) if own else "" for own in rows], used)
@@ -76,16 +75,15 @@ def as_content(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def prompts_in(table: Table) -> tuple[list[str | list[Message]], set[int]]:
+def prompts_in(table: Table, names: Sequence[str] = PROMPTS) -> tuple[list[str | list[Message]], set[int]]:
     """Return each row's prompt with its system prompt, which may be empty, and the columns that those are from."""
     system, used = _system_prompts(table)
-    prompts = [""] * len(table.rows)
-    if (at := table.position(PROMPTS)) is not None:
-        prompts, used = table.cells(at), {at, *used}
+    prompts: Sequence[str | list[Message]] = [""] * len(table.rows)
+    if (at := table.position(names)) is not None:
+        prompts, used = read_cells(table, at), {at, *used}
         if at == table.position(["instruction"]) and (given := table.position(["input"])) is not None:  # Alpaca's
-            prompts = ["\n\n".join(filter(None, both)) for both in zip(prompts, table.cells(given), strict=True)]
-            used.add(given)
-    both = zip(system, map(text_or_messages, prompts), strict=True)
+            prompts, used = ["\n\n".join(filter(None, [row[at], row[given]])) for row in table.rows], {given, *used}
+    both = zip(system, prompts, strict=True)
     return [[*first, *as_messages(prompt, "user")] if first else prompt for first, prompt in both], used
 
 
@@ -101,10 +99,19 @@ def _column_of_messages(table: Table, position: int) -> list[list[Message]]:
     cells = [cell.strip() for cell in table.cells(position)]
     if not any(cell[:1] in "[{" and cell[1:].lstrip()[:1] in ("{", '"', "'") for cell in cells if cell):
         return []
+    return _each_cell(table, position, lambda cell: [] if cell.strip() in ("", "[]") else messages_in(cell))
+
+
+def read_cells(table: Table, position: int) -> list[str | list[Message]]:
+    """Return each cell of a column as its messages, or else as it is. Refuse one with faulty messages."""
+    return _each_cell(table, position, text_or_messages)
+
+
+def _each_cell(table: Table, position: int, read: Callable[[str], _Read]) -> list[_Read]:
     rows = []
-    for line, cell in zip(table.lines, cells, strict=True):
+    for line, cell in zip(table.lines, table.cells(position), strict=True):
         try:
-            rows.append([] if cell in ("", "[]") else messages_in(cell))
+            rows.append(read(cell))
         except NotMessages as cause:
             raise InputError(
                 f"In {table.path}, line {line} has no conversation in {table.name_at(position)!r}: {cause}. "

@@ -1,22 +1,30 @@
 """Items that are pairs of texts or conversations, to be compared under a shared prompt."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 from typing import Any
 
 from crewlabel.encoders import Encoder
 from crewlabel.encoders.pairs import Sides
-from crewlabel.formats.items.conversations import Message, as_messages, text_or_messages
-from crewlabel.formats.items.feature_tables import is_number
+from crewlabel.errors import listing
+from crewlabel.formats.items.conversations import USUAL_ROLES, Message, as_messages, turns_in
+from crewlabel.formats.items.feature_tables import are_mostly_numbers, prose_columns
 from crewlabel.formats.tables.table import Table
 from crewlabel.items.base import Features, Part, Recognised, Rendered, joined
-from crewlabel.items.conversation import PROMPTS, as_content, parts_of, prompts_in
+from crewlabel.items.conversation import MESSAGES, PROMPTS, as_content, parts_of, prompts_in, read_cells
 from crewlabel.items.text import Text
 
 _STEMS = ("", "response_", "conversation_", "messages_", "answer_", "reply_", "output_", "completion_")
-SIDE_COLUMNS = [(f"{stem}a", f"{stem}b") for stem in (*_STEMS, "image_", "photo_")]
-_AUTHORS = {"a_from": ("a_from", "model_a"), "b_from": ("b_from", "model_b")}
+SIDE_COLUMNS = [*((f"{stem}a", f"{stem}b") for stem in (*_STEMS, "image_", "photo_")), ("chosen", "rejected")]
+PAIR_PROMPTS = (*PROMPTS, "question", "query", "input", *MESSAGES)
+_SAMPLE = 100  # rows
+_AUTHORS = {
+    "a_from": ("a_from", "model_a", "a_model", "chosen_model"),
+    "b_from": ("b_from", "model_b", "b_model", "rejected_model"),
+}
+
+_Cell = str | list[Message]
 
 
 class Pair(Text):
@@ -32,11 +40,15 @@ class Pair(Text):
     def in_table(self, table: Table, *, has_texts: bool) -> Recognised | None:
         if has_texts or not (places := side_columns(table)):
             return None
-        prompts, used = prompts_in(table)
-        sides = [table.cells(at) for at in places]
-        if not used and all(is_number(cell) for cells in sides for cell in cells if cell):
+        prompts, used = prompts_in(table, PAIR_PROMPTS)
+        if all(are_mostly_numbers(table.cells(at)) for at in (*places, *used)):
             return None  # they are features
-        contents = [_content(*row) if any(row) else "" for row in zip(prompts, *sides, strict=True)]
+        rows = zip(prompts, *(read_cells(table, at) for at in places), strict=True)
+        contents = [_content(*_with_turns(*row)) if any(row) else "" for row in rows]
+        if not any(json.loads(own)["prompt"] for own in contents[:_SAMPLE] if own):
+            taken = {table.header[at] for at in places}
+            if unseen := [name for name in prose_columns(table) if name not in taken]:
+                table.warnings.append(f"The pairs have no prompt. If it is in {listing(unseen)}, name that prompt.")
         return Recognised(contents, {*used, *places}, author_columns(table))
 
     def cells(self, content: str) -> dict[str, str]:
@@ -77,10 +89,10 @@ class Pair(Text):
 
 
 def side_columns(table: Table) -> list[int]:
-    """Return the positions of a table's columns for side a and side b, or nothing if it lacks one."""
+    """Return the positions of a table's columns for side a and side b, or nothing if it lacks one or has a c too."""
     for names in SIDE_COLUMNS:
         if len(places := [at for name in names if (at := table.position([name])) is not None]) == 2:
-            return places
+            return places if table.position([f"{names[0][:-1]}c"]) is None else []
     return []
 
 
@@ -94,16 +106,30 @@ def _read(content: str) -> list[tuple[str, Any]]:
     return [(name, pair[name]) for name in ("prompt", "a", "b")]
 
 
-def _content(prompt: str | list[Message], *cells: str) -> str:
+def _with_turns(*cells: _Cell) -> Sequence[_Cell]:
+    """Return a prompt and two sides as they are, or as conversations if each is a list with a text per turn."""
+    asked, *sides = ((isinstance(cell, str) and turns_in(cell)) or [] for cell in cells)
+    if not asked or any(len(own) != len(asked) for own in sides):
+        return cells
+    turns = (zip(asked, own, strict=True) for own in sides)
+    return "", *(
+        [each for text, reply in own for each in as_messages(text, "user") + _as_reply(reply)] for own in turns
+    )
+
+
+def _content(prompt: _Cell, first: _Cell, second: _Cell) -> str:
     """Return a pair's content. The messages with which both sides begin become part of the prompt."""
-    first, second = map(text_or_messages, cells)
     if all(isinstance(own, str) for own in (prompt, first, second)):
         return as_content({"prompt": prompt, "a": first, "b": second})
     a, b = _as_reply(first), _as_reply(second)
+    # A role that only one side has is its model's name.
+    names = ({each["role"] for each in a} ^ {each["role"] for each in b}) - USUAL_ROLES
+    a, b = ([each | {"role": "assistant"} if each["role"] in names else each for each in own] for own in (a, b))
     shared = next((at for at, both in enumerate(zip(a[:-1], b[:-1], strict=False)) if both[0] != both[1]), None)
     shared = min(len(a), len(b)) - 1 if shared is None else shared
-    # Tables often have the prompt in a column, and again at the start of each side.
-    opening = [message for message in as_messages(prompt, "user") if message not in a[:shared]]
+    # Tables often have the prompt in a column and again at the start of each side, or have one side whole in it.
+    given = [] if prompt in (a, b) else as_messages(prompt, "user")
+    opening = [message for message in given if message not in a[:shared]]
     return as_content({"prompt": [*opening, *a[:shared]], "a": a[shared:], "b": b[shared:]})
 
 

@@ -1,5 +1,6 @@
 """Items that are pairs of photos, to be compared under a shared prompt."""
 
+import hashlib
 import io
 import json
 from collections.abc import Sequence
@@ -11,11 +12,11 @@ from crewlabel.encoders import Encoder
 from crewlabel.encoders.pairs import Sides
 from crewlabel.formats.items.folders import PHOTOS
 from crewlabel.formats.items.photos import as_jpeg, open_photo, render_photo
-from crewlabel.formats.locations import location
+from crewlabel.formats.locations import location, read_file
 from crewlabel.formats.tables.table import Table
 from crewlabel.items.base import Features, ItemKind, Part, Recognised, Rendered
-from crewlabel.items.conversation import PROMPTS, as_content
-from crewlabel.items.pair import Pair, author_columns, side_columns
+from crewlabel.items.conversation import as_content
+from crewlabel.items.pair import PAIR_PROMPTS, Pair, author_columns, side_columns
 
 _GAP = 8  # pixels between the photos, where they are one picture
 
@@ -31,7 +32,7 @@ class PhotoPair(ItemKind):
     chunk_size = 8
 
     def in_table(self, table: Table, *, has_texts: bool) -> Recognised | None:
-        places, prompt = side_columns(table), table.position(PROMPTS)
+        places, prompt = side_columns(table), table.position(PAIR_PROMPTS)
         names = [cell.strip() for at in places for cell in table.cells(at) if cell.strip()]
         if has_texts or not (names and all(PurePath(name).suffix.lower() in PHOTOS.suffixes for name in names)):
             return None
@@ -55,9 +56,11 @@ class PhotoPair(ItemKind):
         return self.cells(content)["prompt"]
 
     def encoder_input(self, content: str | list[bytes], encoder: Encoder) -> Sides:
-        files = map(location, self.files(content)) if isinstance(content, str) else content
+        files = list(map(location, self.files(content))) if isinstance(content, str) else content
         a, b = (open_photo(file, encoder.side) for file in files)
-        return Sides(a, b, (0, a.tobytes()), (0, b.tobytes()))
+        # By the files, since every encoder must put them in the same order.
+        first, second = (file if isinstance(file, bytes) else read_file(file) for file in files)
+        return Sides(a, b, (0, hashlib.sha256(first).digest()), (0, hashlib.sha256(second).digest()))
 
     def swapped(self, content: str) -> str:
         return self.with_files(content, self.files(content)[::-1])

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Sequence
 
-_WORD = re.compile(r"[^\W_]+")
-_FIRST_TO_SECOND = {"a": "b", "left": "right", "first": "second", "#1": "#2"}
+_WORD = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+|[>=≈]+")  # some scripts put no space after a side's letter
+_LESS = re.compile(r"(\w+)\s*(<+)\s*(\w+)")
+_FIRST_TO_SECOND = {"a": "b", "left": "right", "first": "second", "1st": "2nd", "#1": "#2"}
 _OTHER = _FIRST_TO_SECOND | {second: first for first, second in _FIRST_TO_SECOND.items()}
 _NUMBERED = re.compile(r"(reply|response|answer|output|model|assistant|option|side|text|photo|image)[\W_]*([12])\b")
 # Unlike the article, a side's "a" is a capital within a name, or its last word.
 _LONE_SIDE = re.compile(r"(?<![^\W_])(?:[bB]|(?<=.)A|[aA](?=\W*$))(?![^\W_])")
-_BOTH_SIDES = re.compile(r"(?<![^\W_])a[\W_]*(or|and|vs|/)[\W_]*b(?![^\W_])", re.IGNORECASE)
+_BOTH_SIDES = re.compile(r"(?<![^\W_])a[\W_]*(or|and|vs|[/=≈&])[\W_]*b(?![^\W_])", re.IGNORECASE)
 
 
 def _words(name: object) -> tuple[str, ...]:
     marked = _NUMBERED.sub(r"\1 side\2", str(name).casefold())
+    marked = _LESS.sub(lambda found: f"{found[3]} {'>' * len(found[2])} {found[1]}", marked)
     return tuple({"side1": "#1", "side2": "#2"}.get(word, word) for word in _WORD.findall(marked))
 
 
@@ -52,3 +54,8 @@ def sides_of(classes: Sequence[object]) -> list[int]:
 def names_a_side(name: str) -> bool:
     """Return whether a question's or a class's name speaks of side a or b, other than as in "A or B?"."""
     return bool(_LONE_SIDE.search(_BOTH_SIDES.sub("", name)) or _NUMBERED.search(name.casefold()))
+
+
+def column_names_a_side(name: str) -> bool:
+    """Return whether a column's name, such as `context_a` or `chosen_score`, speaks of one side of a pair."""
+    return not {"a", "b", "#1", "#2", "chosen", "rejected"}.isdisjoint(_words(name))

@@ -8,8 +8,10 @@ import numpy as np
 from scipy.stats import binomtest
 
 from crewlabel.encoders import EncoderSpec
+from crewlabel.engine.job import Job
 from crewlabel.errors import CrewlabelError, InputError
 from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.orientation import is_marked, orientation_of
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.changing import encoder_for
 from crewlabel.project.encoding.comparing import FEWEST_ITEMS
@@ -38,10 +40,10 @@ class _Answers:
 def compare_waiting(project: ProjectStorage, progress: Progress = silent, threads: int | None = None) -> None:
     """Score the encoders that wait for it, all on the same answers. The caller holds the encoder's lock."""
     while (comparison := read_comparison(project)).waiting:
-        numbers, answers = _answers(project)
+        job = read_state(project).job
         for name in comparison.waiting:
             try:
-                score = _score(project.pinned(), name, numbers, answers, progress, threads)
+                score = _score(project.pinned(), name, job, progress, threads)
                 done = replace(comparison, scores=sorted([*comparison.scores, score], key=lambda each: -each.agreement))
             except CrewlabelError as error:
                 done = replace(comparison, problems=comparison.problems | {name: str(error)})
@@ -50,15 +52,18 @@ def compare_waiting(project: ProjectStorage, progress: Progress = silent, thread
             write_comparison(project, comparison := replace(done, waiting=done.waiting[1:]))
 
 
-def _answers(project: ProjectStorage) -> tuple[Ints, list[_Answers]]:
-    """Return the numbers of a sample of the answered items, and each question's answers on them."""
-    state = read_state(project)
-    records = [each.record for each in chain(*state.subproblems)]
+def _sample(job: Job) -> Ints:
+    """Return the numbers of a sample of the answered items."""
+    records = [each.record for each in chain(*job.subproblems)]
     answered = np.unique(np.concatenate([own.item for record in records for own in (record.counted, record.gold)]))
-    numbers = np.sort(np.random.default_rng(0).permutation(answered[state.kept[answered]])[:_MOST_ITEMS])
-    return numbers, [
+    return np.sort(np.random.default_rng(0).permutation(answered[job.pool.kept[answered]])[:_MOST_ITEMS])
+
+
+def _answers(job: Job, numbers: Ints) -> list[_Answers]:
+    """Return each question's answers on these items."""
+    return [
         _Answers(question.kind, [_shares(each, numbers) for each in subproblems])
-        for question, subproblems in zip(state.questions, state.subproblems, strict=True)
+        for question, subproblems in zip(job.questions, job.subproblems, strict=True)
     ]
 
 
@@ -75,7 +80,8 @@ def predicts_better(project: ProjectStorage, part: EncoderSpec, progress: Progre
 
     It must lead by more than the standard error of the difference.
     """
-    numbers, answers = _answers(project)
+    job = read_state(project).job
+    answers = _answers(job, numbers := _sample(job))
     new, is_read = _encoded(project, part, numbers, progress, threads)
     is_ready = _is_ready(project, numbers)
     new, usable = new[is_ready[is_read]], is_read & is_ready
@@ -93,10 +99,11 @@ def _agreement_by_item(vectors: Floats, is_read: Mask, answers: list[_Answers]) 
     return np.asarray(np.ma.stack(by_question).mean(axis=0).compressed())
 
 
-def _score(
-    project: ProjectStorage, name: str, numbers: Ints, answers: list[_Answers], progress: Progress, threads: int | None
-) -> EncoderScore:
-    by_item = _agreement_by_item(*_vectors(project, name, numbers, progress, threads), answers)
+def _score(project: ProjectStorage, name: str, job: Job, progress: Progress, threads: int | None) -> EncoderScore:
+    vectors, is_read = _vectors(project, name, numbers := _sample(job), progress, threads)
+    if is_marked(vectors[:, 0]):  # pairs, of which the project itself may have no vectors
+        job = job.with_orientation(numbers[is_read], orientation_of(vectors[:, 0]))
+    by_item = _agreement_by_item(vectors, is_read, _answers(job, numbers))
     if len(by_item) < FEWEST_ITEMS:
         raise InputError(f"Only {len(by_item)} of the items with votes can be read. Put their files back.")
     # The interval of a share of right items, which is on the safe side where items are partly right.

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,7 +18,11 @@ _ROLES = {
     **dict.fromkeys(("gpt", "chatgpt", "model", "bot", "ai"), "assistant"),
     **dict.fromkeys(("function", "observation", "function_response", "ipython"), "tool"),
 }
+USUAL_ROLES = frozenset({"system", "developer", "user", "assistant", "tool"})
+_BARE_FIELDS = ({"role", "content"}, {"role", "content", "name"}, {"from", "value"})
+_SPEAKER = re.compile(r"""["'](role|from)["']\s*:\s*["'](system|user|assistant|human|gpt)["']""")
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _LONGEST_LITERAL = 1_000_000  # characters; Python's parser needs many times the memory of JSON's
 
 
@@ -25,11 +30,20 @@ class NotMessages(ValueError):
     """A cell holds no conversation. The message says what it lacks."""
 
 
+class _WithoutArrays(ast.NodeTransformer):
+    """Turns NumPy's `array([...], dtype=object)` into the list."""
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        return self.visit(node.args[0]) if getattr(node.func, "id", "") == "array" and node.args else node
+
+
 def messages_in(cell: str) -> list[Message]:
     """Return the messages in a table's cell, which has them as JSON or as pandas writes a list to CSV."""
     value = _value_of(cell.strip())
     system = None
-    if isinstance(value, dict):  # a whole request
+    if isinstance(value, dict) and "role" in value:
+        value = [value]
+    elif isinstance(value, dict):  # a whole request
         system, value = value.get("system"), value.get("messages", value.get("conversations"))
     if not (isinstance(value, list) and value):
         raise NotMessages("it is no list of messages")
@@ -47,11 +61,28 @@ def messages_in(cell: str) -> list[Message]:
 
 
 def text_or_messages(cell: str) -> str | list[Message]:
-    """Return the messages in a cell, or else the cell as it is."""
+    """Return the messages in a cell, or else the cell as it is. Raise NotMessages if it has faulty ones.
+
+    A reply may itself be JSON with roles in it, such as a list of staff. That stays a text.
+    """
     try:
-        return messages_in(cell)
+        messages = messages_in(cell)
     except NotMessages:
+        if cell.lstrip().startswith("[") and _SPEAKER.search(cell):
+            raise
         return cell
+    if any(message["role"] in USUAL_ROLES for message in messages):
+        return messages
+    given = _value_of(cell.strip())
+    return messages if isinstance(given, list) and all(own.keys() in _BARE_FIELDS for own in given) else cell
+
+
+def turns_in(cell: str) -> list[str] | None:
+    """Return the texts in a cell that lists one for each turn, as Chatbot Arena's tables do, or else None."""
+    with suppress(NotMessages):
+        if isinstance(value := _value_of(cell.strip()), list) and all(isinstance(own, str | None) for own in value):
+            return [_UNSTORABLE.sub("\ufffd", own or "") for own in value] or None
+    return None
 
 
 def system_prompt_in(cell: str) -> list[Message]:
@@ -79,7 +110,8 @@ def _value_of(cell: str) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
             # NumPy leaves out the commas between an array's entries.
-            return ast.literal_eval(cell[:_LONGEST_LITERAL].replace("}\n {", "}, {"))
+            tree = ast.parse(cell[:_LONGEST_LITERAL].replace("}\n {", "}, {"), mode="eval")
+            return ast.literal_eval(_WithoutArrays().visit(tree))
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         raise NotMessages("it is not valid JSON, and may have been cut off") from None
 

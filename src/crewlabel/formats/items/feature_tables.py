@@ -52,7 +52,7 @@ def features_of(table: Table, decimal: str | None) -> Features | None:
         if position == ids or not name.strip() or plain_name(name) in (*ITEM_COLUMNS, *TEXT_COLUMNS):
             continue
         parts = _expand_lists(name, [row[position].strip() for row in table.rows])
-        if plain_name(name) in _ANSWERS or not _are_mostly_numbers(list(chain(*parts.values()))):
+        if plain_name(name) in _ANSWERS or not are_mostly_numbers(list(chain(*parts.values()))):
             skipped.append(name)
         elif any(part in numeric for part in parts):
             raise InputError(f"{table.path} has two columns named {name!r}. Remove or rename one.")
@@ -91,7 +91,8 @@ def _are_plain(cells: list[str]) -> bool:
     return not _NOT_PLAIN.search("".join(cells))
 
 
-def _are_mostly_numbers(cells: list[str]) -> bool:
+def are_mostly_numbers(cells: list[str]) -> bool:
+    """Return whether most of the cells that have a value are numbers."""
     present = [cell for cell in cells if cell not in MISSING]
     return 2 * sum(1 for cell in present if _ANY_NUMBER.fullmatch(cell)) > len(present)
 

@@ -146,11 +146,12 @@ def _label_frames(
 ) -> Iterator[pd.DataFrame]:
     with project.database.reading() as tx:
         has_texts = any(item.text for item in items.even_sample(tx, 100))
-        others = stored_setup(tx).other_columns
+        kind, others = items.first_kind(tx), stored_setup(tx).other_columns
     for part in blocks(len(found[0].items), 1, CHUNK_ROWS):
         with project.database.reading() as tx:
             numbers = found[0].items[part].tolist()
             described = list(map(items.described(tx, numbers).__getitem__, numbers))
+            contents = [kind.cells(item.content) for item in items.read(tx, numbers)] if kind.columns else []
         names, keys = [item.name for item in described], [item.key for item in described]
         tables = []
         for number, own in enumerate(found):
@@ -161,6 +162,8 @@ def _label_frames(
             tables.append(with_probabilities(table, own.classes, chances[number][part]) if chances else table)
         table = pd.concat(tables).sort_index(kind="stable")
         cells = {"text": [item.text for item in described]} if has_texts else {}
+        if contents:  # in the columns from which such items are read
+            cells = {name: [own[name] for own in contents] for name in contents[0]}
         for name in others:
             cells[_free_name(name, {*table.columns, *cells})] = [item.fields.get(name, "") for item in described]
         yield table.join(pd.DataFrame(cells, dtype="str")) if cells else table

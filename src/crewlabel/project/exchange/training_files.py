@@ -11,7 +11,18 @@ from crewlabel.items import ITEM_KINDS
 from crewlabel.questions.sides import sides_of
 from crewlabel.store.items import Item
 
-_TRL_COLUMNS = ("item", "messages", "prompt", "chosen", "rejected", "completion", "text", "input_ids", "labels")
+_TRL_COLUMNS = (
+    "item",
+    "messages",
+    "prompt",
+    "chosen",
+    "rejected",
+    "completion",
+    "text",
+    "tools",
+    "input_ids",
+    "labels",
+)
 
 
 def deciding_question(asked: Sequence[Question]) -> Question:
@@ -29,7 +40,7 @@ def deciding_question(asked: Sequence[Question]) -> Question:
 def write_records(
     found: Sequence[Labels], chunks: Iterable[tuple[slice, list[Item]]], file: BinaryIO, *, as_chat: bool
 ) -> tuple[int, list[str]]:
-    """Write JSON Lines, and return how many, with a warning if items were left out. `chunks` has the labels' items.
+    """Write JSON Lines, and return how many, with warnings. `chunks` has the labels' items.
 
     A pair is written only if its label is a side. With `as_chat`, a pair of texts is written as messages too.
     """
@@ -42,6 +53,8 @@ def write_records(
             record = {"item": item.name, **kind.training_record(item.content, preferred or 1, as_chat=as_chat)}
             if (kind.has_sides and not preferred) or all(own[row] is None for own in answers):
                 continue
+            if tools := (item.fields or {}).get("tools"):  # as JSON, which TRL reads too
+                record["tools"] = tools
             for labels, own in zip(found, answers, strict=True):
                 name = f"{labels.question}_label" if labels.question in _TRL_COLUMNS else labels.question
                 sure = None if own[row] is None else float(labels.confidence[part.start + row])
@@ -50,4 +63,7 @@ def write_records(
             file.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
             count += 1
     left_out = len(found[0].items) - count
-    return count, [f"Left out {counted(left_out, 'item')} without a label, or with no side chosen."] if left_out else []
+    warnings = [f"Left out {counted(left_out, 'item')} without a label, or with no side chosen."] if left_out else []
+    if any(sides.values()) and found[0].question != "label":
+        warnings.append(f"The side that answers {found[0].question!r} is `chosen`. If that is the worse, swap the two.")
+    return count, warnings

@@ -184,6 +184,11 @@ def _checked_questions(plan: Plan, kind: ItemKind | None = None) -> tuple[list[Q
         raise InputError("Nothing is asked.", code="no_question")
     if repeated := {name for name in names if names.count(name) > 1}:
         raise InputError(f"The question {listing(repeated)} is given twice. Give each its own name.")
+    if kind and kind.has_sides and not any(has_side_classes(own.classes) for own in asked):
+        warnings.append(
+            "No classes name the sides, so everybody sees side a first, and a language model gets only that order. "
+            "If they are to choose a side, name two classes alike but for a and b, such as 'A wins' and 'B wins'."
+        )
     checked = [checked_question(question) for question in asked]
     return [question for question, _ in checked], warnings + [warning for _, own in checked for warning in own]
 

@@ -11,14 +11,14 @@ from crewlabel.errors import InputError, listing, renamed
 from crewlabel.formats.items.item_tables import items_of, read_item_table
 from crewlabel.formats.tables.reading import TABLE_SUFFIXES
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions
-from crewlabel.items import file_kinds, plural_names
+from crewlabel.items import file_kinds, kind_of_file, plural_names
 from crewlabel.progress import Progress
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import Added, add_source, preview_source
 from crewlabel.project.items.columns import read_columns
 from crewlabel.project.items.file_paths import UPLOADS, as_stored, is_uploaded
 from crewlabel.project.items.recognising import KIND_COLUMNS, recognised
-from crewlabel.project.items.sources import Source, kind_of_file, read_source
+from crewlabel.project.items.sources import Source, read_source
 from crewlabel.project.items.uploads import Upload
 from crewlabel.project.sharing.object_store import ObjectStore
 from crewlabel.store import items

@@ -10,6 +10,7 @@ from crewlabel.items import ITEM_KINDS, ItemKind
 from crewlabel.project.encoding.changing import start_reencoding
 from crewlabel.project.folder.storage import ProjectStorage, Setup, stored_setup
 from crewlabel.project.items.sources import Source
+from crewlabel.questions.sides import column_names_a_side
 from crewlabel.remedies import remedy
 from crewlabel.store import items, project_row
 from crewlabel.store.engine.database import Transaction
@@ -121,6 +122,11 @@ def set_shown(tx: Transaction, names: Sequence[str], kind: ItemKind) -> bool:
     if secret := [name for name in names if name in kind.secret_columns]:
         raise InputError(
             f"Knowing who wrote a side would sway labelers, so {listing(secret)} cannot be shown. Leave it out."
+        )
+    if sided := [name for name in names if kind.has_sides and column_names_a_side(name)]:
+        raise InputError(
+            f"Labelers see the sides of a pair in an order of their own, so {listing(sided)} cannot be shown beside "
+            "them. Put what belongs to a side into its text, or rename the column."
         )
     setup, shown = stored_setup(tx), list(dict.fromkeys(names))
     if shown != setup.shown_columns:

@@ -1,5 +1,6 @@
 """A first look at uploaded files, before anything is added: what was understood, and which columns were taken."""
 
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,14 +12,14 @@ from crewlabel.formats.locations import UnreadableFile
 from crewlabel.formats.tables.columns import COLUMN_NAMES
 from crewlabel.formats.tables.reading import read_table
 from crewlabel.formats.tables.table import ReadOptions, Table
-from crewlabel.items import ITEM_KINDS, Rendered, file_kinds
+from crewlabel.items import ITEM_KINDS, Rendered, file_kinds, kind_of_file
 from crewlabel.progress import Progress
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import Added, preview_source
 from crewlabel.project.items.adding_uploads import guessed_roles
 from crewlabel.project.items.columns import read_columns
 from crewlabel.project.items.recognising import KIND_COLUMNS, recognised
-from crewlabel.project.items.sources import Source, kind_of_file, read_source
+from crewlabel.project.items.sources import Source, read_source
 from crewlabel.project.items.uploads import Upload
 
 _SHOWN = 8  # items or rows
@@ -52,7 +53,7 @@ class Preview:
     other_columns: list[str] = field(default_factory=list)
     understood: str = ""  # how a table was read, in sentences
     classes: list[str] = field(default_factory=list)  # those that such items usually get
-    parts: list[list[str]] = field(default_factory=list)  # the side, heading and text of the first item's, if several
+    parts: list[dict[str, str]] = field(default_factory=list)  # of the first item: a side, a heading, a text or photo
 
 
 def preview_items(
@@ -109,7 +110,12 @@ def _of_rows(source: Source, table: TablePreview) -> Preview:
     kind, count = ITEM_KINDS[source.items[0].kind], len(source.items)
     samples = [(item.text or item.name)[:_LONGEST_CELL] for item in source.items[:_SHOWN]]
     parts = [
-        [part.side, part.heading, part.body[:_LONGEST_CELL] if isinstance(part.body, str) else ""]
+        {"side": part.side, "heading": part.heading}
+        | (
+            {"text": part.body[:_LONGEST_CELL]}
+            if isinstance(part.body, str)
+            else {"photo": b64encode(part.body).decode()}
+        )
         for part in (kind.thumbnail(source.items[0].content, _SAMPLE_SIZE, list).parts[:_SHOWN] if kind.columns else ())
     ]
     summary, classes = counted(count, kind.name) + kind.qualifier, list(kind.usual_classes)

@@ -23,7 +23,7 @@ from crewlabel.formats.row_files import RowFile
 from crewlabel.formats.tables.columns import ITEM_COLUMNS, TEXT_COLUMNS
 from crewlabel.formats.tables.reading import TABLE_SUFFIXES
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions, Table, TableSource, path_of, plain_name
-from crewlabel.items import ITEM_KINDS, ItemKind, file_kinds
+from crewlabel.items import ITEM_KINDS, ItemKind, file_kinds, kind_of_file
 from crewlabel.models.arrays import Floats
 from crewlabel.models.features import checked_features
 from crewlabel.progress import Progress
@@ -163,12 +163,6 @@ def _with_other_cells(source: Source, table: Table) -> Source:
     by_id = dict(zip(source.listed, rows, strict=True))
     found = [replace(item, fields=by_id[item.name] or None) for item in source.items]
     return replace(source, items=found, other_columns=names, warnings=source.warnings + table.warnings[known:])
-
-
-def kind_of_file(path: PurePath) -> ItemKind | None:
-    """Return the kind of item that a file is by its suffix, or None if it is no item."""
-    suffix = path.suffix.lower()
-    return next((kind for kind in file_kinds() if kind.file_type and suffix in kind.file_type.suffixes), None)
 
 
 def _of_folder(place: Location, progress: Progress) -> Source:

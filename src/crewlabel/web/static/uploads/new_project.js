@@ -71,7 +71,7 @@ function keysOf(classes) {
 
 function drawMock() {
   const [first] = upload.preview?.samples ?? [];
-  const parts = upload.preview?.parts.map(([side, heading, text]) => ({ side, heading, text })) ?? [];
+  const parts = upload.preview?.parts ?? [];
   const shown = parts.length ? partsElement(parts) : first === undefined ? paragraph("Your first item will show here.", "quiet") : sample(upload, first);
   const item = element("div", { className: "item", inert: true }, shown);
   const asked = questions();
