@@ -122,7 +122,9 @@ def test_the_host_gets_a_backup_that_restores(follow):
 
 
 def test_judging_ends_in_preferences_and_a_class(follow):
-    assert "wrong fact" in follow("judging.md")
+    follow("judging.md")
+    with crewlabel.Project.open("job") as project:
+        assert project.labels("kind of reason")["label"][0] == "wrong fact"
     assert '"chosen": "56", "rejected": "54"' in Path("preferences.jsonl").read_text()
 
 
