@@ -18,8 +18,9 @@ from crewlabel.questions import QUESTION_KINDS
 @pytest.mark.parametrize("name", ITEM_KINDS)
 @pytest.mark.slow
 def test_an_item_is_shown_alike_to_labelers_and_the_owner(name, visit, tmp_path):
+    """The classes name no side, so a labeler sees a pair in the item's order too."""
     with (
-        Project.create(tmp_path / "job", SAMPLES[name](tmp_path), ["a", "b"], on_warning=print) as project,
+        Project.create(tmp_path / "job", SAMPLES[name](tmp_path), ["a", "c"], on_warning=print) as project,
         serving_on_demand(project.storage) as server,
     ):
         page = visit(project.invite("ann")["link"][0])
@@ -28,7 +29,7 @@ def test_an_item_is_shown_alike_to_labelers_and_the_owner(name, visit, tmp_path)
         seen, key = shown.evaluate("each => [each.tagName, each.textContent]"), press(page, "a")
         (owner := visit(project.owner_link())).goto(f"{server.url}/owner/item?key={key}")
         assert owner.locator("#stage > *").evaluate("each => [each.tagName, each.textContent]") == seen
-        assert not owner.locator("#stage b").count()
+        assert not owner.locator("#stage b:not(.side-name)").count()
 
 
 @pytest.mark.parametrize("kind", QUESTION_KINDS.values(), ids=QUESTION_KINDS)

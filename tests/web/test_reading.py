@@ -16,7 +16,8 @@ from crewlabel.worker import access
 from crewlabel.worker.refit import Refitter
 
 ROUTERS = [api.router, pages.router, health.router, *owner.ROUTERS]
-UNANSWERED = ("certificate", "models", "uploads/{upload}/sample", "columns/accuracy")  # these need a worker, or more
+# These need a worker, or more.
+UNANSWERED = ("certificate", "models", "uploads/{upload}/sample", "columns/accuracy", "machines/instructions")
 
 
 def every_row(project):
