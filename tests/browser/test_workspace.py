@@ -45,6 +45,17 @@ def make_account(page, name=None):
     expect(page.get_by_role("heading", name="Projects", exact=True)).to_be_visible()
 
 
+def start_new_project(page):
+    """Make the first account, and open New project. Returns the list that gets an entry for each click from there."""
+    clicks = []
+    make_account(page, "lead")
+    page.expose_function("clicked", lambda: clicks.append(1))
+    page.add_init_script(COUNT_CLICKS)
+    page.reload()
+    page.get_by_role("link", name="New project").click()
+    return clicks
+
+
 def download(page, name):
     with page.expect_download(timeout=240_000) as started:
         page.get_by_role("link", name=name).click()
@@ -56,12 +67,7 @@ def test_from_an_empty_workspace_to_certified_labels(visit, tmp_path, kind):
     write_photos(tmp_path / "pets", 200)
     texts(200).set_axis(["Ticket", "What they wrote"], axis=1).to_excel(tmp_path / "pets.xlsx", index=False)
     with first_link(tmp_path / "workspace") as link:
-        page, clicks = visit(link), []
-        make_account(page, "lead")
-        page.expose_function("clicked", lambda: clicks.append(1))
-        page.add_init_script(COUNT_CLICKS)
-        page.reload()
-        page.get_by_role("link", name="New project").click()
+        clicks = start_new_project(page := visit(link))
         with page.expect_file_chooser() as chooser:
             page.get_by_text("Choose a folder" if kind == "photos" else "Choose files").click()
         chooser.value.set_files(tmp_path / ("pets" if kind == "photos" else "pets.xlsx"))
@@ -122,12 +128,7 @@ def test_from_an_upload_of_conversations_in_pairs_to_a_judge_reasons_and_the_dow
     pairs(30, as_chats=True).to_json(tmp_path / "arena.jsonl", orient="records", lines=True)
     endpoint.answer = lambda request: verdict("ab"[GOOD not in sides_in(request)[0]], "The other has no idea.")
     with first_link(tmp_path / "workspace") as link:
-        page, clicks = visit(link), []
-        make_account(page, "lead")
-        page.expose_function("clicked", lambda: clicks.append(1))
-        page.add_init_script(COUNT_CLICKS)
-        page.reload()
-        page.get_by_role("link", name="New project").click()
+        clicks = start_new_project(page := visit(link))
         with page.expect_file_chooser() as chooser:
             page.get_by_text("Choose files").click()
         chooser.value.set_files(tmp_path / "arena.jsonl")

@@ -48,7 +48,9 @@ class Pair(Text):
         if not any(json.loads(own)["prompt"] for own in contents[:_SAMPLE] if own):
             taken = {table.header[at] for at in places}
             if unseen := [name for name in prose_columns(table) if name not in taken]:
-                table.warnings.append(f"The pairs have no prompt. If it is in {listing(unseen)}, name that prompt.")
+                table.warnings.append(
+                    f"The pairs have no prompt. If it is in {listing(unseen)}, rename that column to prompt."
+                )
         return Recognised(contents, {*used, *places}, author_columns(table))
 
     def cells(self, content: str) -> dict[str, str]:
@@ -111,10 +113,14 @@ def _with_turns(*cells: _Cell) -> Sequence[_Cell]:
     asked, *sides = ((isinstance(cell, str) and turns_in(cell)) or [] for cell in cells)
     if not asked or any(len(own) != len(asked) for own in sides):
         return cells
-    turns = (zip(asked, own, strict=True) for own in sides)
-    return "", *(
-        [each for text, reply in own for each in as_messages(text, "user") + _as_reply(reply)] for own in turns
-    )
+    return "", _taking_turns(asked, sides[0]), _taking_turns(asked, sides[1])
+
+
+def _taking_turns(asked: Sequence[str], replies: Sequence[str]) -> list[Message]:
+    messages = []
+    for text, reply in zip(asked, replies, strict=True):
+        messages += [*as_messages(text, "user"), *_as_reply(reply)]
+    return messages
 
 
 def _content(prompt: _Cell, first: _Cell, second: _Cell) -> str:

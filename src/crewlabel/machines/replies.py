@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crewlabel.formats.storable import storable
 from crewlabel.formats.votes.spelling import class_key
 from crewlabel.machines import USUAL_CONFIDENCE
 from crewlabel.machines.prompts import REASON, Asked, Prompt
 from crewlabel.models.arrays import Floats
 
 _LONGEST_REASON = 4000  # characters
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Token(NamedTuple):
@@ -36,7 +36,7 @@ def reason_in(content: str) -> str:
     """Return the reason that a reply gives, in characters that can be stored. It is empty if there is none."""
     reason = _object_in(content).get(REASON)
     lines = reason[:_LONGEST_REASON].splitlines() if isinstance(reason, str) else []
-    return _UNSTORABLE.sub("\ufffd", "\n".join(lines)).strip()
+    return storable("\n".join(lines)).strip()
 
 
 def _object_in(content: str) -> dict[str, object]:

@@ -3,7 +3,7 @@
 The longer side always comes first, whether it is a or b. So a pair and its mirror image have the same features, and
 no model can tell them apart. Answers are turned into that order before a fit, and its results are turned back.
 
-A vector's first number says which way to turn. It is so small that it has no part in any distance.
+A vector's first number says which way to turn. It is too small to change any distance.
 """
 
 import numpy as np

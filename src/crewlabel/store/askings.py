@@ -1,4 +1,4 @@
-"""Storing and reading how the asking of a language model about each item stands."""
+"""Storing and reading, for each item, whether a language model has been asked about it and what came of that."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple

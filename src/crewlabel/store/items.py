@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import secrets
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -12,6 +11,7 @@ from itertools import chain
 
 from sqlalchemy import ColumnElement, bindparam, delete, func, or_, select, update
 
+from crewlabel.formats.storable import UNSTORABLE
 from crewlabel.formats.tables.columns import BOOKKEEPING_COLUMNS
 from crewlabel.formats.tables.table import plain_name
 from crewlabel.items import ITEM_KINDS, ItemKind, Part
@@ -22,7 +22,6 @@ from crewlabel.store.engine.prepared import Prepared
 from crewlabel.store.project_row import note_edit, read_setup
 from crewlabel.store.schema import items, leases, project
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _BATCH = 10_000
 _LAST = select(func.max(items.c.id)).scalar_subquery()
 _HIDDEN_FROM = select(project.c.hidden_from).scalar_subquery()
@@ -270,7 +269,7 @@ def numbers(tx: Transaction, names: Sequence[str]) -> dict[str, int]:
     """Return the number of each named item that exists, by name."""
     found: dict[str, int] = {}
     for start in range(0, len(names), 1000):
-        batch = [name for name in names[start : start + 1000] if not _UNSTORABLE.search(name)]
+        batch = [name for name in names[start : start + 1000] if not UNSTORABLE.search(name)]
         query = select(*items.c["name", "id"]).where(items.c.name.in_(batch), IS_ADDED)
         found |= {row.name: row.id for row in tx.execute(query)}
     return found

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from crewlabel.engine.question import Question
-from crewlabel.models.arrays import Mask
+from crewlabel.models.arrays import Ints, Mask
 
 
 def is_swapped(labeler: ArrayLike, item: ArrayLike) -> Mask:
@@ -18,6 +18,11 @@ def is_swapped(labeler: ArrayLike, item: ArrayLike) -> Mask:
     for factor in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # odd, with well-mixed bits
         mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(factor)
     return np.asarray(mixed >> np.uint64(63) == 1)
+
+
+def orders_seen(labeler: Ints, item: Ints, is_imported: Mask) -> Ints:
+    """Return for each vote 1 if its labeler saw side a first, and -1 if b. For an imported one it is 0: unknown."""
+    return np.asarray(np.where(is_swapped(labeler, item), -1, 1) * ~is_imported)
 
 
 def sees_swapped(asked: Sequence[Question], labeler: int, item: int) -> bool:

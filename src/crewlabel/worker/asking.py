@@ -24,7 +24,7 @@ from crewlabel.project.review.decisions import ShownExample, read_examples
 from crewlabel.project.snapshots.results import Results
 from crewlabel.store import askings, decisions, machines
 from crewlabel.store.machines import Machine
-from crewlabel.worker.calls import Batch, ItemCalls
+from crewlabel.worker.calls import Batch, ItemCalls, is_current
 
 _AT_ONCE = 4  # calls; few, since endpoints limit their rate
 _MOST_FAILURES = 8  # items in a row without an answer, after which going on would only waste money
@@ -50,7 +50,7 @@ def ask_model(project: ProjectStorage, name: str, results: Callable[[], Results 
         while True:
             with project.database.reading() as tx:
                 now = machines.named(tx, name)
-                if not now or now.options != options or now.removed or now.problem:
+                if not (now and is_current(machine, now)):
                     return
                 total, open_ = done + count_waiting(project, tx, now), not_asked(tx, now)
                 due = askings.read(tx, now.id, askings.PENDING, ~askings.UNDER_WAY)

@@ -41,9 +41,10 @@ class Batch:
     examples: Collection[int]
     draft: bool
 
-    def is_current(self, now: Machine | None) -> bool:
-        """Return whether the machine is still at work, on the terms that the batch began with."""
-        return now is not None and now.options == self.machine.options and not now.removed and not now.problem
+
+def is_current(machine: Machine, now: Machine) -> bool:
+    """Return whether a machine, as it is `now`, is still at work with the options that it had."""
+    return now.options == machine.options and not now.removed and not now.problem
 
 
 class ItemCalls:
@@ -96,7 +97,8 @@ class ItemCalls:
         batch = self._batch
         machines.count(tx, self._machine)  # which holds its row
         known = self._asking(tx)
-        if not batch.is_current(machines.named(tx, batch.machine.name)) or (known and known.waits_for is not None):
+        now = machines.named(tx, batch.machine.name)
+        if not (now and is_current(batch.machine, now)) or (known and known.waits_for is not None):
             return False
         self._was_due = bool(known and known.due)
         self._is_new = not (batch.draft or predictions.has_row(tx, self._machine, self._item))
@@ -115,7 +117,10 @@ class ItemCalls:
 
     def _is_wanted(self, tx: Transaction) -> bool:
         now, own = machines.named(tx, self._batch.machine.name), self._own_asking(tx)
-        if not (now and own and self._batch.is_current(now)) or items.described(tx, [self._item])[self._item].removed:
+        if (
+            not (now and own and is_current(self._batch.machine, now))
+            or items.described(tx, [self._item])[self._item].removed
+        ):
             return False
         return own.due if self._was_due else now.calls <= now.call_limit
 

@@ -21,7 +21,7 @@ from crewlabel.store import decisions, finishing, items, machines, people, proje
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.machines import Machine
 from crewlabel.store.people import Labeler
-from crewlabel.store.side_order import is_swapped
+from crewlabel.store.side_order import orders_seen
 from crewlabel.store.unfinished_imports import reading_whole
 from crewlabel.strategies.finishing.queue import Record
 from crewlabel.worker.ledger import Ledger, ledger_after, read_ledger
@@ -147,7 +147,7 @@ def _for_the_engine(
 
 def _as_arrays(question: Question, cast: pd.DataFrame) -> Answers:
     item, labeler, label = (cast[name].to_numpy(np.intp) for name in ("item", "labeler", "label"))
-    order = np.where(is_swapped(labeler, item), -1, 1) * ~cast["imported"].to_numpy(bool) if question.compares else None
+    order = orders_seen(labeler, item, cast["imported"].to_numpy(bool)) if question.compares else None
     return Answers(item, labeler, label, cast["time"].to_numpy(float), ~cast["excused"].to_numpy(bool), order=order)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from crewlabel.formats.storable import storable
 from crewlabel.formats.tables.table import cell_text
 
 # `role` and `content`, which is a text. Perhaps also `name`, `reasoning_content`, `tool_calls` and `tool_call_id`.
@@ -22,7 +23,6 @@ USUAL_ROLES = frozenset({"system", "developer", "user", "assistant", "tool"})
 _BARE_FIELDS = ({"role", "content"}, {"role", "content", "name"}, {"from", "value"})
 _SPEAKER = re.compile(r"""["'](role|from)["']\s*:\s*["'](system|user|assistant|human|gpt)["']""")
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _LONGEST_LITERAL = 1_000_000  # characters; Python's parser needs many times the memory of JSON's
 
 
@@ -81,7 +81,7 @@ def turns_in(cell: str) -> list[str] | None:
     """Return the texts in a cell that lists one for each turn, as Chatbot Arena's tables do, or else None."""
     with suppress(NotMessages):
         if isinstance(value := _value_of(cell.strip()), list) and all(isinstance(own, str | None) for own in value):
-            return [_UNSTORABLE.sub("\ufffd", own or "") for own in value] or None
+            return [storable(own or "") for own in value] or None
     return None
 
 

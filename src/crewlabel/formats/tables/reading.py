@@ -10,6 +10,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from crewlabel.errors import InputError, listing
+from crewlabel.formats.storable import UNSTORABLE
 from crewlabel.formats.tables.columns import COLUMN_NAMES
 from crewlabel.formats.tables.delimited import read_delimited, read_lines
 from crewlabel.formats.tables.json_records import read_records
@@ -29,7 +30,6 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xl
 _USUAL = ["utf_8", "utf_16", "utf_32", "cp1252"]  # by preference; the two in the middle need a byte-order mark
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[][{"])')
 _FENCED = re.compile(r"```\w*(\s.*\n)```\s*", re.DOTALL)
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def read_table(
@@ -58,7 +58,7 @@ def read_table(
 
         return _renamed(_checked(read_workbook(path, names, reading.sheet)), reading, names)
     text, warnings = (_decoded(path, data, reading.encoding), []) if reading.encoding else _guessed(path, data)
-    if _UNSTORABLE.search(text):
+    if UNSTORABLE.search(text):
         raise InputError(f"{path} is not a text table: it holds NUL bytes or half characters.", code="unknown_encoding")
     if fenced := _FENCED.fullmatch(text):  # as it is copied from a chat
         text = fenced[1]
@@ -97,7 +97,7 @@ def _checked(table: Table) -> Table:
     for line, row in zip([0, *table.lines], [table.header, *table.rows], strict=True):
         if any(len(cell) > LONGEST_CELL for cell in row):
             raise InputError(f"In {table.path}, line {line} has a cell of over {LONGEST_CELL:,} characters, the limit.")
-        if _UNSTORABLE.search("".join(row)):
+        if UNSTORABLE.search("".join(row)):
             raise InputError(f"In {table.path}, line {line} holds a NUL or half a character. Remove it.")
     return table
 

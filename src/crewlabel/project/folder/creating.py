@@ -187,7 +187,7 @@ def _checked_questions(plan: Plan, kind: ItemKind | None = None) -> tuple[list[Q
     if kind and kind.has_sides and not any(has_side_classes(own.classes) for own in asked):
         warnings.append(
             "No classes name the sides, so everybody sees side a first, and a language model gets only that order. "
-            "If they are to choose a side, name two classes alike but for a and b, such as 'A wins' and 'B wins'."
+            "To have them choose a side, give two classes that differ only in a and b, such as 'A wins' and 'B wins'."
         )
     checked = [checked_question(question) for question in asked]
     return [question for question, _ in checked], warnings + [warning for _, own in checked for warning in own]

@@ -3,6 +3,7 @@
 import hashlib
 
 from crewlabel.errors import InputError
+from crewlabel.formats.storable import UNSTORABLE
 from crewlabel.store import project_row, questions
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.machines import Machine
@@ -28,6 +29,6 @@ def version_of(instructions: str) -> str:
 def checked_instructions(text: str) -> str:
     """Return instructions as they are stored."""
     text = "\n".join(text.splitlines()).strip()
-    if len(text) > _LONGEST or any(each == "\0" or "\ud800" <= each <= "\udfff" for each in text):
+    if len(text) > _LONGEST or UNSTORABLE.search(text):
         raise InputError(f"Give the instructions in ordinary text, of {_LONGEST:,} characters at most.")
     return text

@@ -13,7 +13,7 @@ from crewlabel.models.arrays import Ints
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.store import askings, decisions, items, machines, people, predictions, questions, votes
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.side_order import is_swapped
+from crewlabel.store.side_order import orders_seen
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def _choices(tx: Transaction, question: Question) -> Iterator[tuple[str, str, pd
     side_of = {id_: int(question.sides[number]) for id_, number in question.numbers.items()}
     cast = pd.DataFrame(votes.counted(tx, question.id), columns=list(votes.CountedVote._fields))
     labeler, item = (cast[name].to_numpy(np.intp) for name in ("labeler", "item"))
-    order = np.where(is_swapped(labeler, item), -1, 1) * ~cast["imported"].to_numpy(bool)
+    order = orders_seen(labeler, item, cast["imported"].to_numpy(bool))
     table, everyone = _table(item, cast["label"].map(side_of).fillna(0), order), people.read_all(tx)
     yield "crowd", "", table[~np.isin(labeler, [own.id for own in everyone if own.paused])]
     decided = decisions.read_final(tx, question)

@@ -1,16 +1,15 @@
 """Checks of the texts that people send among their answers."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from crewlabel.engine.question import Question
 from crewlabel.errors import InputError
+from crewlabel.formats.storable import storable
 from crewlabel.store.written import WrittenQuestion
 
 Given = TypeVar("Given")
 LONGEST = 10_000  # characters of a written answer
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def texts_apart(
@@ -26,7 +25,7 @@ def checked_text(question: str, answer: object) -> str:
     """Return a written answer as it is stored, which is empty for none."""
     if not isinstance(answer, str | None):
         raise InputError(f"The question {question!r} is answered in writing. Give one text.")
-    text = _UNSTORABLE.sub("\ufffd", "\n".join((answer or "").splitlines())).strip()
+    text = storable("\n".join((answer or "").splitlines())).strip()
     if len(text) > LONGEST:
         raise InputError(f"An answer to {question!r} has over {LONGEST:,} characters, which is the limit. Shorten it.")
     return text

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 from crewlabel.encoders import load_encoder
@@ -29,11 +29,6 @@ class Group:
     """Written answers that are alike, the most typical first."""
 
     answers: list[WrittenAnswer]
-
-    @property
-    def items(self) -> list[str]:
-        """The ids of the items that they are about, each once."""
-        return list(dict.fromkeys(answer.item for answer in self.answers))
 
 
 def written_groups(project: ProjectStorage, question: str | None, search: str = "") -> list[Group]:
@@ -81,10 +76,9 @@ def make_class(project: ProjectStorage, name: str, ids: Sequence[str], written_n
         labels: dict[int, list[int]] = {}
         if (target := next((own for own in asked if own.name == question), None)) is None:
             source = next((own for own in written.read_questions(tx, asked) if own.name == written_name), None)
-            plan = QuestionPlan(
-                question, [name, classes.NONE_OF_THESE], only_if=source.condition(asked) if source else None
-            )
-            add_to_project(tx, checked_question(replace(plan, none_of_these=True))[0])
+            condition = source.condition(asked) if source else None
+            plan = QuestionPlan(question, [name, classes.NONE_OF_THESE], only_if=condition, none_of_these=True)
+            add_to_project(tx, checked_question(plan)[0])
         elif not target.kind.one_class_decides:
             raise InputError(f"One class is no whole answer to {question!r}. Choose another question, or a new one.")
         elif name not in dict(target.offered()):

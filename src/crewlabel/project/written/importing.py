@@ -47,9 +47,6 @@ def texts_out_of(
         table = read_table(whole, names, reading)
         columns = {at: ids[name] for at, name in enumerate(map(plain_name, table.header)) if name in ids}
         by_row = [ids.get(plain_name(cell)) for cell in table.column(["question"]) or [""] * len(table.rows)]
-        # A machine's reason is nobody's vote, even if this project has no question of its name.
-        sources = table.column(["source"]) or [""] * len(table.rows)
-        kept = [row for row, own in enumerate(by_row) if own is None and sources[row] != "machine"]
         if not columns and all(own is None for own in by_row):
             rest.append(source)
             continue
@@ -61,6 +58,9 @@ def texts_out_of(
             )
         texts |= {own[1:4]: own._replace(text=checked_text(asked[own.question].name, own.text)) for own in found}
         others = [at for at in range(len(table.header)) if at not in columns]
+        # A machine's reason is nobody's vote, even if this project has no question of its name.
+        sources = table.column(["source"]) or [""] * len(table.rows)
+        kept = [row for row, own in enumerate(by_row) if own is None and sources[row] != "machine"]
         if kept and _has_answers(table.only(others)):
             left = replace(whole, rows=[whole.rows[row] for row in kept], lines=[whole.lines[row] for row in kept])
             rest.append(left.only(others))
