@@ -5,13 +5,16 @@ from pathlib import Path
 from typing import Any, Self
 
 from crewlabel.client import display
+from crewlabel.client.additions import AdditionMethods
 from crewlabel.client.base import OnWarning
 from crewlabel.client.classes import ClassMethods
 from crewlabel.client.creating import Addresses, plan_from
 from crewlabel.client.items import ItemMethods
 from crewlabel.client.labelers import LabelerMethods
 from crewlabel.client.machines import MachineMethods
+from crewlabel.client.models import ModelMethods
 from crewlabel.client.numbers import NumberMethods
+from crewlabel.client.pipelines import PipelineMethods
 from crewlabel.client.queue import QueueMethods
 from crewlabel.client.sources import Features, Items, PathLike, path_argument
 from crewlabel.client.transports import InProcess, OverHttp
@@ -27,7 +30,18 @@ from crewlabel.project.settings.declarations import Settings, as_typed
 from crewlabel.strategies import DEFAULT_STRATEGY
 
 
-class Project(ItemMethods, ClassMethods, LabelerMethods, MachineMethods, NumberMethods, QueueMethods, WrittenMethods):
+class Project(
+    AdditionMethods,
+    ModelMethods,
+    PipelineMethods,
+    ItemMethods,
+    ClassMethods,
+    LabelerMethods,
+    MachineMethods,
+    NumberMethods,
+    QueueMethods,
+    WrittenMethods,
+):
     """A labeling project. Get one from `Project.create`, `Project.open` or `Project.connect`.
 
     All three have the same methods. Ids, names and classes are text, and numbers are turned into text.

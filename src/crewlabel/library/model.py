@@ -16,6 +16,7 @@ from crewlabel.library.tables import DEFAULT_QUESTION
 from crewlabel.models.arrays import Floats
 from crewlabel.models.classifiers import Classifier
 from crewlabel.models.features import aligned_features
+from crewlabel.models.stats.abstention import NO_ANSWERS, HeldOutAnswers
 from crewlabel.questions import QUESTION_KINDS, QuestionKind
 
 
@@ -33,6 +34,7 @@ class Model:
     encoder: dict[str, Any] | None = None
     columns: Sequence[Hashable] | None = None
     shown_columns: Sequence[str] = ()
+    held_out: HeldOutAnswers = NO_ANSWERS
 
     def __repr__(self) -> str:
         return f"<crewlabel.Model of {self.n_features_in_} features and the classes {listing(self.classes)}>"

@@ -109,6 +109,20 @@ items = Table(
     Index("items_removed", "id", sqlite_where=text("removed = 1"), postgresql_where=text("removed")),
 )
 
+# A row is the items that one call of `add` brought, which have consecutive numbers.
+additions = Table(
+    "additions",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("first", Integer, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("added_at", Double, nullable=False),
+    Column("abstained", Boolean, nullable=False),  # they were chosen for being hard, since a model abstained on them
+    Column("sample", JSON, nullable=False),  # the items that were drawn to go to people first
+    Column("drifted", Boolean, nullable=False),  # webhooks have told of its drift
+    Column("dismissed", Boolean, nullable=False),  # the owner has said that it needs no attention
+)
+
 # A row is a labeler, with their standing and counters.
 labelers = Table(
     "labelers",

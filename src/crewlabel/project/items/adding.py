@@ -10,6 +10,7 @@ import numpy as np
 
 from crewlabel.items import ITEM_KINDS
 from crewlabel.models.arrays import Mask, blocks
+from crewlabel.project.additions.noting import note_addition
 from crewlabel.project.cleaning.storing import add_given, labels_apart, labels_to_take
 from crewlabel.project.encoding.changing import start_reencoding
 from crewlabel.project.folder.storage import ProjectStorage, stored_setup
@@ -64,10 +65,11 @@ def placed_under(source: Source, folder: str) -> Source:
     )
 
 
-def add_source(project: ProjectStorage, source: Source, *, overwrite: bool = False) -> Added:
+def add_source(project: ProjectStorage, source: Source, *, overwrite: bool = False, abstained: bool = False) -> Added:
     """Add items that have been read, if their features are of the project's kind.
 
-    Known items get the cells that they lack, and with `overwrite` also those that differ.
+    Known items get the cells that they lack, and with `overwrite` also those that differ. `abstained` says that the
+    items come because a model has abstained on them.
     """
     with unfinished_imports.importing_alone(project.database):
         vectors = project.vectors
@@ -83,6 +85,7 @@ def add_source(project: ProjectStorage, source: Source, *, overwrite: bool = Fal
         with project.database.writing(slow=True) as tx:
             project_row.advance(tx)
             _append(tx, source, matched, slice(n_hidden, None))
+            note_addition(tx, matched.first, len(matched.new), abstained=abstained)
             return _finish(tx, source, matched, partial(start_reencoding, project, tx))
 
 

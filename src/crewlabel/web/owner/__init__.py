@@ -1,8 +1,10 @@
 """The owner's routes and pages."""
 
 from crewlabel.web.owner import (
+    additions,
     api,
     browsing,
+    classifier,
     cleaning,
     exchange,
     joining,
@@ -15,6 +17,7 @@ from crewlabel.web.owner import (
     queue,
     results,
     settings,
+    webhooks,
 )
 
 _MODULES = (
@@ -32,5 +35,8 @@ _MODULES = (
     exchange,
     settings,
     plots,
+    additions,
+    classifier,
+    webhooks,
 )
 ROUTERS = [*(module.router for module in _MODULES), api.uploads, people.for_reviewers, plots.for_reviewers]

@@ -1,0 +1,1 @@
+"""Further indexes of the items."""
