@@ -1,6 +1,7 @@
 """Fitting a job's subproblems, with what is slow to build kept from one fit to the next."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from crewlabel.engine.job import Job
 from crewlabel.engine.job_fit import JobFit
 from crewlabel.engine.question import ClassRole
-from crewlabel.models.arrays import Ints
+from crewlabel.models.arrays import Ints, Mask
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.questions.base import Subproblem, places_of
@@ -44,7 +45,30 @@ class Fitter:
         fits = [
             self._fits(job, number, machines) if len(job.pool.encoded) else [] for number in range(len(job.questions))
         ]
-        return JobFit(job, fits, [machine.name for machine in machines], self._seed)
+        strategies = [self.strategies(job, number) if own else [] for number, own in enumerate(fits)]
+        without = partial(self._fits_without, job, strategies, fits)
+        return JobFit(job, fits, [machine.name for machine in machines], self._seed, without)
+
+    def _fits_without(
+        self, job: Job, strategies: list[list[Strategy]], fits: list[list[Fit]], number: int, left_out: Mask
+    ) -> list[Fit]:
+        """Fit a question again, without what people and machines have said of the encoded items that are `left_out`."""
+        found = []
+        for strategy, fit, subproblem in zip(strategies[number], fits[number], job.subproblems[number], strict=True):
+            if strategy.keeps_state:  # which has learned from those items
+                strategy = self._new_strategy(job.pool.encoded, len(subproblem.classes))
+            record, prior = subproblem.among(job.pool.encoded), fit.machines
+            if prior and (rest := strategy.machine_prior([own.where(~left_out[own.rows]) for own in prior.outputs])):
+                is_conditional = job.questions[number].earlier is not None
+                prior = rest.without(job.ruled_out(number), prior.not_applicable) if is_conditional else rest
+            else:
+                prior = None
+            votes, gold = (
+                record.counted.where(~left_out[record.counted.item]),
+                record.gold.where(~left_out[record.gold.item]),
+            )
+            found.append(strategy.refit(votes, job.present, gold, prior))
+        return found
 
     def strategies(self, job: Job, number: int) -> list[Strategy]:
         """Return the strategy for each of a question's subproblems, and build those that are not kept."""

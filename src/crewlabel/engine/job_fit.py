@@ -1,6 +1,6 @@
 """The fits of all of a job's subproblems, and what follows from them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -31,18 +31,26 @@ _USEFUL = 100  # items, which last the owner until the next refit
 class JobFit:
     """A job's `fits`, by question and subproblem, and the results that they give. Each is computed when first needed.
 
-    There are no fits while no item has its vector. A method's `number` is that of a question.
+    There are no fits while no item has its vector. A method's `number` is that of a question. `without` fits a
+    question again, with nothing known of some of the encoded items.
     """
 
-    def __init__(self, job: Job, fits: Sequence[Sequence[Fit]], machines: Sequence[str], seed: int) -> None:
-        self.job, self.fits, self.machines, self._seed = job, fits, machines, seed
+    def __init__(
+        self,
+        job: Job,
+        fits: Sequence[Sequence[Fit]],
+        machines: Sequence[str],
+        seed: int,
+        without: Callable[[int, Mask], list[Fit]],
+    ) -> None:
+        self.job, self.fits, self.machines, self._seed, self._without = job, fits, machines, seed, without
         self._labels: dict[int, Labels] = {}
         self._chances: dict[int, Floats] | None = None  # only an update keeps them, since it is soon dropped
 
     def updated(self, job: Job, fits: Sequence[Sequence[Fit]]) -> "JobFit":
         """Return the results of these updates of the fits, for a later state of the job."""
         assert self.assessment is not None
-        later = JobFit(job, fits, self.machines, self._seed)
+        later = JobFit(job, fits, self.machines, self._seed, self._without)
         later.assessment, later._chances = self.assessment.updated(later._assessments()), {}
         return later
 
@@ -167,9 +175,10 @@ class JobFit:
         fitted = zip(self.fits[number], records, strict=False)
         return any(len(record.counted) or len(record.gold) or fit.machines for fit, record in fitted)
 
-    def classifier(self, number: int) -> Classifier:
-        """Return a question's classifier for new items."""
-        question, parts = self.job.questions[number], [fit.classifier() for fit in self.fits[number]]
+    def classifier(self, number: int, without: Mask | None = None) -> Classifier:
+        """Return a question's classifier for new items. It learns nothing from the encoded items in `without`."""
+        fits = self.fits[number] if without is None else self._without(number, without)
+        question, parts = self.job.questions[number], [fit.classifier() for fit in fits]
         joined = question.kind.classifier(parts, places_of(self.job.subproblems[number]))
         if question.compares and self.job.pool.orientation is not None:
             return NamedClassifier(PairClassifier(joined, question.mirror), question.kind.name)

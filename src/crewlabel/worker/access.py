@@ -17,6 +17,7 @@ from crewlabel.project.snapshots.files import load_results
 from crewlabel.project.snapshots.results import Results
 from crewlabel.store import items, project_row, snapshots
 from crewlabel.worker.encoding import check_encodable, compare_encoders, encode_waiting, wait_until_encoded
+from crewlabel.worker.fitted import Trained
 from crewlabel.worker.growing import add_due_encoders
 from crewlabel.worker.machines import run_machines
 from crewlabel.worker.refit import Refitter
@@ -104,9 +105,16 @@ class Worker:
 
     def models(self) -> list[Model]:
         """Return the classifier of each question that has votes or decisions."""
+        return [own.model for own in self._trained("models")]
+
+    def trained(self) -> list[Trained]:
+        """Return the same classifiers, each with its held-out labels of all items that have trained it."""
+        return self._trained("trained")
+
+    def _trained(self, wanted: Wanted) -> list[Trained]:
         if not self._project.setup.width:
             raise InputError("A project without features has no classifier. Make one with an encoder or features.")
-        return list(self._with_due_encoders(lambda: self._obtain("models")))
+        return list(self._with_due_encoders(lambda: self._obtain(wanted)))
 
     def _with_due_encoders(self, obtain: Callable[[], Any]) -> Any:
         """Obtain the outcome of a refit. If it shows that further encoders are due, add them and obtain it again.
@@ -144,4 +152,4 @@ class Worker:
                 raise NotReady("The worker has not finished its refit. Try again; the server's log says if it fails.")
             pinned = self._project.pinned()
             with lasting_connection(self._cluster) as cluster:
-                return outcome_of(wanted, Refitter(pinned, cluster).refit(), pinned.setup)
+                return outcome_of(wanted, Refitter(pinned, cluster).refit(), pinned)

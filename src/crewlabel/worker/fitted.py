@@ -2,20 +2,23 @@
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from crewlabel.engine.agreement import agreement_on
+from crewlabel.engine.cross_validation import held_out_labels, trained_on
 from crewlabel.engine.disputes import left_in_doubt
 from crewlabel.engine.job_fit import JobFit
+from crewlabel.engine.labels import Labels
 from crewlabel.engine.people import VOTES_EACH, PeoplesAnswers
 from crewlabel.engine.proof import delivered_labels
 from crewlabel.engine.question import Question
 from crewlabel.library.machines import reports_on
 from crewlabel.library.model import Model
 from crewlabel.models.arrays import Floats, Ints
-from crewlabel.project.folder.storage import Setup
+from crewlabel.project.classifier.sample import random_samples
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.snapshots.results import ESTIMATES, MachineLabels, Results
 from crewlabel.store.lease_states import COUNTED
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
@@ -26,6 +29,13 @@ from crewlabel.worker.state import State
 _SURE = 0.9  # the confidence from which the owner's first page counts a label as sure
 _LIKELIEST = 5  # classes per item that the owner is offered first; all would make a snapshot too large
 _MOST_CONFUSIONS = 200  # pairs of classes, which keeps the summary small however many classes there are
+
+
+class Trained(NamedTuple):
+    """One question's classifier, and its labels of some of the pool's items from folds that those have not trained."""
+
+    model: Model
+    held_out: Labels
 
 
 @dataclass(frozen=True)
@@ -82,14 +92,25 @@ class Fitted:
         found = (agreement_on(people, own.id, only_alpha=True) for own in self.state.questions)
         return [own[0].value if own else None for own in found]
 
-    def models(self, setup: Setup) -> list[Model]:
-        """Return the classifier of each question that has votes, decisions or predictions."""
+    def trained(self, project: ProjectStorage, *, every_item: bool) -> list[Trained]:
+        """Return the classifier of each question that has votes, decisions or predictions, measured on the sample.
+
+        Its held-out labels are those of the sample, and with `every_item` also those of all items that trained it.
+        """
+        setup, found = project.setup, []
         about = asdict(setup.encoder) if setup.encoder else None, setup.columns, setup.shown_columns
-        return [
-            Model(self.fit.classifier(question.id), list(question.classes), question.name, *about)
-            for question in self.state.questions
-            if self.fit.is_informed(question.id)
-        ]
+        with project.database.reading() as tx:
+            samples = random_samples(tx)
+        for question, sample in zip(self.state.questions, samples, strict=False):
+            if not self.fit.is_informed(question.id):
+                continue
+            known = sample.items[sample.items < len(self.state.kept)]  # others were added since the state was read
+            items = np.union1d(known, trained_on(self.fit, question.id)) if every_item else known
+            labels = held_out_labels(self.fit, question.id, items)
+            scored = sample.scored(labels.over(question, sample.items))
+            model = Model(self.fit.classifier(question.id), list(question.classes), question.name, *about, scored)
+            found.append(Trained(model, labels))
+        return found
 
     @cached_property
     def summary(self) -> dict[str, Any]:

@@ -10,14 +10,16 @@ from typing import Any, Literal, get_args
 from crewlabel.formats.archives.archive import Archive
 from crewlabel.formats.archives.model_files import CLASSIFIER_PARTS
 from crewlabel.library.model import Model, model_parts
-from crewlabel.project.folder.storage import ProjectStorage, Setup
+from crewlabel.models.stats.abstention import HeldOutAnswers
+from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.sharing.files import SharedFiles, content_of
 from crewlabel.project.snapshots.files import FOLDER, RESULT_PARTS
-from crewlabel.worker.fitted import Fitted
+from crewlabel.worker.fitted import Fitted, Trained
 
-Wanted = Literal["results", "probabilities", "models"]
+Wanted = Literal["results", "probabilities", "models", "trained"]
+_OF_MODELS = ("models", "trained")
 
-_ARCHIVE = Archive({**CLASSIFIER_PARTS, **RESULT_PARTS})
+_ARCHIVE = Archive({**CLASSIFIER_PARTS, **RESULT_PARTS, "held_out_answers": HeldOutAnswers})
 _FOLDER = f"{FOLDER}/requests"
 _ABANDONED_SECONDS = 3600  # far longer than any caller waits
 
@@ -48,17 +50,18 @@ class Request:
                 header, value = _ARCHIVE.read(file, {})
         except FileNotFoundError:
             return None
-        if self.wanted == "models":
-            return [Model(classifier, **about) for classifier, about in zip(value, header["about"], strict=True)]
+        if self.wanted in _OF_MODELS:
+            parts = zip(value, header["about"], strict=True)
+            return [Trained(Model(own, **about, held_out=scored), labels) for (own, scored, labels), about in parts]
         return value
 
     def reply(self, fitted: Fitted) -> None:
         """Answer the request from a refit that began after it was made."""
         if self._is_waiting():
-            value, about = outcome_of(self.wanted, fitted, self.project.setup), []
-            if self.wanted == "models":
-                parts = list(map(model_parts, value))
-                value, about = tuple(classifier for classifier, _ in parts), [own for _, own in parts]
+            value, about = outcome_of(self.wanted, fitted, self.project), []
+            if self.wanted in _OF_MODELS:
+                about = [model_parts(model)[1] for model, _ in value]
+                value = tuple((model_parts(model)[0], model.held_out, labels) for model, labels in value)
             with self.project.files.writing(self.reply_name) as file:
                 _ARCHIVE.write(file, {"about": about}, value)
         if not self._is_waiting():
@@ -70,10 +73,10 @@ class Request:
         return content_of(self.project.notices, self.name) is not None
 
 
-def outcome_of(wanted: str, fitted: Fitted, setup: Setup) -> Any:
+def outcome_of(wanted: str, fitted: Fitted, project: ProjectStorage) -> Any:
     """Return what is wanted of a refit."""
-    if wanted == "models":
-        return fitted.models(setup)
+    if wanted in _OF_MODELS:
+        return fitted.trained(project, every_item=wanted == "trained")
     if wanted == "probabilities":
         return fitted.results.labels, tuple(fitted.fit.all_probabilities())
     return fitted.results  # the snapshot has them too, but an update may replace it at any moment
