@@ -84,7 +84,7 @@ def test_the_owner_makes_a_class_from_a_cluster_splits_one_and_asks_more(visit, 
     handle.refit()
     page.get_by_role("link", name="Find missing classes").click()
     page.get_by_label("Name").first.fill("fowl")
-    page.get_by_role("button", name="Make a class").first.click()
+    page.get_by_role("button", name="Give them this class").first.click()
     eventually(
         lambda: (
             set(handle.items(label="fowl", show="owner")["item"].map(true_class)) == {"bird"}

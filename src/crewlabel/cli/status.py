@@ -66,6 +66,7 @@ def _progress_lines(now: "Status") -> Iterator[str]:
         yield f"Stopped. {now.why_stopped}"
     if now.forecast:
         yield f"Forecast: {counted(now.forecast.votes, 'more vote')} until the {now.forecast.until}"
+    yield from (f"Needs attention: {notice}; see `crewlabel additions`" for notice in now.notices[:3])
     if now.reported_broken:
         yield f"{counted(now.reported_broken, 'item')} reported as broken; see `crewlabel items DIR --show broken`"
 

@@ -83,6 +83,7 @@ class Job:
         # The items that need no more votes, since the owner has decided every question on them or on a copy.
         answered = np.concatenate([np.unique(pool.original[list(own)]) for own in self.decided])
         self.is_decided: Mask = np.bincount(answered, minlength=len(pool)) == len(questions)
+        self.unknown: Floats | None = None
         self._take(votes, standings, present)
 
     def _take(self, votes: Sequence[Answers], standings: Sequence[str], present: Mask) -> None:
@@ -117,6 +118,12 @@ class Job:
         other.pool = Pool(self.pool.features, self.pool.kept, ready, self.pool.original)
         if any(question.compares for question in self.questions):  # the votes are turned by this already
             other.pool.orientation = self.pool.orientation
+        return other
+
+    def with_unknown(self, chances: Floats) -> Self:
+        """Return the job with each item's chance to be unlike all that have answers, so that no class may fit it."""
+        other = copy(self)
+        other.unknown = chances
         return other
 
     def with_orientation(self, items: Ints, orientation: Ints) -> Self:

@@ -17,7 +17,7 @@ from crewlabel.models.arrays import Floats, Ints, Mask, blocks
 from crewlabel.models.classifiers import Classifier, NamedClassifier, PairClassifier
 from crewlabel.models.machines.findings import MachineFindings
 from crewlabel.models.orientation import TURNED
-from crewlabel.models.stats.estimates import NO_LEEWAY, Estimate, Leeway, estimate
+from crewlabel.models.stats.estimates import NO_LEEWAY, Estimate, Leeway, estimate, estimated_accuracy
 from crewlabel.questions.base import Subproblem, places_of
 from crewlabel.questions.sides import mirror_of
 from crewlabel.strategies import Dealer, Fit
@@ -45,6 +45,7 @@ class JobFit:
     ) -> None:
         self.job, self.fits, self.machines, self._seed, self._without = job, fits, machines, seed, without
         self._labels: dict[int, Labels] = {}
+        self._totals: dict[int, tuple[float, int, Leeway]] = {}
         self._chances: dict[int, Floats] | None = None  # only an update keeps them, since it is soon dropped
 
     def updated(self, job: Job, fits: Sequence[Sequence[Fit]]) -> "JobFit":
@@ -164,10 +165,22 @@ class JobFit:
     def estimate(self, number: int, labels: Labels) -> Estimate:
         """Return the estimated accuracy of the `labels` that are delivered for a question."""
         named = [labels.has(each) for each in range(len(labels.classes))]
-        sample_size = min((fit.sample_size for fit in self.fits[number]), default=0.0)
-        leeway = Leeway(*np.sum([NO_LEEWAY, *(fit.leeway for fit in self.fits[number])], axis=0).tolist())
-        evidence = (sample_size, int(labels.votes.sum()), leeway)
+        evidence = self._evidence(number, labels)
         return estimate(labels.confidence, labels.decided, self.probabilities(number), named, labels.classes, *evidence)
+
+    def accuracy(self, number: int, labels: Labels) -> tuple[float, float, float]:
+        """Return the estimated accuracy of some of a question's `labels`, and the ends of its range."""
+        return estimated_accuracy(labels.confidence, labels.decided, *self._evidence(number, labels))
+
+    def _evidence(self, number: int, labels: Labels) -> tuple[float, int, Leeway, float]:
+        """Return what the range of these labels' estimate depends on, in the order in which `estimate` takes it."""
+        if number not in self._totals:
+            fits, every = self.fits[number], self.labels(number)
+            leeway = Leeway(*np.sum([NO_LEEWAY, *(fit.leeway for fit in fits)], axis=0).tolist())
+            n_answers = int(every.votes.sum() + every.decided.sum())
+            self._totals[number] = min((fit.sample_size for fit in fits), default=0.0), n_answers, leeway
+        unanswered = self.job.pool.original[labels.items[(labels.votes == 0) & ~labels.decided]]
+        return *self._totals[number], 0.0 if self.job.unknown is None else float(self.job.unknown[unanswered].sum())
 
     def is_informed(self, number: int) -> bool:
         """Return whether a question's fits have had votes, decisions or predictions to learn from."""
@@ -241,12 +254,16 @@ class JobFit:
         answered |= votes > 0
         if answered.any():  # a pause takes no label away: the item gets that which the classes' sizes suggest
             answered[self.job.votes[number].item] = True
+        predicted = np.zeros(len(pool), dtype=bool)
         for prior in filter(None, (fit.machines for fit in self.fits[number])):
-            answered[pool.encoded[prior.covered()]] = True
+            predicted[pool.encoded[prior.covered()]] = True
         label, confidence = question.kind.likeliest(self.probabilities(number))
         # An item without answers has a label only through its features, and only if some answered item has features.
-        answered, has_features = answered[original], pool.ready[original] & (pool.features is not None)
+        by_people, answered = answered[original], (answered | predicted)[original]
+        has_features = pool.ready[original] & (pool.features is not None)
         confidence = np.where(answered | (has_features & (answered & has_features).any()), confidence, np.nan)
+        if self.job.unknown is not None:  # the probabilities take for granted that some class fits
+            confidence = confidence * (1 - self.job.unknown[original] * ~by_people)
         if earlier:  # it is no surer than the label on which its condition rests
             confidence = np.where(not_asked, 1, confidence) * np.nan_to_num(earlier.confidence, nan=1)
         return self._undecided(number, label, confidence, votes[original])

@@ -24,7 +24,10 @@ class ReadClasses(Operation, route="GET classes"):
 
 
 class AddClass(_OnClass, route="POST classes/add", log="Added a class"):
-    """Add a class, or bring back one that was merged, retired or deleted. The `items` get it as the owner's label."""
+    """Add a class, or bring back one that was merged, retired or deleted. The `items` get it as the owner's label.
+
+    With `items`, it may also be a class that is in use.
+    """
 
     items: Texts = Field(default=[])
 

@@ -6,6 +6,7 @@ from crewlabel.errors import counted
 from crewlabel.project.review.answering import Goal
 from crewlabel.project.status import Status
 
+_NOTICES = 3  # on additions, that a list of projects shows
 _ENOUGH_TO_JUDGE = 50  # votes, after which the estimate says enough to choose a target
 
 
@@ -40,6 +41,7 @@ def attention(status: Status) -> list[str]:
         *(problem.message for problem in status.problems),
         *(f"{n:,} {words.replace(' ', 's ', n != 1)}" for words, n in counts.items() if n),
         *dict.fromkeys(question.split.heading for question in status.questions if question.split),
+        *map(str, status.notices[:_NOTICES]),
     ]
 
 
@@ -60,6 +62,10 @@ def _after_proof(status: Status) -> NextStep | None:
 def _to_mend(status: Status) -> NextStep | None:
     if stopped := next((machine for machine in status.machines if machine.problem), None):
         return NextStep("See why", f"The machine {stopped.machine} has stopped.", "machines")
+    if notice := next(iter(status.notices), None):
+        if notice.question:
+            return NextStep("Look at the groups", f"{notice}. Give each group a class, new or old.", "clusters")
+        return NextStep("Label some of them", f"{notice}. Your labels teach the model.", "queue/answer", "mend")
     if split := next((question.split for question in status.questions if question.split), None):
         if not (split.labelers or split.machines):
             reason = "More votes no longer help. Your own labels do, and they show how far to trust the crowd."

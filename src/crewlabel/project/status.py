@@ -11,6 +11,7 @@ from crewlabel.engine.margin import MarginProgress
 from crewlabel.engine.question import Question
 from crewlabel.machines import MachineKind
 from crewlabel.models.stats.estimates import ClassEstimate, Estimate
+from crewlabel.project.additions.reports import Notice
 from crewlabel.project.finishing.progress import Finishing, has_certificate, read_finishing
 from crewlabel.project.folder.health import Problem, problems
 from crewlabel.project.folder.storage import ProjectStorage
@@ -20,7 +21,7 @@ from crewlabel.project.review.audit_scores import Audit, audits_so_far, confirmi
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.files import is_current
 from crewlabel.project.snapshots.forecast import Forecast, forecast, stop_reason
-from crewlabel.store import items, learning_curve, leases, people, project_row, questions, snapshots, votes
+from crewlabel.store import additions, items, learning_curve, leases, people, project_row, questions, snapshots, votes
 from crewlabel.store.engine.database import Transaction
 
 REASONS = {
@@ -110,6 +111,8 @@ class Status:
     machines: list[MachineStatus] = field(default_factory=list)
     finishing: Finishing | None = None
     margin: MarginProgress | None = None  # as of the last refit
+    additions: int = 0
+    notices: list[Notice] = field(default_factory=list)  # on additions that need attention, the newest first
 
     @property
     def has_given_labels(self) -> bool:
@@ -176,6 +179,8 @@ def read_status(project: ProjectStorage, *, quick: bool = False) -> Status:
             finishing=read_finishing(tx, summary, len(ready) - len(removed)),
             machines=read_machines(project, tx, summary),
             margin=last_progress(settings, summary),
+            additions=last.number if (last := additions.newest(tx)) else 0,
+            notices=_notices(tx, summary),
         )
 
 
@@ -184,6 +189,12 @@ def worker_lag(project: ProjectStorage) -> int:
     with project.database.reading() as tx:
         snapshot = snapshots.newest(tx)
         return project_row.revision(tx) - (snapshot.number if snapshot else 0)
+
+
+def _notices(tx: Transaction, summary: dict[str, Any]) -> list[Notice]:
+    notices = [Notice(**own) for own in summary.get("notices", [])]
+    dismissed = additions.dismissed(tx) if notices else set()
+    return [own for own in notices if own.addition not in dismissed]
 
 
 def _target(settings: Settings, audits: list[Audit], asked: list[QuestionStatus]) -> str | None:

@@ -119,8 +119,11 @@ additions = Table(
     Column("added_at", Double, nullable=False),
     Column("abstained", Boolean, nullable=False),  # they were chosen for being hard, since a model abstained on them
     Column("sample", JSON, nullable=False),  # the items that were drawn to go to people first
-    Column("drifted", Boolean, nullable=False),  # webhooks have told of its drift
     Column("dismissed", Boolean, nullable=False),  # the owner has said that it needs no attention
+    Column("compared", JSON(none_as_null=True)),  # [the vectors' generation, how many items had one] at the comparison
+    Column("share", Double),  # of its items that are unlike the earlier ones; NULL if those are too few to tell
+    Column("drifted", Boolean, nullable=False),
+    Column("unlike", LargeBinary, nullable=False),  # after drift an `UnlikeItems`, as an archive, and else empty
 )
 
 # A row is a labeler, with their standing and counters.

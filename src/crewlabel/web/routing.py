@@ -60,5 +60,6 @@ def owner_page(request: Request, template: str, **context: Any) -> Response:
     has_texts = context["written"] or any(own.gives_reasons for own in context["status"].machines)
     needed = {"written": has_texts, "leanings": any(own.compares for own in context["questions"])}
     needed["issues"] = context["status"].has_given_labels
+    needed["additions"] = context["status"].additions
     context["unused_pages"] = [name for name, is_used in needed.items() if not is_used]
     return render(request, f"owner/{template}.html", **context)

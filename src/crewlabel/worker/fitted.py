@@ -23,6 +23,7 @@ from crewlabel.project.snapshots.results import ESTIMATES, MachineLabels, Result
 from crewlabel.store.lease_states import COUNTED
 from crewlabel.strategies.careless.joint_assessment import JointAssessment
 from crewlabel.strategies.finishing.proof import Proof
+from crewlabel.worker import additions
 from crewlabel.worker.proof_results import progress_of, proof_of
 from crewlabel.worker.state import State
 
@@ -59,14 +60,17 @@ class Fitted:
         """The labels and the evidence on labelers, as a snapshot's file holds them."""
         numbers = range(len(self.state.questions))
         likeliest, chances = zip(*(self.fit.likeliest_classes(number, _LIKELIEST) for number in numbers), strict=True)
+        labels = tuple(delivered_labels(self.fit, self.proof))
         return Results(
-            labels=tuple(delivered_labels(self.fit, self.proof)),
+            labels=labels,
             subproblems=self.fit.findings(),
             estimates=self._estimates(),
             machines=tuple(MachineLabels(*said) for number in numbers for said in self.fit.machine_labels(number)),
             likeliest=likeliest,
             chances=chances,
             doubt=self._doubt(),
+            additions=additions.reports_on(self.state, self.fit, labels),
+            unlike=additions.unsettled_items(self.state),
         )
 
     def _doubt(self) -> Floats | None:
@@ -117,6 +121,7 @@ class Fitted:
         """What the owner's first page needs, so that it never reads the snapshot's file."""
         return self._summary_of_votes() | {
             "encoder_weights": {own.name: self.fit.encoder_weights(own.id) for own in self.state.questions},
+            "notices": list(map(asdict, additions.notices_on(self.state, self.results.labels))),
             "most_useful": self.fit.most_useful.tolist(),
             "machines": list(map(asdict, reports_on(self.fit))),
             "finishing": self.proof and progress_of(self.state, self.proof, self.results, self.fit.all_probabilities()),

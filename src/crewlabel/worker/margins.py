@@ -52,7 +52,9 @@ def follow_margin(project: ProjectStorage, fitted: Fitted) -> dict[str, Any] | N
 
 def asked_first(state: State, summary: dict[str, Any]) -> dict[int, int]:
     """Return the items that come before any that the model chooses, with the votes that each should have."""
-    sample = dict((summary.get("margin") or {}).get("wanted", []))
+    added = np.array([item for own in reversed(state.additions) for item in own.sample], dtype=np.intp)
+    sample = dict.fromkeys(state.job.pool.original[added].tolist(), 1)
+    sample |= dict((summary.get("margin") or {}).get("wanted", []))
     return sample | {item: max(VOTES_EACH, sample.get(item, 0)) for item in state.job.overlap.tolist()}
 
 

@@ -19,7 +19,8 @@ from crewlabel.project.review.audit_changes import labels_of_audits
 from crewlabel.project.review.audit_scores import delivering_audit
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.questions.base import Answers, Subproblem
-from crewlabel.store import decisions, finishing, given, items, machines, people, project_row, questions
+from crewlabel.store import additions, decisions, finishing, given, items, machines, people, project_row, questions
+from crewlabel.store.additions import StoredAddition
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.machines import Machine
 from crewlabel.store.people import Labeler
@@ -54,6 +55,8 @@ class State:
     spent: int
     ledger: Ledger
     given: tuple[int, Ints] | None = None  # the question that the items came with labels for, and their classes' ids
+    additions: list[StoredAddition] = field(default_factory=list)
+    unsettled: Floats | None = None  # per item: the chance that it is unlike the earlier, and its like have no class
     frozen: Mask | None = None  # per item: has a label that the proof has frozen
     unanswerable: Mask | None = None  # per item: has a label that labelers cannot give
     first: dict[int, int] = field(default_factory=dict)  # the items to ask first, with the votes that each should have
@@ -130,6 +133,7 @@ def read_state(project: ProjectStorage) -> State:
             delivering_audit=delivering_audit(tx),
             unclear=finishing.unclear(tx),
             machines=machines.read_all(tx),
+            additions=additions.read_all(tx),
             given=(came.question, given.class_ids(tx, came)) if (came := given.read(tx)) else None,
             **_of_the_crowd(tx, ledger, crowd),
         )

@@ -10,7 +10,9 @@ from scipy.special import betaincinv
 
 from crewlabel.models.arrays import Floats, Mask
 
-_RISK_SHARE = 0.4  # of 1 - confidence. The rest allows for trying every threshold, and for a finite batch of new items.
+_RISK_SHARE = 0.6  # of 1 - confidence. The rest allows for trying every threshold, and for a finite batch of new items.
+_GROWTHS = np.geomspace(1.05, 100, 50)  # of the sample, that are tried to see how many more answers would do
+_LEAST_COVERAGE = 0.1  # for which more answers are worth asking
 
 
 class Accuracy(NamedTuple):
@@ -60,7 +62,16 @@ class HeldOutAnswers:
 
     def more_needed(self, accuracy: float) -> int | None:
         """Return about how many more random answers a promise takes, or None if the sample gives no hope of one."""
-        return 0 if self.threshold(accuracy) < np.inf else max(self._fewest(accuracy) - len(self), 0) or None
+        if self.threshold(accuracy) < np.inf:
+            return 0
+        fewest = self._fewest(accuracy)
+        order = np.argsort(-self.confidence, kind="stable")
+        wrong, weight = ~self.right[order], self.weight[order]
+        is_enough = np.cumsum(weight) >= _LEAST_COVERAGE * weight.sum()
+        for factor in _GROWTHS if len(self) else ():
+            if (_upper_bounds(wrong, weight, self._risk, factor)[is_enough] <= 1 - accuracy).any():
+                return max(math.ceil(len(self) * (factor - 1)), fewest - len(self))
+        return fewest - len(self) if len(self) < fewest else None
 
     def _fewest(self, accuracy: float) -> int:
         return math.ceil(math.log(self._risk) / math.log(accuracy))
@@ -81,13 +92,13 @@ class HeldOutAnswers:
 NO_ANSWERS = HeldOutAnswers(np.zeros(0), np.zeros(0, dtype=bool), np.zeros(0))
 
 
-def _upper_bounds(counts: Mask, weight: Floats, risk: float) -> Floats:
+def _upper_bounds(counts: Mask, weight: Floats, risk: float, factor: float = 1) -> Floats:
     """Return for each beginning of a weighted sample an upper bound on the share of the items that `counts` marks.
 
     As Fay and Feuer (1997) do, it allows for one more marked item of the largest weight. With equal weights, it is
-    the bound of Clopper and Pearson.
+    the bound of Clopper and Pearson. `factor` gives the bound from so many times the sample, with the same shares.
     """
-    heaviest, total, marked = weight.max(initial=0), np.cumsum(weight), np.cumsum(weight * counts)
-    unit = (np.cumsum(weight**2 * counts) + heaviest**2) / (marked + heaviest)
+    heaviest, total, marked = weight.max(initial=0), factor * np.cumsum(weight), factor * np.cumsum(weight * counts)
+    unit = (factor * np.cumsum(weight**2 * counts) + heaviest**2) / (marked + heaviest)
     others = (total - marked) / unit
     return np.where(others > 1e-9, betaincinv((marked + heaviest) / unit, np.maximum(others, 1e-9), 1 - risk), 1.0)

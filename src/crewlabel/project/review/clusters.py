@@ -20,13 +20,14 @@ from crewlabel.store import items, questions, votes
 
 _MOST_POINTS = 2000  # that are clustered at once
 _MOST_CLUSTERS = 10  # of each kind
-_FEWEST_ITEMS = {"none": 3, "doubtful": 5}
+_FEWEST_ITEMS = {"none": 3, "unlike": 3, "doubtful": 5}
 _DOUBTFUL_SHARE, _DOUBTFUL_BELOW = 0.1, 0.5
 
 
 @dataclass(frozen=True)
 class Cluster:
-    """Items that are alike, the most typical first. `reason` is `none` or `doubtful`.
+    """Items that are alike, the most typical first. `reason` is `none`, `unlike` the items before their addition, or
+    `doubtful`.
 
     `votes` counts the votes for "none of these" on them. `notes` has what labelers wrote, the commonest first.
     """
@@ -51,11 +52,15 @@ def suggest_clusters(project: ProjectStorage, question_name: str | None) -> list
         usable = outside_audit(tx, labels.items) & project.vectors.ready(items.count(tx))[labels.items]
         usable &= is_other | ~labels.decided
         is_none = usable & (is_other | np.isin(labels.items, [item for item, _ in said]))
-        doubtful = np.flatnonzero(usable & ~is_none & labels.known & (labels.chance_right < _DOUBTFUL_BELOW))
+        is_unlike = (
+            usable & ~is_none & np.isin(labels.items, () if not results or results.unlike is None else results.unlike)
+        )
+        usable &= ~is_none & ~is_unlike
+        doubtful = np.flatnonzero(usable & labels.known & (labels.chance_right < _DOUBTFUL_BELOW))
         doubtful = doubtful[np.argsort(labels.confidence[doubtful])][: int(_DOUBTFUL_SHARE * len(labels.items))]
         found = []
-        for reason, rows in (("none", np.flatnonzero(is_none)), ("doubtful", doubtful)):
-            groups = _grouped(project, labels, labels.items[rows], usable & labels.known & ~is_none)
+        for reason, rows in (("none", is_none), ("unlike", is_unlike), ("doubtful", doubtful)):
+            groups = _grouped(project, labels, labels.items[rows], usable & labels.known)
             own = []
             for group in (group.tolist() for group in groups if len(group) >= _FEWEST_ITEMS[reason]):
                 members, described = set(group), items.described(tx, group)

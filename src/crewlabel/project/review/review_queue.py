@@ -14,8 +14,10 @@ from crewlabel.project.review.audit_scores import auditable
 from crewlabel.project.review.gallery import outside_audit
 from crewlabel.project.snapshots.files import newest_results
 from crewlabel.project.snapshots.results import live_labels
-from crewlabel.store import reviewing, snapshots
+from crewlabel.store import additions, reviewing, snapshots
 from crewlabel.store.engine.database import Transaction
+
+_MOST_SAMPLED = 20  # of the newest additions' items, so that the likely mistakes do not wait behind many days' samples
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,18 @@ def count_unreviewed(project: ProjectStorage) -> Unreviewed:
 
 
 def likely_mistakes(tx: Transaction, found: Sequence[Labels]) -> Ints:
-    """Return the items to review: first those that would settle a dispute, the most useful, and then the least sure."""
+    """Return the items to review: the least sure, after those that say most about the others.
+
+    Those are the items that would settle a dispute, the additions' samples, and the most useful.
+    """
     numbers = found[0].items
     waiting = _reviewable(tx, found) & ~np.isin(numbers, reviewing.postponed(tx))
     all_right = np.prod([labels.chance_right[waiting] for labels in found], axis=0)
     queue = numbers[waiting]
     queue = with_first(queue[np.argsort(all_right, kind="stable")], most_useful(tx))
+    sampled = [item for own in additions.read_all(tx)[::-1] for item in own.sample]
+    is_due = np.isin(sampled, numbers[np.all([labels.votes == 0 for labels in found], axis=0)])
+    queue = with_first(queue, np.array(sampled, dtype=np.intp)[is_due][:_MOST_SAMPLED])
     return queue[np.argsort(~np.isin(queue, _settling_items(tx)), kind="stable")]
 
 

@@ -56,11 +56,15 @@ def read_classes(project: ProjectStorage) -> list[ClassRow]:
 def add_class(project: ProjectStorage, question_name: str | None, name: str, items: Sequence[str] = ()) -> None:
     """Add a class to a question, and give it as the owner's label to these items.
 
-    The name of a class that was merged, retired or deleted brings that class back.
+    The name of a class that was merged, retired or deleted brings that class back. With items, the class may be in use.
     """
     name = checked_name(name, "class")
     with _changing(project, question_name) as (tx, question):
-        store_class(tx, question, name)
+        in_use = {class_key(own): own for own, _ in question.offered()}
+        if items and class_key(name) in in_use:
+            name = in_use[class_key(name)]
+        else:
+            store_class(tx, question, name)
         if items and not question.kind.one_class_decides:
             raise InputError(
                 f"One class is no whole answer to {question.name!r}. Add it, and then add it to the items."

@@ -7,6 +7,7 @@ import time
 from crewlabel.engine.findings import SubproblemFindings
 from crewlabel.engine.labels import Labels
 from crewlabel.formats.archives.archive import DAMAGE_ERRORS, Archive
+from crewlabel.project.additions.reports import Addition, Shift
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.snapshots.results import MachineLabels, Results
 from crewlabel.store import snapshots
@@ -20,6 +21,8 @@ RESULT_PARTS = {
     "subproblem": SubproblemFindings,
     "findings": Findings,
     "machine": MachineLabels,
+    "addition": Addition,
+    "shift": Shift,
 }
 _ARCHIVE = Archive(RESULT_PARTS)
 _ABANDONED_SECONDS = 3600  # far longer than writing a snapshot takes

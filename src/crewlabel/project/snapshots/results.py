@@ -11,6 +11,7 @@ from crewlabel.engine.labels import Labels
 from crewlabel.library.evidence import Evidence, evidence_on
 from crewlabel.library.model import Model
 from crewlabel.models.arrays import Floats, Ints
+from crewlabel.project.additions.reports import Addition
 from crewlabel.store import decisions, items, questions
 from crewlabel.store.engine.database import Transaction
 
@@ -37,6 +38,8 @@ class Results:
     likeliest: tuple[Ints, ...] = ()
     chances: tuple[Floats, ...] = ()  # the probabilities of those classes
     doubt: Floats | None = None  # for each row of the labels, the chance that its given label is wrong
+    additions: tuple[Addition, ...] = ()
+    unlike: Ints | None = None  # the added items that are unlike the earlier ones, and may fit no class
 
     @property
     def informed(self) -> bool:

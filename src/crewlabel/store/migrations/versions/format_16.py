@@ -16,6 +16,9 @@ def upgrade() -> None:
         sa.Column("added_at", sa.Double, nullable=False),
         sa.Column("abstained", sa.Boolean, nullable=False),
         sa.Column("sample", sa.JSON, nullable=False),
-        sa.Column("drifted", sa.Boolean, nullable=False),
         sa.Column("dismissed", sa.Boolean, nullable=False),
+        sa.Column("compared", sa.JSON(none_as_null=True)),
+        sa.Column("share", sa.Double),
+        sa.Column("drifted", sa.Boolean, nullable=False),
+        sa.Column("unlike", sa.LargeBinary, nullable=False),
     )
