@@ -1,10 +1,14 @@
 import json
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from support.data import blobs
 
-from crewlabel import InputError, Learner, load_model
+from crewlabel import InputError, Learner, Model, load_model
+from crewlabel.library.model import model_bytes, model_from_bytes
+from crewlabel.models.stats.abstention import NO_ANSWERS, HeldOutAnswers
 
 FEATURES, TRUTH = blobs(40)
 
@@ -56,7 +60,7 @@ def test_a_newer_format_is_refused_by_name(path):
         lambda path: path.write_text(""),
         lambda path: rewrite(path, lambda _, arrays: arrays.update(array0=np.array([{}], dtype=object))),
         lambda path: rewrite(path, lambda _, arrays: arrays.update(array2=np.ones((2, 2)))),
-        lambda path: rewrite(path, lambda header, _: header["value"].update(part="Popen")),
+        lambda path: rewrite(path, lambda header, _: header["value"][0][0].update(part="Popen")),
     ],
     ids=["cut off", "empty", "a pickle", "wrong shape", "unknown part"],
 )
@@ -64,3 +68,71 @@ def test_a_damaged_file_is_refused(path, damage):
     damage(path)
     with pytest.raises(InputError, match="not a whole model file"):
         load_model(path)
+
+
+def held_out(count, wrong_below):
+    """Random answers whose confidence is spread evenly from a half to 1."""
+    confidence = np.linspace(0.5, 1, count)
+    return HeldOutAnswers(confidence, confidence >= wrong_below, np.ones(count))
+
+
+def test_it_abstains_below_the_threshold_also_after_loading():
+    model = model_from_bytes(model_bytes(replace(trained(), held_out=held_out(500, 0.8))))
+    new = blobs(60, seed=1, noise=1)[0]
+    threshold, coverage, more_needed = model.promise(0.95)
+    is_sure = model.predict_proba(new).max(axis=1) >= threshold
+    assert 0 < is_sure.sum() < 60
+    assert model.predict(new, accuracy=0.95).tolist() == np.where(is_sure, model.predict(new), None).tolist()
+    assert (threshold, coverage, more_needed) == (pytest.approx(0.8, abs=0.02), pytest.approx(0.4, abs=0.04), 0)
+    assert model.accuracy.low < model.accuracy.value == 0.4 < model.accuracy.high
+
+
+@pytest.mark.parametrize("answers", [NO_ANSWERS, held_out(20, 0)])
+def test_too_few_random_answers_are_an_error_that_says_how_many_more(answers):
+    with pytest.raises(InputError, match=f"at least {answers.more_needed(0.95)} more. Give them in an audit"):
+        replace(trained(), held_out=answers).predict(FEATURES, accuracy=0.95)
+
+
+def test_a_poor_model_abstains_on_everything_and_says_why():
+    with pytest.warns(UserWarning, match="must get better first.*abstains on every item"):
+        assert replace(trained(), held_out=held_out(500, 2)).predict(FEATURES, accuracy=0.95).tolist() == [None] * 40
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "message"), [(95, "give 0.95"), (1, "between"), (0, "between"), (np.nan, "between"), ("0.9", "number")]
+)
+def test_an_impossible_accuracy_is_refused(accuracy, message):
+    for use in (lambda: trained().predict(FEATURES, accuracy=accuracy), lambda: trained().promise(accuracy)):
+        with pytest.raises(InputError, match=message):
+            use()
+
+
+def test_a_model_of_features_says_that_it_cannot_read_texts():
+    with pytest.raises(InputError, match=r"no encoder for raw items\. Give 8 numbers"):
+        trained().predict(["my card is lost"])
+
+
+def test_several_questions_give_a_column_each_and_survive_the_file():
+    first = trained()
+    second = replace(first, question="size", classes=["s", "m", "l"], held_out=held_out(500, 0.8))
+    both = model_from_bytes(model_bytes(Model.joined([first, second])))
+    new = pd.DataFrame(np.eye(3, 8), index=list("xyz"))
+    assert both.predict(new).to_dict() == {"label": {"x": 10, "y": 20, "z": 30}, "size": {"x": "s", "y": "m", "z": "l"}}
+    assert list(both.predict_proba(new)) == list(both.predict([])) == both.questions == ["label", "size"]
+    assert (first.parts, both.parts[0].accuracy, both.part("size").accuracy) == ((first,), None, second.accuracy)
+    with pytest.raises(InputError, match="Name one"):
+        both.promise(0.9)
+    with pytest.raises(InputError, match="one for each question"):
+        Model.joined([both, first])
+    with pytest.raises(InputError, match="different features"):
+        Model.joined([first, replace(second, shown_columns=["channel"])])
+
+
+def test_a_conditional_question_agrees_with_the_earlier_one():
+    first = trained()
+    # By its own classifier, the question does not apply exactly where it is asked.
+    only_if = {"question": "label", "classes": [10], "otherwise": ["n/a"]}
+    second = replace(first, question="size", classes=["n/a", "m", "l"], only_if=only_if)
+    label, size = Model.joined([first, second]).predictions(FEATURES)
+    assert ((label.answers() == 10) == (size.answers() != "n/a")).all()
+    assert (size.confidence == size.probabilities[np.arange(40), size.label]).all()

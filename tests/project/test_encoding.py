@@ -53,8 +53,8 @@ def test_people_label_before_it_is_done_and_it_resumes(project):
 
 
 def test_two_at_once_encode_each_photo_once(project, monkeypatch):
-    seen, encode = [], chunks._encode
-    monkeypatch.setattr(chunks, "_encode", lambda *given: seen.extend(given[-1]) or encode(*given))
+    seen, encode = [], chunks.encode_contents
+    monkeypatch.setattr(chunks, "encode_contents", lambda *given: seen.extend(given[-1]) or encode(*given))
     at_once(lambda _: encoding.encode_waiting(project), range(2))
     assert len(seen) == len(set(seen)) == 9
 

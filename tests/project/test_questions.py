@@ -54,8 +54,8 @@ def test_two_questions_in_one_pass_give_labels_and_models(project_maker, strateg
     assert labels["question"].tolist() == ["label", "traits"] * 90
     assert np.mean([row.label == truth(row.item)[row.question] for row in labels.itertuples()]) > 0.9
     assert pay_of(project)["votes"].tolist() == [15] * 3
-    with pytest.raises(InputError, match="Name one"):
-        model_for(project, worker_of(project), None)
+    both = model_for(project, worker_of(project), None).predict(np.eye(3, 8))
+    assert both.to_dict("list") == {"label": CLASSES, "traits": [TRUE_TRAITS[name] for name in CLASSES]}
     model_for(project, worker_of(project), "traits").save(tmp_path / "model.npz")
     assert load_model(tmp_path / "model.npz").predict(np.eye(3, 8)).tolist() == [TRUE_TRAITS[name] for name in CLASSES]
 

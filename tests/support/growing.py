@@ -25,5 +25,5 @@ def let_e5_follow(monkeypatch):
     monkeypatch.delenv(growth.VARIABLE, raising=False)
     monkeypatch.setitem(followers._FOLLOWERS, "minilm", ["e5"])
     monkeypatch.setitem(followers._COSTS, "e5", followers._COSTS["minilm"])
-    for module in ("choosing", "chunks"):
-        monkeypatch.setattr(f"crewlabel.project.encoding.{module}.load_encoder", _e5_loaded_once)
+    for module in ("project.encoding.choosing", "items.encoding"):
+        monkeypatch.setattr(f"crewlabel.{module}.load_encoder", _e5_loaded_once)

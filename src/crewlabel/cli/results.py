@@ -48,7 +48,7 @@ def export(
 ) -> None:
     """Export a table or the classifier, up to date with every stored vote.
 
-    Tables have all questions unless --question names one. A model needs it if the project has several.
+    Tables and the model have all questions, unless --question names one.
     """
     with opened(place, cluster) as project:
         exported = project.export(
@@ -78,6 +78,7 @@ def predict(
     format_name: Format = None,
     output: Output = None,
     probabilities: Probabilities = False,
+    accuracy: Annotated[float | None, Option(help="Answer only where this accuracy can be kept, such as 0.95.")] = None,
     cluster: ClusterAddress = None,
 ) -> None:
     """Predict labels for new items, without adding them to the project.
@@ -95,7 +96,7 @@ def predict(
         raise InputError("--cluster is for a project's refit, which a model file does not need. Leave it out.")
     if is_project:
         with opened(source, cluster, output) as project:
-            table = project.predict(items, features, probabilities=probabilities, **reading)
+            table = project.predict(items, features, probabilities=probabilities, accuracy=accuracy, **reading)
     else:
         with progress_bars() as progress:
             table, read = predicting.predict(
@@ -105,6 +106,7 @@ def predict(
                 progress,
                 ReadOptions(**reading),
                 probabilities=probabilities,
+                accuracy=accuracy,
             )
         say_left_out(read.left_out, read.warnings)
     deliver_table(table, output, output_format, raw=reading.get("raw", False))

@@ -17,9 +17,8 @@ from crewlabel.client.sources import (
     item_source,
     output_target,
 )
-from crewlabel.errors import InputError
 from crewlabel.library.model import Model, load_model
-from crewlabel.operations.downloads import Export, ExportModels, export_format
+from crewlabel.operations.downloads import Export, export_format
 from crewlabel.operations.fields import read_options
 from crewlabel.operations.pairs import ReadLeanings
 from crewlabel.project.exchange import predicting
@@ -68,24 +67,27 @@ class ResultMethods(ProjectBase):
         return self._table("pay")
 
     def model(self, question: str | None = None) -> Model:
-        """Return the classifier for new items. `Model.save` keeps it."""
+        """Return the classifier for new items, of one question or of all that have answers. `Model.save` keeps it."""
         with tempfile.TemporaryDirectory() as scratch:
-            self.call(Export, path := Path(scratch, "model.npz"), what="model", question=question)
+            self.export(path := Path(scratch, "model.npz"), "model", question=question)
             return load_model(path)
 
     def predict(
-        self, items: Items, features: Features | None = None, *, probabilities: bool = False, **reading: Any
+        self,
+        items: Items,
+        features: Features | None = None,
+        *,
+        probabilities: bool = False,
+        accuracy: float | None = None,
+        **reading: Any,
     ) -> pd.DataFrame:
-        """Return labels for new items, which are given as for `add`, and are encoded on this machine."""
+        """Return labels for new items, which are given as for `add`, and are encoded on this machine.
+
+        With `accuracy`, a label is empty where the classifier cannot keep that.
+        """
         source, given, options = item_source(items), feature_source(features, items), read_options(reading)
-        with tempfile.TemporaryDirectory() as scratch:
-            self.call(ExportModels, folder := Path(scratch, "models"))
-            models = [load_model(path) for path in sorted(folder.iterdir())]
-        if not models:
-            raise InputError("The project has no votes to learn from yet.", code="no_votes")
-        idle = {each.question for each in self.status().questions} - {model.question for model in models}
-        self._warn([], {f"the question {name!r}": "nobody has answered it yet" for name in sorted(idle)})
-        table, read = predicting.predict(models, source, given, self._progress, options, probabilities=probabilities)
+        wanted: dict[str, Any] = {"probabilities": probabilities, "accuracy": accuracy}
+        table, read = predicting.predict([self.model()], source, given, self._progress, options, **wanted)
         self._warn(read.warnings, read.left_out)
         return table
 

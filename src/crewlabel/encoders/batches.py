@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from crewlabel.encoders.interface import in_parallel
 
 Window = list[int]  # the tokens that a model reads at once
 
@@ -21,8 +22,7 @@ def text_vectors(
     """
     windows = [window for text in texts for window in text]
     batches = _batches([len(window) for window in windows], batch_tokens)
-    with ThreadPoolExecutor(threads) as pool:
-        found = list(pool.map(lambda batch: encode(np.array([windows[place] for place in batch], np.int64)), batches))
+    found = in_parallel(lambda batch: encode(np.array([windows[at] for at in batch], np.int64)), batches, threads)
     vectors = np.concatenate(found)[np.argsort(np.concatenate(batches))]
     return [own.mean(axis=0) for own in np.split(vectors, np.cumsum([len(text) for text in texts])[:-1])]
 

@@ -1,7 +1,7 @@
 """What the rest of the program knows about an encoder."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -57,6 +57,14 @@ def stored_spec(values: Mapping[str, Any]) -> EncoderSpec:
     return joined_spec([EncoderSpec(**part) for part in values.get("joined") or [values]])
 
 
+def in_parallel(work: Callable[[Any], Any], inputs: Sequence[Any], threads: int) -> list[Any]:
+    """Return the outcome of the work on each input. A single input is not worth the start of a thread."""
+    if len(inputs) == 1:
+        return [work(inputs[0])]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, inputs))
+
+
 class Encoder(ABC):
     """Turns items into vectors. Beyond rounding, a vector depends on neither its batch nor the number of threads.
 
@@ -87,8 +95,7 @@ class UnbatchedEncoder(Encoder):
         for each in inputs:
             if isinstance(each, Image):  # lazy decoding is not thread-safe, and the same photo may be given twice
                 each.load()
-        with ThreadPoolExecutor(self._threads) as pool:
-            return list(pool.map(self._encode_one, inputs))
+        return in_parallel(self._encode_one, inputs, self._threads)
 
     @abstractmethod
     def _encode_one(self, given: Any, /) -> Any:

@@ -40,7 +40,8 @@ class _CrowdClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Return the probabilities, with a row per item and a column per class in the order of `classes_`."""
         check_is_fitted(self)
-        return self.model_.predict_proba(validate_data(self, X, dtype=[np.float64, np.float32], reset=False))
+        features = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
+        return self.model_.predictions(features)[0].probabilities
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return each item's likeliest class."""

@@ -14,7 +14,7 @@ from crewlabel.project.answers import question_named
 from crewlabel.project.cleaning.issues import issues_table, required_given
 from crewlabel.project.cleaning.report import report_page
 from crewlabel.project.cleaning.returning import changes_table, check_outside_classes, write_corrected
-from crewlabel.project.exchange.exporting import Exported, export_dataset, model_for
+from crewlabel.project.exchange.exporting import Exported, export_dataset, idle_questions, model_for
 from crewlabel.project.exchange.splitting import split_labels
 from crewlabel.project.exchange.tables import TABLES, labels_to_export, project_table
 from crewlabel.project.exchange.training_files import deciding_question
@@ -85,8 +85,8 @@ class Export(Download, route="GET export"):
         if isinstance(output, Path) and self.is_folder():
             check_outside_classes(project, output)
         if self.what == "model":
-            model_for(project, worker, self.question).save(cast(Path, output))
-            return Exported(1, "model")
+            (model := model_for(project, worker, self.question)).save(cast(Path, output))
+            return Exported(1, "model", warnings=[] if self.question else idle_questions(project, model))
         if self.what in _OF_GIVEN_LABELS:
             return self._of_given_labels(context, output)
         if self.format in TOOL_FORMATS:

@@ -13,6 +13,7 @@ import numpy as np
 
 from crewlabel.encoders import EncoderSpec, joined_spec
 from crewlabel.errors import CrewlabelError, Unavailable, listing
+from crewlabel.items.encoding import kind_for
 from crewlabel.machines import MachineKind
 from crewlabel.models.arrays import Ints, blocks
 from crewlabel.progress import Progress, silent
@@ -26,7 +27,6 @@ from crewlabel.project.folder.storage import ProjectStorage, stored_setup
 from crewlabel.project.folder.vectors import VectorFile
 from crewlabel.project.items.missing_features import without_features
 from crewlabel.project.items.outages import outage
-from crewlabel.project.items.sources import kind_for
 from crewlabel.project.machines.status import zero_shot_vectors
 from crewlabel.store import items, machines, project_row
 from crewlabel.store.engine.database import Transaction

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, nullcontext
 import numpy as np
 
 from crewlabel.errors import CrewlabelError, Unavailable
+from crewlabel.items.encoding import kind_for
 from crewlabel.machines import MachineKind
 from crewlabel.machines.endpoints import declared_endpoints
 from crewlabel.machines.zero_shot import class_vectors, function_word_vectors
@@ -18,7 +19,6 @@ from crewlabel.project.encoding.cluster import Cluster, connected
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.file_paths import as_found
 from crewlabel.project.items.outages import outage
-from crewlabel.project.items.sources import kind_for
 from crewlabel.project.machines.status import count_waiting, without_vectors, zero_shot_vectors
 from crewlabel.project.snapshots.results import Results
 from crewlabel.store import items, machines, project_row

@@ -20,8 +20,8 @@ from crewlabel.formats.tables.roles import lack_of_column
 from crewlabel.formats.tables.table import ReadOptions, Table, TableSource, plain_name
 from crewlabel.formats.votes.labels import DOUBTFUL_MARKS
 from crewlabel.formats.votes.spelling import class_key, unify_spellings
+from crewlabel.items.recognising import KIND_COLUMNS
 from crewlabel.progress import Progress
-from crewlabel.project.items.recognising import KIND_COLUMNS
 from crewlabel.project.items.sources import FeatureSource, ItemSource, Source, read_source
 from crewlabel.store.given import Origin
 

@@ -2,29 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from crewlabel.encoders import Encoder, EncoderSpec, load_encoder
-from crewlabel.encoders.pairs import encode_pairs
+from crewlabel.encoders import EncoderSpec
 from crewlabel.formats.locations import UnreadableFile, location, read_file
 from crewlabel.items import ItemKind
-from crewlabel.models.arrays import Floats, blocks
+from crewlabel.items.encoding import Content, Encoded, encode_contents, kept_encoder, kind_for, open_encoder
+from crewlabel.models.arrays import blocks
 from crewlabel.progress import Progress
 from crewlabel.project.encoding.cluster import Cluster
-from crewlabel.project.items.sources import Source, kind_for
+from crewlabel.project.items.sources import Source
 
 Tag = TypeVar("Tag")
-Content = str | list[bytes] | UnreadableFile  # an item's content; on a cluster, its files' bytes or why there are none
-
-
-class Encoded(NamedTuple):
-    """The outcome of encoding one chunk."""
-
-    vectors: Floats  # of the items that could be read
-    failures: dict[int, str]  # the reasons for the others, by position
 
 
 def encode_chunks(
@@ -32,23 +23,16 @@ def encode_chunks(
 ) -> Iterator[tuple[Tag, Encoded]]:
     """Encode chunks, each a tag and its items' contents. A cluster finishes them in any order."""
     if cluster is None:
-        encoder = _open_encoder(spec, threads)
-        return ((tag, _encode(spec, encoder, contents)) for tag, contents in chunks)
+        encoder = open_encoder(spec, threads)
+        return ((tag, encode_contents(spec, encoder, contents)) for tag, contents in chunks)
     # Files travel with their task, so the cluster needs neither the folder nor the store's credentials.
     shared = cluster.share(spec)
     tasks = ((tag, (shared, [_fetched(kind_for(spec), each) for each in contents])) for tag, contents in chunks)
     return cluster.run(_encode_on_cluster, tasks)
 
 
-def _open_encoder(spec: EncoderSpec, threads: int | None) -> Encoder:
-    return load_encoder(spec.name, spec.precision, spec.revision, threads, spec.codebook)
-
-
-_cached_encoder = lru_cache(4)(_open_encoder)  # the parts of a joined encoder take turns
-
-
 def _encode_on_cluster(spec: EncoderSpec, contents: Sequence[Content]) -> Encoded:
-    return _encode(spec, _cached_encoder(spec, 1), contents)
+    return encode_contents(spec, kept_encoder(spec, 1), contents)
 
 
 def _fetched(kind: ItemKind, content: str) -> Content:
@@ -57,18 +41,6 @@ def _fetched(kind: ItemKind, content: str) -> Content:
         return [read_file(location(place)) for place in kind.files(content)] or content
     except UnreadableFile as error:
         return error
-
-
-def _encode(spec: EncoderSpec, encoder: Encoder, contents: Sequence[Content]) -> Encoded:
-    kind, inputs, failures = kind_for(spec), [], {}
-    for position, content in enumerate(contents):
-        try:
-            if isinstance(content, UnreadableFile):
-                raise content
-            inputs.append(kind.encoder_input(content, encoder))
-        except UnreadableFile as error:
-            failures[position] = error.reason
-    return Encoded(encode_pairs(encoder, inputs) if spec.paired else encoder.encode(inputs), failures)
 
 
 def task_name(spec: EncoderSpec) -> str:

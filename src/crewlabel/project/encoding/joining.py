@@ -9,6 +9,7 @@ import numpy as np
 from crewlabel.encoders import BUILT_IN, EncoderSpec, joined_spec, kind_taken
 from crewlabel.encoders.followers import followers_of
 from crewlabel.errors import CrewlabelError
+from crewlabel.items.encoding import kind_for
 from crewlabel.models.arrays import Ints, blocks
 from crewlabel.progress import Progress
 from crewlabel.project.encoding import growth
@@ -18,7 +19,7 @@ from crewlabel.project.encoding.cluster import Cluster
 from crewlabel.project.folder.storage import ProjectStorage, Setup
 from crewlabel.project.folder.vectors import VectorFile, joined_vectors, side_by_side
 from crewlabel.project.items.file_paths import as_found
-from crewlabel.project.items.sources import Source, kind_for
+from crewlabel.project.items.sources import Source
 from crewlabel.store import items
 
 

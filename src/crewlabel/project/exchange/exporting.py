@@ -1,13 +1,16 @@
 """Writing a project's labels in another tool's format, and choosing its classifier."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from crewlabel.engine.labels import Labels
+from crewlabel.engine.question import ClassRole, Question
 from crewlabel.errors import InputError
 from crewlabel.formats.files import writing_to
+from crewlabel.formats.tables.writing import utc
 from crewlabel.formats.tools import datasets
 from crewlabel.formats.tools.label_studio_tasks import write_label_studio
 from crewlabel.items import ITEM_KINDS
@@ -20,7 +23,8 @@ from crewlabel.project.exchange.training_files import write_records
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.file_paths import as_found
 from crewlabel.project.snapshots.results import FreshResults
-from crewlabel.store import items
+from crewlabel.project.status import read_status
+from crewlabel.store import decisions, items
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,55 @@ class Exported:
 
 
 def model_for(project: ProjectStorage, fresh: FreshResults, question: str | None) -> Model:
-    """Return one question's classifier, from all votes so far."""
-    name = question_named(project.questions, question).name
-    if model := next((model for model in fresh.models() if model.question == name), None):
-        return model
-    raise InputError(f"The question {name!r} has no votes to learn from yet.", code="no_votes")
+    """Return the classifier of one question, or of all that have something to learn from, after all votes so far."""
+    name = question_named(project.questions, question).name if question else None
+    models = [model for model in fresh.models() if name in (None, model.question)]
+    if name and not models:
+        raise InputError(f"The question {name!r} has no votes to learn from yet.", code="no_votes")
+    return complete_model(project, models)
+
+
+def complete_model(project: ProjectStorage, models: Sequence[Model]) -> Model:
+    """Join the models of a refit into one, with the questions' conditions and the facts for its card.
+
+    The facts hold no item's text and no labeler's name.
+    """
+    if not models:
+        raise InputError("The project has no votes to learn from yet.", code="no_votes")
+    status, asked = read_status(project, quick=True), project.questions
+    shared = {
+        "project": status.project,
+        "time": utc(time.time()),
+        "strategy": status.strategy,
+        "items": status.items,
+        "votes": sum(own.votes for own in status.labelers if own.standing != "paused"),
+        "labelers": sum(own.votes > 0 for own in status.labelers if own.standing != "paused"),
+        "machines": [own.machine for own in status.machines],
+    }
+    by_name, parts = {own.question: own for own in status.questions}, []
+    for model in models:
+        question = question_named(asked, model.question)
+        counts, estimate = by_name[question.name].labels, by_name[question.name].estimate
+        with project.database.reading() as tx:
+            decided = len(decisions.read(tx, question))
+        pool = estimate and [estimate.accuracy, estimate.low, estimate.high]
+        facts = shared | {"owner_answers": decided, "class_counts": counts, "pool_accuracy": pool}
+        parts.append(replace(model, only_if=_condition(question, asked), facts=facts))
+    return Model.joined(parts)
+
+
+def _condition(question: Question, asked: Sequence[Question]) -> dict[str, Any] | None:
+    if not (condition := question.condition(asked)):
+        return None
+    number = question.number_with(ClassRole.NOT_APPLICABLE)
+    otherwise = [] if number is None else [question.classes[number]]
+    return {"question": condition[0], "classes": condition[1], "otherwise": otherwise}
+
+
+def idle_questions(project: ProjectStorage, model: Model) -> list[str]:
+    """Return a warning about each of the project's questions that a model does not answer."""
+    idle = [own.name for own in project.questions if own.name not in model.questions]
+    return [f"Left out the question {name!r}: nobody has answered it yet." for name in idle]
 
 
 def export_dataset(

@@ -16,12 +16,12 @@ from crewlabel.formats.tables.reading import read_as_it_is
 from crewlabel.formats.tables.roles import without_header
 from crewlabel.formats.tables.table import ReadOptions, Table
 from crewlabel.items import ITEM_KINDS, Rendered, kind_of_file
+from crewlabel.items.recognising import KIND_COLUMNS, recognised, with_nested_contents
 from crewlabel.progress import Progress
 from crewlabel.project.cleaning.reading import FOLDERS, are_folders, folder_choices, in_folders
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import Added, count_source, placed_under
 from crewlabel.project.items.columns import read_columns
-from crewlabel.project.items.recognising import KIND_COLUMNS, recognised, with_nested_contents
 from crewlabel.project.items.sources import Source
 from crewlabel.project.items.upload_contents import Contents, contents_of
 from crewlabel.project.items.uploads import Upload

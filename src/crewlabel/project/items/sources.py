@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crewlabel.encoders import EncoderSpec, kind_taken
+from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import InputError, counted, listing
 from crewlabel.formats.items.feature_arrays import read_features
 from crewlabel.formats.items.feature_tables import features_of, is_number, prose_columns
@@ -26,11 +26,12 @@ from crewlabel.formats.tables.reading import TABLE_SUFFIXES
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions, Table, TableSource, path_of, plain_name
 from crewlabel.formats.tables.used_options import all_options_used
 from crewlabel.items import ITEM_KINDS, ItemKind, file_kinds, kind_of_file
+from crewlabel.items.encoding import kind_for as kind_for
+from crewlabel.items.recognising import KIND_COLUMNS, recognised, with_contents_as_texts, with_nested_contents
 from crewlabel.models.arrays import Floats
 from crewlabel.models.features import checked_features
 from crewlabel.progress import Progress
 from crewlabel.project.items.file_checks import with_checked_files
-from crewlabel.project.items.recognising import KIND_COLUMNS, recognised, with_contents_as_texts, with_nested_contents
 from crewlabel.remedies import remedy
 from crewlabel.store.items import Item
 
@@ -347,12 +348,6 @@ def in_order(source: Source, columns: Sequence[Hashable] | None) -> Source:
     if missing := [name for name in columns if name not in places]:
         raise InputError(f"The new features lack the columns {listing(missing)}. Give those that the others have.")
     return replace(source, vectors=np.asarray(source.vectors)[:, [places[name] for name in columns]])
-
-
-def kind_for(spec: EncoderSpec) -> ItemKind:
-    """Return the kind of item that an encoder takes."""
-    taken = kind_taken(spec), spec.paired
-    return next(kind for kind in ITEM_KINDS.values() if (kind.encoded_as, kind.has_sides) == taken)
 
 
 def check_same_kind(source: Source, known: ItemKind) -> None:

@@ -11,9 +11,9 @@ from crewlabel.formats.tables.columns import FILE_COLUMNS
 from crewlabel.formats.tables.reading import TABLE_SUFFIXES
 from crewlabel.formats.tables.table import ReadOptions, Table, plain_name
 from crewlabel.items import file_kinds, kind_of_file, plural_names
+from crewlabel.items.recognising import KIND_COLUMNS, recognised
 from crewlabel.progress import Progress
 from crewlabel.project.cleaning.reading import GivenLabels, read_labelled
-from crewlabel.project.items.recognising import KIND_COLUMNS, recognised
 from crewlabel.project.items.sources import Source, read_source
 from crewlabel.project.items.uploads import Upload
 from crewlabel.store.items import folded

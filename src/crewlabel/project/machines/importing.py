@@ -42,20 +42,23 @@ def import_predictions(
         texts = items.texts(tx)
     asked = project.questions
     if isinstance(source, Path) and source.suffix.lower() == ".npz":
-        table = _predicted(project, load_model(source), list(texts), encode)
-        if question or len(asked) == 1:
-            table = replace(table, rows=table.rows.assign(question=""))
+        model = load_model(source)
+        parts = [model.part(question)] if question and len(model.parts) > 1 else model.parts
+        read = [_predicted(project, own, list(texts), encode) for own in parts]
+        if question or len(asked) == len(parts) == 1:
+            read = [replace(table, rows=table.rows.assign(question="")) for table in read]
     else:
-        table = _read(source, reading, texts, asked, question)
-    numbers, tables = {item: number for number, item in enumerate(texts)}, by_machine(name, table)
+        read = [_read(source, reading, texts, asked, question)]
+    numbers = {item: number for number, item in enumerate(texts)}
+    tables = [named for table in read for named in by_machine(name, table).items()]
     with project.database.writing(slow=True) as tx:
         project_row.read(tx, lock=True)
         asked = questions.read(tx)
-        for each, own in tables.items():
+        for each, own in tables:
             machine = register(tx, project.setup, each, MachineKind.PREDICTIONS, {"descriptions": []})
             for target, fitting, scores in _scores(own, asked, question):
                 predictions.store(tx, machine, target, fitting.rows["item"].map(numbers).tolist(), scores)
-    return list(tables), table.warnings
+    return list(dict(tables)), [warning for table in read for warning in table.warnings]
 
 
 def checked_predictions(
