@@ -66,6 +66,11 @@ def test_raw_items_get_the_features_that_the_project_gives(tmp_path, kind):
             model.predict(["Yes"])
 
 
+def test_joined_encoders_give_the_features_that_the_project_gives(tmp_path):
+    model, features = trained(tmp_path, TEXTS[:3], classes=CLASSES, encoder="minilm+e5")
+    np.testing.assert_allclose(model.features_of(TEXTS["text"][:3]), features, atol=1e-6)
+
+
 def test_shown_columns_are_read_with_the_text(tmp_path):
     items = TEXTS[:3].assign(channel=["mail", None, "chat"], hidden="x")
     model, features = trained(tmp_path, items, classes=CLASSES, show_columns=["channel"])

@@ -9,6 +9,7 @@ from crewlabel.encoders import Encoder
 from crewlabel.errors import InputError
 from crewlabel.formats.items.folders import FileType
 from crewlabel.formats.items.item_tables import ItemRow
+from crewlabel.formats.tables.columns import FILE_COLUMNS, ITEM_COLUMNS
 from crewlabel.formats.tables.table import Table
 from crewlabel.models.arrays import Floats
 
@@ -113,6 +114,10 @@ class ItemKind(ABC):
     def cells(self, content: str) -> dict[str, str]:
         """Return the cells of a table's row that give this content, by column."""
         return {"file": content} if self.file_type else {"text": self.text(content)}
+
+    def file_columns(self, table: Table) -> list[int]:
+        """Return the positions of the columns that would name the files of such items, as far as a table has them."""
+        return [] if (place := table.position((*FILE_COLUMNS, *ITEM_COLUMNS))) is None else [place]
 
     def files(self, content: str) -> list[str]:
         """Return where the item's files lie."""

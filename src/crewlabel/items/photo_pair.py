@@ -46,6 +46,9 @@ class PhotoPair(ItemKind):
     def cells(self, content: str) -> dict[str, str]:
         return dict(json.loads(content))
 
+    def file_columns(self, table: Table) -> list[int]:
+        return side_columns(table)
+
     def files(self, content: str) -> list[str]:
         return list(map(self.cells(content).__getitem__, "ab"))
 

@@ -40,8 +40,7 @@ class Prediction(NamedTuple):
 
     def answers(self) -> NDArray[Any]:
         """Return each item's class or list of classes, with None where the model abstains."""
-        own = self.model
-        named = kind_of(own).answers(self.label, own.classes).to_numpy() if own.multiple else own._names[self.label]
+        named = kind_of(self.model).answer_array(self.label, self.model._names)
         return named if self.answered.all() else np.where(self.answered, named.astype(object), np.array(None))
 
 

@@ -15,14 +15,13 @@ from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import InputError, listing
 from crewlabel.formats.items.item_tables import other_cells
 from crewlabel.formats.storable import UNSTORABLE
-from crewlabel.formats.tables.columns import FILE_COLUMNS, ITEM_COLUMNS, TEXT_COLUMNS
+from crewlabel.formats.tables.columns import TEXT_COLUMNS
 from crewlabel.formats.tables.table import Table, cell_text
 from crewlabel.items import ItemKind, Part
 from crewlabel.items.base import joined
 from crewlabel.items.encoding import Content, encode_contents, kept_encoder, kind_for
-from crewlabel.items.pair import side_columns
 from crewlabel.items.recognising import recognised, with_contents_as_texts, with_nested_contents
-from crewlabel.models.arrays import Floats, blocks
+from crewlabel.models.arrays import Floats, blocks, side_by_side
 
 _Row = Mapping[Any, Any]
 _FILES = (str, os.PathLike, bytes, Image)
@@ -64,7 +63,7 @@ def encoded(items: Any, spec: EncoderSpec, shown: Sequence[str]) -> Floats:
                 files = f" ({listing(kind.files(content))})" if isinstance(content, str) else ""
                 raise _refusal(place, f"cannot be read{files}: {reason}.")
             by_part.append(vectors)
-        chunks.append(np.hstack(by_part))
+        chunks.append(side_by_side(by_part))
     return np.concatenate(chunks)
 
 
@@ -158,8 +157,7 @@ def _files(given: list[Any], kind: ItemKind) -> list[Content]:
 
 def _files_in(row: _Row, kind: ItemKind) -> list[Any]:
     header, values = Table(Path("a row"), list(map(cell_text, row)), [], []), list(row.values())
-    places = side_columns(header) if kind.has_sides else [header.position((*FILE_COLUMNS, *ITEM_COLUMNS))]
-    return [values[place] for place in places if place is not None]
+    return [values[place] for place in kind.file_columns(header)]
 
 
 def _as_file(photo: Image) -> bytes:

@@ -1,5 +1,7 @@
 """Names for the array types that the models pass around, and ways to go through and search large arrays."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
@@ -46,6 +48,15 @@ class SideBySide:
 
     def __getitem__(self, rows: Ints | Mask | slice, /) -> Floats:
         return self.values[rows]
+
+
+def side_by_side(parts: Sequence[Floats]) -> Floats:
+    """Join several encoders' vectors of unit length to one of unit length, in which each has the same weight."""
+    if len(parts) == 1:
+        return parts[0]
+    joined = np.hstack(parts)
+    joined /= math.sqrt(len(parts))
+    return joined
 
 
 def widths_of(features: Rows) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import Classifier, MultiLabelClassifier, NamedClassifier, OrderedClassifier
@@ -156,6 +157,10 @@ class QuestionKind(ABC):
     @abstractmethod
     def answers(self, labels: Ints, classes: Sequence[Hashable]) -> "pd.Series[Any]":
         """Return the answer for each row of a label array."""
+
+    def answer_array(self, labels: Ints, classes: NDArray[Any]) -> NDArray[Any]:
+        """Return the `answers` as an array. A kind may do so faster, for the sake of a model's single predictions."""
+        return self.answers(labels, classes.tolist()).to_numpy()
 
     @abstractmethod
     def has_class(self, labels: Ints, number: int) -> Mask:

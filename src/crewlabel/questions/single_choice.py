@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import Classifier, NestedClassifier, nested_probabilities
@@ -48,6 +49,9 @@ class SingleChoice(QuestionKind):
 
     def answers(self, labels: Ints, classes: Sequence[Hashable]) -> "pd.Series[Any]":
         return pd.Series(list(classes)).take(labels).reset_index(drop=True)
+
+    def answer_array(self, labels: Ints, classes: NDArray[Any]) -> NDArray[Any]:
+        return classes[labels]
 
     def has_class(self, labels: Ints, number: int) -> Mask:
         return np.asarray(labels == number)

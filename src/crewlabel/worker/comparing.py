@@ -11,7 +11,7 @@ from scipy.stats import binomtest
 from crewlabel.encoders import EncoderSpec
 from crewlabel.engine.job import Job
 from crewlabel.errors import CrewlabelError, InputError
-from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.arrays import Floats, Ints, Mask, side_by_side
 from crewlabel.models.orientation import is_marked, orientation_of
 from crewlabel.progress import Progress, silent
 from crewlabel.project.encoding.changing import encoder_for
@@ -19,7 +19,6 @@ from crewlabel.project.encoding.comparing import FEWEST_ITEMS
 from crewlabel.project.encoding.joining import encode_joined
 from crewlabel.project.encoding.status import EncoderScore, read_comparison, write_comparison
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.folder.vectors import side_by_side
 from crewlabel.project.items.file_paths import as_found
 from crewlabel.project.items.sources import Source
 from crewlabel.questions.base import Answers, QuestionKind, Subproblem

@@ -10,14 +10,14 @@ from crewlabel.encoders import BUILT_IN, EncoderSpec, joined_spec, kind_taken
 from crewlabel.encoders.followers import followers_of
 from crewlabel.errors import CrewlabelError
 from crewlabel.items.encoding import kind_for
-from crewlabel.models.arrays import Ints, blocks
+from crewlabel.models.arrays import Ints, blocks, side_by_side
 from crewlabel.progress import Progress
 from crewlabel.project.encoding import growth
 from crewlabel.project.encoding.choosing import loaded_encoder, spec_for
 from crewlabel.project.encoding.chunks import encode_chunks, encode_source
 from crewlabel.project.encoding.cluster import Cluster
 from crewlabel.project.folder.storage import ProjectStorage, Setup
-from crewlabel.project.folder.vectors import VectorFile, joined_vectors, side_by_side
+from crewlabel.project.folder.vectors import VectorFile, joined_vectors
 from crewlabel.project.items.file_paths import as_found
 from crewlabel.project.items.sources import Source
 from crewlabel.store import items

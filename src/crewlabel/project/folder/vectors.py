@@ -1,6 +1,5 @@
 """A project's features on disk: a float32 row per item, and a byte per item that says it is written."""
 
-import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from crewlabel.errors import Unavailable
-from crewlabel.models.arrays import Floats, Ints, Mask, Rows
+from crewlabel.models.arrays import Floats, Ints, Mask, Rows, side_by_side
 
 _FLOAT = np.dtype("<f4")
 _BLOCK = 4096
@@ -128,15 +127,6 @@ class JoinedVectors(VectorFile):
 def joined_vectors(parts: Sequence[VectorFile]) -> VectorFile:
     """Return these files read side by side, which for one is that file."""
     return parts[0] if len(parts) == 1 else JoinedVectors(parts)
-
-
-def side_by_side(parts: Sequence[Floats]) -> Floats:
-    """Join several encoders' vectors of unit length to one of unit length, in which each has the same weight."""
-    if len(parts) == 1:
-        return parts[0]
-    joined = np.hstack(parts)
-    joined /= math.sqrt(len(parts))
-    return joined
 
 
 @dataclass(frozen=True, eq=False)
