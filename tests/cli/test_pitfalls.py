@@ -109,7 +109,7 @@ def test_a_likely_misunderstanding_gets_a_warning(invoke, write, table, line, wa
         ("export project0 -o a.csv --output b.csv", "given more than once"),
         ("export project0 -o labels.csv.gz", "Cannot write .gz files"),
         ("export project0 -o labels.npz", "Cannot write .npz files"),
-        ("export project0 --what model -o model.onnx", "End the name in .npz"),
+        ("export project0 --what model -o model.pkl", "End the name in .npz"),
         ("export project0 --what model -o model.csv", "End the name in .npz"),
         ("export project0 -o dataset/", "dataset/ names a folder"),
         ("backup project0 --output=backups/", "backups/ names a folder"),

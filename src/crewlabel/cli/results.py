@@ -26,7 +26,7 @@ from crewlabel.errors import InputError, counted
 _WHAT_HELP = "labels, votes, written, labelers, pay or model; after `init --labels` also issues, changes or corrected."
 _FORMATS_HELP = (
     "csv, jsonl, parquet or xlsx; for labels also trl, imagefolder, folders or label-studio; for pay, prolific; "
-    "for issues, html."
+    "for issues, html; for the model, onnx, or md for its card."
 )
 
 
@@ -48,7 +48,8 @@ def export(
 ) -> None:
     """Export a table or the classifier, up to date with every stored vote.
 
-    Tables and the model have all questions, unless --question names one.
+    Tables and the model have all questions, unless --question names one. A model whose name ends in .onnx runs
+    without crewlabel, and gets its tokenizers and its card beside it.
     """
     with opened(place, cluster) as project:
         exported = project.export(
@@ -65,7 +66,7 @@ def export(
             split=split,
         )
     say_written(
-        "the model" if exported.unit == "model" else counted(exported.count, exported.unit), output, exported.guarded
+        f"the {exported.unit}" if what == "model" else counted(exported.count, exported.unit), output, exported.guarded
     )
 
 

@@ -3,8 +3,9 @@
 import io
 import json
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import pandas as pd
 
@@ -17,6 +18,8 @@ from crewlabel.client.sources import (
     item_source,
     output_target,
 )
+from crewlabel.formats.archives.model_files import is_onnx
+from crewlabel.formats.files import spreading
 from crewlabel.library.model import Model, load_model
 from crewlabel.operations.downloads import Export, export_format
 from crewlabel.operations.fields import read_options
@@ -110,7 +113,10 @@ class ResultMethods(ProjectBase):
         target = output_target(output)
         options = {"question": question, "audit": audit, "probabilities": probabilities, "raw": raw}
         options |= {"url_prefix": url_prefix, "machines": machines, "wide": wide, "split": split}
-        exported = self.call(Export, target, what=what, format=export_format(what, format, target) or "csv", **options)
+        chosen = export_format(what, format, target) or "csv"
+        is_spread = chosen == "onnx" and isinstance(target, Path) and is_onnx(target)
+        with spreading(cast(Path, target), "model") if is_spread else nullcontext(target) as place:
+            exported = self.call(Export, place, what=what, format=chosen, **options)
         self._warn(exported.warnings)
         return exported
 

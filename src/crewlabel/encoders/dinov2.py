@@ -1,7 +1,7 @@
 """The encoders of photos and videos: facebook/dinov2-small on ONNX Runtime."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,10 @@ from crewlabel.encoders.cache import cached_file
 from crewlabel.encoders.checkpoints import WEIGHTS, Checkpoint
 from crewlabel.encoders.interface import EncoderSpec, UnbatchedEncoder
 from crewlabel.encoders.runtime import open_session
-from crewlabel.encoders.tiles import is_elongated, tiles
+from crewlabel.encoders.tiles import is_elongated, tiles, tiles_in_graph
+
+if TYPE_CHECKING:
+    from crewlabel.encoders.composing import Composition, Value
 
 REPOSITORY = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
@@ -36,12 +39,35 @@ class Dinov2(UnbatchedEncoder):
         _MODEL.check_revision(revision, TILED)
         super().__init__(EncoderSpec(name, precision, revision or TILED, _WIDTH), threads)
         file = f"dinov2-{REVISION[:12]}-{precision}-v{_GRAPH_VERSION}.onnx"
-        self._session = open_session(cached_file(file, lambda: _build(precision)), precision)
+        self._file = cached_file(file, lambda: _build(precision))
+        self._session = open_session(self._file, precision)
 
     def _encode_one(self, photo: Image.Image) -> Any:
         is_tiled = self.spec.revision == TILED and is_elongated(photo)
         inputs = [_standardised(tile) for tile in tiles(photo, _CROP)] if is_tiled else [to_pixels(photo)]
         return np.mean([self._session.run(None, {"pixels": pixels})[0].ravel() for pixels in inputs], axis=0)
+
+    def in_graph(self, graph: "Composition") -> "Value":
+        from crewlabel.encoders.resizing import photos_in
+
+        return photos_in(graph).for_each_tensor(self.photo_in_graph)
+
+    def photo_in_graph(self, photo: "Value") -> "Value":
+        """Return the vector of one photo in an ONNX graph, of any length."""
+        from crewlabel.encoders.resizing import bicubic, resized
+
+        graph, width, height = photo.graph, photo.length(1), photo.length(0)
+        (left, right), (top, bottom) = (_centre_in_graph(own, width.op("Min", height)) for own in (width, height))
+        boxes = graph.concatenate([own.reshape(1, 1) for own in (left, top, right, bottom)], 1)
+        if self.spec.revision == TILED:
+            is_tiled, of_tiles = tiles_in_graph(width, height)
+            boxes = is_tiled.choose(of_tiles, boxes).cut(0, is_tiled.choose(of_tiles.length(), 1))
+
+        def of_box(row: "Value") -> "Value":
+            square = resized(photo, _CROP, [boxes.take(row).take(at) for at in range(4)], bicubic)
+            return graph.include(self._file, (square / 255 - _MEAN[:, None, None]) / _DEVIATION[:, None, None])
+
+        return boxes.length().for_each(of_box).reduce("Mean", 0, 1, 2)
 
 
 class Dinov2Frames(UnbatchedEncoder):
@@ -56,6 +82,14 @@ class Dinov2Frames(UnbatchedEncoder):
 
     def _encode_one(self, frames: Sequence[Image.Image]) -> Any:
         return self._photos.encode(frames).mean(axis=0)
+
+    def in_graph(self, graph: "Composition") -> "Value":
+        def of_video(frames: "Value") -> "Value":
+            vectors = frames.length().for_each(lambda at: self._photos.photo_in_graph(frames.take(at)))
+            return vectors.unit().reduce("Mean", 0)
+
+        videos = graph.input("videos", np.uint8, ["frames", "height", "width", 3], is_sequence=True)
+        return videos.for_each_tensor(of_video)
 
 
 def to_pixels(photo: Image.Image) -> NDArray[np.float32]:
@@ -81,6 +115,12 @@ def _centre(length: int, short: int) -> tuple[float, float]:
     resized = _SHORT_SIDE * length // short
     start = (resized - _CROP) // 2
     return start * length / resized, (start + _CROP) * length / resized
+
+
+def _centre_in_graph(length: "Value", short: "Value") -> list["Value"]:
+    resized = length * _SHORT_SIDE // short
+    start = (resized - _CROP) // 2
+    return [(own * length).cast(np.float64) / resized.cast(np.float64) for own in (start, start + _CROP)]
 
 
 def _build(precision: str) -> bytes:

@@ -15,6 +15,8 @@ Weights = Callable[[str], Floats]  # reads one tensor by its name
 _LARGEST_WEIGHT = 63
 _ONE, _ZERO = np.array(1, np.float32), np.array(128, np.uint8)  # a scale, and the uint8 that stands for 0
 _RUNTIME_DOMAIN = "com.microsoft"  # of ONNX Runtime's own operators
+# Fixed versions, since the newest that onnx writes is often ahead of what the runtime reads.
+OPSETS, IR_VERSION = {"": 20, _RUNTIME_DOMAIN: 1}, 9
 
 
 class Graph:
@@ -83,9 +85,8 @@ class Graph:
             for end in (inputs, outputs)
         ]
         graph = helper.make_graph(self._nodes, "encoder", ends[0], ends[1], self._constants)
-        # Fixed versions, since the newest that onnx writes is often ahead of what the runtime reads.
-        opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME_DOMAIN, 1)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
+        opsets = [helper.make_opsetid(*own) for own in OPSETS.items()]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
         return bytes(model.SerializeToString())
 
     def _constant(self, value: NDArray[Any]) -> str:

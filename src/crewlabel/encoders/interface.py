@@ -4,13 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
 from crewlabel.cores import usable_cores
+
+if TYPE_CHECKING:
+    from crewlabel.encoders.composing import Composition, Value
 
 HUB_PREFIX = "hf:"  # starts the name of an encoder that is a model of the hub, or of a folder
 
@@ -82,6 +85,10 @@ class Encoder(ABC):
         """Return one row of unit length for each input, shape (n, width)."""
         rows = [row / np.linalg.norm(row) for row in self._encode_all(inputs)] if len(inputs) else []
         return np.array(rows, dtype=np.float32).reshape(len(inputs), self.spec.width)
+
+    def in_graph(self, graph: "Composition") -> "Value | None":
+        """Add itself and its input to an ONNX graph, and return the vectors, of any length. None if it cannot."""
+        return None
 
     @abstractmethod
     def _encode_all(self, inputs: Sequence[Any], /) -> Iterable[Any]:

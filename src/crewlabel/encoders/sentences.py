@@ -4,7 +4,7 @@ import io
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,11 @@ from crewlabel.encoders.cache import cached_file
 from crewlabel.encoders.interface import Encoder, EncoderSpec
 from crewlabel.encoders.runtime import open_session
 from crewlabel.encoders.text_models import CHECKPOINTS
-from crewlabel.encoders.tokenizing import tokenizer_from
-from crewlabel.encoders.windows import MOST_TOKENS, equal_parts, excerpts, shortened
+from crewlabel.encoders.tokenizing import padding_settings, tokenizer_from
+from crewlabel.encoders.windows import MOST_TOKENS, equal_parts, excerpts, excerpts_in_graph, shortened
+
+if TYPE_CHECKING:
+    from crewlabel.encoders.composing import Composition, Value
 
 _BATCH_TOKENS = 256  # more are no faster, as they overflow the processor's cache
 _FILES_VERSION = 1  # raise this when a built file changes, so that cached ones are built again
@@ -34,7 +37,8 @@ class SentenceEncoder(Encoder):
         super().__init__(EncoderSpec(name, precision, revision or model.newest_revision, model.width), threads)
         self._is_newest = revision != model.revision
         graph = f"{precision}-batched.onnx" if self._is_newest else f"{precision}.onnx"
-        self._session = open_session(cached_file(_file_name(name, graph), self._build_graph), precision)
+        self._file = cached_file(_file_name(name, graph), self._build_graph)
+        self._session = open_session(self._file, precision)
         self._words = np.load(cached_file(_file_name(name, "words.npy"), self._build_words), mmap_mode="r")
         self._positions = np.load(cached_file(_file_name(name, "positions.npy"), self._build_positions))
         settings = json.loads(tokenizer_file(name).read_bytes())
@@ -55,6 +59,31 @@ class SentenceEncoder(Encoder):
         ids = self._tokenizer.encode(shortened(text) if self._is_newest else text).ids[1:-1]
         parts = (excerpts if self._is_newest else equal_parts)(len(ids), room)
         return [[*self._opening, *ids[part], self._closing] for part in parts]
+
+    def in_graph(self, graph: "Composition") -> "Value | None":
+        """The input has each text's padded ids. Each window is read by itself, and so without padding."""
+        if not self._is_newest:
+            return None
+        settings = padding_settings(json.loads(tokenizer_file(self.spec.name).read_bytes()))
+        rows, room = graph.tokens(settings), self._model.window - len(self._opening) - 1
+
+        def of_text(row: "Value") -> "Value":
+            is_padding = (padded := rows.take(row)).equals(settings["padding"]["pad_id"])
+            ids = padded.cut(1, is_padding.choose(row.like(0), padded.length().places()).reduce("Max"))
+            starts, ends = excerpts_in_graph(ids.length(), room)
+            return (
+                starts.length()
+                .for_each(lambda at: of_window(ids.cut(starts.take(at), ends.take(at))))
+                .reduce("Mean", 0)
+            )
+
+        def of_window(part: "Value") -> "Value":
+            ids = graph.concatenate([graph.ints(self._opening), part, graph.ints([self._closing])], 0)
+            words = graph.constant(self._words).take(ids).cast(np.float32)
+            tokens = words + graph.constant(self._positions).cut(0, ids.length())
+            return graph.include(self._file, tokens.reshape(1, -1, self.spec.width)).reduce("Mean", 0, 1)
+
+        return rows.length().for_each(of_text)
 
     def _build_graph(self) -> bytes:
         from crewlabel.encoders.bert import build_graph  # a cached graph does not need onnx

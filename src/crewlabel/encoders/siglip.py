@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from crewlabel.encoders.checkpoints import WEIGHTS, Checkpoint
 from crewlabel.encoders.interface import EncoderSpec, UnbatchedEncoder
 from crewlabel.encoders.runtime import open_session
 from crewlabel.encoders.tokenizing import tokenizer_from
+
+if TYPE_CHECKING:
+    from crewlabel.encoders.composing import Composition, Value
 
 REPOSITORY = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
@@ -40,12 +43,22 @@ class Siglip(UnbatchedEncoder):
         super().__init__(EncoderSpec(name, precision, revision or newest_revision(precision), WIDTH), threads)
         by_token = self.spec.revision == BY_TOKEN
         file = f"{_CACHED_AS}-{precision}{'-tokens' if by_token else ''}.onnx"
-        self._session = open_session(cached_file(file, partial(_build, precision, by_token)), precision)
+        self._file = cached_file(file, partial(_build, precision, by_token))
+        self._session = open_session(self._file, precision)
 
     def _encode_one(self, photo: Image.Image) -> Any:
         square = photo.convert("RGB").resize((_SIDE, _SIDE), Image.Resampling.BILINEAR)
         pixels = np.asarray(square, np.float32).transpose(2, 0, 1)[None] / 127.5 - 1
         return self._session.run(None, {"pixels": pixels})[0].ravel()
+
+    def in_graph(self, graph: "Composition") -> "Value":
+        from crewlabel.encoders.resizing import bilinear, photos_in, resized
+
+        def of_photo(photo: "Value") -> "Value":
+            whole = [graph.ints(0), graph.ints(0), photo.length(1), photo.length(0)]
+            return graph.include(self._file, resized(photo, _SIDE, whole, bilinear) / 127.5 - 1)
+
+        return photos_in(graph).for_each_tensor(of_photo)
 
 
 def newest_revision(precision: str) -> str:

@@ -1,10 +1,14 @@
 """The log-mel spectrogram that Whisper was trained on."""
 
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from crewlabel.encoders.composing import Value
 
 RATE = 16_000  # samples a second
 HOP = 160  # samples from one frame to the next
@@ -17,6 +21,16 @@ def log_mel(samples: NDArray[np.float32]) -> NDArray[np.float32]:
     power = np.abs(np.fft.rfft(frames * np.hanning(_FRAME + 1)[:-1])) ** 2
     levels = np.log10(np.maximum(_mel_filters() @ power.T, 1e-10))
     return np.asarray((np.maximum(levels, levels.max() - 8) + 4) / 4, dtype=np.float32)
+
+
+def log_mel_in_graph(samples: "Value") -> "Value":
+    """Return what `log_mel` does, in an ONNX graph."""
+    padded = samples.op("Pad", samples.graph.ints([_FRAME // 2] * 2), mode="reflect").cast(np.float64)
+    frames = padded.take((samples.length() // HOP).places().reshape(-1, 1) * HOP + np.arange(_FRAME))
+    waves = np.fft.rfft(np.diag(np.hanning(_FRAME + 1)[:-1]))
+    real, imaginary = frames @ waves.real, frames @ waves.imag
+    levels = ((real * real + imaginary * imaginary) @ _mel_filters().T).op("Max", 1e-10).op("Log") / np.log(10)
+    return ((levels.op("Max", levels.reduce("Max") - 8) + 4) / 4).cast(np.float32).op("Transpose")
 
 
 @cache

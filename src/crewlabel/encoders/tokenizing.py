@@ -17,3 +17,10 @@ def tokenizer_from(settings: dict[str, Any], most_tokens: int | None) -> Any:
         json.dumps(settings | {"padding": None, "truncation": most_tokens and truncation})
     )
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+
+def padding_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """Return a tokenizer.json that cuts nothing off, and pads a batch to its longest text."""
+    pad = next(own for own in settings["added_tokens"] if "pad" in own["content"].lower())
+    padding = {"strategy": "BatchLongest", "direction": "Right", "pad_to_multiple_of": None, "pad_type_id": 0}
+    return settings | {"truncation": None, "padding": padding | {"pad_id": pad["id"], "pad_token": pad["content"]}}

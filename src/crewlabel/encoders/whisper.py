@@ -1,7 +1,7 @@
 """The sound encoder: the encoder of openai/whisper-base on ONNX Runtime."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,11 @@ from crewlabel.encoders.cache import cached_file
 from crewlabel.encoders.checkpoints import WEIGHTS, Checkpoint
 from crewlabel.encoders.interface import EncoderSpec, UnbatchedEncoder
 from crewlabel.encoders.runtime import open_session
-from crewlabel.encoders.spectrogram import HOP, RATE, log_mel
+from crewlabel.encoders.spectrogram import HOP, RATE, log_mel, log_mel_in_graph
+from crewlabel.encoders.windows import equal_parts_in_graph
+
+if TYPE_CHECKING:
+    from crewlabel.encoders.composing import Composition, Value
 
 REPOSITORY = "openai/whisper-base"
 REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
@@ -31,7 +35,8 @@ class Whisper(UnbatchedEncoder):
         _MODEL.check_revision(revision)
         super().__init__(EncoderSpec(name, precision, REVISION, _WIDTH), threads)
         file = f"whisper-{REVISION[:12]}-{precision}-v{_GRAPH_VERSION}.onnx"
-        self._session = open_session(cached_file(file, lambda: _build(precision)), precision)
+        self._file = cached_file(file, lambda: _build(precision))
+        self._session = open_session(self._file, precision)
 
     def _encode_one(self, samples: NDArray[np.float32]) -> Any:
         levelled = samples * (0.5 / max(float(np.abs(samples).max(initial=0)), 1e-4))
@@ -41,6 +46,21 @@ class Whisper(UnbatchedEncoder):
             frames = self._session.run(None, {"spectrogram": spectrogram[None]})[0][0]
             heard.append(frames[: len(part) // (2 * HOP) + 1])
         return np.concatenate(heard).mean(axis=0)
+
+    def in_graph(self, graph: "Composition") -> "Value":
+        def of_sound(samples: "Value") -> "Value":
+            levelled = samples * (samples.like(0.5) / samples.op("Abs").reduce("Max").op("Max", 1e-4))
+            starts, ends = equal_parts_in_graph(samples.length(), _WINDOW)
+            sums = starts.length().for_each(lambda at: of_part(levelled.cut(starts.take(at), ends.take(at))))
+            return sums.reduce("Sum", 0)
+
+        def of_part(part: "Value") -> "Value":
+            silence = (graph.ints(_WINDOW) - part.length()).op("Min", _SILENCE)
+            spectrogram = log_mel_in_graph(part.op("Pad", silence * np.array([0, 1])))
+            frames = graph.include(self._file, spectrogram.op("Unsqueeze", graph.ints([0])))
+            return frames.cut(0, part.length() // (2 * HOP) + 1, 1).reduce("Sum", 0, 1)
+
+        return graph.input("sounds", np.float32, ["samples"], is_sequence=True).for_each_tensor(of_sound)
 
 
 def _build(precision: str) -> bytes:

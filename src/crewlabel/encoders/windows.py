@@ -1,7 +1,12 @@
 """Reading a long text in parts that each fit a model."""
 
 import math
+import sys
 from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from crewlabel.encoders.composing import Value
 
 MOST_TOKENS = 8192  # of a text, for the revisions that read all of it: about 6,000 English words
 LONGEST_WINDOW = 512  # tokens that any model is given at once
@@ -24,6 +29,26 @@ def excerpts(length: int, room: int) -> list[slice]:
     if length <= max(_EXCERPTS * _EXCERPT_TOKENS, room):
         return equal_parts(length, room)
     return _spread(length, min(room, _EXCERPT_TOKENS))
+
+
+def equal_parts_in_graph(length: "Value", room: int) -> tuple["Value", "Value"]:
+    """Return the starts and the ends of the `equal_parts`, in an ONNX graph."""
+    count = ((length + room - 1) // room).op("Max", 1)
+    start, end = (
+        part * (length // count) + part.op("Min", length % count) for part in (count.places(), count.places() + 1)
+    )
+    return start, end
+
+
+def excerpts_in_graph(length: "Value", room: int) -> tuple["Value", "Value"]:
+    """Return the starts and the ends of the `excerpts`, in an ONNX graph."""
+    size, is_long = min(room, _EXCERPT_TOKENS), length > max(_EXCERPTS * _EXCERPT_TOKENS, room)
+    spread = (length - size) * length.like(_EXCERPTS).places() // (_EXCERPTS - 1)
+    # Both answers stand in a row, and the one that applies is cut out.
+    first, last = is_long.choose(length.like(0), _EXCERPTS), is_long.choose(length.like(_EXCERPTS), sys.maxsize)
+    both = zip((spread, spread + size), equal_parts_in_graph(length, room), strict=True)
+    start, end = (length.graph.concatenate(own, 0).cut(first, last) for own in both)
+    return start, end
 
 
 def shortened(text: str) -> str:

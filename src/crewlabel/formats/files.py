@@ -39,9 +39,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise Unavailable(
-            f"Cannot write {path}: {error.strerror}. Name a file in a folder that exists, is writable and has room."
-        ) from error
+        raise _unwritable(path, error) from error
 
 
 def writing_to(target: Path | BinaryIO) -> AbstractContextManager[BinaryIO]:
@@ -61,6 +59,27 @@ def building_folder(folder: Path) -> Iterator[Path]:
         draft.replace(folder.resolve())
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def spreading(path: Path, stem: str) -> Iterator[Path]:
+    """Yield a name for a new folder, whose files then move beside `path`, with its stem in the place of `stem`."""
+    draft = path.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        yield draft
+        for file in sorted(draft.iterdir()):
+            ending = file.name.removeprefix(stem)
+            file.replace(path if ending == path.suffix.lower() else path.with_suffix(ending))
+    except OSError as error:
+        raise _unwritable(path, error) from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _unwritable(path: Path, error: OSError) -> Unavailable:
+    return Unavailable(
+        f"Cannot write {path}: {error.strerror}. Name a file in a folder that exists, is writable and has room."
+    )
 
 
 def safe_file_name(text: str) -> str:

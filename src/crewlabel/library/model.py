@@ -2,8 +2,8 @@
 
 import io
 import warnings
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,18 +13,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from crewlabel.encoders import EncoderSpec, stored_spec
 from crewlabel.errors import InputError, listing
-from crewlabel.formats.archives.model_files import StoredQuestion, read_model, write_model
+from crewlabel.formats.archives.model_files import StoredQuestion, is_onnx, read_model, write_model
 from crewlabel.formats.files import replacing
 from crewlabel.library import raw_items
-from crewlabel.library.promises import Promise, checked_accuracy, promise_of, why_no_promise
-from crewlabel.library.tables import DEFAULT_QUESTION
+from crewlabel.library.model_base import ModelBase, condition_of
+from crewlabel.library.model_base import kind_of as kind_of
+from crewlabel.library.model_card import card_of
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import Classifier
 from crewlabel.models.features import aligned_features
-from crewlabel.models.stats.abstention import NO_ANSWERS, Accuracy, HeldOutAnswers
-from crewlabel.questions import QUESTION_KINDS, QuestionKind
 
 Items = Iterable[Any] | ArrayLike | pd.DataFrame  # raw items, or their features
 
@@ -45,27 +43,8 @@ class Prediction(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    """A trained classifier that labels new items, and can be saved to a file.
-
-    `encoder` describes the encoder that made the features, and `columns` names the features. Either may be None.
-    `shown_columns` names the other columns that were encoded with each text. `only_if` has the earlier `question`
-    and the `classes` after which this one is asked, and the classes that answer it `otherwise`. `facts` are what the
-    card says of its training.
-
-    A model of several questions has one for each in `parts`, and no `question`, `classes` or `held_out` of its own.
-    """
-
-    _classifier: Classifier
-    classes: Sequence[Hashable]
-    question: str = DEFAULT_QUESTION
-    encoder: dict[str, Any] | None = None
-    columns: Sequence[Hashable] | None = None
-    shown_columns: Sequence[str] = ()
-    held_out: HeldOutAnswers = NO_ANSWERS
-    only_if: Mapping[str, Any] | None = None
-    facts: Mapping[str, Any] = field(default_factory=dict)
-    _parts: tuple["Model", ...] = ()
+class Model(ModelBase):
+    """A trained classifier that labels new items, and can be saved to a file."""
 
     @classmethod
     def joined(cls, models: Iterable["Model"]) -> "Model":
@@ -86,23 +65,6 @@ class Model:
         return f"<crewlabel.Model of {self.n_features_in_} features and the {what}>"
 
     @property
-    def parts(self) -> tuple["Model", ...]:
-        """The model of each question."""
-        return self._parts or (self,)
-
-    @property
-    def questions(self) -> list[str]:
-        """The names of the questions that it answers."""
-        return [own.question for own in self.parts]
-
-    def part(self, question: str | None = None) -> "Model":
-        """Return the model of one question, which needs no name if it is the only one."""
-        found = [own for own in self.parts if question in (None, own.question)]
-        if len(found) != 1:
-            raise InputError(f"The model answers {listing(self.questions)}. Name one of them, as in model.part(NAME).")
-        return found[0]
-
-    @property
     def classes_(self) -> NDArray[Any]:
         """The classes as an array, as scikit-learn gives them."""
         return self.part()._names.copy()
@@ -112,42 +74,9 @@ class Model:
         """Whether it answers a multi-label question, with a list of classes per item."""
         return kind_of(self).multiple
 
-    @property
-    def n_features_in_(self) -> int:
-        """The number of features that an item must have."""
-        return self._classifier.width
-
-    @cached_property
-    def spec(self) -> EncoderSpec | None:
-        """The identity of its encoder, or None if it takes only features."""
-        return stored_spec(self.encoder) if self.encoder else None
-
     @cached_property
     def _names(self) -> NDArray[Any]:
         return pd.Series(list(self.classes)).to_numpy()
-
-    @property
-    def accuracy(self) -> Accuracy | None:
-        """Its accuracy on new items if it answers all, with an interval. It is None without random answers."""
-        return self.part().held_out.accuracy()
-
-    def promise(self, accuracy: float) -> Promise:
-        """Return the confidence from which it answers at this accuracy, and the share of new items that have it."""
-        return promise_of(self.part().held_out, accuracy)
-
-    def check_accuracy(self, accuracy: float) -> list[str]:
-        """Return a warning for each question on which it would answer nothing at this accuracy.
-
-        Raise InputError if that is no accuracy, or if the random answers are too few to show it even if all were right.
-        """
-        accuracy, found = checked_accuracy(accuracy), []
-        for own in self.parts:
-            if why := why_no_promise(own.held_out, own.question, accuracy):
-                if own.held_out.is_too_small(accuracy):
-                    more = own.held_out.more_needed(accuracy)
-                    raise InputError(why, code="too_few_answers", question=own.question, more_needed=more)
-                found.append(f"{why} Until then, it abstains on every item.")
-        return found
 
     def features_of(self, items: Items) -> Floats:
         """Return the features of raw items, as the project would compute them. Features are checked and returned."""
@@ -204,19 +133,23 @@ class Model:
         index = features.index if isinstance(features, pd.Series | pd.DataFrame) else None
         return pd.DataFrame(found, index, dtype=object)
 
+    def card(self) -> str:
+        """Return its model card as Markdown: what it was trained on, how well it does, and its limits."""
+        return card_of(self)
+
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a file without pickles, which `load_model` and `crewlabel predict` read."""
+        """Write a file without pickles, which `load_model` and `crewlabel predict` read.
+
+        A name that ends in .onnx gives a file for ONNX Runtime instead, with its tokenizers and its card beside it.
+        """
+        if is_onnx(Path(path)):
+            from crewlabel.library.onnx_files.writing import write_onnx
+
+            for warning in write_onnx(self, Path(path)):
+                warnings.warn(warning, stacklevel=2)
+            return
         with replacing(Path(path)) as file:
             _write(self, file)
-
-
-def condition_of(model: Model, earlier: Model) -> tuple[list[int], list[int]]:
-    """Return the numbers of the `earlier` classes after which a question is asked, and of its own for otherwise."""
-    assert model.only_if is not None
-    return (
-        [number for number, name in enumerate(earlier.classes) if name in model.only_if["classes"]],
-        [number for number, name in enumerate(model.classes) if name in model.only_if["otherwise"]],
-    )
 
 
 def _given_earlier(model: Model, chances: Floats, earlier: Prediction) -> Ints:
@@ -232,12 +165,6 @@ def _given_earlier(model: Model, chances: Floats, earlier: Prediction) -> Ints:
     label = kind.likeliest(chances)[0]
     label[~is_asked] = kind.label_array([otherwise], len(model.classes))[0]
     return label
-
-
-def kind_of(model: Model) -> QuestionKind:
-    """Return the kind of question that a model of one question answers."""
-    classifier = model.part()._classifier
-    return next(kind for kind in QUESTION_KINDS.values() if kind.has_made(classifier))
 
 
 def model_parts(model: Model) -> tuple[Classifier, dict[str, Any]]:

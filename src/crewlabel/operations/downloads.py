@@ -14,7 +14,7 @@ from crewlabel.project.answers import question_named
 from crewlabel.project.cleaning.issues import issues_table, required_given
 from crewlabel.project.cleaning.report import report_page
 from crewlabel.project.cleaning.returning import changes_table, check_outside_classes, write_corrected
-from crewlabel.project.exchange.exporting import Exported, export_dataset, idle_questions, model_for
+from crewlabel.project.exchange.exporting import Exported, export_dataset, export_model
 from crewlabel.project.exchange.splitting import split_labels
 from crewlabel.project.exchange.tables import TABLES, labels_to_export, project_table
 from crewlabel.project.exchange.training_files import deciding_question
@@ -25,6 +25,7 @@ _OF_GIVEN_LABELS = ("issues", "changes", "corrected")
 _OTHER_FORMATS = {
     "labels": TOOL_FORMATS,
     "pay": PAY_FORMATS,
+    "model": ("onnx", "md"),
     "issues": ("html",),
     "corrected": ("tsv", "json", "folders"),
 }
@@ -38,7 +39,7 @@ _ENDINGS = {
 
 
 def export_format(what: str, format_name: str | None, output: Path | BinaryIO) -> str:
-    """Return the format of an export, which is empty for a model, or refuse one that could not be written."""
+    """Return the format of an export, which is empty for a model file, or refuse one that could not be written."""
     others, path = _OTHER_FORMATS.get(what, ()), output if isinstance(output, Path) else None
     if path and what == "corrected" and path.is_file():  # it may well be the original
         raise InputError(f"{path} is there already, and would be lost. Give a new name.")
@@ -47,11 +48,17 @@ def export_format(what: str, format_name: str | None, output: Path | BinaryIO) -
         format_name = suffix if suffix in others else choose_format(None, path, others)
         if "folders" in others and format_name != suffix:  # a folder's name may have a dot
             format_name = "folders"
+    if path and not format_name and what == "model" and path.suffix.lower()[1:] in others:
+        format_name = path.suffix.lower()[1:]
     return check_output(what, (*TABLES, *_OF_GIVEN_LABELS), format_name, path, (), others)
 
 
 class Export(Download, route="GET export"):
-    """Download a table, the classifier, or the labels in another tool's format, as the command `export` writes them."""
+    """Download a table, the classifier, or the labels in another tool's format, as the command `export` writes them.
+
+    The classifier is a model file, unless the format is `onnx` for a zip file with the ONNX file, its tokenizers and
+    its card, or `md` for the card alone.
+    """
 
     what: Literal["labels", "votes", "written", "labelers", "pay", "model", "issues", "changes", "corrected"] = "labels"
     format: Literal[
@@ -67,6 +74,8 @@ class Export(Download, route="GET export"):
         "html",
         "tsv",
         "json",
+        "onnx",
+        "md",
     ] = "csv"
     question: str | None = None
     audit: int | None = None
@@ -79,14 +88,13 @@ class Export(Download, route="GET export"):
 
     def run(self, context: Context) -> Exported:
         project, worker, output = context.storage, context.worker, cast(Path | BinaryIO, context.files)
-        export_format(self.what, None if self.what == "model" else self.format, output)
+        export_format(self.what, None if self._is_model_file() else self.format, output)
         self._check_options()
         project.check_outside(output if isinstance(output, Path) else None)
         if isinstance(output, Path) and self.is_folder():
             check_outside_classes(project, output)
         if self.what == "model":
-            (model := model_for(project, worker, self.question)).save(cast(Path, output))
-            return Exported(1, "model", warnings=[] if self.question else idle_questions(project, model))
+            return export_model(project, worker, self.question, self.format, output)
         if self.what in _OF_GIVEN_LABELS:
             return self._of_given_labels(context, output)
         if self.format in TOOL_FORMATS:
@@ -145,13 +153,16 @@ class Export(Download, route="GET export"):
 
     def file_name(self) -> str:
         if self.what == "model":
-            return "model.npz"
+            return {"onnx": "model", "md": "model.card.md"}.get(self.format, "model.npz")
         name = self.what if self.audit is None else f"labels-of-audit-{self.audit}"
         name += "-split" * self.split
         return f"{name}{'-by-labeler' if self.wide else ''}{_ENDINGS.get(self.format, f'.{self.format}')}"
 
     def is_folder(self) -> bool:
-        return self.what != "model" and self.format in FOLDER_FORMATS
+        return self.format == "onnx" if self.what == "model" else self.format in FOLDER_FORMATS
+
+    def _is_model_file(self) -> bool:
+        return self.what == "model" and self.format not in _OTHER_FORMATS["model"]
 
 
 class ExportModels(Download, route="GET models"):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import Classifier, MultiLabelClassifier, NamedClassifier, OrderedClassifier
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.record import VoteRecord
+
+if TYPE_CHECKING:
+    from crewlabel.encoders.composing import Value
 
 Answer = str | list[str]  # as users give and get it: a class, or a list of classes
 NO_CLASS = -1  # stands in for a class where an answer names none
@@ -201,6 +204,18 @@ class QuestionKind(ABC):
     @abstractmethod
     def confidence_in(self, labels: Ints, probabilities: Floats) -> Floats:
         """Return the chance that each row of a label array is right as a whole."""
+
+    @abstractmethod
+    def likeliest_in_graph(self, probabilities: "Value") -> "Value":
+        """Return the answers of `likeliest` in an ONNX graph, as 1 for each chosen class and 0 for the others."""
+
+    @abstractmethod
+    def confidence_in_graph(self, chosen: "Value", probabilities: "Value") -> "Value":
+        """Return what `confidence_in` does, in an ONNX graph."""
+
+    @abstractmethod
+    def answers_in_graph(self, chosen: "Value", classes: Sequence[str]) -> tuple["Value", list[int]]:
+        """Return the names of the chosen classes in an ONNX graph, and the shape of one item's."""
 
     @abstractmethod
     def chance_level(self, n_classes: int) -> float:

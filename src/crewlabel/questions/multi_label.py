@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Sequence
 from itertools import compress
 from types import MappingProxyType
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,9 @@ from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.record import VoteRecord
 from crewlabel.models.votes import Gold, Votes
 from crewlabel.questions.base import NO_CLASS, Answer, Answers, Gap, QuestionKind, Subproblem
+
+if TYPE_CHECKING:
+    from crewlabel.encoders.composing import Value
 
 
 class MultiLabel(QuestionKind):
@@ -103,6 +106,17 @@ class MultiLabel(QuestionKind):
 
     def confidence_in(self, labels: Ints, probabilities: Floats) -> Floats:
         return np.asarray(np.where(labels, probabilities, 1 - probabilities).prod(axis=1))
+
+    def likeliest_in_graph(self, probabilities: "Value") -> "Value":
+        return (probabilities > 0.5).cast(np.float64)
+
+    def confidence_in_graph(self, chosen: "Value", probabilities: "Value") -> "Value":
+        return (chosen > 0).choose(probabilities, probabilities * -1 + 1).op("Log").reduce("Sum", 1).op("Exp")
+
+    def answers_in_graph(self, chosen: "Value", classes: Sequence[str]) -> tuple["Value", list[int]]:
+        """A class that does not apply has an empty name."""
+        numbers = chosen.cast(np.int64) * np.arange(1, len(classes) + 1)
+        return chosen.graph.constant(np.array(["", *classes], dtype=object)).take(numbers), [len(classes)]
 
     def chance_level(self, n_classes: int) -> float:
         return 0

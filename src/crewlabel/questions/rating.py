@@ -1,11 +1,15 @@
 """A question whose answer is one of several classes that lie in a row, such as 1 to 5."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from crewlabel.errors import InputError
 from crewlabel.models.arrays import Floats, Ints
 from crewlabel.models.classifiers import Classifier, OrderedClassifier
 from crewlabel.questions.single_choice import SingleChoice
+
+if TYPE_CHECKING:
+    from crewlabel.encoders.composing import Value
 
 
 class Rating(SingleChoice):
@@ -34,6 +38,10 @@ class Rating(SingleChoice):
     def likeliest(self, probabilities: Floats) -> tuple[Ints, Floats]:
         median = (probabilities.cumsum(axis=1) >= 0.5).argmax(axis=1)
         return median, self.confidence_in(median, probabilities)
+
+    def likeliest_in_graph(self, probabilities: "Value") -> "Value":
+        is_below = probabilities.op("CumSum", probabilities.graph.ints(1)) < 0.5
+        return super().likeliest_in_graph(is_below.choose(probabilities.like(0), 1))
 
     def joined_classifier(self, parts: Sequence[Classifier], places: Ints | None = None) -> Classifier:
         return OrderedClassifier(super().joined_classifier(parts, places))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Sequence
 from types import MappingProxyType
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ from crewlabel.models.classifiers import Classifier, NestedClassifier, nested_pr
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.questions.base import Answer, Answers, Gap, QuestionKind, Subproblem
 from crewlabel.questions.split_classes import membership, nested_choices
+
+if TYPE_CHECKING:
+    from crewlabel.encoders.composing import Value
 
 _ROUNDING = 0.005  # by which scores that were meant to sum to 1 may fall short
 
@@ -96,6 +99,17 @@ class SingleChoice(QuestionKind):
 
     def confidence_in(self, labels: Ints, probabilities: Floats) -> Floats:
         return probabilities[np.arange(len(labels)), labels]
+
+    def likeliest_in_graph(self, probabilities: "Value") -> "Value":
+        likeliest = probabilities.op("ArgMax", dtype=np.int64, axis=1)
+        return likeliest.equals(probabilities.length(1).places()).cast(np.float64)
+
+    def confidence_in_graph(self, chosen: "Value", probabilities: "Value") -> "Value":
+        return (chosen * probabilities).reduce("Sum", 1)
+
+    def answers_in_graph(self, chosen: "Value", classes: Sequence[str]) -> tuple["Value", list[int]]:
+        numbers = chosen.op("ArgMax", dtype=np.int64, axis=1, keepdims=0)
+        return chosen.graph.constant(np.array(classes, dtype=object)).take(numbers), []
 
     def chance_level(self, n_classes: int) -> float:
         return 1 / n_classes

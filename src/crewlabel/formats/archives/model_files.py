@@ -54,6 +54,11 @@ class StoredQuestion(NamedTuple):
     held_out: HeldOutAnswers = NO_ANSWERS
 
 
+def is_onnx(path: Path) -> bool:
+    """Return whether a model with this name is an ONNX file, and not one of these."""
+    return path.suffix.lower() == ".onnx"
+
+
 def write_model(file: BinaryIO, questions: Sequence[StoredQuestion]) -> None:
     """Write a model file."""
     header = {"crewlabel_model": FORMAT, "about": [own.about for own in questions]}
@@ -63,6 +68,8 @@ def write_model(file: BinaryIO, questions: Sequence[StoredQuestion]) -> None:
 def read_model(source: Path | BinaryIO) -> list[StoredQuestion]:
     """Return what a model file holds."""
     name = source if isinstance(source, Path) else "This"
+    if isinstance(source, Path) and is_onnx(source):
+        raise InputError(f"{source} is for ONNX Runtime. crewlabel reads the model as .npz, so export that.")
     try:
         with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
             header, value = _ARCHIVE.read(file, {"crewlabel_model": range(1, FORMAT + 1)})

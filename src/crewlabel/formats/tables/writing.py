@@ -71,8 +71,8 @@ def choose_format(name: str | None, path: Path | None, others: tuple[str, ...] =
 
 def check_model_name(path: Path) -> None:
     """Refuse a name for a model file whose suffix stands for another format."""
-    if (suffix := path.suffix.lower()) in _OTHER_SUFFIXES or suffix[1:] in FORMATS:
-        raise InputError(f"A model is written as a NumPy archive, not as {suffix}. End the name in .npz.")
+    if (suffix := path.suffix.lower()) != ".onnx" and (suffix in _OTHER_SUFFIXES or suffix[1:] in FORMATS):
+        raise InputError(f"A model cannot be written as {suffix}. End the name in .npz, or in .onnx for ONNX Runtime.")
 
 
 def utc(moment: float) -> str:

@@ -9,12 +9,12 @@ from typing import Any, BinaryIO
 from crewlabel.engine.labels import Labels
 from crewlabel.engine.question import ClassRole, Question
 from crewlabel.errors import InputError
-from crewlabel.formats.files import writing_to
+from crewlabel.formats.files import building_folder, writing_to
 from crewlabel.formats.tables.writing import utc
 from crewlabel.formats.tools import datasets
 from crewlabel.formats.tools.label_studio_tasks import write_label_studio
 from crewlabel.items import ITEM_KINDS
-from crewlabel.library.model import Model
+from crewlabel.library.model import Model, model_bytes
 from crewlabel.models.arrays import blocks
 from crewlabel.project.answers import question_named
 from crewlabel.project.exchange.splitting import Parts
@@ -83,10 +83,22 @@ def _condition(question: Question, asked: Sequence[Question]) -> dict[str, Any] 
     return {"question": condition[0], "classes": condition[1], "otherwise": otherwise}
 
 
-def idle_questions(project: ProjectStorage, model: Model) -> list[str]:
-    """Return a warning about each of the project's questions that a model does not answer."""
-    idle = [own.name for own in project.questions if own.name not in model.questions]
-    return [f"Left out the question {name!r}: nobody has answered it yet." for name in idle]
+def export_model(
+    project: ProjectStorage, fresh: FreshResults, question: str | None, format_name: str, target: Path | BinaryIO
+) -> Exported:
+    """Write the model file, or for `md` the card, or for `onnx` a folder with that file and those beside it."""
+    model = model_for(project, fresh, question)
+    idle = [] if question else [own.name for own in project.questions if own.name not in model.questions]
+    warnings = [f"Left out the question {name!r}: nobody has answered it yet." for name in idle]
+    if format_name == "onnx":
+        from crewlabel.library.onnx_files.writing import write_onnx
+
+        assert isinstance(target, Path)
+        with building_folder(target) as folder:
+            return Exported(1, "model", warnings=warnings + write_onnx(model, folder / "model.onnx"))
+    with writing_to(target) as file:
+        file.write(model.card().encode() if format_name == "md" else model_bytes(model))
+    return Exported(1, "card" if format_name == "md" else "model", warnings=warnings)
 
 
 def export_dataset(

@@ -1,0 +1,1 @@
+"""A model as an ONNX file, which runs without crewlabel."""
