@@ -72,7 +72,12 @@ def assert_same(model, session, inputs, features, atol=1e-9):
 def joined_bases():
     first, second = trained(FEATURES[:, :5])._classifier, trained(FEATURES[:, 1:4] ** 2)._classifier
     weights = np.vstack([first.weights, second.weights[1:]])
-    return Model(BasisClassifier(JoinedBasis((first.basis, second.basis)), weights, 2.0, first.bias), list("abc"))
+    return Model(
+        BasisClassifier(
+            JoinedBasis((first.basis, second.basis)), weights, 2.0, first.bias, np.eye(8, 3, dtype=np.float32)
+        ),
+        list("abc"),
+    )
 
 
 def nested():
@@ -175,7 +180,9 @@ def noise(*sizes):
 @pytest.mark.slow
 @pytest.mark.parametrize("names", [["dinov2"], ["siglip2"]])
 def test_photos_of_any_size_and_shape(names, tmp_path):
-    photos = noise((256, 256), (613, 411), (40, 55), (900, 300), (100, 230))[: 5 if names == ["dinov2"] else 3]
+    photos = noise((256, 256), (613, 411), (40, 55), (900, 300), (100, 230), (260, 380))[
+        : 6 if names == ["dinov2"] else 3
+    ]
     model, features = with_encoders(names, photos)
     assert_same(model, opened(model, tmp_path), {"photos": list(map(np.asarray, photos))}, features, atol=1e-5)
 

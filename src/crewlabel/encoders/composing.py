@@ -170,18 +170,25 @@ class Composition:
 
     def loop(self, times: Value, body: Callable[[Value], Value]) -> Value:
         """Return the results of `body` for each number below `times`, stacked along a new first axis."""
-        outer, self._nodes = self._nodes, []
         number, going = (Value(self, next(self._names), np.dtype(own)) for own in (np.int64, bool))
-        ends = [number, going], [going.op("Identity"), result := body(number).op("Identity")]
-        inputs, outputs = (
-            [
-                helper.make_tensor_value_info(own.name, _element_type(own.dtype), None if own is result else [])
-                for own in end
-            ]
-            for end in ends
+        inner, dtype = self._subgraph([number, going], lambda: [going, body(number)])
+        return times.op("Loop", self.constant(np.array(True)), dtype=dtype, body=inner)
+
+    def branch(self, condition: Value, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
+        """Return the result of the one function or the other. Only that one's work is done."""
+        (first, dtype), (second, _) = self._subgraph([], lambda: [then()]), self._subgraph([], lambda: [otherwise()])
+        return condition.op("If", dtype=dtype, then_branch=first, else_branch=second)
+
+    def _subgraph(self, inputs: list[Value], write: Callable[[], list[Value]]) -> tuple[onnx.GraphProto, np.dtype[Any]]:
+        """Return the graph of the nodes that `write` adds, with scalar `inputs`, and the type of its last output."""
+        outer, self._nodes = self._nodes, []
+        outputs = [own.op("Identity") for own in write()]
+        given, found = (
+            [helper.make_tensor_value_info(own.name, _element_type(own.dtype), shape) for own in values]
+            for values, shape in ((inputs, ()), (outputs, None))
         )
-        inner, self._nodes = helper.make_graph(self._nodes, next(self._names), inputs, outputs), outer
-        return times.op("Loop", self.constant(np.array(True)), dtype=result.dtype, body=inner)
+        inner, self._nodes = helper.make_graph(self._nodes, next(self._names), given, found), outer
+        return inner, outputs[-1].dtype
 
     def include(self, file: Path, given: Value) -> Value:
         """Add the graph in a file, which has one input and one output, and return its output for the `given` input."""

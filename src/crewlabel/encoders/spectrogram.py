@@ -1,5 +1,6 @@
 """The log-mel spectrogram that Whisper was trained on."""
 
+import math
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -29,7 +30,7 @@ def log_mel_in_graph(samples: "Value") -> "Value":
     frames = padded.take((samples.length() // HOP).places().reshape(-1, 1) * HOP + np.arange(_FRAME))
     waves = np.fft.rfft(np.diag(np.hanning(_FRAME + 1)[:-1]))
     real, imaginary = frames @ waves.real, frames @ waves.imag
-    levels = ((real * real + imaginary * imaginary) @ _mel_filters().T).op("Max", 1e-10).op("Log") / np.log(10)
+    levels = ((real * real + imaginary * imaginary) @ _mel_filters().T).op("Max", 1e-10).op("Log") / math.log(10)
     return ((levels.op("Max", levels.reduce("Max") - 8) + 4) / 4).cast(np.float32).op("Transpose")
 
 

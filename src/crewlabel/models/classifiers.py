@@ -16,12 +16,13 @@ from crewlabel.models.pooled.regression import link
 
 @dataclass(frozen=True, eq=False)
 class BasisClassifier:
-    """The pooled model's classifier: softmax(slope · link(basis(x) @ weights) + bias)."""
+    """The pooled model's classifier: softmax(slope · link(basis(x) @ weights) + x @ linear + bias)."""
 
     basis: Basis | JoinedBasis
     weights: Floats
     slope: float
     bias: Floats
+    linear: Floats | None = None  # model files from before format 5 have none
 
     @property
     def width(self) -> int:
@@ -32,6 +33,8 @@ class BasisClassifier:
         """Return each item's class probabilities, shape (items, classes)."""
         # In double precision, so that an item's result does not depend on its place in the batch.
         logits = self.slope * link(self.basis(features, np.float64) @ self.weights) + self.bias
+        if self.linear is not None:
+            logits += features @ self.linear
         return never_certain(softmax(logits, axis=1))
 
 

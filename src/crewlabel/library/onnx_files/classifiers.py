@@ -1,5 +1,6 @@
 """The classifiers of `models/classifiers.py` as parts of an ONNX graph, in double precision like those."""
 
+import math
 from itertools import accumulate
 from typing import assert_never
 
@@ -50,14 +51,15 @@ class Classifiers:
                 return self.probabilities(own.inner)
             case PairClassifier():
                 chances, mark = self.probabilities(own.inner), self._features.take([0], 1)
-                least, other = (MARKS[AS_GIVEN] * MARKS[EQUAL]) ** 0.5, chances.take(own.mirror, 1)
+                least, other = math.sqrt(MARKS[AS_GIVEN] * MARKS[EQUAL]), chances.take(own.mirror, 1)
                 return (mark > least).choose(chances, (mark < -least).choose(other, (chances + other) / 2))
         assert_never(own)
 
     def _pooled_logits(self, own: BasisClassifier) -> Value:
-        scores = self._coordinates(own.basis) @ own.weights[1:] + own.weights[0]
+        scores: Value = self._coordinates(own.basis) @ own.weights[1:] + own.weights[0]
         logits = ((scores + 1 / own.weights.shape[1]).op("Max", 0) + _FLOOR).op("Log")
-        return (logits - logits.reduce("Mean", 1, keep=True)) * own.slope + own.bias
+        logits = (logits - logits.reduce("Mean", 1, keep=True)) * own.slope + own.bias
+        return logits if own.linear is None else logits + self._features @ own.linear
 
     def _coordinates(self, basis: Basis | JoinedBasis) -> Value:
         """Return the basis's columns after the constant."""

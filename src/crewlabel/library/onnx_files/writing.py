@@ -24,7 +24,7 @@ _LARGEST = 2**31 - 2**24  # bytes of arrays; ONNX's limit for the whole file is 
 def write_onnx(model: ModelBase, path: Path) -> list[str]:
     """Write the files, whose names all start as that of `path`. Return a warning if the encoders had to be left out."""
     graph = Composition()
-    features, warnings = model.spec and _encoded(graph, model.spec), []
+    features, warnings = _encoded(graph, model.spec) if model.spec else None, []
     if features is None:
         graph = Composition()
         features = graph.input("features", np.float32, ["items", model.n_features_in_])
