@@ -70,6 +70,13 @@ def test_a_damaged_file_is_refused(path, damage):
         load_model(path)
 
 
+@pytest.mark.parametrize("options", [{}, {"strategy": "cal"}])
+def test_an_item_alone_gets_what_it_gets_in_a_batch(options):
+    model, new = trained(**options), blobs(50, seed=1, noise=1)[0]
+    alone = np.vstack([model.predict_proba(new[row : row + 1]) for row in range(50)])
+    np.testing.assert_allclose(alone, model.predict_proba(new), atol=1e-10, rtol=0)
+
+
 def held_out(count, wrong_below):
     """Random answers whose confidence is spread evenly from a half to 1."""
     confidence = np.linspace(0.5, 1, count)

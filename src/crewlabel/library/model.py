@@ -23,6 +23,7 @@ from crewlabel.library.model_card import card_of
 from crewlabel.models.arrays import Floats, Ints, Mask
 from crewlabel.models.classifiers import Classifier
 from crewlabel.models.features import aligned_features
+from crewlabel.models.few_items import MOST_ITEMS, for_few_items
 
 Items = Iterable[Any] | ArrayLike | pd.DataFrame  # raw items, or their features
 
@@ -78,6 +79,13 @@ class Model(ModelBase):
     def _names(self) -> NDArray[Any]:
         return pd.Series(list(self.classes)).to_numpy()
 
+    @cached_property
+    def _for_few_items(self) -> tuple[Classifier, ...]:
+        return for_few_items(tuple(own._classifier for own in self.parts))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {own.name: getattr(self, own.name) for own in fields(self)}  # what is cached cannot be pickled
+
     def features_of(self, items: Items) -> Floats:
         """Return the features of raw items, as the project would compute them. Features are checked and returned."""
         items = raw_items.listed(items)
@@ -99,9 +107,10 @@ class Model(ModelBase):
         if accuracy is not None:
             self.check_accuracy(accuracy)
         features, found = self.features_of(items), dict[str, Prediction]()
-        for own in self.parts:
+        classifiers = self._for_few_items if len(features) <= MOST_ITEMS else [own._classifier for own in self.parts]
+        for own, classifier in zip(self.parts, classifiers, strict=True):
             # Votes of a single class were fitted beside an unnamed other.
-            chances = own._classifier.probabilities(features) if len(features) else np.zeros((0, len(own.classes)))
+            chances = classifier.probabilities(features) if len(features) else np.zeros((0, len(own.classes)))
             chances = chances[:, : len(own.classes)]
             label, confidence = kind_of(own).likeliest(chances)
             if own.only_if and (earlier := found.get(own.only_if["question"])):
