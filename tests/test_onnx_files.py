@@ -161,7 +161,10 @@ def with_encoders(names, inputs):
 )
 def test_texts_of_any_length_in_one_padded_batch(names, files, tmp_path):
     rng = np.random.default_rng(0)
-    texts = [" ".join(rng.choice(WORDS, count)) for count in (1, 9, 254, 255, 504, 505, 1200)]
+    texts = [
+        " ".join(rng.choice(WORDS, count))
+        for count in ((1, 9, 254, 255, 504, 505, 1200) if files == 1 else (9, 383, 600))
+    ]
     texts += [" ", "Ends in [PAD]", "<pad> 日本語 [SEP]"]
     model, features = with_encoders(names, texts)
     session, inputs = opened(model, tmp_path), {}

@@ -11,7 +11,7 @@ from crewlabel.web import owner
 from crewlabel.web.app import create_app
 
 # These wait for the worker, or read the whole project.
-SLOW = [f"{API}/{name}" for name in ("check", "export", "models", "backup", "certificate")]
+SLOW = [f"{API}/{name}" for name in ("check", "export", "backup", "certificate")]
 SLOW += [f"{API}/{name}" for name in ("proportions", "ranking", "agreement", "report")]
 SLOW += [f"{OWNER_PAGES}/certificate", f"{OWNER_PAGES}/results/download"]
 _STARTS = [

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal, cast
 
 from crewlabel.errors import InputError
-from crewlabel.formats.files import building_folder, writing_to
+from crewlabel.formats.files import writing_to
 from crewlabel.formats.outputs import check_output
 from crewlabel.formats.tables.writing import choose_format, write_table
 from crewlabel.formats.tools.datasets import FOLDER_FORMATS, TOOL_FORMATS
@@ -163,24 +163,6 @@ class Export(Download, route="GET export"):
 
     def _is_model_file(self) -> bool:
         return self.what == "model" and self.format not in _OTHER_FORMATS["model"]
-
-
-class ExportModels(Download, route="GET models"):
-    """Download the classifier of each question that has answers, all from one refit."""
-
-    def run(self, context: Context) -> Exported:
-        assert isinstance(context.files, Path)
-        models = context.worker.models()
-        with building_folder(context.files) as folder:
-            for number, model in enumerate(models):
-                model.save(folder / f"{number:03}.npz")
-        return Exported(len(models), "model")
-
-    def file_name(self) -> str:
-        return "models"
-
-    def is_folder(self) -> bool:
-        return True
 
 
 class BackUp(Download, route="GET backup"):
