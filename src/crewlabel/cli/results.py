@@ -26,7 +26,7 @@ from crewlabel.errors import InputError, counted
 _WHAT_HELP = "labels, votes, written, labelers, pay or model; after `init --labels` also issues, changes or corrected."
 _FORMATS_HELP = (
     "csv, jsonl, parquet or xlsx; for labels also trl, imagefolder, folders or label-studio; for pay, prolific; "
-    "for issues, html."
+    "for issues, html; for the model, onnx, or md for its card."
 )
 
 
@@ -48,7 +48,8 @@ def export(
 ) -> None:
     """Export a table or the classifier, up to date with every stored vote.
 
-    Tables have all questions unless --question names one. A model needs it if the project has several.
+    Tables and the model have all questions, unless --question names one. A model whose name ends in .onnx runs
+    without crewlabel, and gets its tokenizers and its card beside it.
     """
     with opened(place, cluster) as project:
         exported = project.export(
@@ -65,7 +66,7 @@ def export(
             split=split,
         )
     say_written(
-        "the model" if exported.unit == "model" else counted(exported.count, exported.unit), output, exported.guarded
+        f"the {exported.unit}" if what == "model" else counted(exported.count, exported.unit), output, exported.guarded
     )
 
 
@@ -78,6 +79,7 @@ def predict(
     format_name: Format = None,
     output: Output = None,
     probabilities: Probabilities = False,
+    accuracy: Annotated[float | None, Option(help="Answer only where this accuracy can be kept, such as 0.95.")] = None,
     cluster: ClusterAddress = None,
 ) -> None:
     """Predict labels for new items, without adding them to the project.
@@ -95,7 +97,7 @@ def predict(
         raise InputError("--cluster is for a project's refit, which a model file does not need. Leave it out.")
     if is_project:
         with opened(source, cluster, output) as project:
-            table = project.predict(items, features, probabilities=probabilities, **reading)
+            table = project.predict(items, features, probabilities=probabilities, accuracy=accuracy, **reading)
     else:
         with progress_bars() as progress:
             table, read = predicting.predict(
@@ -105,6 +107,7 @@ def predict(
                 progress,
                 ReadOptions(**reading),
                 probabilities=probabilities,
+                accuracy=accuracy,
             )
         say_left_out(read.left_out, read.warnings)
     deliver_table(table, output, output_format, raw=reading.get("raw", False))

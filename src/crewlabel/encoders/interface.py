@@ -1,16 +1,19 @@
 """What the rest of the program knows about an encoder."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
 from crewlabel.cores import usable_cores
+
+if TYPE_CHECKING:
+    from crewlabel.encoders.composing import Composition, Value
 
 HUB_PREFIX = "hf:"  # starts the name of an encoder that is a model of the hub, or of a folder
 
@@ -57,6 +60,14 @@ def stored_spec(values: Mapping[str, Any]) -> EncoderSpec:
     return joined_spec([EncoderSpec(**part) for part in values.get("joined") or [values]])
 
 
+def in_parallel(work: Callable[[Any], Any], inputs: Sequence[Any], threads: int) -> list[Any]:
+    """Return the outcome of the work on each input. A single input is not worth the start of a thread."""
+    if len(inputs) == 1:
+        return [work(inputs[0])]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, inputs))
+
+
 class Encoder(ABC):
     """Turns items into vectors. Beyond rounding, a vector depends on neither its batch nor the number of threads.
 
@@ -75,6 +86,10 @@ class Encoder(ABC):
         rows = [row / np.linalg.norm(row) for row in self._encode_all(inputs)] if len(inputs) else []
         return np.array(rows, dtype=np.float32).reshape(len(inputs), self.spec.width)
 
+    def in_graph(self, graph: "Composition") -> "Value | None":
+        """Add itself and its input to an ONNX graph, and return the vectors, of any length. None if it cannot."""
+        return None
+
     @abstractmethod
     def _encode_all(self, inputs: Sequence[Any], /) -> Iterable[Any]:
         """Return each input's vector, of any length. There is at least one input."""
@@ -87,8 +102,7 @@ class UnbatchedEncoder(Encoder):
         for each in inputs:
             if isinstance(each, Image):  # lazy decoding is not thread-safe, and the same photo may be given twice
                 each.load()
-        with ThreadPoolExecutor(self._threads) as pool:
-            return list(pool.map(self._encode_one, inputs))
+        return in_parallel(self._encode_one, inputs, self._threads)
 
     @abstractmethod
     def _encode_one(self, given: Any, /) -> Any:
