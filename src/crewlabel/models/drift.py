@@ -12,6 +12,7 @@ from crewlabel.models.kernels import Scaling
 from crewlabel.models.neighbours import directions
 
 FEWEST_EARLIER = 50
+LIKELY = 0.5  # the chance from which an item counts as unlike
 _MOST_EARLIER, _MOST_PROBES = 8000, 1000  # that are compared with, and whose own distances say what is usual
 _NEAREST, _CROWD = 5, 10  # neighbours that give an item's distance, and among which those of its addition are counted
 _FARTHER = 1.2  # standard deviations by which an item of a new class typically lies farther from the earlier ones

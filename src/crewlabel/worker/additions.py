@@ -11,8 +11,8 @@ from crewlabel.engine.job_fit import JobFit
 from crewlabel.engine.labels import Labels
 from crewlabel.engine.question import ClassRole
 from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.drift import LIKELY
 from crewlabel.project.additions.reports import Addition, Notice, Shift
-from crewlabel.worker.drift import LIKELY
 from crewlabel.worker.state import State
 
 _BY_CHANCE = 0.01  # how often a rise is reported where there is none

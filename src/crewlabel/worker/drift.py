@@ -5,14 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from crewlabel.models.arrays import Floats, Mask
-from crewlabel.models.drift import FEWEST_EARLIER, UnlikeItems, compare
+from crewlabel.models.drift import FEWEST_EARLIER, LIKELY, UnlikeItems, compare
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.folder.vectors import VectorFile
 from crewlabel.store import additions, events
 from crewlabel.store.additions import StoredAddition
 from crewlabel.worker.state import State
-
-LIKELY = 0.5  # the chance from which an item counts as unlike
 
 
 def with_drift(project: ProjectStorage, state: State) -> State:

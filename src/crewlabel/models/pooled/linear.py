@@ -1,4 +1,4 @@
-"""A logistic regression on the features, which makes up most of the classifier for new items.
+"""A logistic regression on the features, with which the pooled model's classifier is blended for new items.
 
 The pooled model is built to learn from few and noisy votes. With many labels, or many classes, a logistic regression
 tells new items apart better. A blend of their logits is about as good as the better of the two, in either case.
@@ -14,7 +14,6 @@ from crewlabel.models.arrays import Floats, Mask, Rows
 from crewlabel.models.classifiers import BasisClassifier
 from crewlabel.models.pooled.basis import JoinedBasis
 
-_SHARE = 0.7  # of the logistic regression in the blend
 _VARIANCE = 20.0  # of its weights before any label, on features of mean square length 1
 _UNANSWERED_WEIGHT = 0.1  # of an item whose label is only the pooled model's guess
 _MOST_ANSWERED, _MOST_UNANSWERED = 20_000, 4000  # items, so that the time does not grow with the pool
@@ -39,9 +38,11 @@ def blended(
     squares = np.bincount(encoder, np.einsum("ij,ij->j", points, points)) / len(points)
     scale = np.sqrt(shares / np.maximum(squares, 1e-12))[encoder].astype(np.float32)
     weights, bias = _logistic(points * scale, chances[rows], np.where(is_answered[rows], 1, _UNANSWERED_WEIGHT))
-    linear = _SHARE * weights * (scale / spread)[:, None]
-    bias = (1 - _SHARE) * pooled.bias + _SHARE * bias - centre @ linear
-    return replace(pooled, slope=(1 - _SHARE) * pooled.slope, bias=bias, linear=linear)
+    own = 1 / np.sqrt(chances.shape[1])  # the pooled model's share, which is the better the fewer classes there are
+    linear = (1 - own) * weights * (scale / spread)[:, None]
+    return replace(
+        pooled, slope=own * pooled.slope, bias=own * pooled.bias + (1 - own) * bias - centre @ linear, linear=linear
+    )
 
 
 def _logistic(points: Floats, targets: Floats, counts: Floats) -> tuple[Floats, Floats]:

@@ -28,16 +28,18 @@ class HeldOutAnswers:
     """A classifier's answers on a random sample, each given without having learned from that item.
 
     For each, it has the classifier's `confidence`, whether it was `right`, and as `weight` the number of the pool's
-    items that it stands for. Bounds hold with the probability `level`. Model files store these fields by name.
+    items that it stands for. Bounds hold with the probability `level`. Its length leaves out the `unanswered`
+    items, which count as wrong. Model files store these fields by name.
     """
 
     confidence: Floats
     right: Mask
     weight: Floats
     level: float = 0.95
+    unanswered: int = 0
 
     def __len__(self) -> int:
-        return len(self.right)
+        return len(self.right) - self.unanswered
 
     def accuracy(self) -> Accuracy | None:
         """Return the accuracy on new items if all are answered, or None without a sample."""

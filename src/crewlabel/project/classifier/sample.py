@@ -9,6 +9,7 @@ from crewlabel.engine.answer_points import label_rows
 from crewlabel.engine.labels import Labels
 from crewlabel.engine.question import Question
 from crewlabel.models.arrays import Floats, Ints, Mask
+from crewlabel.models.drift import LIKELY
 from crewlabel.models.stats.abstention import HeldOutAnswers
 from crewlabel.models.stats.draws import Sample, Truth
 from crewlabel.project.numbers.reading import read_survey
@@ -41,7 +42,7 @@ class RandomSample:
         said = csr_array(label_rows(labels) @ places).minimum(1)
         differences = abs(said[:, :-1] - self.answers).sum(axis=1) + said[:, -1:].sum(axis=1)
         right = self.known & labels.known & (np.ravel(differences) < 1e-9)
-        return HeldOutAnswers(labels.chance_right, right, self.weight, self.level)
+        return HeldOutAnswers(labels.chance_right, right, self.weight, self.level, int((~self.known).sum()))
 
     def _number_of(self, name: str) -> int:
         return self.question.numbers.get(self.question.ids.get(name, -1), len(self.question.classes))
@@ -50,33 +51,38 @@ class RandomSample:
 def random_samples(tx: Transaction) -> list[RandomSample]:
     """Return each question's sample, from the same draws and answers as the proportions."""
     survey, added, found = read_survey(tx, None), additions.read_all(tx), []
+    is_unlike = np.zeros(len(survey.kept), dtype=bool)
+    for own in additions.read_unlike(tx).values():
+        is_unlike[own.rows[own.chance >= LIKELY]] = True
     for question, sample, truth in zip(survey.questions, survey.samples, survey.truths, strict=True):
-        weight = _weights(sample, truth, added)
+        weight = _weights(sample, truth, added, is_unlike)
         items = np.flatnonzero(weight > 1e-6)
         answers = csr_array(truth.answers[items])
         found.append(RandomSample(question, items, weight[items], answers, truth.known[items], survey.confidence))
     return found
 
 
-def _weights(sample: Sample, truth: Truth, added: list[StoredAddition]) -> Floats:
-    """Return how many items each stands for.
-
-    The first items, and each addition, count only as a whole: if all have their answers, or the draws speak for all
-    that have none. Answers on chosen items alone would flatter the classifier, or wrong it.
-    """
+def _weights(sample: Sample, truth: Truth, added: list[StoredAddition], is_unlike: Mask) -> Floats:
+    """Return how many items each stands for. docs/classifier.md gives the reasons."""
     n_items, is_open = len(truth.kept), truth.is_open
     was_asked = ~is_open | (np.bincount(sample.items, minlength=n_items) > 0)
     drawn = (1 - sample.unseen) * was_asked + np.bincount(sample.items, sample.stands_for, n_items)
-    weight, starts = np.zeros(n_items), [0, *(own.first for own in added), n_items]
-    for number, abstained in enumerate([False, *(own.abstained for own in added)]):
-        part = slice(starts[number], starts[number + 1])
+
+    def within(part: slice) -> Floats | None:
+        """Return the weights if nearly all of these items have their answers or are spoken for by the draws."""
         few, passed_over = _FEW_LEFT * truth.kept[part].sum(), is_open[part] & (sample.odds[part] == 0)
-        if abstained:
-            continue
         if is_open[part].sum() <= few:
-            weight[part] = 1
-        elif passed_over.sum() <= few:
-            weight[part] = drawn[part] + passed_over
-        elif number == 0:
-            break
-    return np.asarray(weight * truth.kept)
+            return truth.kept[part] * 1.0
+        return (drawn[part] + passed_over) * truth.kept[part] if passed_over.sum() <= few else None
+
+    weight, start = np.zeros(n_items), slice(added[0].first if added else None)
+    if (first := within(start)) is None:
+        return weight
+    weight[start] = first
+    for own in (own for own in added if not own.abstained):
+        if (found := within(part := slice(own.first, own.end))) is None:
+            weight[part] = (is_unlike & truth.kept)[part]
+        else:  # items like the first ones need no greater say, and a few heavy answers would widen every bound
+            in_full = own.drifted or not own.is_watched or found.max() <= first.max() or not first.any()
+            weight[part] = found if in_full else found * first.max() / found.max()
+    return weight
