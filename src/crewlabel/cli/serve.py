@@ -29,6 +29,9 @@ def serve(
         list[str] | None,
         Option(metavar="NAME=URL[,KEY_VARIABLE]", help="A server that language models may be asked at."),
     ] = None,
+    receiver: Annotated[
+        list[str] | None, Option(metavar="NAME=URL", help="An address that webhooks may be sent to.")
+    ] = None,
     workspace: WorkspaceFolder = None,
     database: Annotated[
         str | None, Option(help="For a new workspace: a PostgreSQL URL, instead of SQLite.", rich_help_panel=_WORKSPACE)
@@ -54,6 +57,7 @@ def serve(
     """Run a workspace with many projects and accounts, or with DIR the server of that one project."""
     from crewlabel.encoders import declared
     from crewlabel.machines.endpoints import VARIABLE, declared_endpoints
+    from crewlabel.project.pipelines import receivers
     from crewlabel.web.server import serving
     from crewlabel.web.workspace.single_sign_on import CALLBACK, Provider
     from crewlabel.workspace.signing_in import first_link
@@ -61,6 +65,8 @@ def serve(
 
     os.environ[VARIABLE] = " ".join([os.environ.get(VARIABLE, ""), *(endpoint or [])])  # the worker inherits it
     declared_endpoints()  # refuses a bad one at once
+    os.environ[receivers.VARIABLE] = " ".join([os.environ.get(receivers.VARIABLE, ""), *(receiver or [])])
+    receivers.declared_receivers()
     os.environ[declared.VARIABLE] = ",".join([*declared.declared_encoders(), *map(declared.full_name, encoder or [])])
     _use_cluster(cluster)
     if folder and (workspace or database or readable or oidc_issuer or oidc_client_id):

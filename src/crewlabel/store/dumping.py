@@ -13,7 +13,8 @@ from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import decisions, examples, items, machines, metadata, project
 
 _REBUILT = ("snapshots", "worklists", "request_counts", "notices", "feature_parts", "alembic_version")
-_BACKED_UP = [table for table in metadata.sorted_tables if table.name not in _REBUILT]
+_LEFT_OUT = (*_REBUILT, "events", "deliveries")  # so that a restored project tells no receiver of the past
+_BACKED_UP = [table for table in metadata.sorted_tables if table.name not in _LEFT_OUT]
 _WITHOUT_WORK = (
     "project",
     "questions",
@@ -61,7 +62,7 @@ def load(tx: Transaction, version: int, lines_of: Callable[[str], Iterable[bytes
     old = MetaData()
     old.reflect(tx)
     for table in old.sorted_tables:
-        if table.name not in _REBUILT:
+        if table.name not in _LEFT_OUT:
             load_table(tx, table, lines_of(table.name))
     versions.migrate(tx)
     tx.execute(update(project).values(published=-1))

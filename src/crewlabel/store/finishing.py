@@ -11,6 +11,7 @@ from sqlalchemy import func, insert, select, update
 from crewlabel.engine.question import Question
 from crewlabel.formats.archives.archive import Archive
 from crewlabel.models.stats.unseen_errors import Limit
+from crewlabel.store import events
 from crewlabel.store.engine.bulk import batched, execute_each
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import audits, batches, certificates, queued_items, rounds
@@ -83,6 +84,9 @@ def last_certificate(tx: Transaction) -> dict[str, Any] | None:
 def add_certificate(tx: Transaction, content: dict[str, Any]) -> None:
     """Store a new certificate."""
     tx.execute(insert(certificates).values(number=content["number"], content=content))
+    events.record(
+        tx, "labels.certified", **{name: content[name] for name in ("number", "digest", "confidence", "claims")}
+    )
 
 
 def _digest(asked: Sequence[Question]) -> str:

@@ -7,6 +7,7 @@ from sqlalchemy import func, insert, select, update
 
 from crewlabel.engine.question import Question
 from crewlabel.machines import MachineKind
+from crewlabel.store import events
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import machines
 
@@ -96,6 +97,13 @@ def add(tx: Transaction, name: str, kind: MachineKind, options: dict[str, Any]) 
 def change(tx: Transaction, number: int, **values: object) -> None:
     """Set columns of a machine, and raise its revision."""
     tx.execute(update(machines).where(machines.c.id == number).values(revision=machines.c.revision + 1, **values))
+
+
+def stop(tx: Transaction, machine: Machine, problem: str) -> None:
+    """Stop a machine for a problem, unless it has stopped already."""
+    running = update(machines).where(machines.c.id == machine.id, machines.c.problem.is_(None))
+    if tx.execute(running.values(revision=machines.c.revision + 1, problem=problem)).rowcount:
+        events.record(tx, "machine.stopped", machine=machine.name)  # the problem may quote an item
 
 
 def take_call(tx: Transaction, number: int) -> bool:

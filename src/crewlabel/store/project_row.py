@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import case, func, insert, select, update
 
+from crewlabel.store import stops
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.schema import labelers, project
 
@@ -56,7 +57,17 @@ def set_addresses(tx: Transaction, local: str, public: str | None) -> None:
 
 def change(tx: Transaction, **values: object) -> None:
     """Set columns of the project row, and raise its revision."""
-    tx.execute(update(project).values(revision=project.c.revision + 1, **values))
+    _set(tx, revision=project.c.revision + 1, **values)
+
+
+def _set(tx: Transaction, **values: object) -> None:
+    """Set columns of the project row, and note any stop that this begins or ends."""
+    if bears_on_stop := values.keys() & {"stopped", "budget", "cap", "scope"}:
+        read(tx, lock=True)
+        stops.note(tx)  # the last vote of the budget may have come a moment ago
+    tx.execute(update(project).values(**values))
+    if bears_on_stop:
+        stops.note(tx)
 
 
 def revision(tx: Transaction) -> int:
@@ -81,7 +92,7 @@ def note_edit(tx: Transaction) -> None:
 
 def set_stopped(tx: Transaction, reason: str | None) -> None:
     """Stop the work for a goal that is met, or end that stop. This follows from a refit, and so calls for none."""
-    tx.execute(update(project).values(stopped=reason))
+    _set(tx, stopped=reason)
 
 
 def note_new_work(tx: Transaction) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
+from crewlabel.store import stops
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.engine.prepared import Prepared
 from crewlabel.store.schema import project, snapshots, worklists
@@ -50,6 +51,7 @@ def publish(tx: Transaction, new: Snapshot, lists: Sequence[Worklist]) -> bool:
     tx.execute(delete(worklists))
     if rows := [{"labeler": w.labeler, "ranked": [*w.ranked.items()], "checks": [*w.checks.items()]} for w in lists]:
         tx.execute(insert(worklists), rows)
+    stops.note(tx)
     return True
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import func, insert, select, update
 
-from crewlabel.store import people, places, project_row
+from crewlabel.store import events, people, places, project_row
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.lease_states import (
     WITH_VOTE,
@@ -39,6 +39,8 @@ def set_standing(tx: Transaction, person: people.Labeler, change: StatusChange) 
         tx.execute(own.values(resumed=person.resumed + 1))
     tx.execute(insert(status_changes).values(labeler=person.id, **vars(change)))
     people.advance(tx, person.id)
+    if change.standing == "paused" and not person.paused:
+        events.record(tx, "labeler.paused", labeler=person.name, by="owner" if change.by_owner else "test")
 
 
 def of_labeler(tx: Transaction, labeler: int) -> list[StatusChange]:

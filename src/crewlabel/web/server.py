@@ -16,6 +16,7 @@ from crewlabel.urls import sub_path
 from crewlabel.web.app import create_app
 from crewlabel.web.workspace.single_sign_on import Provider
 from crewlabel.workspace.catalogs import catalog_of
+from crewlabel.workspace.delivering import delivering
 from crewlabel.workspace.storage import Workspace
 
 # A request is lost if it meets a connection as we close it, so clients must give up first.
@@ -59,6 +60,7 @@ def serving(
         unfinished = catalog.prepare()
         if worker:
             stack.enter_context(app.projects.supervised(unfinished))
+        stack.enter_context(delivering(app.projects))
         _allow_many_connections()
         config = uvicorn.Config(  # without an access log, since invitation links hold tokens
             app, log_config=None, access_log=False, timeout_keep_alive=_IDLE_SECONDS, timeout_graceful_shutdown=5

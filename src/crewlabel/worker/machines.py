@@ -84,7 +84,7 @@ def _noting_problem(project: ProjectStorage, machine: Machine) -> Iterator[None]
         raise
     except CrewlabelError as error:
         with project.database.writing() as tx:
-            machines.change(tx, machine.id, problem=str(error))
+            machines.stop(tx, machine, str(error))
 
 
 def _encode(

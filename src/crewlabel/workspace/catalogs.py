@@ -31,6 +31,10 @@ class WorkspaceCatalog:
             setup.set_addresses(tx, local, public and checked_public_url(public, WORKSPACE_SEGMENTS))
             return setup.read(tx).public_url
 
+    def names(self) -> list[str]:
+        """Return the names of all projects."""
+        return [each.name for each in projects.read_projects(self._workspace)]
+
     def locate(self, path: str) -> tuple[str, str] | None:
         """Return the name of the project that a path belongs to, and the prefix of that project's paths."""
         return (match[1], match[0]) if (match := _PROJECT_PREFIX.match(path)) else None
@@ -71,6 +75,9 @@ class LoneCatalog:
 
     def record_address(self, local: str, public: str | None) -> str | None:
         return record_address(self._storage, local, public and checked_public_url(public))
+
+    def names(self) -> list[str]:
+        return [""]
 
     def locate(self, path: str) -> tuple[str, str]:
         return "", ""

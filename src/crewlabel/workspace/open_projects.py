@@ -67,6 +67,10 @@ class OpenProjects(Generic[Served]):
             project.users += 1
             return project.served
 
+    def storage_if_open(self, name: str) -> ProjectStorage | None:
+        """Return a project's storage for a moment's use, or None if it is closed. This does not keep it open."""
+        return project.storage if (project := self._open.get(name)) else None
+
     def acquire(self, name: str) -> Served:
         """Open a project if it is closed, and keep it open until `release`. Raise NotFound if there is none."""
         with self._opening_lock(name), ExitStack() as resources:

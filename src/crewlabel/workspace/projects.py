@@ -130,8 +130,8 @@ def set_archived(workspace: Workspace, actor: str, project: Listing, *, archived
             stop(storage)
             with storage.database.writing() as tx:
                 for machine in machines.read_all(tx):
-                    if machine.kind == "llm" and not machine.problem:
-                        machines.change(tx, machine.id, problem="It was stopped when the project was archived.")
+                    if machine.kind == "llm":
+                        machines.stop(tx, machine, "It was stopped when the project was archived.")
     with workspace.changing() as tx:
         projects.change(tx, project.name, archived=archived)
         log(tx, actor, project.name, "Archived the project" if archived else "Took the project out of the archive")

@@ -8,10 +8,10 @@ from crewlabel.errors import InputError
 from crewlabel.project.folder.addresses import links
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.settings.declarations import Settings
-from crewlabel.project.snapshots.forecast import stop_reason
 from crewlabel.store import people, project_row
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.people import Labeler
+from crewlabel.store.stops import stop_reason
 
 # Strangers choose these, and the owner reads them in terminals and spreadsheets.
 _PARTICIPANT = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}")

@@ -1,4 +1,4 @@
-"""Where the work stands and is heading: why it has stopped, its learning curve, and the forecast."""
+"""Where the work stands and is heading: its learning curve, and the forecast."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.settings.declarations import Settings
-from crewlabel.store import learning_curve, project_row, snapshots, votes
-from crewlabel.store.engine.database import Transaction
+from crewlabel.store import learning_curve
 from crewlabel.store.learning_curve import CurvePoint
+from crewlabel.store.stops import stop_reason as stop_reason
 from crewlabel.strategies import stopping
 
 _PACE_SECONDS = 900  # how far back the rate of voting is measured
@@ -25,19 +25,6 @@ class Forecast:
     until: str
     votes: int
     seconds: float | None
-
-
-def stop_reason(tx: Transaction) -> str | None:
-    """Return why the work has stopped, as a key of `status.REASONS`, or None if it goes on."""
-    row = project_row.read(tx)
-    snapshot = snapshots.newest(tx)
-    if row.stopped:
-        return row.stopped
-    if row.budget is not None and votes.count_spent(tx) >= row.budget:
-        return "budget"
-    summary = snapshot.summary if snapshot else {}
-    still_applies = (summary.get("cap"), summary.get("scope")) == (row.cap, row.scope)
-    return "cap" if still_applies and summary["below_cap"] == 0 else None
 
 
 def read_learning_curve(project: ProjectStorage) -> list[CurvePoint]:

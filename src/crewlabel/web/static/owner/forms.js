@@ -67,6 +67,9 @@ const OUTCOMES = {
   "project/tokens/end": (_, { title }) => dropLinks([title]),
   "accounts/add": (reply) => kept([reply], "Send them the link. It works once, within a week."),
   "accounts/link": (reply) => kept([reply], "Send them the link. It works once, within a week."),
+  "webhooks/add": ({ secret }, { receiver }) => kept([{ name: receiver, link: secret }], "Saved. Give the receiver its secret."),
+  "webhooks/test": (_, { receiver }) => `${receiver} took the test event.`,
+  "webhooks/remove": (_, { receiver }) => dropLinks([receiver]),
   "imports/undo": undone,
   "actions/undo": undone,
   actions({ number, summary }) {

@@ -1,0 +1,1 @@
+"""What programs that follow a project need: webhooks, and the labels that have changed."""
