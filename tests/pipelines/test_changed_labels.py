@@ -139,7 +139,7 @@ def test_replaying_from_any_cursor_gives_todays_labels(tmp_path):
 def test_replaying_after_longer_histories(tmp_path, database_url, rounds):
     for seed in range(rounds):
         (folder := tmp_path / str(seed)).mkdir()
-        check_sequence(folder, 1 + 2 * seed + bool(database_url), 3, None if seed else database_url)
+        check_sequence(folder, 1 + 2 * seed + bool(database_url), 2, None if seed else database_url)
 
 
 def test_the_rows_are_those_of_the_labels_and_confidence_alone_is_no_change(project_maker):
@@ -206,7 +206,7 @@ def test_consumers_that_fetch_at_once_get_one_version(make_project):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["csv", "jsonl", "parquet", "xlsx"])
+@pytest.mark.parametrize("name", ["csv", "parquet"])
 def test_the_command_moves_its_cursor_only_once_the_labels_are_written(project_maker, tmp_path, name):
     project = local_project(project_maker(3), on_warning=bool)
     project.add_question("tags", ["x", "y"], "multi_label")

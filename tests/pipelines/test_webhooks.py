@@ -204,6 +204,7 @@ def test_old_events_are_pruned_with_their_deliveries(make_project, subscribed):
         assert (tx.scalar(select(func.count()).select_from(events.events)), standing(project)["waiting"]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_restored_project_keeps_its_webhooks_but_not_the_past(
     project_maker, subscribed, receiver, tmp_path, database_url
 ):
@@ -219,6 +220,7 @@ def test_a_restored_project_keeps_its_webhooks_but_not_the_past(
     assert receiver.data_of("project.stopped") == [{"project": "again", "reason": "owner"}]
 
 
+@pytest.mark.slow
 def test_a_workspace_retries_for_a_closed_project_also_after_a_restart(tmp_path, receiver, database_url, monkeypatch):
     monkeypatch.setattr("crewlabel.workspace.open_projects.IDLE_SECONDS", 0)
     monkeypatch.setattr(sending, "TRIES", 500)
@@ -242,8 +244,8 @@ def test_a_workspace_retries_for_a_closed_project_also_after_a_restart(tmp_path,
 
 
 @pytest.mark.slow
-def test_a_server_that_is_killed_in_mid_delivery_sends_it_again(make_project, subscribed, receiver, monkeypatch):
-    project = subscribed(storage := make_project())
+def test_a_server_that_is_killed_in_mid_delivery_sends_it_again(project_maker, subscribed, receiver, monkeypatch):
+    project = subscribed(storage := project_maker())
     receiver.answer = lambda _: receiver.closing.wait() and None
     monkeypatch.delenv(VARIABLE)
     server = ForkedServer(storage.folder, free_port(), options=["--receiver", f"ours={receiver.url}"])
