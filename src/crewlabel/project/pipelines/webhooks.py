@@ -67,14 +67,14 @@ def read_webhooks(project: ProjectStorage) -> list[WebhookStatus]:
     """Return how each webhook's deliveries stand."""
     with project.database.reading() as tx:
         stored, backlogs = webhooks.read_all(tx), webhooks.backlogs(tx)
-    declared = declared_receivers()
+    undeclared = backlogs.keys() - declared_receivers()
     return [
         WebhookStatus(
             receiver=name,
             events=own.types,
             last_delivery=None if own.delivered_at is None else utc(own.delivered_at),
             failures=own.failures,
-            problem=own.problem or (_UNDECLARED if name in backlogs and name not in declared else None),
+            problem=f"{own.problem or ''} {_UNDECLARED}".strip() if name in undeclared else own.problem,
             waiting=backlogs[name].size if name in backlogs else 0,
             next_try=utc(backlogs[name].due_at) if name in backlogs else None,
             given_up=own.given_up,
