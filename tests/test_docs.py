@@ -43,6 +43,7 @@ def follow(tmp_path, monkeypatch):
     """Runs a page's examples in a folder with the tutorials' files, and returns what its last command printed.
 
     A server gets a free port in place of 8000, and stays up until the test ends. TOKEN stands for its owner's token.
+    A receiver of webhooks gets one in place of 9000.
     """
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -57,7 +58,8 @@ def follow(tmp_path, monkeypatch):
 
     def run(page):
         port, names, link, printed = free_port(), {}, "", ""
-        for language, example in examples(read(page).replace("127.0.0.1:8000", f"127.0.0.1:{port}")):
+        text = read(page).replace("127.0.0.1:8000", f"127.0.0.1:{port}")
+        for language, example in examples(re.sub(r'(127.0.0.1(?::|", ))9000', rf"\g<1>{free_port()}", text)):
             if language == "python":
                 exec(example, names)
             elif example[:2] == ["crewlabel", "serve"]:
@@ -112,6 +114,12 @@ def test_the_readme_ends_in_labels(follow):
 def test_the_engineer_gets_a_classifier(follow):
     follow("tutorials/engineer.md")
     assert crewlabel.load_model("model.npz").question == "label"
+
+
+@pytest.mark.slow
+def test_a_stream_of_tickets_goes_through_a_week(follow):
+    follow("tutorials/week.md")
+    assert "jobs" in Path("model.card.md").read_text()
 
 
 def test_the_researcher_gets_a_certificate_that_matches_the_labels(follow):

@@ -2,10 +2,12 @@
 
 import dataclasses
 import io
+import os
 import shutil
 import zipfile
 from contextlib import ExitStack
 from pathlib import Path
+from unittest import mock
 
 import pandas as pd
 import pytest
@@ -13,6 +15,7 @@ from support.chat_server import failure
 from support.data import CLASSES, blobs, true_class
 from support.judging import pairs
 from support.labelled import given_class
+from support.receivers import receiving
 from support.servers import serving_on_demand
 
 from crewlabel import CrewlabelError, Project
@@ -26,6 +29,7 @@ NAMES = [f"i{number:03}" for number in range(30)]
 BY_NAME = {operation.__name__: operation for operation in OPERATIONS}
 # Secrets, random names and readings of the clock.
 UNREPEATABLE = {"token", "link", "time", "started", "ended", "issued", "made", "seconds", "key"}
+UNREPEATABLE |= {"secret", "cursor", "last_delivery", "ours"}  # the last has a receiver's port
 
 
 def comparable(value):
@@ -92,6 +96,7 @@ def items(run):
     run.ok("AddItems", read_source(table_of(more), blobs(2)[0], silent), dry_run=True)
     assert run.project.call(BY_NAME["AddItems"], read_source(table_of(more), blobs(2)[0], silent)).new == 2
     run.ok("ReadColumns"), run.ok("ShowColumns", names="site"), run.ok("Refit"), run.ok("AccuracyBy", column="site")
+    run.ok("ReadAdditions"), run.ok("DismissAddition", number=1), run.refused("DismissAddition", number=2)
     run.refused("ShowColumns", names=["planet"]), run.refused("AccuracyBy", column="planet")
     found = run.ok("FindItems", filter={"label": "dog", "order": "name"}, limit=3, page=1)
     run.refused("FindItems", filter={"show": "some"}), run.refused("FindItems", filter={"labeler": "zoe"})
@@ -191,7 +196,20 @@ def given(run):
         run.ok("Export", file := io.BytesIO(), what=what), run.note(file.getvalue())
 
 
-SCRIPTS = [given, numbers, work, classes, items, labelers, uploads, downloads, queue, texts, written]
+def pipelines(run):
+    with receiving() as receiver, mock.patch.dict(os.environ, CREWLABEL_RECEIVERS=f"ours={receiver.url}"):
+        run.ok("ReadReceivers"), run.refused("AddWebhook", receiver="theirs")
+        secret = run.ok("AddWebhook", receiver="ours", events="labeler.paused").secret
+        run.refused("SendTestEvent", receiver="ours")
+        receiver.secret = secret
+        run.ok("SendTestEvent", receiver="ours"), run.ok("ReadWebhooks")
+        run.ok("RemoveWebhook", receiver="ours"), run.refused("RemoveWebhook", receiver="ours")
+    cursor = run.ok("FetchChangedLabels").cursor
+    run.ok("RemoveItems", items=NAMES[:1]), run.ok("FetchChangedLabels", cursor=cursor)
+    run.refused("FetchChangedLabels", cursor="yesterday")
+
+
+SCRIPTS = [pipelines, given, numbers, work, classes, items, labelers, uploads, downloads, queue, texts, written]
 
 
 def template(script, folder):

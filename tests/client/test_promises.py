@@ -121,7 +121,7 @@ def test_it_says_how_many_more_answers_it_needs():
     def needed(count, wrong_every):
         return HeldOutAnswers(np.ones(count), np.arange(count) % wrong_every < wrong_every - 1, np.ones(count))
 
-    assert needed(20, 1000).more_needed(0.95) == pytest.approx(49, abs=3)
+    assert needed(20, 1000).more_needed(0.95) == 49
     assert needed(69, 1000).more_needed(0.95) == 0
     more = needed(100, 50).more_needed(0.95)
     assert needed(100 + more, 50).more_needed(0.95) == 0 < needed(100 + more // 3, 50).more_needed(0.95)

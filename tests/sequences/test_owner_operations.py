@@ -62,6 +62,7 @@ class OwnersOperations(RuleBasedStateMachine):
         self.project = self.site = self.seen = None
         self.n_items, self.worker_keeps_up = FIRST_ITEMS, True
         self.undoable = []  # each a function that undoes something, and the answers that this may change
+        self.cursors = {None: {}}  # each with the labels that it came with
 
     @initialize(
         kind=st.sampled_from(["pairs", "texts", "conversations"]),
@@ -108,7 +109,9 @@ class OwnersOperations(RuleBasedStateMachine):
         if self.has_labels:
             classes = ["a", "b", "tie"] if self.kind == "pairs" else CLASSES
             table["given"] = [classes[CLASSES.index(given_class(number))] for number in range(first, end)]
-        return table, None if self.has_encoder else blobs(MOST_ITEMS)[0][first:end]
+        features = blobs(MOST_ITEMS)[0]
+        features[FIRST_ITEMS + 6 :, -1] += 3  # the second addition brings drift
+        return table, None if self.has_encoder else features[first:end]
 
     def items(self, which):
         return sorted({f"i{number % self.n_items:03}" for number in which})
@@ -175,6 +178,20 @@ class OwnersOperations(RuleBasedStateMachine):
         with self.changing():
             self.project.add(*self.new_items(end - (12 if again else 6), end))
             self.n_items = end
+
+    @rule(number=st.integers(1, 3), undo=st.booleans())
+    def dismiss_an_addition(self, number, undo):
+        with self.changing():
+            self.project.dismiss_addition(number, undo=undo)
+            assert undo or number not in [own.addition for own in self.project.status().notices]
+
+    @rule(name=class_names, question=numbers)
+    def give_a_group_a_class(self, name, question):
+        question, items = self.question(question).name, []
+        with self.changing():
+            items = self.project.clusters(question).query("cluster == 1")["item"].tolist()
+        with self.changing(OWNER, items, [question]):
+            self.project.add_class(name, question, items=items)
 
     @rule(which=st.lists(numbers, min_size=1, max_size=4), back=st.booleans())
     def remove_or_put_back(self, which, back):
@@ -462,6 +479,21 @@ class OwnersOperations(RuleBasedStateMachine):
         with self.changing(OWNER, items := self.items(which)):
             self.project.decide({item: self.answers(item) for item in items}, sampled=True)
 
+    # Pipelines
+
+    @rule(which=numbers)
+    def fetch_changed_labels(self, which):
+        def by_row(table):
+            table = table.astype({"label": object}).set_index(["item", "question"])
+            return table["label"].where(table["label"].notna(), None).to_dict()
+
+        with self.changing():
+            cursor, before = pick(list(self.cursors.items()), which)
+            changes, cursor = self.project.changed_labels(cursor)
+            gone = by_row(changes[changes["removed"]])
+            self.cursors[cursor] = {row: own for row, own in (before | by_row(changes)).items() if row not in gone}
+            assert self.cursors[cursor] == by_row(self.project.labels())
+
     # The project as a whole
 
     @rule(which=numbers)
@@ -505,6 +537,7 @@ class OwnersOperations(RuleBasedStateMachine):
         self.check_exports()
         self.check_numbers()
         self.check_cleaning()
+        self.check_additions()
         for certificate in filter(None, shown):
             event("a certificate is shown")
             labels = self.project.labels()
@@ -524,6 +557,13 @@ class OwnersOperations(RuleBasedStateMachine):
                 count = sum(own.label == each or (isinstance(each, list) and own.label in each) for each in given)
                 assert own.low >= count / own.items - 1e-9
                 assert own.high <= 1 - (len(given) - count) / own.items + 1e-9
+
+    def check_additions(self):
+        added = self.project.additions()
+        assert FIRST_ITEMS + added["items"].sum() >= self.n_items
+        for own in added.dropna(subset="estimated_accuracy").itertuples():
+            event(f"an addition's drift is {own.drift}")
+            assert 0 <= own.low <= own.estimated_accuracy <= own.high <= 1
 
     def check_cleaning(self):
         """The corrected table has the exported labels, and the test part has only the owner's."""
@@ -570,6 +610,8 @@ class OwnersOperations(RuleBasedStateMachine):
 @pytest.fixture
 def run_sequences(tmp_path, postgres, monkeypatch):
     monkeypatch.setattr("crewlabel.worker.access._REFIT_SECONDS", 0)  # no worker will come
+    monkeypatch.setattr("crewlabel.worker.drift.FEWEST_EARLIER", 15)
+    monkeypatch.setattr("crewlabel.models.drift._EVIDENCE", 1)
     let_e5_follow(monkeypatch)
     monkeypatch.setattr(Standing, "affords", lambda own, _: own.answered >= 5 and own.wrong > 0)  # the pool is tiny
     folders = (tmp_path / str(number) for number in itertools.count())

@@ -20,9 +20,10 @@ from crewlabel.project.numbers.margins import last_progress
 from crewlabel.project.review.audit_scores import Audit, audits_so_far, confirming_audit
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.project.snapshots.files import is_current
-from crewlabel.project.snapshots.forecast import Forecast, forecast, stop_reason
+from crewlabel.project.snapshots.forecast import Forecast, forecast
 from crewlabel.store import additions, items, learning_curve, leases, people, project_row, questions, snapshots, votes
 from crewlabel.store.engine.database import Transaction
+from crewlabel.store.stops import stop_reason
 
 REASONS = {
     "owner": "You stopped the work.",

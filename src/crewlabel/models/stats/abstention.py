@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv
 
-from crewlabel.models.arrays import Floats, Mask
+from crewlabel.models.arrays import Floats, Ints, Mask
 
 _RISK_SHARE = 0.6  # of 1 - confidence. The rest allows for trying every threshold, and for a finite batch of new items.
 _GROWTHS = np.geomspace(1.05, 100, 50)  # of the sample, that are tried to see how many more answers would do
@@ -66,14 +66,17 @@ class HeldOutAnswers:
         """Return about how many more random answers a promise takes, or None if the sample gives no hope of one."""
         if self.threshold(accuracy) < np.inf:
             return 0
-        fewest = self._fewest(accuracy)
-        order = np.argsort(-self.confidence, kind="stable")
+        if self.is_too_small(accuracy):
+            return self._fewest(accuracy) - len(self)
+        order, is_last = self._order
         wrong, weight = ~self.right[order], self.weight[order]
-        is_enough = np.cumsum(weight) >= _LEAST_COVERAGE * weight.sum()
-        for factor in _GROWTHS if len(self) else ():
-            if (_upper_bounds(wrong, weight, self._risk, factor)[is_enough] <= 1 - accuracy).any():
-                return max(math.ceil(len(self) * (factor - 1)), fewest - len(self))
-        return fewest - len(self) if len(self) < fewest else None
+        counts = is_last & (np.cumsum(weight) >= _LEAST_COVERAGE * weight.sum())
+        for factor in _GROWTHS:
+            # Further answers are expected to hold half a mistake more than these, or a lucky run would go on for ever.
+            expected = factor * wrong + (np.arange(len(wrong)) == 0) * (factor - 1) / 2
+            if (_upper_bounds(expected, weight, self._risk, factor)[counts] <= 1 - accuracy).any():
+                return math.ceil(len(self) * (factor - 1))
+        return None
 
     def _fewest(self, accuracy: float) -> int:
         return math.ceil(math.log(self._risk) / math.log(accuracy))
@@ -83,24 +86,29 @@ class HeldOutAnswers:
         return _RISK_SHARE * (1 - self.level)
 
     @cached_property
+    def _order(self) -> tuple[Ints, Mask]:
+        """The answers from the surest on, and which are the last of their confidence."""
+        order = np.argsort(-self.confidence, kind="stable")
+        return order, np.diff(self.confidence[order], append=-np.inf) < 0
+
+    @cached_property
     def _bounds(self) -> tuple[Floats, Floats]:
         """Each distinct confidence, and the bound on the share of wrong answers among those at least as sure."""
-        order = np.argsort(-self.confidence, kind="stable")
-        confidence, bounds = self.confidence[order], _upper_bounds(~self.right[order], self.weight[order], self._risk)
-        is_last = np.diff(confidence, append=-np.inf) < 0
-        return confidence[is_last], bounds[is_last]
+        order, is_last = self._order
+        bounds = _upper_bounds(~self.right[order], self.weight[order], self._risk)
+        return self.confidence[order][is_last], bounds[is_last]
 
 
 NO_ANSWERS = HeldOutAnswers(np.zeros(0), np.zeros(0, dtype=bool), np.zeros(0))
 
 
-def _upper_bounds(counts: Mask, weight: Floats, risk: float, factor: float = 1) -> Floats:
+def _upper_bounds(counts: Mask | Floats, weight: Floats, risk: float, factor: float = 1) -> Floats:
     """Return for each beginning of a weighted sample an upper bound on the share of the items that `counts` marks.
 
     As Fay and Feuer (1997) do, it allows for one more marked item of the largest weight. With equal weights, it is
-    the bound of Clopper and Pearson. `factor` gives the bound from so many times the sample, with the same shares.
+    the bound of Clopper and Pearson. With a `factor`, each item stands for so many answers, of which it `counts` some.
     """
-    heaviest, total, marked = weight.max(initial=0), factor * np.cumsum(weight), factor * np.cumsum(weight * counts)
-    unit = (factor * np.cumsum(weight**2 * counts) + heaviest**2) / (marked + heaviest)
+    heaviest, total, marked = weight.max(initial=0), factor * np.cumsum(weight), np.cumsum(weight * counts)
+    unit = (np.cumsum(weight**2 * counts) + heaviest**2) / (marked + heaviest)
     others = (total - marked) / unit
     return np.where(others > 1e-9, betaincinv((marked + heaviest) / unit, np.maximum(others, 1e-9), 1 - risk), 1.0)

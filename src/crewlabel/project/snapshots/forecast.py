@@ -8,7 +8,6 @@ from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.settings.declarations import Settings
 from crewlabel.store import learning_curve
 from crewlabel.store.learning_curve import CurvePoint
-from crewlabel.store.stops import stop_reason as stop_reason
 from crewlabel.strategies import stopping
 
 _PACE_SECONDS = 900  # how far back the rate of voting is measured
