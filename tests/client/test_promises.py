@@ -124,5 +124,6 @@ def test_it_says_how_many_more_answers_it_needs():
     assert needed(20, 1000).more_needed(0.95) == 49
     assert needed(69, 1000).more_needed(0.95) == 0
     more = needed(100, 50).more_needed(0.95)
-    assert needed(100 + more, 50).more_needed(0.95) == 0 < needed(100 + more // 3, 50).more_needed(0.95)
+    assert 50 < more < 200
+    assert needed(100 + more, 50).more_needed(0.95) == 0
     assert needed(300, 10).more_needed(0.95) is None

@@ -75,7 +75,7 @@ class HeldOutAnswers:
             # Further answers are expected to hold half a mistake more than these, or a lucky run would go on for ever.
             expected = factor * wrong + (np.arange(len(wrong)) == 0) * (factor - 1) / 2
             if (_upper_bounds(expected, weight, self._risk, factor)[counts] <= 1 - accuracy).any():
-                return math.ceil(len(self) * (factor - 1))
+                return math.ceil(len(self) * float(factor - 1))
         return None
 
     def _fewest(self, accuracy: float) -> int:
