@@ -113,6 +113,8 @@ def test_a_text_is_never_a_path(model, tmp_path):
         (None, "must be a list"),
         (["fine", ""], "Item 1 .* is empty"),
         (pd.Series(["fine", None]), "Item 1 .* is a"),
+        (pd.Series([np.nan, "fine"]), "Item 0 .* is a float"),
+        (pd.DataFrame({"text": [np.nan, "fine"]}), "Item 0 .* is empty"),
         (pd.DataFrame({"text": ["fine", None]}), "Item 1 .* is empty"),
         (["fine", Path("note.txt")], "Item 1 .* Give a text"),
         (["fine", "half \ud83d"], "Item 1 .* half a character"),

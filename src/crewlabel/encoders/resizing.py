@@ -30,7 +30,7 @@ def photos_in(graph: Composition) -> Value:
 def resized(photo: Value, side: int, box: Sequence[Value], weigh: Callable[[Value], Value]) -> Value:
     """Return a box (left, top, right, bottom) of a photo (height, width, 3) as floats of shape (1, 3, side, side)."""
     pixels = photo.op("Transpose", perm=[2, 0, 1]).cast(np.float64)
-    across, down = (_weights(photo.length(1 - axis), side, *box[axis::2], weigh) for axis in (0, 1))
+    across, down = (_weights(photo.length(1 - axis), side, box[axis], box[axis + 2], weigh) for axis in (0, 1))
 
     def across_first() -> Value:
         return _as_pixels(down.op("Transpose") @ _as_pixels(pixels @ across))

@@ -56,8 +56,7 @@ def _question(model: ModelBase) -> Iterator[str]:
         rows.append(("The owner's answers", f"{facts['owner_answers']:,}"))
     yield _table(["Measure", "Value"], rows)
     yield f"The interval on new items and each promise below hold with a probability of {100 * answers.level:g}%."
-    promises = ((f"{accuracy:.0%}", *_promise(model, accuracy)) for accuracy in USUAL_ACCURACIES)
-    yield _table(["Accuracy asked for", "Least confidence", "New items that it answers"], promises)
+    yield _table(["Accuracy asked for", "Least confidence", "New items that it answers"], _promises(model))
     if counts := facts.get("class_counts"):
         yield _table(
             ["Class", "Items in the pool"], ((_plain(own), f"{counts.get(own, 0):,}") for own in model.classes)
@@ -66,14 +65,16 @@ def _question(model: ModelBase) -> Iterator[str]:
         yield f"Its classes are: {_names(model.classes)}."
 
 
-def _promise(model: ModelBase, accuracy: float) -> tuple[str, str]:
-    threshold, coverage, more = model.promise(accuracy)
-    if more == 0:
-        return f"{threshold:.4f}", f"about {coverage:.0%}"
-    return (
-        "",
-        "none; it must get better first" if more is None else f"none; it needs about {more:,} more random answers",
-    )
+def _promises(model: ModelBase) -> Iterator[tuple[str, str, str]]:
+    has_hope = True  # which a lower accuracy can rule out even where the answers are too few for a higher one
+    for accuracy in USUAL_ACCURACIES:
+        threshold, coverage, more = model.promise(accuracy)
+        has_hope &= more is not None
+        if more == 0:
+            yield f"{accuracy:.0%}", f"{threshold:.4f}", f"about {coverage:.0%}"
+        else:
+            remedy = f"it needs about {more:,} more random answers" if has_hope else "it must get better first"
+            yield f"{accuracy:.0%}", "", f"none; {remedy}"
 
 
 def _interval(value: float, low: float, high: float) -> str:

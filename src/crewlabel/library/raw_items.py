@@ -41,11 +41,11 @@ def listed(items: Any) -> Any:
 def are_features(items: Any) -> bool:
     """Return whether these items, of which there is at least one, are rows of numbers."""
     if isinstance(items, pd.DataFrame):
-        return all(isinstance(cell, Number) for cell in items.iloc[0])
+        return set(TEXT_COLUMNS).isdisjoint(items.columns) and all(isinstance(cell, Number) for cell in items.iloc[0])
     first = next(iter(items))
-    if isinstance(first, list | tuple):
-        return bool(first) and isinstance(first[0], Number)
-    return not isinstance(first, _FILES) and np.asarray(first).dtype.kind in "fiub"
+    if not isinstance(first, list | tuple) and getattr(first, "ndim", 0) != 1:
+        return False
+    return any(isinstance(cell, Number) for cell in np.asarray(first[:1], dtype=object))
 
 
 def encoded(items: Any, spec: EncoderSpec, shown: Sequence[str]) -> Floats:

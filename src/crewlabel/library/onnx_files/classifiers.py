@@ -57,9 +57,9 @@ class Classifiers:
 
     def _pooled_logits(self, own: BasisClassifier) -> Value:
         scores: Value = self._coordinates(own.basis) @ own.weights[1:] + own.weights[0]
-        logits = ((scores + 1 / own.weights.shape[1]).op("Max", 0) + _FLOOR).op("Log")
+        logits: Value = ((scores + 1 / own.weights.shape[1]).op("Max", 0) + _FLOOR).op("Log")
         logits = (logits - logits.reduce("Mean", 1, keep=True)) * own.slope + own.bias
-        return logits if own.linear is None else logits + self._features @ own.linear
+        return logits if own.linear is None else logits + self._features.op("MatMul", own.linear)
 
     def _coordinates(self, basis: Basis | JoinedBasis) -> Value:
         """Return the basis's columns after the constant."""
