@@ -8,7 +8,6 @@ import json
 import re
 import subprocess
 import tempfile
-import time
 import venv
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,12 +23,12 @@ ROOT = Path(__file__).resolve().parents[1]
 DEFAULT_FOLDER = ROOT.parent / "shared/data"
 PACKAGES = ("onnxruntime", "tokenizers", "numpy", "pillow")
 RUN = """
-import importlib.util, json, time
+import importlib.util, json
 assert not importlib.util.find_spec("crewlabel")
-items, start = json.load(open("items.json")), time.process_time()
+items = json.load(open("items.json"))
 found = [predict(items[first : first + 32]) for first in range(0, len(items), 32)]
 labels, probabilities = ([row for each in found for row in each[at].tolist()] for at in (0, 2))
-json.dump([labels, probabilities, time.process_time() - start], open("found.json", "w"))
+json.dump([labels, probabilities], open("found.json", "w"))
 """
 
 
@@ -82,12 +81,10 @@ def compare(python: Path, folder: Path, heading: str, pool: pd.DataFrame, encode
     (folder / "items.json").write_text(json.dumps(new))
     Image.new("RGB", (64, 64)).save(folder / "new.jpg")  # which the docs name
     subprocess.run([python, "-I", "-c", documented(heading) + RUN], cwd=folder, check=True)
-    labels, probabilities, seconds = json.loads((folder / "found.json").read_text())
-    model.predict(new[:1])
-    start, features = time.process_time(), model.features_of(new)
-    same, ratio = (model.predict(features) == labels).sum(), seconds / (time.process_time() - start)
+    labels, probabilities = json.loads((folder / "found.json").read_text())
+    same = (model.predict(features := model.features_of(new)) == labels).sum()
     largest = np.abs(model.predict_proba(features) - probabilities).max()
-    return [same, f"{largest:.0e}", f"{(folder / 'model.onnx').stat().st_size / 1e6:.0f} MB", f"{ratio:.1f}"]
+    return [same, f"{largest:.0e}", f"{(folder / 'model.onnx').stat().st_size / 1e6:.0f} MB"]
 
 
 def main() -> None:
@@ -101,14 +98,7 @@ def main() -> None:
                 same, *others = compare(python, Path(folder), heading, pool, encoder, new)
             rows.append([name, f"`{encoder}`", f"{same} of {len(new)}", *others])
             misses += [f"{len(new) - same} classes differ on {name} with {encoder}"] * int(same < len(new))
-    header = [
-        "Items",
-        "Encoders",
-        "Same class",
-        "Largest difference in a probability",
-        "File",
-        "CPU time over `Model`'s",
-    ]
+    header = ["Items", "Encoders", "Same class", "Largest difference in a probability", "File"]
     print_table("The ONNX file against `Model`", header, rows)
     conclude(misses)
 

@@ -31,12 +31,13 @@ def resized(photo: Value, side: int, box: Sequence[Value], weigh: Callable[[Valu
     """Return a box (left, top, right, bottom) of a photo (height, width, 3) as floats of shape (1, 3, side, side)."""
     pixels = photo.op("Transpose", perm=[2, 0, 1]).cast(np.float64)
     across, down = (_weights(photo.length(1 - axis), side, box[axis], box[axis + 2], weigh) for axis in (0, 1))
+    down = down.op("Transpose").op("Max", -1)  # changes no weight, but keeps ONNX Runtime 1.21 from a faulty fusion
 
     def across_first() -> Value:
-        return _as_pixels(down.op("Transpose") @ _as_pixels(pixels @ across))
+        return _as_pixels(down @ _as_pixels(pixels @ across))
 
     def down_first() -> Value:
-        return _as_pixels(_as_pixels(down.op("Transpose") @ pixels) @ across)
+        return _as_pixels(_as_pixels(down @ pixels) @ across)
 
     is_tall = photo.length(0) - side > ((photo.length(1) - side) * 2).op("Max", 0)
     found = photo.graph.branch(is_tall, down_first, across_first) if _tall_goes_down_first() else across_first()
