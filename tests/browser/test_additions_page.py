@@ -29,7 +29,7 @@ def test_unlike_items_are_given_to_a_class_that_is_there(visit, tmp_path):
             expect(page.locator("#additions tr").nth(2)).to_contain_text("No drift")
             assert not faults(page)
             page.get_by_role("link", name="Look at the groups").click()
-            group = page.locator(".cluster", has_text="unlike any that came earlier").first
+            group = page.locator(".cluster", has_text="unlike those that came earlier").first
             group.get_by_label("Name").fill("dog")
             assert not faults(page)
             with page.expect_response("**/classes/add") as reply:

@@ -41,7 +41,7 @@ def test_an_unseen_class_is_flagged_and_an_ordinary_addition_is_not(create, stre
     status = project.status()
     assert [(own.addition, own.kind) for own in status.notices] == [(2, "unlike")]
     assert next_step(status).page == "clusters"
-    assert "unlike any earlier" in attention(status)[0]
+    assert "unlike the earlier ones" in attention(status)[0]
 
     project.dismiss_addition(2)
     assert not project.status().notices

@@ -140,7 +140,8 @@ def downloads(run):
     run.ok("Export", written := io.BytesIO(), what="labels", probabilities=True), run.note(written.getvalue())
     run.refused("Export", io.BytesIO(), what="votes", probabilities=True)
     run.refused("Export", io.BytesIO(), question="size")
-    run.ok("ExportModels", run.scratch / "models"), run.note([path.name for path in (run.scratch / "models").iterdir()])
+    run.ok("Export", folder := run.scratch / "onnx", what="model", format="onnx")
+    run.note(sorted(path.name for path in folder.iterdir()))
     run.ok("BackUp", backup := run.scratch / "backup.zip"), run.note(backup.stat().st_mode & 0o777)
     assert zipfile.is_zipfile(backup)
 

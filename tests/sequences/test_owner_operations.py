@@ -598,7 +598,7 @@ class OwnersOperations(RuleBasedStateMachine):
         for reply in (*replies, self.site.get(f"{OWNER_PAGES}/certificate")):
             assert reply.status_code < 500
             assert b"The worker has not finished" not in reply.content, "each refit calls for another"
-        for options in ({"probabilities": True}, {"what": "model", "question": "label"}):
+        for options in ({"probabilities": True}, {"what": "model", "format": "md"}):
             with suppress(InputError):  # these refit, which the server would leave to a worker
                 self.project.export(io.BytesIO(), **options)
         exported = self.project.votes()[["labeler", "item", "question"]].itertuples(index=False, name=None)

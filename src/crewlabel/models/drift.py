@@ -17,6 +17,8 @@ _MOST_EARLIER, _MOST_PROBES = 8000, 1000  # that are compared with, and whose ow
 _NEAREST, _CROWD = 5, 10  # neighbours that give an item's distance, and among which those of its addition are counted
 _FARTHER = 1.2  # standard deviations by which an item of a new class typically lies farther from the earlier ones
 _MIXED = 0.7  # how far a group must crowd the earlier items around it too, beside its own, to be just more of those
+_SURGE = 5  # times as dense as before, from which such a group may also be a new class that is much like an old one
+_CHANCE_IF_SURGE = 0.6  # that it is
 _ALONE = (0.2, 0.6, 1.0)  # the shares that are tried, of the unlike items that come without others of their kind
 _CLUMPS = 40  # the less it is, the more an addition's share of the neighbours varies by chance
 _SHARES = np.linspace(0.005, 0.995, 199)
@@ -75,13 +77,16 @@ def compare(new: Rows, earlier: Rows, *, are_hard: bool = False) -> tuple[float,
     by_distance = 0.0 if are_hard else _FARTHER * (_normal_scores(distance, usual) - _FARTHER / 2)
 
     is_peer, counts = crowd >= n_old, (crowd >= n_old).sum(axis=1)
-    by_crowd = _crowd_ratios(counts, (len(peers) - 1) / (len(points) - 1))
+    by_crowd, is_mixed = _crowd_ratios(counts, (len(peers) - 1) / (len(points) - 1)), np.zeros(len(new), dtype=bool)
     if len(crowded := np.flatnonzero(by_crowd > 1)):
         # An item is judged together with its peers, and stands in for each neighbour that is none.
         groups = np.where(is_peer[crowded], peers[np.maximum(crowd[crowded] - n_old, 0)], crowded[:, None])
         rows, where = np.unique(nearest[groups], return_inverse=True)
         among_earlier = (around(rows).crowd >= n_old).sum(axis=1)[where].reshape(len(crowded), -1).mean(axis=1)
-        by_crowd[crowded[among_earlier > _MIXED * counts[groups].mean(axis=1)]] = 1
+        among_own = counts[groups].mean(axis=1)
+        is_mixed[crowded] = among_earlier > _MIXED * among_own
+        is_surge = among_own / len(peers) > _SURGE * (_CROWD - among_own) / n_old
+        by_crowd[crowded[is_mixed[crowded] & ~is_surge]] = 1
 
     accounts = [by_distance + np.log(own + (1 - own) * by_crowd) for own in _ALONE[: -1 if are_hard else None]]
     fits = np.array([[np.log1p(own * np.expm1(evidence)).sum() for own in _SHARES] for evidence in accounts])
@@ -89,7 +94,7 @@ def compare(new: Rows, earlier: Rows, *, are_hard: bool = False) -> tuple[float,
     share, evidence = float(_SHARES[place]) if fits.max() > 0 else 0.0, accounts[best]
     if fits.max() < _EVIDENCE or share < _LEAST_SHARE or share * len(new) < _FEWEST_UNLIKE:
         return share, None
-    chance = expit(evidence + logit(share))
+    chance = expit(evidence + logit(share)) * np.where(is_mixed, _CHANCE_IF_SURGE, 1)
     rows = np.flatnonzero(chance > _LEAST_CHANCE)
     return share, UnlikeItems(rows, chance[rows], distance[rows], scaling)
 

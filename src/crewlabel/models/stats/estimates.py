@@ -14,7 +14,7 @@ _DEVIATION = 0.5  # of the log odds of a right label around the estimate, while 
 _CLASS_DEVIATION = 0.7  # the same for one class, whose errors do not cancel against the others'
 # Added while people have given only a few answers, as when machines label alone.
 _UNCHECKED_DEVIATION, _ANSWERS_TO_CHECK = 0.7, 20
-_UNKNOWN_ERROR = 0.6  # of the share of the items that fit no class: they may be more, or only look as if they did
+_UNKNOWN_ERROR = 0.7  # of the share of the items that fit no class: they may be more, or only look as if they did
 _STRATA = 4
 
 

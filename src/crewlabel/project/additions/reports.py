@@ -56,4 +56,4 @@ class Notice:
         count = counted(self.items, "item")
         if self.kind == "none":
             return f"“None of these” has risen: {count} got it by addition {self.addition}"
-        return f"Addition {self.addition} has {count} unlike any earlier, which may fit no class"
+        return f"Addition {self.addition} has {count} unlike the earlier ones, which may fit no class"
