@@ -232,6 +232,11 @@ REMEDIES = {
         "Write one with `Model.save`.",
         "Get one from the page Download.",
     ),
+    "no_version": Remedy(
+        "Publish one with `crewlabel publish`.",
+        "Publish one with `Project.publish_model`.",
+        "The project's owner can publish one on the page Classifier.",
+    ),
     "damaged_backup": Remedy(
         "Use another copy, written by `crewlabel backup`.",
         "Use another copy, written by `Project.backup`.",

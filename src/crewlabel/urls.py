@@ -8,6 +8,7 @@ from urllib.parse import urlencode, urlsplit
 from crewlabel.errors import InputError
 
 API = "/api/v1"
+PREDICT = f"{API}/predict"
 OWNER_PAGES = "/owner"
 STATIC = "/static"
 HEALTH = "/healthz"

@@ -15,6 +15,7 @@ from crewlabel.worker.access import Worker
 
 Reply = TypeVar("Reply", covariant=True)
 Role = Literal["owner", "reviewer"]
+Access = Literal["link", "token"]
 # What an operation reads or writes beside its request: an upload, items that were read, tables, or an output.
 Files = Upload | Source | list[TableSource] | Path | BinaryIO | None
 
@@ -61,7 +62,8 @@ class Operation(RequestModel):
     - `role`: the least role that may call it.
     - `log`: what a workspace's log says of it. Every POST must give this, and None keeps it out of the log.
     - `when_archived`: whether a POST works in an archived project too.
-    - `gives_access`: whether its reply lets somebody in for good, so that an API token may not call it.
+    - `gives_access`: what its reply is, if that lets somebody in. An API token may not call it. Nor may somebody with
+      single sign-on alone make a "link", since only a "token" stops working when its maker no longer signs on.
     """
 
     method: ClassVar[str]
@@ -69,7 +71,7 @@ class Operation(RequestModel):
     role: ClassVar[Role]
     log: ClassVar[str | None]
     when_archived: ClassVar[bool]
-    gives_access: ClassVar[bool]
+    gives_access: ClassVar[Access | None]
 
     def __init_subclass__(
         cls,
@@ -77,7 +79,7 @@ class Operation(RequestModel):
         role: Role = "owner",
         log: str | None = "",
         when_archived: bool = False,
-        gives_access: bool = False,
+        gives_access: Access | None = None,
     ) -> None:
         super().__init_subclass__()
         if not route:

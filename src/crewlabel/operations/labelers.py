@@ -123,7 +123,7 @@ class CountOwnerLinks(Operation, route="GET owner-links/count"):
             return people.count_owner_tokens(tx)
 
 
-class MakeOwnerLink(Operation, route="POST owner-links", log="Made an owner's link", gives_access=True):
+class MakeOwnerLink(Operation, route="POST owner-links", log="Made an owner's link", gives_access="link"):
     """Make another link to the owner's pages."""
 
     def run(self, context: Context) -> Link:

@@ -9,22 +9,30 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from crewlabel.project.classifier.tokens import token_row
 from crewlabel.project.folder.addresses import addresses
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.labelers.invitations import identify, read_labeler
 from crewlabel.project.settings.changing import read_settings
 from crewlabel.remedies import worded_for
 from crewlabel.store.people import Labeler, Owner
+from crewlabel.store.predict_tokens import PredictToken
+from crewlabel.urls import PREDICT
 from crewlabel.web.cookies import check_origin, set_cookie, signed_in
 from crewlabel.web.served import served, urls_of
 from crewlabel.workspace import api_tokens, members, projects
 from crewlabel.workspace.members import Viewer
+from crewlabel.workspace.revocations import BY_LINK
 
 Result = TypeVar("Result")
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
-_BY_LINK = Viewer("owner", "An owner's link")
+_BY_LINK = Viewer("owner", BY_LINK)
 _INVALID = "This link or token is missing or no longer valid. Open your invitation link, or ask for a new one."
+_AWAITS_SIGN_ON = (
+    f"This token's maker has not used single sign-on for {api_tokens.DAYS_AFTER_SIGN_ON} days. "
+    "It works again once they sign in."
+)
 
 
 async def _storage(request: Request) -> ProjectStorage:
@@ -79,11 +87,10 @@ def caller(
         if person is None and home:
             person = api_tokens.token_viewer(home.workspace, home.listing.name, bearer.credentials)
             if person and person.account and api_tokens.awaits_sign_on(person.account):
-                raise unauthorized(
-                    f"This token's maker has not used single sign-on for {api_tokens.DAYS_AFTER_SIGN_ON} days. "
-                    "It works again once they sign in."
-                )
+                raise unauthorized(_AWAITS_SIGN_ON)
         if person is None:
+            if token_row(project, bearer.credentials):
+                raise HTTPException(403, f"This token can only ask for predictions. Send it with POST {PREDICT}.")
             raise unauthorized()
         return person
     check_origin(request, lambda: addresses(project))
@@ -180,8 +187,23 @@ AsViewer = Annotated[Viewer, Depends(_owner_or_reviewer)]
 
 async def _owner(viewer: AsViewer) -> None:
     """Refuse a request unless an owner sent it."""
+    _check_owner(viewer)
+
+
+def _check_owner(viewer: Viewer) -> None:
     if viewer.role != "owner":
         raise HTTPException(403, "This is for the project's owners, and you are a reviewer. Ask one of them.")
+
+
+def predicting_caller(request: Request, bearer: Bearer) -> PredictToken | None:
+    """Return the predict token that a request has, or None if an owner sent it. Refuse anyone else."""
+    project, home = served(request).storage, served(request).home
+    if token := bearer and token_row(project, bearer.credentials):
+        if home and api_tokens.maker_awaits_sign_on(home.workspace, token.maker):
+            raise unauthorized(_AWAITS_SIGN_ON)
+        return token
+    _check_owner(_owner_or_reviewer(project, request, bearer))
+    return None
 
 
 AsLabeler = Annotated[Labeler, Depends(_labeler)]

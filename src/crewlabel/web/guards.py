@@ -13,9 +13,10 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crewlabel.errors import Unavailable
+from crewlabel.project.classifier.tokens import token_row
 from crewlabel.remedies import FrontEnd, worded_for
 from crewlabel.store.people import Labeler, Owner
-from crewlabel.urls import API, HEALTH
+from crewlabel.urls import API, HEALTH, PREDICT
 from crewlabel.web.access import caller
 from crewlabel.web.refusals import refuse
 from crewlabel.web.served import route_path, served_or_none
@@ -109,7 +110,7 @@ def _with_size_limit(request: Request, receive: Receive) -> Receive:
         message = await receive()
         received += len(message.get("body", b""))
         # A route reads its body before it asks who sent it, so a large one is authenticated here as well.
-        if received > megabytes * 2**20 and await _is_from_owner_or_reviewer(request):
+        if received > megabytes * 2**20 and await _may_send_more(request):
             megabytes = _MEGABYTES_FOR_OWNERS
         if received > megabytes * 2**20:
             raise HTTPException(413, f"A request may have {megabytes} MB at most. Send it in parts.")
@@ -118,10 +119,14 @@ def _with_size_limit(request: Request, receive: Receive) -> Receive:
     return receive_within_limit
 
 
-async def _is_from_owner_or_reviewer(request: Request) -> bool:
+async def _may_send_more(request: Request) -> bool:
+    """Return whether a request is from an owner or a reviewer, or asks for predictions with a token for that."""
     if (project := served_or_none(request)) is None:
         return False
     bearer = await HTTPBearer(auto_error=False)(request)
+    is_for_predictions = route_path(request.scope) == PREDICT
+    if is_for_predictions and bearer and await run_in_threadpool(token_row, project.storage, bearer.credentials):
+        return True
     try:
         return not isinstance(await run_in_threadpool(caller, project.storage, request, bearer, Owner), Labeler)
     except HTTPException:

@@ -4,7 +4,7 @@ import time
 
 from crewlabel.errors import InputError, NotFound
 from crewlabel.project.settings.names import checked_name
-from crewlabel.store.workspace import projects
+from crewlabel.store.workspace import accounts, projects
 from crewlabel.store.workspace.accounts import Account
 from crewlabel.store.workspace.projects import ApiToken
 from crewlabel.workspace.members import Viewer, viewer_of
@@ -26,6 +26,13 @@ def token_viewer(workspace: Workspace, project: str, token: str) -> Viewer | Non
 def awaits_sign_on(account: Account) -> bool:
     """Return whether an account's tokens are refused until its person uses single sign-on again."""
     return account.rests_on_provider and (account.signed_on_at or 0) < time.time() - DAYS_AFTER_SIGN_ON * 86400
+
+
+def maker_awaits_sign_on(workspace: Workspace, maker: str) -> bool:
+    """Return whether there is an account of this name whose tokens are refused until it uses single sign-on again."""
+    with workspace.database.autocommit() as tx:
+        account = accounts.named(tx, maker)
+    return account is not None and awaits_sign_on(account)
 
 
 def read_api_tokens(workspace: Workspace, project: str) -> list[ApiToken]:

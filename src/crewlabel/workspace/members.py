@@ -247,8 +247,8 @@ def _grant(tx: Transaction, project: str, storage: ProjectStorage, grants: Seque
     for grant, (name, number) in zip(grants, labelers, strict=True):
         projects.set_member(tx, project, grant.account.id, grant.role, numbers.get(name, number))
     projects.end_lapsed_rights(tx)
-    if any(grant.before and grant.before.role == "owner" for grant in grants):
-        invitations.revoke_owner_links(storage)  # they may have made some
+    if owners := [grant.account.name for grant in grants if grant.before and grant.before.role == "owner"]:
+        revocations.end_owners_access(storage, owners)
 
 
 def _labelers(

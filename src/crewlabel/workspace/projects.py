@@ -13,7 +13,7 @@ from crewlabel.errors import CrewlabelError, InputError, NotFound
 from crewlabel.project.folder import backups
 from crewlabel.project.folder.addresses import record_address
 from crewlabel.project.folder.storage import MANIFEST, ProjectStorage, read_manifest
-from crewlabel.project.labelers.invitations import end_links, revoke_owner_links
+from crewlabel.project.labelers.invitations import end_links
 from crewlabel.project.settings.changing import stop
 from crewlabel.project.settings.names import checked_name
 from crewlabel.store import machines
@@ -21,6 +21,7 @@ from crewlabel.store.workspace import accounts, projects, setup
 from crewlabel.store.workspace.accounts import Account
 from crewlabel.store.workspace.projects import Listing, LogEntry
 from crewlabel.urls import Urls
+from crewlabel.workspace.revocations import end_owners_access
 from crewlabel.workspace.storage import Workspace, log
 
 COMMAND = "The command line"  # as the actor in the log
@@ -76,7 +77,7 @@ def restore(workspace: Workspace, owner: Account | None, title: str, backup: Pat
             names = [account.name for account in accounts.read_all(tx)]
         # People may have lost their rights since, and the new project has no members whose removal would end links.
         with ProjectStorage(folder) as storage:
-            revoke_owner_links(storage)
+            end_owners_access(storage, names)
             end_links(storage, names, revoked=True)
 
     return build(workspace, owner, title, "Restored the project from a backup", make)

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from pydantic import ConfigDict
 
 from crewlabel.operations import OPERATIONS
-from crewlabel.operations.base import Download, Operation
+from crewlabel.operations.base import Access, Download, Operation
 from crewlabel.project.items.adding_uploads import upload_of
 from crewlabel.project.items.uploads import Upload
 from crewlabel.urls import API
@@ -23,14 +23,17 @@ from crewlabel.web.uploads import add_upload_routes
 router, uploads = APIRouter(prefix=API), api_router()
 
 
-async def _refuse_token(viewer: AsViewer) -> None:
-    """Refuse a caller whose own access may end sooner than the link that they would make."""
-    if viewer.by_token:
-        raise HTTPException(
-            403, "An API token cannot make an owner's link, which would outlast it. Sign in to make one."
-        )
-    if viewer.account and viewer.account.rests_on_provider:
-        raise HTTPException(403, "An owner's link would outlast your single sign-on. Make an API token instead.")
+def _may_give(access: Access) -> Any:
+    """Return the dependency that refuses a caller whose own access may end sooner than what they would make."""
+
+    async def check(viewer: AsViewer) -> None:
+        if viewer.by_token:
+            made = "an owner's link" if access == "link" else "another token"
+            raise HTTPException(403, f"An API token cannot make {made}, which would outlast it. Sign in to make one.")
+        if access == "link" and viewer.account and viewer.account.rests_on_provider:
+            raise HTTPException(403, "An owner's link would outlast your single sign-on. Make an API token instead.")
+
+    return Depends(check)
 
 
 def _as_query(declared: type[Operation]) -> Any:
@@ -64,7 +67,7 @@ def _add_route(declared: type[Operation]) -> None:
     )
     checks = [*ROLE_CHECKS[declared.role], only_parameters(*(declared.model_fields if is_query else ()))]
     checks += [] if declared.when_archived else [Depends(refuse_if_archived)]
-    checks += [Depends(_refuse_token)] if declared.gives_access else []
+    checks += [_may_give(declared.gives_access)] if declared.gives_access else []
     reply, is_file = declared.reply_type(), issubclass(declared, Download)
     router.add_api_route(
         f"/{declared.path}",

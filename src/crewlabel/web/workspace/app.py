@@ -10,7 +10,7 @@ from starlette.middleware.sessions import SessionMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crewlabel.errors import NotFound, Unavailable
-from crewlabel.urls import API, HEALTH, PROJECTS
+from crewlabel.urls import API, HEALTH, PREDICT, PROJECTS
 from crewlabel.web.access import no_such_project, unauthorized
 from crewlabel.web.cookies import signed_in
 from crewlabel.web.served import InWorkspace, route_path
@@ -70,8 +70,9 @@ class _TurnsAndLog:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         home: InWorkspace = scope["project"].home
         state = scope["state"]
-        # Claims, votes and the health check have threads of their own, and an upload mostly waits for the network.
-        takes_turn = not (route_path(scope).startswith((f"{API}/leases", HEALTH)) or scope["method"] == "PUT")
+        # Claims, votes, predictions and the health check have their own threads. An upload waits for the network.
+        path = route_path(scope)
+        takes_turn = not (path.startswith((f"{API}/leases", HEALTH)) or path == PREDICT or scope["method"] == "PUT")
 
         def end_turn() -> None:
             nonlocal takes_turn
