@@ -12,7 +12,7 @@ from crewlabel.project.folder.addresses import addresses
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.store.workspace.projects import Listing
 from crewlabel.urls import STATIC, Urls
-from crewlabel.web import health, owner, refusals
+from crewlabel.web import health, owner, predicting, refusals
 from crewlabel.web.dispatch import Dispatcher
 from crewlabel.web.guards import Guards
 from crewlabel.web.labeler import api, pages
@@ -46,7 +46,7 @@ def create_app(target: Workspace | ProjectStorage, sub_path: str = "", provider:
 
 def project_app() -> FastAPI:
     """Return the routes and pages that every project has. They serve whichever project is in a request's scope."""
-    routers = (api.router, pages.router, health.router, *owner.ROUTERS)
+    routers = (api.router, predicting.router, pages.router, health.router, *owner.ROUTERS)
     return _assemble(routers, lambda request: addresses(served(request).storage))
 
 

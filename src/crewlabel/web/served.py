@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from starlette.requests import HTTPConnection
 from starlette.types import Scope
 
+from crewlabel.errors import InputError
+from crewlabel.project.classifier.answering import Answerer
+from crewlabel.project.classifier.collecting import Collector
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.columns import read_columns
 from crewlabel.store.workspace.projects import Listing
@@ -13,6 +16,7 @@ from crewlabel.urls import Urls
 from crewlabel.web.health_check import HealthCheck
 from crewlabel.web.limits import RateLimit
 from crewlabel.web.writers import Writers
+from crewlabel.workspace import projects
 from crewlabel.workspace.storage import Workspace
 
 _TURNS = 16  # requests of one project that may be under way at once, so that it leaves the others some threads
@@ -37,6 +41,8 @@ class ServedProject:
         self.requests = RateLimit(storage.database, "labeler", 100, burst=3000)
         self.signups = RateLimit(storage.database, "sign-up", 2, burst=200)
         self.writers = Writers(storage.database)
+        self.answerer, self.collector = Answerer(storage), Collector(storage, self._check_not_archived)
+        self.predictions_under_way = 0
         self._shown: tuple[int | None, list[str]] = None, []
 
     @property
@@ -51,9 +57,14 @@ class ServedProject:
             self._shown = cached = revision, read_columns(self.storage).shown
         return cached[1]
 
+    def _check_not_archived(self) -> None:
+        if self.home and projects.named(self.home.workspace, self.home.listing.name).archived:
+            raise InputError("The project is archived. Take it out of the archive in its settings.")
+
     def close(self) -> None:
         """Let the threads end, once they have stored what they hold."""
         self.writers.close()
+        self.collector.close()
         self.requests.close()
         self.signups.close()
 

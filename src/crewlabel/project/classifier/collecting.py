@@ -8,8 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from crewlabel.errors import CrewlabelError, InputError, Unavailable, counted
-from crewlabel.formats.items.item_tables import ItemRow
-from crewlabel.project.classifier.sent_items import SentItem
+from crewlabel.project.classifier.sent_items import SentItem, shows_features
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.adding import add_source
 from crewlabel.project.items.sources import Source
@@ -95,7 +94,7 @@ def add_new(project: ProjectStorage, sent: Sequence[SentItem]) -> int:
     if not (new := [own for own in sent if own.item.name not in known]):
         return 0
     vectors = None if new[0].features is None else np.array([own.features for own in new])
-    if vectors is not None and kind.content_in("", ItemRow("", ""), has_features=True) is None:
+    if vectors is not None and not shows_features(kind):
         raise InputError(f"Features alone would show labelers nothing, since the project's items are {kind.name}s.")
     for own in new:
         for place, content in zip(own.item.files, own.files, strict=True):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from crewlabel.engine.labels import Labels
 from crewlabel.errors import InputError, NotFound, listing
-from crewlabel.library.model import Model, model_bytes, model_from_bytes
+from crewlabel.library.model import Model, model_bytes
+from crewlabel.library.promises import why_no_promise
 from crewlabel.project.exchange.exporting import complete_model
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.review.frozen_labels import freeze
@@ -16,18 +17,23 @@ from crewlabel.store.model_versions import StoredVersion
 KEPT = 10  # of the newest versions. Each takes megabytes, in the database and in every backup.
 
 
-def publish(project: ProjectStorage, trained: Sequence[tuple[Model, Labels]], accuracy: float | None) -> int:
-    """Store these questions' classifiers as the next version, make that live, and return its number.
+def to_publish(project: ProjectStorage, models: Sequence[Model], accuracy: float | None) -> Model:
+    """Return the questions' classifiers as one model, or refuse them if they cannot keep this accuracy."""
+    model = complete_model(project, models)
+    for own in model.parts:
+        if accuracy is not None and (why := why_no_promise(own.held_out, own.question, accuracy)):
+            more = own.promise(accuracy).more_needed
+            raise InputError(why, code="no_promise", question=own.question, more_needed=more)
+    return model
 
-    The labels are the cross-validated ones of the items that trained each. Old versions are deleted, but never the one
-    that was live until now.
+
+def publish(project: ProjectStorage, model: Model, held_out: Sequence[Labels], accuracy: float | None) -> int:
+    """Store a model as the next version, make that live, and return its number.
+
+    `held_out` has each question's cross-validated labels of the items that trained it. Old versions are deleted, but
+    never the one that was live until now.
     """
-    if not trained:
-        raise InputError("The project has no votes to learn from yet.", code="no_votes")
-    model = complete_model(project, [own for own, _ in trained])
-    if accuracy is not None:
-        model.promise(accuracy)
-    files = model_bytes(model), freeze([labels for _, labels in trained])
+    files = model_bytes(model), freeze(held_out)
     with project.database.writing() as tx:
         project_row.read(tx, lock=True)
         earlier = model_versions.read_all(tx)
@@ -70,8 +76,3 @@ def file_of_version(project: ProjectStorage, number: int | None) -> bytes:
     """Return the model file of the version with this number, or else of the live one."""
     with project.database.reading() as tx:
         return model_versions.file_of(tx, chosen(model_versions.read_all(tx), number).number, "model")
-
-
-def model_of_version(project: ProjectStorage, number: int | None) -> Model:
-    """Return the version with this number, or else the live one."""
-    return model_from_bytes(file_of_version(project, number))

@@ -18,6 +18,7 @@ from crewlabel.encoders.declared import declared_encoders
 from crewlabel.errors import InputError, Unavailable
 from crewlabel.formats.files import replacing
 from crewlabel.formats.locations import folder_of
+from crewlabel.library.model import model_from_bytes
 from crewlabel.models.arrays import blocks
 from crewlabel.project.folder.building import building, check_empty
 from crewlabel.project.folder.health import LEAST_FREE
@@ -27,7 +28,7 @@ from crewlabel.project.items.file_paths import UPLOADS, is_uploaded
 from crewlabel.project.items.missing_features import features_lost
 from crewlabel.project.sharing.handing_over import hand_over
 from crewlabel.project.sharing.object_store import new_store
-from crewlabel.store import dumping, items, versions
+from crewlabel.store import dumping, items, model_versions, versions
 from crewlabel.store.engine.database import Database, Transaction
 
 FORMAT = 1
@@ -114,8 +115,9 @@ def restore(
 
 
 def _check_readable(tx: Transaction, folder: Path, readable: Sequence[Path]) -> None:
-    encoder = stored_setup(tx).encoder
-    for part in encoder.parts if encoder else ():
+    published = (model_versions.file_of(tx, own.number, "model") for own in model_versions.read_all(tx))
+    encoders = [stored_setup(tx).encoder, *(model_from_bytes(own).spec for own in published)]
+    for part in (part for encoder in encoders if encoder for part in encoder.parts):
         if part.name not in (*ENCODERS, *declared_encoders()):
             raise InputError(
                 f"The backup's encoder is {part.name}, which this server may not load. "

@@ -20,10 +20,16 @@ def freeze(labels: Sequence[Labels]) -> bytes:
     return frozen.getvalue()
 
 
+def thawed(frozen: bytes) -> tuple[Labels, ...]:
+    """Return the labels that `freeze` was given."""
+    labels: tuple[Labels, ...] = _ARCHIVE.read(io.BytesIO(frozen), _HEADER)[1]
+    return labels
+
+
 def frozen_labels(tx: Transaction, number: int) -> tuple[Labels, ...]:
     """Return the labels of the questions that an audit began with, or raise NotFound if there is no such audit."""
     count = len(audits.read_all(tx))
     if not 0 < number <= count:
         raise NotFound(f"There is no audit {number}; the project has {count}.", code="unknown_audit")
-    labels: tuple[Labels, ...] = _ARCHIVE.read(io.BytesIO(audits.frozen(tx, number)), _HEADER)[1]
+    labels = thawed(audits.frozen(tx, number))
     return tuple(replace(own, kind=asked.kind.name) for own, asked in zip(labels, questions.read(tx), strict=False))

@@ -34,13 +34,16 @@ export function drawLinks() {
 
 function copyButton(title, text, ariaLabel = title) {
   const button = element("button", { type: "button", ariaLabel }, title);
-  button.addEventListener("click", () => {
-    // navigator.clipboard is missing on plain HTTP, as on an office network.
-    const source = document.body.appendChild(element("textarea", { className: "unseen", value: text }));
-    source.select();
-    button.textContent = document.execCommand("copy") ? "Copied" : "Copy it by hand";
-    source.remove();
-    button.focus();
-  });
+  button.addEventListener("click", () => copy(button, text));
   return button;
+}
+
+// Copies a text to the clipboard, and says so on the button that was pressed.
+export function copy(button, text) {
+  // navigator.clipboard is missing on plain HTTP, as on an office network.
+  const source = document.body.appendChild(element("textarea", { className: "unseen", value: text }));
+  source.select();
+  button.textContent = document.execCommand("copy") ? "Copied" : "Copy it by hand";
+  source.remove();
+  button.focus();
 }

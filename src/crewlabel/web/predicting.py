@@ -1,0 +1,80 @@
+"""The route that answers from a published version of the classifier."""
+
+import asyncio
+import json
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import AliasChoices, Field, ValidationError
+
+from crewlabel.cores import usable_cores
+from crewlabel.errors import InputError
+from crewlabel.operations.fields import RequestModel
+from crewlabel.operations.models import Accuracy
+from crewlabel.project.classifier.answering import Predictions
+from crewlabel.urls import PREDICT
+from crewlabel.web.access import Bearer, predicting_caller
+from crewlabel.web.served import served
+
+router = APIRouter()
+
+_MOST_UNDER_WAY = 64  # requests of one project
+# For all projects together. However many predictions wait, votes keep their own threads and half of the cores.
+_threads = ThreadPoolExecutor(max(1, usable_cores() // 2), "predictions")
+
+
+class Asked(RequestModel):
+    """Items to label. The route reads this itself, so that a large one is not parsed on the event loop."""
+
+    items: list[Any] = Field(validation_alias=AliasChoices("items", "texts"))
+    accuracy: Accuracy | None = Field(None, description="The default is the one that the version was published with.")
+    version: int | None = Field(None, description="The default is the live one.")
+    collect: bool | None = Field(
+        None, description="Whether the items that it abstains on join the project. The default is the token's choice."
+    )
+
+
+_BODY = {"required": True, "content": {"application/json": {"schema": Asked.model_json_schema()}}}
+
+
+@router.post(PREDICT, response_model=Predictions, openapi_extra={"requestBody": _BODY, "x-role": "owner"})
+async def predict(request: Request, bearer: Bearer) -> Response:
+    """Label new items with a published version of the classifier. A predict token may call this, and nothing else."""
+    project, body = served(request), await request.body()
+    if project.predictions_under_way >= _MOST_UNDER_WAY:
+        message = f"{_MOST_UNDER_WAY} requests for predictions are under way. Send this one again in a moment."
+        raise HTTPException(429, message, {"Retry-After": "1"})
+    steps, context, loop = _steps(request, bearer, body), copy_context(), asyncio.get_running_loop()
+    project.predictions_under_way += 1
+    try:
+        # Each step joins the end of the line, so a short request never waits for all of a long one.
+        while (reply := await loop.run_in_executor(_threads, context.run, next, steps)) is None:
+            if await request.is_disconnected():
+                return Response(status_code=499)
+    finally:
+        project.predictions_under_way -= 1
+    return Response(reply, media_type="application/json")
+
+
+def _steps(request: Request, bearer: Bearer, body: bytes) -> Generator[str | None]:
+    """Yield None after each step of the work, and at last the reply's body."""
+    project, token = served(request), predicting_caller(request, bearer)
+    if request.scope["query_string"]:
+        raise InputError("This route has no query parameters. Put `accuracy` and `version` in the body.")
+    try:
+        asked = Asked.model_validate_json(body)
+    except ValidationError as error:
+        raise RequestValidationError([own | {"loc": ("body", *own["loc"])} for own in error.errors()]) from None
+    if asked.collect and token and not token.collects:
+        raise HTTPException(403, "This token may not add items to the project. Ask the owner for one that collects.")
+    reply, abstained = yield from project.answerer.steps(asked.items, asked.version, asked.accuracy)
+    if bool(token and token.collects) if asked.collect is None else asked.collect:
+        if abstained and project.collector.offer(list(abstained.values())):
+            for own in (own for own in reply.predictions if own.item in abstained):
+                own.joins_as = abstained[own.item].item.name
+        reply.warnings += filter(None, [project.collector.problem])
+    yield json.dumps(reply, default=vars)
