@@ -29,6 +29,7 @@ FOR_REVIEWERS = {
     *("/owner/results", "/owner/results/download"),
     *(f"/api/v1/{name}" for name in ("proportions", "ranking", "agreement", "groupings", "report")),
 }
+GIVE_ACCESS = ("/owner-links", "/predict-tokens")
 FOR_ANYBODY = {"/sign-in", "/welcome/{token}", "/sso/callback", "/healthz"}
 FOR_ANYBODY |= {f"/api/v1/{name}" for name in ("sign-in", "sign-out", "welcome", "sso")}
 FOR_ACCOUNTS = {"/", "/account", "/api/v1/password", "/api/v1/accept"}
@@ -70,7 +71,7 @@ def test_each_route_of_a_project_lets_in_only_its_roles(office):
         assert found == {"labeler", "pets link"}, path
     for method, path in routes:
         expected = owners | ({"reviewer"} if path in FOR_REVIEWERS else set())
-        expected -= {"pets token"} if "/api/v1/project/" in path or path.endswith("/owner-links") else set()
+        expected -= {"pets token"} if "/api/v1/project/" in path or path.endswith(GIVE_ACCESS) else set()
         assert {name for name, client in clients.items() if lets_in(client, method, f"/p/pets{path}")} == expected, path
 
 

@@ -21,12 +21,14 @@ function described({ question, answers, accuracy, low, high, coverage, note }, p
   return promised ? `${measured} To keep ${percent(promised)}, it answers ${percent(coverage)} of them.` : measured;
 }
 
-FORMS.publish = async (form, button) => {
+async function publish(form, isDryRun) {
   const accuracy = shareIn(form.elements.accuracy.value);
   tell(line("Learning from all votes so far…"));
-  const { version, scores } = await send("model-versions/publish", { accuracy, dry_run: button?.name === "measure" });
+  const { version, scores } = await send("model-versions/publish", { accuracy, dry_run: isDryRun });
   tell(line(version ? `Version ${version} is live.` : "Nothing is published yet."), ...scores.map((score) => line(described(score, accuracy))));
-};
+}
+
+FORMS.publish = (form) => publish(form, false);
 
 function said({ question, label, confidence }, several) {
   const answer = label === null ? "It abstains" : [label].flat().join(", ") || "None";
@@ -43,6 +45,7 @@ async function tryText() {
 }
 
 addEventListener("click", ({ target }) => {
+  if (target.id === "measure") attempt(() => publish(target.form, true)); // without a redraw, which would empty the field
   if (target.id === "try") attempt(tryText);
   if (target.id === "copy-curl") copy(target, document.getElementById("curl").textContent);
 });
