@@ -44,7 +44,7 @@ def test_versions_are_published_compared_and_gone_back_to(create):
     assert project.model_versions()["live"].tolist() == [True, False]
     assert project.published_model().predict([CAT, DOG]).tolist() == ["cat", "cat"]
     assert project.published_model(2).predict([CAT, DOG]).tolist() == ["cat", "dog"]
-    with pytest.raises(NotFound, match="no version 3. Choose from 1, 2"):
+    with pytest.raises(NotFound, match=r"no version 3\. Choose from 1, 2"):
         project.use_model(3)
 
 

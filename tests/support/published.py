@@ -15,8 +15,9 @@ def vote(project, numbers, label=true_class):
 
 
 def answer_sample(project, size):
-    project.start_audit(size)
-    project.answer_audit({name: true_class(name) for name in project.audit_items()})
+    """Unlike an audit's, this sample is seeded."""
+    names = [f"i{number:03}" for number in np.random.default_rng(0).permutation(project.status().items)[:size]]
+    project.decide({name: true_class(name) for name in names}, sampled=True)
 
 
 def of_features(folder, *, sample=60, **options):

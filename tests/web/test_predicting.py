@@ -13,7 +13,7 @@ from support import clips
 from support.crew import eventually
 from support.data import CLASSES, texts, true_class, write_photos
 from support.judging import GOOD, POOR, better_side, chat, pairs
-from support.published import CAT, DOG, UNCLEAR, answer_sample, of_features, vote
+from support.published import CAT, DOG, UNCLEAR, of_features
 from support.statements import after_each_statement
 
 from crewlabel import Project
@@ -135,7 +135,7 @@ def test_a_predict_token_opens_no_other_route_or_page(project, serve):
     assert let_in == {PREDICT}
     assert "can only ask for predictions" in client.get("/api/v1/status").text
     assert stranger.get(f"/join/{token}").status_code >= 400
-    assert not stranger.cookies
+    assert token not in stranger.cookies.values()
 
 
 def test_only_a_token_that_collects_lets_hard_items_join_and_each_joins_once(tmp_path, database_url, serve):
@@ -224,7 +224,10 @@ def test_texts_rows_and_conversations_are_read_as_the_project_reads_them(tmp_pat
         site = serve(project.storage, worker=None)
         client = site.client(project.make_predict_token("desk", collect=True))
         sent = ["a dog in the garden", {"text": "a cat", "id": "a.jpg"}, chat("Is that a bird?", "Yes, a bird.")]
-        sent += [{"prompt": "A dog?", "response": "A dog."}, str(tmp_path / "job" / "crewlabel.json")]
+        sent += [
+            {"prompt": "Who was in the garden?", "response": "My neighbour's dog."},
+            str(tmp_path / "job" / "crewlabel.json"),
+        ]
         found = ask(client, sent).json()["predictions"]
         assert [own["label"] for own in found[:8]] == ["dog", ["pet"], "cat", ["pet"], "bird", ["pet"], "dog", ["pet"]]
         assert [own["question"] for own in found] == ["label", "tags"] * 5

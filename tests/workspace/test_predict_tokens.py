@@ -8,8 +8,7 @@ from dataclasses import replace
 
 import pytest
 from support.crew import eventually
-from support.data import true_class
-from support.published import CAT, UNCLEAR, vote
+from support.published import CAT, UNCLEAR, of_features
 
 from crewlabel import InputError, Project
 from crewlabel.project.classifier import answering, versions
@@ -23,9 +22,8 @@ API = "/p/pets/api/v1"
 
 @pytest.fixture
 def pets(office):
-    office.project("pets", 60)
-    with Project.open(office.workspace.projects_folder / "pets", on_warning=bool) as project:
-        project.decide({f"i{number:03}": true_class(f"i{number:03}") for number in range(60)})
+    projects.build(office.workspace, None, "pets", "Made the project", lambda folder, _: of_features(folder).close())
+    with Project.open(office.workspace.projects_folder / "pets") as project:
         project.publish_model(0.9)
         yield project
 
@@ -94,7 +92,7 @@ def test_an_archived_project_answers_and_takes_no_item(office, pets):
     assert token.post(f"{API}/predict", json={"items": [UNCLEAR]}).json()["predictions"][0]["label"] is None
     (warning,) = eventually(lambda: token.post(f"{API}/predict", json={"items": [CAT]}).json()["warnings"])
     assert "1 item could not join the project. The project is archived." in warning
-    assert pets.status().items == 60
+    assert pets.status().items == 90
     assert "archived" in office.admin.post(f"{API}/model-versions/publish", json={}).text
     office.admin.post(f"{API}/predict-tokens/end", json={"name": "desk"}).raise_for_status()
 

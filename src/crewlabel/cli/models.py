@@ -43,7 +43,9 @@ def publish(
 def versions(
     place: Place,
     use: Annotated[int | None, Option(metavar="NUMBER", help="Make this version the live one.")] = None,
-    get: Annotated[int | None, Option(metavar="NUMBER", help="The version for -o.", show_default="the live one")] = None,
+    get: Annotated[
+        int | None, Option(metavar="NUMBER", help="The version for -o.", show_default="the live one")
+    ] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Write a version to this model file.")] = None,
     as_json: Json = False,
 ) -> None:

@@ -113,7 +113,7 @@ class CountRandomAnswers(Operation, route="GET model-versions/sample"):
 
 
 class MakePredictToken(Operation, route="POST predict-tokens", log="Made a predict token", gives_access="token"):
-    """Make a token that can only call `predict`. With `collect`, the items that the model abstains on join the project."""
+    """Make a token that can only call `predict`. With `collect`, items that get no label join the project."""
 
     name: Text
     collect: bool = False

@@ -24,9 +24,9 @@ _STEP_ITEMS, _STEP_BYTES = 32, 16_000  # a step ends at either
 
 @dataclass
 class Prediction:
-    """The answer to one question about the `item` at this place in the request. `label` is None where the model abstains.
+    """The answer to one question about the `item` at this place in the request.
 
-    `joins_as` is the id under which the item joins the project, if it does.
+    `label` is None where the model abstains. `joins_as` is the id under which the item joins the project, if it does.
     """
 
     item: int

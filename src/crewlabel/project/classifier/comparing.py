@@ -1,7 +1,5 @@
 """Scoring every published version on the same answers: the project's random sample as it is now."""
 
-import io
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -9,7 +7,7 @@ import numpy as np
 
 from crewlabel.engine.labels import Labels
 from crewlabel.library.model import Model, kind_of, model_from_bytes
-from crewlabel.models.arrays import Ints, blocks
+from crewlabel.models.arrays import blocks
 from crewlabel.models.stats.abstention import NO_ANSWERS, HeldOutAnswers
 from crewlabel.project.classifier.sample import RandomSample, random_samples
 from crewlabel.project.folder.storage import ProjectStorage

@@ -1,4 +1,4 @@
-"""Reading the items that a request sends to a published model. Nothing in them is ever taken for a path or an address."""
+"""Reading the items that a request sends to a published model. Nothing in them is taken for a path or an address."""
 
 import base64
 import hashlib
@@ -48,7 +48,7 @@ class SentItem:
 
 
 def sent_item(value: JsonValue, model: Model, kind: ItemKind | None) -> SentItem:
-    """Read one item for a model whose encoder takes this `kind`, or that takes features. Raise InputError if it is none."""
+    """Read one item for a model whose encoder takes this `kind`, or that takes features, or raise InputError."""
     if kind is None:
         return _of_features(value, model)
     return _of_files(value, kind) if kind.has_files else _of_row(value, model, kind)

@@ -16,7 +16,7 @@ _HEADER = {"format": 1}
 
 def freeze(labels: Sequence[Labels]) -> bytes:
     """Return each question's labels in the form in which an audit stores them."""
-    _ARCHIVE.write(frozen := io.BytesIO(), _HEADER, labels, compressed=True)
+    _ARCHIVE.write(frozen := io.BytesIO(), _HEADER, tuple(labels), compressed=True)
     return frozen.getvalue()
 
 
