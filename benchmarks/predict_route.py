@@ -1,6 +1,6 @@
 """One short text through `POST /api/v1/predict` against the bare encoder, and votes while predictions run flat out.
 
-The project has 3,000 texts of banking77 with 77 classes. A simulated labeler has voted on half of them, a simulated
+The project has 2,500 texts of banking77 with 77 classes. A simulated labeler has voted on half of them, a simulated
 owner has answered 500 at random, and the version keeps 90%. Its one encoder is MiniLM.
 
 For the ratio, each of 500 other texts goes once through `load_encoder(...).encode([text])`, once through the ASGI
@@ -42,7 +42,7 @@ from crewlabel.workspace import projects
 from crewlabel.workspace.storage import Workspace, open_or_create
 
 DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared/data"
-POOL, SAMPLE, CALLS, LABELERS, CLIENTS = 3000, 500, 500, 40, 8
+POOL, SAMPLE, CALLS, LABELERS, CLIENTS = 2500, 500, 500, 40, 8
 MOST = 2  # times the bare encoder's time
 
 

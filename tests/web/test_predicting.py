@@ -54,7 +54,7 @@ def joined(project, count):
     def found():
         with project.storage.database.reading() as tx:
             added = [own for own in additions.read_all(tx) if own.abstained]
-            return sum(own.size for own in added) >= count and items.read_all(tx)[added[0].first :]
+            return sum(own.size for own in added) >= count and items.read_many(tx, range(added[0].first, added[-1].end))
 
     return eventually(found)
 

@@ -124,8 +124,8 @@ async def _may_send_more(request: Request) -> bool:
     if (project := served_or_none(request)) is None:
         return False
     bearer = await HTTPBearer(auto_error=False)(request)
-    is_for_predictions = route_path(request.scope) == PREDICT
-    if is_for_predictions and bearer and await run_in_threadpool(token_row, project.storage, bearer.credentials):
+    token = bearer.credentials if bearer and route_path(request.scope) == PREDICT else None
+    if token and await run_in_threadpool(token_row, project.storage, token) is not None:
         return True
     try:
         return not isinstance(await run_in_threadpool(caller, project.storage, request, bearer, Owner), Labeler)

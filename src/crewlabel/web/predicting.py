@@ -10,6 +10,7 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import AliasChoices, Field, ValidationError
+from threadpoolctl import threadpool_limits
 
 from crewlabel.cores import usable_cores
 from crewlabel.errors import InputError
@@ -24,7 +25,8 @@ router = APIRouter()
 
 _MOST_UNDER_WAY = 64  # requests of one project
 # For all projects together. However many predictions wait, votes keep their own threads and half of the cores.
-_threads = ThreadPoolExecutor(max(1, usable_cores() // 2), "predictions")
+# BLAS would spin on all of them. Its limit holds for the whole process, and so for good.
+_threads = ThreadPoolExecutor(max(1, usable_cores() // 2), "predictions", threadpool_limits, (1,))
 
 
 class Asked(RequestModel):

@@ -1,8 +1,9 @@
 """Answering requests from the published versions, which stay loaded."""
 
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 from pydantic import JsonValue
@@ -51,7 +52,7 @@ class Answerer:
 
     def __init__(self, project: ProjectStorage) -> None:
         self._project = project
-        self._loaded = lru_cache(_LOADED)(lambda number: model_from_bytes(versions.file_of_version(project, number)))
+        self._loaded = lru_cache(_LOADED)(partial(_load, project))
 
     def steps(
         self, values: Sequence[JsonValue], number: int | None, accuracy: float | None
@@ -81,8 +82,30 @@ class Answerer:
         return reply, {own.item: sent[own.item] for own in reply.predictions if own.label is None}
 
 
+def _load(project: ProjectStorage, number: int) -> Model:
+    model = model_from_bytes(versions.file_of_version(project, number))
+    return Model.joined(map(partial(_in_double_precision, done={}), model.parts))
+
+
+def _in_double_precision(value: Any, done: dict[int, Any]) -> Any:
+    """Return a model with its arrays converted, which would else be done for each request and take most of its time.
+
+    `done` keeps the arrays that several parts share from being converted twice.
+    """
+    if isinstance(value, np.ndarray) and value.dtype == np.float32:
+        if id(value) not in done:
+            done[id(value)] = value.astype(np.float64)
+        return done[id(value)]
+    if isinstance(value, tuple):
+        return tuple(_in_double_precision(own, done) for own in value)
+    if is_dataclass(value) and not isinstance(value, type):
+        converted = {own.name: _in_double_precision(getattr(value, own.name), done) for own in fields(value)}
+        return replace(value, **converted)
+    return value
+
+
 def _read(values: Sequence[JsonValue], model: Model) -> list[SentItem]:
-    kind, sent = model.spec and kind_for(model.spec), []
+    kind, sent = kind_for(model.spec) if model.spec else None, []
     for place, value in enumerate(values):
         try:
             sent.append(sent_item(value, model, kind))

@@ -4,9 +4,10 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sqlalchemy import ColumnElement, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
 
 from crewlabel.store.engine.database import Transaction
+from crewlabel.store.engine.prepared import Prepared
 from crewlabel.store.people import digest_of, name_key
 from crewlabel.store.workspace.schema import account_tokens, accounts, attempts
 
@@ -39,6 +40,7 @@ class Account:
 
 
 COLUMNS = [accounts.c[name] for name in Account.__dataclass_fields__]
+_BY_NAME = Prepared(select(*COLUMNS).where(accounts.c.name_key == bindparam("given")))
 
 
 def read_all(tx: Transaction) -> list[Account]:
@@ -48,7 +50,8 @@ def read_all(tx: Transaction) -> list[Account]:
 
 def named(tx: Transaction, name: str) -> Account | None:
     """Return the account with this name, in any case, or None."""
-    return _first(tx, accounts.c.name_key == name_key(name)) if name_key(name).isprintable() else None
+    row = _BY_NAME.first(tx, {"given": key}) if (key := name_key(name)).isprintable() else None
+    return row and Account(*row)
 
 
 def with_identity(tx: Transaction, identity: str) -> Account | None:
