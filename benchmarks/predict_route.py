@@ -5,7 +5,8 @@ owner has answered 500 at random, and the version keeps 90%. Its one encoder is 
 
 For the ratio, each of 500 other texts goes once through `load_encoder(...).encode([text])`, once through the ASGI
 application, and once over a kept connection on loopback to a server in this same process, in a random order. The ratio
-is that of the median times. A call has a predict token, and ends when the reply has been parsed.
+is that of the median times. A call has a predict token, and ends when the reply has been parsed. The bound is on the
+elapsed time. The processor time is that of all threads, and depends less on what else the machine does.
 
 For the votes, `crewlabel serve` runs in a process of its own, with its worker. Forty simulated labelers each lease and
 vote every two seconds, alone and then beside eight clients that send one request after another.
@@ -43,6 +44,7 @@ from crewlabel.workspace.storage import Workspace, open_or_create
 
 DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared/data"
 POOL, SAMPLE, CALLS, LABELERS, CLIENTS = 2500, 500, 500, 40, 8
+CLOCKS = {"elapsed": time.perf_counter, "processor": time.process_time}
 MOST = 2  # times the bare encoder's time
 
 
@@ -72,8 +74,8 @@ async def through(app: Any, path: str, token: str, text: str) -> Any:
     return json.loads(sent[1]["body"])["predictions"]
 
 
-async def medians(target: Workspace | ProjectStorage, path: str, token: str, texts: list[str]) -> list[float]:
-    """Return the median milliseconds of the bare encoder, of the ASGI call, and of the call over loopback."""
+async def medians(target: Workspace | ProjectStorage, path: str, token: str, texts: list[str]) -> Any:
+    """Return the median milliseconds of the bare, the ASGI and the loopback call, in a row for each of `CLOCKS`."""
     encoder, app, rng = load_encoder("minilm"), create_app(target), random.Random(0)
     with serving(target, worker=False) as server, closing(connect(server.url)) as connection:
 
@@ -86,14 +88,14 @@ async def medians(target: Workspace | ProjectStorage, path: str, token: str, tex
         async def over_http(text: str) -> Any:
             return json.loads(request(connection, token, "POST", path, {"items": [text]}))
 
-        times: dict[Callable[[str], Any], list[float]] = {bare: [], in_process: [], over_http: []}
+        times: dict[Callable[[str], Any], list[Any]] = {bare: [], in_process: [], over_http: []}
         for text in [*texts[:20], *texts]:
             for call in rng.sample(list(times), 3):
-                start = time.perf_counter()
+                start = [clock() for clock in CLOCKS.values()]
                 await call(text)
-                times[call].append(time.perf_counter() - start)
+                times[call].append(np.subtract([clock() for clock in CLOCKS.values()], start))
     app.projects.close_all()
-    return [1000 * float(np.median(own[20:])) for own in times.values()]
+    return 1000 * np.median([own[20:] for own in times.values()], axis=1).T
 
 
 def flood(url: str, token: str, texts: list[str], size: int, seconds: float) -> float:
@@ -151,13 +153,14 @@ def main() -> None:
             found = {"A lone project": asyncio.run(medians(project.storage, PREDICT, token, texts))}
         found["In a workspace"] = asyncio.run(medians(workspace, f"/p/tickets{PREDICT}", token, texts))
         rows = [
-            [name, f"{bare:.2f}", *(f"{own:.2f} ({own / bare:.2f}×)" for own in routed)]
-            for name, (bare, *routed) in found.items()
+            [name, clock, f"{bare:.2f}", *(f"{own:.2f} ({own / bare:.2f}×)" for own in routed)]
+            for name, by_clock in found.items()
+            for clock, (bare, *routed) in zip(CLOCKS, by_clock, strict=True)
         ]
-        print_table("One short text, median ms", ["Server", "Bare encoder", "ASGI call", "Over loopback"], rows)
+        print_table("One short text, median ms", ["Server", "Time", "Bare encoder", "ASGI call", "Over loopback"], rows)
         if arguments.seconds:
             votes_beside_predictions(folder, token, texts, table["label"].iloc[0], arguments.seconds)
-    slow = [name for name, (bare, *routed) in found.items() if max(routed) > MOST * bare]
+    slow = [name for name, ((bare, *routed), _) in found.items() if max(routed) > MOST * bare]
     conclude([f"{name}: the route takes over twice the bare encoder's time" for name in slow])
 
 

@@ -1,9 +1,8 @@
 """Answering requests from the published versions, which stay loaded."""
 
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any
 
 import numpy as np
 from pydantic import JsonValue
@@ -12,6 +11,7 @@ from crewlabel.errors import InputError
 from crewlabel.items.encoding import encode_contents, kept_encoder, kind_for
 from crewlabel.library.model import Model, model_from_bytes
 from crewlabel.models.arrays import Floats
+from crewlabel.models.single_precision import in_single_precision
 from crewlabel.project.classifier import versions
 from crewlabel.project.classifier.sent_items import SentItem, sent_item
 from crewlabel.project.folder.storage import ProjectStorage
@@ -83,25 +83,7 @@ class Answerer:
 
 
 def _load(project: ProjectStorage, number: int) -> Model:
-    model = model_from_bytes(versions.file_of_version(project, number))
-    return Model.joined(map(partial(_in_double_precision, done={}), model.parts))
-
-
-def _in_double_precision(value: Any, done: dict[int, Any]) -> Any:
-    """Return a model with its arrays converted, which would else be done for each request and take most of its time.
-
-    `done` keeps the arrays that several parts share from being converted twice.
-    """
-    if isinstance(value, np.ndarray) and value.dtype == np.float32:
-        if id(value) not in done:
-            done[id(value)] = value.astype(np.float64)
-        return done[id(value)]
-    if isinstance(value, tuple):
-        return tuple(_in_double_precision(own, done) for own in value)
-    if is_dataclass(value) and not isinstance(value, type):
-        converted = {own.name: _in_double_precision(getattr(value, own.name), done) for own in fields(value)}
-        return replace(value, **converted)
-    return value
+    return in_single_precision(model_from_bytes(versions.file_of_version(project, number)))
 
 
 def _read(values: Sequence[JsonValue], model: Model) -> list[SentItem]:
