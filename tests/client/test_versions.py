@@ -74,6 +74,9 @@ def test_the_newest_versions_and_the_last_live_one_are_kept_also_in_a_backup(tmp
         assert [row.number for row in rows_of(project, "model_files")] == [2, 3, 4]
         told = [row.data for row in sorted(rows_of(project, "events")) if row.type == "model.published"]
         assert [(own["previous"], own["version"]) for own in told] == [(None, 1), (1, 2), (2, 3), (3, 2), (2, 4)]
+        monkeypatch.setattr(versions, "_MOST_MEGABYTES", 0)
+        with pytest.raises(InputError, match="Export it instead"):
+            project.publish_model()
         token = project.make_predict_token("desk")
         assert token not in str(rows_of(project, "predict_tokens"))
         project.backup(tmp_path / "backup.zip")

@@ -9,6 +9,7 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
 from pydantic import AliasChoices, Field, ValidationError
 from threadpoolctl import threadpool_limits
 
@@ -40,13 +41,18 @@ class Asked(RequestModel):
     )
 
 
-_BODY = {"required": True, "content": {"application/json": {"schema": Asked.model_json_schema()}}}
+_bearer = HTTPBearer(auto_error=False)  # not a dependency of the route, since each costs time
+_DESCRIBED = {
+    "requestBody": {"required": True, "content": {"application/json": {"schema": Asked.model_json_schema()}}},
+    "security": [{"HTTPBearer": []}],
+    "x-role": "owner",
+}
 
 
-@router.post(PREDICT, response_model=Predictions, openapi_extra={"requestBody": _BODY, "x-role": "owner"})
-async def predict(request: Request, bearer: Bearer) -> Response:
+@router.post(PREDICT, response_model=Predictions, openapi_extra=_DESCRIBED)
+async def predict(request: Request) -> Response:
     """Label new items with a published version of the classifier. A predict token may call this, and nothing else."""
-    project, body = served(request), await request.body()
+    project, bearer, body = served(request), await _bearer(request), await request.body()
     if project.predictions_under_way >= _MOST_UNDER_WAY:
         message = f"{_MOST_UNDER_WAY} requests for predictions are under way. Send this one again in a moment."
         raise HTTPException(429, message, {"Retry-After": "1"})
@@ -55,7 +61,7 @@ async def predict(request: Request, bearer: Bearer) -> Response:
     try:
         # Each step joins the end of the line, so a short request never waits for all of a long one.
         while (reply := await loop.run_in_executor(_threads, context.run, next, steps)) is None:
-            if await request.is_disconnected():
+            if await request.is_disconnected():  # so that a caller who gives up and tries again adds no work
                 return Response(status_code=499)
     finally:
         project.predictions_under_way -= 1

@@ -32,6 +32,7 @@ class Collector:
         self._project, self._check = project, check
         self.problem: str | None = None
         self._waiting: dict[str, SentItem] = {}
+        self._size = 0  # of those, in bytes
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
         self._busy_until = 0.0  # when the additions so far would have ended, had they kept apart
@@ -39,11 +40,13 @@ class Collector:
     def offer(self, offered: Sequence[SentItem]) -> bool:
         """Queue these items and return at once. Return False, and queue none, if too many wait."""
         with self._lock:
-            waiting = self._waiting | {own.item.name: own for own in offered}
-            if len(waiting) > _MOST_WAITING or sum(own.size for own in waiting.values()) > _MOST_BYTES:
+            new = {own.item.name: own for own in offered if own.item.name not in self._waiting}
+            size = self._size + sum(own.size for own in new.values())
+            if len(self._waiting) + len(new) > _MOST_WAITING or size > _MOST_BYTES:
                 self._report("Some items did not join the project, since too many were waiting. Send them again later.")
                 return False
-            self._waiting = waiting
+            self._waiting.update(new)
+            self._size = size
             if self._thread is None:
                 self._thread = threading.Thread(target=self._work, daemon=True)
                 self._thread.start()
@@ -62,7 +65,8 @@ class Collector:
                     self._thread = None
                     return
             self._closing.wait(self._busy_until - time.monotonic() - (_BURST - 1) * _SECONDS_APART)
-            batch = list(self._waiting.values())
+            with self._lock:
+                batch = list(self._waiting.values())
             try:
                 self._check()
                 if add_new(self._project, batch):
@@ -76,9 +80,8 @@ class Collector:
                     self._closing.wait(_RETRY_SECONDS)
                     continue
                 self._report(f"{counted(len(batch), 'item')} could not join the project. {cause}", error)
-            done = {own.item.name for own in batch}
             with self._lock:
-                self._waiting = {name: own for name, own in self._waiting.items() if name not in done}
+                self._size -= sum(self._waiting.pop(own.item.name).size for own in batch)
 
     def _report(self, problem: str, error: Exception | None = None) -> None:
         if problem != self.problem:

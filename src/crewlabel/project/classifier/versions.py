@@ -15,6 +15,7 @@ from crewlabel.store.engine.database import Transaction
 from crewlabel.store.model_versions import StoredVersion
 
 KEPT = 10  # of the newest versions. Each takes megabytes, in the database and in every backup.
+_MOST_MEGABYTES = 250  # on SQLite, votes wait while a version is written
 
 
 def to_publish(project: ProjectStorage, models: Sequence[Model], accuracy: float | None) -> Model:
@@ -34,6 +35,11 @@ def publish(project: ProjectStorage, model: Model, held_out: Sequence[Labels], a
     never the one that was live until now.
     """
     files = model_bytes(model), freeze(held_out)
+    if (megabytes := len(files[0]) / 1e6) > _MOST_MEGABYTES:
+        raise InputError(
+            f"The classifier has {megabytes:,.0f} MB, and a version may have {_MOST_MEGABYTES}. "
+            "Export it instead, or use the strategy pooled, whose classifier does not grow with the pool."
+        )
     with project.database.writing() as tx:
         project_row.read(tx, lock=True)
         earlier = model_versions.read_all(tx)
