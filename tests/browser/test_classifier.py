@@ -48,7 +48,7 @@ def test_the_owner_publishes_tries_goes_back_and_makes_a_token(visit, tmp_path):
         page.get_by_role("button", name="Ask version 2").click()
         expect(page.locator("#tried")).to_contain_text(HOSTILE)
         page.get_by_role("button", name="Go back to version 1").click()
-        expect(page.get_by_role("button", name="Use version 2")).to_be_visible()
+        expect(page.get_by_role("button", name="Switch to version 2")).to_be_visible()
         with page.expect_download() as download:
             page.get_by_role("link", name="Download version 2").click()
         assert download.value.suggested_filename == "model-2.npz"

@@ -10,12 +10,10 @@ from pydantic import JsonValue
 from crewlabel.errors import InputError
 from crewlabel.items.encoding import encode_contents, kept_encoder, kind_for
 from crewlabel.library.model import Model, model_from_bytes
-from crewlabel.models.arrays import Floats
-from crewlabel.models.single_precision import in_single_precision
+from crewlabel.models.arrays import Floats, side_by_side
 from crewlabel.project.classifier import versions
 from crewlabel.project.classifier.sent_items import SentItem, sent_item
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.project.folder.vectors import side_by_side
 from crewlabel.store import model_versions
 
 MOST_ITEMS = 1000  # of one request
@@ -83,7 +81,7 @@ class Answerer:
 
 
 def _load(project: ProjectStorage, number: int) -> Model:
-    return in_single_precision(model_from_bytes(versions.file_of_version(project, number)))
+    return model_from_bytes(versions.file_of_version(project, number))
 
 
 def _read(values: Sequence[JsonValue], model: Model) -> list[SentItem]:
