@@ -60,7 +60,7 @@ def test_the_owner_publishes_tries_goes_back_and_makes_a_token(visit, tmp_path):
         assert project.predict_tokens()["collects"].tolist() == [True]
         page.get_by_role("button", name="Copy the command").click()
         expect(page.locator("#copy-curl")).to_have_text("Copied")
-        _, address, _, header, _, body = shlex.split(page.locator("#curl").inner_text().replace("$TOKEN", token))
+        _, address, _, header, *_, body = shlex.split(page.locator("#curl").inner_text().replace("$TOKEN", token))
         call = {"json": json.loads(body), "headers": dict([header.split(": ")]), "trust_env": False, "timeout": 60}
         assert httpx.post(address, **call).json()["version"] == 1
         for scheme, width in (("light", 1280), ("dark", 360)):

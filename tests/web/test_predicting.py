@@ -7,6 +7,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from support import clips
@@ -44,6 +45,10 @@ def labels(reply):
     return [own["label"] for own in reply.json()["predictions"]]
 
 
+def in_base64(path):
+    return base64.b64encode(path.read_bytes()).decode()
+
+
 def refusal(reply):
     return reply.status_code, reply.json()["detail"]
 
@@ -54,7 +59,8 @@ def joined(project, count):
     def found():
         with project.storage.database.reading() as tx:
             added = [own for own in additions.read_all(tx) if own.abstained]
-            return sum(own.size for own in added) >= count and items.read_many(tx, range(added[0].first, added[-1].end))
+            numbers = [number for own in added for number in range(own.first, own.end)]
+            return len(numbers) >= count and items.read(tx, numbers)
 
     return eventually(found)
 
@@ -269,7 +275,7 @@ def test_photos_come_as_bytes_and_never_by_path(tmp_path, serve):
         project.publish_model(0.9)
         site = serve(project.storage, worker=None)
         client = site.client(project.make_predict_token("desk", collect=True))
-        first, second = (base64.b64encode((photos / f"i00{n}.jpg").read_bytes()).decode() for n in (0, 1))
+        first, second = (in_base64(photos / f"i00{n}.jpg") for n in (0, 1))
         assert labels(ask(client, [first, f"data:image/jpeg;base64,{second}"], accuracy=0.5)) == ["cat", "dog"]
         path = str(photos / "i000.jpg")
         for named in (path, {"file": path}, [path], f"{site.url}/static/icon.svg", ""):
@@ -277,11 +283,40 @@ def test_photos_come_as_bytes_and_never_by_path(tmp_path, serve):
         assert re.match("Item 1 .* cut off", refusal(ask(client, [first, first[:400]]))[1])
 
         Image.new("RGB", (80, 60), "grey").save(hard := tmp_path / "hard.png")
-        assert labels(ask(client, [base64.b64encode(hard.read_bytes()).decode()] * 2)) == [None, None]
+        assert labels(ask(client, [in_base64(hard)] * 2)) == [None, None]
         (item,) = joined(project, 1)
         assert item.name.endswith(".png")
         assert (tmp_path / "job" / item.content).read_bytes() == hard.read_bytes()
         assert project.labels()["label"].notna().sum() == 46
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["photo-pair", "sound", "conversation"])
+def test_an_item_of_each_other_kind_joins_as_it_would_have_been_added(tmp_path, kind):
+    """So the project knows it when it comes again in a table or a folder, and gives it the same features."""
+    if kind == "photo-pair":
+        paths = sorted(write_photos(tmp_path / "photos", 6).iterdir())
+        pool = pd.DataFrame({"item": ["x", "y", "z"], "prompt": "Which?", "a": paths[:3], "b": paths[3:]})
+        sent = {"prompt": "Which?", "a": in_base64(paths[0]), "b": in_base64(paths[3])}
+    elif kind == "sound":
+        pool = clips.write_clips(tmp_path / "sounds", clips.write_sound, ".wav")
+        sent = in_base64(pool / "i000.wav")
+    else:
+        pool = pd.DataFrame({"item": ["x", "y", "z"], "messages": [chat("Which?", name) for name in CLASSES]})
+        sent = chat("Which?", CLASSES[0])
+    encoder = "hog-lcc:16" if kind == "photo-pair" else None
+    with Project.create(tmp_path / "job", pool, ["a", "b"], encoder=encoder, on_warning=bool) as project:
+        project.decide(dict(zip(project.items()["item"], "aba", strict=True)))
+        project.publish_model()
+        model = project.published_model()
+        read = answering._read([sent], model)
+        assert [collecting.add_new(project.storage, read) for _ in range(2)] == [1, 0]
+        project.refit()
+        with project.storage.database.reading() as tx:
+            first, last = items.read(tx, [0, 3])
+        assert (last.kind, last.digest) == (kind, first.digest)
+        features = answering._features(model, read, range(1))
+        assert project.storage.vectors.read(np.array([0, 3])) == pytest.approx(features.repeat(2, axis=0), abs=1e-4)
 
 
 @pytest.mark.parametrize("suffix", [".wav", ".flac", ".mp3", ".m4a", ".mp4"])
