@@ -6,6 +6,7 @@ from support.published import DOG, of_features
 from crewlabel import InputError, load_model
 
 
+@pytest.mark.slow
 def test_publishing_comparing_and_tokens_by_command(invoke, tmp_path):
     of_features(tmp_path / "job").close()
     assert "crewlabel publish" in invoke("versions job").stderr

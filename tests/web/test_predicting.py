@@ -125,6 +125,7 @@ def test_bad_requests_are_refused_with_their_cause(project, serve):
     assert [ask(own, [CAT]).status_code for own in (site.client(), site.labeler("bob"))] == [401, 403]
 
 
+@pytest.mark.slow
 def test_a_predict_token_opens_no_other_route_or_page(project, serve):
     site = serve(project.storage, worker=None)
     token = project.make_predict_token("desk", collect=True)
@@ -187,19 +188,23 @@ def test_a_failure_to_join_is_told_and_tried_again_and_holds_up_no_prediction(pr
     eventually(lambda: not ask(client, [CAT]).json()["warnings"])
 
 
+@pytest.mark.slow
 def test_a_stream_of_hard_items_gathers_and_joins_before_the_server_stops(project, serve, monkeypatch):
     monkeypatch.setattr(collecting, "_BURST", 1)
     monkeypatch.setattr(collecting, "_SECONDS_APART", 3600)
+    sizes, add = [], collecting.add_new
+    monkeypatch.setattr(collecting, "add_new", lambda storage, sent: sizes.append(len(sent)) or add(storage, sent))
     site = serve(project.storage, worker=None)
     client = site.client(project.make_predict_token("desk", collect=True))
     for number in range(4):
         ask(client, [[*UNCLEAR[:-1], number / 1000]])
         assert len(joined(project, 1)) == 1
     site.stack.close()
-    with project.storage.database.reading() as tx:
-        assert [own.size for own in additions.read_all(tx)] == [1, 3]
+    assert len(joined(project, 1)) == 4
+    assert sizes == [1, 3]
 
 
+@pytest.mark.slow
 def test_votes_and_pages_go_on_while_predictions_are_stuck(project, serve, monkeypatch):
     site, go_on, features = serve(project.storage, worker=None), threading.Event(), answering._features
     client, labeler = site.client(project.make_predict_token("desk")), site.labeler("bob")

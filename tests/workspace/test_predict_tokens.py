@@ -55,6 +55,7 @@ def test_only_owners_and_the_projects_own_tokens_may_ask_and_a_token_does_nothin
             assert token.request(*address).status_code in (403, stranger.request(*address).status_code), address
 
 
+@pytest.mark.slow
 def test_a_token_ends_with_its_makers_rights(office, pets, tmp_path):
     tokens = {name: made_by(office, office.member("pets", name, "owner"), name) for name in ("ann", "bob", "cy", "dee")}
     tokens["link"] = made_by(office, office.client(pets.owner_link().rpartition("/")[2]), "link")
@@ -74,6 +75,7 @@ def test_a_token_ends_with_its_makers_rights(office, pets, tmp_path):
     assert [status(tokens[name], "/p/again/api/v1") for name in ("dee", "command")] == [401, 200]
 
 
+@pytest.mark.slow
 def test_a_token_waits_for_its_makers_single_sign_on(office, pets):
     invited = office.admin.post(f"{API}/project/members", json={"names": ["ann@example.org"], "role": "owner"})
     token = made_by(office, office.sign_on("ann@example.org", link=invited.json()[0]["link"]), "desk")
@@ -86,6 +88,7 @@ def test_a_token_waits_for_its_makers_single_sign_on(office, pets):
     assert status(token) == 200
 
 
+@pytest.mark.slow
 def test_an_archived_project_answers_and_takes_no_item(office, pets):
     token = made_by(office, office.admin, "desk", collect=True)
     office.admin.post(f"{API}/project/archive", json={"archived": True}).raise_for_status()
@@ -97,6 +100,7 @@ def test_an_archived_project_answers_and_takes_no_item(office, pets):
     office.admin.post(f"{API}/predict-tokens/end", json={"name": "desk"}).raise_for_status()
 
 
+@pytest.mark.slow
 def test_waiting_predictions_take_none_of_a_projects_turns(office, pets, monkeypatch):
     token, go_on, features = made_by(office, office.admin, "desk"), threading.Event(), answering._features
     monkeypatch.setattr(answering, "_features", lambda *given: go_on.wait() and features(*given))
@@ -110,6 +114,7 @@ def test_waiting_predictions_take_none_of_a_projects_turns(office, pets, monkeyp
             go_on.set()
 
 
+@pytest.mark.slow
 def test_an_uploaded_backups_version_may_not_name_a_folder_as_its_encoder(office, pets, tmp_path):
     encoder = {"name": f"hf:{tmp_path}", "precision": "float32", "revision": "text@", "width": 8}
     versions.publish(pets.storage, replace(pets.published_model(), encoder=encoder), [], None)
