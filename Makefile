@@ -53,6 +53,7 @@ whole-job: .venv-bench/has-peers .venv-torch/has-peers
 bench: .venv-bench/has-peers .venv-torch/has-peers
 	@failed=0; for script in "whole_job.py --jobs $(JOBS)" \
 		"accuracy.py --jobs $(JOBS)" votes_only.py crowds.py corrections.py pools.py machines.py default_machine.py judging.py cleaning.py \
+		classifier.py drift.py onnx_file.py predict_route.py additions_cost.py changed_labels.py \
 		"intervals.py --jobs $(JOBS)" agreement.py \
 		"certificates.py --jobs $(JOBS)" certificates_after_changes.py \
 		simulated.py speed.py \

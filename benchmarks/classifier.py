@@ -1,8 +1,11 @@
 """The classifier on held-out items: whether it keeps a promised accuracy, and how it compares with logistic regression.
 Exits with an error on a miss.
 
-Each run makes a project of a random half of a data set. Every item gets one vote, and the simulated owner answers 500
-at random. The other half is held out. With --only-answers, there are no votes.
+Each project has a random half of a data set. Every item gets one vote, and the simulated owner answers 500 at random.
+The other half is held out. With --only-answers, there are no votes.
+
+A project's first run takes its model as it is. Its further runs set the threshold by other random samples of 500, which
+the same folds score. That saves training again, since no item's score depends on its own answer.
 """
 
 import argparse
@@ -16,10 +19,13 @@ from report import conclude, print_table, share
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold
 
+from crewlabel.models.stats.abstention import HeldOutAnswers
+from crewlabel.worker.access import Worker
+
 POOLS = ("labelme", "banking77", "stanford_dogs")
 ACCURACY, ANSWERS = 0.95, 500
 LEAST_KEPT, LEAST_ANSWERED = 0.95, 0.75
-PEER_RUNS, PENALTIES = 5, (1, 10, 100)  # the peer takes most of the time, so only the first runs have it
+PEER_RUNS, PENALTIES = 5, (1, 10, 100)  # the peer takes most of the time, so only the first projects have it
 
 
 def split(data: Data, rng: np.random.Generator, with_votes: bool) -> tuple[np.ndarray, np.ndarray, pd.DataFrame | None]:
@@ -32,46 +38,50 @@ def split(data: Data, rng: np.random.Generator, with_votes: bool) -> tuple[np.nd
     return pool, rest, simulated_votes(data, pool, rng) if with_votes else None
 
 
-def run(data: Data, seed: int, with_votes: bool) -> dict[str, float]:
-    pool, rest, votes = split(data, np.random.default_rng(seed), with_votes)
+def runs_of(data: Data, seed: int, with_votes: bool, count: int) -> list[dict[str, float]]:
+    pool, rest, votes = split(data, rng := np.random.default_rng(seed), with_votes)
     with project_on(data, pool, np.unique(data.truth)) as project:
         if votes is not None:
             project.import_votes(votes)
         project.decide(data.labels(pool[:ANSWERS]), sampled=True)
-        model = project.model()
-        features = model.features_of(data.new(rest))
-        is_right = model.predict(features) == data.truth[rest]
-        is_answered = pd.notna(model.predict(features, accuracy=ACCURACY))
-        ranked = is_right[np.argsort(-model.predict_proba(features).max(axis=1))]
-        found = {
-            "accuracy": is_right.mean(),
-            "held": model.accuracy.low <= is_right.mean() <= model.accuracy.high,
-            "kept": not is_answered.any() or is_right[is_answered].mean() >= ACCURACY,
-            "answered": is_answered.mean(),
-            "hindsight": np.flatnonzero(np.cumsum(ranked) >= ACCURACY * np.arange(1, len(rest) + 1)).max(initial=0),
-        }
+        ((model, scored),) = Worker(project.storage, may_run_here=True).trained()  # which `publish_model` stores
+        features, truth = model.features_of(data.new(rest)), data.truth[rest]
+        is_right, confidence = model.predict(features) == truth, model.predict_proba(features).max(axis=1)
+        keeps = np.cumsum(is_right[np.argsort(-confidence)]) >= ACCURACY * np.arange(1, len(rest) + 1)
+        shared = {"hindsight": np.flatnonzero(keeps).max(initial=0) / len(rest)}
         if seed < PEER_RUNS:
             labels = project.labels().set_index("item").loc[data.table["item"].iloc[pool]]
             rows = slice(None if with_votes else ANSWERS)
             peer = GridSearchCV(LogisticRegression(max_iter=200), {"C": PENALTIES}, cv=KFold(3))
             peer.fit(model.features_of(data.new(pool))[rows], labels["label"].to_numpy()[rows])
-            found |= {"ours": is_right.mean(), "peer": peer.score(features, data.truth[rest])}
-    return found | {"hindsight": found["hindsight"] / len(rest)}
+            shared |= {"ours": is_right.mean(), "peer": peer.score(features, truth)}
+    was_right, samples = model.classes_[scored.label] == data.truth[pool[scored.items]], [model.held_out]
+    for rows in (rng.permutation(len(was_right))[:ANSWERS] for _ in range(count - 1)):
+        samples.append(HeldOutAnswers(scored.confidence[rows], was_right[rows], np.ones(ANSWERS)))
+    found = []
+    for sample in samples:
+        is_answered, (_, low, high) = confidence >= sample.threshold(ACCURACY), sample.accuracy()
+        kept = not is_answered.any() or is_right[is_answered].mean() >= ACCURACY
+        found.append(shared | {"kept": kept, "held": low <= is_right.mean() <= high, "answered": is_answered.mean()})
+    return found
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DEFAULT_FOLDER)
     parser.add_argument("--pools", nargs="+", default=POOLS)
-    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--projects", type=int, default=20)
+    parser.add_argument("--runs-each", type=int, default=5, help="always 1 with --only-answers")
     parser.add_argument("--only-answers", action="store_true")
     given, rows, misses = parser.parse_args(), [], []
     warnings.simplefilter("ignore")
     for name in given.pools:
         data = read_data(given.data / name)
-        own = pd.DataFrame([run(data, seed, not given.only_answers) for seed in range(given.runs)]).astype(float).mean()
+        options = (False, 1) if given.only_answers else (True, given.runs_each)
+        runs = pd.DataFrame([run for seed in range(given.projects) for run in runs_of(data, seed, *options)])
+        own = runs.astype(float).mean()
         part = own["answered"] / own["hindsight"]
-        counts = [f"{round(own[key] * given.runs)} of {given.runs}" for key in ("kept", "held")]
+        counts = [f"{runs[key].sum()} of {len(runs)}" for key in ("kept", "held")]
         figures = (own["answered"], own["hindsight"], part, own["ours"], own["peer"])
         rows.append([name, *counts, *map(share, figures)])
         misses += [f"{name} kept the promise in {counts[0]} runs"] * int(own["kept"] < LEAST_KEPT)

@@ -20,6 +20,7 @@ from support.crew import labels_of, names_by_key, worker_of
 from support.data import CLASSES, blobs, true_class, write_photos
 from support.labelled import labelled
 from support.stored import contents
+from support.streams import Stream
 
 from crewlabel import Learner, Project, load_model
 from crewlabel.client.project import local_project
@@ -186,6 +187,22 @@ def keep_given_labels(folder: Path, scratch: Path) -> str:
     return (scratch / "corrected.csv").read_text(encoding="utf-8")
 
 
+def keep_classifier_at_work(folder: Path, scratch: Path) -> dict[str, object]:
+    """A backup of a project with drift, a published model of two questions, a token, a webhook and a cursor."""
+    stream, os.environ["CREWLABEL_RECEIVERS"] = Stream(), "desk=http://127.0.0.1:9/"
+    items, features = stream.take(90)
+    with Project.create(scratch / "stream", items, CLASSES, features, ratings={"stars": [1, 2]}) as project:
+        labels = stream.labels(items["item"][:60]).items()
+        project.decide({item: {"label": own, "stars": 1 + (own == "cat")} for item, own in labels}, sampled=True)
+        project.publish_model(accuracy=0.8)
+        project.add(*stream.take(30, unseen=10))
+        secrets = {"token": project.make_predict_token("desk"), "secret": project.add_webhook("desk")}
+        cursor = project.changed_labels()[1]
+        project.backup(folder / "at-work.zip")
+        said = project.published_model(1).predict(features, accuracy=0.8)
+        return secrets | {"cursor": cursor, "features": features.tolist(), "said": said.to_dict("list")}
+
+
 def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         make_project(folder / "project", Path(scratch))
@@ -199,6 +216,7 @@ def main(folder: Path) -> None:
             expected = {"tokens": tokens, "contents": contents(project)}
             expected["models"] = keep_models(project, folder) | keep_model_of_pairs(folder, Path(scratch))
             expected["corrected"] = keep_given_labels(folder, Path(scratch))
+            expected["at_work"] = keep_classifier_at_work(folder, Path(scratch))
             with project.database.autocommit() as tx:
                 tx.exec_driver_sql("VACUUM")  # or the photos' first paths would linger in free pages
     for lock in folder.rglob("*.lock"):

@@ -60,6 +60,20 @@ def test_a_table_that_came_with_labels_still_goes_back(backup, tmp_path):
     assert (tmp_path / "corrected.csv").read_text(encoding="utf-8") == expected
 
 
+@pytest.mark.parametrize("backup", sorted(STORED.glob("*/at-work.zip")), ids=lambda path: path.parent.name)
+def test_a_classifier_at_work_goes_on(backup, tmp_path, monkeypatch):
+    monkeypatch.setenv("CREWLABEL_RECEIVERS", "desk=http://127.0.0.1:9/")
+    expected = json.loads(backup.with_name("expected.json").read_text())["at_work"]
+    with Project.restore(backup, tmp_path / "job") as project:
+        said = project.published_model(1).predict(np.array(expected["features"]), accuracy=0.8)
+        assert said.to_dict("list") == expected["said"]
+        assert project.additions()["drift"].tolist() == [True]
+        assert project.model_versions()["accuracy"].notna().all()
+        assert len(project.changed_labels(expected["cursor"])[0]) < 60
+        assert project.add_webhook("desk") == expected["secret"]
+        assert len(project.predict_tokens()) == 1
+
+
 def test_the_project_opens_whole(kept):
     with ProjectStorage(kept / "project") as project:
         assert_whole(project, kept)

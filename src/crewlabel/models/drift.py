@@ -16,11 +16,11 @@ LIKELY = 0.5  # the chance from which an item counts as unlike
 _MOST_EARLIER, _MOST_PROBES = 8000, 1000  # that are compared with, and whose own distances say what is usual
 _NEAREST, _CROWD = 5, 10  # neighbours that give an item's distance, and among which those of its addition are counted
 _FARTHER = 1.2  # standard deviations by which an item of a new class typically lies farther from the earlier ones
-_MIXED = 0.7  # how far a group must crowd the earlier items around it too, beside its own, to be just more of those
+_MIXED = 0.8  # how far a group must crowd the earlier items around it too, beside its own, to be just more of those
 _SURGE = 5  # times as dense as before, from which such a group may also be a new class that is much like an old one
 _CHANCE_IF_SURGE = 0.6  # that it is
 _ALONE = (0.2, 0.6, 1.0)  # the shares that are tried, of the unlike items that come without others of their kind
-_CLUMPS = 40  # the less it is, the more an addition's share of the neighbours varies by chance
+_CLUMPS = 100  # the less it is, the more an addition's share of the neighbours varies by chance
 _SHARES = np.linspace(0.005, 0.995, 199)
 _EVIDENCE, _LEAST_SHARE, _FEWEST_UNLIKE = 3.5, 0.04, 3  # a log likelihood ratio, and how many are worth an alarm
 _LEAST_CHANCE = 0.02  # that is worth storing
@@ -84,7 +84,8 @@ def compare(new: Rows, earlier: Rows, *, are_hard: bool = False) -> tuple[float,
         rows, where = np.unique(nearest[groups], return_inverse=True)
         among_earlier = (around(rows).crowd >= n_old).sum(axis=1)[where].reshape(len(crowded), -1).mean(axis=1)
         among_own = counts[groups].mean(axis=1)
-        is_mixed[crowded] = among_earlier > _MIXED * among_own
+        # A small group says little by itself, so the addition's other groups count as much.
+        is_mixed[crowded] = among_earlier + among_earlier.mean() > _MIXED * (among_own + among_own.mean())
         is_surge = among_own / len(peers) > _SURGE * (_CROWD - among_own) / n_old
         by_crowd[crowded[is_mixed[crowded] & ~is_surge]] = 1
 
