@@ -2,15 +2,17 @@
 
 import hashlib
 import json
+import os
 import secrets
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, bindparam, delete, func, or_, select, update
+from sqlalchemy import ColumnElement, Row, bindparam, delete, func, literal, or_, select, update
 
 from crewlabel.formats.storable import UNSTORABLE
 from crewlabel.formats.tables.columns import BOOKKEEPING_COLUMNS
@@ -142,6 +144,32 @@ def read_all(tx: Transaction) -> list[Item]:
     return [Item(*row) for row in tx.execute(query)]
 
 
+def resembling(tx: Transaction, given: Sequence[Item]) -> dict[int, Item]:
+    """Return by number, in order, at least the items that share a name, a content or a file with one of these.
+
+    Removed ones count. The time does not grow with the project.
+    """
+    query = select(items.c.id, *_STORED).where(IS_ADDED)
+    rows: Iterable[Row[Any]]
+    if len(given) >= count(tx):
+        rows = tx.execute(query)
+    else:
+        lookups = [
+            (query, items.c.name, [own.name for own in given]),
+            (query, items.c.digest, [own.digest for own in given if own.content]),
+        ]
+        for kind in {own.kind for own in given if own.is_file}:
+            paths = [path for own in given if own.kind == kind for path in (own.content, os.path.normpath(own.content))]
+            # A partial index is used only for a value that the planner sees.
+            lookups.append((query.where(items.c.kind == literal(kind, literal_execute=True)), items.c.content, paths))
+        rows = chain.from_iterable(
+            tx.execute(among.where(column.in_(batch)))
+            for among, column, values in lookups
+            for batch in batched(list(set(values)))
+        )
+    return dict(sorted({row.id: Item(*row[1:]) for row in rows}.items()))
+
+
 def texts(tx: Transaction) -> dict[str, str]:
     """Return every item's text by its name, in the order of their numbers. It is empty for most kinds."""
     query = select(*items.c["name", "kind", "content"]).where(IS_ADDED).order_by(items.c.id)
@@ -206,16 +234,19 @@ def _is_bookkeeping(column: str) -> bool:
     return plain_name(column) in BOOKKEEPING_COLUMNS
 
 
-def find_copies(tx: Transaction, new: Sequence[Item] = ()) -> dict[int, int | None]:
+def find_copies(tx: Transaction, new: Sequence[Item] | None = None) -> dict[int, int | None]:
     """Return for each item the first with the same content and telling cells, or None, where that is not yet stored.
 
-    The `new` items count as if they had been added.
+    With `new` items, which count as if they had been added, only those with the content of one of them are looked at.
     """
     shown, first, changes = shown_columns(tx), dict[object, int](), {}
     kinds = [name for name, kind in ITEM_KINDS.items() if kind.default_encoder]  # the others have no content to compare
     query = select(*items.c["id", "copy_of", "digest", "fields"]).where(items.c.kind.in_(kinds), IS_ADDED)
-    coming = ((number, None, own.digest, own.fields) for number, own in enumerate(new, count(tx)) if own.kind in kinds)
-    stored = tx.execute(query.order_by(items.c.id).execution_options(yield_per=_BATCH))
+    query, total = query.order_by(items.c.id).execution_options(yield_per=_BATCH), count(tx)
+    coming = [(at, None, own.digest, own.fields) for at, own in enumerate(new or (), total) if own.kind in kinds]
+    digests = batched(list({digest for _, _, digest, _ in coming}))
+    queries = [query] if new is None or len(new) >= total else [query.where(items.c.digest.in_(own)) for own in digests]
+    stored = chain.from_iterable(map(tx.execute, queries))
     for number, marked, digest, fields in chain(stored, coming):
         cells = distinguishing_cells(fields, shown) if fields else None
         # By a digest, so that not all items' cells are in memory at once.

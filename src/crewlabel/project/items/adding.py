@@ -73,7 +73,7 @@ def add_source(project: ProjectStorage, source: Source, *, overwrite: bool = Fal
     """
     with unfinished_imports.importing_alone(project.database):
         vectors = project.vectors
-        with project.database.reading() as tx:  # this reads every item, which no labeler should wait for
+        with project.database.reading() as tx:  # for many items this is slow, and no labeler should wait
             source, matched = _compared(project, tx, source, overwrite=overwrite)
             is_in_use = people.anybody_may_work(tx)
         _write_vectors(vectors, source, matched)
@@ -155,13 +155,13 @@ def _compared(project: ProjectStorage, tx: Transaction, source: Source, *, overw
 
 def _match(tx: Transaction, vectors: VectorFile, source: Source, *, overwrite: bool) -> _Matched:
     columns_with(setup := stored_setup(tx), source)  # too many are refused before anything is stored
-    stored = items.read_all(tx)
-    new, known, clashes = _match_with_stored(source, stored, vectors, vectors.ready(len(stored)))
+    first, stored = items.count(tx), items.resembling(tx, source.items)
+    new, known, clashes = _match_with_stored(source, stored, vectors, vectors.ready(first))
     moved = {number: source.items[at].content for at, number in known.items() if source.items[at] != stored[number]}
     cells = changed_cells(tx, source, known, overwrite=overwrite)
     copies = items.find_copies(tx, [source.items[at] for at in new])
     unseen = unseen_differences(source, setup.shown_columns)
-    return _Matched(setup.shown_columns, len(stored), new, known, clashes, moved, cells, copies, unseen)
+    return _Matched(setup.shown_columns, first, new, known, clashes, moved, cells, copies, unseen)
 
 
 def _write_vectors(vectors: VectorFile, source: Source, matched: _Matched) -> None:
@@ -212,15 +212,15 @@ def _finish(tx: Transaction, source: Source, matched: _Matched, encode_again: Ca
 
 
 def _match_with_stored(
-    source: Source, stored: list[items.Item], vectors: VectorFile, ready: Mask
+    source: Source, stored: dict[int, items.Item], vectors: VectorFile, ready: Mask
 ) -> tuple[list[int], dict[int, int], dict[str, str]]:
     """Divide a source's items into those that are new, those that are known, and those that clash with stored ones.
 
     Return the new items' positions in the source, the known items' numbers by position, and the reason for each clash
     by name.
     """
-    numbers = {item.name: number for number, item in enumerate(stored)}
-    names_by_file = {os.path.normpath(item.content): item.name for item in stored if item.is_file}
+    numbers = {item.name: number for number, item in stored.items()}
+    names_by_file = {os.path.normpath(item.content): item.name for item in stored.values() if item.is_file}
 
     def is_same(position: int, number: int) -> bool:
         # Items without content can only be told apart by their features.

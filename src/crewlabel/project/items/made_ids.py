@@ -24,8 +24,8 @@ def with_project_ids(tx: Transaction, source: Source, *, overwrite: bool) -> Sou
     def cells(item: Item) -> tuple[str | None, ...]:
         return tuple(map(distinguishing_cells(item.fields, setup.shown_columns).get, compared))
 
-    names, stems = items.names_and_keys(tx)[0], set(map(_stem, (item.name for item in source.items)))
-    known = items.read_many(tx, [number for number, name in enumerate(names) if _stem(name) in stems])
+    stems = {_stem(item.name) for item in source.items}
+    known = [item for item in items.resembling(tx, source.items).values() if _stem(item.name) in stems]
     unmatched, alike = dict[str, tuple[str | None, ...]](), defaultdict[object, deque[str]](deque)
     for item in known:
         unmatched[item.name] = cells(item)
@@ -35,11 +35,11 @@ def with_project_ids(tx: Transaction, source: Source, *, overwrite: bool) -> Sou
         if same := alike.get((item.digest, cells(item))):
             ids[item.name] = same.popleft()
             del unmatched[ids[item.name]]
-    taken, repeats = set(names), Counter[str]()
+    taken, repeats = {item.name for item in known}, Counter[str]()
     for item in (item for item in source.items if item.name not in ids):
         name, stem, stored = item.name, _stem(item.name), unmatched.get(item.name)
         if stored is None or (not overwrite and _contradict(stored, cells(item))):
-            while name in taken:
+            while name in taken or (name != item.name and items.numbers(tx, [name])):
                 repeats[stem] += 1
                 name = f"{stem}-{repeats[stem] + 1}"
         taken.add(name)
