@@ -15,7 +15,7 @@ from crewlabel.models.machines.given import weighed
 from crewlabel.models.machines.output import MachineOutput
 from crewlabel.models.machines.prior import MachinePrior
 from crewlabel.models.margins import margin
-from crewlabel.models.passes import derived
+from crewlabel.models.passes import derived, established, remembered
 from crewlabel.models.pooled.basis import Basis, JoinedBasis, fit_basis
 from crewlabel.models.pooled.final import FinalProbabilities, final_probabilities
 from crewlabel.models.pooled.gain import Influence
@@ -172,7 +172,10 @@ class Pooled(Strategy):
         self._n_items = len(features)
         self._n_classes = n_classes
         self._seed = seed
-        self._basis = fit_basis(features, n_classes, np.random.default_rng(seed)) if features.shape[1] else None
+        self._basis = None
+        if features.shape[1]:
+            make = partial(fit_basis, established(features), n_classes, np.random.default_rng(seed))
+            self._basis = remembered(features, ("basis", n_classes, seed), make)
         self._coordinates = derived(features, self._basis, len(self._basis.blocks)) if self._basis else None
 
     def machine_prior(self, outputs: Sequence[MachineOutput]) -> MachinePrior | None:

@@ -3,21 +3,25 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+import crewlabel
 from crewlabel.errors import Unavailable
 from crewlabel.formats.row_files import RowFile
-from crewlabel.models.arrays import Floats, Ints, Mask, Rows, widths_of
-from crewlabel.models.passes import PlacedRows, Step, chunks_of, joined
+from crewlabel.models.arrays import Floats, Ints, Mask, Rows, blocks, widths_of
+from crewlabel.models.passes import PlacedRows, Step, Value, chunks_of, joined
 from crewlabel.project.encoding.cluster import Cluster, LastingConnection
+from crewlabel.worker.derived_files import DerivedFiles, digest_of
 
 _MOST_BYTES_IN_MEMORY = 2 * 10**9
+_RECENT_CHUNK = 128  # rows; few, since the last chunk is computed again whenever it grows
 _FLOAT = np.dtype(np.float32)
 
 
@@ -39,18 +43,32 @@ class PoolRows(PlacedRows):
     """Rows that can always be read here. The chunks are the same with a cluster and without, and so are the results.
 
     Derived rows also stay on the cluster where they were computed, so that later passes need not send them.
+    With `files`, they are kept for later processes too, a chunk at a time. Those get the very same numbers.
     """
 
     rows: Rows
     chunks: list[slice]
     folder: Path  # for what is too large for the memory
     connection: LastingConnection | None
+    n_established: int
+    files: DerivedFiles | None
     held: _Held | None = None
+    derived_digests: dict[int, str] | None = None
 
     @classmethod
-    def of(cls, features: Rows, folder: Path, connection: LastingConnection | None) -> "PoolRows":
-        """Return a pool's features as such rows."""
-        return cls(features, chunks_of(features), folder, connection)
+    def of(
+        cls,
+        features: Rows,
+        folder: Path,
+        connection: LastingConnection | None,
+        n_recent: int = 0,
+        files: DerivedFiles | None = None,
+    ) -> "PoolRows":
+        """Return a pool's features as such rows. All but the last `n_recent` are established."""
+        first = len(features) - n_recent
+        chunks = [slice(own.start, min(own.stop, first)) for own in chunks_of(features) if own.start < first]
+        chunks += [slice(first + own.start, first + own.stop) for own in blocks(n_recent, 1, _RECENT_CHUNK)]
+        return cls(features, chunks, folder, connection, first, files)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -73,9 +91,46 @@ class PoolRows(PlacedRows):
     def derived(self, step: Step, width: int) -> "PoolRows":
         held, shape = _Held(), (len(self), width)
         is_small = len(self) * width * _FLOAT.itemsize <= _MOST_BYTES_IN_MEMORY
-        results = self._results(step, held, keep=True)
+        digests = None
+        if self.files:
+            of_step = digest_of((crewlabel.__version__, step))
+            digests = {start: digest_of((of_step, own)) for start, own in self._digests.items()}
+            results = self._through_files(self.files, digests, step, held, width)
+        else:
+            results = self._results(step, held, keep=True)
         rows = joined(results, len(self)) if is_small else _on_disk(results, shape, self.folder)
-        return PoolRows(rows, self.chunks, self.folder, self.connection, held)
+        return replace(self, rows=rows, held=held, derived_digests=digests)
+
+    def remembered(self, inputs: tuple[object, ...], make: Callable[[], Value]) -> Value:
+        if self.files is None:
+            return make()
+        of_rows = tuple(own for start, own in self._digests.items() if start < self.n_established)
+        digest = digest_of((crewlabel.__version__, of_rows, self.widths, inputs))
+        value: Value | None = self.files.read(digest)
+        if value is None:
+            self.files.write(digest, value := make())
+        return value
+
+    @cached_property
+    def _digests(self) -> dict[int, str]:
+        """A digest of each chunk, or of what it was derived from, by its first row."""
+        return self.derived_digests or {chunk.start: digest_of(self.rows[chunk]) for chunk in self.chunks}
+
+    def _through_files(
+        self, files: DerivedFiles, digests: dict[int, str], step: Step, held: _Held, width: int
+    ) -> Iterator[tuple[slice, Floats]]:
+        """Yield the results that the files have, and then compute and write the others."""
+        lacking = []
+        for chunk in self.chunks:
+            if (found := files.read(digests[chunk.start])) is None:
+                lacking.append(chunk)
+            else:
+                yield chunk, found
+        has_room = files.has_room_for(len(self) * width * _FLOAT.itemsize)
+        for chunk, own in replace(self, chunks=lacking)._results(step, held, keep=True):
+            if has_room:
+                files.write(digests[chunk.start], own)
+            yield chunk, own
 
     def _results(self, step: Step, held: _Held, *, keep: bool) -> Iterator[tuple[slice, Floats]]:
         if self.connection is None:

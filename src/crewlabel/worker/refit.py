@@ -8,11 +8,15 @@ import numpy as np
 from crewlabel.engine.fitter import Fitter
 from crewlabel.engine.pausing import fit_and_pause
 from crewlabel.models.arrays import Ints, Mask
+from crewlabel.models.passes import is_worth_remembering
 from crewlabel.project.encoding.cluster import LastingConnection
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.missing_features import check_features
 from crewlabel.project.labelers.pausing import apply_test, end_pauses
+from crewlabel.store import additions
 from crewlabel.strategies import Strategy, make_strategy
+from crewlabel.worker.derived_files import DerivedFiles
+from crewlabel.worker.established import count_recent
 from crewlabel.worker.fitted import Fitted
 from crewlabel.worker.machine_outputs import machines_of
 from crewlabel.worker.pool_rows import PoolRows
@@ -31,11 +35,14 @@ class StrategyBuilder:
 
     project: ProjectStorage
     cluster: LastingConnection | None
+    files: DerivedFiles
+    n_recent: int = 0  # the last of the items, which are not established
     seconds: float = 0.0
 
     def __call__(self, items: Ints, n_classes: int) -> Strategy:
         setup = self.project.setup
-        features = PoolRows.of(self.project.vectors.rows(items), self.project.folder, self.cluster)
+        rows, files = self.project.vectors.rows(items), self.files if is_worth_remembering(len(items)) else None
+        features = PoolRows.of(rows, self.project.folder, self.cluster, self.n_recent, files)
         start = time.thread_time()
         strategy = make_strategy(setup.strategy, features, n_classes, setup.seed, **setup.options)
         self.seconds += time.thread_time() - start
@@ -50,8 +57,10 @@ class Refitter:
 
     def __init__(self, project: ProjectStorage, cluster: LastingConnection | None = None) -> None:
         self._project = project
-        self.builder = StrategyBuilder(project, cluster)
+        self.builder = StrategyBuilder(project, cluster, DerivedFiles(project.folder))
         self._fitter = Fitter(self.builder, project.setup.seed)
+        self._items: Ints = np.zeros(0, np.intp)  # those that the fitter is for
+        self._its_files: set[str] = set()  # the derived files that its first fit used
         self._built_for: Mask = np.zeros(0, dtype=bool)  # the items that the strategies were built for
         self._n_usable = 0
         self._grew_at = 0.0
@@ -80,12 +89,24 @@ class Refitter:
         return end_pauses(self._project, cleared, lambda: fitted.results)
 
     def fit_to(self, state: State, *, every_vector: bool = False) -> Fitted:
-        """Fit one state. Nothing is written."""
+        """Fit one state. Nothing is written but derived files."""
         if len(state.encoded) < state.kept.sum():
             check_features(self._project)
         if len(state.encoded):
             state = self._with_vectors_to_fit(state, every_vector)
-        return Fitted(state, self._fitter.fit(state.job, machines_of(self._project, state)))
+        with self._project.database.reading() as tx:
+            added = additions.read_all(tx)
+        files, n_recent = self.builder.files, count_recent(added, state.job)
+        if is_new := n_recent != self.builder.n_recent or not np.array_equal(state.encoded, self._items):
+            self.builder.n_recent, self._items = n_recent, state.encoded
+            self._fitter = Fitter(self.builder, self._project.setup.seed)
+        files.used.clear()
+        fit = self._fitter.fit(state.job, machines_of(self._project, state))
+        if is_new:
+            self._its_files = set(files.used)
+        if is_new or files.used:
+            files.delete_all_but(self._its_files | files.used)
+        return Fitted(state, fit)
 
     @property
     def overdue(self) -> bool:

@@ -7,6 +7,7 @@ region by region.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from crewlabel.models.arrays import Floats, Ints, Mask, Rows
 from crewlabel.models.machines.class_offsets import weight_of_equal_sizes, with_equal_class_sizes
 from crewlabel.models.machines.output import MachineOutput
-from crewlabel.models.passes import product
+from crewlabel.models.passes import count_established, established, product, remembered
 from crewlabel.models.pooled.regression import Prior, regress
 
 _SMOOTHED = 0.5  # the smoothed version's largest share of a machine's weight, before any vote
@@ -25,6 +26,7 @@ _CONFUSION_SCALE = 0.3  # small, or a few doubtful items of one class would reve
 _ANSWERS_PER_CLASS = 5  # from which it means something that a class is never named
 
 _Version = tuple[Floats, float]  # scores of shape (items, classes), and their weight before any vote
+_Smoother = tuple[Floats, Ints, Floats]  # a regression's weights, the rows that it learned from, and their own scores
 
 
 class Weighed(NamedTuple):
@@ -179,38 +181,58 @@ def _versions(output: MachineOutput, n_items: int, coordinates: Rows | None, blo
     equal_weight = weight_of_equal_sizes(output.chances, equalised)
     known = np.asarray(output.chances.any(axis=0))
 
-    def centred(chances: Floats) -> Floats:
-        # A class that the machine does not know keeps its even share.
-        return np.asarray((chances - known / known.sum()) * known.mean(), dtype=np.float32)
-
     def in_pool(chances: Floats) -> Floats:
         scores = np.zeros((n_items, len(known)), dtype=np.float32)
-        scores[output.rows] = centred(chances)
+        scores[output.rows] = _centred(chances, known)
         return scores
 
     own = [(in_pool(output.chances), 1 - equal_weight), (in_pool(equalised), equal_weight)]
     if coordinates is None:
         return own
-    blend = equal_weight * equalised + (1 - equal_weight) * output.chances
-    smoothed = _smoothed(output.rows, centred(blend) + 1 / len(known), coordinates, blocks)
+    n_earlier = int(np.searchsorted(output.rows, len(established(coordinates))))
+    count = count_established(n_earlier, len(output.rows))
+    taught = output.rows[:count], output.chances[:count]
+    make = partial(_smoothing, *taught, coordinates, blocks)
+    smoother, share = remembered(coordinates, ("smoothing", *taught), make) if count == n_earlier else make()
+    return [(scores, (1 - share) * weight) for scores, weight in own] + [(_smoothed(coordinates, *smoother), share)]
+
+
+def _centred(chances: Floats, known: Mask) -> Floats:
+    # A class that the machine does not know keeps its even share.
+    return np.asarray((chances - known / known.sum()) * known.mean(), dtype=np.float32)
+
+
+def _smoothing(rows: Ints, chances: Floats, coordinates: Rows, blocks: Ints) -> tuple[_Smoother, float]:
+    """Learn a machine's smoothed version from its answers on these rows, and return it with its share of the weight."""
+    equalised, known = with_equal_class_sizes(chances), np.asarray(chances.any(axis=0))
+    equal_weight = weight_of_equal_sizes(chances, equalised)
+    blend = equal_weight * equalised + (1 - equal_weight) * chances
+    smoother = _smoother(rows, _centred(blend, known) + 1 / len(known), coordinates, blocks)
+    smoothed = _smoothed(coordinates, *smoother)[rows]
     # Features that predict a machine's answers poorly are no better judge of them.
-    answered, predicted = blend.argmax(axis=1), smoothed[output.rows].argmax(axis=1)
+    answered, predicted = blend.argmax(axis=1), smoothed.argmax(axis=1)
     by_chance = float(np.square(np.bincount(answered) / len(answered)).sum())
     kappa = ((answered == predicted).mean() - by_chance) / max(1 - by_chance, 1e-9)
     share = min(max(float(kappa), 0) ** 2, _SMOOTHED)
     # Learning from its own answers lets large classes swallow small ones, unless the sizes are held equal.
     for _ in range(_SELF_TRAINING_ROUNDS if equal_weight > 0.5 else 0):
-        answers = np.maximum(blend + smoothed[output.rows] + 1 / len(known), 1e-4) ** 2 * known
+        answers = np.maximum(blend + smoothed + 1 / len(known), 1e-4) ** 2 * known
         answers = with_equal_class_sizes(answers / answers.sum(axis=1, keepdims=True))
-        smoothed = _smoothed(output.rows, centred(answers) + 1 / len(known), coordinates, blocks)
-    return [(scores, (1 - share) * weight) for scores, weight in own] + [(smoothed, share)]
+        smoother = _smoother(rows, _centred(answers, known) + 1 / len(known), coordinates, blocks)
+        smoothed = _smoothed(coordinates, *smoother)[rows]
+    return smoother, share
 
 
-def _smoothed(rows: Ints, chances: Floats, coordinates: Rows, blocks: Ints) -> Floats:
-    """Return the scores that the machine's answers on similar items give to each item of the pool."""
+def _smoother(rows: Ints, chances: Floats, coordinates: Rows, blocks: Ints) -> _Smoother:
+    """Return the regression on a machine's answers."""
     sample = np.sort(np.random.default_rng(0).permutation(len(rows))[:_MOST_ROWS_TO_SMOOTH])
     first = regress(coordinates[rows[sample]], chances[sample], Prior.default(blocks))
     regression = regress(coordinates[rows[sample]], chances[sample], first.prior)
-    scores = product(coordinates, regression.weights)
-    scores[rows[sample]] = regression.held_out
+    return regression.weights, rows[sample], regression.held_out
+
+
+def _smoothed(coordinates: Rows, weights: Floats, rows: Ints, held_out: Floats) -> Floats:
+    """Return the scores that the machine's answers on similar items give to each item of the pool."""
+    scores = product(coordinates, weights)
+    scores[rows] = held_out
     return np.asarray(scores, dtype=np.float32)
