@@ -4,6 +4,7 @@ A basis tells classes apart poorly if it was built without their items. So the r
 only when they are many, but at any sign that they hold a new class.
 """
 
+import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import chain
@@ -16,6 +17,7 @@ from crewlabel.models.passes import count_established
 from crewlabel.store.additions import StoredAddition
 
 _FEWEST_ANSWERED = 3  # recent items of a class, so that a stray answer or two cost no new basis
+_MOST_RECENT = 0.25  # of a class's established items with an answer; well above what an ordinary class gains
 
 
 def count_recent(additions: Sequence[StoredAddition], job: Job) -> int:
@@ -51,7 +53,7 @@ def _answered_by_class(job: Job) -> list[Ints]:
 
 
 def _telling_item(answered: Ints, first_recent: int) -> float:
-    """Return the item with which a third of a class's `answered` items are recent, or infinity if there is none."""
+    """Return the item with which too many of a class's `answered` items are recent, or infinity if there is none."""
     n_earlier = int(np.searchsorted(answered, first_recent))
-    place = n_earlier + max(_FEWEST_ANSWERED, -(-n_earlier // 2)) - 1
-    return int(answered[place]) if place < len(answered) else np.inf
+    place = n_earlier + max(_FEWEST_ANSWERED, math.ceil(_MOST_RECENT * n_earlier)) - 1
+    return int(answered[place]) if place < len(answered) else math.inf
