@@ -16,7 +16,7 @@ from crewlabel.models.arrays import Floats, Ints, Mask, Rows, blocks, widths_of
 
 Step = Callable[[Floats], Floats]  # from a chunk of rows to a result for each; it must be possible to pickle it
 _CHUNK = 8192  # rows in one task, the same with a cluster and without, so that the results are too
-_FEWEST_TO_REMEMBER = 5000  # items; with fewer, everything is learned anew soon enough
+_FEWEST_TO_REMEMBER = 2000  # items; with fewer, everything is learned anew soon enough
 _GROWTH = 1.1  # of the established items, at which the recent ones join them
 Value = TypeVar("Value")
 
