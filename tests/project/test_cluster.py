@@ -25,6 +25,7 @@ from crewlabel.project.encoding import cluster
 from crewlabel.project.folder.creating import Plan, create_project
 from crewlabel.project.folder.storage import MANIFEST, ProjectStorage
 from crewlabel.study import running
+from crewlabel.worker import derived_files
 from crewlabel.worker.encoding import encode_waiting
 from crewlabel.worker.refit import Refitter
 
@@ -156,6 +157,22 @@ def test_refits_outlive_a_worker_and_go_on_when_the_scheduler_is_back(dask, tmp_
         dask.start()
         np.testing.assert_array_equal(fitted(there), here)
         assert dask.tasks() >= 10
+
+
+def test_a_cluster_computes_only_the_coordinates_that_the_derived_files_lack(dask, tmp_path, monkeypatch):
+    monkeypatch.setattr(passes, "_CHUNK", 300)
+    monkeypatch.setattr(passes, "_FEWEST_TO_REMEMBER", 100)
+    with Project.open(voted_project(tmp_path / "job", 1000)) as project:
+        project.refit()
+        project.add(pd.DataFrame({"item": list("abc")}), blobs(3)[0])
+        folder = project.storage.folder / derived_files.FOLDER
+        earlier = {path: path.stat().st_ino for path in folder.iterdir()}
+        with cluster.lasting_connection(dask.address) as connection:
+            there = Refitter(project.storage, connection).fit().fit.probabilities(0)
+        assert {path: path.stat().st_ino for path in earlier} == earlier
+        assert len(list(folder.iterdir())) == len(earlier) + 1
+        shutil.rmtree(folder)
+        np.testing.assert_array_equal(Refitter(project.storage).fit().fit.probabilities(0), there)
 
 
 def client_threads():
