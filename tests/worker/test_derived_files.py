@@ -10,6 +10,7 @@ import pytest
 from support.data import CLASSES, blobs, texts
 
 from crewlabel import Project, aggregate
+from crewlabel.machines.zero_shot import chances_of
 from crewlabel.models import passes
 from crewlabel.models.machines import prior
 from crewlabel.models.pooled.basis import Basis
@@ -102,6 +103,13 @@ def test_a_machine_is_smoothed_once_and_the_history_of_refits_does_not_show(proj
         project.refit()
     assert work.smoothed == [N_FIRST]
     assert_same_without_the_files(project)
+
+
+def test_further_items_change_no_bit_of_the_scores_for_class_names():
+    vectors = np.random.default_rng(0).normal(0, 0.05, (1400, 384)).astype(np.float32)
+    specs = [SimpleNamespace(name="minilm")]
+    fewer, more = (chances_of(specs, [vectors[:count]], [vectors[:77]]) for count in (1328, 1358))
+    np.testing.assert_array_equal(fewer, more[:1328])
 
 
 @pytest.mark.parametrize("damage", ["cut", "flipped", "swapped"])

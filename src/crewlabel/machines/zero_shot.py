@@ -81,8 +81,9 @@ def class_vectors(spec: EncoderSpec, classes: Sequence[str], descriptions: Mappi
 def chances_of(specs: Sequence[EncoderSpec], items: Sequence[Floats], classes: Sequence[Floats]) -> Floats:
     """Return the probabilities, (items, classes), from the mean logits of encoders with these vectors of both."""
     by_encoder = zip(specs, items, classes, strict=True)
-    logits = [_WORDINGS[spec.name].sharpness * (own @ names.T) for spec, own, names in by_encoder]
-    return np.asarray(softmax(np.mean(logits, axis=0), axis=1))
+    # In single precision, an item's rounding would depend on the number of items, and each addition would change it.
+    logits = [_WORDINGS[spec.name].sharpness * (own @ names.T.astype(np.float64)) for spec, own, names in by_encoder]
+    return np.asarray(softmax(np.mean(logits, axis=0), axis=1), dtype=np.float32)
 
 
 def function_word_vectors(spec: EncoderSpec) -> Floats:

@@ -17,7 +17,7 @@ from crewlabel.models.arrays import Floats, Ints, Mask, Rows, blocks, widths_of
 Step = Callable[[Floats], Floats]  # from a chunk of rows to a result for each; it must be possible to pickle it
 _CHUNK = 8192  # rows in one task, the same with a cluster and without, so that the results are too
 _FEWEST_TO_REMEMBER = 2000  # items; with fewer, everything is learned anew soon enough
-_GROWTH = 1.1  # of the established items, at which the recent ones join them
+_GROWTH = 0.1  # of the established items, at which the recent ones join them
 Value = TypeVar("Value")
 
 
@@ -68,7 +68,7 @@ def is_worth_remembering(n_items: int) -> bool:
 
 def count_established(n_earlier: int, n_items: int) -> int:
     """Return how many items are established: the earlier ones if those can stand for all, or else all."""
-    return n_earlier if is_worth_remembering(n_earlier) and n_items < _GROWTH * n_earlier else n_items
+    return n_earlier if is_worth_remembering(n_earlier) and n_items - n_earlier < _GROWTH * n_earlier else n_items
 
 
 def established(rows: Rows) -> Rows:
