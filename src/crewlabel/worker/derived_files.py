@@ -8,6 +8,8 @@ import shutil
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,7 @@ FOLDER = f"{FEATURES}/derived"
 _ARCHIVE = Archive(CLASSIFIER_PARTS)
 _MOST_OF_DISK = 0.1  # of its free space, so that these files never cost a vote its room
 _USUAL_BYTES = 50 * 10**6  # of a large file
+_version = cache(version)
 
 
 def digest_of(value: object) -> str:
@@ -34,6 +37,11 @@ def digest_of(value: object) -> str:
     if is_dataclass(value):
         value = tuple(getattr(value, field.name) for field in fields(value))
     return hashlib.sha256(repr(list(map(digest_of, value)) if isinstance(value, tuple) else value).encode()).hexdigest()
+
+
+def _header(digest: str) -> dict[str, str]:
+    """Another version of crewlabel may derive something else from the same."""
+    return {"digest": digest, "version": _version("crewlabel")}
 
 
 class DerivedFiles:
@@ -48,7 +56,7 @@ class DerivedFiles:
         self.used.add(digest)
         # The archive's checksums show any damage. A flipped bit can also make it seem encrypted, a RuntimeError.
         with suppress(OSError, RuntimeError, *DAMAGE_ERRORS), self._files.open(f"{FOLDER}/{digest}") as file:
-            return _ARCHIVE.read(file, {"digest": digest})[1]
+            return _ARCHIVE.read(file, _header(digest))[1]
         return None
 
     def has_room_for(self, n_bytes: int) -> bool:
@@ -60,7 +68,7 @@ class DerivedFiles:
         with suppress(OSError, Unavailable):
             if self.has_room_for(_USUAL_BYTES):
                 with self._files.writing(f"{FOLDER}/{digest}") as file:
-                    _ARCHIVE.write(file, {"digest": digest}, value)
+                    _ARCHIVE.write(file, _header(digest), value)
 
     def delete_all_but(self, digests: Collection[str]) -> None:
         """Delete the other files."""

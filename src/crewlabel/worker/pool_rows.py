@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-import crewlabel
 from crewlabel.errors import Unavailable
 from crewlabel.formats.row_files import RowFile
 from crewlabel.models.arrays import Floats, Ints, Mask, Rows, blocks, widths_of
@@ -93,7 +92,7 @@ class PoolRows(PlacedRows):
         is_small = len(self) * width * _FLOAT.itemsize <= _MOST_BYTES_IN_MEMORY
         digests = None
         if self.files:
-            of_step = digest_of((crewlabel.__version__, step))
+            of_step = digest_of(step)
             digests = {start: digest_of((of_step, own)) for start, own in self._digests.items()}
             results = self._through_files(self.files, digests, step, held, width)
         else:
@@ -105,7 +104,7 @@ class PoolRows(PlacedRows):
         if self.files is None:
             return make()
         of_rows = tuple(own for start, own in self._digests.items() if start < self.n_established)
-        digest = digest_of((crewlabel.__version__, of_rows, self.widths, inputs))
+        digest = digest_of((of_rows, self.widths, inputs))
         value: Value | None = self.files.read(digest)
         if value is None:
             self.files.write(digest, value := make())
