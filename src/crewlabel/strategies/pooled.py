@@ -19,6 +19,7 @@ from crewlabel.models.passes import derived, established, remembered
 from crewlabel.models.pooled.basis import Basis, JoinedBasis, fit_basis
 from crewlabel.models.pooled.final import FinalProbabilities, final_probabilities
 from crewlabel.models.pooled.gain import Influence
+from crewlabel.models.pooled.linear import blended
 from crewlabel.models.pooled.model import PooledModel, fit_pooled, fit_votes_alone
 from crewlabel.models.predictions import Predictions
 from crewlabel.models.stats.estimates import Leeway
@@ -36,6 +37,7 @@ class PooledFit(Fit):
     """A fit of the pooled model, whose dealer chooses items by their expected gain."""
 
     model: PooledModel
+    features: Rows
     basis: Basis | JoinedBasis | None
     votes: Votes
     gold: Gold
@@ -62,9 +64,12 @@ class PooledFit(Fit):
     def classifier(self) -> BasisClassifier:
         if self.basis is None or self.model.regression is None:
             raise InputError("A model of votes alone cannot label new items. Give the items' features.")
-        return BasisClassifier(
-            self.basis, self.model.feature_weights(), self.model.weighing.slope, self.model.weighing.bias
-        )
+        model, is_answered = self.model, np.zeros(self.model.n_items, dtype=bool)
+        is_answered[model.weighing.rows] = True
+        for number in self.machines.of_owner() if self.machines else ():
+            is_answered[self.machines.outputs[number].rows] = True  # type: ignore[union-attr]
+        pooled = BasisClassifier(self.basis, model.feature_weights(), model.weighing.slope, model.weighing.bias)
+        return blended(pooled, self.features, self.probabilities(), is_answered, self.encoder_weights())
 
     def encoder_weights(self) -> Floats:
         regression = self.model.regression
@@ -169,6 +174,7 @@ class Pooled(Strategy):
     _fit_type = PooledFit
 
     def __init__(self, features: Rows, n_classes: int, seed: int) -> None:
+        self._features = features
         self._n_items = len(features)
         self._n_classes = n_classes
         self._seed = seed
@@ -199,7 +205,9 @@ class Pooled(Strategy):
         else:
             model = fit_votes_alone(self._n_items, votes, gold, n_labelers, self._n_classes)
         without_machines = partial(self.refit, votes, present, gold)
-        return self._fit_type(model, self._basis, votes, gold, n_labelers, self._seed, without_machines, machines)
+        return self._fit_type(
+            model, self._features, self._basis, votes, gold, n_labelers, self._seed, without_machines, machines
+        )
 
 
 class Random(Pooled):

@@ -32,8 +32,8 @@ class Updatable:
     def updated(self, votes: Votes, n_labelers: int) -> "UpdatedFit":
         """Return the fit for these votes. It may differ a little from what a refit would give."""
         fit = self.fit
-        fields = fit.model, fit.basis, votes, fit.gold, n_labelers, fit.seed, fit.fit_without_machines, fit.machines
-        return UpdatedFit(*fields, base=self, update=self._updater.update(votes))
+        fields = fit.model, fit.features, fit.basis, votes, fit.gold, n_labelers, fit.seed, fit.fit_without_machines
+        return UpdatedFit(*fields, fit.machines, base=self, update=self._updater.update(votes))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,6 +17,7 @@ from crewlabel.store import additions
 from crewlabel.strategies import Strategy, make_strategy
 from crewlabel.worker.derived_files import DerivedFiles
 from crewlabel.worker.established import count_recent
+from crewlabel.worker.drift import with_drift
 from crewlabel.worker.fitted import Fitted
 from crewlabel.worker.machine_outputs import machines_of
 from crewlabel.worker.pool_rows import PoolRows
@@ -79,7 +80,7 @@ class Refitter:
     def fit(self, *, every_vector: bool = False) -> Fitted:
         """Fit the project as it is now, and pause or flag those who fail the test for careless labelers."""
         return fit_and_pause(
-            lambda: self.fit_to(read_state(self._project), every_vector=every_vector),
+            lambda: self.fit_to(with_drift(self._project, read_state(self._project)), every_vector=every_vector),
             lambda fitted, standings: pause_failed(self._project, fitted, standings),
             self._end_pauses,
         )
