@@ -195,15 +195,13 @@ def _check_owner(viewer: Viewer) -> None:
         raise HTTPException(403, "This is for the project's owners, and you are a reviewer. Ask one of them.")
 
 
-def predicting_caller(request: Request, bearer: Bearer) -> PredictToken | None:
-    """Return the predict token that a request has, or None if an owner sent it. Refuse anyone else."""
+def check_may_predict(request: Request, bearer: Bearer, token: PredictToken | None) -> None:
+    """Refuse a request unless an owner sent it, or its bearer is this predict `token`, which still works."""
     project, home = served(request).storage, served(request).home
-    if token := bearer and token_row(project, bearer.credentials):
-        if home and api_tokens.maker_awaits_sign_on(home.workspace, token.maker):
-            raise unauthorized(_AWAITS_SIGN_ON)
-        return token
-    _check_owner(_owner_or_reviewer(project, request, bearer))
-    return None
+    if token is None:
+        _check_owner(_owner_or_reviewer(project, request, bearer))
+    elif home and api_tokens.maker_awaits_sign_on(home.workspace, token.maker):
+        raise unauthorized(_AWAITS_SIGN_ON)
 
 
 AsLabeler = Annotated[Labeler, Depends(_labeler)]

@@ -2,13 +2,14 @@
 
 import asyncio
 import json
-from collections.abc import Generator
+from collections.abc import Callable, Coroutine, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from pydantic import AliasChoices, Field, ValidationError
 from threadpoolctl import threadpool_limits
@@ -18,11 +19,11 @@ from crewlabel.errors import InputError
 from crewlabel.operations.fields import RequestModel
 from crewlabel.operations.models import Accuracy
 from crewlabel.project.classifier.answering import Predictions
+from crewlabel.project.classifier.versions import chosen
+from crewlabel.store import model_versions, predict_tokens
 from crewlabel.urls import PREDICT
-from crewlabel.web.access import Bearer, predicting_caller
+from crewlabel.web.access import Bearer, check_may_predict
 from crewlabel.web.served import served
-
-router = APIRouter()
 
 _MOST_UNDER_WAY = 64  # requests of one project
 # For all projects together. However many predictions wait, votes keep their own threads and half of the cores.
@@ -41,7 +42,15 @@ class Asked(RequestModel):
     )
 
 
-_bearer = HTTPBearer(auto_error=False)  # not a dependency of the route, since each costs time
+class _DirectRoute(APIRoute):
+    """A route whose handler takes the request and gives the response, without the time that dependencies cost."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
+
+
+router = APIRouter(route_class=_DirectRoute)
+_bearer = HTTPBearer(auto_error=False)
 _DESCRIBED = {
     "requestBody": {"required": True, "content": {"application/json": {"schema": Asked.model_json_schema()}}},
     "security": [{"HTTPBearer": []}],
@@ -70,7 +79,11 @@ async def predict(request: Request) -> Response:
 
 def _steps(request: Request, bearer: Bearer, body: bytes) -> Generator[str | None]:
     """Yield None after each step of the work, and at last the reply's body."""
-    project, token = served(request), predicting_caller(request, bearer)
+    project = served(request)
+    with project.storage.database.autocommit() as tx:  # each time, since another process may have changed either
+        token = predict_tokens.identify(tx, bearer.credentials) if bearer else None
+        versions = model_versions.read_all(tx)
+    check_may_predict(request, bearer, token)
     if request.scope["query_string"]:
         raise InputError("This route has no query parameters. Put `accuracy` and `version` in the body.")
     try:
@@ -79,7 +92,7 @@ def _steps(request: Request, bearer: Bearer, body: bytes) -> Generator[str | Non
         raise RequestValidationError([own | {"loc": ("body", *own["loc"])} for own in error.errors()]) from None
     if asked.collect and token and not token.collects:
         raise HTTPException(403, "This token may not add items to the project. Ask the owner for one that collects.")
-    reply, abstained = yield from project.answerer.steps(asked.items, asked.version, asked.accuracy)
+    reply, abstained = yield from project.answerer.steps(asked.items, chosen(versions, asked.version), asked.accuracy)
     if bool(token and token.collects) if asked.collect is None else asked.collect:
         if abstained and project.collector.offer(list(abstained.values())):
             for own in (own for own in reply.predictions if own.item in abstained):

@@ -14,7 +14,7 @@ from crewlabel.models.arrays import Floats, side_by_side
 from crewlabel.project.classifier import versions
 from crewlabel.project.classifier.sent_items import SentItem, sent_item
 from crewlabel.project.folder.storage import ProjectStorage
-from crewlabel.store import model_versions
+from crewlabel.store.model_versions import StoredVersion
 
 MOST_ITEMS = 1000  # of one request
 _LOADED = 3  # versions of one project: the live one, and those that callers still name
@@ -49,21 +49,18 @@ class Answerer:
     """A project's published versions at work. It writes nothing, and computes on its caller's thread alone."""
 
     def __init__(self, project: ProjectStorage) -> None:
-        self._project = project
         self._loaded = lru_cache(_LOADED)(partial(_load, project))
 
     def steps(
-        self, values: Sequence[JsonValue], number: int | None, accuracy: float | None
+        self, values: Sequence[JsonValue], version: StoredVersion, accuracy: float | None
     ) -> Generator[None, None, tuple[Predictions, dict[int, SentItem]]]:
         """Answer a request, and yield after each few items, so that a large one can let others by.
 
-        Return the answers, and by their places the items on which the model has abstained. The defaults are the live
-        version, and the accuracy that the version was published with.
+        Return the answers, and by their places the items on which the model has abstained. The default `accuracy`
+        is the one that the version was published with.
         """
         if len(values) > MOST_ITEMS:
             raise InputError(f"These are {len(values):,} items, and the limit is {MOST_ITEMS:,}. Send them in parts.")
-        with self._project.database.autocommit() as tx:  # each time, since another process may have published
-            version = versions.chosen(model_versions.read_all(tx), number)
         model, accuracy = self._loaded(version.number), accuracy or version.accuracy
         reply = Predictions(version.number, accuracy, [], model.check_accuracy(accuracy) if accuracy else [])
         sent = _read(values, model)

@@ -129,7 +129,8 @@ def _of_row(value: JsonValue, model: Model, kind: ItemKind) -> SentItem:
     _check_length(sum(map(len, cells.values())))
     if missing := [name for name in model.shown_columns if name not in cells]:
         raise InputError(f"The model reads the columns {listing(missing)} too. Give an object that has them.")
-    own, content = _content(Table(Path("the item"), list(cells), [list(cells.values())], [1]), kind)
+    is_text = isinstance(value, str) and not kind.has_sides
+    own, content = (kind, cells["text"]) if is_text else _content(cells, kind)
     if not content.strip():
         wanted = "an object with a and b" if kind.has_sides else "a text, a list of messages, or an object with text"
         raise InputError(f"It has nothing that this model reads. Give {wanted}.")
@@ -138,8 +139,9 @@ def _of_row(value: JsonValue, model: Model, kind: ItemKind) -> SentItem:
     return SentItem(replace(item, name=ids_from([item.as_seen(model.shown_columns).content])[0]))
 
 
-def _content(table: Table, kind: ItemKind) -> tuple[ItemKind, str]:
-    """Return the kind and the content of a table's one row, among the kinds that are encoded like `kind`."""
+def _content(cells: dict[str, str], kind: ItemKind) -> tuple[ItemKind, str]:
+    """Return the kind and the content of a row, among the kinds that are encoded like `kind`."""
+    table = Table(Path("the item"), list(cells), [list(cells.values())], [1])
     texts = table.column(TEXT_COLUMNS)
     for own in ITEM_KINDS.values():
         is_alike = (own.encoded_as, own.has_sides) == (kind.encoded_as, kind.has_sides)
