@@ -25,6 +25,7 @@ SIZES, DAILY, ITEMS_PER_VOTE, ERROR = (3000, 30_000), 30, 10, 0.1
 BEFORE = ["", "Hi.", "Hello,", "Hey!", "Please help.", "Quick one:", "Good morning.", "Sorry,"]
 AFTER = ["", "Thanks.", "Thank you!", "Any idea?", "Cheers", "Please advise.", "Regards"]
 MOST_GROWTH = 1.5  # of the time of `add`, from the small pool to the large, and from the first days to the last
+MOST_WHOLE = 2  # times the encoding of its own texts and an export with nothing new
 MOST_BEYOND_REFIT = 2  # times the encoding of its own texts, which an addition may add to an export after new votes
 ESTABLISHED, VOTES, NEW, LABELLED = 12_000, 1500, 80, 20
 MOST_LOSS = 0.03  # of the new classes' recall
@@ -106,6 +107,8 @@ def cost(projects: dict[int, Path], table: pd.DataFrame, n_days: int, scratch: P
     adding, means = large["add"], large.mean()
     if (growth := max(means["add"] / small["add"].mean(), adding[-10:].mean() / adding[:10].mean())) > MOST_GROWTH:
         yield f"adding takes {growth:.1f} times as long in a larger pool"
+    if (whole := means["both"] / (means["encoding"] + means["nothing"])) > MOST_WHOLE:
+        yield f"adding and exporting takes {whole:.1f} times as long as encoding the new texts and writing the labels"
     beyond = (means["both"] - means["votes"]) / means["encoding"]
     print(f"Beyond the refit that any vote costs, an addition costs {beyond:.1f} times the encoding of its texts.\n")
     if beyond > MOST_BEYOND_REFIT:

@@ -17,7 +17,7 @@ from crewlabel.worker.refit import Refitter
 
 ROUTERS = [api.router, pages.router, health.router, *owner.ROUTERS]
 # These need a worker, or more.
-UNANSWERED = ("certificate", "models", "uploads/{upload}/sample", "columns/accuracy", "machines/instructions")
+UNANSWERED = ("certificate", "uploads/{upload}/sample", "columns/accuracy", "machines/instructions")
 UNANSWERED += ("proportions", "ranking", "agreement", "report", "given", "issues", "model-versions/file")
 
 

@@ -5,5 +5,3 @@ a labeler, then that labeler's leases, then the project row, then items.
 
 The statements of a claim and a vote are module constants, since building one takes longer than running it.
 """
-
-from crewlabel.store import schema_of_items, schema_of_models, schema_of_pipelines  # noqa: F401

@@ -7,7 +7,7 @@ from sqlalchemy import delete, insert, select
 
 from crewlabel.store import webhooks
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.schema_of_pipelines import events, known_states
+from crewlabel.store.schema import events, known_states
 
 EventType = Literal[
     "project.stopped",

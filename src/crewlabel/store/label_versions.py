@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sqlalchemy import delete, insert, select, update
 
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.schema_of_pipelines import label_versions
+from crewlabel.store.schema import label_versions
 
 ABSENT = 0  # the digest of a row that the labels do not have
 KEPT_CHANGES, KEPT_PER_LABEL = 1_000_000, 5  # the larger of the two bounds what older versions hold in all

@@ -6,7 +6,7 @@ from sqlalchemy import delete, insert, select, update
 
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.engine.prepared import Prepared
-from crewlabel.store.schema_of_models import model_files, model_versions
+from crewlabel.store.schema import model_files, model_versions
 
 
 class StoredVersion(NamedTuple):

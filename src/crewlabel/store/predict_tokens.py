@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, delete, insert, select
 from crewlabel.store.engine.database import Transaction
 from crewlabel.store.engine.prepared import Prepared
 from crewlabel.store.people import digest_of
-from crewlabel.store.schema_of_models import predict_tokens
+from crewlabel.store.schema import predict_tokens
 
 
 class PredictToken(NamedTuple):

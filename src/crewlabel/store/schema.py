@@ -23,6 +23,7 @@ metadata = MetaData()
 
 # SQLite numbers rows by itself only in a column declared INTEGER.
 Serial = BigInteger().with_variant(Integer, "sqlite")
+_IS_FILE = text("kind = 'photo' OR kind = 'sound' OR kind = 'video'")
 
 # The only row holds the project's settings, state and counters.
 project = Table(
@@ -105,6 +106,9 @@ items = Table(
     Column("copy_of", Integer),  # the first item that labelers could not tell from this one, which is asked instead
     CheckConstraint("taken >= 0", name="items_taken"),
     Index("items_by_taken", "taken", "key"),
+    Index("items_by_digest", "digest"),
+    # PostgreSQL's usual index refuses long values, such as a signed address.
+    Index("items_by_file", "content", sqlite_where=_IS_FILE, postgresql_where=_IS_FILE, postgresql_using="hash"),
     Index("items_copies", "id", sqlite_where=text("copy_of IS NOT NULL"), postgresql_where=text("copy_of IS NOT NULL")),
     Index("items_removed", "id", sqlite_where=text("removed = 1"), postgresql_where=text("removed")),
 )
@@ -542,4 +546,86 @@ feature_parts = Table(
     Column("folder", Text, primary_key=True),  # one for each generation and purpose of vectors
     Column("number", BigInteger, primary_key=True, autoincrement=False),  # in the order of the commits
     Column("file", Text, nullable=False),
+)
+
+# A row is a published version of the classifier. Only the latest are kept.
+model_versions = Table(
+    "model_versions",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("published_at", Double, nullable=False),
+    Column("accuracy", Double),  # that it is to keep, or NULL if it answers everything
+    Column("live", Boolean, nullable=False),  # it answers the requests that name no version
+)
+
+# A row is what a version consists of. It lies apart, since SQLite writes a whole row again when a column changes.
+model_files = Table(
+    "model_files",
+    metadata,
+    Column("number", ForeignKey("model_versions.number"), primary_key=True, autoincrement=False),
+    Column("labels", LargeBinary, nullable=False),  # the cross-validated `Labels` of the items that trained it
+    Column("model", LargeBinary, nullable=False),  # a model file
+)
+
+# A row is the digest of a token that can only ask for predictions.
+predict_tokens = Table(
+    "predict_tokens",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("collects", Boolean, nullable=False),  # the items on which the model abstains join the project
+    Column("maker", Text, nullable=False),  # what the log calls them; empty if it was not made through a server
+    Column("made_at", Double, nullable=False),
+)
+
+# A row is something that has happened, of which webhooks tell.
+events = Table(
+    "events",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("type", Text, nullable=False),
+    Column("data", JSON, nullable=False),
+    Column("happened_at", Double, nullable=False),
+)
+
+# A row is a state that lasts, such as a stop or a fault, whose beginning was recorded as an event.
+known_states = Table(
+    "known_states",
+    metadata,
+    Column("subject", Text, primary_key=True),
+    Column("state", Text, nullable=False),
+)
+
+# A row says that one receiver gets the project's events.
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("receiver", Text, primary_key=True),  # a name; only the server's environment has the address
+    Column("secret", Text, nullable=False),
+    Column("types", JSON(none_as_null=True)),  # of the events that it gets, or NULL for all
+    Column("delivered_at", Double),
+    Column("failures", Integer, nullable=False),  # tries that have failed since then
+    Column("problem", Text),  # why the last of those failed
+    Column("given_up", Integer, nullable=False),  # events that it never got
+)
+
+# A row is an event that a receiver has yet to get.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("key", Text, primary_key=True),  # its `webhook-id`
+    Column("event", Serial, ForeignKey("events.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("receiver", Text, ForeignKey("webhooks.receiver", ondelete="CASCADE"), nullable=False),
+    Column("tries", Integer, nullable=False),
+    Column("due_at", Double, nullable=False),
+    Column("held_until", Double, nullable=False),  # by the server that is sending it
+)
+
+# A row is the labels as they were given out with one cursor.
+label_versions = Table(
+    "label_versions",
+    metadata,
+    Column("number", BigInteger, primary_key=True, autoincrement=False),  # rises by the number of changes
+    Column("key", Text, nullable=False),  # random, since a restored project uses the same numbers again
+    Column("digests", LargeBinary, nullable=False),  # the newest row has all, and others those that changed next
 )

@@ -8,7 +8,7 @@ from crewlabel.errors import CrewlabelError, InputError, listing
 from crewlabel.store.engine.database import Database, Transaction
 from crewlabel.store.schema import metadata
 
-VERSION = 19  # the last migration's revision
+VERSION = 16  # the last migration's revision
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _ALEMBIC_VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 

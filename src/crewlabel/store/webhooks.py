@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import case, delete, func, insert, select, update
 
 from crewlabel.store.engine.database import Transaction
-from crewlabel.store.schema_of_pipelines import deliveries, events, webhooks
+from crewlabel.store.schema import deliveries, events, webhooks
 
 _FREE_AT = case((deliveries.c.held_until > deliveries.c.due_at, deliveries.c.held_until), else_=deliveries.c.due_at)
 

@@ -66,8 +66,8 @@ class PooledFit(Fit):
             raise InputError("A model of votes alone cannot label new items. Give the items' features.")
         model, is_answered = self.model, np.zeros(self.model.n_items, dtype=bool)
         is_answered[model.weighing.rows] = True
-        for number in self.machines.of_owner() if self.machines else ():
-            is_answered[self.machines.outputs[number].rows] = True  # type: ignore[union-attr]
+        for output in self.machines.outputs if self.machines else ():
+            is_answered[output.rows] |= not output.is_fallback
         pooled = BasisClassifier(self.basis, model.feature_weights(), model.weighing.slope, model.weighing.bias)
         return blended(pooled, self.features, self.probabilities(), is_answered, self.encoder_weights())
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from crewlabel.encoders import EncoderSpec
 from crewlabel.errors import NotReady
+from crewlabel.items.encoding import kind_for
 from crewlabel.models.arrays import Ints
 from crewlabel.progress import Progress, silent
 from crewlabel.project.cleaning.likeness import store_fingerprints
@@ -22,7 +23,6 @@ from crewlabel.project.encoding.status import read_comparison
 from crewlabel.project.folder.storage import ProjectStorage, features_name
 from crewlabel.project.items.missing_features import check_features, without_features
 from crewlabel.project.items.outages import outage
-from crewlabel.project.items.sources import kind_for
 from crewlabel.project.sharing.files import content_of
 from crewlabel.store import given, items, project_row
 from crewlabel.worker.comparing import compare_waiting

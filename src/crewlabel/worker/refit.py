@@ -13,11 +13,10 @@ from crewlabel.project.encoding.cluster import LastingConnection
 from crewlabel.project.folder.storage import ProjectStorage
 from crewlabel.project.items.missing_features import check_features
 from crewlabel.project.labelers.pausing import apply_test, end_pauses
-from crewlabel.store import additions
 from crewlabel.strategies import Strategy, make_strategy
 from crewlabel.worker.derived_files import DerivedFiles
-from crewlabel.worker.established import count_recent
 from crewlabel.worker.drift import with_drift
+from crewlabel.worker.established import count_recent
 from crewlabel.worker.fitted import Fitted
 from crewlabel.worker.machine_outputs import machines_of
 from crewlabel.worker.pool_rows import PoolRows
@@ -95,9 +94,7 @@ class Refitter:
             check_features(self._project)
         if len(state.encoded):
             state = self._with_vectors_to_fit(state, every_vector)
-        with self._project.database.reading() as tx:
-            added = additions.read_all(tx)
-        files, n_recent = self.builder.files, count_recent(added, state.job)
+        files, n_recent = self.builder.files, count_recent(state.additions, state.job)
         if is_new := n_recent != self.builder.n_recent or not np.array_equal(state.encoded, self._items):
             self.builder.n_recent, self._items = n_recent, state.encoded
             self._fitter = Fitter(self.builder, self._project.setup.seed)

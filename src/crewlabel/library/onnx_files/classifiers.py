@@ -20,8 +20,8 @@ from crewlabel.models.classifiers import (
 from crewlabel.models.kernels import Kernel, Rbf, Scaling
 from crewlabel.models.orientation import AS_GIVEN, EQUAL, MARKS
 from crewlabel.models.pooled.basis import Basis, JoinedBasis
-from crewlabel.models.pooled.model import _LEAST_PROBABILITY
-from crewlabel.models.pooled.regression import _FLOOR
+from crewlabel.models.pooled.model import LEAST_PROBABILITY
+from crewlabel.models.pooled.regression import FLOOR
 
 
 class Classifiers:
@@ -57,7 +57,7 @@ class Classifiers:
 
     def _pooled_logits(self, own: BasisClassifier) -> Value:
         scores: Value = self._coordinates(own.basis) @ own.weights[1:] + own.weights[0]
-        logits: Value = ((scores + 1 / own.weights.shape[1]).op("Max", 0) + _FLOOR).op("Log")
+        logits: Value = ((scores + 1 / own.weights.shape[1]).op("Max", 0) + FLOOR).op("Log")
         logits = (logits - logits.reduce("Mean", 1, keep=True)) * own.slope + own.bias
         return logits if own.linear is None else logits + self._features.op("MatMul", own.linear)
 
@@ -99,7 +99,7 @@ class Classifiers:
 
 
 def _softmax(logits: Value) -> Value:
-    padded = logits.op("Softmax", axis=1) + _LEAST_PROBABILITY
+    padded = logits.op("Softmax", axis=1) + LEAST_PROBABILITY
     return padded / padded.reduce("Sum", 1, keep=True)
 
 

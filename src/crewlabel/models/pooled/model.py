@@ -25,7 +25,7 @@ _SIGNIFICANT = 2.5  # standard errors in that trial
 _SLOPE = 3.0  # the slope's prior mean
 _MOST_CONFIDENCE = 0.85  # of machines that no vote has checked
 _SAMPLE, _ROWS_TO_IMITATE = 500, 20_000  # items that stand for the pool, so that the time does not grow with it
-_LEAST_PROBABILITY = 1e-6  # added to every probability, so that no class is ruled out
+LEAST_PROBABILITY = 1e-6  # added to every probability, so that no class is ruled out
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class PooledModel:
 
 def never_certain(chances: Floats) -> Floats:
     """Return the probabilities smoothed a little, so that none is exactly 0 or 1."""
-    padded: Floats = np.add(chances, _LEAST_PROBABILITY, dtype=np.float64)
+    padded: Floats = np.add(chances, LEAST_PROBABILITY, dtype=np.float64)
     padded /= padded.sum(axis=1, keepdims=True)
     return padded
 

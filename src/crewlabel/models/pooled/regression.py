@@ -22,7 +22,7 @@ _BAND_PRIOR_STRENGTH = 20.0  # observations that those expectations are worth
 _NOISE_PRIOR_STRENGTH = 40.0  # the same for the noise
 # Mistakes that labelers share look like signal, so the evidence alone would choose too little noise.
 _LEAST_NOISE = 0.8
-_FLOOR = 0.1  # scores this close to a probability of zero are noise
+FLOOR = 0.1  # scores this close to a probability of zero are noise
 _SWITCHED_OFF = 1e-8  # the factor on the variances of bands that are dropped
 _STRIP = 112  # columns of a triangular matrix that are multiplied at once
 _BLOCK = 1024  # rows at a time, so that no copy of all is made
@@ -183,7 +183,7 @@ def link(scores: Floats, offsets: Floats | None = None, rows: Ints | slice = sli
 
     The scores are those of these `rows` of the pool, whose `offsets` are added.
     """
-    logits = np.log(np.maximum(scores + 1 / scores.shape[1], 0) + _FLOOR)
+    logits = np.log(np.maximum(scores + 1 / scores.shape[1], 0) + FLOOR)
     if offsets is not None:
         logits += offsets[rows]
     centred: Floats = logits - logits.mean(axis=1, keepdims=True)

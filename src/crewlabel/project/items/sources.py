@@ -26,7 +26,7 @@ from crewlabel.formats.tables.reading import TABLE_SUFFIXES
 from crewlabel.formats.tables.table import DEFAULT_OPTIONS, ReadOptions, Table, TableSource, path_of, plain_name
 from crewlabel.formats.tables.used_options import all_options_used
 from crewlabel.items import ITEM_KINDS, ItemKind, file_kinds, kind_of_file
-from crewlabel.items.encoding import kind_for as kind_for
+from crewlabel.items.encoding import kind_for
 from crewlabel.items.recognising import KIND_COLUMNS, recognised, with_contents_as_texts, with_nested_contents
 from crewlabel.models.arrays import Floats
 from crewlabel.models.features import checked_features
