@@ -116,6 +116,7 @@ def flood(url: str, token: str, texts: list[str], size: int, seconds: float) -> 
 
 def votes_beside_predictions(folder: Path, token: str, texts: list[str], label: str, seconds: float) -> None:
     with Project.open(folder) as project:
+        project.settings(auto_stop=False)  # they all give one answer, so more votes would soon be of no help
         labelers = project.invite([f"simulated {number}" for number in range(LABELERS)])["token"].tolist()
     command, rows = [sys.executable, "-m", "crewlabel", "serve", str(folder), "--port", "0"], []
     with (
