@@ -70,8 +70,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DEFAULT_FOLDER)
     parser.add_argument("--pools", nargs="+", default=POOLS)
-    parser.add_argument("--projects", type=int, default=20)
-    parser.add_argument("--runs-each", type=int, default=5, help="always 1 with --only-answers")
+    parser.add_argument("--projects", type=int, default=10)
+    parser.add_argument("--runs-each", type=int, default=10, help="always 1 with --only-answers")
     parser.add_argument("--only-answers", action="store_true")
     given, rows, misses = parser.parse_args(), [], []
     warnings.simplefilter("ignore")

@@ -74,6 +74,14 @@ def test_a_change_shows_until_it_is_settled_and_forced_votes_do_not_settle_it(pr
     assert [own.addition for own in project.status().notices] == [2, 1]
 
 
+def test_an_addition_is_compared_once_its_items_are_back(project, stream):
+    project.add(*(added := stream.take(60, unseen=20)))
+    project.remove(added[0]["item"])
+    assert not project.additions()["drift"].any()
+    project.put_back(added[0]["item"])
+    assert project.additions()["drift"].all()
+
+
 def test_more_of_a_known_class_is_a_shift_and_no_drift(project, stream):
     project.add(*stream.take(60, classes=["dog"]))
     (added,) = project.additions().itertuples()

@@ -210,7 +210,17 @@ def pipelines(run):
     run.refused("FetchChangedLabels", cursor="yesterday")
 
 
-SCRIPTS = [pipelines, given, numbers, work, classes, items, labelers, uploads, downloads, queue, texts, written]
+def published(run):
+    run.refused("UseModelVersion", version=1), run.refused("PublishModel", accuracy=0.9), run.ok("CountRandomAnswers")
+    run.project.decide({name: true_class(name) for name in NAMES}, sampled=True)
+    run.ok("PublishModel", dry_run=True), run.ok("PublishModel"), run.ok("PublishModel", accuracy=0.7)
+    run.ok("UseModelVersion", version=1), run.ok("ReadModelVersions"), run.ok("ExportModelVersion", io.BytesIO())
+    run.ok("MakePredictToken", name="desk", collect=True), run.refused("MakePredictToken", name="desk")
+    run.ok("EndPredictToken", name="desk"), run.refused("EndPredictToken", name="desk"), run.ok("ReadPredictTokens")
+
+
+SCRIPTS = [given, numbers, work, classes, items, labelers, uploads, downloads, queue, texts, written]
+SCRIPTS += [published, pipelines]
 
 
 def template(script, folder):

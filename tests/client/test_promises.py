@@ -69,7 +69,7 @@ def test_no_answer_vouches_for_itself(tmp_path, source):
 
 def test_chosen_items_are_no_sample(project, stream):
     project.decide(first(stream, 400))
-    with pytest.raises(InputError, match="69 more"):
+    with pytest.raises(InputError, match="63 more"):
         project.model().predict(stream.take(1)[1], accuracy=0.95)
     project.decide(first(stream, 198, 400))
     sample = sample_of(project)
@@ -89,14 +89,54 @@ def test_an_ordinary_addition_costs_no_promise_and_drift_does(tmp_path):
     items, features = stream.take(200)
     with Project.create(tmp_path / "job", items, CLASSES, features, on_warning=bool) as project:
         project.decide(first(stream, 100), sampled=True)
-        project.add(*stream.take(200))
+        project.add(*stream.take(150))
         assert sample_of(project).weight == pytest.approx([2] * 100)
         audit(project, stream, 30)
         assert sample_of(project).weight.max() < 2
         project.add(*stream.take(120, unseen=60))
         model = project.model()
         assert len(model.held_out) == 130
-        assert model.accuracy.value < 0.9
+        assert model.accuracy.low < 0.9 < model.accuracy.high
+        with pytest.warns(UserWarning, match="For lack of your answer"):
+            model.predict(features, accuracy=0.97)
+
+
+def test_removing_the_mistakes_of_a_sample_does_not_flatter_the_model(project, stream):
+    project.decide(first(stream, 200), sampled=True)
+    before = project.model().held_out
+    project.remove([name for name, right in zip(stream.truth, before.right, strict=False) if not right])
+    assert project.model().accuracy.value == pytest.approx(before.accuracy().value, abs=0.04)
+
+
+def test_additions_that_are_most_of_the_pool_count_in_full(tmp_path, stream):
+    items, features = stream.take(60)
+    with Project.create(tmp_path / "job", items, CLASSES, features, on_warning=bool) as project:
+        project.decide(first(stream, 60))
+        project.add(*stream.take(200))
+        audit(project, stream, 20)
+        assert sample_of(project).weight == pytest.approx([1] * 60 + [10] * 20)
+
+
+def test_too_few_first_items_speak_for_no_addition(tmp_path, stream):
+    items, features = stream.take(40)
+    with Project.create(tmp_path / "job", items, CLASSES, features, on_warning=bool) as project:
+        project.decide(first(stream, 40))
+        project.add(*stream.take(200))
+        assert project.model().accuracy.low < 0.2
+
+
+def test_versions_are_scored_without_what_a_machine_taught_them_and_by_their_classes_ids(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"item": list(map(str, range(90))), "label": rng.choice(CLASSES, 90)})
+    with Project.create(tmp_path / "job", table[["item"]], CLASSES, rng.normal(size=(90, 200))) as project:
+        project.add_machine("oracle", table)
+        project.publish_model()
+        project.decide(table.set_index("item")["label"][:60], sampled=True)
+        (accuracy,) = project.model_versions()["accuracy"]
+        assert accuracy < 0.55
+        project.rename_class("cat", "puss")
+        project.rename_class("dog", "cat")
+        assert project.model_versions()["accuracy"].tolist() == [accuracy]
 
 
 def test_with_equal_weights_the_interval_is_that_of_clopper_and_pearson():
@@ -121,8 +161,8 @@ def test_it_says_how_many_more_answers_it_needs():
     def needed(count, wrong_every):
         return HeldOutAnswers(np.ones(count), np.arange(count) % wrong_every < wrong_every - 1, np.ones(count))
 
-    assert needed(20, 1000).more_needed(0.95) == 49
-    assert needed(69, 1000).more_needed(0.95) == 0
+    assert needed(20, 1000).more_needed(0.95) == 43
+    assert needed(63, 1000).more_needed(0.95) == 0
     more = needed(100, 50).more_needed(0.95)
     assert 50 < more < 200
     assert needed(100 + more, 50).more_needed(0.95) == 0

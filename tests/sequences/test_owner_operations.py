@@ -208,6 +208,18 @@ class OwnersOperations(RuleBasedStateMachine):
         with self.changing():
             self.project.change_encoder(choice)
 
+    # The classifier
+
+    @rule(accuracy=st.sampled_from([None, None, 0.6]), back=numbers)
+    def publish_and_ask(self, accuracy, back):
+        with self.changing():
+            self.project.publish_model(accuracy)
+            self.project.use_model(pick(self.project.model_versions()["version"], back))
+            table, features = self.new_items(0, 6)
+            given = table.to_dict("records") if features is None else features.tolist()
+            reply = self.site.post(f"{API}/predict", json={"items": given}).raise_for_status().json()
+            assert len(reply["predictions"]) == 6 * len(self.project.published_model().parts)
+
     # Votes
 
     @rule(labeler=labelers, count=st.integers(1, 20), slip=st.sampled_from([0, 0, 1]))

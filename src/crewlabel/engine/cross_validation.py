@@ -10,13 +10,13 @@ _FOLDS = 10
 
 
 def trained_on(fit: JobFit, number: int) -> Ints:
-    """Return the items on which, or on whose copies, people have answered a question, or which came with a label."""
+    """Return the items on which, or on whose copies, people or the owner's machines have answered a question."""
     job = fit.job
     answered = np.zeros(len(job.pool), dtype=bool)
     for subproblem, own in zip(job.subproblems[number], fit.fits[number], strict=True):
         answered[subproblem.record.counted.item] = answered[subproblem.record.gold.item] = True
-        if own.machines and own.machines.given:
-            answered[job.pool.encoded[own.machines.given.rows]] = True
+        for output in own.machines.outputs if own.machines else ():
+            answered[job.pool.encoded[output.rows]] |= not output.is_fallback
     return np.flatnonzero(job.pool.kept & (answered | answered[job.pool.original]))
 
 
@@ -28,7 +28,7 @@ def held_out_labels(fit: JobFit, number: int, items: Ints) -> Labels:
     pool, question = fit.job.pool, fit.job.questions[number]
     assert pool.features is not None
     folds = (np.random.default_rng(0).permutation(len(pool)) % _FOLDS)[pool.original]
-    found, is_encoded = Labels.unknown(question, items), np.isin(items, pool.encoded)
+    found, is_encoded = Labels.unknown(question, items), pool.ready[items]
     for fold in np.unique(folds[items[is_encoded]]):
         classifier = fit.classifier(number, without=folds[pool.encoded] == fold)
         rows = np.flatnonzero(is_encoded & (folds[items] == fold))

@@ -11,7 +11,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~#!:@]|\b_+|_+\b")
 _LIMITS = (
     "The figures hold for new items that are like the pool's. Nothing is promised for any others.",
     "An item of a class that it does not know still gets one of the known ones, at times with a high confidence.",
-    "Right means what the owner would answer. A promise is about all answered items together, not about each class.",
+    "Right means what {truth} would answer. A promise is about all answered items together, not about each class.",
     "Its files hold features of some of the pool's items, from which their content can be guessed in part.",
 )
 
@@ -23,7 +23,8 @@ def card_of(model: ModelBase) -> str:
     blocks += ["## Training", _table(["Fact", "Value"], _training(model))]
     for part in model.parts:
         blocks += _question(part)
-    blocks += ["## Limits", "\n".join(f"- {line}" for line in _LIMITS)]
+    truth = "most labelers" if facts.get("truth") == "crowd" else "the owner"
+    blocks += ["## Limits", "\n".join(f"- {line.format(truth=truth)}" for line in _LIMITS)]
     return "\n\n".join(blocks) + "\n"
 
 

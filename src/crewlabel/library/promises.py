@@ -8,6 +8,7 @@ from crewlabel.models.stats.abstention import HeldOutAnswers
 
 USUAL_ACCURACIES = (0.8, 0.9, 0.95, 0.98, 0.99)
 _HOW = "Give them in an audit, or with decide(..., sampled=True), and then export or publish the model again."
+_OUTDATED = " Answers from before a class was added do not count."
 
 
 class Promise(NamedTuple):
@@ -46,4 +47,8 @@ def why_no_promise(answers: HeldOutAnswers, question: str, accuracy: float) -> s
     cause = f"On {question!r}, {100 * accuracy:g}% cannot be promised from {counted(len(answers), 'random answer')}"
     if (more := answers.more_needed(accuracy)) is None:
         return f"{cause}: the model must get better first. Have more items labelled, or ask for a lower accuracy."
-    return f"{cause}: it needs {'at least' if answers.is_too_small(accuracy) else 'about'} {more:,} more. {_HOW}"
+    cause += f": it needs {'at least' if answers.is_too_small(accuracy) else 'about'} {more:,} more"
+    if answers.n_unanswered:
+        lacking = counted(answers.n_unanswered, "item")
+        cause += f". For lack of your answer, as after drift or a change of classes, it takes {lacking} for wrong"
+    return f"{cause}. {_HOW}{'' if len(answers) else _OUTDATED}"

@@ -26,10 +26,10 @@ def with_drift(project: ProjectStorage, state: State) -> State:
     ready, answered = vectors.ready(len(pool)), _answered(state)
     usable, found, added = ready & pool.is_own_original, list[UnlikeItems](), []
     for own in state.additions:
-        n_ready = int((ready | ~pool.kept)[own.first : own.end].sum())
+        n_ready, n_kept = (int(each[own.first : own.end].sum()) for each in (ready & pool.kept, pool.kept))
         n_compared = own.compared[1] if own.compared and own.compared[0] == generation else 0
         # While items are being encoded, or some cannot be, it is compared again whenever their number has doubled.
-        if n_compared < n_ready and n_ready >= min(2 * n_compared, own.size):
+        if n_compared < n_ready and n_ready >= min(2 * n_compared, n_kept):
             is_known = _still_unknown(found, vectors, answered) < LIKELY  # or a lasting change would show only once
             own, unlike[own.number] = _compared(project, own, [generation, n_ready], vectors, usable, is_known)
         elif not n_compared:

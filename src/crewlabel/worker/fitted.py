@@ -1,6 +1,6 @@
 """A refit's results in the forms in which a project publishes them: a snapshot's file and summary, and the models."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -33,7 +33,10 @@ _MOST_CONFUSIONS = 200  # pairs of classes, which keeps the summary small howeve
 
 
 class Trained(NamedTuple):
-    """One question's classifier, and its labels of some of the pool's items from folds that those have not trained."""
+    """One question's classifier, and its labels of some of the pool's items from folds that those have not trained.
+
+    The labels' classes are given by their stored ids.
+    """
 
     model: Model
     held_out: Labels
@@ -111,9 +114,10 @@ class Fitted:
             known = sample.items[sample.items < len(self.state.kept)]  # others were added since the state was read
             items = np.union1d(known, trained_on(self.fit, question.id)) if every_item else known
             labels = held_out_labels(self.fit, question.id, items)
-            scored = sample.scored(labels.over(question, sample.items))
+            ids = tuple(question.ids[name] for name in question.classes)  # which outlast any change of names
+            scored = sample.scored(replace(labels.over(question, sample.items), classes=ids))
             model = Model(self.fit.classifier(question.id), list(question.classes), question.name, *about, scored)
-            found.append(Trained(model, labels))
+            found.append(Trained(model, replace(labels, classes=ids)))
         return found
 
     @cached_property

@@ -15,6 +15,8 @@ from crewlabel.models.classifiers import BasisClassifier
 from crewlabel.models.pooled.basis import JoinedBasis
 
 _VARIANCE = 20.0  # of its weights before any label, on features of mean square length 1
+_DISCRIMINANT = 0.05  # the weight of an analysis that is far too sure by itself, but makes sure mistakes rarer
+_LEAST_WITHIN = 0.1  # of the variance, that it takes to lie within the classes
 _UNANSWERED_WEIGHT = 0.1  # of an item whose label is only the pooled model's guess
 _MOST_ANSWERED, _MOST_UNANSWERED = 20_000, 4000  # items, so that the time does not grow with the pool
 _MOST_STEPS = 60
@@ -37,7 +39,10 @@ def blended(
     encoder = np.repeat(np.arange(len(parts)), [part.width for part in parts])
     squares = np.bincount(encoder, np.einsum("ij,ij->j", points, points)) / len(points)
     scale = np.sqrt(shares / np.maximum(squares, 1e-12))[encoder].astype(np.float32)
-    weights, bias = _logistic(points * scale, chances[rows], np.where(is_answered[rows], 1, _UNANSWERED_WEIGHT))
+    design = np.hstack([points * scale, np.ones((len(points), 1), np.float32)])
+    wanted = (np.where(is_answered[rows], 1, _UNANSWERED_WEIGHT)[:, None] * chances[rows]).astype(np.float32)
+    found = _logistic(design, wanted) + _DISCRIMINANT * _discriminant(design[:, :-1], wanted)
+    weights, bias = found[:-1], found[-1]
     own = 1 / np.sqrt(chances.shape[1])  # the pooled model's share, which is the better the fewer classes there are
     linear = (1 - own) * weights * (scale / spread)[:, None]
     return replace(
@@ -45,18 +50,25 @@ def blended(
     )
 
 
-def _logistic(points: Floats, targets: Floats, counts: Floats) -> tuple[Floats, Floats]:
-    """Return the weights and biases of a multinomial logistic regression on soft targets, each with its count."""
-    design = np.hstack([points, np.ones((len(points), 1), np.float32)])
-    totals = counts.astype(np.float32)[:, None]
-    wanted = totals * targets.astype(np.float32)
+def _discriminant(points: Floats, wanted: Floats) -> Floats:
+    """Return the weights of a linear discriminant analysis with a shrunk covariance, and in a last row its biases."""
+    sizes, counts = wanted.sum(axis=0, dtype=np.float64), wanted.sum(axis=1)
+    means = wanted.T @ points / (sizes[:, None] + 1e-3)
+    within = ((points.T * counts) @ points - (means.T * sizes) @ means) / sizes.sum()
+    within.flat[:: len(within) + 1] += max(np.trace(within), _LEAST_WITHIN) / len(within)
+    weights = np.linalg.solve(within, means.T)
+    return np.vstack([weights, np.log(sizes + 1) - (means.T * weights).sum(axis=0) / 2])
+
+
+def _logistic(design: Floats, wanted: Floats) -> Floats:
+    """Return the weights of a multinomial logistic regression. `wanted` has each row's count of each class."""
+    totals = wanted.sum(axis=1, keepdims=True)
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         logs = log_softmax(design @ flat.reshape(design.shape[1], -1).astype(np.float32), axis=1)
         value = flat @ flat / (2 * _VARIANCE) - (wanted * logs).sum(dtype=np.float64)
         return float(value), (design.T @ (totals * np.exp(logs) - wanted)).ravel() + flat / _VARIANCE
 
-    start, options = np.zeros(design.shape[1] * targets.shape[1]), {"maxiter": _MOST_STEPS, "ftol": 1e-5}
+    start, options = np.zeros(design.shape[1] * wanted.shape[1]), {"maxiter": _MOST_STEPS, "ftol": 1e-5}
     best = scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x  # type: ignore[call-overload]
-    found = best.reshape(design.shape[1], -1)
-    return found[:-1], found[-1]
+    return np.asarray(best).reshape(design.shape[1], -1)

@@ -10,7 +10,7 @@ from scipy.special import betaincinv
 
 from crewlabel.models.arrays import Floats, Ints, Mask
 
-_RISK_SHARE = 0.6  # of 1 - confidence. The rest allows for trying every threshold, and for a finite batch of new items.
+_RISK_SHARE = 0.8  # of 1 - confidence. The rest allows for trying every threshold, and for a finite batch of new items.
 _GROWTHS = np.geomspace(1.05, 100, 50)  # of the sample, that are tried to see how many more answers would do
 _LEAST_COVERAGE = 0.1  # for which more answers are worth asking
 
@@ -36,18 +36,32 @@ class HeldOutAnswers:
     right: Mask
     weight: Floats
     level: float = 0.95
-    unanswered: int = 0
+    unanswered: Mask | None = None
 
     def __len__(self) -> int:
-        return len(self.right) - self.unanswered
+        return len(self.right) - self.n_unanswered
+
+    @property
+    def n_unanswered(self) -> int:
+        """The number of the items that count as wrong for lack of an answer."""
+        return 0 if self.unanswered is None else int(self.unanswered.sum())
+
+    def without_unanswered(self) -> "HeldOutAnswers":
+        """Return the same without those items."""
+        kept = slice(None) if self.unanswered is None else ~self.unanswered
+        return HeldOutAnswers(self.confidence[kept], self.right[kept], self.weight[kept], self.level)
 
     def accuracy(self) -> Accuracy | None:
-        """Return the accuracy on new items if all are answered, or None without a sample."""
+        """Return the accuracy on new items if all are answered, or None without a sample.
+
+        The value is that on the items with an answer. The interval allows for anything on the others.
+        """
         if not len(self):
             return None
-        tail = (1 - self.level) / 2
-        wrong, right = (float(_upper_bounds(own, self.weight, tail)[-1]) for own in (~self.right, self.right))
-        return Accuracy(float(self.weight @ self.right / self.weight.sum()), 1 - wrong, right)
+        tail, known = (1 - self.level) / 2, self.without_unanswered()
+        may_be_right = self.right if self.unanswered is None else self.right | self.unanswered
+        wrong, right = (float(_upper_bounds(own, self.weight, tail)[-1]) for own in (~self.right, may_be_right))
+        return Accuracy(float(known.weight @ known.right / known.weight.sum()), 1 - wrong, right)
 
     def threshold(self, accuracy: float) -> float:
         """Return the least confidence at which answers keep this accuracy. It is infinite if there is none."""
@@ -68,6 +82,9 @@ class HeldOutAnswers:
             return 0
         if self.is_too_small(accuracy):
             return self._fewest(accuracy) - len(self)
+        if self.n_unanswered:
+            more = self.without_unanswered().more_needed(accuracy)
+            return None if more is None else more + self.n_unanswered
         order, is_last = self._order
         wrong, weight = ~self.right[order], self.weight[order]
         counts = is_last & (np.cumsum(weight) >= _LEAST_COVERAGE * weight.sum())

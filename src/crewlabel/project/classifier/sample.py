@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from crewlabel.engine.answer_points import label_rows
+from crewlabel.engine.copies import originals
 from crewlabel.engine.labels import Labels
 from crewlabel.engine.question import Question
 from crewlabel.models.arrays import Floats, Ints, Mask
@@ -13,7 +14,7 @@ from crewlabel.models.drift import LIKELY
 from crewlabel.models.stats.abstention import HeldOutAnswers
 from crewlabel.models.stats.draws import Sample, Truth
 from crewlabel.project.numbers.reading import read_survey
-from crewlabel.store import additions
+from crewlabel.store import additions, items
 from crewlabel.store.additions import StoredAddition
 from crewlabel.store.engine.database import Transaction
 
@@ -35,17 +36,15 @@ class RandomSample:
     level: float
 
     def scored(self, labels: Labels) -> HeldOutAnswers:
-        """Score a classifier's labels of just these items. Its classes may have been renamed or merged since."""
-        question, numbers = self.question, [self._number_of(name) for name in labels.classes]
+        """Score labels of just these items. Their classes are given by stored id, and may have been merged since."""
+        question = self.question
+        numbers = [question.numbers.get(id_, len(question.classes)) for id_ in labels.classes]
         width = len(question.classes) + 1  # the last column is for the classes that are no longer in use
         places = csr_array((np.ones(len(numbers)), (range(len(numbers)), numbers)), (len(numbers), width))
         said = csr_array(label_rows(labels) @ places).minimum(1)
         differences = abs(said[:, :-1] - self.answers).sum(axis=1) + said[:, -1:].sum(axis=1)
         right = self.known & labels.known & (np.ravel(differences) < 1e-9)
-        return HeldOutAnswers(labels.chance_right, right, self.weight, self.level, int((~self.known).sum()))
-
-    def _number_of(self, name: str) -> int:
-        return self.question.numbers.get(self.question.ids.get(name, -1), len(self.question.classes))
+        return HeldOutAnswers(labels.chance_right, right, self.weight, self.level, ~self.known)
 
 
 def random_samples(tx: Transaction) -> list[RandomSample]:
@@ -54,35 +53,41 @@ def random_samples(tx: Transaction) -> list[RandomSample]:
     is_unlike = np.zeros(len(survey.kept), dtype=bool)
     for own in additions.read_unlike(tx).values():
         is_unlike[own.rows[own.chance >= LIKELY]] = True
+    is_copy = originals(items.copies(tx), survey.kept) != np.arange(len(survey.kept))
     for question, sample, truth in zip(survey.questions, survey.samples, survey.truths, strict=True):
-        weight = _weights(sample, truth, added, is_unlike)
-        items = np.flatnonzero(weight > 1e-6)
-        answers = csr_array(truth.answers[items])
-        found.append(RandomSample(question, items, weight[items], answers, truth.known[items], survey.confidence))
+        weight = _weights(sample, truth, added, is_unlike, is_copy)
+        rows = np.flatnonzero(weight > 1e-6)
+        answers = csr_array(truth.answers[rows])
+        found.append(RandomSample(question, rows, weight[rows], answers, truth.known[rows], survey.confidence))
     return found
 
 
-def _weights(sample: Sample, truth: Truth, added: list[StoredAddition], is_unlike: Mask) -> Floats:
+def _weights(sample: Sample, truth: Truth, added: list[StoredAddition], is_unlike: Mask, is_copy: Mask) -> Floats:
     """Return how many items each stands for. docs/classifier.md gives the reasons."""
-    n_items, is_open = len(truth.kept), truth.is_open
-    was_asked = ~is_open | (np.bincount(sample.items, minlength=n_items) > 0)
-    drawn = (1 - sample.unseen) * was_asked + np.bincount(sample.items, sample.stands_for, n_items)
+    n_items, is_open = len(truth.kept), truth.is_open & ~is_copy
+    is_drawn, counts = np.bincount(sample.items, minlength=n_items) > 0, truth.kept & ~(truth.is_open & is_copy)
+    # A drawn item goes on standing for others when it is removed, since that may have been for its answer.
+    drawn = (1 - sample.unseen) * (is_drawn | (truth.kept & ~truth.is_open))
+    drawn += np.bincount(sample.items, sample.stands_for, n_items)
 
     def within(part: slice) -> Floats | None:
         """Return the weights if nearly all of these items have their answers or are spoken for by the draws."""
-        few, passed_over = _FEW_LEFT * truth.kept[part].sum(), is_open[part] & (sample.odds[part] == 0)
+        few, passed_over = _FEW_LEFT * counts[part].sum(), is_open[part] & (sample.odds[part] == 0)
         if is_open[part].sum() <= few:
-            return truth.kept[part] * 1.0
-        return (drawn[part] + passed_over) * truth.kept[part] if passed_over.sum() <= few else None
+            return counts[part] * 1.0
+        return drawn[part] + passed_over if passed_over.sum() <= few else None
 
     weight, start = np.zeros(n_items), slice(added[0].first if added else None)
     if (first := within(start)) is None:
         return weight
-    weight[start] = first
-    for own in (own for own in added if not own.abstained):
+    weight[start], added = first, [own for own in added if not own.abstained]
+    is_most = counts[start].sum() >= sum(counts[own.first : own.end].sum() for own in added)
+    for own in added:
+        is_unjudged = own.compared is not None and own.share is None
         if (found := within(part := slice(own.first, own.end))) is None:
-            weight[part] = (is_unlike & truth.kept)[part]
-        else:  # items like the first ones need no greater say, and a few heavy answers would widen every bound
-            in_full = own.drifted or not own.is_watched or found.max() <= first.max() or not first.any()
-            weight[part] = found if in_full else found * first.max() / found.max()
+            weight[part] = counts[part] & (is_unlike[part] | is_unjudged)
+        elif is_most and own.is_watched and not (own.drifted or is_unjudged) and found.max() > first.max():
+            weight[part] = found * first.max() / found.max()  # or a few heavy answers would widen every bound
+        else:
+            weight[part] = found
     return weight

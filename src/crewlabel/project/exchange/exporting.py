@@ -58,6 +58,7 @@ def complete_model(project: ProjectStorage, models: Sequence[Model]) -> Model:
         "project": status.project,
         "time": utc(time.time()),
         "strategy": status.strategy,
+        "truth": status.settings.truth,
         "items": status.items,
         "votes": sum(own.votes for own in status.labelers if own.standing != "paused"),
         "labelers": sum(own.votes > 0 for own in status.labelers if own.standing != "paused"),
