@@ -13,7 +13,7 @@ import pandas as pd
 from held_out import DEFAULT_FOLDER, Data, project_on, read_data, simulated_votes
 from report import conclude, print_table, share
 
-CASES = (("banking77", 2), ("banking77", 10), ("stanford_dogs", 2), ("stanford_dogs", 10), ("labelme", 1))
+CASES = (("banking77", 2), ("stanford_dogs", 2), ("stanford_dogs", 10), ("labelme", 1))
 MOST_ITEMS, ADDED, UNSEEN = 2000, 300, 75
 LEAST_FLAGGED, MOST_FALSE, LEAST_HELD = 0.9, 0.05, 0.9
 

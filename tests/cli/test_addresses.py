@@ -20,6 +20,12 @@ imports @ --undo 1
 import @ votes.csv
 add @ more/items.csv --features more/features.npy
 remove @ i031
+additions @ --dismiss 1
+publish @
+versions @ --use 1
+predict-tokens @
+webhooks @
+changed-labels @ --cursor-file cursor.txt
 machine @ add guess --predictions guesses.csv --dry-run
 machine @ add guess --predictions guesses.csv
 examples @ cat i000
@@ -66,6 +72,7 @@ def job(tmp_path):
 def test_each_command_prints_the_same_for_an_address_as_for_a_folder(invoke, job, monkeypatch):
     def printed(place):
         """Without links, times, and what depends on the draw of a sample."""
+        Path("cursor.txt").unlink(missing_ok=True)
         outputs = [invoke(line.replace("@", place)).stdout for line in LINES.strip().splitlines()]
         return [re.sub(r"http\S+|\d{4}-\S+|\d\d:\d\d\S*|Proved for.*|Alone: .*", "", text) for text in outputs]
 

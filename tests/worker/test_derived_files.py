@@ -12,6 +12,8 @@ from support.data import CLASSES, blobs, texts
 from crewlabel import Project, aggregate
 from crewlabel.machines.zero_shot import chances_of
 from crewlabel.models import passes
+from crewlabel.models.drift import UnlikeItems
+from crewlabel.models.kernels import Scaling
 from crewlabel.models.machines import prior
 from crewlabel.models.pooled.basis import Basis
 from crewlabel.store import additions
@@ -155,7 +157,9 @@ def test_other_features_under_the_same_numbers_are_noticed(project, work):
 
 def mark_as_drifted(project):
     with project.storage.database.writing() as tx:
-        additions.change(tx, 1, drifted=True)
+        none, added = np.zeros(0, np.intp), additions.newest(tx)
+        unlike = UnlikeItems(none, none, none, Scaling.fit(FEATURES))
+        additions.set_comparison(tx, 1, added.compared, 0.5, unlike)
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ FOR_REVIEWERS = {
     *(f"/api/v1/{name}" for name in ("item", "item/guess", "unreviewed", "texts")),
     *("/owner/written", "/api/v1/written/counts", "/api/v1/written/groups", "/owner/leanings", "/api/v1/leanings"),
     *("/owner/issues", "/api/v1/issues", "/api/v1/given"),
+    *("/owner/additions", "/api/v1/additions"),
     *("/owner/results", "/owner/results/download"),
     *(f"/api/v1/{name}" for name in ("proportions", "ranking", "agreement", "groupings", "report")),
 }

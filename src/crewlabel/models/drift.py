@@ -19,7 +19,9 @@ _FARTHER = 1.2  # standard deviations by which an item of a new class typically 
 _MIXED = 0.8  # how far a group must crowd the earlier items around it too, beside its own, to be just more of those
 _SURGE = 5  # times as dense as before, from which such a group may also be a new class that is much like an old one
 _CHANCE_IF_SURGE = 0.6  # that it is
-_ALONE = (0.2, 0.6, 1.0)  # the shares that are tried, of the unlike items that come without others of their kind
+# How an unlike item's neighbours may be of its own addition: the share that come alone, and for the others the power
+# of the count to which its chance is proportional. The first account is of large groups, and the last of none.
+_ACCOUNTS = ((0.02, 2), (0.2, 0), (0.6, 0), (1.0, 0))
 _CLUMPS = 100  # the less it is, the more an addition's share of the neighbours varies by chance
 _SHARES = np.linspace(0.005, 0.995, 199)
 _EVIDENCE, _LEAST_SHARE, _FEWEST_UNLIKE = 3.5, 0.04, 3  # a log likelihood ratio, and how many are worth an alarm
@@ -78,7 +80,7 @@ def compare(new: Rows, earlier: Rows, *, are_hard: bool = False) -> tuple[float,
 
     is_peer, counts = crowd >= n_old, (crowd >= n_old).sum(axis=1)
     by_crowd, is_mixed = _crowd_ratios(counts, (len(peers) - 1) / (len(points) - 1)), np.zeros(len(new), dtype=bool)
-    if len(crowded := np.flatnonzero(by_crowd > 1)):
+    if len(crowded := np.flatnonzero(by_crowd.max(axis=0) > 1)):
         # An item is judged together with its peers, and stands in for each neighbour that is none.
         groups = np.where(is_peer[crowded], peers[np.maximum(crowd[crowded] - n_old, 0)], crowded[:, None])
         rows, where = np.unique(nearest[groups], return_inverse=True)
@@ -87,9 +89,9 @@ def compare(new: Rows, earlier: Rows, *, are_hard: bool = False) -> tuple[float,
         # A small group says little by itself, so the addition's other groups count as much.
         is_mixed[crowded] = among_earlier + among_earlier.mean() > _MIXED * (among_own + among_own.mean())
         is_surge = among_own / len(peers) > _SURGE * (_CROWD - among_own) / n_old
-        by_crowd[crowded[is_mixed[crowded] & ~is_surge]] = 1
+        by_crowd[:, crowded[is_mixed[crowded] & ~is_surge]] = 1
 
-    accounts = [by_distance + np.log(own + (1 - own) * by_crowd) for own in _ALONE[: -1 if are_hard else None]]
+    accounts = by_distance + np.log(by_crowd)
     fits = np.array([[np.log1p(own * np.expm1(evidence)).sum() for own in _SHARES] for evidence in accounts])
     best, place = np.unravel_index(fits.argmax(), fits.shape)
     share, evidence = float(_SHARES[place]) if fits.max() > 0 else 0.0, accounts[best]
@@ -127,11 +129,13 @@ def _normal_scores(values: Floats, usual: Floats) -> Floats:
 
 
 def _crowd_ratios(counts: Ints, share: float) -> Floats:
-    """Return the likelihood ratio that an item came with its kind, if so many neighbours are of its own addition.
+    """Return by each account the likelihood ratio that an item is unlike, if so many neighbours are of its addition.
 
-    By chance, about this `share` would be, though neighbours come in clumps. With its kind, any count may be.
+    By chance, about this `share` would be, though neighbours come in clumps.
     """
     if not share:
-        return np.ones(len(counts))
-    by_chance = scipy.stats.betabinom.pmf(np.arange(_CROWD + 1), _CROWD, _CLUMPS * share, _CLUMPS * (1 - share))
-    return np.asarray(1 / (_CROWD + 1) / by_chance[counts])
+        return np.ones((1, len(counts)))
+    every, (alone, power) = np.arange(_CROWD + 1), np.array(_ACCOUNTS).T[:, :, None]
+    by_chance = scipy.stats.betabinom.pmf(every, _CROWD, _CLUMPS * share, _CLUMPS * (1 - share))
+    in_groups = every**power / (every**power).sum(axis=1, keepdims=True)
+    return np.asarray(alone + (1 - alone) * in_groups / by_chance)[:, counts]

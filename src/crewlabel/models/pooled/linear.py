@@ -17,6 +17,7 @@ from crewlabel.models.pooled.basis import JoinedBasis
 _VARIANCE = 20.0  # of its weights before any label, on features of mean square length 1
 _DISCRIMINANT = 0.05  # the weight of an analysis that is far too sure by itself, but makes sure mistakes rarer
 _LEAST_WITHIN = 0.1  # of the variance, that it takes to lie within the classes
+_MOST_COLUMNS = 4096  # for that analysis, whose time grows as their cube
 _UNANSWERED_WEIGHT = 0.1  # of an item whose label is only the pooled model's guess
 _MOST_ANSWERED, _MOST_UNANSWERED = 20_000, 4000  # items, so that the time does not grow with the pool
 _MOST_STEPS = 60
@@ -41,7 +42,9 @@ def blended(
     scale = np.sqrt(shares / np.maximum(squares, 1e-12))[encoder].astype(np.float32)
     design = np.hstack([points * scale, np.ones((len(points), 1), np.float32)])
     wanted = (np.where(is_answered[rows], 1, _UNANSWERED_WEIGHT)[:, None] * chances[rows]).astype(np.float32)
-    found = _logistic(design, wanted) + _DISCRIMINANT * _discriminant(design[:, :-1], wanted)
+    found = _logistic(design, wanted)
+    if len(centre) <= _MOST_COLUMNS:
+        found += _DISCRIMINANT * _discriminant(design[:, :-1], wanted)
     weights, bias = found[:-1], found[-1]
     own = 1 / np.sqrt(chances.shape[1])  # the pooled model's share, which is the better the fewer classes there are
     linear = (1 - own) * weights * (scale / spread)[:, None]
