@@ -9,6 +9,7 @@ from support.streams import NEW_CLASS, Stream
 from crewlabel import NotFound, Project
 from crewlabel.operations.queue import TakeFromQueue
 from crewlabel.project.next_step import attention, next_step
+from crewlabel.project.snapshots.files import newest_results
 from crewlabel.store import additions, snapshots
 
 
@@ -95,6 +96,22 @@ def test_a_rise_in_none_of_these_needs_attention_across_small_additions(project,
         project.decide(dict.fromkeys(added[0]["item"][:1], "none of these"))
         assert project.additions()["none_of_these"].tolist() == [1] * (day + 1)
         assert [(own.kind, own.items) for own in project.status().notices] == [("none", 3)] * (day == 2)
+
+
+def test_a_labeler_who_says_none_of_these_is_heard_and_not_paused(project, stream):
+    earlier = pd.DataFrame(list(stream.truth.items())[90:], columns=["item", "label"])
+    for name in ("ann", "bob", "cy"):
+        project.import_votes(earlier.assign(labeler=name))
+    project.add(*(added := stream.take(120, unseen=40)))
+    unseen = [item for item, label in stream.labels(added[0]["item"]).items() if label == NEW_CLASS]
+    project.import_votes(pd.DataFrame({"item": unseen, "labeler": "ann", "label": "none of these"}))
+    project.refit()
+    assert {own.kind: own.items for own in project.status().notices}["none"] == 40
+    findings = newest_results(project.storage).subproblems[0].findings
+    assert findings.tested.tolist() == (findings.item < 240).tolist()
+    project.add_class(NEW_CLASS, items=unseen[:8])
+    project.refit()
+    assert not project.status().notices
 
 
 def test_a_few_random_items_go_to_people_first(project, stream):

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -50,6 +51,22 @@ class Pool:
         return len(self.kept)
 
 
+class Added(NamedTuple):
+    """For each item, whether it was `added` after the first answers, and whether it was `unlike` the earlier ones.
+
+    `unknown` is its chance to be unlike all that have answers by now, so that no class may fit it.
+    """
+
+    added: Mask
+    unlike: Mask
+    unknown: Floats
+
+    def excusing(self, question: Question, votes: Answers) -> Answers:
+        """Return the votes with those left out of the test that the model would wrongly hold against a labeler."""
+        excused = self.unlike[votes.item] | (self.added[votes.item] & np.isin(votes.label, question.ids_of_none))
+        return replace(votes, fresh=votes.fresh & ~excused)
+
+
 class Job:
     """The evidence that a `Fitter` takes, with the subproblems that it makes of each question.
 
@@ -83,7 +100,7 @@ class Job:
         # The items that need no more votes, since the owner has decided every question on them or on a copy.
         answered = np.concatenate([np.unique(pool.original[list(own)]) for own in self.decided])
         self.is_decided: Mask = np.bincount(answered, minlength=len(pool)) == len(questions)
-        self.unknown: Floats | None = None
+        self.added: Added | None = None
         self._take(votes, standings, present)
 
     def _take(self, votes: Sequence[Answers], standings: Sequence[str], present: Mask) -> None:
@@ -91,6 +108,8 @@ class Job:
         self.paused = np.array([standing == "paused" for standing in standings], dtype=bool)
         self.cast = votes  # on copies too
         self.votes = [votes_on_originals(own, self.pool.original) for own in votes]
+        if self.added:
+            self.votes = list(map(self.added.excusing, self.questions, self.votes))
         self._implied = with_implied_votes(self.questions, self.votes)
         self.subproblems = [self._subproblems(number, as_fitted=True) for number in range(len(self.questions))]
 
@@ -120,10 +139,11 @@ class Job:
             other.pool.orientation = self.pool.orientation
         return other
 
-    def with_unknown(self, chances: Floats) -> Self:
-        """Return the job with each item's chance to be unlike all that have answers, so that no class may fit it."""
+    def with_added(self, added: Added) -> Self:
+        """Return the job with what is known of its additions."""
         other = copy(self)
-        other.unknown = chances
+        other.added = added
+        other._take(self.cast, self.standings, self.present)
         return other
 
     def with_orientation(self, items: Ints, orientation: Ints) -> Self:

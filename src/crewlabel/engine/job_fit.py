@@ -180,7 +180,7 @@ class JobFit:
             n_answers = int(every.votes.sum() + every.decided.sum())
             self._totals[number] = min((fit.sample_size for fit in fits), default=0.0), n_answers, leeway
         unanswered = self.job.pool.original[labels.items[(labels.votes == 0) & ~labels.decided]]
-        return *self._totals[number], 0.0 if self.job.unknown is None else float(self.job.unknown[unanswered].sum())
+        return *self._totals[number], float(self.job.added.unknown[unanswered].sum()) if self.job.added else 0.0
 
     def is_informed(self, number: int) -> bool:
         """Return whether a question's fits have had votes, decisions or predictions to learn from."""
@@ -252,18 +252,16 @@ class JobFit:
             votes = np.minimum(votes, self.job.votes_cast(number))
             answered[earlier.items[not_asked]] = False
         answered |= votes > 0
+        unknown = 0 if self.job.added is None else (self.job.added.unknown * ~answered)[original]
         if answered.any():  # a pause takes no label away: the item gets that which the classes' sizes suggest
             answered[self.job.votes[number].item] = True
-        predicted = np.zeros(len(pool), dtype=bool)
         for prior in filter(None, (fit.machines for fit in self.fits[number])):
-            predicted[pool.encoded[prior.covered()]] = True
+            answered[pool.encoded[prior.covered()]] = True
         label, confidence = question.kind.likeliest(self.probabilities(number))
         # An item without answers has a label only through its features, and only if some answered item has features.
-        by_people, answered = answered[original], (answered | predicted)[original]
-        has_features = pool.ready[original] & (pool.features is not None)
+        answered, has_features = answered[original], pool.ready[original] & (pool.features is not None)
         confidence = np.where(answered | (has_features & (answered & has_features).any()), confidence, np.nan)
-        if self.job.unknown is not None:  # the probabilities take for granted that some class fits
-            confidence = confidence * (1 - self.job.unknown[original] * ~by_people)
+        confidence = confidence * (1 - unknown)  # the probabilities take for granted that some class fits
         if earlier:  # it is no surer than the label on which its condition rests
             confidence = np.where(not_asked, 1, confidence) * np.nan_to_num(earlier.confidence, nan=1)
         return self._undecided(number, label, confidence, votes[original])

@@ -157,6 +157,12 @@ class Question:
         return next((number for number, own in enumerate(self.details) if own.role == role), None)
 
     @property
+    def ids_of_none(self) -> list[int]:
+        """The stored ids that stand for "none of these"."""
+        other = self.number_with(ClassRole.OTHER)
+        return [id_ for id_, number in self.numbers.items() if number == other]
+
+    @property
     def when_not_asked(self) -> list[int]:
         """The stored ids that answer the question where its condition is not met."""
         number = self.number_with(ClassRole.NOT_APPLICABLE)

@@ -107,8 +107,8 @@ class CountRandomAnswers(Operation, route="GET model-versions/sample"):
             samples = random_samples(tx)
         found = []
         for own in samples:
-            all_right = HeldOutAnswers(np.ones(len(own.items)), np.ones(len(own.items), bool), own.weight, own.level)
-            found.append(SampleSize(own.question.name, len(own.items), all_right.more_needed(self.accuracy) or 0))
+            all_right = HeldOutAnswers(np.ones(len(own.items)), own.known, own.weight, own.level, ~own.known)
+            found.append(SampleSize(own.question.name, len(all_right), all_right.more_needed(self.accuracy) or 0))
         return found
 
 

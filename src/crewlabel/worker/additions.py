@@ -82,12 +82,20 @@ def unsettled_items(state: State) -> Ints:
 
 
 def _answers(state: State, found: Sequence[Labels]) -> tuple[Mask, Mask]:
-    """Return which labels' items people have answered, and on which of those a label is "none of these"."""
+    """Return which labels' items people have answered, and which of those have got "none of these".
+
+    The votes decide that where the owner has not, since the model may overrule them. It takes half of an item's, and
+    those from before the last class was added no longer count.
+    """
     answered, none = np.zeros((2, len(found[0].items)), dtype=bool)
-    for question, labels in zip(state.questions, found, strict=True):
-        answered |= (own := (labels.votes > 0) | labels.decided)
+    for question, labels, votes in zip(state.questions, found, state.job.votes, strict=True):
+        answered |= (labels.votes > 0) | labels.decided
         if (other := question.number_with(ClassRole.OTHER)) is not None:
-            none |= own & labels.has(other)
+            since = max((gap.ended_at for gap in question.gaps if other not in gap.numbers), default=0)
+            is_none = np.isin(votes.label, question.ids_of_none) & (votes.time >= since)
+            counts = np.bincount(votes.item[is_none & ~state.job.paused[votes.labeler]], minlength=len(state.kept))
+            by_votes = 2 * counts[labels.items] >= np.maximum(labels.votes, 1)
+            none |= np.where(labels.decided, labels.has(other), by_votes)
     return answered, none
 
 

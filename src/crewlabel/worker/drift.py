@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from crewlabel.engine.job import Added
 from crewlabel.models.arrays import Floats, Mask
 from crewlabel.models.drift import FEWEST_EARLIER, LIKELY, UnlikeItems, compare
 from crewlabel.project.folder.storage import ProjectStorage
@@ -37,10 +38,14 @@ def with_drift(project: ProjectStorage, state: State) -> State:
         if own.is_watched and (items := unlike.get(own.number)) and ready[items.rows].all():
             found.append(items)
         added.append(own)
-    if not found:
-        return replace(state, additions=added)
-    job = state.job.with_unknown(_still_unknown(found, vectors, answered))
-    return replace(state, additions=added, job=job, unsettled=_still_unknown(found, vectors, _settling(state)))
+    is_added, is_unlike = np.zeros((2, len(pool)), dtype=bool)
+    for own in added:
+        is_added[own.first : own.end] = own.is_watched
+    for items in found:
+        is_unlike[items.rows[items.chance >= LIKELY]] = True
+    job = state.job.with_added(Added(is_added, is_unlike, _still_unknown(found, vectors, answered)))
+    unsettled = _still_unknown(found, vectors, _settling(state)) if found else None
+    return replace(state, additions=added, job=job, unsettled=unsettled)
 
 
 def _compared(

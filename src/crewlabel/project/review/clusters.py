@@ -47,7 +47,7 @@ def suggest_clusters(project: ProjectStorage, question_name: str | None) -> list
             raise InputError(f"{question.name!r} asks for {question.kind.hint}, so no classes are suggested for it.")
         labels = live_labels(tx, results, every_item=True)[question.id]
         other = question.number_with(ClassRole.OTHER)
-        said = votes.with_notes(tx, question.id, [id_ for id_, number in question.numbers.items() if number == other])
+        said = votes.with_notes(tx, question.id, question.ids_of_none)
         is_other = np.zeros(len(labels.items), bool) if other is None else labels.has(other)
         usable = outside_audit(tx, labels.items) & project.vectors.ready(items.count(tx))[labels.items]
         usable &= is_other | ~labels.decided
