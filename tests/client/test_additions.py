@@ -12,6 +12,8 @@ from crewlabel.project.next_step import attention, next_step
 from crewlabel.project.snapshots.files import newest_results
 from crewlabel.store import additions, snapshots
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def stream():

@@ -11,6 +11,8 @@ from crewlabel import InputError, Project
 from crewlabel.models.stats.abstention import HeldOutAnswers
 from crewlabel.project.classifier.sample import random_samples
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def stream():

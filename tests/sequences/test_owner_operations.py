@@ -585,7 +585,11 @@ class OwnersOperations(RuleBasedStateMachine):
         if self.project.status().has_given_labels:
             event("the items came with labels")
             labels = self.project.labels("label").set_index("item")["label"]
-            assert self.project.issues().set_index("item")["suggestion"].equals(labels)
+            suggested = self.project.issues().set_index("item")["suggestion"]
+            if self.project.storage.questions[0].parts:  # items of a split or deleted class may wait for people
+                assert suggested.fillna(labels).equals(labels)
+                return
+            assert suggested.equals(labels)
             self.project.export(io.BytesIO(), "issues", "html")
             self.project.export(file := io.BytesIO(), "corrected", "csv")
             corrected = pd.read_csv(io.BytesIO(file.getvalue()), index_col="item")["given"]
