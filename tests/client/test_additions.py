@@ -54,6 +54,8 @@ def test_an_unseen_class_is_flagged_and_an_ordinary_addition_is_not(create, stre
     assert set(stream.labels(group["item"]).values()) == {NEW_CLASS}
     project.add_class(NEW_CLASS, items=group["item"][:8])
     assert project.additions()["estimated_accuracy"][1] > 0.85
+    project.add_class("owl")  # which reopens the labels that were given before
+    project.refit()
     assert not project.status().notices
     with pytest.raises(NotFound, match="no addition 3"):
         project.dismiss_addition(3)

@@ -96,7 +96,7 @@ class Job:
         self.stand_ins: Ints = np.zeros(0, np.intp) if stand_ins is None else stand_ins
         self.decided = with_implied_decisions(questions, decided)
         gold = with_implied_decisions(questions, informative, self.decided) if informative else self.decided
-        self._gold = [decisions_on_originals(own, pool.original) for own in gold]
+        self.gold = [decisions_on_originals(own, pool.original) for own in gold]
         # The items that need no more votes, since the owner has decided every question on them or on a copy.
         answered = np.concatenate([np.unique(pool.original[list(own)]) for own in self.decided])
         self.is_decided: Mask = np.bincount(answered, minlength=len(pool)) == len(questions)
@@ -114,7 +114,7 @@ class Job:
         self.subproblems = [self._subproblems(number, as_fitted=True) for number in range(len(self.questions))]
 
     def _subproblems(self, number: int, *, as_fitted: bool) -> list[Subproblem]:
-        question, votes, gold, pool = self.questions[number], self._implied[number], self._gold[number], self.pool
+        question, votes, gold, pool = self.questions[number], self._implied[number], self.gold[number], self.pool
         if as_fitted and question.compares and pool.orientation is not None:
             votes = turned_votes(question, votes, pool.orientation)
             gold = turned_decisions(question, gold, pool.orientation)

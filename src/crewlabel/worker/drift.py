@@ -88,10 +88,10 @@ def _settling(state: State) -> Mask:
     settling, added_at = np.zeros(len(state.kept), dtype=bool), np.full(len(state.kept), np.inf)
     for own in state.additions:
         added_at[own.first : own.end] = own.added_at
-    for question, decided, votes in zip(state.questions, state.decided, state.job.votes, strict=True):
+    for question, decided, votes in zip(state.questions, state.job.gold, state.job.votes, strict=True):
         ordinary = {id_: number for id_, number in question.numbers.items() if not question.details[number].role}
         named = [item for item, own in decided.items() if not ordinary.keys().isdisjoint(own.ids)]
-        settling[state.job.pool.original[named]] = True
+        settling[named] = True
         for gap in question.gaps:
             is_new = np.isin(votes.label, [id_ for id_, number in ordinary.items() if number in gap.numbers])
             settling[votes.item[is_new & (added_at[votes.item] < gap.ended_at)]] = True
