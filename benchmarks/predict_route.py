@@ -141,7 +141,7 @@ def votes_beside_predictions(folder: Path, token: str, texts: list[str], label: 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=DEFAULT_FOLDER, help="holds the data sets' folders")
-    parser.add_argument("--seconds", type=float, default=30, help="of votes under each load; 0 leaves them out")
+    parser.add_argument("--seconds", type=float, default=15, help="of votes under each load; 0 leaves them out")
     arguments = parser.parse_args()
     os.environ["CREWLABEL_FURTHER_ENCODERS"] = "off"
     data = arguments.folder / "banking77"
