@@ -19,7 +19,10 @@ class ClassMethods(ProjectBase):
         return table_of_rows(self.call(operations.ReadClasses), ClassRow, str)
 
     def add_class(self, name: Hashable, question: str | None = None, *, items: Iterable[Hashable] = ()) -> None:
-        """Add a class unless it is there, and give it to these items. A merged, retired or deleted one comes back."""
+        """Add a class, and give it to these items. With items, it may also be a class that is in use.
+
+        The name of a merged, retired or deleted class brings that back.
+        """
         self.call(operations.AddClass, name=name, question=question, items=items)
 
     def rename_class(self, name: Hashable, to: Hashable, question: str | None = None) -> None:

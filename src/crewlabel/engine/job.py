@@ -62,7 +62,7 @@ class Added(NamedTuple):
     unknown: Floats
 
     def excusing(self, question: Question, votes: Answers) -> Answers:
-        """Return the votes with those left out of the test that the model would wrongly hold against a labeler."""
+        """Mark the votes on unlike items, and "none of these" on added ones, so that no labeler is tested on them."""
         excused = self.unlike[votes.item] | (self.added[votes.item] & np.isin(votes.label, question.ids_of_none))
         return replace(votes, fresh=votes.fresh & ~excused)
 

@@ -41,6 +41,11 @@ class UnlikeItems:
     distance: Floats
     scaling: Scaling
 
+    @property
+    def likely(self) -> Ints:
+        """The rows that count as unlike."""
+        return self.rows[self.chance >= LIKELY]
+
     def still_unknown(self, features: Rows, answered: Rows) -> Floats:
         """Return the chances of the `rows`, which have these `features`, after people have answered some later items.
 

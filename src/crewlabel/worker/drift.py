@@ -42,7 +42,7 @@ def with_drift(project: ProjectStorage, state: State) -> State:
     for own in added:
         is_added[own.first : own.end] = own.is_watched
     for items in found:
-        is_unlike[items.rows[items.chance >= LIKELY]] = True
+        is_unlike[items.likely] = True
     job = state.job.with_added(Added(is_added, is_unlike, _still_unknown(found, vectors, answered)))
     unsettled = _still_unknown(found, vectors, _settling(state)) if found else None
     return replace(state, additions=added, job=job, unsettled=unsettled)

@@ -10,7 +10,6 @@ from crewlabel.engine.copies import originals
 from crewlabel.engine.labels import Labels
 from crewlabel.engine.question import Question
 from crewlabel.models.arrays import Floats, Ints, Mask
-from crewlabel.models.drift import LIKELY
 from crewlabel.models.stats.abstention import HeldOutAnswers
 from crewlabel.models.stats.draws import Sample, Truth
 from crewlabel.project.numbers.reading import read_survey
@@ -52,7 +51,7 @@ def random_samples(tx: Transaction) -> list[RandomSample]:
     survey, added, found = read_survey(tx, None), additions.read_all(tx), []
     is_unlike = np.zeros(len(survey.kept), dtype=bool)
     for own in additions.read_unlike(tx).values():
-        is_unlike[own.rows[own.chance >= LIKELY]] = True
+        is_unlike[own.likely] = True
     is_copy = originals(items.copies(tx), survey.kept) != np.arange(len(survey.kept))
     for question, sample, truth in zip(survey.questions, survey.samples, survey.truths, strict=True):
         weight = _weights(sample, truth, added, is_unlike, is_copy)

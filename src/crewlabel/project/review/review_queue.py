@@ -53,9 +53,9 @@ def likely_mistakes(tx: Transaction, found: Sequence[Labels]) -> Ints:
     all_right = np.prod([labels.chance_right[waiting] for labels in found], axis=0)
     queue = numbers[waiting]
     queue = with_first(queue[np.argsort(all_right, kind="stable")], most_useful(tx))
-    sampled = [item for own in additions.read_all(tx)[::-1] for item in own.sample]
-    is_due = np.isin(sampled, numbers[np.all([labels.votes == 0 for labels in found], axis=0)])
-    queue = with_first(queue, np.array(sampled, dtype=np.intp)[is_due][:_MOST_SAMPLED])
+    if sampled := [item for own in reversed(additions.read_all(tx)) for item in own.sample]:
+        is_due = np.isin(sampled, numbers[np.all([labels.votes == 0 for labels in found], axis=0)])
+        queue = with_first(queue, np.array(sampled, dtype=np.intp)[is_due][:_MOST_SAMPLED])
     return queue[np.argsort(~np.isin(queue, _settling_items(tx)), kind="stable")]
 
 
